@@ -1,0 +1,71 @@
+"""What every method hands back, still on the analysis scale and before Holm's correction."""
+
+import itertools
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, field
+
+from scipy import special
+
+from ._results import EffectSize, Interval, NotEstimable, Test
+
+Term = tuple[str, ...]
+Pair = tuple[int, int]
+
+
+class NotEstimableError(Exception):
+    """No effect of the design can be tested. The message is a `NotEstimable.reason`."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The later of two levels minus the earlier."""
+
+    interval: Interval
+    effect_size: EffectSize
+    test: Test
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One effect. A pair of levels that cannot be compared is absent from `differences`."""
+
+    test: Test | NotEstimable
+    effect_size: EffectSize | None = None
+    differences: dict[Pair, Difference] = field(default_factory=dict)
+
+    @classmethod
+    def of_two_levels(cls, difference: Difference) -> "Finding":
+        return cls(difference.test, difference.effect_size, {(0, 1): difference})
+
+
+@dataclass(frozen=True)
+class Findings:
+    terms: dict[Term, Finding]
+    warnings: list[str] = field(default_factory=list)
+
+
+def terms_of(factors: Iterable[str]) -> list[Term]:
+    """Main effects, then interactions from the lowest order up."""
+    names = list(factors)
+    return [term for order in range(len(names)) for term in itertools.combinations(names, order + 1)]
+
+
+def pairs_of(levels: Sized) -> list[Pair]:
+    return list(itertools.combinations(range(len(levels)), 2))
+
+
+def t_test(method: str, t: float, df: float) -> Test:
+    return Test(method, "t", float(t), float(df), None, float(2 * special.stdtr(df, -abs(t))))
+
+
+def f_test(method: str, f: float, df1: float, df2: float) -> Test:
+    return Test(method, "F", float(f), float(df1), float(df2), float(special.fdtrc(df1, df2, f)))
+
+
+def chi_square_test(method: str, statistic_name: str, statistic: float, df: int) -> Test:
+    p = float(special.chdtrc(df, statistic))
+    return Test(method, statistic_name, float(statistic), float(df), None, p)
+
+
+def exact_test(method: str, p: float) -> Test:
+    return Test(method, "", None, None, None, min(float(p), 1.0))
