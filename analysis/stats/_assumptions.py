@@ -3,25 +3,35 @@
 from functools import reduce
 
 import numpy as np
+from scipy import stats
 from scipy.linalg import helmert
 
 from ._findings import terms_of
 from ._sample import Sample
+from ._scales import Floats
 
 _UNEQUAL_SIZES = 1.5
-_UNEQUAL_VARIANCES = 3
+_UNEQUAL_VARIANCES = 2
 _LOW_SPHERICITY = 0.75
 
 
 def spread_warnings(sample: Sample) -> list[str]:
-    """A pooled variance misleads when the groups differ in both size and spread."""
+    """Unequal variances mislead where group sizes differ too, or a contrast leaves some groups out.
+
+    They count as unequal when the largest over the smallest passes an F test, corrected for all pairs.
+    """
     groups = [np.nanmean(block, axis=1) for block in sample.by_group() if len(block) > 1]
-    sizes, variances = [len(group) for group in groups], [group.var(ddof=1) for group in groups]
-    if max(sizes) > _UNEQUAL_SIZES * min(sizes) and max(variances) > _UNEQUAL_VARIANCES * min(variances):
-        return [
-            "The groups differ in both size and spread, while the model assumes one spread: p may be off."
-        ]
-    return []
+    sizes = [len(group) for group in groups]
+    at_risk = max(sizes) > _UNEQUAL_SIZES * min(sizes) or any(
+        len(each) > 2 for each in sample.between.values()
+    )
+    if len(groups) < 2 or not at_risk:
+        return []
+    narrow, wide = min(groups, key=_variance), max(groups, key=_variance)
+    by_chance = stats.f.isf(0.05 / (len(groups) * (len(groups) - 1)), len(wide) - 1, len(narrow) - 1)
+    if _variance(wide) <= max(by_chance, _UNEQUAL_VARIANCES) * _variance(narrow):
+        return []
+    return ["The groups differ in spread, while the model assumes that they do not: p may be off."]
 
 
 def sphericity_warnings(sample: Sample) -> list[str]:
@@ -52,3 +62,7 @@ def sphericity_warnings(sample: Sample) -> list[str]:
                 "while the model assumes that they vary alike (sphericity): p may be too small."
             )
     return warnings
+
+
+def _variance(values: Floats) -> float:
+    return float(values.var(ddof=1))

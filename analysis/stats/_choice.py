@@ -1,11 +1,12 @@
 """Which method a design calls for. No choice here looks at a difference between conditions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from . import _gee, _linear_models, _means, _proportions
 from ._findings import Findings
 from ._freeman_halton import FREEMAN_HALTON
+from ._linear_probability import LINEAR_PROBABILITY, linear_probability
 from ._results import Kind
 from ._sample import Sample
 from ._scales import is_constant, is_zero_or_one
@@ -51,7 +52,9 @@ def explain_choice(sample: Sample, kind: Kind) -> str:
 
 def _for_numbers(sample: Sample) -> Method:
     if not _is_simple(sample):
-        return _linear_model(sample)
+        if sample.within:
+            return Method(_linear_models.MIXED_MODEL, _linear_models.mixed_model)
+        return Method(_linear_models.ANOVA, _linear_models.anova)
     two = _level_count(sample) == 2
     if sample.between:
         return (
@@ -65,16 +68,12 @@ def _for_numbers(sample: Sample) -> Method:
 def _for_binary(sample: Sample) -> Method:
     if not _is_simple(sample):
         if _gee.has_extreme_cell(sample):
-            return _fallback(
-                sample, "A condition is at 0% or 100% or has one person, so odds cannot be compared"
-            )
+            return _fallback("A condition is at 0% or 100% or has one person, so odds cannot be compared")
         return Method(_gee.GEE, _gee.gee)
     two = _level_count(sample) == 2
     if not is_zero_or_one(sample.values):
         if sample.between and not two and any(is_constant(group) for group in sample.by_group()):
-            return _fallback(
-                sample, "Everyone in one group has the same rate, which Welch ANOVA cannot weigh"
-            )
+            return _fallback("Everyone in one group has the same rate, which Welch ANOVA cannot weigh")
         return _for_numbers(sample)
     if sample.within:
         return Method(_proportions.MCNEMAR if two else _proportions.COCHRAN, _proportions.paired_proportions)
@@ -82,15 +81,9 @@ def _for_binary(sample: Sample) -> Method:
     return Method(_proportions.FISHER if two else omnibus, _proportions.independent_proportions)
 
 
-def _linear_model(sample: Sample) -> Method:
-    if sample.within:
-        return Method(_linear_models.MIXED_MODEL, _linear_models.mixed_model)
-    return Method(_linear_models.ANOVA, _linear_models.anova)
-
-
-def _fallback(sample: Sample, obstacle: str) -> Method:
+def _fallback(obstacle: str) -> Method:
     warning = f"{obstacle}. A linear model of each person's values was used instead; its p is approximate."
-    return replace(_linear_model(sample), warning=warning)
+    return Method(LINEAR_PROBABILITY, linear_probability, warning)
 
 
 def _is_simple(sample: Sample) -> bool:

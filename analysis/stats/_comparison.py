@@ -118,10 +118,10 @@ def _empty_level_warnings(sample: Sample, tested: Sample) -> list[str]:
 
 def _missing_pair_warnings(tested: Sample, findings: Findings) -> list[str]:
     return [
-        f"The levels {levels[i]} and {levels[j]} of {factor} cannot be compared: there is no variance to "
-        "judge their difference by."
+        f"The levels {levels[i]} and {levels[j]} of {factor} cannot be compared: they have too little "
+        "variance or too few people."
         for factor, levels in tested.factors.items()
-        if (differences := findings.terms[(factor,)].differences)
+        if (found := findings.terms[(factor,)]).differences or not isinstance(found.test, NotEstimable)
         for i, j in pairs_of(levels)
-        if (i, j) not in differences
+        if (i, j) not in found.differences
     ]

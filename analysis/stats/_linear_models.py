@@ -43,7 +43,7 @@ class _Model:
 
 def anova(sample: Sample) -> Findings:
     """Between factors only: cell means, with one variance pooled on n - cells degrees of freedom."""
-    residuals = _residuals(sample)
+    residuals = cell_residuals(sample)
     df = sample.n - sample.group_count
     variance = (residuals**2).sum() / df
     covariance = np.diag(variance / sample.cell_sizes().ravel())
@@ -59,7 +59,7 @@ def mixed_model(sample: Sample) -> Findings:
     With within factors a and b that is lme4's (1 | p) + (1 | p:a) + (1 | p:b). The intercept alone would
     take a person's repeats of a, one for each level of b, as independent evidence about a.
     """
-    residuals = _residuals(sample)
+    residuals = cell_residuals(sample)
     conditions = cross(sample.within)
     components = [
         [
@@ -88,7 +88,8 @@ def mixed_model(sample: Sample) -> Findings:
     return Findings(_test_terms(model), warnings)
 
 
-def _residuals(sample: Sample) -> Floats:
+def cell_residuals(sample: Sample) -> Floats:
+    """Values minus their cell's mean, if every cell has one and some variance is left."""
     require_every_cell(sample)
     if sample.n <= sample.group_count:
         raise NotEstimableError("each group has only one person")

@@ -1,0 +1,115 @@
+"""A linear model of people's 0/1 values or rates, for when a cell has no variance and so no log odds.
+
+Each group keeps its own covariance: pooling a large group at 100% with a small one at 50% would hide
+most of the small one's error. A constant cell borrows the pooled variance, because a few people who all
+succeeded do not make their cell certain.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import block_diag, orth
+
+from ._effect_sizes import cohens_h
+from ._findings import Difference, Finding, Findings, Pair, Term, f_test, pairs_of, t_test, terms_of
+from ._hypotheses import pair_weights, term_weights
+from ._intervals import t_interval
+from ._linear_models import cell_residuals
+from ._results import NotEstimable
+from ._sample import Sample
+from ._scales import Floats
+
+LINEAR_PROBABILITY = "Linear probability model (unequal variances)"
+
+_NO_SPREAD = 1e-9  # in a rate
+
+
+@dataclass(frozen=True)
+class _Model:
+    sample: Sample
+    means: Floats
+    covariances: list[Floats]  # of each group's means
+    sizes: Floats  # group, condition
+
+    def spread(self, weights: Floats) -> tuple[Floats, float] | None:
+        """The covariance M of the weighted sums, and tr(M)² / Σ tr(M_g²) / (n_g - 1) over the groups.
+
+        Those are Welch's degrees of freedom for two groups and Greenhouse and Geisser's for one. A group's
+        n is that of its smallest cell in use.
+        """
+        covariance = weights @ block_diag(*self.covariances) @ weights.T
+        if np.trace(covariance) <= _NO_SPREAD * max(own.max() for own in self.covariances) + _NO_SPREAD**2:
+            return None
+        blocks = np.split(weights, len(self.sizes), axis=1)
+        uncertainty = sum(
+            ((block @ own @ block.T) ** 2).sum() / max(sizes[block.any(axis=0)].min() - 1, 1)
+            for block, own, sizes in zip(blocks, self.covariances, self.sizes, strict=True)
+            if block.any()
+        )
+        return covariance, float(np.trace(covariance) ** 2 / uncertainty)
+
+
+def linear_probability(sample: Sample) -> Findings:
+    residuals = np.nan_to_num(cell_residuals(sample))
+    sizes = sample.cell_sizes().astype(float)
+    pooled = _pooled_covariance(residuals, sizes)
+    covariances = [
+        _group_covariance(residuals[sample.groups == g], own, pooled) for g, own in enumerate(sizes)
+    ]
+    model = _Model(sample, sample.cell_means().ravel(), covariances, sizes)
+    return Findings({term: _test_term(model, term) for term in terms_of(sample.factors)})
+
+
+def _pooled_covariance(residuals: Floats, sizes: Floats) -> Floats:
+    """Over the groups. A condition that is constant in all of them takes the variance of all cells."""
+    df = (sizes - 1).sum(axis=0)
+    scaled = residuals / np.sqrt(np.maximum(df, 1))
+    return scaled.T @ scaled + np.diag(_is_flat(residuals) * (residuals**2).sum() / df.sum())
+
+
+def _group_covariance(residuals: Floats, sizes: Floats, pooled: Floats) -> Floats:
+    scaled = residuals / np.sqrt(sizes * np.maximum(sizes - 1, 1))
+    borrowed = _is_flat(residuals) / np.sqrt(sizes)
+    return scaled.T @ scaled + pooled * np.outer(borrowed, borrowed)
+
+
+def _is_flat(residuals: Floats) -> Floats:
+    """1 for each condition without variance, else 0."""
+    return np.where(np.abs(residuals).max(axis=0) <= _NO_SPREAD, 1.0, 0.0)
+
+
+def _test_term(model: _Model, term: Term) -> Finding:
+    """t for one degree of freedom. For more, the ANOVA-type F = |Lm|² / tr(M), with orthonormal L.
+
+    Its first degrees of freedom are tr(M)² / tr(M²). Unlike Wald's test, it needs no inverse of M.
+    """
+    factors = model.sample.factors
+    pairs = pairs_of(factors[term[0]]) if len(term) == 1 else []
+    differences = {pair: found for pair in pairs if (found := _difference(model, term[0], pair))}
+    weights = term_weights(factors, term)
+    if len(weights) > 1:
+        weights = orth(weights.T).T
+    if not (spread := model.spread(weights)):
+        return Finding(
+            NotEstimable("the differences between conditions are the same for everyone in a group")
+        )
+    (covariance, df), estimates = spread, weights @ model.means
+    variance = np.trace(covariance)
+    if len(weights) == 1:
+        size = differences[0, 1].effect_size if differences else None
+        return Finding(t_test(LINEAR_PROBABILITY, estimates[0] / math.sqrt(variance), df), size, differences)
+    test = f_test(
+        LINEAR_PROBABILITY, (estimates**2).sum() / variance, variance**2 / (covariance**2).sum(), df
+    )
+    return Finding(test, None, differences)
+
+
+def _difference(model: _Model, factor: str, pair: Pair) -> Difference | None:
+    weights = pair_weights(model.sample.factors, factor, pair)
+    if not (spread := model.spread(weights[None])):
+        return None
+    error, df = math.sqrt(spread[0].item()), spread[1]
+    earlier, later = float(model.means[weights < 0].mean()), float(model.means[weights > 0].mean())
+    test = t_test(LINEAR_PROBABILITY, (later - earlier) / error, df)
+    return Difference(t_interval(later - earlier, error, df), cohens_h(earlier, later), test)
