@@ -1,0 +1,22 @@
+"""The real settings, on a throw-away data directory."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_folder = tempfile.mkdtemp(prefix="studyplatform-test-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+os.environ["STUDYPLATFORM_DATA_DIR"] = _folder
+os.environ["DATABASE_URL"] = os.environ.get("STUDYPLATFORM_TEST_DATABASE_URL", "")
+os.environ.pop("CELERY_BROKER_URL", None)
+os.environ.pop("STUDYPLATFORM_PUBLIC_URL", None)
+
+from studyplatform.settings import *  # noqa: E402, F403
+from studyplatform.settings import DATABASES  # noqa: E402
+
+if not os.environ["DATABASE_URL"]:
+    # A file, not memory, so that threads meet the locking that a real installation has.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
