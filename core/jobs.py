@@ -1,0 +1,134 @@
+"""Background jobs that outlive their worker: a renewed lease, a sweeper and capped tries."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from celery import shared_task
+from django.conf import settings
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from core.errors import InputError
+from core.models import Job, User
+from core.registry import Registry
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 3
+
+Progress = Callable[[float, str], None]
+"""Takes the share done, from 0 to 1, and what is being done now."""
+
+JOB_KINDS: Registry[Callable[..., str | None]] = Registry("kind of job")
+"""Each takes a `Progress` and the job's arguments, may return a closing message, and can run twice."""
+
+
+def no_progress(share: float, message: str) -> None:
+    """For callers that have nobody to tell."""
+
+
+def create(kind: str, title: str, user: User | None, next_url: str = "", **arguments: Any) -> Job:
+    """Store a job. Follow it with `send` for a worker to do it, or `run` to do it here."""
+    return Job.objects.create(
+        kind=kind, title=title, arguments=arguments, created_by=user, next_url=next_url, lease_until=_lease()
+    )
+
+
+def send(job_id: UUID) -> None:
+    def publish() -> None:
+        try:
+            _run_task.apply_async([str(job_id)], retry=False)
+        except OperationalError:
+            logger.exception("The broker cannot be reached; the sweeper will send job %s.", job_id)
+
+    transaction.on_commit(publish)
+
+
+def run(job_id: UUID | str) -> None:
+    """Do a queued job. The claim is a conditional update, so a doubled message does nothing."""
+    job = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).first()
+    if job is None or not Job.objects.filter(pk=job.pk, status=job.status, attempt=job.attempt).update(
+        status=Job.Status.RUNNING, attempt=F("attempt") + 1, lease_until=_lease(), progress=0
+    ):
+        return
+    # A worker that was presumed dead must not overwrite the attempt that replaced it.
+    ours = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempt=job.attempt + 1)
+
+    def progress(share: float, message: str) -> None:
+        ours.update(progress=round(100 * share), message=message)
+
+    try:
+        with _renewing_lease(ours):
+            message = JOB_KINDS[job.kind](progress, **job.arguments)
+    except InputError as error:
+        _fail(ours, str(error))
+    except Exception as error:
+        logger.exception("Job %s failed.", job.pk)
+        _fail(ours, f"An unexpected {type(error).__name__} stopped this job. The server log has the details.")
+    else:
+        ours.update(status=Job.Status.DONE, progress=100, message=message or "", finished_at=timezone.now())
+
+
+def wait(job_id: UUID, meanwhile: Callable[[], None] = lambda: None) -> None:
+    """Block until the job is done. Raise its error if it fails."""
+    while not (job := Job.objects.get(pk=job_id)).is_finished:
+        meanwhile()
+        time.sleep(0.2)
+    if job.status == Job.Status.FAILED:
+        raise InputError(job.error)
+
+
+def sweep() -> None:
+    """Send again every job whose worker died or whose message was lost."""
+    overdue = Job.objects.filter(
+        status__in=[Job.Status.QUEUED, Job.Status.RUNNING], lease_until__lt=timezone.now()
+    )
+    _fail(
+        overdue.filter(attempt__gte=MAX_ATTEMPTS),
+        f"The worker stopped during each of {MAX_ATTEMPTS} tries. It may be running out of memory.",
+    )
+    for job_id in list(overdue.values_list("pk", flat=True)):
+        if overdue.filter(pk=job_id).update(status=Job.Status.QUEUED, lease_until=_lease()):
+            send(job_id)
+
+
+def _lease() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
+def _fail(jobs: QuerySet[Job], error: str) -> None:
+    jobs.update(status=Job.Status.FAILED, error=error, finished_at=timezone.now())
+
+
+@contextmanager
+def _renewing_lease(job: QuerySet[Job]) -> Iterator[None]:
+    stop = threading.Event()
+
+    def renew() -> None:
+        while not stop.wait(settings.JOB_LEASE_SECONDS / 4):
+            try:
+                job.update(lease_until=_lease())
+            except DatabaseError:
+                logger.exception("A job's lease could not be renewed.")
+            finally:
+                connection.close()
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+_run_task = shared_task(name="studyplatform.run_job")(run)
+_sweep_task = shared_task(name="studyplatform.sweep_jobs")(sweep)

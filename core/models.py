@@ -1,0 +1,59 @@
+import hashlib
+import secrets
+import uuid
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+
+def secret_digest(secret: str) -> str:
+    """What is stored in place of a token. Tokens are random and long, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class User(AbstractUser):
+    """A researcher. Testers have no account."""
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @classmethod
+    def issue(cls, user: User, name: str) -> str:
+        """Make a token and return its secret, which cannot be read again."""
+        secret = f"sp_{secrets.token_urlsafe(32)}"
+        cls.objects.create(user=user, name=name, digest=secret_digest(secret))
+        return secret
+
+
+class Job(models.Model):
+    """Background work. The row is the job: a broker message only points at it, and may be lost."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    kind = models.CharField(max_length=64)
+    title = models.TextField()
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED, db_index=True)
+    progress = models.PositiveSmallIntegerField(default=0, help_text="Per cent.")
+    message = models.TextField(blank=True)
+    attempt = models.PositiveSmallIntegerField(default=0)
+    lease_until = models.DateTimeField(help_text="After this, the job is presumed lost and is sent again.")
+    error = models.TextField(blank=True)
+    next_url = models.TextField(blank=True, help_text="The admin page that shows the result.")
+    created_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status in (self.Status.DONE, self.Status.FAILED)

@@ -1,0 +1,161 @@
+"""Building blocks for the parts of a study document. No Django."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+
+from core.registry import Registry
+
+Location = tuple[str | int, ...]
+M = TypeVar("M")
+
+KEY_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
+
+
+class Problem(NamedTuple):
+    location: Location
+    message: str
+
+
+class Blank(str):
+    """An unquoted `null`, `~` or nothing at all: "no value" for some fields, plain text for others."""
+
+
+@dataclass(frozen=True)
+class Pick:
+    """Marks a field that names something else. It drives both the reference check and the designer."""
+
+    kind: str
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Paragraphs:
+    """Marks text that needs more than one line to edit."""
+
+
+def _key(value: str) -> str:
+    if not re.fullmatch(KEY_PATTERN, value):
+        raise ValueError(
+            f"{value!r} cannot be a key: use up to 64 letters, digits, - and _, "
+            "starting with a letter or digit"
+        )
+    return value
+
+
+def _storable(value: str) -> str:
+    if re.search("[\x00\ud800-\udfff]", value):
+        raise ValueError("the text holds a character that cannot be stored")
+    return value.replace("\r\n", "\n")
+
+
+Key = Annotated[str, AfterValidator(_key)]
+Line = Annotated[str, Field(max_length=2_000), AfterValidator(_storable)]
+Markdown = Annotated[str, Field(max_length=50_000), AfterValidator(_storable), Paragraphs()]
+Number = Annotated[float, PlainSerializer(lambda value: int(value) if float(value).is_integer() else value)]
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """The end of an error message about an unknown name."""
+    names = list(known)
+    if close := difflib.get_close_matches(name, names, n=1):
+        return f"did you mean {close[0]!r}?"
+    return f"choose from {', '.join(names[:20])}" if names else "there are none yet"
+
+
+def marker(field: FieldInfo, kind: type[M]) -> M | None:
+    return next((entry for entry in field.metadata if isinstance(entry, kind)), None)
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, serialize_by_alias=True
+    )
+
+    label: ClassVar[str]
+
+    @classmethod
+    def document_fields(cls) -> dict[str, FieldInfo]:
+        """The fields, by the names that documents use."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_blanks(cls, data: Any) -> Any:
+        if isinstance(data, Blank):
+            return {}
+        if not isinstance(data, dict):
+            return data
+        fields, read = cls.document_fields(), {}
+        for name, value in data.items():
+            field = fields.get(name)
+            if field is None or not (value is None or isinstance(value, Blank)):
+                read[name] = value
+            elif value and field.annotation is str and not marker(field, Pick):
+                read[name] = str(value)
+        return read
+
+    def problems(self) -> Iterator[Problem]:
+        """What is wrong with this part on its own. A draft may have problems; a version may not."""
+        return iter(())
+
+    def parts(self, location: Location = ()) -> Iterator[tuple[Location, "Spec"]]:
+        """This spec and every spec inside it, with their places in the document."""
+        yield location, self
+        for name, field in type(self).model_fields.items():
+            value, here = getattr(self, name), (*location, field.alias or name)
+            if isinstance(value, Spec):
+                yield from value.parts(here)
+            elif isinstance(value, list):
+                for index, entry in enumerate(value):
+                    if isinstance(entry, Spec):
+                        yield from entry.parts((*here, index))
+
+
+class Keyed(Spec):
+    key: Key = Field(description="A short name for exports and references. Testers never see it.")
+
+
+class Typed(Spec):
+    """The spec of a plug-in. Subclass it once per family, with a registry, and then once per type."""
+
+    registry: ClassVar[Registry[type[Any]]]
+    type_name: ClassVar[str]
+
+    type: str
+
+    def __init_subclass__(cls, name: str = "", **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if name:
+            cls.type_name = name
+            cls.registry.add(name, cls)
+
+    @classmethod
+    def of_its_type(cls) -> BeforeValidator:
+        """Validate an entry with the spec that its `type` names."""
+        return BeforeValidator(cls._dispatch)
+
+    @classmethod
+    def _dispatch(cls, data: Any) -> Self:
+        if isinstance(data, cls):
+            return data
+        family = cls.registry.family
+        name = data.get("type") if isinstance(data, dict) else None
+        if not name or not isinstance(name, str):
+            raise ValueError(f"a {family} needs a type; choose from {', '.join(cls.registry)}")
+        if name not in cls.registry:
+            raise ValueError(f"{name!r} is not a type of {family}; {suggestion(name, cls.registry)}")
+        return cls.registry[name].model_validate(data)

@@ -1,0 +1,17 @@
+"use strict";
+
+document.addEventListener("click", (event) => {
+  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// A job's address answers with its progress bar, and with no content once the job has ended.
+for (const box of document.querySelectorAll("[data-refresh]")) {
+  const poll = async () => {
+    const response = await fetch(box.dataset.refresh).catch(() => null);
+    if (response?.status === 204 || response?.redirected) return location.reload();
+    if (response?.ok) box.querySelector("[data-progress]").innerHTML = await response.text();
+    setTimeout(poll, 700);
+  };
+  setTimeout(poll, 400);
+}

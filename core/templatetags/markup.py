@@ -1,0 +1,16 @@
+from functools import lru_cache
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+register = template.Library()
+
+# No raw HTML, and no images: they would send testers' browsers to a third party.
+_parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+
+@register.filter
+@lru_cache(maxsize=512)
+def markdown(text: str) -> SafeString:
+    return mark_safe(_parser.render(text))
