@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class CataloguesConfig(AppConfig):
+    name = label = "catalogues"
+
+    def ready(self) -> None:
+        from catalogues import jobs
+        from core.jobs import JOB_KINDS
+
+        JOB_KINDS.add("import_catalogue", jobs.import_catalogue)

@@ -1,0 +1,43 @@
+"""Fit the recommenders of a study, and bring them back to serve lists."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from catalogues import storage
+from catalogues.models import Catalogue, FittedModel
+from catalogues.recommenders import RECOMMENDERS
+from catalogues.recommenders.base import Recommender
+from catalogues.specs import RecommenderSpec
+
+
+def fit(catalogue: Catalogue, spec: RecommenderSpec) -> FittedModel | None:
+    """The model for `spec`, fitted now unless it exists; None for a recommender that learns nothing."""
+    kind = RECOMMENDERS[spec.type]
+    settings = {**spec.model_dump(exclude={"key"}), "revision": kind.revision}
+    signature = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    if fitted := FittedModel.objects.filter(catalogue=catalogue, signature=signature).first():
+        return fitted
+    arrays = kind.fit(spec, storage.load(catalogue.pk).data)
+    if not arrays:
+        return None
+    defaults = {"arrays_file": storage.save_arrays("models", arrays)}
+    return FittedModel.objects.get_or_create(catalogue=catalogue, signature=signature, defaults=defaults)[0]
+
+
+def assemble(
+    catalogue_id: int, key: str, specs: Mapping[str, RecommenderSpec], models: Mapping[str, FittedModel]
+) -> Recommender[Any]:
+    """The recommender called `key`, with those that it builds on."""
+    spec = specs[key]
+    return RECOMMENDERS[spec.type](
+        spec,
+        storage.load(catalogue_id).data,
+        _arrays(models[key].arrays_file) if key in models else {},
+        [assemble(catalogue_id, base, specs, models) for base in spec.builds_on()],
+    )
+
+
+_arrays = lru_cache(maxsize=16)(storage.load_arrays)

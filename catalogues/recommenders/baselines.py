@@ -1,0 +1,28 @@
+import numpy as np
+
+from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.specs import PopularSpec, RandomSpec
+
+
+class Random(Recommender[RandomSpec]):
+    spec_class = RandomSpec
+
+    def rank(self, query: Query) -> list[Recommendation]:
+        scores = np.random.default_rng(query.seed).random(len(self.data.items))
+        items = self.allowed(np.argsort(-scores), query.exclude)[: query.length]
+        return [Recommendation(int(item), float(scores[item])) for item in items]
+
+    def reason(self, item: int, query: Query) -> str:
+        return "Drawn by chance from the catalogue"
+
+
+class Popular(Recommender[PopularSpec]):
+    spec_class = PopularSpec
+
+    def rank(self, query: Query) -> list[Recommendation]:
+        leaders = self.data.most_rated[: query.length + len(query.exclude)]
+        items = self.allowed(leaders, query.exclude)[: query.length]
+        return [Recommendation(int(item), float(self.data.rater_counts[item])) for item in items]
+
+    def reason(self, item: int, query: Query) -> str:
+        return self.popularity(item)

@@ -1,0 +1,92 @@
+"""Catalogues and fitted models, between memory and the database and file store."""
+
+import hashlib
+import io
+import json
+import re
+import uuid
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from catalogues.data import Array, CatalogueData, ItemData, Ratings, Source
+from catalogues.models import Catalogue, Item
+from core.errors import InputError
+from core.specs import KEY_PATTERN
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(KEY_PATTERN, name):
+        raise InputError(f"{name!r} cannot name a catalogue: use up to 64 letters, digits, - and _.")
+
+
+def save(name: str, source: Source) -> Catalogue:
+    """Store `source` as the newest revision of `name`, unless it is that already."""
+    check_name(name)
+    ratings = vars(source.ratings)
+    digest = hashlib.sha256(json.dumps([asdict(item) for item in source.items], sort_keys=True).encode())
+    for column in ratings.values():
+        digest.update(column.tobytes())
+    newest = Catalogue.objects.current().filter(name=name).first()
+    if newest and newest.digest == digest.hexdigest():
+        return newest
+    file = save_arrays("ratings", ratings)
+    counts = np.bincount(source.ratings.items, minlength=len(source.items))
+    with transaction.atomic():
+        catalogue = Catalogue.objects.create(
+            name=name,
+            revision=newest.revision + 1 if newest else 1,
+            digest=digest.hexdigest(),
+            credit=source.credit,
+            has_simulated_ratings=source.simulated,
+            item_count=len(source.items),
+            user_count=len(source.ratings.user_keys),
+            rating_count=len(source.ratings.values),
+            ratings_file=file,
+        )
+        rows = (
+            Item(catalogue=catalogue, index=index, rater_count=int(counts[index]), **vars(item))
+            for index, item in enumerate(source.items)
+        )
+        Item.objects.bulk_create(rows, batch_size=2_000)
+    return catalogue
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A catalogue's rows, in index order, and the same catalogue as recommenders read it."""
+
+    rows: list[Item]
+    data: CatalogueData
+
+
+@lru_cache(maxsize=8)
+def load(catalogue_id: int) -> Loaded:
+    """Catalogues never change, so each process reads one once."""
+    catalogue = Catalogue.objects.get(pk=catalogue_id)
+    rows = list(catalogue.items.order_by("index"))
+    data = CatalogueData(
+        items=[ItemData(row.key, row.title, row.attributes, row.description) for row in rows],
+        rater_counts=np.array([row.rater_count for row in rows]),
+        user_count=catalogue.user_count,
+        simulated=catalogue.has_simulated_ratings,
+        load_ratings=lambda: Ratings(**load_arrays(catalogue.ratings_file)),
+    )
+    return Loaded(rows, data)
+
+
+def save_arrays(folder: str, arrays: Mapping[str, Any]) -> str:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **arrays)
+    return default_storage.save(f"{folder}/{uuid.uuid4().hex}.npz", ContentFile(buffer.getvalue()))
+
+
+def load_arrays(name: str) -> dict[str, Array]:
+    with default_storage.open(name) as file, np.load(file, allow_pickle=False) as arrays:
+        return dict(arrays)
