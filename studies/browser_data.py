@@ -1,0 +1,38 @@
+"""What the page's script adds to a submit. It is optional, so a fault in it never costs an answer."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from studies.models import Event, Visit
+
+_MAX_EVENTS = 200
+
+_Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Item = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+_EVENTS = TypeAdapter(list[tuple[_Count, _Count, Literal["load", "hide", "show", "select"], _Item, _Count]])
+_MILLISECONDS = TypeAdapter(Annotated[float, Field(ge=0, allow_inf_nan=False)])
+
+
+def times(posted: Mapping[str, Any], elapsed: timedelta) -> tuple[int | None, int | None]:
+    """Visible and hidden milliseconds. Together they never exceed the server's time."""
+    left = max(0, elapsed // timedelta(milliseconds=1))
+    try:
+        active = min(int(_MILLISECONDS.validate_python(posted.get("_active_ms"))), left)
+        return active, min(int(_MILLISECONDS.validate_python(posted.get("_hidden_ms"))), left - active)
+    except ValidationError:
+        return None, None
+
+
+def store_events(visit: Visit, posted: Mapping[str, Any]) -> None:
+    try:
+        events = _EVENTS.validate_json(posted.get("_events") or "[]")
+    except ValidationError:
+        return
+    rows = (
+        Event(visit=visit, page_load=load, sequence=sequence, kind=kind, item=item, milliseconds=at)
+        for load, sequence, kind, item, at in events[:_MAX_EVENTS]
+    )
+    Event.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,0 +1,159 @@
+"""The draft as a tree of parts, each of which has a page of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, get_args, get_origin
+
+from django.utils.text import Truncator, capfirst
+from pydantic.fields import FieldInfo
+
+from core.specs import Location, Spec, Typed
+from studies.protocol.document import Protocol
+
+ROOT_PATH = "basics"
+
+# The slug is in testers' links, and a part's type decides which form it has.
+_FIXED = ("schema", "slug", "type")
+
+
+def _spec_in(annotation: Any) -> type[Spec] | None:
+    if get_origin(annotation) is None:
+        return annotation if isinstance(annotation, type) and issubclass(annotation, Spec) else None
+    return next(filter(None, map(_spec_in, get_args(annotation))), None)
+
+
+def title_of(name: str, field: FieldInfo) -> str:
+    return field.title or capfirst(name.replace("_", " "))
+
+
+def plain_fields(kind: type[Spec]) -> dict[str, FieldInfo]:
+    fields = kind.document_fields().items()
+    return {name: field for name, field in fields if name not in _FIXED and not _spec_in(field.annotation)}
+
+
+def _lists(kind: type[Spec]) -> Iterator[tuple[str, FieldInfo, type[Spec]]]:
+    for name, field in kind.document_fields().items():
+        if get_origin(field.annotation) is list and (entry := _spec_in(field.annotation)):
+            yield name, field, entry
+
+
+def _fits_a_row(kind: type[Spec]) -> bool:
+    return not issubclass(kind, Typed) and not any(_lists(kind))
+
+
+def row_fields(kind: type[Spec]) -> list[tuple[str, FieldInfo, type[Spec]]]:
+    """The lists whose entries are small enough to edit as rows on their parent's page."""
+    return [entry for entry in _lists(kind) if _fits_a_row(entry[2])]
+
+
+def path_of(location: Location) -> str:
+    return "/".join(map(str, location)) or ROOT_PATH
+
+
+@dataclass(frozen=True)
+class Collection:
+    location: Location
+    title: str
+    family: type[Spec]
+    nodes: list["Node"]
+
+    @property
+    def path(self) -> str:
+        return path_of(self.location)
+
+    @property
+    def about(self) -> str:
+        return self.family.__doc__ or ""
+
+    @property
+    def types(self) -> dict[str, type[Spec]]:
+        """The types to choose from when adding an entry; empty if there is no choice."""
+        return dict(self.family.registry) if issubclass(self.family, Typed) else {}
+
+    @property
+    def type_labels(self) -> list[tuple[str, str]]:
+        return [(name, kind.label) for name, kind in self.types.items()]
+
+    @property
+    def noun(self) -> str:
+        return self.family.registry.family if issubclass(self.family, Typed) else self.family.label.lower()
+
+
+@dataclass(frozen=True)
+class Node:
+    location: Location
+    spec: Spec
+
+    @property
+    def path(self) -> str:
+        return path_of(self.location)
+
+    @property
+    def name(self) -> str:
+        return getattr(self.spec, "key", self.spec.label)
+
+    @property
+    def collections(self) -> list[Collection]:
+        return [
+            Collection(
+                (*self.location, name),
+                title_of(name, field),
+                entry,
+                [Node((*self.location, name, i), spec) for i, spec in enumerate(getattr(self.spec, name))],
+            )
+            for name, field, entry in _lists(type(self.spec))
+            if not _fits_a_row(entry)
+        ]
+
+    @property
+    def summary(self) -> list[tuple[str, str]]:
+        """The settings that differ from their defaults, in brief. A whole section also shows the rest."""
+        kind, values = type(self.spec), self.spec.model_dump(exclude_defaults=len(self.location) > 1)
+        shown = {
+            name: (field, values.get(name)) for name, field in plain_fields(kind).items() if name != "key"
+        }
+        for name, field, _ in row_fields(kind):
+            shown[name] = field, [getattr(row, "key", row) for row in getattr(self.spec, name)]
+        return [
+            (title_of(name, field), _brief(value)) for name, (field, value) in shown.items() if _brief(value)
+        ]
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    text = (
+        ", ".join(filter(None, map(str, value)))
+        if isinstance(value, list)
+        else ""
+        if value is None
+        else value
+    )
+    return Truncator(str(text)).chars(90)
+
+
+class Outline:
+    def __init__(self, protocol: Protocol) -> None:
+        self.root = Node((), protocol)
+        lists = {collection.location[0]: collection for collection in self.root.collections}
+        self.sections: list[Node | Collection] = [self.root]
+        for name, value in protocol:
+            if name in lists or isinstance(value, Spec):
+                self.sections.append(lists.get(name) or Node((name,), value))
+        self.nodes: dict[str, Node] = {}
+        self.collections: dict[str, Collection] = {}
+        for section in self.sections:
+            if isinstance(section, Node):
+                self._index(section)
+
+    def _index(self, node: Node) -> None:
+        self.nodes[node.path] = node
+        for collection in node.collections:
+            self.collections[collection.path] = collection
+            for child in collection.nodes:
+                self._index(child)
+
+    def nearest(self, location: Location) -> Node:
+        """The part whose page edits this place in the document."""
+        paths = (path_of(location[:end]) for end in range(len(location), -1, -1))
+        return next(self.nodes[path] for path in paths if path in self.nodes)

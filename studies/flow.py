@@ -1,0 +1,153 @@
+"""Moving a participant through their plan. The server owns the cursor."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.db import IntegrityError, transaction
+
+from studies import admission, browser_data, versions
+from studies.models import Participant, State, Transition, Visit
+from studies.protocol import conditions
+from studies.steps.base import STEP_TYPES, Conclusion, StepType
+
+OPEN_STATES = (State.SCREENING, State.ACTIVE, State.EXPIRED)
+
+
+def newcomer(version_id: int, shown_at: datetime, **fields: Any) -> Participant:
+    """A participant who is not stored yet."""
+    plan = conditions.opening_plan(versions.load(version_id).protocol)
+    return Participant(version_id=version_id, plan=plan, started_at=shown_at, hold_until=shown_at, **fields)
+
+
+def current_step(participant: Participant, now: datetime) -> StepType[Any]:
+    """The page at the cursor. Its visit is unsaved if the page has not been shown yet."""
+    version, planned = versions.load(participant.version_id), participant.plan[participant.position]
+    visit = participant.visits.filter(position=participant.position).first() if participant.pk else None
+    if visit is None:
+        visit = Visit(position=participant.position, shown_at=now, **planned)
+    visit.participant = participant
+    spec = version.step(planned["step"], planned["levels"])
+    return STEP_TYPES[spec.type](spec, version, visit, now)
+
+
+def show(participant: Participant, now: datetime) -> StepType[Any]:
+    """The page at the cursor, with whatever it shows stored first."""
+    step = current_step(participant, now)
+    if step.visit.pk:
+        return step
+    lists = step.prepare()  # outside the transaction, since a recommender may be slow
+    try:
+        with transaction.atomic():
+            step.visit.save()
+            for drawn in lists:
+                drawn.store(step.visit)
+    except IntegrityError:
+        step = current_step(participant, now)  # another tab was first
+        if not step.visit.pk:
+            raise
+    return step
+
+
+def begin(step: StepType[Any]) -> StepType[Any]:
+    """Store a newcomer and their first visit, unless a doubled request just has."""
+    participant = step.participant
+    try:
+        with transaction.atomic():
+            participant.save()
+            step.visit.shown_at = participant.started_at
+            step.visit.save()
+    except IntegrityError:
+        visit = Visit.objects.get(participant__token_digest=participant.token_digest, position=0)
+        return type(step)(step.spec, step.version, visit, step.now)
+    return step
+
+
+def keep_place(step: StepType[Any]) -> None:
+    """Extend a hold that has not lapsed, for a submit that stays on its page."""
+    holding = Participant.objects.filter(pk=step.participant.pk, state=State.ACTIVE, hold_until__gt=step.now)
+    holding.update(hold_until=_hold_end(step))
+
+
+def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any]) -> None:
+    """Store a valid form and move on, in one transaction. A doubled submit finds the cursor gone."""
+    conclusion, participant = step.conclude(form), step.participant
+    if not _needs_place(step):
+        with transaction.atomic():
+            if _advance(step, form, conclusion, posted):
+                return
+    # A failed attempt comes here too: the hold may have been marked as lapsed in the meantime.
+    with admission.locked(participant.study_id):
+        admission.expire_holds(participant.study_id, participant.mode, step.now)
+        participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
+        _advance(step, form, conclusion, posted)
+
+
+def _at_gate(step: StepType[Any]) -> bool:
+    participant = step.participant
+    return participant.state == State.SCREENING and step.visit.position + 1 == len(participant.plan)
+
+
+def _needs_place(step: StepType[Any]) -> bool:
+    participant = step.participant
+    lapsed = participant.state == State.ACTIVE and participant.hold_until <= step.now
+    return lapsed or participant.state == State.EXPIRED or _at_gate(step)
+
+
+def _advance(
+    step: StepType[Any], form: forms.Form, conclusion: Conclusion, posted: Mapping[str, Any]
+) -> bool:
+    participant, visit = step.participant, step.visit
+    if participant.state not in OPEN_STATES or participant.position != visit.position:
+        return False
+    row = Participant.objects.filter(pk=participant.pk)
+    changes: dict[str, Any] = {"position": visit.position + 1, "hold_until": _hold_end(step)}
+    if conclusion.traits:
+        changes["traits"] = {**participant.traits, **conclusion.traits}
+    if not row.filter(position=visit.position, state=participant.state).update(**changes):
+        return False
+    vars(participant).update(changes)
+
+    if transitions := _transitions(step, conclusion):
+        Transition.objects.bulk_create(transitions)
+        if participant.state not in OPEN_STATES:
+            participant.finished_at = step.now
+        participant.save()
+
+    visit.submitted_at, visit.outcome, visit.correct = step.now, conclusion.outcome, conclusion.correct
+    visit.details = conclusion.details
+    visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
+    visit.save(update_fields=["submitted_at", "outcome", "correct", "details", "active_ms", "hidden_ms"])
+    step.record(form)
+    browser_data.store_events(visit, posted)
+    return True
+
+
+def _transitions(step: StepType[Any], conclusion: Conclusion) -> list[Transition]:
+    """Change the participant's state as this submit requires, and return the record of it."""
+    participant, made = step.participant, []
+
+    def move(target: State, reason: str = "") -> None:
+        made.append(
+            Transition(
+                participant=participant, source=participant.state, target=target, reason=reason, at=step.now
+            )
+        )
+        participant.state = target
+
+    rules = step.version.protocol.recruitment.eligibility
+    if conclusion.ends_as:
+        move(conclusion.ends_as)
+    elif failed := [r for r in rules if r.question in conclusion.traits and not r.holds(participant.traits)]:
+        move(State.SCREENED_OUT, "not eligible: needs " + "; ".join(map(str, failed)))
+    elif participant.state == State.EXPIRED or _at_gate(step):
+        refusal = admission.admit(participant, step.now)
+        move(State.OVER_QUOTA if refusal else State.ACTIVE, refusal or "")
+    if participant.state == State.ACTIVE and participant.position == len(participant.plan):
+        move(State.COMPLETED)
+    return made
+
+
+def _hold_end(step: StepType[Any]) -> datetime:
+    return step.now + timedelta(minutes=step.version.protocol.recruitment.hold_minutes)

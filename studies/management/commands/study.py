@@ -1,0 +1,80 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from core import commands
+from studies import drafts, headcount, publishing
+from studies.models import Membership, Mode, Study
+from studies.protocol import checks, parsing, yaml_format
+
+
+class Command(commands.Command):
+    help = "Import, export and follow studies."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(required=True)
+        importing = self.add_action(actions, "import", self.import_file)
+        importing.add_argument("file", type=Path)
+        importing.add_argument(
+            "--publish", action="store_true", help="Also fit its recommenders and open it."
+        )
+        importing.add_argument("--owner", metavar="USERNAME", help="Without one, only superusers see it.")
+        importing.add_argument("--json", action="store_true")
+        exporting = self.add_action(actions, "export", self.export)
+        exporting.add_argument("slug")
+        exporting.add_argument("--draft", action="store_true", help="The draft, even if a version exists.")
+        status = self.add_action(actions, "status", self.status)
+        status.add_argument("slug")
+        status.add_argument("--mode", choices=Mode.values, default=Mode.LIVE.value)
+        status.add_argument("--json", action="store_true")
+
+    def import_file(self, file: Path, publish: bool, owner: str | None, **options: Any) -> None:
+        """Create a study from a YAML file, or replace the draft of the study with its slug."""
+        with file.open("rb") as opened:
+            read = yaml_format.load(opened.read(yaml_format.MAX_BYTES + 1), str(file))
+        protocol, user = read.protocol, commands.user_named(owner) if owner else None
+        blocking = publishing.problems(protocol)
+        if publish and blocking:
+            raise read.error(blocking)
+        if study := Study.objects.filter(slug=protocol.slug).first():
+            drafts.save_draft(study, protocol.model_dump(), study.revision)
+        else:
+            study = drafts.create_study(protocol, None)
+        if user:
+            study.memberships.update_or_create(user=user, defaults={"role": Membership.Role.OWNER})
+        number, text = None, f"The draft of {study.slug} is saved."
+        if publish:
+            number = publishing.publish(study).number
+            publishing.set_status(study, Study.Status.OPEN)
+            text = f"Version {number} of {study.slug} is open at {study.join_path}"
+        warnings = [*read.warnings, *map(read.describe, blocking or checks.advice(protocol))]
+        self.warn(warnings)
+        data = {"slug": study.slug, "version": number, "hash": parsing.freeze(protocol).hash}
+        self.answer(options, {**data, "join_path": study.join_path, "warnings": warnings}, text)
+
+    def export(self, slug: str, draft: bool, **options: Any) -> None:
+        """Print the newest version as YAML, or the draft if there is none."""
+        study = Study.objects.named(slug)
+        protocol = study.version.protocol if study.version and not draft else study.draft_protocol()
+        self.stdout.write(yaml_format.dump(protocol))
+
+    def status(self, slug: str, mode: str, **options: Any) -> None:
+        """Count participants by state, quota and condition."""
+        study = Study.objects.named(slug)
+        counts = headcount.count(study, mode)
+        lines = [
+            f"{study.slug} ({study.status}): {counts.states['completed']} of {counts.target} {mode} testers",
+            *(f"  {label}: {number}" for label, number in counts.labelled_states),
+            *(
+                f"Quota {q.key}: {q.completed} completed and {q.held} held of {q.target}"
+                for q in counts.quotas
+            ),
+            *(
+                f"Condition {c.key}: {c.assigned} assigned, {c.completed} completed"
+                for c in counts.conditions
+                if c.key
+            ),
+        ]
+        self.answer(options, {"slug": slug, "status": study.status, **asdict(counts)}, "\n".join(lines))

@@ -1,0 +1,115 @@
+import secrets
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from catalogues.models import Catalogue, FittedModel
+from core.errors import InputError
+from core.models import User
+from core.specs import suggestion
+from studies.protocol import parsing
+from studies.protocol.document import Protocol
+
+
+def new_pilot_key() -> str:
+    return secrets.token_hex(12)
+
+
+class StudyQuerySet(models.QuerySet["Study"]):
+    def visible_to(self, user: User) -> "StudyQuerySet":
+        """The one access rule behind the admin, the API and downloads."""
+        return self.all() if user.is_superuser else self.filter(memberships__user=user)
+
+    def owned_by(self, user: User) -> "StudyQuerySet":
+        owns = models.Q(memberships__user=user, memberships__role=Membership.Role.OWNER)
+        return self.all() if user.is_superuser else self.filter(owns)
+
+    def named(self, slug: str) -> "Study":
+        if study := self.filter(slug=slug).first():
+            return study
+        known = self.values_list("slug", flat=True)
+        raise InputError(f"There is no study called {slug!r}; {suggestion(slug, known)}")
+
+
+class Study(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.CharField(max_length=64, unique=True)
+    title = models.TextField()
+    status = models.CharField(max_length=16, choices=Status, default=Status.DRAFT)
+    draft = models.JSONField()
+    revision = models.PositiveIntegerField(default=1, help_text="Counts saves of the draft.")
+    version = models.ForeignKey(
+        "ProtocolVersion", null=True, on_delete=models.PROTECT, related_name="+", help_text="The newest."
+    )
+    pilot_key = models.CharField(max_length=32, default=new_pilot_key)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = StudyQuerySet.as_manager()
+
+    @property
+    def join_path(self) -> str:
+        return reverse("take-part", args=[self.slug])
+
+    @property
+    def pilot_path(self) -> str:
+        return reverse("pilot", args=[self.slug, self.pilot_key])
+
+    def draft_protocol(self) -> Protocol:
+        return parsing.parse(self.draft)
+
+    def published(self) -> "ProtocolVersion":
+        if self.version is None:
+            raise InputError(f"The study {self.slug!r} has not been published yet.")
+        return self.version
+
+
+class Membership(models.Model):
+    class Role(models.TextChoices):
+        OWNER = "owner"
+        MEMBER = "member"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_membership")]
+
+
+class ProtocolVersion(models.Model):
+    """A frozen design. Observations name its parts by key, so it is never changed."""
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    schema = models.PositiveSmallIntegerField()
+    text = models.TextField(help_text="Canonical JSON.")
+    hash = models.CharField(max_length=64)
+    catalogue = models.ForeignKey(Catalogue, on_delete=models.PROTECT, related_name="+")
+    published_at = models.DateTimeField(default=timezone.now)
+    published_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_version_number")]
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A published version cannot be changed.")
+        super().save(*args, **kwargs)
+
+    @property
+    def protocol(self) -> Protocol:
+        return parsing.thaw(self.text)
+
+
+class PinnedModel(models.Model):
+    version = models.ForeignKey(ProtocolVersion, on_delete=models.CASCADE, related_name="pinned_models")
+    recommender = models.CharField(max_length=64)
+    model = models.ForeignKey(FittedModel, on_delete=models.PROTECT, related_name="+")

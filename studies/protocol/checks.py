@@ -1,0 +1,232 @@
+"""What stops a draft from being published, and what merely looks unintended."""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from pydantic import ValidationError
+
+from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
+from studies.protocol import conditions
+from studies.protocol.document import Placed, Protocol
+from studies.protocol.parsing import validation_problems
+from studies.protocol.references import Installation, References
+from studies.protocol.rules import AnswerRule
+from studies.protocol.steps import StepSpec, Variable
+
+MAX_CONDITIONS = 256
+MAX_ORDERS = 1_000
+
+# The statistics take a table with these two columns and one per factor.
+_RESERVED_FACTOR_KEYS = ("participant", "value")
+
+
+def blocking(
+    protocol: Protocol, installation: Installation, earlier: Iterable[Protocol] = ()
+) -> list[Problem]:
+    references = References(protocol, installation)
+    found = chain(
+        _parts(protocol, references),
+        _recommenders(protocol),
+        _factors(protocol),
+        _flow(protocol),
+        _meanings(protocol, earlier),
+        _size(protocol) or _variables(protocol, references),
+    )
+    return list(dict.fromkeys(found))
+
+
+def advice(protocol: Protocol) -> list[Problem]:
+    """Things that are allowed but probably mistakes. Ask only once nothing blocks publishing."""
+    found, has_ratings = [], False
+    used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
+    for index, factor in enumerate(protocol.factors):
+        if not used.intersection(factor.variable_names()):
+            message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
+            found.append(Problem(("factors", index), message))
+    for placed in protocol.placed_steps():
+        for key in (key for step in _variants(protocol, placed) for key in step.recommenders()):
+            if not has_ratings and _needs_ratings(protocol, key):
+                message = f"{key!r} needs ratings, but no step before this one collects any"
+                found.append(Problem(placed.location, message))
+        has_ratings |= placed.step.collects_ratings
+    return list(dict.fromkeys(found))
+
+
+def _at(location: Location, problems: Iterable[Problem]) -> Iterator[Problem]:
+    return (Problem((*location, *problem.location), problem.message) for problem in problems)
+
+
+def _parts(protocol: Protocol, references: References) -> Iterator[Problem]:
+    questions = references.protocol.screener_questions()
+    for location, part in protocol.parts():
+        yield from _at(location, part.problems())
+        yield from _unknown_names(location, part, references)
+        if isinstance(part, AnswerRule) and part.question in questions:
+            yield from _at(location, questions[part.question].rule_problems(part))
+    seen: set[tuple[Location, str]] = set()
+    for location, part in protocol.parts():
+        if isinstance(part, Keyed):
+            # Steps share one set of keys, inside blocks and out.
+            scope = ("steps",) if isinstance(part, StepSpec) else location[:-1]
+            if (scope, part.key) in seen:
+                yield Problem((*location, "key"), f"the key {part.key!r} is used twice")
+            seen.add((scope, part.key))
+
+
+def _unknown_names(location: Location, part: Spec, references: References) -> Iterator[Problem]:
+    for name, field in type(part).model_fields.items():
+        pick, value, here = marker(field, Pick), getattr(part, name), (*location, field.alias or name)
+        if not pick or isinstance(value, Variable) or (pick.kind == "attribute" and not references.items):
+            continue
+        known = references.choices(pick.kind, location)
+        for each in value if isinstance(value, list) else [value]:
+            if each and each not in known:
+                yield Problem(here, f"there is no {pick.kind} called {each!r}; {suggestion(each, known)}")
+            elif not each and not pick.optional:
+                yield Problem(here, f"no {pick.kind} is chosen")
+
+
+def _recommenders(protocol: Protocol) -> Iterator[Problem]:
+    for index, spec in enumerate(protocol.recommenders):
+        if spec.key in _bases(protocol, spec.key):
+            yield Problem(("recommenders", index), f"{spec.key!r} ends up building on itself")
+
+
+def _bases(protocol: Protocol, key: str) -> set[str]:
+    specs = protocol.recommenders_by_key()
+    found, waiting = set[str](), set(specs[key].builds_on())
+    while waiting := (waiting & specs.keys()) - found:
+        found |= waiting
+        waiting = {base for name in waiting for base in specs[name].builds_on()}
+    return found
+
+
+def _needs_ratings(protocol: Protocol, key: str) -> bool:
+    return any(protocol.recommenders_by_key()[name].needs_ratings() for name in {key, *_bases(protocol, key)})
+
+
+def _factors(protocol: Protocol) -> Iterator[Problem]:
+    repeated = {key for placed in protocol.placed_steps() for key in placed.within}
+    setters: dict[str, str] = {}
+    for index, factor in enumerate(protocol.factors):
+        if factor.key in _RESERVED_FACTOR_KEYS:
+            message = f"a factor cannot be called {factor.key!r}; choose another key"
+            yield Problem(("factors", index, "key"), message)
+        if factor.design == "within" and factor.key not in repeated:
+            yield Problem(
+                ("factors", index), f"{factor.key!r} is a within factor, but no block repeats for it"
+            )
+        for name in factor.variable_names():
+            if setters.setdefault(name, factor.key) != factor.key:
+                yield Problem(("factors", index), f"the factor {setters[name]!r} sets {name!r} too")
+
+
+def _flow(protocol: Protocol) -> Iterator[Problem]:
+    if not protocol.steps:
+        yield Problem(("steps",), "the study has no steps")
+    for index, step in enumerate(protocol.opening_steps()):
+        if not step.can_come_first:
+            yield Problem(
+                ("steps", index),
+                "a study opens with consent, text or survey steps, and its consent and screeners "
+                "come before any other kind",
+            )
+        for field in step.variables():
+            yield Problem(("steps", index, field), "this step comes before a tester has a condition")
+
+
+def _size(protocol: Protocol) -> list[Problem]:
+    count = math.prod(len(factor.levels) or 1 for factor in protocol.factors)
+    if count > MAX_CONDITIONS:
+        return [Problem(("factors",), f"these make {count:,} conditions; the limit is {MAX_CONDITIONS}")]
+    count = math.prod(
+        len(conditions.williams(len(each))) for each in conditions.repeated_sets(protocol).values()
+    )
+    if count > MAX_ORDERS:
+        return [Problem(("factors",), f"the blocks need {count:,} orders; the limit is {MAX_ORDERS:,}")]
+    return []
+
+
+def _possible_values(protocol: Protocol, placed: Placed) -> list[dict[str, str]]:
+    """Each distinct way in which the conditions fill the step's variables."""
+    names = set(placed.step.variables().values())
+    factors = [f for f in protocol.factors if f.design == "between" or f.key in placed.within]
+    relevant = [factor for factor in factors if names.intersection(factor.variable_names())]
+    return [
+        {name: value for f in relevant for name, value in f.level(levels[f.key]).set.items()}
+        for levels in conditions.cross(relevant)
+    ]
+
+
+def _variants(protocol: Protocol, placed: Placed) -> list[StepSpec]:
+    return [placed.step.resolved(values) for values in _possible_values(protocol, placed)]
+
+
+def _variables(protocol: Protocol, references: References) -> Iterator[Problem]:
+    setters = {name: factor for factor in protocol.factors for name in factor.variable_names()}
+    for placed in protocol.placed_steps():
+        variables = placed.step.variables()
+        for field, name in variables.items():
+            here = (*placed.location, field)
+            if name not in setters:
+                yield Problem(here, f"no level sets ${name}; {suggestion(name, setters)}")
+            elif setters[name].design == "within" and setters[name].key not in placed.within:
+                yield Problem(
+                    here, f"${name} has a value only in a block that repeats for {setters[name].key!r}"
+                )
+        for values in _possible_values(protocol, placed):
+            if values.keys() >= set(variables.values()):
+                for location, message in _variant_problems(placed, values, references):
+                    name = variables.get(str(location[-1]), "")
+                    yield Problem(
+                        location, f"when ${name} is {values[name]!r}: {message}" if name else message
+                    )
+
+
+def _variant_problems(placed: Placed, values: dict[str, str], references: References) -> Iterator[Problem]:
+    try:
+        step = placed.step.resolved(values)
+    except ValidationError as error:
+        yield from _at(placed.location, validation_problems(error))
+        return
+    for field in step.variables():
+        yield Problem((*placed.location, field), "a variable's value cannot be another variable")
+    if not step.variables():
+        yield from _at(placed.location, step.problems())
+        yield from _unknown_names(placed.location, step, references)
+        if references.items:
+            yield from _at(placed.location, step.catalogue_problems(references.items))
+
+
+def _keyed_meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any]]]:
+    for index, spec in enumerate(protocol.recommenders):
+        yield ("recommenders", index), f"recommender {spec.key!r}", {"type": spec.type}
+    for index, factor in enumerate(protocol.factors):
+        yield ("factors", index), f"factor {factor.key!r}", {"design": factor.design}
+    for placed in protocol.placed_steps():
+        yield placed.location, f"step {placed.step.key!r}", {"type": placed.step.type}
+    for index, own in enumerate(protocol.questionnaires):
+        whole, here = own.with_library(), ("questionnaires", index)
+        for place, question in enumerate(whole.questions, start=len(own.questions) - len(whole.questions)):
+            location = (*here, "questions", place) if place >= 0 else (*here, "library")
+            yield location, f"question {question.key!r}", question.meaning()
+        for construct in whole.constructs:
+            if scale := whole.scale(construct.key):
+                yield here, f"construct {construct.key!r}", {"points": scale[0].points}
+
+
+def _meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:
+    """Data is pooled by key, so a key keeps its meaning within a study and across its versions."""
+    published = {name: meaning for version in earlier for _, name, meaning in _keyed_meanings(version)}
+    drafted: dict[str, dict[str, Any]] = {}
+    for location, name, meaning in _keyed_meanings(protocol):
+        before = published.get(name) or drafted.setdefault(name, meaning)
+        if changed := next((field for field in before if before[field] != meaning.get(field)), None):
+            where = "was published" if name in published else "also appears"
+            yield Problem(
+                location,
+                f"the {name} {where} with {changed} {before[changed]!r}; "
+                "data is pooled by key, so give the changed one a new key",
+            )

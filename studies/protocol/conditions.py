@@ -1,0 +1,78 @@
+"""From factors to the cells, orders and plans that testers are given."""
+
+from collections.abc import Iterable, Mapping
+from itertools import product
+from typing import TypedDict
+
+from studies.protocol.document import Factor, Protocol
+
+Levels = dict[str, str]
+"""A level's key for each factor."""
+
+Order = dict[tuple[str, ...], list[Levels]]
+"""For each set of within factors that a block repeats for, the sequence of their levels."""
+
+
+class PlannedStep(TypedDict):
+    step: str
+    levels: Levels
+    period: int | None
+
+
+def cross(factors: Iterable[Factor]) -> list[Levels]:
+    pairs = ([(factor.key, level.key) for level in factor.levels] for factor in factors)
+    return [dict(combination) for combination in product(*pairs)]
+
+
+def williams(count: int) -> list[list[int]]:
+    """Orders in which each condition takes each position, and follows each other one, equally often.
+
+    An even count needs `count` orders. An odd count needs their mirror images too.
+    """
+    first = [(step + 1) // 2 if step % 2 else -(step // 2) for step in range(count)]
+    rows = [[(entry + shift) % count for entry in first] for shift in range(count)]
+    return rows + [row[::-1] for row in rows] if count % 2 and count > 1 else rows
+
+
+def cells(protocol: Protocol) -> dict[str, Levels]:
+    """The between conditions by key. A study with no between factor has one, whose key is empty."""
+    return {protocol.condition(levels): levels for levels in cross(protocol.factors_of("between"))}
+
+
+def repeated_sets(protocol: Protocol) -> dict[tuple[str, ...], list[Levels]]:
+    """Each set of within factors that a block repeats for, with its conditions."""
+    sets = dict.fromkeys(placed.within for placed in protocol.placed_steps() if placed.within)
+    return {keys: cross(factor for factor in protocol.factors if factor.key in keys) for keys in sets}
+
+
+def orders(protocol: Protocol) -> dict[str, Order]:
+    """Every order by key. Blocks that repeat for the same factors share one sequence."""
+    sets = repeated_sets(protocol)
+    squares = [[[levels[i] for i in row] for row in williams(len(levels))] for levels in sets.values()]
+    return {
+        "; ".join(" > ".join(map(protocol.condition, row)) for row in rows): dict(
+            zip(sets, rows, strict=True)
+        )
+        for rows in product(*squares)
+    }
+
+
+def opening_plan(protocol: Protocol) -> list[PlannedStep]:
+    return [{"step": step.key, "levels": {}, "period": None} for step in protocol.opening_steps()]
+
+
+def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> list[PlannedStep]:
+    """Every page of one tester, in order."""
+    plan = opening_plan(protocol)
+    for section in list(protocol.sections())[len(plan) :]:
+        repeats = order.get(section[0].within)
+        for period, within in enumerate(repeats or [{}], start=1):
+            plan += [
+                {
+                    "step": each.step.key,
+                    "levels": {**between, **within},
+                    "period": period if repeats else None,
+                }
+                for each in section
+            ]
+    return plan

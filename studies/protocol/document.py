@@ -1,0 +1,227 @@
+"""The top of the document, with factors and recruitment."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
+
+from catalogues.specs import RecommenderSpec
+from core.registry import Registry
+from core.specs import Key, Keyed, Line, Location, Markdown, Pick, Problem, Spec, Typed
+from studies.protocol.measures import Measure
+from studies.protocol.questions import Questionnaire, QuestionSpec
+from studies.protocol.rules import AnswerRule
+from studies.protocol.steps import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
+
+SCHEMA = 1
+
+
+def _known_schema(number: int) -> int:
+    if number != SCHEMA:
+        raise ValueError(f"this version of studyplatform reads schema {SCHEMA}, not {number}")
+    return number
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(VARIABLE_PATTERN, name):
+        raise ValueError(f"{name!r} cannot name a variable: start with a letter, and leave out the $")
+    return name
+
+
+def _as_text(value: Any) -> Any:
+    # A value takes its type from the field that uses it, so it is kept as the file spelt it.
+    return (
+        {True: "true", False: "false"}[value] if isinstance(value, bool) else "" if value is None else value
+    )
+
+
+class Level(Keyed):
+    label = "Level"
+
+    title: Line = Field("", description="Its name in reports.")
+    set: dict[
+        Annotated[str, AfterValidator(_variable_name)], Annotated[Markdown, BeforeValidator(_as_text)]
+    ] = Field({}, title="Sets", description="Variables that steps use as $name.")
+
+
+class Factor(Keyed):
+    """Something that the study varies. Each level sets variables, which steps use as $name."""
+
+    label = "Factor"
+
+    title: Line = Field("", description="Its name in reports.")
+    design: Literal["between", "within"] = Field(
+        description="Between: each tester gets one level. Within: each tester gets all, in a block."
+    )
+    levels: list[Level] = Field([], max_length=50)
+
+    def level(self, key: str) -> Level:
+        return next(level for level in self.levels if level.key == key)
+
+    def variable_names(self) -> list[str]:
+        return sorted({name for level in self.levels for name in level.set})
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.levels:
+            yield Problem(("levels",), "the factor has no levels")
+        for index, level in enumerate(self.levels):
+            for name in self.variable_names():
+                if name not in level.set:
+                    yield Problem(("levels", index), f"other levels set {name!r}, so this one must too")
+
+
+class Quota(Keyed):
+    """A cap on the testers who meet all of its rules. Rules on several questions interlock."""
+
+    label = "Quota"
+
+    target: int = Field(ge=0, le=10_000_000, description="The most testers that it admits.")
+    when: list[AnswerRule] = Field([], title="Who counts")
+
+    def rule(self) -> str:
+        return ", and ".join(map(str, self.when))
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.when:
+            yield Problem(("when",), "the quota has no rule to say who counts")
+
+
+class SourceSpec(Typed):
+    registry = Registry("source")
+
+
+class LinkSource(SourceSpec, name="link"):
+    """Anyone who has the link."""
+
+    label = "Open link"
+
+
+class Recruitment(Spec):
+    """Who may take part, and how many."""
+
+    label = "Recruitment"
+
+    target: int = Field(100, ge=1, le=10_000_000, description="The number of testers who should finish.")
+    hold_minutes: float = Field(
+        30, gt=0, le=525_600, description="How long a tester keeps their place after their last answer."
+    )
+    source: Annotated[SerializeAsAny[SourceSpec], SourceSpec.of_its_type()] = LinkSource(type="link")
+    eligibility: list[AnswerRule] = Field([], description="A tester must meet every rule.")
+    quotas: list[Quota] = Field([], max_length=1_000)
+
+
+class End(Spec):
+    """What testers read on their last page."""
+
+    label = "Final pages"
+
+    text: Markdown = Field("Study complete. Thank you.", title="After finishing", description=MARKDOWN_HELP)
+    declined: Markdown = Field("You have chosen not to take part.", title="After declining consent")
+    screened_out: Markdown = Field(
+        "This study is looking for a different group of people, so it ends here for you.",
+        title="When not eligible",
+    )
+    over_quota: Markdown = Field(
+        "The study is full: every place that you could have had is taken.", title="When there is no place"
+    )
+
+
+class Analysis(Spec):
+    """What the study sets out to test."""
+
+    label = "Analysis"
+
+    primary: Annotated[list[Line], Pick("outcome")] = Field(
+        [],
+        title="Primary outcomes",
+        description="Tested together with Holm's correction. All other outcomes are exploratory.",
+    )
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A step that a tester sees, with the within factors that repeat it."""
+
+    location: Location
+    step: StepSpec
+    within: tuple[str, ...] = ()
+
+
+class Protocol(Spec):
+    """The study's name and the catalogue that its lists come from."""
+
+    label = "Basics"
+
+    schema_number: Annotated[int, AfterValidator(_known_schema)] = Field(SCHEMA, alias="schema")
+    slug: Key = Field(description="The study's name in links and commands.")
+    title: Line = Field(min_length=1, description="Testers see it.")
+    catalogue: Annotated[Line, Pick("catalogue")] = ""
+    recommenders: list[Annotated[SerializeAsAny[RecommenderSpec], RecommenderSpec.of_its_type()]] = Field(
+        [], max_length=50
+    )
+    factors: list[Factor] = Field([], max_length=8)
+    recruitment: Recruitment = Recruitment()
+    questionnaires: list[Questionnaire] = Field([], max_length=100)
+    steps: list[Step] = Field([], max_length=200)
+    end: End = End()
+    analysis: Analysis = Analysis()
+
+    def with_library(self) -> Self:
+        return self.model_copy(update={"questionnaires": [q.with_library() for q in self.questionnaires]})
+
+    def factors_of(self, design: str) -> list[Factor]:
+        return [factor for factor in self.factors if factor.design == design]
+
+    def questionnaires_by_key(self) -> dict[str, Questionnaire]:
+        return {questionnaire.key: questionnaire for questionnaire in self.questionnaires}
+
+    def recommenders_by_key(self) -> dict[str, RecommenderSpec]:
+        return {recommender.key: recommender for recommender in self.recommenders}
+
+    def sections(self) -> Iterator[list[Placed]]:
+        """The flow: each block's steps together, and every other step alone."""
+        for index, step in enumerate(self.steps):
+            if isinstance(step, BlockSpec):
+                within = tuple(f.key for f in self.factors_of("within") if f.key in step.repeat_for)
+                yield [Placed(("steps", index, "steps", i), s, within) for i, s in enumerate(step.steps)]
+            else:
+                yield [Placed(("steps", index), step)]
+
+    def placed_steps(self) -> list[Placed]:
+        return [placed for section in self.sections() for placed in section]
+
+    def opening_steps(self) -> list[StepSpec]:
+        """The steps before a tester has a place: up to the last consent or screener, at least one."""
+        gates = [index for index, step in enumerate(self.steps) if step.decides_admission()]
+        return self.steps[: max(gates, default=0) + 1]
+
+    def screening_steps(self) -> set[str]:
+        """The keys of the steps that come before any condition, and so hold no outcome."""
+        return {step.key for step in self.opening_steps()}
+
+    def screener_questions(self) -> dict[str, QuestionSpec]:
+        asked = (s.asks(self.questionnaires_by_key()) for s in self.steps if s.decides_admission())
+        return {question.key: question for page in asked if page for question in page.questions}
+
+    def values(self, levels: Mapping[str, str]) -> dict[str, str]:
+        """The variables that these levels, by factor, set."""
+        chosen = (factor.level(levels[factor.key]) for factor in self.factors if factor.key in levels)
+        return {name: value for level in chosen for name, value in level.set.items()}
+
+    def condition(self, levels: Mapping[str, str]) -> str:
+        return "/".join(levels[factor.key] for factor in self.factors if factor.key in levels)
+
+    def measures(self) -> list[Measure]:
+        questionnaires = self.questionnaires_by_key()
+        return [measure for placed in self.placed_steps() for measure in placed.step.measures(questionnaires)]
+
+    def outcomes(self) -> dict[str, Measure]:
+        """What can be compared, as `step.name`, and a survey's measures also by name alone if unique."""
+        before = self.screening_steps()
+        measures = [m for m in self.measures() if m.is_comparable and m.step not in before]
+        uses = Counter(m.name for m in measures if m.table != "tasks")
+        short = {m.name: m for m in measures if m.table != "tasks" and uses[m.name] == 1}
+        return {**short, **{measure.full_name: measure for measure in measures}}

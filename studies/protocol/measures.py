@@ -1,0 +1,33 @@
+from dataclasses import dataclass
+from typing import Literal
+
+MeasureKind = Literal["number", "binary", "time", "category", "text"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A variable that a step declares. Validation, exports, the codebook and the report all follow it."""
+
+    step: str
+    name: str
+    title: str
+    kind: MeasureKind
+    table: Literal["tasks", "scores", "answers"]
+    """The tidy table that holds it: a column of tasks, a construct in scores, a question in answers."""
+    coding: str = ""
+    """What its values mean."""
+    bounds: tuple[float, float] | None = None
+    options: tuple[tuple[str, str], ...] = ()
+    """Each category's key and wording."""
+    is_detail: bool = False
+    """Reported only when the study names it as a primary outcome."""
+    given: str = ""
+    """A yes-or-no column of its table. Where that is ever no, the report also shows the rest alone."""
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.step}.{self.name}"
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.kind in ("number", "binary", "time")

@@ -1,0 +1,52 @@
+"""What each kind of `Pick` field may name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from core.specs import Location
+from studies.protocol.document import Protocol
+from studies.protocol.questions import LIBRARY
+
+
+@dataclass(frozen=True)
+class Installation:
+    """What lies outside the document: each catalogue's name, with a way to get its items' facts."""
+
+    catalogues: Mapping[str, Callable[[], list[dict[str, Any]]]] = field(default_factory=dict)
+
+
+class References:
+    def __init__(self, protocol: Protocol, installation: Installation) -> None:
+        self.protocol, self.installation = protocol.with_library(), installation
+
+    @cached_property
+    def items(self) -> list[dict[str, Any]] | None:
+        """None until the study names a catalogue that exists."""
+        load = self.installation.catalogues.get(self.protocol.catalogue)
+        return load() if load else None
+
+    def choices(self, kind: str, location: Location) -> list[str]:
+        """The names that a field of this kind may hold at `location`."""
+        protocol = self.protocol
+        sources: dict[str, Callable[[], Any]] = {
+            "attribute": lambda: sorted({name for item in self.items or () for name in item}),
+            "catalogue": lambda: self.installation.catalogues,
+            "construct": lambda: (c.key for c in protocol.questionnaires[int(location[1])].constructs),
+            "library entry": lambda: LIBRARY,
+            "outcome": protocol.outcomes,
+            "questionnaire": protocol.questionnaires_by_key,
+            "recommender": protocol.recommenders_by_key,
+            "screener question": protocol.screener_questions,
+            "within factor": lambda: (factor.key for factor in protocol.factors_of("within")),
+        }
+        return list(sources[kind]())
+
+    def offered(self, kind: str, location: Location) -> dict[str, str]:
+        """The choices as a form lists them, with labels. An outcome with two names is listed once."""
+        if kind != "outcome":
+            return {name: name for name in self.choices(kind, location)}
+        names = {measure: name for name, measure in reversed(self.protocol.outcomes().items())}
+        measures = sorted(filter(names.__contains__, self.protocol.measures()), key=lambda m: m.is_detail)
+        return {names[measure]: f"{names[measure]}: {measure.title}" for measure in measures}

@@ -1,0 +1,101 @@
+"""Tests of an answer or an item. Wherever rules are listed, all of them must hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from core.specs import Line, Number, Pick, Problem, Spec
+
+
+def _as_number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return None
+
+
+def _within(value: Any, low: float | None, high: float | None) -> bool:
+    if low is None and high is None:
+        return True
+    number = _as_number(value)
+    return number is not None and (low is None or number >= low) and (high is None or number <= high)
+
+
+def _among(value: Any, wanted: Sequence[str]) -> bool:
+    if isinstance(value, int | float):
+        return value in map(_as_number, wanted)
+    return value in wanted
+
+
+def _in_words(one_of: Sequence[str], low: float | None, high: float | None, contains: str = "") -> str:
+    tests = [f"contains {contains}"] if contains else []
+    tests += [f"is {' or '.join(one_of)}"] if one_of else []
+    tests += [f"{sign} {bound:.15g}" for sign, bound in (("≥", low), ("≤", high)) if bound is not None]
+    return " and ".join(tests)
+
+
+def range_problems(low: float | None, high: float | None) -> Iterator[Problem]:
+    if low is not None and high is not None and low > high:
+        yield Problem(("min",), f"min ({low:g}) is above max ({high:g}), so nothing fits")
+
+
+class AnswerRule(Spec):
+    """A test of one screener answer. A question that was not answered fails it."""
+
+    label = "Rule"
+
+    question: Annotated[Line, Pick("screener question")]
+    one_of: list[Line] = Field([], description="Option keys.")
+    min: Number | None = Field(None, title="At least")
+    max: Number | None = Field(None, title="At most")
+
+    def holds(self, answers: Mapping[str, Any]) -> bool:
+        value = answers.get(self.question)
+        if value is None or (self.one_of and not _among(value, self.one_of)):
+            return False
+        return _within(value, self.min, self.max)
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.one_of and self.min is None and self.max is None:
+            yield Problem((), "a rule needs one_of, min or max")
+        yield from range_problems(self.min, self.max)
+
+    def __str__(self) -> str:
+        return f"{self.question} {_in_words(self.one_of, self.min, self.max)}"
+
+
+class ItemRule(Spec):
+    """A test of one attribute of an item."""
+
+    label = "Rule"
+
+    attribute: Annotated[Line, Pick("attribute")]
+    contains: Line = Field("", description="An entry of a list such as genres, or part of a text.")
+    one_of: list[Line] = Field([], description="Exact values.")
+    min: Number | None = Field(None, title="At least")
+    max: Number | None = Field(None, title="At most")
+
+    def holds(self, facts: Mapping[str, Any]) -> bool:
+        value = facts.get(self.attribute)
+        if value is None:
+            return False
+        entries = value if isinstance(value, list) else [value]
+        searched = [str(entry).casefold() for entry in entries]
+        if self.contains and self.contains.casefold() not in (searched if entries is value else searched[0]):
+            return False
+        if self.one_of and not any(_among(entry, self.one_of) for entry in entries):
+            return False
+        return _within(value, self.min, self.max)
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.contains and not self.one_of and self.min is None and self.max is None:
+            yield Problem((), "a rule needs contains, one_of, min or max")
+        yield from range_problems(self.min, self.max)
+
+    def __str__(self) -> str:
+        return f"{self.attribute} {_in_words(self.one_of, self.min, self.max, self.contains)}"
+
+
+def all_hold(rules: Sequence[AnswerRule | ItemRule], values: Mapping[str, Any]) -> bool:
+    return all(rule.holds(values) for rule in rules)

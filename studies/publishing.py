@@ -1,0 +1,97 @@
+"""From a draft to a frozen version that testers can take."""
+
+from functools import partial
+from typing import Any
+
+from catalogues import fitting, storage
+from catalogues.models import Catalogue
+from core.errors import InputError
+from core.jobs import Progress, no_progress
+from core.specs import Problem
+from studies import admission
+from studies.models import PinnedModel, ProtocolVersion, Study
+from studies.protocol import checks, parsing
+from studies.protocol.document import SCHEMA, Protocol
+from studies.protocol.references import Installation
+
+
+def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
+    return [item.facts for item in storage.load(catalogue_id).rows]
+
+
+def installation() -> Installation:
+    return Installation({row.name: partial(_item_facts, row.pk) for row in Catalogue.objects.current()})
+
+
+def problems(protocol: Protocol) -> list[Problem]:
+    """What stops this draft from being its study's next version."""
+    earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
+    return checks.blocking(protocol, installation(), [version.protocol for version in earlier])
+
+
+def has_changes(study: Study) -> bool:
+    """Whether publishing now would make a new version."""
+    protocol = study.draft_protocol()
+    return not _is_same(
+        study.version, protocol, Catalogue.objects.current().filter(name=protocol.catalogue).first()
+    )
+
+
+def _is_same(version: ProtocolVersion | None, protocol: Protocol, catalogue: Catalogue | None) -> bool:
+    if version is None or catalogue is None:
+        return False
+    return (version.hash, version.catalogue_id) == (parsing.freeze(protocol).hash, catalogue.pk)
+
+
+def publish(study: Study, user_id: int | None = None, progress: Progress = no_progress) -> ProtocolVersion:
+    """Fit the draft's recommenders and freeze it. A first version opens the study."""
+    protocol = study.draft_protocol()
+    if found := problems(protocol):
+        raise parsing.ProtocolError(found)
+    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    models = {}
+    for done, spec in enumerate(protocol.recommenders):
+        progress(done / len(protocol.recommenders), f"Fitting {spec.key}")
+        models[spec.key] = fitting.fit(catalogue, spec)
+
+    with admission.locked(study.pk):
+        checked = study.revision
+        study.refresh_from_db()
+        if study.revision != checked:
+            raise InputError("The draft changed while it was being published. Check it and publish again.")
+        previous = study.version
+        if previous and _is_same(previous, protocol, catalogue):
+            return previous
+        frozen = parsing.freeze(protocol)
+        study.version = version = study.versions.create(
+            number=previous.number + 1 if previous else 1,
+            schema=SCHEMA,
+            text=frozen.text,
+            hash=frozen.hash,
+            catalogue=catalogue,
+            published_by_id=user_id,
+        )
+        PinnedModel.objects.bulk_create(
+            PinnedModel(version=version, recommender=key, model=model)
+            for key, model in models.items()
+            if model
+        )
+        if previous is None:
+            study.status = Study.Status.OPEN
+        else:
+            admission.recount_claims(study, previous.protocol.recruitment, protocol.recruitment)
+        study.save(update_fields=["version", "status"])
+    return version
+
+
+def publish_job(progress: Progress, study_id: int, revision: int, user_id: int) -> str:
+    study = Study.objects.get(pk=study_id)
+    if study.revision != revision:
+        raise InputError("The draft changed before it could be published. Check it and publish again.")
+    return f"Version {publish(study, user_id, progress).number} is published."
+
+
+def set_status(study: Study, status: str) -> None:
+    study.published()
+    study.status = status
+    study.save(update_fields=["status"])

@@ -1,0 +1,1 @@
+"""The types of step at work: each class owns its form, template and recording."""

@@ -1,0 +1,54 @@
+"""A published version, ready to serve testers without further queries."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
+
+from catalogues import fitting, storage
+from catalogues.models import FittedModel
+from catalogues.recommenders.base import Recommender
+from studies.models import ProtocolVersion
+from studies.protocol import conditions
+from studies.protocol.steps import StepSpec
+
+
+class Published:
+    def __init__(self, row: ProtocolVersion) -> None:
+        self.id, self.number, self.catalogue_id = row.pk, row.number, row.catalogue_id
+        self.protocol = row.protocol
+        self.cells = conditions.cells(self.protocol)
+        self.orders = conditions.orders(self.protocol)
+        self.page_count = len(conditions.full_plan(self.protocol, {}, next(iter(self.orders.values()))))
+        self.questionnaires = self.protocol.questionnaires_by_key()
+        self._row = row
+        self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
+        self._resolved: dict[tuple[str, str], StepSpec] = {}
+
+    def step(self, key: str, levels: Mapping[str, str]) -> StepSpec:
+        """The step as a tester with these levels sees it."""
+        name = key, self.protocol.condition(levels)
+        if name not in self._resolved:
+            self._resolved[name] = self._steps[key].resolved(self.protocol.values(levels))
+        return self._resolved[name]
+
+    @property
+    def catalogue(self) -> storage.Loaded:
+        return storage.load(self.catalogue_id)
+
+    def recommender(self, key: str) -> Recommender[Any]:
+        return fitting.assemble(self.catalogue_id, key, self.protocol.recommenders_by_key(), self._models)
+
+    def model_behind(self, key: str) -> FittedModel | None:
+        """The recommender's own fitted model, or else that of one it builds on."""
+        inherited = map(self.model_behind, self.protocol.recommenders_by_key()[key].builds_on())
+        return self._models.get(key) or next(filter(None, inherited), None)
+
+    @cached_property
+    def _models(self) -> dict[str, FittedModel]:
+        return {pin.recommender: pin.model for pin in self._row.pinned_models.select_related("model")}
+
+
+@lru_cache(maxsize=128)
+def load(version_id: int) -> Published:
+    """Versions never change, so each process reads one once."""
+    return Published(ProtocolVersion.objects.get(pk=version_id))

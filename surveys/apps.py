@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class SurveysConfig(AppConfig):
+    name = label = "surveys"
+
+    def ready(self) -> None:
+        from studies.steps.base import register
+        from surveys import library, step  # noqa: F401 - importing the library fills it
+
+        register(step.SurveyStep)

@@ -1,0 +1,100 @@
+"""The types of question at work: each class owns its form field, template and stored value."""
+
+from typing import Any, ClassVar, Generic, TypeVar
+
+from django import forms
+
+from core.registry import Registry
+from studies.protocol.questions import ChoiceSpec, FreeTextSpec, LikertSpec, NumberSpec, QuestionSpec
+
+S = TypeVar("S", bound=QuestionSpec)
+
+_CHOOSE_ONE = dict.fromkeys(("required", "invalid_choice"), "Choose one of the answers.")
+# Beyond this a float no longer holds every whole number, so it could change the answer.
+_LARGEST_NUMBER = 10**15
+
+
+class QuestionType(Generic[S]):
+    spec_class: ClassVar[type[QuestionSpec]]
+    template: ClassVar[str]
+
+    def __init__(self, spec: S) -> None:
+        self.spec = spec
+
+    def field(self) -> forms.Field:
+        """A field whose cleaned value is the answer to store, or None if there is none."""
+        raise NotImplementedError
+
+    def _common(self) -> dict[str, Any]:
+        return {"label": self.spec.text, "help_text": self.spec.hint, "required": self.spec.required}
+
+
+class Likert(QuestionType[LikertSpec]):
+    spec_class = LikertSpec
+    template = "surveys/likert.html"
+
+    def field(self) -> forms.Field:
+        choices = [(str(point), label) for point, label in enumerate(self.spec.point_labels(), start=1)]
+        return forms.TypedChoiceField(
+            choices=choices, coerce=int, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
+        )
+
+
+class Choice(QuestionType[ChoiceSpec]):
+    spec_class = ChoiceSpec
+    template = "studies/options.html"
+
+    def field(self) -> forms.Field:
+        choices = [(option.key, option.text) for option in self.spec.options]
+        return forms.TypedChoiceField(
+            choices=choices, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
+        )
+
+
+class _NumberField(forms.FloatField):
+    def clean(self, value: Any) -> float | None:
+        number = super().clean(value)
+        return int(number) if number is not None and number.is_integer() else number
+
+
+class Number(QuestionType[NumberSpec]):
+    spec_class = NumberSpec
+    template = "surveys/number.html"
+
+    def field(self) -> forms.Field:
+        low = -_LARGEST_NUMBER if self.spec.min is None else self.spec.min
+        high = _LARGEST_NUMBER if self.spec.max is None else self.spec.max
+        wanted = "Enter a whole number." if self.spec.whole else "Enter a number."
+        messages = {
+            "required": wanted,
+            "invalid": wanted,
+            "min_value": f"Enter {low:.15g} or more.",
+            "max_value": f"Enter {high:.15g} or less.",
+        }
+        kind: Any = forms.IntegerField if self.spec.whole else _NumberField
+        return kind(min_value=low, max_value=high, error_messages=messages, **self._common())
+
+
+class _TextField(forms.CharField):
+    def to_python(self, value: Any) -> str | None:
+        # Browsers send a line break as two characters, but count it as one.
+        return super().to_python(value and value.replace("\r\n", "\n"))
+
+
+class FreeText(QuestionType[FreeTextSpec]):
+    spec_class = FreeTextSpec
+    template = "surveys/text.html"
+
+    def field(self) -> forms.Field:
+        messages = {
+            "required": "Write an answer.",
+            "max_length": "Shorten this to %(limit_value)d characters; it has %(show_value)d.",
+        }
+        return _TextField(
+            max_length=self.spec.max_length, empty_value=None, error_messages=messages, **self._common()
+        )
+
+
+QUESTION_TYPES: Registry[type[QuestionType[Any]]] = Registry("question")
+for _kind in (Likert, Choice, Number, FreeText):
+    QUESTION_TYPES.add(_kind.spec_class.type_name, _kind)
