@@ -1,0 +1,67 @@
+"""A study's Reports tab."""
+
+from uuid import UUID
+
+from django.db.models import Count
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import include, path, reverse
+from django.views.decorators.http import require_POST
+
+from analysis import outputs
+from analysis.models import Output
+from core.admin_views import progress_bar
+from core.models import User
+from studies.models import Mode, State, Study
+from studies.workspace import chosen_mode, render_tab, study_page
+
+
+@study_page
+def reports(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    completed = dict(
+        study.participants.filter(state=State.COMPLETED).values_list("mode").annotate(Count("pk"))
+    )
+    with_data = next((mode for mode in Mode.values if mode in completed), None)
+    return render_tab(
+        request,
+        study,
+        "reports",
+        outputs=study.outputs.select_related("job__created_by"),
+        modes=[(mode.value, mode.label, completed.get(mode, 0)) for mode in Mode],
+        mode=chosen_mode(request.GET.get("mode", with_data)),
+    )
+
+
+@study_page
+@require_POST
+def request_output(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    kind, mode = request.POST.get("kind", ""), chosen_mode(request.POST.get("mode"))
+    if kind not in Output.Kind.values or study.version is None:
+        raise Http404
+    outputs.request(study, kind, mode, user)
+    return redirect(f"{reverse('reports', args=[study.slug])}?mode={mode}")
+
+
+@study_page
+def output_progress(request: HttpRequest, user: User, study: Study, output_id: UUID) -> HttpResponse:
+    return progress_bar(request, get_object_or_404(study.outputs, pk=output_id).job)
+
+
+@study_page
+def download(request: HttpRequest, user: User, study: Study, output_id: UUID, name: str) -> FileResponse:
+    return outputs.file_response(get_object_or_404(study.outputs, pk=output_id), name)
+
+
+@study_page
+def view_report(request: HttpRequest, user: User, study: Study, output_id: UUID) -> FileResponse:
+    return outputs.file_response(get_object_or_404(study.outputs, pk=output_id), "report.html", False)
+
+
+_tab = [
+    path("", reports, name="reports"),
+    path("request/", request_output, name="request-output"),
+    path("<uuid:output_id>/", view_report, name="view-report"),
+    path("<uuid:output_id>/progress/", output_progress, name="output-progress"),
+    path("<uuid:output_id>/files/<str:name>", download, name="download"),
+]
+urlpatterns = [path("studies/<slug:slug>/reports/", include(_tab))]

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class AnalysisConfig(AppConfig):
+    name = label = "analysis"
+
+    def ready(self) -> None:
+        from analysis import outputs
+        from core.jobs import JOB_KINDS
+
+        JOB_KINDS.add("make_output", outputs.make)

@@ -1,0 +1,1 @@
+"""Tidy tables, and the files that they are written to."""

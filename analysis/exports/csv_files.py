@@ -1,0 +1,48 @@
+import csv
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from analysis.exports import columns, wide
+from analysis.exports.dataset import Dataset, Row
+from core.jobs import Progress, no_progress
+
+_CODEBOOK = ("study", "table", "variable", "description", "type", "coding")
+
+
+def write(dataset: Dataset, folder: Path, progress: Progress = no_progress) -> list[Path]:
+    described = columns.of_tables(dataset.design)
+    tables: dict[str, tuple[Collection[str], Iterable[Row]]] = {
+        **{name: (own, getattr(dataset, name)()) for name, own in described.items()},
+        "wide": ([*described["participants"], *wide.measure_columns(dataset)], wide.rows(dataset)),
+        "codebook": (_CODEBOOK, ({"study": dataset.study.slug, **row} for row in _codebook(dataset))),
+    }
+    for done, (name, (header, rows)) in enumerate(tables.items()):
+        progress(done / len(tables), f"Writing {name}.csv")
+        # Excel reads UTF-8 only after a byte-order mark. Other readers may glue the mark to the first
+        # column's name, which is why that column is `study`, not one that scripts need.
+        with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(columns.headings(header).values())
+            writer.writerows([cell(row.get(column)) for column in header] for row in rows)
+    return [folder / f"{name}.csv" for name in tables]
+
+
+def cell(value: object) -> object:
+    if isinstance(value, str):
+        is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@"))
+        return f"'{value}" if is_formula else value
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return int(value)
+    return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
+
+
+def _codebook(dataset: Dataset) -> Iterator[Row]:
+    for table, described in columns.of_tables(dataset.design).items():
+        for name, heading in columns.headings(described).items():
+            yield {"table": table, "variable": heading, "description": described[name]}
+    measures = dataset.design.measures.values()
+    by_key = {(m.table, m.name): m for m in measures if m.table != "tasks"}
+    by_column = {("wide", name): measure for name, measure in wide.measure_columns(dataset).items()}
+    for (table, name), m in (by_key | by_column).items():
+        yield {"table": table, "variable": name, "description": m.title, "type": m.kind, "coding": m.coding}

@@ -1,0 +1,55 @@
+"""The only place where a study's rows become DataFrames."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.design import level_column
+from analysis.exports import columns
+from analysis.exports.dataset import Dataset
+from studies.protocol.measures import Measure
+
+_NAMED_BY = {"answers": "question", "scores": "construct"}
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Everybody in `participants`; in the other tables, only those who completed the study."""
+
+    participants: pd.DataFrame
+    tasks: pd.DataFrame
+    answers: pd.DataFrame
+    scores: pd.DataFrame
+
+    def rows(self, measure: Measure) -> pd.DataFrame:
+        """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
+        table = getattr(self, measure.table)
+        table = table[table["step"] == measure.step]
+        if measure.table in _NAMED_BY:
+            return table[table[_NAMED_BY[measure.table]] == measure.name]
+        table = table[table["completed"].notna()]
+        values = table[measure.name].astype(float)
+        if measure.kind == "time":
+            values = values.clip(upper=table["time_limit_seconds"].astype(float))
+        return table.assign(value=values)
+
+
+def read(dataset: Dataset) -> Frames:
+    names = {table: list(described) for table, described in columns.of_tables(dataset.design).items()}
+    names["scores"].append("points")
+    people = list(dataset.participants())
+    completed = {person["participant"] for person in people if person["state"] == "completed"}
+
+    def frame(table: str) -> pd.DataFrame:
+        rows = [row for row in getattr(dataset, table)() if row["participant"] in completed]
+        return pd.DataFrame(rows, columns=names[table], dtype=object)
+
+    everybody = pd.DataFrame(people, columns=names["participants"], dtype=object)
+    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"))
+
+
+def at(table: pd.DataFrame, levels: dict[str, str]) -> pd.DataFrame:
+    """The rows of one condition."""
+    for factor, level in levels.items():
+        table = table[table[level_column(factor)] == level]
+    return table

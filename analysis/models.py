@@ -1,0 +1,30 @@
+import uuid
+
+from django.db import models
+
+from core.models import Job
+from studies.models import Mode, Study
+
+
+class Output(models.Model):
+    """A report or an export: the job that makes it, and then its files."""
+
+    class Kind(models.TextChoices):
+        REPORT = "report"
+        EXPORT = "export"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="outputs")
+    kind = models.CharField(max_length=16, choices=Kind)
+    mode = models.CharField(max_length=16, choices=Mode)
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    files = models.JSONField(
+        default=list, help_text="[name, place in the file store] pairs, main file first."
+    )
+
+    class Meta:
+        ordering = ["-job__created_at"]
+
+    @property
+    def file_names(self) -> list[str]:
+        return [name for name, _ in self.files]

@@ -1,0 +1,1 @@
+"""From tidy tables to figures, sentences and one HTML file."""

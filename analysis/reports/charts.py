@@ -1,0 +1,100 @@
+"""Charts, as SVG images to embed."""
+
+import base64
+import io
+import textwrap
+import threading
+import warnings
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+from analysis import stats
+from analysis.design import Design
+from analysis.reports.results import Outcome
+from studies.protocol import conditions
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+_MOST_DOTS = 150
+_STYLE = {
+    "svg.fonttype": "none",  # text stays text, in any script that the reader's fonts cover
+    "svg.hashsalt": "report",
+    "text.parse_math": False,
+    "font.size": 10,
+    "font.family": ["DejaVu Sans", "sans-serif"],
+}
+# Matplotlib's settings are global, and a worker makes reports in threads.
+_lock = threading.Lock()
+
+
+def colour(design: Design, levels: dict[str, str]) -> str:
+    """One colour per between condition or, with no between factor, per level of the first factor."""
+    for place, group in enumerate(conditions.cross(design.between or design.factors[:1])):
+        if group.items() <= levels.items():
+            return _COLOURS[place % len(_COLOURS)]
+    return _COLOURS[-1]
+
+
+def by_condition(design: Design, outcome: Outcome, mark: str) -> str | None:
+    """Each condition's centre and interval over its testers' values, as a data URI. `mark` flags its mode."""
+    cells = outcome.comparison.cells
+    if not any(cell.values for cell in cells):
+        return None
+    with _lock, mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(7.4, 0.85 + 0.4 * len(cells)), layout="constrained")
+        axes = figure.subplots()
+        for row, cell in enumerate(cells):
+            _draw_cell(axes, row, cell, colour(design, cell.levels), outcome.comparison.kind)
+        labels = [
+            textwrap.fill(design.label(cell.levels), 40, max_lines=2, placeholder="…") for cell in cells
+        ]
+        axes.set_yticks(range(len(cells)), labels)
+        axes.set_ylim(len(cells) - 0.5, -0.5)
+        _style_axes(axes, outcome)
+        figure.text(0.005, 0.01, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
+        image = io.BytesIO()
+        figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+
+
+def _draw_cell(axes: Axes, row: int, cell: stats.Cell, shade: str, kind: stats.Kind) -> None:
+    if kind != "binary":
+        rng = np.random.default_rng(row)
+        dots = rng.permutation(cell.values)[:_MOST_DOTS]
+        axes.plot(dots, row + rng.uniform(-0.24, 0.24, len(dots)), "o", color=shade, alpha=0.28, ms=4, mew=0)
+    if centre := cell.summary.centre:
+        if centre.low is not None and centre.high is not None:
+            axes.plot(
+                [centre.low, centre.high], [row, row], color=shade, linewidth=2.5, solid_capstyle="butt"
+            )
+        axes.plot(centre.estimate, row, "D", color=shade, markersize=8, markeredgecolor="white")
+
+
+def _style_axes(axes: Axes, outcome: Outcome) -> None:
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.spines["bottom"].set_color("#aab3c2")
+    axes.tick_params(which="both", length=0, pad=6)
+    axes.grid(axis="x", color="#e4e8ee")
+    kind, bounds = outcome.comparison.kind, outcome.measure.bounds
+    if kind == "time":
+        seconds = [value for cell in outcome.comparison.cells for value in cell.values]
+        axes.set_xscale("log")
+        axes.set_xlim(min(seconds) / 1.6, max(seconds) * 1.6)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.set_xlabel("Seconds (log scale)")
+    elif kind == "binary":
+        axes.set_xlim(-0.02, 1.02)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlabel(outcome.measure.title)
+    elif bounds:
+        axes.set_xlim(bounds[0] - 0.15, bounds[1] + 0.15)
+        axes.set_xlabel(f"From {bounds[0]:g} to {bounds[1]:g}")
+    else:
+        axes.set_xlabel("Value")

@@ -1,0 +1,80 @@
+from importlib import metadata
+
+from analysis import frames as framing
+from analysis.exports.dataset import Dataset
+from analysis.frames import Frames
+from analysis.reports import descriptives, outcomes
+from analysis.reports.results import Results, VersionUsed
+from core.jobs import Progress
+from studies.models import State
+from studies.protocol.document import Protocol
+
+_FEW_PER_CONDITION = 10
+_SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels")
+
+
+def compute(dataset: Dataset, progress: Progress) -> Results:
+    design, frames, newest = dataset.design, framing.read(dataset), dataset.study.published().protocol
+    primary = [name for name in _primary(newest) if name in design.measures]
+    compared = outcomes.analyse(design, frames, primary, progress)
+    done = frames.participants[frames.participants["state"] == State.COMPLETED]
+    results = Results(
+        study=dataset.study.slug,
+        title=newest.title,
+        mode=dataset.mode,
+        made_at=dataset.made_at.isoformat(timespec="seconds"),
+        analysed=len(done),
+        median_minutes=descriptives.median_minutes(frames.participants),
+        holm_family_size=len(outcomes.family(compared)),
+        cautions=[],
+        recruitment=descriptives.recruitment(design, newest.recruitment, frames.participants),
+        traits=descriptives.traits(design, frames),
+        tallies=descriptives.tallies(design, frames),
+        tasks=descriptives.tasks(design, frames),
+        outcomes=compared,
+        comments=descriptives.comments(design, frames),
+        versions=[
+            VersionUsed(v.number, v.hash, v.catalogue.credit, int((done["version"] == v.number).sum()))
+            for v in dataset.versions
+        ],
+        software={package.name: package.version for name in _SOFTWARE for package in _installed(name)},
+    )
+    results.cautions.extend(_cautions(dataset, frames, results, newest))
+    return results
+
+
+def _installed(name: str) -> list[metadata.Distribution]:
+    # A checkout run through manage.py may not be installed itself.
+    return list(metadata.distributions(name=name))[:1]
+
+
+def _primary(protocol: Protocol) -> list[str]:
+    known = protocol.outcomes()
+    return list(dict.fromkeys(known[name].full_name for name in protocol.analysis.primary))
+
+
+def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protocol) -> list[str]:
+    cautions, recruitment = [], results.recruitment
+    if 0 < results.analysed < recruitment.target:
+        cautions.append(
+            f"Only {results.analysed} of the planned {recruitment.target} testers have completed. "
+            "Deciding when to stop by looking at these results would make false findings more likely."
+        )
+    if results.analysed and min(cell.completed for cell in recruitment.conditions) < _FEW_PER_CONDITION:
+        cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
+    if sum(version.completed > 0 for version in results.versions) > 1:
+        cautions.append("Testers took different versions of the study. Their data is pooled by key.")
+    if any(set(_primary(version.protocol)) != set(_primary(newest)) for version in dataset.versions):
+        cautions.append("The primary outcomes were changed after testers had started; these are the newest.")
+    if filled := int((frames.tasks["fallback_items"] > 0).sum()):
+        cautions.append(
+            f"In {filled} of {len(frames.tasks)} lists the recommender ran out of items, and much-rated ones "
+            "filled the rest. The task tables show where."
+        )
+    if empty := int(frames.tasks["completed"].isna().sum()):
+        cautions.append(f"{empty} task(s) had no items left to show and are left out.")
+    if any(version.catalogue.has_simulated_ratings for version in dataset.versions):
+        cautions.append(
+            "The recommenders learnt from simulated ratings, so their lists say little about real ones."
+        )
+    return cautions

@@ -1,0 +1,127 @@
+"""The counts of a report: recruitment, the sample, tasks, choices and comments."""
+
+from collections import Counter
+
+import pandas as pd
+
+from analysis import stats
+from analysis.design import Design
+from analysis.frames import Frames, at
+from analysis.reports import results
+from studies.headcount import QuotaCount
+from studies.models import State
+from studies.protocol import conditions
+from studies.protocol.document import Recruitment
+from studies.protocol.measures import Measure
+
+
+def _count(rows: pd.DataFrame, column: str, value: str) -> int:
+    return int((rows[column] == value).sum())
+
+
+def recruitment(design: Design, plan: Recruitment, people: pd.DataFrame) -> results.Recruitment:
+    states, admitted = Counter(people["state"]), people[people["admitted_at"].notna()]
+    claims = Counter(
+        (key, state) for keys, state in admitted[["quotas", "state"]].to_numpy() for key in keys.split()
+    )
+    unplaced = _count(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
+    attrition = []
+    for levels in conditions.cross(design.between):
+        rows = at(admitted, levels)
+        completed, active = _count(rows, "state", State.COMPLETED), _count(rows, "state", State.ACTIVE)
+        attrition.append(
+            results.Attrition(levels, len(rows), completed, active, len(rows) - completed - active)
+        )
+    gone = people[people["state"].isin([State.ABANDONED, State.EXPIRED])]
+    return results.Recruitment(
+        target=plan.target,
+        states={state: states[state] for state in State.values},
+        funnel={
+            "Started": len(people),
+            "Passed screening": len(admitted) + unplaced,
+            "Got a place": len(admitted),
+            "Completed": states[State.COMPLETED],
+        },
+        quotas=[
+            QuotaCount(q.key, q.target, claims[q.key, State.COMPLETED], claims[q.key, State.ACTIVE], q.rule())
+            for q in plan.quotas
+        ],
+        conditions=attrition,
+        refusals=dict(Counter(people["reason"].dropna()).most_common()),
+        left_at=dict(Counter(gone["last_step"]).most_common()),
+    )
+
+
+def median_minutes(people: pd.DataFrame) -> float | None:
+    done = people[people["state"] == State.COMPLETED]
+    minutes = [
+        (end - start).total_seconds() / 60 for start, end in done[["started_at", "finished_at"]].to_numpy()
+    ]
+    return stats.describe(minutes, "number").median
+
+
+def traits(design: Design, frames: Frames) -> list[results.Trait]:
+    """The screener's numbers, such as age."""
+    return [
+        results.Trait(measure, stats.describe(frames.rows(measure)["value"].dropna().tolist(), "number"))
+        for measure in design.measures.values()
+        if measure.step in design.screening_steps and measure.kind == "number" and not measure.is_detail
+    ]
+
+
+def _of_kind(design: Design, kind: str) -> list[Measure]:
+    return [measure for measure in design.measures.values() if measure.kind == kind]
+
+
+def tallies(design: Design, frames: Frames) -> list[results.Tally]:
+    found = []
+    for measure in _of_kind(design, "category"):
+        groups, rows = design.conditions(measure.step), frames.rows(measure)
+        counters = [Counter(at(rows, levels)["value"].dropna()) for levels in groups]
+        counts = {key: [counter[key] for counter in counters] for key, _ in measure.options}
+        found.append(results.Tally(measure, groups, [counter.total() for counter in counters], counts))
+    return found
+
+
+def comments(design: Design, frames: Frames) -> list[results.Comments]:
+    found = []
+    for measure in _of_kind(design, "text"):
+        # By the levels that the rows have, so that no version's comments can fall between conditions.
+        groups = {
+            tuple(sorted(levels.items())): list[tuple[str, str]]()
+            for levels in design.conditions(measure.step)
+        }
+        for row in frames.rows(measure).to_dict("records"):
+            levels = sorted(design.levels_in(row).items())
+            groups.setdefault(tuple(levels), []).append((row["participant"], row["value"]))
+        found += [
+            results.Comments(measure, dict(levels), len(texts), [entry for entry in texts if entry[1]])
+            for levels, texts in groups.items()
+        ]
+    return found
+
+
+def tasks(design: Design, frames: Frames) -> list[results.Task]:
+    timed = {m.step: m for m in reversed(design.measures.values()) if m.table == "tasks" and m.kind == "time"}
+    return [
+        results.Task(
+            step, heading, [_task_cell(frames.rows(timed[step]), each) for each in design.conditions(step)]
+        )
+        for step, heading in design.headings.items()
+        if step in timed
+    ]
+
+
+def _task_cell(attempts: pd.DataFrame, levels: dict[str, str]) -> results.TaskCell:
+    rows, has_key = at(attempts, levels), attempts["solvable"].notna().any()
+    return results.TaskCell(
+        levels,
+        attempts=len(rows),
+        completed=_count(rows, "outcome", "completed"),
+        gave_up=_count(rows, "outcome", "gave_up"),
+        timed_out=_count(rows, "outcome", "timed_out"),
+        correct=int(rows["correct"].sum()) if has_key else None,
+        solvable=int(rows["solvable"].sum()) if has_key else None,
+        fallback_lists=int((rows["fallback_items"] > 0).sum()),
+        median_seconds=float(rows["value"].median()) if len(rows) else None,
+    )

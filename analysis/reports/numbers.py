@@ -1,0 +1,67 @@
+"""How a report writes numbers."""
+
+from analysis import stats
+
+NONE = "–"
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None:
+        return NONE
+    return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")  # adding zero drops the sign of -0
+
+
+def share(part: int | None, whole: int | None) -> str:
+    return (
+        f"{part} ({part / whole:.0%})" if part is not None and whole else NONE if part is None else str(part)
+    )
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return NONE
+    if p < 0.001:
+        return "< .001"
+    if p > 0.999:
+        return "> .999"
+    # More digits where rounding would put a significant p on the threshold.
+    return f"{p:.{5 if 0.0495 <= p < 0.05 else 3}f}".removeprefix("0")
+
+
+def p_clause(p: float, name: str = "p") -> str:
+    text = p_value(p)
+    return f"{name} {text}" if text[0] in "<>" else f"{name} = {text}"
+
+
+def interval(
+    value: stats.Interval | stats.EffectSize | None, unit: str = "", scale: float = 1, digits: int = 2
+) -> str:
+    if value is None:
+        return NONE
+    estimate = number(scale * value.estimate, digits) + unit
+    if value.low is None or value.high is None:
+        return estimate
+    return f"{estimate} [{number(scale * value.low, digits)}, {number(scale * value.high, digits)}]"
+
+
+def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
+    if kind == "binary":
+        return interval(value, "%", 100, 0)
+    return interval(value, " s", digits=1) if kind == "time" else interval(value)
+
+
+def contrast(value: stats.Interval, kind: stats.Kind) -> str:
+    if kind == "binary":
+        return interval(value, " points", 100, 1)
+    return interval(value, "×" if kind == "time" else "")
+
+
+def effect_size(size: stats.EffectSize | None) -> str:
+    return f"{size.name} = {interval(size)}" if size else NONE
+
+
+def statistic(test: stats.Test) -> str:
+    if test.statistic is None:
+        return "exact"
+    dfs = ", ".join(number(df, 1).removesuffix(".0") for df in (test.df1, test.df2) if df is not None)
+    return f"{test.statistic_name}({dfs}) = {number(test.statistic)}"

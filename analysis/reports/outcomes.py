@@ -1,0 +1,80 @@
+"""Comparing conditions on each outcome."""
+
+from typing import cast
+
+import pandas as pd
+
+from analysis import stats
+from analysis.design import Design, level_column
+from analysis.frames import Frames, at
+from analysis.reports.results import Outcome, ScaleReliability
+from core.jobs import Progress
+from studies.protocol import conditions
+from studies.protocol.document import Factor
+from studies.protocol.measures import Measure
+
+
+def analyse(design: Design, frames: Frames, primary: list[str], progress: Progress) -> list[Outcome]:
+    """The primary outcomes, named in full and in their order, then the exploratory ones."""
+    measures = [
+        m for m in design.measures.values() if m.is_comparable and m.step not in design.screening_steps
+    ]
+    chosen = [design.measures[name] for name in primary]
+    chosen += [measure for measure in measures if not measure.is_detail and measure not in chosen]
+    outcomes = []
+    for done, measure in enumerate(chosen):
+        progress(done / len(chosen), f"Comparing {measure.full_name}")
+        is_repeated = sum(other.title == measure.title for other in measures) > 1
+        title = (
+            f"{measure.title} ({measure.step})" if is_repeated or measure.table == "tasks" else measure.title
+        )
+        rows = frames.rows(measure)
+        outcome = Outcome(
+            measure.full_name, title, measure, measure.full_name in primary, _compare(design, measure, rows)
+        )
+        if measure.table == "scores":
+            outcome.reliability = _reliability(design, measure, rows)
+        if measure.given and not (possible := rows[measure.given].astype(bool)).all():
+            outcome.when_solvable = _compare(design, measure, rows[possible])
+        outcomes.append(outcome)
+    _correct_primary(outcomes)
+    return outcomes
+
+
+def family(outcomes: list[Outcome]) -> list[tuple[Outcome, stats.Effect]]:
+    """Every main effect of every primary outcome."""
+    return [(o, e) for o in outcomes if o.is_primary for e in o.comparison.effects if len(e.factors) == 1]
+
+
+def _correct_primary(outcomes: list[Outcome]) -> None:
+    members = family(outcomes)
+    # A planned test that could not be made stays in the family, so that losing it flatters no other.
+    adjusted = stats.holm([e.test.p if isinstance(e.test, stats.Test) else 1.0 for _, e in members])
+    for (outcome, effect), p_holm in zip(members, adjusted, strict=True):
+        if isinstance(effect.test, stats.Test):
+            outcome.p_holm[effect.factors[0]] = p_holm
+
+
+def _levels(factors: list[Factor]) -> dict[str, list[str]]:
+    return {
+        factor.key: [level.key for level in factor.levels] for factor in factors if len(factor.levels) > 1
+    }
+
+
+def _compare(design: Design, measure: Measure, rows: pd.DataFrame) -> stats.Comparison:
+    between, within = _levels(design.between), _levels(design.within(measure.step))
+    levels = {key: rows[level_column(key)] for key in [*between, *within]}
+    table = pd.DataFrame({"participant": rows["participant"], "value": rows["value"].astype(float), **levels})
+    return stats.compare(table, kind=cast(stats.Kind, measure.kind), between=between, within=within)
+
+
+def _reliability(design: Design, measure: Measure, rows: pd.DataFrame) -> list[ScaleReliability]:
+    found = []
+    for levels in conditions.cross(design.within(measure.step)):
+        by_questions: dict[tuple[str, ...], list[dict[str, int | None]]] = {}
+        for points in at(rows, levels)["points"]:
+            by_questions.setdefault(tuple(sorted(points)), []).append(points)
+        for questions, answers in by_questions.items():
+            result = stats.reliability(pd.DataFrame(answers, dtype=float))
+            found.append(ScaleReliability(levels, list(questions), result))
+    return found

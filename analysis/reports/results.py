@@ -1,0 +1,128 @@
+"""Every figure of a report, as it is also written to results.json."""
+
+from dataclasses import dataclass, field
+
+from analysis import stats
+from studies.headcount import QuotaCount
+from studies.protocol.conditions import Levels
+from studies.protocol.measures import Measure
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Attrition:
+    levels: Levels
+    assigned: int
+    completed: int
+    active: int
+    dropped_out: int
+
+
+@dataclass(frozen=True)
+class Recruitment:
+    target: int
+    states: dict[str, int]
+    funnel: dict[str, int]
+    quotas: list[QuotaCount]
+    conditions: list[Attrition]
+    refusals: dict[str, int]
+    """Why people were screened out or had no place."""
+    left_at: dict[str, int]
+    """The last step shown to those who left."""
+
+
+@dataclass(frozen=True)
+class TaskCell:
+    levels: Levels
+    attempts: int
+    completed: int
+    gave_up: int
+    timed_out: int
+    correct: int | None
+    solvable: int | None
+    fallback_lists: int
+    median_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Task:
+    step: str
+    prompt: str
+    cells: list[TaskCell]
+
+
+@dataclass(frozen=True)
+class ScaleReliability:
+    """Alpha within one within condition and one set of questions, so that each person counts once."""
+
+    levels: Levels
+    questions: list[str]
+    result: stats.Reliability | stats.NotEstimable
+
+
+@dataclass
+class Outcome:
+    name: str
+    title: str
+    measure: Measure
+    is_primary: bool
+    comparison: stats.Comparison
+    p_holm: dict[str, float] = field(default_factory=dict)
+    """For a primary outcome, each main effect's p after correction over the whole family."""
+    reliability: list[ScaleReliability] = field(default_factory=list)
+    when_solvable: stats.Comparison | None = None
+    """Accuracy without the tasks that had no correct item on offer, if there were any."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The answers to a question that is described, not tested, under each condition."""
+
+    measure: Measure
+    conditions: list[Levels]
+    answered: list[int]
+    counts: dict[str, list[int]]
+
+
+@dataclass(frozen=True)
+class Trait:
+    measure: Measure
+    summary: stats.Summary
+
+
+@dataclass(frozen=True)
+class Comments:
+    measure: Measure
+    levels: Levels
+    asked: int
+    texts: list[tuple[str, str]]
+    """Each comment, after its participant's id."""
+
+
+@dataclass(frozen=True)
+class VersionUsed:
+    number: int
+    hash: str
+    catalogue: str
+    completed: int
+
+
+@dataclass(frozen=True)
+class Results:
+    study: str
+    title: str
+    mode: str
+    made_at: str
+    analysed: int
+    median_minutes: float | None
+    holm_family_size: int
+    cautions: list[str]
+    recruitment: Recruitment
+    traits: list[Trait]
+    tallies: list[Tally]
+    tasks: list[Task]
+    outcomes: list[Outcome]
+    comments: list[Comments]
+    versions: list[VersionUsed]
+    software: dict[str, str]

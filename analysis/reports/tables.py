@@ -1,0 +1,158 @@
+"""The report's tables, as rows of text."""
+
+from dataclasses import dataclass
+
+from analysis import stats
+from analysis.design import Design
+from analysis.reports import charts, numbers
+from analysis.reports.findings import factor_names
+from analysis.reports.results import Outcome, Recruitment, Tally, Task, Trait
+
+_CENTRES = {"number": "Mean", "time": "Geometric mean", "binary": "Rate"}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    cells: list[object]
+    colour: str = ""
+    note: str = ""
+    """Stands in for the cells."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[Row]
+
+
+def _condition(design: Design, levels: dict[str, str], *cells: object) -> Row:
+    return Row(design.label(levels), list(cells), charts.colour(design, levels))
+
+
+def recruitment(design: Design, counts: Recruitment) -> list[Table]:
+    quotas = [Row(f"{q.key} ({q.rule})", [q.completed, q.held, q.target]) for q in counts.quotas]
+    total = Row("All testers", [counts.states["completed"], counts.states["active"], counts.target])
+    conditions = [
+        _condition(
+            design, c.levels, c.assigned, c.completed, c.active, numbers.share(c.dropped_out, c.assigned)
+        )
+        for c in counts.conditions
+    ]
+    ends = {
+        "Declined consent": counts.states["declined"],
+        **{reason[0].upper() + reason[1:]: count for reason, count in counts.refusals.items()},
+        **{f"Left at the step {step}": count for step, count in counts.left_at.items()},
+        "Still taking part": counts.states["active"] + counts.states["screening"],
+    }
+    return [
+        Table("Places and quotas", ["Quota", "Completed", "Holding a place", "Cap"], [total, *quotas]),
+        Table(
+            "Dropout by condition",
+            ["Condition", "Assigned", "Completed", "Under way", "Dropped out"],
+            conditions,
+        ),
+        Table(
+            "Why people did not complete", ["Reason", "People"], [Row(k, [n]) for k, n in ends.items() if n]
+        ),
+    ]
+
+
+def traits(described: list[Trait]) -> Table:
+    rows = []
+    for trait in described:
+        summary = trait.summary
+        figures = (summary.centre.estimate if summary.centre else None, summary.sd, summary.median)
+        rows.append(Row(trait.measure.title, [summary.n, *(numbers.number(value, 1) for value in figures)]))
+    return Table("Screener answers", ["Question", "Testers", "Mean", "SD", "Median"], rows)
+
+
+def tally(design: Design, counted: Tally) -> Table:
+    rows = [
+        Row(text, [numbers.share(*pair) for pair in zip(counted.counts[key], counted.answered, strict=True)])
+        for key, text in counted.measure.options
+    ]
+    return Table(counted.measure.title, ["Answer", *map(design.label, counted.conditions)], rows)
+
+
+def task(design: Design, described: Task) -> Table:
+    cells = described.cells
+    columns: dict[str, list[object]] = {
+        "Attempts": [c.attempts for c in cells],
+        "Completed": [numbers.share(c.completed, c.attempts) for c in cells],
+        "Gave up": [c.gave_up for c in cells],
+        "Timed out": [c.timed_out for c in cells],
+    }
+    if any(c.correct is not None for c in cells):
+        columns["Correct"] = [numbers.share(c.correct, c.attempts) for c in cells]
+        columns["Solvable"] = [numbers.share(c.solvable, c.attempts) for c in cells]
+    if any(c.fallback_lists for c in cells):
+        columns["Lists filled up"] = [c.fallback_lists for c in cells]
+    columns["Median time"] = [f"{numbers.number(c.median_seconds, 1)} s" for c in cells]
+    rows = [_condition(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
+    return Table("What happened in each condition", ["Condition", *columns], rows)
+
+
+def summaries(design: Design, comparison: stats.Comparison, caption: str) -> Table:
+    kind = comparison.kind
+    extras = {"number": ("SD", "Median"), "time": ("Median",), "binary": ()}[kind]
+    digits = 1 if kind == "time" else 2
+    rows = [
+        _condition(
+            design,
+            cell.levels,
+            cell.summary.n,
+            numbers.centre(cell.summary.centre, kind),
+            *(numbers.number(getattr(cell.summary, extra.lower()), digits) for extra in extras),
+        )
+        for cell in comparison.cells or [stats.Cell({}, comparison.overall, [])]
+    ]
+    return Table(caption, ["Condition", "Testers", f"{_CENTRES[kind]} [95% CI]", *extras], rows)
+
+
+def tests(design: Design, comparison: stats.Comparison, p_holm: dict[str, float] | None) -> Table:
+    """`p_holm` is None for an exploratory comparison."""
+    rows = []
+    for effect in comparison.effects:
+        name = factor_names(design, effect)
+        if isinstance(effect.test, stats.NotEstimable):
+            rows.append(Row(name, [], note=f"Not estimable, because {effect.test.reason}."))
+            continue
+        planned = p_holm is not None and len(effect.factors) == 1
+        corrected = numbers.p_value(p_holm[effect.factors[0]]) if p_holm and planned else "exploratory"
+        figures = [numbers.statistic(effect.test), numbers.effect_size(effect.effect_size)]
+        rows.append(Row(name, [*figures, numbers.p_value(effect.test.p), corrected]))
+    caption = f"{comparison.method}, {comparison.n} testers"
+    return Table(caption, ["Effect", "Test", "Effect size [95% CI]", "p", "Corrected p"], rows)
+
+
+def pairs(design: Design, comparison: stats.Comparison) -> Table:
+    sign = "÷" if comparison.kind == "time" else "−"
+    rows = [
+        Row(
+            f" {sign} ".join(design.label({effect.factors[0]: level}) for level in (c.later, c.earlier)),
+            [
+                numbers.contrast(c.interval, comparison.kind),
+                numbers.effect_size(c.effect_size),
+                numbers.p_value(c.p_holm),
+            ],
+        )
+        for effect in comparison.effects
+        for c in effect.contrasts
+    ]
+    amount = "Ratio" if comparison.kind == "time" else "Difference"
+    return Table(
+        "Pairs of levels", ["Pair", f"{amount} [95% CI]", "Effect size [95% CI]", "Holm p among pairs"], rows
+    )
+
+
+def reliability(design: Design, outcome: Outcome) -> Table:
+    rows = []
+    for scale in outcome.reliability:
+        name, result = design.label(scale.levels), scale.result
+        if isinstance(result, stats.NotEstimable):
+            rows.append(Row(name, [], note=f"Not estimable, because {result.reason}."))
+        else:
+            rows.append(Row(name, [result.n, len(scale.questions), numbers.interval(result.alpha)]))
+    return Table("Reliability", ["Answers from", "Testers", "Questions", "Cronbach’s α [95% CI]"], rows)
