@@ -1,10 +1,10 @@
 """How far recruitment has come."""
 
-from collections import Count, defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from core import clock
 from studies.models import State, Study

@@ -1,0 +1,1 @@
+"""User studies of recommender systems, from the design to the report."""

@@ -1,0 +1,32 @@
+"""A Celery broker in a SQLite file, so that a laptop needs no broker server."""
+
+from queue import Empty
+from typing import Any
+
+from django.conf import settings
+from filelock import FileLock
+from kombu.transport import sqlalchemy
+
+
+class _Channel(sqlalchemy.Channel):
+    def _new_queue(self, queue: str, **kwargs: Any) -> None:
+        # Processes that start together would race to create the tables and the queue.
+        with FileLock(settings.DATA_DIR / "broker.lock"):
+            super()._new_queue(queue, **kwargs)
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        # kombu takes a write lock on every poll and keeps delivered rows for ever.
+        messages = self.session.query(self.message_cls)
+        waiting = messages.filter(self.message_cls.visible.is_(True)).first()
+        self.session.commit()
+        if waiting is None:
+            raise Empty
+        message = super()._get(queue)
+        messages.filter(self.message_cls.visible.is_(False)).delete(synchronize_session=False)
+        self.session.commit()
+        return message
+
+
+class Transport(sqlalchemy.Transport):
+    Channel = _Channel
+    polling_interval = 0.2  # as a transport option it would be handed to SQLAlchemy, which refuses it

@@ -1,0 +1,43 @@
+"""The `studyplatform` command."""
+
+import os
+import sys
+
+from core.errors import InputError
+from studyplatform import checkout, supervisor
+
+_USAGE = """\
+usage: studyplatform COMMAND [--help]
+
+  demo            a sample study with simulated testers and a report, then serve
+  serve           the web server, a worker and the scheduler (or apart: web, worker, beat)
+  catalogue       import items and ratings
+  study           import, export or follow a study
+  simulate        send simulated testers through a study
+  report          write a study's report
+  export          write a study's data as CSV
+  token           make a token for the REST API
+  changepassword  set an account's password
+  test, lint      check a checkout
+
+Data is kept in STUDYPLATFORM_DATA_DIR, or else in your user data directory."""
+
+
+def main() -> None:
+    command, arguments = (sys.argv[1:] or ["--help"])[0], sys.argv[2:]
+    if command in ("-h", "--help"):
+        print(_USAGE)
+        return
+    supervisor.end_with_parent()
+    # Not setdefault: the variable may be left over from another Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "studyplatform.settings"
+    try:
+        if command in checkout.COMMANDS:
+            sys.exit(checkout.COMMANDS[command](arguments))
+        from django.core.management import execute_from_command_line
+
+        execute_from_command_line(["studyplatform", command, *arguments])
+    except InputError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

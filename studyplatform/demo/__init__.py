@@ -1,0 +1,37 @@
+"""The sample study, and what is planted in its simulated testers."""
+
+from importlib.resources import files
+
+from catalogues.models import Catalogue
+from core.errors import InputError
+from studies import drafts, publishing
+from studies.models import Study
+from studies.protocol import yaml_format
+from studyplatform.simulation import effects
+
+TESTERS = 150
+SEED = 1
+
+_EFFECTS = ("trust:explanation=shown:0.6", "serendipity:algorithm=adventurous:0.9")
+
+
+def published_study(catalogue: Catalogue) -> Study:
+    """The demo study on this catalogue. Edits that somebody made to it are kept."""
+    protocol = yaml_format.load((files(__name__) / "study.yaml").read_bytes(), "the demo study").protocol
+    study = Study.objects.filter(slug=protocol.slug).first() or drafts.create_study(protocol, None)
+    if study.version is None or study.version.catalogue != catalogue:
+        drafts.save_draft(study, {**study.draft, "catalogue": catalogue.name}, study.revision)
+        publishing.publish(study)
+    return study
+
+
+def planted_effects(study: Study) -> list[str]:
+    """Those that still fit the study, which may have been edited."""
+    fitting = []
+    for text in _EFFECTS:
+        try:
+            effects.parse(text, study.published().protocol)
+        except InputError:
+            continue
+        fitting.append(text)
+    return fitting

@@ -1,0 +1,12 @@
+from typing import Any
+
+from core import commands
+from studyplatform.celery import app
+
+
+class Command(commands.Command):
+    help = "Run the Celery scheduler alone. It has lost jobs sent again."
+
+    def run(self, **options: Any) -> None:
+        # The schedule is fixed, so nothing needs a state file that a crash could spoil.
+        app.Beat(scheduler_cls="celery.beat:Scheduler", quiet=True, loglevel="WARNING").run()

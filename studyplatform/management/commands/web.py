@@ -1,0 +1,41 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.db import connections
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from core import commands
+from studyplatform import serving
+
+
+def _load(target: str) -> Any:
+    # granian's own loader would put the working directory on the path.
+    from studyplatform.wsgi import application
+
+    return application
+
+
+class Command(commands.Command):
+    help = "Run the web server alone."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        serving.add_arguments(parser)
+
+    def run(self, **options: Any) -> None:
+        address = serving.Address(options["host"], options["port"])
+        address.check()
+        connections.close_all()  # the server forks, and a connection must not be shared
+        Granian(
+            "studyplatform.wsgi:application",
+            address=address.host,
+            port=address.port,
+            interface=Interfaces.WSGI,
+            blocking_threads=4,
+            websockets=False,
+            workers_kill_timeout=4,
+            log_level=LogLevels.error,
+            log_dictconfig={**settings.LOGGING, "loggers": {"_granian": {"propagate": True}}},
+        ).serve(target_loader=_load)

@@ -1,0 +1,130 @@
+"""Everything that differs between installations comes from environment variables (docs/running.md)."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from core.errors import InputError
+from studyplatform import data_dir
+
+DATA_DIR, SECRET_KEY = data_dir.prepare()
+DEBUG = False
+
+PUBLIC_URL = os.environ.get("STUDYPLATFORM_PUBLIC_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise InputError("STUDYPLATFORM_PUBLIC_URL must look like https://studies.example.org, with no path.")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+CSRF_FAILURE_VIEW = "studies.views.csrf_failure"
+
+INSTALLED_APPS = [
+    "studyplatform",
+    "analysis",
+    "surveys",
+    "studies",
+    "catalogues",
+    "core",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "core.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "studyplatform.urls"
+
+_package = Path(__file__).resolve().parent
+# A wheel carries the templates inside the package; a checkout keeps them at its top.
+_templates = _package / "templates" if (_package / "templates").is_dir() else _package.parent / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_templates],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+
+def _database(url: str) -> dict[str, Any]:
+    try:
+        database: dict[str, Any] = {**dj_database_url.parse(url)} if url else {}
+    except ValueError as error:
+        raise InputError("DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME.") from error
+    database.setdefault("ENGINE", "django.db.backends.sqlite3")
+    database.setdefault("NAME", DATA_DIR / "studyplatform.sqlite3")
+    if database["ENGINE"].endswith("sqlite3"):
+        # IMMEDIATE makes writers queue instead of failing, and is the lock that admission relies on.
+        database["OPTIONS"] = {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        }
+    return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+DATABASES = {"default": _database(os.environ.get("DATABASE_URL", ""))}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+AUTH_USER_MODEL = "core.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_REDIRECT_URL = "studies"
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = "UTC"
+USE_TZ = True
+
+MEDIA_ROOT = DATA_DIR / "files"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # so that no collectstatic step is needed
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["studyplatform.api.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "PAGE_SIZE": 100,
+}
+
+_lease = os.environ.get("STUDYPLATFORM_JOB_LEASE_SECONDS", "20")
+if not _lease.isdecimal() or int(_lease) < 1:
+    raise InputError("STUDYPLATFORM_JOB_LEASE_SECONDS must be a whole number of seconds, 1 or more.")
+JOB_LEASE_SECONDS = int(_lease)
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # A tester who skips a question gets a 422, which is no cause for a log line.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,1 @@
+"""Simulated testers, who go through the real views and forms."""

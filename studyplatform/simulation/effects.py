@@ -1,0 +1,49 @@
+import re
+from dataclasses import dataclass
+
+from core.errors import InputError
+from core.specs import suggestion
+from studies.protocol.document import Protocol
+
+_SHAPE = re.compile(r"([^:]+):([^:=]+)=([^:]+):([+-]?(?:\d+\.?\d*|\.\d+))")
+_LARGEST = 10
+# These follow from the choice and the time, so a simulated tester cannot shift them alone.
+_DERIVED = ("active_seconds", "chosen_rank")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """At this level, the tendency behind the outcome is `size` standard deviations higher."""
+
+    outcome: str
+    factor: str
+    level: str
+    size: float
+
+
+def plantable(protocol: Protocol) -> dict[str, str]:
+    """The full name of each outcome that can be shifted, by each of its names."""
+    outcomes = protocol.outcomes().items()
+    return {name: m.full_name for name, m in outcomes if not (m.table == "tasks" and m.name in _DERIVED)}
+
+
+def parse(text: str, protocol: Protocol) -> Effect:
+    match = _SHAPE.fullmatch(text.replace(" ", ""))
+    if not match or abs(float(match[4])) > _LARGEST:
+        raise InputError(
+            f"Write the effect {text!r} as OUTCOME:FACTOR=LEVEL:SIZE, with a size within ±{_LARGEST}."
+        )
+
+    def known(kind: str, name: str, names: list[str]) -> str:
+        if name not in names:
+            raise InputError(f"The effect {text!r} cannot use the {kind} {name!r}; {suggestion(name, names)}")
+        return name
+
+    outcomes = plantable(protocol)
+    outcome = outcomes[known("outcome", match[1], list(outcomes))]
+    within = next(p.within for p in protocol.placed_steps() if p.step.key == outcome.partition(".")[0])
+    factors = {f.key: f for f in protocol.factors if f.design == "between" or f.key in within}
+    factor = factors[known("factor", match[2], list(factors))]
+    return Effect(
+        outcome, factor.key, known("level", match[3], [x.key for x in factor.levels]), float(match[4])
+    )

@@ -1,0 +1,35 @@
+import math
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from catalogues.models import Item
+from studyplatform.simulation.effects import Effect
+
+
+class Persona:
+    """One simulated tester's tastes and tendencies, all drawn from their seed."""
+
+    def __init__(self, seed: int, effects: Sequence[Effect]) -> None:
+        self.rng = random.Random(seed)
+        self._effects = effects
+        self._traits = defaultdict[str, float](self.rng.gauss)
+        self.felt = defaultdict[str, list[float]](list)
+        """The tendency behind each construct's answers so far, for comments to follow."""
+
+    def shift(self, outcome: str, levels: Mapping[str, str]) -> float:
+        return sum(e.size for e in self._effects if e.outcome == outcome and levels.get(e.factor) == e.level)
+
+    def tendency(self, outcome: str, levels: Mapping[str, str]) -> float:
+        """A standard normal value, half of whose variance is the person's, plus any planted effect."""
+        return (self._traits[outcome] + self.rng.gauss()) / math.sqrt(2) + self.shift(outcome, levels)
+
+    def liking(self, item: Item) -> float:
+        tags = [tag for value in item.attributes.values() if isinstance(value, list) for tag in value]
+        taste = fmean(self._traits[f"tag {tag}"] for tag in tags) if tags else 0
+        return taste + 0.5 * self._traits[f"item {item.key}"]
+
+    def seconds(self, typical: float, tendency: float | None = None) -> float:
+        """A log-normal time around `typical`."""
+        return typical * math.exp(0.45 * (self.rng.gauss() if tendency is None else tendency))

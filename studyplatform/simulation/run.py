@@ -1,0 +1,109 @@
+"""Walking simulated testers through a study, one after another, on a clock of their own."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from core import clock
+from core.errors import InputError
+from core.jobs import Progress, no_progress
+from studies import simulated_arrival, versions
+from studies.models import Mode, Participant, State, Study
+from studyplatform.simulation import effects as planting
+from studyplatform.simulation.page import Page
+from studyplatform.simulation.persona import Persona
+from studyplatform.simulation.steps import Scene, act
+
+if TYPE_CHECKING:
+    from django.test import Client
+
+MAX_TESTERS = 100_000
+DROPOUT = 0.1
+
+_ARRIVAL_GAP = timedelta(minutes=15)
+
+
+def simulate(
+    study: Study,
+    testers: int,
+    seed: int = 1,
+    dropout: float = DROPOUT,
+    effects: Sequence[str] = (),
+    replace: bool = False,
+    progress: Progress = no_progress,
+) -> Counter[str]:
+    """Send `testers` arrivals, and count the states in which they end."""
+    from django.test import Client  # slow to import, and the web process never needs it
+
+    version = versions.load(study.published().pk)
+    planted = [planting.parse(text, version.protocol) for text in effects]
+    if not 0 <= dropout <= 1:
+        raise InputError(f"The dropout is a share from 0 to 1, which {dropout:g} is not.")
+    earlier = study.participants.filter(mode=Mode.SIMULATED)
+    if replace:
+        earlier.delete()
+    # They arrive in the past, so that every dropout's hold has lapsed by now.
+    hold = timedelta(minutes=version.protocol.recruitment.hold_minutes)
+    first_arrival = clock.now() - testers * _ARRIVAL_GAP - hold - timedelta(days=1)
+    walker = _Walker(Client(enforce_csrf_checks=True, HTTP_HOST="localhost"), study, version)
+    already, ends = earlier.count(), Counter[str]()
+    for number in range(testers):
+        if number % 10 == 0:
+            progress(number / testers, f"Simulated tester {number + 1} of {testers}")
+        # Counting on from earlier runs keeps a repeated seed from sending the same people again.
+        own_seed = random.Random(f"{seed}/{already + number}").getrandbits(62)
+        arrival = first_arrival + number * _ARRIVAL_GAP
+        ends[walker.walk(own_seed, Persona(own_seed + 1, planted), arrival, dropout)] += 1
+    return ends
+
+
+def summary(ends: Counter[str]) -> str:
+    parts = ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in ends.most_common())
+    return f"{ends.total()} simulated testers: {parts}."
+
+
+def simulate_job(
+    progress: Progress, study_id: int, testers: int, seed: int, dropout: float, effects: list[str]
+) -> str:
+    # Always replacing makes a second try after a crash harmless.
+    return summary(simulate(Study.objects.get(pk=study_id), testers, seed, dropout, effects, True, progress))
+
+
+class _Walker:
+    def __init__(self, client: "Client", study: Study, version: versions.Published) -> None:
+        self._client, self._path, self._version = client, study.join_path, version
+        self._items = {item.key: item for item in version.catalogue.rows}
+
+    def walk(self, seed: int, persona: Persona, arrival: datetime, dropout: float) -> str:
+        self._client.cookies.clear()
+        now, opening, pages = arrival, len(self._version.protocol.opening_steps()), self._version.page_count
+        leaves = persona.rng.random() < dropout and opening < pages
+        leaves_at = persona.rng.randrange(opening, pages) if leaves else None
+        with clock.injected(lambda: now), simulated_arrival.seeded(seed):
+            for position in range(pages + 1):
+                page = Page(self._client.get(self._path).text)
+                if page.outcome or position == leaves_at:
+                    return page.outcome or State.EXPIRED.value
+                key, levels = self._planned(page, position)
+                scene = Scene(persona, page, self._version, self._items, levels)
+                move = act(self._version.step(key, levels), scene)
+                now += timedelta(seconds=move.seconds)
+                timing = {
+                    "_active_ms": round(move.seconds * 1000 - persona.rng.uniform(50, 300)),
+                    "_hidden_ms": 0,
+                }
+                address = page.other_actions.get(move.action, page.action)
+                response = self._client.post(address, {**page.hidden, **move.fields, **timing})
+                if response.status_code != 302:
+                    raise InputError(f"The step {key!r} refused a simulated tester's answers: {move.fields}.")
+        raise RuntimeError("A simulated tester did not reach a final page.")
+
+    def _planned(self, page: Page, position: int) -> tuple[str, dict[str, str]]:
+        if position == 0:
+            return self._version.protocol.steps[0].key, {}
+        person = Participant.objects.get(public_id=page.hidden["_page"].partition("-")[2])
+        if person.version_id != self._version.id:
+            raise InputError("A new version was published during the simulation. Run it again.")
+        return person.plan[position]["step"], person.plan[position]["levels"]

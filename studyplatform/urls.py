@@ -1,0 +1,29 @@
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from core.admin_site import site
+
+
+def healthz(request: HttpRequest) -> HttpResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return HttpResponse("The database cannot be reached.\n", status=503, content_type="text/plain")
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [
+    path("s/", include("studies.views")),
+    path("healthz", healthz),
+    path("api/v1/", include("studyplatform.api.views")),
+    path("admin/", include("studies.admin_urls")),
+    path("admin/", include("analysis.admin_views")),
+    path("admin/", include("studyplatform.simulation.admin_views")),
+    path("admin/", include("catalogues.admin_views")),
+    path("admin/", include("core.admin_views")),
+    path("admin/", site.urls),
+    path("", RedirectView.as_view(pattern_name="studies")),
+]
