@@ -130,7 +130,9 @@ def set_status(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 @study_page
 def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = chosen_mode(request.GET.get("mode"))
-    return render_tab(request, study, "monitor", counts=headcount.count(study, mode), mode=mode, modes=Mode)
+    return render_tab(
+        request, study, "monitor", counts=headcount.count(study, mode), mode=mode, modes=Mode.choices
+    )
 
 
 @study_page

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_http_methods
 from core import clock
 from core.models import secret_digest
 from studies import flow, simulated_arrival, versions
-from studies.models import Mode, Participant, State, Study
+from studies.models import Mode, Participant, State, Study, Visit
 from studies.steps.base import StepType
 
 _COOKIE_AGE = timedelta(days=365)
@@ -130,7 +130,7 @@ def _receive(request: HttpRequest, step: StepType[Any]) -> HttpResponse:
         flow.keep_place(step)
         return _reload(request, "#latest")
     flow.submit(step, form, request.POST)
-    return _reload(request)
+    return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")
 
 
 def _page_name(step: StepType[Any]) -> str:
@@ -169,8 +169,8 @@ def _final_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     return render(request, "studies/end.html", context)
 
 
-def _reload(request: HttpRequest, fragment: str = "") -> HttpResponse:
-    return HttpResponseRedirect(request.path + fragment)
+def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:
+    return HttpResponseRedirect(request.path + ending)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -74,9 +74,8 @@ def _contrast(design: Design, factor: str, contrast: stats.Contrast, outcome: Ou
         direction = (
             f"{'Higher' if contrast.interval.estimate > 0 else 'Lower'} with {later} than with {earlier}"
         )
-        bounds = outcome.measure.bounds
-        amount = f"a difference of {amount}" + (
-            f" on a scale from {bounds[0]} to {bounds[1]}" if bounds else ""
-        )
+        amount = f"a difference of {amount}"
+        if bounds := outcome.measure.bounds:
+            amount += f" on a scale from {bounds[0]} to {bounds[1]}"
     size = f", {numbers.effect_size(contrast.effect_size)}" if contrast.effect_size else ""
     return f"{direction}: {amount}{size}."

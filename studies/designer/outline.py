@@ -108,9 +108,11 @@ class Node:
     @property
     def summary(self) -> list[tuple[str, str]]:
         """The settings that differ from their defaults, in brief. A whole section also shows the rest."""
-        kind, values = type(self.spec), self.spec.model_dump(exclude_defaults=len(self.location) > 1)
+        kind, values = type(self.spec), self.spec.model_dump()
         shown = {
-            name: (field, values.get(name)) for name, field in plain_fields(kind).items() if name != "key"
+            name: (field, values[name])
+            for name, field in plain_fields(kind).items()
+            if name != "key" and (len(self.location) < 2 or values[name] != field.default)
         }
         for name, field, _ in row_fields(kind):
             shown[name] = field, [getattr(row, "key", row) for row in getattr(self.spec, name)]

@@ -66,6 +66,11 @@
     save();
   });
 
+  // The second half of a double click can land on the next page's button, and would skip that page.
+  form.addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  });
+
   form.addEventListener("submit", () => {
     countTime();
     const extras = {
