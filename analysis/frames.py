@@ -7,6 +7,8 @@ import pandas as pd
 from analysis.design import level_column
 from analysis.exports import columns
 from analysis.exports.dataset import Dataset
+from studies.protocol.conditions import Levels
+from studies.protocol.document import Factor
 from studies.protocol.measures import Measure
 
 _NAMED_BY = {"answers": "question", "scores": "construct"}
@@ -48,8 +50,14 @@ def read(dataset: Dataset) -> Frames:
     return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"))
 
 
-def at(table: pd.DataFrame, levels: dict[str, str]) -> pd.DataFrame:
-    """The rows of one condition."""
-    for factor, level in levels.items():
-        table = table[table[level_column(factor)] == level]
-    return table
+def by_condition(
+    table: pd.DataFrame, factors: list[Factor], expected: list[Levels]
+) -> list[tuple[Levels, pd.DataFrame]]:
+    """The rows of each expected condition, and then of any other that an earlier version had."""
+    places = {tuple(levels.get(f.key) for f in factors): list[int]() for levels in expected}
+    for place, row in enumerate(table[[level_column(factor.key) for factor in factors]].to_numpy()):
+        places.setdefault(tuple(level if isinstance(level, str) else None for level in row), []).append(place)
+    return [
+        ({f.key: level for f, level in zip(factors, key, strict=True) if level}, table.iloc[rows])
+        for key, rows in places.items()
+    ]

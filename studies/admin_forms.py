@@ -21,8 +21,9 @@ class NewStudyForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        names = Catalogue.objects.current().values_list("name", "name")
-        self.fields["catalogue"].choices = [*names, ("", "Choose later")]  # type: ignore[attr-defined]
+        choices = [*Catalogue.objects.current().values_list("name", "name"), ("", "Choose later")]
+        self.fields["catalogue"].choices = choices  # type: ignore[attr-defined]
+        self.fields["catalogue"].initial = choices[0][0]
 
     def document(self) -> dict[str, Any]:
         slug = self.cleaned_data["slug"] or slugify(self.cleaned_data["title"])[:64] or "study"

@@ -6,11 +6,12 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Design
-from analysis.frames import Frames, at
+from analysis.frames import Frames, by_condition
 from analysis.reports import results
 from studies.headcount import QuotaCount
 from studies.models import State
 from studies.protocol import conditions
+from studies.protocol.conditions import Levels
 from studies.protocol.document import Recruitment
 from studies.protocol.measures import Measure
 
@@ -26,8 +27,7 @@ def recruitment(design: Design, plan: Recruitment, people: pd.DataFrame) -> resu
     )
     unplaced = _count(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
     attrition = []
-    for levels in conditions.cross(design.between):
-        rows = at(admitted, levels)
+    for levels, rows in by_condition(admitted, design.between, conditions.cross(design.between)):
         completed, active = _count(rows, "state", State.COMPLETED), _count(rows, "state", State.ACTIVE)
         attrition.append(
             results.Attrition(levels, len(rows), completed, active, len(rows) - completed - active)
@@ -73,47 +73,42 @@ def _of_kind(design: Design, kind: str) -> list[Measure]:
     return [measure for measure in design.measures.values() if measure.kind == kind]
 
 
+def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tuple[Levels, pd.DataFrame]]:
+    return by_condition(frames.rows(measure), design.factors, design.conditions(measure.step))
+
+
 def tallies(design: Design, frames: Frames) -> list[results.Tally]:
     found = []
     for measure in _of_kind(design, "category"):
-        groups, rows = design.conditions(measure.step), frames.rows(measure)
-        counters = [Counter(at(rows, levels)["value"].dropna()) for levels in groups]
+        groups = _by_condition(design, frames, measure)
+        counters = [Counter(rows["value"].dropna()) for _, rows in groups]
         counts = {key: [counter[key] for counter in counters] for key, _ in measure.options}
-        found.append(results.Tally(measure, groups, [counter.total() for counter in counters], counts))
+        answered = [counter.total() for counter in counters]
+        found.append(results.Tally(measure, [levels for levels, _ in groups], answered, counts))
     return found
 
 
 def comments(design: Design, frames: Frames) -> list[results.Comments]:
-    found = []
-    for measure in _of_kind(design, "text"):
-        # By the levels that the rows have, so that no version's comments can fall between conditions.
-        groups = {
-            tuple(sorted(levels.items())): list[tuple[str, str]]()
-            for levels in design.conditions(measure.step)
-        }
-        for row in frames.rows(measure).to_dict("records"):
-            levels = sorted(design.levels_in(row).items())
-            groups.setdefault(tuple(levels), []).append((row["participant"], row["value"]))
-        found += [
-            results.Comments(measure, dict(levels), len(texts), [entry for entry in texts if entry[1]])
-            for levels, texts in groups.items()
-        ]
-    return found
-
-
-def tasks(design: Design, frames: Frames) -> list[results.Task]:
-    timed = {m.step: m for m in reversed(design.measures.values()) if m.table == "tasks" and m.kind == "time"}
     return [
-        results.Task(
-            step, heading, [_task_cell(frames.rows(timed[step]), each) for each in design.conditions(step)]
+        results.Comments(
+            measure, levels, len(rows), list(rows[["participant", "value"]].dropna().itertuples(False, None))
         )
-        for step, heading in design.headings.items()
-        if step in timed
+        for measure in _of_kind(design, "text")
+        for levels, rows in _by_condition(design, frames, measure)
     ]
 
 
-def _task_cell(attempts: pd.DataFrame, levels: dict[str, str]) -> results.TaskCell:
-    rows, has_key = at(attempts, levels), attempts["solvable"].notna().any()
+def tasks(design: Design, frames: Frames) -> list[results.Task]:
+    described: dict[str, results.Task] = {}
+    for measure in _of_kind(design, "time"):
+        if measure.step not in described:
+            has_key = frames.rows(measure)["solvable"].notna().any()
+            cells = [_task_cell(*group, has_key) for group in _by_condition(design, frames, measure)]
+            described[measure.step] = results.Task(measure.step, design.headings[measure.step], cells)
+    return list(described.values())
+
+
+def _task_cell(levels: Levels, rows: pd.DataFrame, has_key: bool) -> results.TaskCell:
     return results.TaskCell(
         levels,
         attempts=len(rows),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Design, level_column
-from analysis.frames import Frames, at
+from analysis.frames import Frames, by_condition
 from analysis.reports.results import Outcome, ScaleReliability
 from core.jobs import Progress
 from studies.protocol import conditions
@@ -69,10 +69,10 @@ def _compare(design: Design, measure: Measure, rows: pd.DataFrame) -> stats.Comp
 
 
 def _reliability(design: Design, measure: Measure, rows: pd.DataFrame) -> list[ScaleReliability]:
-    found = []
-    for levels in conditions.cross(design.within(measure.step)):
+    found, within = [], design.within(measure.step)
+    for levels, own in by_condition(rows, within, conditions.cross(within)):
         by_questions: dict[tuple[str, ...], list[dict[str, int | None]]] = {}
-        for points in at(rows, levels)["points"]:
+        for points in own["points"]:
             by_questions.setdefault(tuple(sorted(points)), []).append(points)
         for questions, answers in by_questions.items():
             result = stats.reliability(pd.DataFrame(answers, dtype=float))

@@ -1,0 +1,146 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from bs4 import BeautifulSoup
+from scipy import stats
+
+from analysis.exports.dataset import Dataset
+from analysis.reports import files
+from core.jobs import no_progress
+from studies.models import Participant
+from studyplatform.simulation.run import simulate
+from tests.support.designs import CONSENT, OPINION, PICK, design, factor, mixed_design, publish
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.usefixtures("films")
+
+TWO_GROUPS = [factor("group", "between", "a", "b")]
+
+
+@pytest.fixture
+def report(tmp_path):
+    def make(study, mode="live"):
+        page, figures = files.write(Dataset(study, mode), tmp_path, no_progress)
+        results = json.loads(figures.read_text())
+        results["outcomes"] = {outcome["name"]: outcome for outcome in results["outcomes"]}
+        return BeautifulSoup(page.read_text(), "html.parser"), results
+
+    return make
+
+
+def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
+    steps = [CONSENT, {**PICK, "time_limit_seconds": 30}, OPINION]
+    study = publish(design(factors=TWO_GROUPS, steps=steps, analysis={"primary": ["ease", "pick.seconds"]}))
+    rng, scores, logs, answers = np.random.default_rng(5), {"a": [], "b": []}, {"a": [], "b": []}, []
+    for number in range(16):
+        visitor, group = Visitor().submit(), Participant.objects.latest("pk").cell
+        seconds, easy, hard = 500 if number == 0 else int(rng.integers(3, 25)), *rng.integers(1, 4, 2)
+        easy += 2 * (group == "b")
+        time.advance(seconds=seconds)
+        visitor.submit().submit(easy=easy, hard=hard)
+        scores[group].append((easy + 6 - hard) / 2)
+        logs[group].append(math.log(min(seconds, 30)))
+        answers.append([easy, 6 - hard])
+    Visitor().submit().submit()  # a dropout, whose task must not count
+    time.advance(hours=1)
+
+    _, results = report(study)
+    ease, timing = results["outcomes"]["opinion.ease"], results["outcomes"]["pick.seconds"]
+    expected = [stats.ttest_ind(values["b"], values["a"], equal_var=False) for values in (scores, logs)]
+    for outcome, test, back in zip((ease, timing), expected, (float, math.exp), strict=True):
+        [effect] = outcome["comparison"]["effects"]
+        interval = effect["contrasts"][0]["interval"]
+        assert effect["test"]["p"] == pytest.approx(test.pvalue)
+        assert [interval["low"], interval["high"]] == pytest.approx(
+            [back(x) for x in test.confidence_interval()]
+        )
+    low, high = sorted(test.pvalue for test in expected)
+    corrected = sorted(outcome["p_holm"]["group"] for outcome in (ease, timing))
+    assert corrected == pytest.approx([min(1, 2 * low), min(1, max(2 * low, high))])
+    variances = np.var(answers, axis=0).sum() / np.var(np.sum(answers, axis=1))
+    assert ease["reliability"][0]["result"]["alpha"]["estimate"] == pytest.approx(2 * (1 - variances))
+    assert list(results["recruitment"]["funnel"].values()) == [17, 17, 17, 16]
+    assert sum(cell["dropped_out"] for cell in results["recruitment"]["conditions"]) == 1
+    assert sum(cell["timed_out"] for cell in results["tasks"][0]["cells"]) == 1
+    assert results["outcomes"]["pick.completed"]["p_holm"] == {}
+
+
+def test_a_planted_effect_is_found_and_no_other(report):
+    study = publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
+    simulate(study, 50, effects=["ease:explanation=zz_on:1", "pick.seconds:algorithm=zz_b:-1.5"])
+    page, results = report(study, "simulated")
+    found = {
+        (name, factor)
+        for name, o in results["outcomes"].items()
+        for factor, p in o["p_holm"].items()
+        if p < 0.05
+    }
+    assert found == {("opinion.ease", "explanation"), ("pick.seconds", "algorithm")}
+    findings = " ".join(part.text for part in page.select(".finding"))
+    assert "Higher with “zz_on” than with “zz_off”" in findings
+    assert "Faster with “zz_b” than with “zz_a”" in findings
+    assert results["holm_family_size"] == 4
+    assert {scale["result"]["n"] for scale in results["outcomes"]["opinion.ease"]["reliability"]} == {
+        results["analysed"]
+    }
+    assert "Simulated data" in page.title.text
+    assert "Simulated data" in page.select_one(".mark").text
+    addresses = [tag.get("src") or tag.get("href") for tag in page.select("[src], [href]")]
+    assert len(page.select("img")) == 2
+    assert all(address.startswith(("#", "data:")) for address in addresses)
+
+
+def test_accuracy_is_also_given_without_unsolvable_tasks(report, films):
+    best = films.items.order_by("-rater_count").first()
+    pick = {**PICK, "recommender": "$r", "length": 1, "correct": [{"attribute": "id", "one_of": [best.key]}]}
+    recommenders = [
+        {"key": "top", "type": "popular"},
+        {"key": "rare", "type": "rerank", "base": "top", "goal": "novelty", "weight": 1},
+    ]
+    factors = [factor("group", "between", "a", "b", r=["top", "rare"])]
+    study = publish(design(recommenders=recommenders, factors=factors, steps=[CONSENT, pick]))
+    for _ in range(4):
+        Visitor().finish()
+    accuracy = report(study)[1]["outcomes"]["pick.correct"]
+    rates = [accuracy[part]["overall"] for part in ("comparison", "when_solvable")]
+    assert [(rate["n"], rate["centre"]["estimate"]) for rate in rates] == [(4, 0.5), (2, 1)]
+
+
+@pytest.mark.parametrize("testers", [0, 1, 3])
+@pytest.mark.parametrize("make", [design, mixed_design])
+def test_a_report_on_very_few_testers_is_clean_and_claims_nothing(report, make, testers):
+    study = publish(make(analysis={"primary": ["ease"]}))
+    for _ in range(testers):
+        Visitor().finish()
+    page, results = report(study)
+    words = page.main.get_text(" ").lower().split()
+    assert results["analysed"] == testers
+    assert not {"nan", "none", "inf"} & set(words)
+    assert "made a difference" not in page.text
+    assert ("nothing to compare yet" in page.text) == (testers == 0)
+    assert not page.select(".mark")
+
+
+def test_comments_stay_text_under_their_condition(report):
+    levels = [{"key": "a", "title": "<i>$x^$ 日本語"}, {"key": "b"}]
+    study = publish(design(factors=[{**TWO_GROUPS[0], "levels": levels}], steps=[CONSENT, OPINION]))
+    for _ in range(2):
+        visitor = Visitor().submit()
+        visitor.submit(comment=f"<script>{Participant.objects.latest('pk').cell}</script>")
+    page, _ = report(study)
+    assert not page.select("script")
+    groups = [(h.text.split(" 1 of 1")[0], h.find_next("q").text) for h in page.select("h4")]
+    assert groups == [("<i>$x^$ 日本語", "<script>a</script>"), ("b", "<script>b</script>")]
+
+
+def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report):
+    publish(design(analysis={"primary": ["ease"]}))
+    Visitor().finish()
+    study = publish(design(factors=TWO_GROUPS, analysis={"primary": ["pick.seconds"]}))
+    Visitor().finish()
+    page, results = report(study)
+    assert "different versions" in page.text
+    assert "primary outcomes were changed" in page.text
+    assert sum(cell["assigned"] for cell in results["recruitment"]["conditions"]) == 2

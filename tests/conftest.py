@@ -1,0 +1,96 @@
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from hypothesis import settings
+
+from catalogues import builtin, fitting, storage
+from core import clock
+from studies import versions
+from tests.support import services
+from tests.support.installation import Installation
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_report_header():
+    return f"database: {connection.vendor}"
+
+
+def _refuse_skip(report):
+    if report.skipped and os.environ.get("STUDYPLATFORM_TEST_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"No test may be skipped here: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+@pytest.fixture(autouse=True)
+def _forget_cached_rows():
+    # Caches go by id, and a rolled-back test's ids are used again.
+    for cached in (versions.load, storage.load, fitting._arrays):
+        cached.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def reference():
+    folder = os.environ.get("STUDYPLATFORM_REFERENCE_DATA")
+    if not folder:
+        pytest.skip("STUDYPLATFORM_REFERENCE_DATA does not name the folder of reference data")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def film_source():
+    return builtin.read()
+
+
+@pytest.fixture
+def films(db, film_source):
+    return storage.save("films", film_source)
+
+
+class Time:
+    now = datetime(2026, 3, 1, 12, tzinfo=UTC)
+
+    def advance(self, **amount):
+        self.now += timedelta(**amount)
+
+
+@pytest.fixture
+def time():
+    """A clock that moves only when the test says so."""
+    fixed = Time()
+    with clock.injected(lambda: fixed.now):
+        yield fixed
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """The real command, on an empty data directory."""
+    made = Installation(tmp_path)
+    yield made
+    made.stop_all()
+
+
+@pytest.fixture
+def postgresql_url():
+    with services.postgresql() as url:
+        yield url
+
+
+@pytest.fixture
+def redis_url():
+    with services.redis() as url:
+        yield url

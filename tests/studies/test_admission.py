@@ -1,0 +1,168 @@
+from collections import Counter
+
+import pytest
+
+from studies import headcount, publishing
+from studies.models import Participant, Transition
+from surveys.models import Answer
+from tests.support.designs import CONSENT, OPINION, SCREENER, block, design, factor, publish, quota
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.usefixtures("films", "time")
+
+SHORT = [CONSENT, SCREENER, OPINION]
+
+
+def study_with(factors=(), steps=SHORT, **recruitment):
+    return publish(design(factors=list(factors), steps=steps, recruitment=recruitment))
+
+
+def arrive(**answers):
+    return Visitor().screen(**answers)
+
+
+@pytest.mark.parametrize(("age", "outcome"), [("17", "screened_out"), ("17.9", "screened_out"), ("18", None)])
+def test_eligibility(age, outcome):
+    study_with(eligibility=[{"question": "age", "min": 18}])
+    assert arrive(age=age).outcome == outcome
+    assert Answer.objects.get(question="age").value == float(age)
+
+
+def test_declining_ends_the_study_and_takes_no_place():
+    study_with(target=1)
+    assert Visitor().submit(consent="no").outcome == "declined"
+    assert arrive().outcome is None
+
+
+def test_a_tester_needs_room_in_every_matching_quota_and_may_match_none():
+    quotas = [quota("men", 2, gender="man"), quota("young_men", 1, gender="man", age=(18, 29))]
+    study = study_with(target=4, quotas=quotas)
+    arrivals = [
+        ("man", 29),
+        ("man", 18),
+        ("man", 30),
+        ("man", 45),
+        ("unsaid", 20),
+        ("woman", 20),
+        ("woman", 21),
+    ]
+    refused = [arrive(gender=gender, age=age).outcome == "over_quota" for gender, age in arrivals]
+    assert refused == [False, True, False, True, False, False, True]
+    reasons = Transition.objects.filter(target="over_quota").order_by("pk").values_list("reason", flat=True)
+    assert list(reasons) == ["quota full: young_men", "quota full: men", "the study is full"]
+    assert [(q.key, q.held) for q in headcount.count(study, "live").quotas] == [("men", 2), ("young_men", 1)]
+
+
+def test_one_lapsed_hold_reopens_exactly_one_place(time):
+    study = study_with(hold_minutes=30, quotas=[quota("women", 2, gender="woman")])
+    arrive()
+    arrive().finish()
+    time.advance(minutes=29)
+    assert arrive().outcome == "over_quota"
+    time.advance(minutes=1)
+    assert headcount.count(study, "live").states["expired"] == 1
+    assert [arrive().outcome for _ in range(2)] == [None, "over_quota"]
+
+
+def test_each_submit_extends_the_hold(time):
+    study_with(steps=[*SHORT, {**OPINION, "key": "again"}], target=1, hold_minutes=30)
+    slow = arrive()
+    time.advance(minutes=20)
+    slow.submit()
+    time.advance(minutes=20)
+    assert arrive().outcome == "over_quota"
+    assert slow.finish().outcome == "completed"
+
+
+def test_returning_on_the_last_step_to_a_taken_place_keeps_the_answers_and_the_quota(time):
+    study = study_with(quotas=[quota("women", 1, gender="woman")])
+    first = arrive()
+    time.advance(hours=1)
+    second = arrive()
+    assert first.submit(comment="I was away").outcome == "over_quota"
+    assert "Your answers so far are saved" in first.text
+    assert Answer.objects.filter(question="comment", value="I was away").count() == 1
+    assert second.finish().outcome == "completed"
+    assert headcount.count(study, "live").quotas[0].completed == 1
+
+
+def test_returning_to_a_free_place_goes_on_with_the_same_plan(time):
+    study_with([factor("f", "between", "a", "b")], target=2)
+    visitor, before = arrive(), Participant.objects.get()
+    time.advance(days=2)
+    assert visitor.reload().finish().outcome == "completed"
+    assert Participant.objects.get().plan == before.plan
+    assert list(before.transitions.order_by("pk").values_list("target", flat=True)) == [
+        "active",
+        "expired",
+        "active",
+        "completed",
+    ]
+
+
+def test_returning_needs_room_in_the_stored_condition(time):
+    study_with([factor("f", "between", "a", "b")], steps=[*SHORT, {**OPINION, "key": "again"}], target=2)
+    first, second = arrive(), arrive()
+    time.advance(minutes=20)
+    second.submit()
+    time.advance(minutes=20)
+    arrive()  # takes the first one's condition
+    time.advance(minutes=20)  # the second lapses, which leaves room only in the other condition
+    assert first.submit().outcome == "over_quota"
+    assert second.submit().outcome == "completed"
+
+
+def test_dropouts_are_replaced_in_their_own_condition(time):
+    study = study_with([factor("f", "between", "a", "b", "c")])
+    visitors = [arrive() for _ in range(30)]
+    cells = Participant.objects.order_by("pk").values_list("cell", flat=True)
+    leavers = [visitor for visitor, cell in zip(visitors, cells.all(), strict=True) if cell == "b"][:6]
+    for visitor in visitors:
+        if visitor not in leavers:
+            visitor.finish()
+    time.advance(hours=1)
+    for _ in range(6):
+        arrive()
+    assert list(cells.all()[30:]) == ["b"] * 6
+    counts = headcount.count(study, "live").conditions
+    assert [(c.key, c.assigned, c.completed) for c in counts] == [("a", 10, 10), ("b", 16, 4), ("c", 10, 10)]
+
+
+def test_orders_are_balanced_inside_each_condition():
+    factors = [factor("f", "between", "a", "b"), factor("w", "within", "x", "y", "z")]
+    study_with(factors, steps=[CONSENT, block("w", OPINION)])
+    for _ in range(36):
+        Visitor().submit()
+    seen = Counter((p.cell, *(page["levels"]["w"] for page in p.plan[1:])) for p in Participant.objects.all())
+    assert (len(seen), set(seen.values())) == (12, {3})
+
+
+def test_a_new_version_s_quotas_count_earlier_testers():
+    study_with(target=1)
+    arrive().finish()
+    assert arrive(gender="man").outcome == "over_quota"
+    study_with(target=5, quotas=[quota("women", 1, gender="woman")])
+    assert [arrive().outcome, arrive(gender="man").outcome] == ["over_quota", None]
+
+
+def test_pausing_stops_arrivals_and_closing_also_stops_admission():
+    study = study_with()
+    holding, early, late = arrive(), Visitor().submit(), Visitor().submit()
+    unsent = Visitor()
+    publishing.set_status(study, "paused")
+    assert "paused" in Visitor().text
+    assert "paused" in unsent.submit().text
+    assert early.finish().outcome == "completed"
+    publishing.set_status(study, "closed")
+    assert "closed" in Visitor().text
+    assert (late.submit().outcome, holding.finish().outcome) == ("over_quota", "completed")
+    assert Participant.objects.count() == 3
+
+
+def test_pilot_runs_have_places_of_their_own():
+    study = study_with(target=1)
+    pilot = Visitor(study.pilot_path).finish()
+    assert (pilot.outcome, arrive().outcome) == ("completed", None)
+    assert Counter(Participant.objects.values_list("mode", flat=True)) == {"pilot": 1, "live": 1}
+    assert "May we?" in pilot.submit("restart").text
+    assert Visitor("/s/trial/pilot/guess/").response.status_code == 404

@@ -1,0 +1,113 @@
+import pytest
+
+from studies.protocol import checks, parsing
+from studies.protocol.references import Installation
+from tests.support.designs import (
+    CONSENT,
+    OPINION,
+    PICK,
+    SCREENER,
+    TASTES,
+    block,
+    design,
+    factor,
+    mixed_design,
+    quota,
+)
+
+HERE = Installation({"films": lambda: [{"genres": ["Comedy"], "year": 1990}] * 4})
+WITHIN = factor("look", "within", "a", "b", size=[3, 5])
+
+
+def problems(document, earlier=()):
+    found = checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
+    return [parsing.describe(problem, "", {}) for problem in found]
+
+
+def with_question(**changes):
+    document = design()
+    document["questionnaires"][1]["questions"][0].update(changes)
+    return document
+
+
+def test_sound_designs_have_no_problems():
+    assert problems(design()) == problems(mixed_design()) == []
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        (design(catalogue="flims"), "catalogue: there is no catalogue called 'flims'; did you mean 'films'?"),
+        (design(steps=[]), "steps: the study has no steps."),
+        (design(steps=[CONSENT, PICK, PICK]), "steps[2].key: the key 'pick' is used twice."),
+        (design(steps=[CONSENT, PICK, SCREENER]), "steps[1]: a study opens with"),
+        (
+            design(steps=[CONSENT, {**PICK, "recommender": ""}]),
+            "steps[1].recommender: no recommender is chosen.",
+        ),
+        (design(steps=[CONSENT, {**PICK, "length": "$size"}]), "steps[1].length: no level sets $size"),
+        (design(steps=[CONSENT, {**TASTES, "min_items": 9}]), "the catalogue has only 4 items"),
+        (design(factors=[WITHIN]), "'look' is a within factor, but no block repeats for it"),
+        (
+            design(factors=[WITHIN], steps=[CONSENT, {**PICK, "length": "$size"}, block("look", OPINION)]),
+            "$size has a value only in a block that repeats for 'look'",
+        ),
+        (
+            design(
+                factors=[factor("f", "between", "a", n=["lots"])], steps=[CONSENT, {**PICK, "length": "$n"}]
+            ),
+            "steps[1].length: when $n is 'lots': 'lots' is not a whole number.",
+        ),
+        (
+            design(
+                factors=[factor("f", "between", "a", r=["x"])], steps=[CONSENT, {**PICK, "recommender": "$r"}]
+            ),
+            "when $r is 'x': there is no recommender called 'x'",
+        ),
+        (
+            design(factors=[factor("f", "between", "a", t=["Hi"])], steps=[{**CONSENT, "text": "$t"}]),
+            "steps[0].text: this step comes before a tester has a condition.",
+        ),
+        (
+            design(steps=[CONSENT, {**PICK, "correct": [{"attribute": "genres", "contains": "Comdy"}]}]),
+            "no item in the catalogue meets this answer key",
+        ),
+        (
+            design(recruitment={"quotas": [quota("q", 1, gender="women")]}),
+            "no option 'women'; did you mean 'woman'?",
+        ),
+        (design(recruitment={"quotas": [quota("q", 1, easy=(1, 2))]}), "no screener question called 'easy'"),
+        (design(recruitment={"quotas": [quota("q", 1, age=(40, 30))]}), "min (40) is above max (30)"),
+        (design(analysis={"primary": ["pick.correct"]}), "there is no outcome called 'pick.correct'"),
+        (design(analysis={"primary": ["age"]}), "there is no outcome called 'age'"),
+        (
+            design(
+                recommenders=[{"key": "zz_crowd", "type": "rerank", "base": "zz_crowd", "goal": "novelty"}]
+            ),
+            "ends up building on itself",
+        ),
+        (design(factors=[factor(f"f{n}", "between", *"abcd") for n in range(5)]), "1,024 conditions"),
+        (with_question(points=7), "must have the same number of points"),
+        (with_question(construct="eas"), "did you mean 'ease'?"),
+        (with_question(labels=["a", "b", "c"]), "give 5 labels"),
+        (with_question(key="age"), "the question 'age' also appears with type 'number'"),
+    ],
+)
+def test_a_broken_design_parses_but_cannot_be_published(document, expected):
+    [found] = problems(document)
+    assert expected in found
+
+
+def test_a_key_keeps_its_meaning_across_versions_but_its_wording_may_change():
+    assert problems(with_question(text="Simple."), [design()]) == []
+    [found] = problems(with_question(reversed=True), [design()])
+    assert "the question 'easy' was published with reversed False" in found
+
+
+def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_ratings():
+    document = design(
+        factors=[factor("f", "between", "a", "b")], steps=[CONSENT, {**PICK, "recommender": "zz_near"}]
+    )
+    same, cold = (problem.message for problem in checks.advice(parsing.parse(document)))
+    assert "look the same" in same
+    assert "'zz_near' needs ratings" in cold

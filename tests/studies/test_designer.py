@@ -1,0 +1,142 @@
+import pytest
+from bs4 import BeautifulSoup
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from catalogues.specs import RecommenderSpec
+from studies import drafts
+from studies.designer.outline import Outline
+from studies.models import Study
+from studies.protocol import parsing
+from studies.protocol.questions import QuestionSpec
+from studies.protocol.steps import StepSpec
+from tests.support.designs import factor, mixed_design, quota
+
+HOME = "/admin/studies/trial/"
+
+
+@pytest.fixture
+def study(films, admin_user):
+    document = mixed_design(
+        recruitment={"hold_minutes": 0.5, "quotas": [quota("q", 3, gender="man", age=(18, 29.5))]},
+        analysis={"primary": ["opinion.ease", "pick.seconds"]},
+    )
+    document["factors"].append(factor("words", "between", "a", intro=["One\n\n  two = 2\n"]))
+    document["questionnaires"][1]["library"] = ["novelty", "trust"]
+    document["questionnaires"][1]["questions"][0]["labels"] = ["No", "", "", "", "Yes"]
+    document["steps"][0]["text"] = "\nTwo\nlines\n"
+    document["steps"][3]["steps"][0]["correct"] = [{"attribute": "year", "min": 1990}]
+    return drafts.create_study(parsing.parse(document), admin_user)
+
+
+def as_a_browser_sends(response):
+    data = {}
+    for control in BeautifulSoup(response.text, "html.parser").select("form.panel [name]:not(button)"):
+        if control.name == "select":
+            value = (control.select_one("[selected]") or control.option)["value"]
+        elif control.name == "textarea":
+            value = control.text.removeprefix("\n").replace("\n", "\r\n")
+        elif control.get("type") == "checkbox" and not control.has_attr("checked"):
+            continue
+        else:
+            value = control.get("value", "on" if control.get("type") == "checkbox" else "")
+        data.setdefault(control["name"], []).append(value)
+    return data
+
+
+def save(client, path, **changes):
+    return client.post(HOME + path, {**as_a_browser_sends(client.get(HOME + path)), **changes})
+
+
+def draft():
+    return Study.objects.get().draft
+
+
+def test_saving_any_form_untouched_changes_nothing(admin_client, study):
+    paths = list(Outline(study.draft_protocol()).nodes)
+    assert {"basics", "recruitment/quotas/0", "steps/3/steps/1", "end", "analysis"} <= set(paths)
+    for path in paths:
+        assert save(admin_client, f"edit/{path}/").status_code == 302, path
+        assert draft() == study.draft, path
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [
+        (path, kind)
+        for path, family in [
+            ("steps", StepSpec),
+            ("recommenders", RecommenderSpec),
+            ("questionnaires/0/questions", QuestionSpec),
+        ]
+        for kind in family.registry
+    ],
+)
+def test_every_type_can_be_added(admin_client, study, path, kind):
+    response = save(admin_client, f"add/{path}/?type={kind}", key="added", base="zz_near", goal="novelty")
+    assert response.status_code == 302
+    added = Outline(Study.objects.get().draft_protocol()).collections[path].nodes[-1].spec
+    assert (added.key, added.type) == ("added", kind)
+    assert "added" in admin_client.get(HOME).text
+
+
+def test_rows_are_edited_removed_and_added(admin_client, study):
+    changes = {
+        "levels-0-remove": "on",
+        "levels-1-title": "Near",
+        "levels-3-key": "c",
+        "levels-3-set": "source = x",
+    }
+    save(admin_client, "edit/factors/0/", **changes)
+    assert draft()["factors"][0]["levels"] == [
+        {"key": "zz_b", "title": "Near", "set": {"source": "zz_near"}},
+        {"key": "c", "title": "", "set": {"source": "x"}},
+    ]
+    assert "there is no recommender called &#x27;x&#x27;" in admin_client.get(HOME).text
+
+
+@pytest.mark.parametrize(
+    ("path", "changes", "message"),
+    [
+        ("edit/recruitment/", {"target": "many"}, "is not a whole number"),
+        ("edit/basics/", {"title": ""}, "This is required"),
+        ("edit/factors/0/", {"levels-2-title": "No key"}, "This is required"),
+        ("edit/factors/0/", {"levels-0-set": "source: x"}, "as name = value"),
+    ],
+)
+def test_an_error_appears_beside_its_field_and_keeps_what_was_typed(
+    admin_client, study, path, changes, message
+):
+    response = save(admin_client, path, **changes)
+    assert response.status_code == 422
+    assert message in BeautifulSoup(response.text, "html.parser").select_one(".field .errorlist").text
+    assert all(as_a_browser_sends(response)[name] == [value] for name, value in changes.items())
+    assert draft() == study.draft
+
+
+def test_the_second_of_two_editors_is_stopped_and_keeps_their_text(admin_client, study):
+    opened = as_a_browser_sends(admin_client.get(HOME + "edit/basics/"))
+    save(admin_client, "edit/basics/", title="First")
+    response = admin_client.post(HOME + "edit/basics/", {**opened, "title": "Second"})
+    assert "changed elsewhere" in response.text
+    assert (as_a_browser_sends(response)["title"], draft()["title"]) == (["Second"], "First")
+
+
+def test_parts_move_and_go_and_a_double_click_removes_only_one(admin_client, study):
+    admin_client.post(HOME + "rearrange/steps/2/", {"action": "up", "revision": 1})
+    for _ in range(2):
+        admin_client.post(HOME + "rearrange/steps/0/", {"action": "remove", "revision": 2})
+    assert [step["key"] for step in draft()["steps"]] == ["tastes", "screener", "rounds"]
+
+
+def test_an_exported_draft_imports_as_another_study_but_not_over_one(admin_client, study):
+    exported = admin_client.get(HOME + "draft.yaml").content
+
+    def upload(content, path="/admin/import-study/"):
+        return admin_client.post(path, {"file": SimpleUploadedFile("s.yaml", content), "revision": 1})
+
+    assert "s.yaml, line 2, slug: another study is already called" in upload(exported).text
+    assert "s.yaml, line 1" in upload(b"a: [").text
+    upload(exported.replace(b"slug: trial", b"slug: copy"))
+    assert Study.objects.get(slug="copy").draft == {**study.draft, "slug": "copy"}
+    upload(b"slug: other\ntitle: Replaced", HOME + "import/")
+    assert Study.objects.get(slug="trial").title == "Replaced"

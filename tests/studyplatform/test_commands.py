@@ -1,0 +1,70 @@
+"""The command itself, in processes of its own."""
+
+import json
+import subprocess
+import sys
+
+import yaml
+
+from tests.support.designs import design
+
+
+def test_from_real_ratings_and_a_study_file_to_a_report_and_tables(installation, reference):
+    run, folder = installation.run, installation.folder
+    imported = installation.json("catalogue", "import", "movielens", reference / "data/ml-latest-small")
+    assert [imported[name] for name in ("items", "users", "ratings", "warnings")] == [9_742, 610, 100_836, []]
+    study = installation.json("study", "import", reference / "studies/first-study.yaml", "--publish")
+    assert (study["slug"], study["version"], study["join_path"]) == ("first-study", 1, "/s/first-study/")
+    (folder / "again.yaml").write_text(run("study", "export", "first-study").stdout)
+    assert installation.json("study", "import", "again.yaml", "--publish") == study
+
+    completed = installation.json("simulate", "first-study", "--testers", 12, "--seed", 3)["states"][
+        "completed"
+    ]
+    status = installation.json("study", "status", "first-study")
+    assert sum(status["states"].values()) == 0
+    assert status["quotas"][0].items() >= {"key": "women", "target": 62, "completed": 0, "held": 0}.items()
+    assert [condition["key"] for condition in status["conditions"]] == ["popular", "similar", "surprising"]
+    for command in ("report", "export"):
+        run(command, "first-study", "--mode", "simulated", "--out", "out")
+    assert json.loads((folder / "out/results.json").read_text())["analysed"] == completed > 0
+    assert (folder / "out/participants.csv").read_text().count(",completed,") == completed
+
+
+def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(installation):
+    for name in ("analysis", "pandas"):
+        (installation.folder / f"{name}.py").write_text("raise SystemExit('shadowed')")
+    printed = installation.run("demo", "--no-serve", "--out", "out").stdout
+    assert all(part in printed for part in ("/admin/", "admin, password", "/s/demo/", "out/report.html"))
+    outcomes = json.loads((installation.folder / "out/results.json").read_text())["outcomes"]
+    found = {(each["name"], factor) for each in outcomes for factor, p in each["p_holm"].items() if p < 0.05}
+    assert found == {("opinion.trust", "explanation"), ("opinion.serendipity", "algorithm")}
+
+
+def test_bad_input_ends_with_a_message_and_stores_nothing(installation):
+    (installation.folder / "s.yaml").write_text(yaml.safe_dump(design()))
+    for arguments, message in [
+        (
+            ["study", "import", "s.yaml", "--publish", "--json"],
+            "s.yaml, line 1, catalogue: there is no catalogue",
+        ),
+        (["study", "status", "trial"], "There is no study called 'trial'"),
+        (["study", "import", "missing.yaml"], "missing.yaml: No such file"),
+        (["catalogue", "import", "c", "s.yaml"], "s.yaml is not a readable zip"),
+        (["serve", "--host", "0.0.0.0"], "also set STUDYPLATFORM_PUBLIC_URL"),
+    ]:
+        done = installation.run(*arguments, check=False)
+        assert message in done.stderr
+        assert done.stdout == ""
+
+
+def test_tester_pages_do_not_load_the_analysis_libraries(installation):
+    installation.publish(design())
+    script = (
+        "import sys, studyplatform.wsgi; from tests.support.visitor import Visitor;"
+        "print(Visitor().finish().outcome, *{'pandas', 'statsmodels', 'matplotlib'} & set(sys.modules))"
+    )
+    environment = {**installation.environment, "DJANGO_SETTINGS_MODULE": "studyplatform.settings"}
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "completed\n"
+    )

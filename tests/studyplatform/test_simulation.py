@@ -1,0 +1,89 @@
+import pytest
+
+from catalogues.specs import RecommenderSpec
+from core.errors import InputError
+from studies import headcount
+from studies.models import Participant, Visit
+from studies.protocol.questions import QuestionSpec
+from studies.protocol.steps import StepSpec
+from studies.steps.base import STEP_TYPES
+from studyplatform import demo
+from studyplatform.simulation.run import simulate
+from surveys.models import Answer
+from surveys.questions import QUESTION_TYPES
+from tests.support.designs import design, mixed_design, publish
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.usefixtures("films")
+
+
+def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(films):
+    study = demo.published_study(films)
+    used = {
+        (type(part).registry.family, part.type)
+        for _, part in study.version.protocol.parts()
+        if hasattr(part, "type")
+    }
+    for family, working in ((StepSpec, {*STEP_TYPES, "block"}), (QuestionSpec, set(QUESTION_TYPES))):
+        assert (
+            working == set(family.registry) == {name for kind, name in used if kind == family.registry.family}
+        )
+    assert all(
+        kind.label and kind.__doc__
+        for f in (StepSpec, QuestionSpec, RecommenderSpec)
+        for kind in f.registry.values()
+    )
+    assert simulate(study, 4, dropout=0)["completed"] >= 3
+    assert len(demo.planted_effects(study)) == 2
+
+
+def test_simulated_testers_have_their_own_places_and_clock():
+    study = publish(design(recruitment={"target": 5}))
+    ends = simulate(study, 20, dropout=0.4)
+    counted = headcount.count(study, "simulated").states
+    assert {state: count for state, count in counted.items() if count} == ends
+    assert ends["completed"] == 5
+    assert min(ends["expired"], ends["over_quota"]) > 0
+    assert all(
+        (v.submitted_at - v.shown_at).total_seconds() > 1 for v in Visit.objects.exclude(submitted_at=None)
+    )
+    assert headcount.count(study, "live").started == 0
+    assert Visitor().finish().outcome == "completed"
+
+
+def test_no_request_can_make_a_tester_simulated_or_set_the_clock(time):
+    publish(design())
+    visitor = Visitor()
+    visitor.client.cookies["tester_simulated"] = "x"
+    visitor.client.defaults.update(HTTP_X_MODE="simulated", HTTP_DATE="Mon, 01 Jan 2001 00:00:00 GMT")
+    signature = visitor.fields()["_shown"].partition(":")[2]
+    visitor.submit(_shown=f"0:{signature}")
+    assert not Participant.objects.exists()
+    visitor.submit(mode="simulated")
+    assert list(Participant.objects.values_list("mode", "started_at")) == [("live", time.now)]
+
+
+def test_a_seed_gives_the_same_testers_again_and_replacing_spares_live_data():
+    study = publish(mixed_design())
+    Visitor().finish()
+
+    def answers(seed):
+        simulate(study, 3, seed, replace=True)
+        return list(Answer.objects.order_by("pk").values_list("visit__levels", "question", "value"))
+
+    assert answers(1) == answers(1) != answers(2)
+    assert (Participant.objects.count(), Participant.objects.filter(mode="live").count()) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("effect", "message"),
+    [
+        ("ease", "OUTCOME:FACTOR=LEVEL:SIZE"),
+        ("eaze:algorithm=zz_a:1", "did you mean 'ease'"),
+        ("ease:algorithm=c:1", "cannot use the level 'c'"),
+        ("pick.chosen_rank:algorithm=zz_a:1", "cannot use the outcome"),
+    ],
+)
+def test_an_effect_that_cannot_be_planted_is_refused(effect, message):
+    with pytest.raises(InputError, match=message):
+        simulate(publish(mixed_design()), 1, effects=[effect])
