@@ -12,7 +12,7 @@ import numpy as np
 
 from catalogues.data import ItemData, Ratings, Source
 from core.errors import InputError
-from core.tables import Table
+from core.tables import Table, identifier
 
 MAX_FILE_BYTES = 2**30
 
@@ -73,7 +73,8 @@ def _read(movies_file: tuple[bytes, str], ratings_file: tuple[bytes, str]) -> So
 
 def _items(table: Table) -> list[ItemData]:
     items, lines = [], dict[str, int]()
-    for line, (key, title, genres) in table:
+    for line, (written_key, title, genres) in table:
+        key = identifier(written_key)
         if not key or not title:
             raise table.error(line, "a film needs both an id and a title")
         if len(key) > 200:
@@ -86,6 +87,7 @@ def _items(table: Table) -> list[ItemData]:
         attributes: dict[str, Any] = {
             "genres": [tag for tag in tags if tag.lower() not in ("", "(no genres listed)")]
         }
+        title = " ".join(title.split())
         if year := _YEAR.search(title):
             attributes["year"] = int(year[1])
         items.append(ItemData(key, _ARTICLE_LAST.sub(r"\2 \1", title), attributes))
@@ -98,7 +100,8 @@ def _ratings(table: Table, index_of: dict[str, int]) -> tuple[Ratings, list[str]
     user_index: dict[str, int] = {}
     users, items, lines, values, times = array("i"), array("i"), array("i"), array("d"), array("d")
     unknown = []
-    for line, (user, item, rating, time) in table:
+    for line, (written_user, written_item, rating, time) in table:
+        user, item = identifier(written_user), identifier(written_item)
         if not user or not item:
             raise table.error(line, "a rating needs both a user id and a film id")
         value = table.number(line, "rating", rating)

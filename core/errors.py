@@ -1,2 +1,7 @@
 class InputError(Exception):
     """Something that the user can mend. Its message is shown to them as it is, with no traceback."""
+
+
+def sentence_end(cause: str) -> str:
+    """A cause with its full stop, unless it ends in a question."""
+    return cause if cause.endswith("?") else f"{cause}."

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from core.errors import InputError
+from core.errors import InputError, sentence_end
 from core.text import decode
 
 _SEPARATORS = (",", ";", "\t", "|")
 _LINES_ABOVE_HEADER = 20
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0$")
 
 
 def _plain(heading: str) -> str:
@@ -22,6 +23,11 @@ def _plain(heading: str) -> str:
 def _places(headings: list[str], names: Sequence[str]) -> list[int]:
     accepted = {_plain(name) for name in names}
     return [place for place, heading in enumerate(headings) if _plain(heading) in accepted]
+
+
+def identifier(cell: str) -> str:
+    """An id as text, without the ".0" that tools add when they take a column of ids for numbers."""
+    return _WHOLE_WITH_POINT.sub(r"\1", cell) if cell[-2:-1] in ".," else cell
 
 
 class Table:
@@ -86,4 +92,4 @@ class Table:
         raise self.error(line, f"the {column} {cell!r} is not a number")
 
     def error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, line {line}: {cause}.")
+        return InputError(f"{self.name}, line {line}: {sentence_end(cause)}")

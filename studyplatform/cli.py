@@ -1,5 +1,6 @@
 """The `studyplatform` command."""
 
+import io
 import os
 import sys
 
@@ -28,6 +29,8 @@ def main() -> None:
     if command in ("-h", "--help"):
         print(_USAGE)
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # an exported study must not depend on the locale
     supervisor.end_with_parent()
     # Not setdefault: the variable may be left over from another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "studyplatform.settings"

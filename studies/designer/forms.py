@@ -5,9 +5,9 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import capfirst
 from pydantic import ValidationError
 
+from core.errors import sentence_end
 from core.specs import Location, Spec
 from studies.designer import fields, outline
 from studies.protocol.parsing import validation_problems
@@ -55,7 +55,7 @@ class _SpecForm(forms.Form):
 
     def add_problem(self, location: Location, message: str) -> None:
         name = str(location[0]) if location and location[0] in self.fields else None
-        self.add_error(name, capfirst(message) + "." * (not message.endswith("?")))
+        self.add_error(name, sentence_end(message[0].upper() + message[1:]))
 
 
 @dataclass(frozen=True)

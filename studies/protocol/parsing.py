@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core.errors import InputError
+from core.errors import InputError, sentence_end
 from core.specs import Location, Problem
 from studies.protocol.document import Protocol
 
@@ -46,7 +46,7 @@ def describe(problem: Problem, source: str, lines: Mapping[Location, int]) -> st
     line = next((lines[at] for end in range(len(location), -1, -1) if (at := location[:end]) in lines), None)
     path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
     place = ", ".join(part for part in (source, line and f"line {line}", path) if part)
-    return f"{place}: {problem.message}".removeprefix(": ") + "." * (not problem.message.endswith("?"))
+    return sentence_end(f"{place}: {problem.message}".removeprefix(": "))
 
 
 def validation_problems(error: ValidationError) -> list[Problem]:

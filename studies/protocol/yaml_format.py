@@ -46,6 +46,8 @@ def load(content: bytes, name: str) -> StudyFile:
         cause = "indent with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
         if error.context_mark and error.context_mark.line + 1 != line:
             cause = f"{cause} ({error.context} from line {error.context_mark.line + 1})"
+        if "\xa0" in "".join(text.splitlines()[max(0, line - 2) : line]):
+            cause = f"{cause}; here or just above is a no-break space, which should be an ordinary one"
         raise InputError(f"{name}, line {line}: this is not valid YAML: {cause}.") from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

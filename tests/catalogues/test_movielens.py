@@ -37,6 +37,13 @@ def test_a_folder_and_a_zip_give_the_same_catalogue(db, tmp_path):
     assert stored.times.tolist() == [100, 200, 300]
 
 
+def test_numbers_and_spaces_as_other_tools_write_them_read_the_same():
+    ratings = "userId;movieId;rating\nu1;007;4,5\nu2;007;2.0E+00\nu2;8.0;1\n"
+    source = movielens.read_zip(zipped(MOVIES.replace(", The ", ",\xa0The\xa0"), ratings), "ml.zip")
+    assert source.items[0].title == "The Long Road (1999)"
+    assert source.ratings.matrix(2).toarray().tolist() == [[4.5, 0], [2, 1]]
+
+
 def test_changed_data_becomes_a_new_revision_and_leaves_the_old_one(db):
     old = storage.save("ml", movielens.read_zip(zipped(), "a.zip"))
     new = storage.save("ml", movielens.read_zip(zipped(ratings=RATINGS + "u3,8,5,1\n"), "b.zip"))

@@ -69,6 +69,7 @@ def test_files_from_windows_read_the_same(encoding):
         (HEAD + "steps:\n- {key: a b, type: text}\n", "line 4, .*'a b' cannot be a key"),
         (HEAD + "recruitment:\n  target: many\n", "line 4, recruitment.target: 'many' is not a whole number"),
         (HEAD + "recruitment:\n\ttarget: 1\n", "line 4: .*indent with spaces"),
+        ("slug:\xa0trial\ntitle: A trial\n", "line 2: .*no-break space"),
         (HEAD + "end: {text: \x07}\n", "line 3: remove the control character"),
         (HEAD + 'end: {text: "\\0"}\n', "line 3, end.text: .*cannot be stored"),
         (HEAD + "end: " + "[" * 50, "nested more deeply"),
