@@ -48,7 +48,14 @@ class Design:
 
     def conditions(self, step: str) -> list[Levels]:
         """The conditions under which a step is seen, between factors first."""
-        return conditions.cross([] if step in self.screening_steps else [*self.between, *self.within(step)])
+        return conditions.cross(self.factors_at(step))
+
+    def factors_at(self, step: str) -> list[Factor]:
+        return [] if step in self.screening_steps else [*self.between, *self.within(step)]
+
+    def condition(self, levels: Mapping[str, str]) -> str:
+        """Its key, in one order of factors for all versions."""
+        return "/".join(levels[factor.key] for factor in self.factors if factor.key in levels)
 
     def levels_in(self, row: Mapping[str, object]) -> Levels:
         """The levels of a tidy row."""

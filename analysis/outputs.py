@@ -10,6 +10,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import FileResponse, Http404
+from django.urls import reverse
 
 from analysis.exports import csv_files
 from analysis.exports.dataset import Dataset
@@ -26,8 +27,9 @@ def create(study: Study, kind: str, mode: str, user: User | None) -> Output:
     """Store the request with its job, which the caller then sends or runs."""
     study.published()
     output_id = uuid.uuid4()
+    title, tab = f"{kind.title()} of {study.slug}", reverse("reports", args=[study.slug])
     with transaction.atomic():
-        job = jobs.create("make_output", f"{kind.title()} of {study.slug}", user, output_id=str(output_id))
+        job = jobs.create("make_output", title, user, tab, output_id=str(output_id))
         return Output.objects.create(id=output_id, study=study, kind=kind, mode=mode, job=job)
 
 
@@ -40,11 +42,10 @@ def request(study: Study, kind: str, mode: str, user: User | None) -> Output:
 def make(progress: jobs.Progress, output_id: str) -> None:
     output = Output.objects.get(pk=output_id)
     progress(0.02, "Reading the data")
-    dataset = Dataset(output.study, output.mode)
     write = _write_report if output.kind == Output.Kind.REPORT else _write_export
     output.files = []  # an earlier try may have got this far
     with TemporaryDirectory() as folder:
-        for path in write(dataset, Path(folder), progress):
+        for path in write(output, Path(folder), progress):
             with path.open("rb") as file:
                 output.files.append(
                     [path.name, default_storage.save(f"outputs/{output.pk}/{path.name}", File(file))]
@@ -52,16 +53,16 @@ def make(progress: jobs.Progress, output_id: str) -> None:
     output.save(update_fields=["files"])
 
 
-def _write_report(dataset: Dataset, folder: Path, progress: jobs.Progress) -> list[Path]:
+def _write_report(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
     from analysis.reports import files  # brings in pandas and statsmodels, which the web process must not
 
-    return files.write(dataset, folder, progress)
+    return files.write(output.study, output.mode, folder, progress)
 
 
-def _write_export(dataset: Dataset, folder: Path, progress: jobs.Progress) -> list[Path]:
+def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
     archive = folder / "export.zip"
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for path in csv_files.write(dataset, folder, progress):
+        for path in csv_files.write(Dataset(output.study, output.mode), folder, progress):
             zipped.write(path, path.name)
     return [archive]
 

@@ -40,9 +40,21 @@ class _UploadForm(forms.Form):
         return self.cleaned_data["file"]
 
 
+def _is_free_for(user: User, name: str) -> bool:
+    """Other people's studies take a name's newest revision, so only its first importer may add one."""
+    first = Catalogue.objects.filter(name=name, revision=1).first()
+    return first is None or user.is_superuser or first.created_by == user
+
+
 def _start_import(user: User, name: str, **upload: str) -> HttpResponse:
     job = jobs.create(
-        "import_catalogue", f"Importing {name}", user, reverse("catalogues"), name=name, **upload
+        "import_catalogue",
+        f"Importing {name}",
+        user,
+        reverse("catalogues"),
+        name=name,
+        user_id=user.pk,
+        **upload,
     )
     jobs.send(job.pk)
     return redirect("job", job.pk)
@@ -51,6 +63,8 @@ def _start_import(user: User, name: str, **upload: str) -> HttpResponse:
 @admin_page
 def catalogues(request: HttpRequest, user: User) -> HttpResponse:
     form = _UploadForm(request.POST or None, request.FILES or None)
+    if form.is_valid() and not _is_free_for(user, form.cleaned_data["name"]):
+        form.add_error("name", "Somebody else imported a catalogue with this name. Choose another.")
     if form.is_valid():
         file = form.cleaned_data["file"]
         upload = default_storage.save(f"uploads/{uuid.uuid4().hex}.zip", file)
@@ -65,6 +79,8 @@ def catalogues(request: HttpRequest, user: User) -> HttpResponse:
 @admin_page
 @require_POST
 def add_builtin(request: HttpRequest, user: User) -> HttpResponse:
+    if not _is_free_for(user, builtin.NAME):
+        return redirect("catalogues")
     return _start_import(user, builtin.NAME)
 
 

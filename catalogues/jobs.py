@@ -14,7 +14,9 @@ def summary(catalogue: Catalogue) -> str:
     )
 
 
-def import_catalogue(progress: Progress, name: str, upload: str = "", file_name: str = "") -> str:
+def import_catalogue(
+    progress: Progress, name: str, user_id: int, upload: str = "", file_name: str = ""
+) -> str:
     """Import an uploaded MovieLens zip or, without one, the built-in films."""
     progress(0.1, "Reading the items and ratings")
     if upload:
@@ -27,7 +29,7 @@ def import_catalogue(progress: Progress, name: str, upload: str = "", file_name:
     else:
         source = builtin.read()
     progress(0.7, "Storing them")
-    catalogue = storage.save(name, source)
+    catalogue = storage.save(name, source, user_id)
     if upload:
         default_storage.delete(upload)
     return " ".join([summary(catalogue), *source.warnings])

@@ -2,6 +2,8 @@ from django.db import models
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from core.models import User
+
 
 class CatalogueQuerySet(models.QuerySet["Catalogue"]):
     def current(self) -> "CatalogueQuerySet":
@@ -22,6 +24,7 @@ class Catalogue(models.Model):
     user_count = models.PositiveIntegerField()
     rating_count = models.PositiveBigIntegerField()
     ratings_file = models.CharField(max_length=200)
+    created_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = CatalogueQuerySet.as_manager()

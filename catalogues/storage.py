@@ -26,7 +26,7 @@ def check_name(name: str) -> None:
         raise InputError(f"{name!r} cannot name a catalogue: use up to 64 letters, digits, - and _.")
 
 
-def save(name: str, source: Source) -> Catalogue:
+def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
     """Store `source` as the newest revision of `name`, unless it is that already."""
     check_name(name)
     ratings = vars(source.ratings)
@@ -49,6 +49,7 @@ def save(name: str, source: Source) -> Catalogue:
             user_count=len(source.ratings.user_keys),
             rating_count=len(source.ratings.values),
             ratings_file=file,
+            created_by_id=user_id,
         )
         rows = (
             Item(catalogue=catalogue, index=index, rater_count=int(counts[index]), **vars(item))

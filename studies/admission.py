@@ -1,6 +1,5 @@
 """Who gets a place, and in which condition. Places are counted from rows, under the study's lock."""
 
-import hashlib
 import math
 import random
 from collections import Counter
@@ -13,8 +12,8 @@ from django.db.models import Count
 
 from studies import versions
 from studies.models import Mode, Participant, QuotaClaim, State, Study, Transition
-from studies.protocol import conditions
-from studies.protocol.document import Quota, Recruitment
+from studies.protocol import compatibility, conditions
+from studies.protocol.document import Protocol, Quota, Recruitment
 from studies.protocol.rules import all_hold
 
 _HAS_PLACE = (State.ACTIVE, State.COMPLETED)
@@ -55,8 +54,9 @@ def admit(participant: Participant, now: datetime) -> str | None:
     status, newest = Study.objects.values_list("status", "version").get(pk=participant.study_id)
     if status == Study.Status.CLOSED and participant.mode == Mode.LIVE:
         return "the study is closed"
-    recruitment, own = versions.load(newest).protocol.recruitment, versions.load(participant.version_id)
-    quotas = _matching(recruitment, participant)
+    latest, own = versions.load(newest), versions.load(participant.version_id)
+    recruitment = latest.protocol.recruitment
+    quotas = _matching(recruitment, own.protocol, participant)
     taken, claimed = _places_taken(participant, quotas)
     if taken.total() >= recruitment.target:
         return "the study is full"
@@ -67,14 +67,15 @@ def admit(participant: Participant, now: datetime) -> str | None:
     for (cell, _), count in taken.items():
         by_cell[cell] += count
     if participant.admitted_at:
-        has_room = by_cell[participant.cell] < math.ceil(recruitment.target / len(own.cells))
+        cells = latest.cells if participant.cell in latest.cells else own.cells
+        has_room = by_cell[participant.cell] < math.ceil(recruitment.target / len(cells))
         return None if has_room else "their condition is full"
 
     ties = random.Random(participant.seed)
-    cell = _least_filled(((key, by_cell[key]) for key in own.cells), ties)
-    order = _least_filled(((key, taken[cell, _digest(key)]) for key in own.orders), ties)
-    participant.cell, participant.levels = cell, own.cells[cell]
-    participant.order, participant.order_of_levels = _digest(order), order
+    participant.cell = cell = _least_filled(((key, by_cell[key]) for key in own.cells), ties)
+    participant.order = order = _least_filled(((key, taken[cell, key]) for key in own.orders), ties)
+    participant.levels = own.cells[cell]
+    participant.order_of_levels = conditions.order_in_words(own.protocol, own.orders[order])
     participant.plan = conditions.full_plan(own.protocol, own.cells[cell], own.orders[order])
     participant.admitted_at = now
     QuotaClaim.objects.bulk_create(QuotaClaim(participant=participant, quota=quota.key) for quota in quotas)
@@ -86,19 +87,29 @@ def recount_claims(study: Study, old: Recruitment, new: Recruitment) -> None:
     if [(quota.key, quota.when) for quota in old.quotas] == [(quota.key, quota.when) for quota in new.quotas]:
         return
     QuotaClaim.objects.filter(participant__study=study).delete()
-    admitted = study.participants.filter(admitted_at__isnull=False).only("traits", "study")
-    QuotaClaim.objects.bulk_create(
-        (
-            QuotaClaim(participant=each, quota=quota.key)
-            for each in admitted
-            for quota in _matching(new, each)
-        ),
-        batch_size=2_000,
+    protocols = {version.pk: version.protocol for version in study.versions.all()}
+    admitted = study.participants.filter(admitted_at__isnull=False).only("traits", "study", "version")
+    claims = (
+        QuotaClaim(participant=each, quota=quota.key)
+        for each in admitted
+        for quota in _matching(new, protocols[each.version_id], each)
     )
+    QuotaClaim.objects.bulk_create(claims, batch_size=2_000)
 
 
-def _matching(recruitment: Recruitment, participant: Participant) -> list[Quota]:
-    return [quota for quota in recruitment.quotas if all_hold(quota.when, participant.traits)]
+def _matching(newest: Recruitment, own: Protocol, participant: Participant) -> list[Quota]:
+    """If a question or option was renamed since their version, its quota of the same key decides."""
+    theirs = {quota.key: quota.when for quota in own.recruitment.quotas}
+    return [
+        quota
+        for quota in newest.quotas
+        if all_hold(quota.when, participant.traits)
+        or (
+            quota.key in theirs
+            and all_hold(theirs[quota.key], participant.traits)
+            and not compatibility.can_test(own, quota.when)
+        )
+    ]
 
 
 def _places_taken(
@@ -118,8 +129,3 @@ def _places_taken(
 
 def _least_filled(counts: Iterable[tuple[str, int]], ties: random.Random) -> str:
     return min(counts, key=lambda entry: (entry[1], ties.random()))[0]
-
-
-def _digest(order: str) -> str:
-    # An order's own text can be too long for a database index.
-    return hashlib.sha256(order.encode()).hexdigest()[:16]

@@ -59,7 +59,11 @@ def count(study: Study, mode: str) -> Headcount:
 
     states = Counter(dict(people.values_list("state_now").annotate(number=Count("*"))))
     quotas, cells = tally("claims__quota"), tally("cell")
-    keys = dict.fromkeys([*(conditions.cells(protocol) if study.version else ()), *cells])
+    names: dict[str, str] = {}
+    for version in study.versions.reverse():
+        for cell, levels in conditions.cells(version.protocol).items():
+            if cell in cells or version == study.version:
+                names.setdefault(cell, version.protocol.condition(levels))
     return Headcount(
         protocol.recruitment.target,
         {state: states[state] for state in State.values},
@@ -74,7 +78,7 @@ def count(study: Study, mode: str) -> Headcount:
             for quota in protocol.recruitment.quotas
         ],
         [
-            ConditionCount(key, cells[key].total(), cells[key][State.COMPLETED], cells[key][State.ACTIVE])
-            for key in keys
+            ConditionCount(key, cells[cell].total(), cells[cell][State.COMPLETED], cells[cell][State.ACTIVE])
+            for cell, key in names.items()
         ],
     )

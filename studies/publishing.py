@@ -3,14 +3,16 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import Exists, OuterRef
+
 from catalogues import fitting, storage
 from catalogues.models import Catalogue
 from core.errors import InputError
 from core.jobs import Progress, no_progress
 from core.specs import Problem
 from studies import admission
-from studies.models import PinnedModel, ProtocolVersion, Study
-from studies.protocol import checks, parsing
+from studies.models import Mode, Participant, PinnedModel, ProtocolVersion, Study
+from studies.protocol import checks, compatibility, parsing
 from studies.protocol.document import SCHEMA, Protocol
 from studies.protocol.references import Installation
 
@@ -27,6 +29,28 @@ def problems(protocol: Protocol) -> list[Problem]:
     """What stops this draft from being its study's next version."""
     earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
     return checks.blocking(protocol, installation(), [version.protocol for version in earlier])
+
+
+def advice(protocol: Protocol) -> list[Problem]:
+    """What to know before publishing a draft that has no problems."""
+    found = checks.advice(protocol)
+    earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
+    newest, catalogue = earlier.last(), Catalogue.objects.current().get(name=protocol.catalogue)
+    if newest and newest.catalogue != catalogue:
+        message = (
+            f"lists will come from {catalogue.name}, revision {catalogue.revision} "
+            f"({catalogue.item_count:,} items), which is not the catalogue of version {newest.number}"
+        )
+        found.append(Problem(("catalogue",), message))
+    live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)
+    for version in earlier.filter(Exists(live)):
+        if difference := compatibility.other_experiment(version.protocol, protocol):
+            message = (
+                f"{difference} differs from version {version.number}, which has live testers. That makes this "
+                "another experiment: a report will cover only the one that more testers complete"
+            )
+            found.append(Problem((), message))
+    return found
 
 
 def has_changes(study: Study) -> bool:

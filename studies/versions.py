@@ -31,6 +31,12 @@ class Published:
             self._resolved[name] = self._steps[key].resolved(self.protocol.values(levels))
         return self._resolved[name]
 
+    @cached_property
+    def first_page(self) -> str:
+        """Everything that the first page says and asks."""
+        step = self.protocol.steps[0]
+        return "".join(part.model_dump_json() for part in (step, step.asks(self.questionnaires)) if part)
+
     @property
     def catalogue(self) -> storage.Loaded:
         return storage.load(self.catalogue_id)

@@ -93,14 +93,14 @@ def _arrive(request: HttpRequest, browser: _Browser, pilot_key: str | None, now:
         protocol = versions.load(study.version_id).protocol
         return render(request, "studies/not_open.html", {"protocol": protocol, "status": study.status})
 
-    # No row remembers when this page was shown, or which version of it, so the form does.
-    signer = signing.Signer(salt=f"first page {study.version_id} {browser.digest}")
+    # No row remembers when this page was shown, or with what wording, so the form does.
+    signer = signing.Signer(salt=f"{versions.load(study.version_id).first_page} {browser.digest}")
     shown_at = now
     if request.method == "POST":
         try:
             shown_at = datetime.fromtimestamp(float(signer.unsign(request.POST.get("_shown", ""))), UTC)
         except signing.BadSignature:
-            return _reload(request)
+            return _reload(request, "?after=changed")
     seed = simulated_arrival.seed()
     participant = flow.newcomer(
         study.version_id,
@@ -121,7 +121,7 @@ def _arrive(request: HttpRequest, browser: _Browser, pilot_key: str | None, now:
 
 
 def _receive(request: HttpRequest, step: StepType[Any]) -> HttpResponse:
-    if not step.visit.pk or request.POST.get("_page") != _page_name(step):
+    if not step.visit.pk or request.POST.get("_page") != _page_name(step) or step.is_outdated(request.POST):
         return _reload(request)  # an old form, from Back or a second tab
     form = step.form(request.POST, request.GET.get("action", ""))
     if not form.is_valid():
@@ -145,6 +145,8 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, shown: st
         "step": step,
         "spec": step.spec,
         "form": form,
+        "has_errors": bool(form.errors),  # in a template, a question keyed "errors" would hide form.errors
+        "page_errors": form.non_field_errors(),
         "page_name": _page_name(step),
         "page_number": step.visit.position + 1,
         "page_count": step.version.page_count,

@@ -7,7 +7,7 @@ from analysis.exports import columns, wide
 from analysis.exports.dataset import Dataset, Row
 from core.jobs import Progress, no_progress
 
-_CODEBOOK = ("study", "table", "variable", "description", "type", "coding")
+_CODEBOOK = ("study", "table", "step", "variable", "description", "type", "coding")
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress = no_progress) -> list[Path]:
@@ -41,8 +41,8 @@ def _codebook(dataset: Dataset) -> Iterator[Row]:
     for table, described in columns.of_tables(dataset.design).items():
         for name, heading in columns.headings(described).items():
             yield {"table": table, "variable": heading, "description": described[name]}
-    measures = dataset.design.measures.values()
-    by_key = {(m.table, m.name): m for m in measures if m.table != "tasks"}
-    by_column = {("wide", name): measure for name, measure in wide.measure_columns(dataset).items()}
-    for (table, name), m in (by_key | by_column).items():
-        yield {"table": table, "variable": name, "description": m.title, "type": m.kind, "coding": m.coding}
+    measures = [(str(m.table), m.name, m) for m in dataset.design.measures.values() if m.table != "tasks"]
+    measures += [("wide", name, measure) for name, measure in wide.measure_columns(dataset).items()]
+    for table, name, m in measures:
+        described_as = {"description": m.title, "type": m.kind, "coding": m.coding}
+        yield {"table": table, "step": m.step, "variable": name, **described_as}

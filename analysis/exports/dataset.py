@@ -1,7 +1,7 @@
 """A study's observations as tidy rows. Exports and reports both read these, so they cannot disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -12,7 +12,17 @@ from django.db.models import Count, Q
 from analysis.design import Design, level_column
 from core import clock
 from studies import versions
-from studies.models import Event, Impression, Judgement, QuotaClaim, State, Study, Transition, Visit
+from studies.models import (
+    Event,
+    Impression,
+    Judgement,
+    ProtocolVersion,
+    QuotaClaim,
+    State,
+    Study,
+    Transition,
+    Visit,
+)
 from studies.protocol.steps import StepSpec
 from surveys import scoring
 from surveys.models import Answer
@@ -37,9 +47,11 @@ class _Seen:
 class Dataset:
     """The participants and visits that exist when it is made. Later arrivals are left out of every table."""
 
-    def __init__(self, study: Study, mode: str) -> None:
+    def __init__(self, study: Study, mode: str, only: Sequence[ProtocolVersion] = ()) -> None:
         self.study, self.mode, self.made_at = study, mode, clock.now()
         people = study.participants.filter(mode=mode)
+        if only:
+            people = people.filter(version__in=only)
         self._people = {p.pk: p for p in people.as_of(self.made_at).defer("plan", "traits").order_by("pk")}
         used = {person.version_id for person in self._people.values()} or {study.published().pk}
         self.versions = list(study.versions.filter(pk__in=used).select_related("catalogue"))
@@ -70,7 +82,7 @@ class Dataset:
             "wave": visit.wave,
             "period": visit.period,
             "step": visit.step,
-            "condition": version.protocol.condition(visit.levels),
+            "condition": self.design.condition(visit.levels),
             **_level_columns(visit.levels),
         }
         return _Seen(visit, version.step(visit.step, visit.levels), version, columns)
@@ -88,7 +100,7 @@ class Dataset:
                 "version": versions.load(person.version_id).number,
                 "state": state,
                 "reason": reasons.get(person.pk) if state in (State.SCREENED_OUT, State.OVER_QUOTA) else None,
-                "condition": person.cell,
+                "condition": self.design.condition(person.levels),
                 **_level_columns(person.levels),
                 "order_of_levels": person.order_of_levels,
                 "quotas": " ".join(quotas[person.pk]),

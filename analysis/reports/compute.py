@@ -4,6 +4,7 @@ from analysis import frames as framing
 from analysis.exports.dataset import Dataset
 from analysis.frames import Frames
 from analysis.reports import descriptives, outcomes
+from analysis.reports.pooling import Pool
 from analysis.reports.results import Results, VersionUsed
 from core.jobs import Progress
 from studies.models import State
@@ -13,8 +14,8 @@ _FEW_PER_CONDITION = 10
 _SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels")
 
 
-def compute(dataset: Dataset, progress: Progress) -> Results:
-    design, frames, newest = dataset.design, framing.read(dataset), dataset.study.published().protocol
+def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
+    design, frames, newest = dataset.design, framing.read(dataset), pool.plan
     primary = [name for name in _primary(newest) if name in design.measures]
     compared = outcomes.analyse(design, frames, primary, progress)
     done = frames.participants[frames.participants["state"] == State.COMPLETED]
@@ -26,7 +27,7 @@ def compute(dataset: Dataset, progress: Progress) -> Results:
         analysed=len(done),
         median_minutes=descriptives.median_minutes(frames.participants),
         holm_family_size=len(outcomes.family(compared)),
-        cautions=[],
+        cautions=list(pool.left_out),
         recruitment=descriptives.recruitment(design, newest.recruitment, frames.participants),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),
@@ -66,6 +67,10 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         cautions.append("Testers took different versions of the study. Their data is pooled by key.")
     if any(set(_primary(version.protocol)) != set(_primary(newest)) for version in dataset.versions):
         cautions.append("The primary outcomes were changed after testers had started; these are the newest.")
+    if len({version.catalogue_id for version in dataset.versions}) > 1:
+        cautions.append("The versions drew their lists from different catalogues.")
+    if absent := [name for name in _primary(newest) if name not in dataset.design.measures]:
+        cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
     if filled := int((frames.tasks["fallback_items"] > 0).sum()):
         cautions.append(
             f"In {filled} of {len(frames.tasks)} lists the recommender ran out of items, and much-rated ones "

@@ -64,8 +64,8 @@ def traits(design: Design, frames: Frames) -> list[results.Trait]:
     """The screener's numbers, such as age."""
     return [
         results.Trait(measure, stats.describe(frames.rows(measure)["value"].dropna().tolist(), "number"))
-        for measure in design.measures.values()
-        if measure.step in design.screening_steps and measure.kind == "number" and not measure.is_detail
+        for measure in _of_kind(design, "number")
+        if measure.step in design.screening_steps and measure.table == "answers" and not measure.is_detail
     ]
 
 
@@ -102,21 +102,21 @@ def tasks(design: Design, frames: Frames) -> list[results.Task]:
     described: dict[str, results.Task] = {}
     for measure in _of_kind(design, "time"):
         if measure.step not in described:
-            has_key = frames.rows(measure)["solvable"].notna().any()
-            cells = [_task_cell(*group, has_key) for group in _by_condition(design, frames, measure)]
+            cells = [_task_cell(*group) for group in _by_condition(design, frames, measure)]
             described[measure.step] = results.Task(measure.step, design.headings[measure.step], cells)
     return list(described.values())
 
 
-def _task_cell(levels: Levels, rows: pd.DataFrame, has_key: bool) -> results.TaskCell:
+def _task_cell(levels: Levels, rows: pd.DataFrame) -> results.TaskCell:
     return results.TaskCell(
         levels,
         attempts=len(rows),
         completed=_count(rows, "outcome", "completed"),
         gave_up=_count(rows, "outcome", "gave_up"),
         timed_out=_count(rows, "outcome", "timed_out"),
-        correct=int(rows["correct"].sum()) if has_key else None,
-        solvable=int(rows["solvable"].sum()) if has_key else None,
+        marked=int(rows["correct"].notna().sum()),
+        correct=int(rows["correct"].sum()),
+        solvable=int(rows["solvable"].sum()),
         fallback_lists=int((rows["fallback_items"] > 0).sum()),
         median_seconds=float(rows["value"].median()) if len(rows) else None,
     )

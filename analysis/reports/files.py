@@ -11,11 +11,11 @@ from django.template.loader import render_to_string
 from analysis import stats
 from analysis.design import Design
 from analysis.exports.dataset import Dataset
-from analysis.reports import charts, findings, tables
+from analysis.reports import charts, findings, pooling, tables
 from analysis.reports.compute import compute
 from analysis.reports.results import Outcome, Results
 from core.jobs import Progress
-from studies.models import Mode
+from studies.models import Mode, Study
 
 _WEAK_ALPHA = 0.7
 _MARKS: dict[str, tuple[str, str]] = {
@@ -25,8 +25,10 @@ _MARKS: dict[str, tuple[str, str]] = {
 }
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
-    results = compute(dataset, lambda share, message: progress(0.1 + 0.45 * share, message))
+def write(study: Study, mode: str, folder: Path, progress: Progress) -> list[Path]:
+    pool = pooling.largest(study, mode)
+    dataset = Dataset(study, mode, pool.versions)
+    results = compute(dataset, pool, lambda share, message: progress(0.1 + 0.45 * share, message))
     page, figures = folder / "report.html", folder / "results.json"
     context = _context(dataset, results, lambda share, message: progress(0.55 + 0.4 * share, message))
     page.write_text(render_to_string("analysis/report.html", context), encoding="utf-8")
@@ -79,6 +81,10 @@ def _section(design: Design, outcome: Outcome, mark: str) -> dict[str, Any]:
         shown.append(tables.summaries(design, solvable, "Only tasks that had a correct item on offer"))
         shown.append(tables.tests(design, solvable, None))
         warnings += [f"For solvable tasks only: {each}" for each in solvable.warnings if each not in warnings]
+    if len({tuple(scale.questions) for scale in outcome.reliability}) > 1:
+        warnings.append(
+            "The versions of the study asked different questions for this score, which is pooled."
+        )
     alphas = [s.result.alpha.estimate for s in outcome.reliability if isinstance(s.result, stats.Reliability)]
     if alphas and min(alphas) < _WEAK_ALPHA:
         warnings.append(f"Cronbach’s α is below {_WEAK_ALPHA}: these questions may not measure one thing.")

@@ -11,10 +11,8 @@ def number(value: float | None, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:,.{digits}f}".replace("-", "−")  # adding zero drops the sign of -0
 
 
-def share(part: int | None, whole: int | None) -> str:
-    return (
-        f"{part} ({part / whole:.0%})" if part is not None and whole else NONE if part is None else str(part)
-    )
+def share(part: int, whole: int) -> str:
+    return f"{part} ({part / whole:.0%})" if whole else NONE
 
 
 def p_value(p: float | None) -> str:

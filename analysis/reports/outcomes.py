@@ -16,8 +16,11 @@ from studies.protocol.measures import Measure
 
 def analyse(design: Design, frames: Frames, primary: list[str], progress: Progress) -> list[Outcome]:
     """The primary outcomes, named in full and in their order, then the exploratory ones."""
+    # A construct from before assignment has nothing to compare, but still needs its score and reliability.
     measures = [
-        m for m in design.measures.values() if m.is_comparable and m.step not in design.screening_steps
+        m
+        for m in design.measures.values()
+        if m.is_comparable and (m.step not in design.screening_steps or m.table == "scores")
     ]
     chosen = [design.measures[name] for name in primary]
     chosen += [measure for measure in measures if not measure.is_detail and measure not in chosen]
@@ -34,8 +37,8 @@ def analyse(design: Design, frames: Frames, primary: list[str], progress: Progre
         )
         if measure.table == "scores":
             outcome.reliability = _reliability(design, measure, rows)
-        if measure.given and not (possible := rows[measure.given].astype(bool)).all():
-            outcome.when_solvable = _compare(design, measure, rows[possible])
+        if measure.given and not rows[measure.given].dropna().all():
+            outcome.when_solvable = _compare(design, measure, rows[rows[measure.given].eq(True)])
         outcomes.append(outcome)
     _correct_primary(outcomes)
     return outcomes
@@ -62,7 +65,8 @@ def _levels(factors: list[Factor]) -> dict[str, list[str]]:
 
 
 def _compare(design: Design, measure: Measure, rows: pd.DataFrame) -> stats.Comparison:
-    between, within = _levels(design.between), _levels(design.within(measure.step))
+    factors = design.factors_at(measure.step)
+    between, within = (_levels([f for f in factors if f.design == kind]) for kind in ("between", "within"))
     levels = {key: rows[level_column(key)] for key in [*between, *within]}
     table = pd.DataFrame({"participant": rows["participant"], "value": rows["value"].astype(float), **levels})
     return stats.compare(table, kind=cast(stats.Kind, measure.kind), between=between, within=within)

@@ -39,8 +39,10 @@ class TaskCell:
     completed: int
     gave_up: int
     timed_out: int
-    correct: int | None
-    solvable: int | None
+    marked: int
+    """The attempts that had an answer key."""
+    correct: int
+    solvable: int
     fallback_lists: int
     median_seconds: float | None
 

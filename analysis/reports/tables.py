@@ -84,9 +84,9 @@ def task(design: Design, described: Task) -> Table:
         "Gave up": [c.gave_up for c in cells],
         "Timed out": [c.timed_out for c in cells],
     }
-    if any(c.correct is not None for c in cells):
-        columns["Correct"] = [numbers.share(c.correct, c.attempts) for c in cells]
-        columns["Solvable"] = [numbers.share(c.solvable, c.attempts) for c in cells]
+    if any(c.marked for c in cells):
+        columns["Correct"] = [numbers.share(c.correct, c.marked) for c in cells]
+        columns["Solvable"] = [numbers.share(c.solvable, c.marked) for c in cells]
     if any(c.fallback_lists for c in cells):
         columns["Lists filled up"] = [c.fallback_lists for c in cells]
     columns["Median time"] = [f"{numbers.number(c.median_seconds, 1)} s" for c in cells]

@@ -67,7 +67,8 @@ def build(name: str, field: FieldInfo, value: Any, references: References, locat
 
     made: forms.Field
     if pick and is_list:
-        choices = {**offered, **{each: f"{each} (not found)" for each in value if each not in offered}}
+        known = references.choices(pick.kind, location)
+        choices = offered | {e: e + " (not found)" * (e not in known) for e in value if e not in offered}
         made = forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
     elif field.annotation is bool and not variables and isinstance(value, bool):
         made = forms.BooleanField()

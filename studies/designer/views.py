@@ -16,7 +16,6 @@ from studies import drafts, publishing
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Outline, path_of
 from studies.models import Study
-from studies.protocol import checks
 from studies.protocol.document import Protocol
 from studies.protocol.references import References
 from studies.workspace import posted_revision, render_tab, study_page
@@ -43,7 +42,7 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         "design",
         outline=outline,
         blocking=linked(blocking),
-        advice=[] if blocking else linked(checks.advice(protocol)),
+        advice=[] if blocking else linked(publishing.advice(protocol)),
         has_changes=publishing.has_changes(study),
         versions=study.versions.defer("text").select_related("catalogue", "published_by").reverse(),
     )

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 from pydantic import ValidationError
 
 from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
-from studies.protocol import conditions
+from studies.protocol import compatibility, conditions
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
@@ -31,7 +30,7 @@ def blocking(
         _recommenders(protocol),
         _factors(protocol),
         _flow(protocol),
-        _meanings(protocol, earlier),
+        compatibility.changed_meanings(protocol, earlier),
         _size(protocol) or _variables(protocol, references),
     )
     return list(dict.fromkeys(found))
@@ -198,35 +197,3 @@ def _variant_problems(placed: Placed, values: dict[str, str], references: Refere
         yield from _unknown_names(placed.location, step, references)
         if references.items:
             yield from _at(placed.location, step.catalogue_problems(references.items))
-
-
-def _keyed_meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any]]]:
-    for index, spec in enumerate(protocol.recommenders):
-        yield ("recommenders", index), f"recommender {spec.key!r}", {"type": spec.type}
-    for index, factor in enumerate(protocol.factors):
-        yield ("factors", index), f"factor {factor.key!r}", {"design": factor.design}
-    for placed in protocol.placed_steps():
-        yield placed.location, f"step {placed.step.key!r}", {"type": placed.step.type}
-    for index, own in enumerate(protocol.questionnaires):
-        whole, here = own.with_library(), ("questionnaires", index)
-        for place, question in enumerate(whole.questions, start=len(own.questions) - len(whole.questions)):
-            location = (*here, "questions", place) if place >= 0 else (*here, "library")
-            yield location, f"question {question.key!r}", question.meaning()
-        for construct in whole.constructs:
-            if scale := whole.scale(construct.key):
-                yield here, f"construct {construct.key!r}", {"points": scale[0].points}
-
-
-def _meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:
-    """Data is pooled by key, so a key keeps its meaning within a study and across its versions."""
-    published = {name: meaning for version in earlier for _, name, meaning in _keyed_meanings(version)}
-    drafted: dict[str, dict[str, Any]] = {}
-    for location, name, meaning in _keyed_meanings(protocol):
-        before = published.get(name) or drafted.setdefault(name, meaning)
-        if changed := next((field for field in before if before[field] != meaning.get(field)), None):
-            where = "was published" if name in published else "also appears"
-            yield Problem(
-                location,
-                f"the {name} {where} with {changed} {before[changed]!r}; "
-                "data is pooled by key, so give the changed one a new key",
-            )

@@ -1,5 +1,7 @@
 """From factors to the cells, orders and plans that testers are given."""
 
+import hashlib
+import json
 from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import TypedDict
@@ -19,6 +21,19 @@ class PlannedStep(TypedDict):
     period: int | None
 
 
+def cell_id(levels: Levels) -> str:
+    """A short name for a between condition, whatever the order in which the factors are listed."""
+    return _digest(json.dumps(levels, sort_keys=True))
+
+
+def order_id(order: Order) -> str:
+    return _digest("".join(sorted(json.dumps(sequence, sort_keys=True) for sequence in order.values())))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
 def cross(factors: Iterable[Factor]) -> list[Levels]:
     pairs = ([(factor.key, level.key) for level in factor.levels] for factor in factors)
     return [dict(combination) for combination in product(*pairs)]
@@ -35,8 +50,8 @@ def williams(count: int) -> list[list[int]]:
 
 
 def cells(protocol: Protocol) -> dict[str, Levels]:
-    """The between conditions by key. A study with no between factor has one, whose key is empty."""
-    return {protocol.condition(levels): levels for levels in cross(protocol.factors_of("between"))}
+    """The between conditions by id. A study with no between factor has one, with no levels."""
+    return {cell_id(levels): levels for levels in cross(protocol.factors_of("between"))}
 
 
 def repeated_sets(protocol: Protocol) -> dict[tuple[str, ...], list[Levels]]:
@@ -46,15 +61,15 @@ def repeated_sets(protocol: Protocol) -> dict[tuple[str, ...], list[Levels]]:
 
 
 def orders(protocol: Protocol) -> dict[str, Order]:
-    """Every order by key. Blocks that repeat for the same factors share one sequence."""
+    """Every order by id. Blocks that repeat for the same factors share one sequence."""
     sets = repeated_sets(protocol)
     squares = [[[levels[i] for i in row] for row in williams(len(levels))] for levels in sets.values()]
-    return {
-        "; ".join(" > ".join(map(protocol.condition, row)) for row in rows): dict(
-            zip(sets, rows, strict=True)
-        )
-        for rows in product(*squares)
-    }
+    every = (dict(zip(sets, rows, strict=True)) for rows in product(*squares))
+    return {order_id(order): order for order in every}
+
+
+def order_in_words(protocol: Protocol, order: Order) -> str:
+    return "; ".join(" > ".join(map(protocol.condition, sequence)) for sequence in order.values())
 
 
 def opening_plan(protocol: Protocol) -> list[PlannedStep]:

@@ -90,7 +90,9 @@ class LikertSpec(QuestionSpec, name="likert"):
         return Measure(step, self.key, self.text, "number", "answers", coding, bounds, is_detail=is_detail)
 
     def meaning(self) -> dict[str, Any]:
-        return self.model_dump(include={"type", "points", "reversed", "construct_key"})
+        # A label may be reworded, but one that moves to another point turns the scale round.
+        labels = {f"{label!r} at point": point for point, label in enumerate(self.point_labels(), 1) if label}
+        return {**self.model_dump(include={"type", "points", "reversed", "construct_key"}), **labels}
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()

@@ -47,6 +47,10 @@ class StepType(Generic[S]):
     def context(self, form: forms.Form) -> dict[str, Any]:
         return {}
 
+    def is_outdated(self, data: QueryDict) -> bool:
+        """Whether the page has changed since this form was shown."""
+        return False
+
     def stays(self, form: forms.Form) -> bool:
         """Carry out a valid form that asks for something on this page, if it does."""
         return False

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import QueryDict
 
 from studies import slates
@@ -19,7 +20,7 @@ def _field_name(impression: Impression) -> str:
 
 class _RatingsForm(forms.Form):
     def __init__(self, data: QueryDict | None, step: "ElicitStep", wants_more: bool) -> None:
-        super().__init__(data, initial=step.visit.details.get("unsent"))
+        super().__init__(data, initial=None if data else step.saved_ratings())
         self.wants_more, self.needed = wants_more, min(step.spec.min_items, len(step.impressions))
         self.can_offer_more = step.can_offer_more
         for impression in step.impressions:
@@ -65,8 +66,24 @@ class ElicitStep(StepType[ElicitSpec]):
     def can_offer_more(self) -> bool:
         return 0 < self._list_count < _MAX_LISTS and len(self.impressions) < len(self.version.catalogue.rows)
 
+    def saved_ratings(self) -> dict[str, int]:
+        """Those that came with a request for more items."""
+        if self._list_count < 2:
+            return {}
+        stars = dict(self._judgements.values_list("impression", "value"))
+        return {
+            _field_name(shown): int(stars[shown.pk] or 0) for shown in self.impressions if shown.pk in stars
+        }
+
+    @property
+    def _judgements(self) -> QuerySet[Judgement]:
+        return Judgement.objects.filter(impression__slate__visit=self.visit)
+
+    def is_outdated(self, data: QueryDict) -> bool:
+        return data.get("_lists") != str(self._list_count)
+
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
-        return _RatingsForm(data, self, wants_more=action == "more")
+        return _RatingsForm(data, self, wants_more=action == "more" and self.can_offer_more)
 
     def context(self, form: forms.Form) -> dict[str, Any]:
         cards = [(shown, form[_field_name(shown)]) for shown in self.impressions]
@@ -75,19 +92,18 @@ class ElicitStep(StepType[ElicitSpec]):
     def stays(self, form: Any) -> bool:
         if not form.wants_more:
             return False
-        # The form says how many lists it had, so that a double click adds only one.
-        number = self._list_count + 1
-        is_new = form.data.get("_lists") == str(self._list_count) and self.can_offer_more
-        drawn = self._draw(self.spec.length, number) if is_new else None
+        drawn = self._draw(self.spec.length, self._list_count + 1)
         with transaction.atomic():
-            still_open = Visit.objects.filter(pk=self.visit.pk, submitted_at=None)
-            saved = still_open.update(details={"unsent": form.ratings})
-            if saved and drawn and not self.visit.slates.filter(number=number).exists():
+            # The lock makes a double click add one list, and keeps this from following the last submit.
+            is_open = Visit.objects.select_for_update().get(pk=self.visit.pk).submitted_at is None
+            if is_open and not self.visit.slates.filter(number=drawn.slate.number).exists():
+                self.record(form)
                 drawn.store(self.visit)
         return True
 
     def record(self, form: Any) -> None:
         ratings = form.ratings
+        self._judgements.delete()
         Judgement.objects.bulk_create(
             Judgement(impression=shown, kind=Judgement.Kind.RATING, value=ratings[name])
             for shown in self.impressions

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
+from django.conf import settings
+from filelock import FileLock
+
 from core import clock
 from core.errors import InputError
 from core.jobs import Progress, no_progress
@@ -41,21 +44,23 @@ def simulate(
     planted = [planting.parse(text, version.protocol) for text in effects]
     if not 0 <= dropout <= 1:
         raise InputError(f"The dropout is a share from 0 to 1, which {dropout:g} is not.")
-    earlier = study.participants.filter(mode=Mode.SIMULATED)
-    if replace:
-        earlier.delete()
-    # They arrive in the past, so that every dropout's hold has lapsed by now.
-    hold = timedelta(minutes=version.protocol.recruitment.hold_minutes)
-    first_arrival = clock.now() - testers * _ARRIVAL_GAP - hold - timedelta(days=1)
-    walker = _Walker(Client(enforce_csrf_checks=True, HTTP_HOST="localhost"), study, version)
-    already, ends = earlier.count(), Counter[str]()
-    for number in range(testers):
-        if number % 10 == 0:
-            progress(number / testers, f"Simulated tester {number + 1} of {testers}")
-        # Counting on from earlier runs keeps a repeated seed from sending the same people again.
-        own_seed = random.Random(f"{seed}/{already + number}").getrandbits(62)
-        arrival = first_arrival + number * _ARRIVAL_GAP
-        ends[walker.walk(own_seed, Persona(own_seed + 1, planted), arrival, dropout)] += 1
+    # Two runs at once would count on from the same number, and so send the same people twice.
+    with FileLock(settings.DATA_DIR / f"simulation-{study.pk}.lock"):
+        earlier = study.participants.filter(mode=Mode.SIMULATED)
+        if replace:
+            earlier.delete()
+        # They arrive in the past, so that every dropout's hold has lapsed by now.
+        hold = timedelta(minutes=version.protocol.recruitment.hold_minutes)
+        first_arrival = clock.now() - testers * _ARRIVAL_GAP - hold - timedelta(days=1)
+        walker = _Walker(Client(enforce_csrf_checks=True, HTTP_HOST="localhost"), study, version)
+        already, ends = earlier.count(), Counter[str]()
+        for number in range(testers):
+            if number % 10 == 0:
+                progress(number / testers, f"Simulated tester {number + 1} of {testers}")
+            # Counting on from earlier runs keeps a repeated seed from sending the same people again.
+            own_seed = random.Random(f"{seed}/{already + number}").getrandbits(62)
+            arrival = first_arrival + number * _ARRIVAL_GAP
+            ends[walker.walk(own_seed, Persona(own_seed + 1, planted), arrival, dropout)] += 1
     return ends
 
 

@@ -6,12 +6,23 @@ import pytest
 from bs4 import BeautifulSoup
 from scipy import stats
 
-from analysis.exports.dataset import Dataset
 from analysis.reports import files
 from core.jobs import no_progress
+from studies import publishing
 from studies.models import Participant
+from studies.protocol import parsing
 from studyplatform.simulation.run import simulate
-from tests.support.designs import CONSENT, OPINION, PICK, design, factor, mixed_design, publish
+from tests.support.designs import (
+    CONSENT,
+    OPINION,
+    PICK,
+    SCREENER,
+    block,
+    design,
+    factor,
+    mixed_design,
+    publish,
+)
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("films")
@@ -22,7 +33,7 @@ TWO_GROUPS = [factor("group", "between", "a", "b")]
 @pytest.fixture
 def report(tmp_path):
     def make(study, mode="live"):
-        page, figures = files.write(Dataset(study, mode), tmp_path, no_progress)
+        page, figures = files.write(study, mode, tmp_path, no_progress)
         results = json.loads(figures.read_text())
         results["outcomes"] = {outcome["name"]: outcome for outcome in results["outcomes"]}
         return BeautifulSoup(page.read_text(), "html.parser"), results
@@ -35,7 +46,7 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
     study = publish(design(factors=TWO_GROUPS, steps=steps, analysis={"primary": ["ease", "pick.seconds"]}))
     rng, scores, logs, answers = np.random.default_rng(5), {"a": [], "b": []}, {"a": [], "b": []}, []
     for number in range(16):
-        visitor, group = Visitor().submit(), Participant.objects.latest("pk").cell
+        visitor, group = Visitor().submit(), Participant.objects.latest("pk").levels["group"]
         seconds, easy, hard = 500 if number == 0 else int(rng.integers(3, 25)), *rng.integers(1, 4, 2)
         easy += 2 * (group == "b")
         time.advance(seconds=seconds)
@@ -128,19 +139,71 @@ def test_comments_stay_text_under_their_condition(report):
     study = publish(design(factors=[{**TWO_GROUPS[0], "levels": levels}], steps=[CONSENT, OPINION]))
     for _ in range(2):
         visitor = Visitor().submit()
-        visitor.submit(comment=f"<script>{Participant.objects.latest('pk').cell}</script>")
+        visitor.submit(comment=f"<script>{Participant.objects.latest('pk').levels['group']}</script>")
     page, _ = report(study)
     assert not page.select("script")
     groups = [(h.text.split(" 1 of 1")[0], h.find_next("q").text) for h in page.select("h4")]
     assert groups == [("<i>$x^$ 日本語", "<script>a</script>"), ("b", "<script>b</script>")]
 
 
-def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report):
-    publish(design(analysis={"primary": ["ease"]}))
-    Visitor().finish()
-    study = publish(design(factors=TWO_GROUPS, analysis={"primary": ["pick.seconds"]}))
-    Visitor().finish()
-    page, results = report(study)
-    assert "different versions" in page.text
-    assert "primary outcomes were changed" in page.text
-    assert sum(cell["assigned"] for cell in results["recruitment"]["conditions"]) == 2
+def complete(document, testers):
+    study = publish(document)
+    for _ in range(testers):
+        Visitor().finish()
+    return study
+
+
+def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report, films):
+    complete(design(analysis={"primary": ["ease"]}), 3)
+    best = films.items.order_by("-rater_count", "index").first()
+    keyed = {**PICK, "correct": [{"attribute": "id", "one_of": [best.key]}]}
+    changed = design(steps=[CONSENT, SCREENER, keyed, OPINION], analysis={"primary": ["pick.correct"]})
+    del changed["questionnaires"][1]["questions"][1]
+    page, results = report(complete(changed, 2))
+    for caution in ("different versions", "primary outcomes were changed", "asked different questions"):
+        assert caution in page.text
+    assert results["outcomes"]["opinion.ease"]["comparison"]["n"] == 5
+    assert results["outcomes"]["pick.correct"]["when_solvable"] is None
+    row = page.find("caption", string="What happened in each condition").find_next("tbody")
+    assert [cell.text for cell in row.select("td")][:6] == ["5", "5 (100%)", "0", "0", "2 (100%)", "2 (100%)"]
+
+
+def _two_sources(*sources):
+    return design(factors=[factor("group", "between", "a", "b", source=sources)])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "difference"),
+    [
+        (
+            design(factors=[factor("grp", "between", "a", "b")]),
+            design(factors=TWO_GROUPS),
+            "the set of factors",
+        ),
+        (design(steps=[CONSENT, OPINION, SCREENER]), design(), "the step 'opinion' is seen under"),
+        (
+            _two_sources("zz_crowd", "zz_near"),
+            _two_sources("zz_near", "zz_crowd"),
+            "the level 'a' of 'group'",
+        ),
+        (
+            design(factors=[factor("w", "within", "x", "y")], steps=[CONSENT, block("w", PICK, OPINION)]),
+            design(factors=[factor("w", "within", "x", "y")], steps=[CONSENT, block("w", PICK), OPINION]),
+            "the step 'opinion' is seen under",
+        ),
+    ],
+)
+def test_different_experiments_are_never_pooled(report, first, second, difference):
+    complete(first, 2)
+    assert difference in publishing.advice(parsing.parse(second))[-1].message
+    for more, analysed, left_out in ((1, 2, 2), (2, 3, 1)):
+        _, results = report(complete(second, more))
+        assert results["analysed"] == results["outcomes"]["opinion.ease"]["comparison"]["n"] == analysed
+        assert f"Version {left_out} is a different experiment" in results["cautions"][0]
+        assert difference in results["cautions"][0]
+
+
+def test_a_construct_from_before_assignment_is_scored_but_not_compared(report):
+    _, results = report(complete(design(factors=TWO_GROUPS, steps=[OPINION, PICK]), 2))
+    ease = results["outcomes"]["opinion.ease"]
+    assert (ease["comparison"]["n"], ease["comparison"]["effects"], len(ease["reliability"])) == (2, [], 1)

@@ -14,6 +14,7 @@ from django.db import connection
 from core import clock
 from studies import admission, flow
 from studies.models import Judgement, Participant, Slate, Visit
+from studyplatform.simulation.run import simulate
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, SCREENER, design, factor, mixed_design, publish, quota
 from tests.support.visitor import Visitor
@@ -78,7 +79,7 @@ def test_the_same_rush_overfills_it_with_the_lock_off(slow_count, monkeypatch):
 def test_simultaneous_arrivals_fill_the_total_in_balance(slow_count):
     assert rush(recruitment={"target": 9}, factors=[factor("f", "between", "a", "b", "c")])[None] == 9
     assert Counter(
-        Participant.objects.filter(state="active").values_list("cell", flat=True)
+        Participant.objects.filter(state="active").values_list("levels__f", flat=True)
     ) == dict.fromkeys("abc", 3)
 
 
@@ -111,3 +112,9 @@ def test_a_double_click_on_every_page_stores_everything_once():
         assert {(tab.status, tab.text) for tab in tabs} == {(302, visitor.text)}
     counts = [model.objects.count() for model in (Participant, Visit, Slate, Judgement, Answer)]
     assert (visitor.outcome, counts) == ("completed", [1, 7, 3, 5, 8])
+
+
+def test_two_simulations_at_once_send_nobody_twice():
+    study = publish(design())
+    at_once([partial(simulate, study, 4)] * 2)
+    assert len(set(Participant.objects.values_list("seed"))) == Participant.objects.count() == 8

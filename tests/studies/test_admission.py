@@ -115,7 +115,7 @@ def test_returning_needs_room_in_the_stored_condition(time):
 def test_dropouts_are_replaced_in_their_own_condition(time):
     study = study_with([factor("f", "between", "a", "b", "c")])
     visitors = [arrive() for _ in range(30)]
-    cells = Participant.objects.order_by("pk").values_list("cell", flat=True)
+    cells = Participant.objects.order_by("pk").values_list("levels__f", flat=True)
     leavers = [visitor for visitor, cell in zip(visitors, cells.all(), strict=True) if cell == "b"][:6]
     for visitor in visitors:
         if visitor not in leavers:
@@ -143,6 +143,35 @@ def test_a_new_version_s_quotas_count_earlier_testers():
     assert arrive(gender="man").outcome == "over_quota"
     study_with(target=5, quotas=[quota("women", 1, gender="woman")])
     assert [arrive().outcome, arrive(gender="man").outcome] == ["over_quota", None]
+
+
+def test_renaming_an_option_does_not_empty_its_quota():
+    study_with(quotas=[quota("women", 2, gender="woman")])
+    arrive().finish()
+    screening = Visitor().submit()
+    renamed = design(steps=SHORT, recruitment={"quotas": [quota("women", 2, gender="female")]})
+    renamed["questionnaires"][0]["questions"][1]["options"][0]["key"] = "female"
+    publish(renamed)
+    assert [screening.submit().outcome, arrive(gender="female").outcome] == [None, "over_quota"]
+
+
+def test_listing_the_factors_in_another_order_keeps_the_balance():
+    factors = [factor("f", "between", "a", "b"), factor("g", "between", "x", "y")]
+    for listed, arrivals in ((factors, 7), (factors[::-1], 5)):
+        study = study_with(listed)
+        for _ in range(arrivals):
+            arrive()
+    counts = headcount.count(study, "live").conditions
+    assert {c.key: c.assigned for c in counts} == dict.fromkeys(["x/a", "x/b", "y/a", "y/b"], 3)
+
+
+def test_room_in_a_condition_follows_the_newest_version(time):
+    study_with([factor("f", "between", "a", "b")], target=2)
+    both = [arrive(), arrive()]
+    first = both[list(Participant.objects.order_by("pk").values_list("levels__f", flat=True)).index("a")]
+    time.advance(hours=1)
+    study_with([factor("f", "between", "a")], target=2)
+    assert [arrive().finish().outcome, first.finish().outcome] == ["completed", "completed"]
 
 
 def test_pausing_stops_arrivals_and_closing_also_stops_admission():

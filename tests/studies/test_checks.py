@@ -16,6 +16,7 @@ from tests.support.designs import (
 )
 
 HERE = Installation({"films": lambda: [{"genres": ["Comedy"], "year": 1990}] * 4})
+EASE = {"key": "ease", "type": "likert", "text": "Easy."}
 WITHIN = factor("look", "within", "a", "b", size=[3, 5])
 
 
@@ -90,7 +91,7 @@ def test_sound_designs_have_no_problems():
         (with_question(points=7), "must have the same number of points"),
         (with_question(construct="eas"), "did you mean 'ease'?"),
         (with_question(labels=["a", "b", "c"]), "give 5 labels"),
-        (with_question(key="age"), "the question 'age' also appears with type 'number'"),
+        (with_question(key="age"), "the key 'age' also appears with type 'number'"),
     ],
 )
 def test_a_broken_design_parses_but_cannot_be_published(document, expected):
@@ -101,7 +102,13 @@ def test_a_broken_design_parses_but_cannot_be_published(document, expected):
 def test_a_key_keeps_its_meaning_across_versions_but_its_wording_may_change():
     assert problems(with_question(text="Simple."), [design()]) == []
     [found] = problems(with_question(reversed=True), [design()])
-    assert "the question 'easy' was published with reversed False" in found
+    assert "the key 'easy' was published with reversed False" in found
+    [found] = problems(with_question(labels=["Strongly agree", "Strongly disagree"]), [design()])
+    assert "was published with 'Strongly agree' at point 5" in found
+    [found] = problems(
+        design(questionnaires=[{"key": "q", "questions": [EASE]}], steps=[CONSENT]), [design()]
+    )
+    assert "the key 'ease' was published with type 'construct'" in found
 
 
 def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_ratings():

@@ -20,7 +20,7 @@ def test_williams_orders_balance_positions_and_neighbours(count):
 def test_a_block_over_two_factors_repeats_for_every_combination():
     factors = [factor("a", "within", "1", "2"), factor("g", "between", "x"), factor("b", "within", "3", "4")]
     protocol = parsing.parse(design(factors=factors, steps=[CONSENT, block(["b", "a"], PICK), OPINION]))
-    orders = conditions.orders(protocol)
+    orders = {conditions.order_in_words(protocol, o): o for o in conditions.orders(protocol).values()}
     plan = conditions.full_plan(protocol, {"g": "x"}, orders["1/3 > 1/4 > 2/4 > 2/3"])
     assert len(orders) == 4
     assert [(page["step"], protocol.condition(page["levels"]), page["period"]) for page in plan] == [

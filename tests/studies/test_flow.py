@@ -123,6 +123,9 @@ def test_a_tester_stays_on_their_version_and_never_consents_to_text_that_they_di
     assert "Easy." in started.reload().text
     assert "New terms" in reading.submit().text
     assert Participant.objects.get().version.number == 1
+    assert "was changed while you had it open" in reading.text
+    publish(design(steps=[{**CONSENT, "text": "New terms"}, OPINION]))
+    assert "Easy." in reading.submit().text
 
 
 def test_what_is_shown_is_stored_and_no_name_of_a_condition_reaches_the_page():
@@ -162,6 +165,10 @@ def test_asking_for_more_items_keeps_the_ratings_and_a_double_click_adds_one_lis
     visitor.post(form, "more").post(form, "more")
     assert (visitor.rating_fields[:6], len(visitor.rating_fields)) == (first, 12)
     assert visitor.page.select_one(f"[name={first[1]}][checked]")["value"] == "2"
+    before = everything_stored()
+    assert visitor.post({**form, **dict.fromkeys(first, "3")}).status == 302  # from a tab with one list
+    assert everything_stored() == before
+    assert Judgement.objects.get().value == 2
     assert visitor.submit(**{visitor.rating_fields[-1]: "1"}).outcome == "completed"
     assert sorted(Judgement.objects.values_list("value", flat=True)) == [1, 5, 5, 5]
 

@@ -42,6 +42,7 @@ def test_a_version_keeps_its_catalogue_until_the_study_is_published_again(films,
     study = publish(design())
     newer = storage.save("films", replace(film_source, items=film_source.items[::-1]))
     assert publishing.has_changes(study)
+    assert "films, revision 2" in publishing.advice(study.draft_protocol())[0].message
     assert [version.catalogue for version in publish(design()).versions.all()] == [films, newer]
     assert FittedModel.objects.count() == 2
 

@@ -2,11 +2,13 @@ import re
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver, reverse
 
 from analysis import outputs
+from catalogues import storage
 from core import jobs
-from core.models import ApiToken, User
+from core.models import ApiToken, Job, User
 from tests.support.designs import design, publish
 
 MEMBERS = {
@@ -120,3 +122,14 @@ def test_the_api_takes_only_a_live_token(client, people, study):
     assert client.get("/api/v1/studies/", HTTP_AUTHORIZATION=f"Token {secret}").status_code == 200
     client.post(reverse("revoke-token", args=[token.pk]))
     assert client.get("/api/v1/studies/", HTTP_AUTHORIZATION=f"Token {secret}").status_code == 401
+
+
+def test_only_its_importer_can_add_a_revision_to_a_catalogue(client, people, film_source):
+    storage.save("theirs", film_source, people["owner"].pk)
+    for name, status in (("outsider", 200), ("owner", 302)):
+        client.force_login(people[name])
+        upload = {"name": "theirs", "file": SimpleUploadedFile("ml.zip", b"not a zip")}
+        response = client.post("/admin/catalogues/", upload)
+        assert response.status_code == status
+    jobs.run(Job.objects.get().pk)
+    assert "ml.zip is not a readable zip" in client.get(response.url).text

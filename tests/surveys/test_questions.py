@@ -45,3 +45,7 @@ def test_no_answer_is_refused_or_stored_as_skipped(films, question, required):
 
 def test_a_whole_number_question_refuses_a_fraction(films):
     assert "Enter a whole number" in ask(type="number", whole=True).submit(q="1.5").text
+
+
+def test_a_question_s_key_cannot_pass_for_a_part_of_the_form(films):
+    assert not ask(type="text", key="errors").page.select(".errors")

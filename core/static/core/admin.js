@@ -1,6 +1,8 @@
 "use strict";
 
 document.addEventListener("click", (event) => {
+  // A double click must not start a job twice.
+  if (event.detail > 1 && event.target.closest("button")) return event.preventDefault();
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });

@@ -7,7 +7,7 @@ from django.core.management import CommandParser
 from core import commands
 from studies import drafts, headcount, publishing
 from studies.models import Membership, Mode, Study
-from studies.protocol import checks, parsing, yaml_format
+from studies.protocol import parsing, yaml_format
 
 
 class Command(commands.Command):
@@ -38,6 +38,7 @@ class Command(commands.Command):
         blocking = publishing.problems(protocol)
         if publish and blocking:
             raise read.error(blocking)
+        warnings = [*read.warnings, *map(read.describe, blocking or publishing.advice(protocol))]
         if study := Study.objects.filter(slug=protocol.slug).first():
             drafts.save_draft(study, protocol.model_dump(), study.revision)
         else:
@@ -49,7 +50,6 @@ class Command(commands.Command):
             number = publishing.publish(study).number
             publishing.set_status(study, Study.Status.OPEN)
             text = f"Version {number} of {study.slug} is open at {study.join_path}"
-        warnings = [*read.warnings, *map(read.describe, blocking or checks.advice(protocol))]
         self.warn(warnings)
         data = {"slug": study.slug, "version": number, "hash": parsing.freeze(protocol).hash}
         self.answer(options, {**data, "join_path": study.join_path, "warnings": warnings}, text)

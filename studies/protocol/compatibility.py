@@ -1,0 +1,75 @@
+"""What may differ between versions. Data is pooled by key, so a key has to keep its meaning."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from core.specs import Location, Problem
+from studies.protocol.document import Protocol
+from studies.protocol.rules import AnswerRule
+
+
+def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any]]]:
+    for index, spec in enumerate(protocol.recommenders):
+        yield ("recommenders", index), f"recommender {spec.key!r}", {"type": spec.type}
+    for index, factor in enumerate(protocol.factors):
+        yield ("factors", index), f"factor {factor.key!r}", {"design": factor.design}
+    for placed in protocol.placed_steps():
+        yield placed.location, f"step {placed.step.key!r}", {"type": placed.step.type}
+    # Questions and constructs share their names, because both become columns and outcomes.
+    for index, own in enumerate(protocol.questionnaires):
+        whole, here = own.with_library(), ("questionnaires", index)
+        for place, question in enumerate(whole.questions, start=len(own.questions) - len(whole.questions)):
+            location = (*here, "questions", place) if place >= 0 else (*here, "library")
+            yield location, f"key {question.key!r}", question.meaning()
+        for construct in whole.constructs:
+            if scale := whole.scale(construct.key):
+                yield here, f"key {construct.key!r}", {"type": "construct", "points": scale[0].points}
+
+
+def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:
+    """Keys that mean one thing here and another in an earlier version or elsewhere in the study."""
+    known: dict[tuple[str, str], tuple[Any, str]] = {}
+    for version in earlier:
+        for _, name, meaning in _meanings(version):
+            known |= {(name, field): (value, "was published") for field, value in meaning.items()}
+    for location, name, meaning in _meanings(protocol):
+        for field, value in meaning.items():
+            before, where = known.setdefault((name, field), (value, "also appears"))
+            if before != value:
+                advice = "data is pooled by key, so give the changed one a new key"
+                yield Problem(location, f"the {name} {where} with {field} {before!r}; {advice}")
+                break
+
+
+def _experiment(protocol: Protocol) -> dict[str, Any]:
+    screening = protocol.screening_steps()
+    return {
+        "the set of factors": {factor.key for factor in protocol.factors},
+        **{
+            f"what the level {level.key!r} of {factor.key!r} sets": level.set
+            for factor in protocol.factors
+            for level in factor.levels
+        },
+        **{f"a setting of the recommender {spec.key!r}": spec for spec in protocol.recommenders},
+        **{
+            f"which conditions the step {placed.step.key!r} is seen under": (
+                set(placed.within),
+                placed.step.key in screening,
+            )
+            for placed in protocol.placed_steps()
+        },
+    }
+
+
+def other_experiment(one: Protocol, other: Protocol) -> str | None:
+    """The first difference that makes two versions' conditions incomparable, if there is one."""
+    ours, theirs = _experiment(one), _experiment(other)
+    return next((what for what in ours if what in theirs and ours[what] != theirs[what]), None)
+
+
+def can_test(protocol: Protocol, rules: Iterable[AnswerRule]) -> bool:
+    """Whether this version's screener has the questions and options that the rules name."""
+    questions = protocol.screener_questions()
+    return all(
+        rule.question in questions and not any(questions[rule.question].rule_problems(rule)) for rule in rules
+    )
