@@ -102,7 +102,9 @@ class Spec(BaseModel):
         fields, read = cls.document_fields(), {}
         for name, value in data.items():
             field = fields.get(name)
-            if field is None or not (value is None or isinstance(value, Blank)):
+            if field is None:
+                read[name] = suggestion(str(name), fields)  # the error for an unknown field quotes its value
+            elif not (value is None or isinstance(value, Blank)):
                 read[name] = value
             elif value and field.annotation is str and not marker(field, Pick):
                 read[name] = str(value)

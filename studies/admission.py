@@ -16,6 +16,8 @@ from studies.protocol import compatibility, conditions
 from studies.protocol.document import Protocol, Quota, Recruitment
 from studies.protocol.rules import all_hold
 
+CLOSED = "the study is closed"
+
 _HAS_PLACE = (State.ACTIVE, State.COMPLETED)
 
 
@@ -53,7 +55,7 @@ def admit(participant: Participant, now: datetime) -> str | None:
     """
     status, newest = Study.objects.values_list("status", "version").get(pk=participant.study_id)
     if status == Study.Status.CLOSED and participant.mode == Mode.LIVE:
-        return "the study is closed"
+        return CLOSED
     latest, own = versions.load(newest), versions.load(participant.version_id)
     recruitment = latest.protocol.recruitment
     quotas = _matching(recruitment, own.protocol, participant)

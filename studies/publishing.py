@@ -39,7 +39,7 @@ def advice(protocol: Protocol) -> list[Problem]:
     if newest and newest.catalogue != catalogue:
         message = (
             f"lists will come from {catalogue.name}, revision {catalogue.revision} "
-            f"({catalogue.item_count:,} items), which is not the catalogue of version {newest.number}"
+            f"({catalogue.item_count:,} items), unlike in version {newest.number}"
         )
         found.append(Problem(("catalogue",), message))
     live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)

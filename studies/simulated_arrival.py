@@ -3,19 +3,28 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypedDict
 
-_seed: ContextVar[int | None] = ContextVar("simulated_seed", default=None)
+
+class Arrival(TypedDict):
+    """The fields that a simulated participant starts with."""
+
+    seed: int
+    planted: list[str]
 
 
-def seed() -> int | None:
-    """The simulated participant's seed; None for a person."""
-    return _seed.get()
+_arrival: ContextVar[Arrival | None] = ContextVar("simulated_arrival", default=None)
+
+
+def current() -> Arrival | None:
+    """None for a person."""
+    return _arrival.get()
 
 
 @contextmanager
-def seeded(value: int) -> Iterator[None]:
-    token = _seed.set(value)
+def of(arrival: Arrival) -> Iterator[None]:
+    token = _arrival.set(arrival)
     try:
         yield
     finally:
-        _seed.reset(token)
+        _arrival.reset(token)

@@ -11,13 +11,13 @@ from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import path
+from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from core import clock
 from core.models import secret_digest
-from studies import flow, simulated_arrival, versions
+from studies import admission, flow, simulated_arrival, versions
 from studies.models import Mode, Participant, State, Study, Visit
 from studies.steps.base import StepType
 
@@ -43,10 +43,9 @@ class _Browser:
         return secret_digest(f"{self.slug}/{self.mode}/{self.token}")
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> HttpResponse:
-    mode = Mode.PILOT if pilot_key else Mode.LIVE if simulated_arrival.seed() is None else Mode.SIMULATED
+    mode = Mode.PILOT if pilot_key else Mode.SIMULATED if simulated_arrival.current() else Mode.LIVE
     cookie, now = f"tester_{mode}", clock.now()
     token = request.COOKIES.get(cookie)
     if request.method == "POST" and not token:
@@ -67,6 +66,10 @@ def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> 
     else:
         step = flow.show(participant, now)
         response = _page(request, step, step.form(None))
+    # Back should fetch the current page. A reply to a POST cannot be fetched, so there it needs the copy.
+    patch_cache_control(
+        response, private=True, **{"no_cache" if response.status_code == 422 else "no_store": True}
+    )
     if not token:
         response.set_cookie(
             cookie,
@@ -101,14 +104,13 @@ def _arrive(request: HttpRequest, browser: _Browser, pilot_key: str | None, now:
             shown_at = datetime.fromtimestamp(float(signer.unsign(request.POST.get("_shown", ""))), UTC)
         except signing.BadSignature:
             return _reload(request, "?after=changed")
-    seed = simulated_arrival.seed()
     participant = flow.newcomer(
         study.version_id,
         shown_at,
         study=study,
         mode=browser.mode,
         token_digest=browser.digest,
-        seed=secrets.randbits(62) if seed is None else seed,
+        **(simulated_arrival.current() or {"seed": secrets.randbits(62)}),
     )
     step, shown = flow.current_step(participant, now), signer.sign(str(shown_at.timestamp()))
     if request.method != "POST":
@@ -159,12 +161,13 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, shown: st
 def _final_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     protocol = versions.load(participant.version_id).protocol
     heading, field = _FINAL_PAGES[State(participant.state)]
+    was_closed = field == "over_quota" and participant.transitions.filter(reason=admission.CLOSED).exists()
     context = {
         "protocol": protocol,
         "mode": participant.mode,
         "outcome": participant.state,
         "heading": heading,
-        "text": getattr(protocol.end, field),
+        "text": "The study has closed." if was_closed else getattr(protocol.end, field),
         "lost_place": participant.state == State.OVER_QUOTA and participant.admitted_at,
         "reference": participant.public_id,
     }

@@ -23,6 +23,18 @@ usage: studyplatform COMMAND [--help]
 
 Data is kept in STUDYPLATFORM_DATA_DIR, or else in your user data directory."""
 
+# Django's own commands, which unlike ours do not prepare an empty data directory.
+_NEED_TABLES = ("changepassword", "createsuperuser")
+
+
+def _migrate() -> None:
+    import django
+
+    django.setup()
+    from core.commands import migrate
+
+    migrate()
+
 
 def main() -> None:
     command, arguments = (sys.argv[1:] or ["--help"])[0], sys.argv[2:]
@@ -39,9 +51,13 @@ def main() -> None:
             sys.exit(checkout.COMMANDS[command](arguments))
         from django.core.management import execute_from_command_line
 
+        if command in _NEED_TABLES:
+            _migrate()
         execute_from_command_line(["studyplatform", command, *arguments])
     except InputError as error:
         sys.exit(str(error))
+    except EOFError:
+        sys.exit(f"{command} asks questions, so run it in a terminal.")
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -1,5 +1,7 @@
 """The types of question at work: each class owns its form field, template and stored value."""
 
+import re
+import unicodedata
 from typing import Any, ClassVar, Generic, TypeVar
 
 from django import forms
@@ -52,9 +54,24 @@ class Choice(QuestionType[ChoiceSpec]):
 
 
 class _NumberField(forms.FloatField):
-    def clean(self, value: Any) -> float | None:
-        number = super().clean(value)
-        return int(number) if number is not None and number.is_integer() else number
+    """Read from a text box, because a browser's number box silently turns 2,5 into 25."""
+
+    def __init__(self, whole: bool, **options: Any) -> None:
+        super().__init__(**options)
+        self.whole = whole
+
+    def to_python(self, value: Any) -> Any:
+        text = unicodedata.normalize("NFKC", value or "").strip().replace("−", "-")
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", text):
+            raise forms.ValidationError("Leave out the comma, or use a point for decimals.")
+        if not text:
+            return None
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
+            raise forms.ValidationError(self.error_messages["invalid"])
+        number = float(text.replace(",", "."))
+        if self.whole and not number.is_integer():
+            raise forms.ValidationError(self.error_messages["invalid"])
+        return int(number) if number.is_integer() else number
 
 
 class Number(QuestionType[NumberSpec]):
@@ -71,8 +88,15 @@ class Number(QuestionType[NumberSpec]):
             "min_value": f"Enter {low:.15g} or more.",
             "max_value": f"Enter {high:.15g} or less.",
         }
-        kind: Any = forms.IntegerField if self.spec.whole else _NumberField
-        return kind(min_value=low, max_value=high, error_messages=messages, **self._common())
+        limits = {"min_value": low, "max_value": high}
+        return _NumberField(self.spec.whole, error_messages=messages, **limits, **self._common())
+
+    @property
+    def keyboard(self) -> str:
+        # A phone's number pads have no minus sign.
+        if self.spec.min is None or self.spec.min < 0:
+            return "text"
+        return "numeric" if self.spec.whole else "decimal"
 
 
 class _TextField(forms.CharField):

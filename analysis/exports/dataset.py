@@ -65,6 +65,9 @@ class Dataset:
         )
         self._seen = {v.pk: self._see(v) for v in visits.iterator() if v.participant_id in self._people}
 
+    def planted_effects(self) -> list[str]:
+        return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
+
     def _identity(self, participant_id: int) -> Row:
         return {
             "study": self.study.slug,

@@ -1,4 +1,6 @@
+from collections.abc import Iterator
 from importlib import metadata
+from itertools import pairwise
 
 from analysis import frames as framing
 from analysis.exports.dataset import Dataset
@@ -8,6 +10,7 @@ from analysis.reports.pooling import Pool
 from analysis.reports.results import Results, VersionUsed
 from core.jobs import Progress
 from studies.models import State
+from studies.protocol.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
 _FEW_PER_CONDITION = 10
@@ -27,6 +30,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         analysed=len(done),
         median_minutes=descriptives.median_minutes(frames.participants),
         holm_family_size=len(outcomes.family(compared)),
+        planted_effects=dataset.planted_effects(),
         cautions=list(pool.left_out),
         recruitment=descriptives.recruitment(design, newest.recruitment, frames.participants),
         traits=descriptives.traits(design, frames),
@@ -54,6 +58,18 @@ def _primary(protocol: Protocol) -> list[str]:
     return list(dict.fromkeys(known[name].full_name for name in protocol.analysis.primary))
 
 
+def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
+    changed = dict.fromkeys(part for pair in pairwise(protocols) for part in changed_parts(*pair))
+    what = f" They differ in: {', '.join(changed)}." if changed else ""
+    yield f"Testers took different versions of the study, whose data is pooled.{what}"
+    levels = [{f"{level.key} of {f.key}" for f in each.factors for level in f.levels} for each in protocols]
+    if partial := sorted(set.union(*levels) - set.intersection(*levels)):
+        yield (
+            f"Not every version had the level(s) {', '.join(partial)}. A difference from such a level may be "
+            "due to when it ran, or to other changes between the versions."
+        )
+
+
 def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protocol) -> list[str]:
     cautions, recruitment = [], results.recruitment
     if 0 < results.analysed < recruitment.target:
@@ -64,7 +80,7 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
     if results.analysed and min(cell.completed for cell in recruitment.conditions) < _FEW_PER_CONDITION:
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
     if sum(version.completed > 0 for version in results.versions) > 1:
-        cautions.append("Testers took different versions of the study. Their data is pooled by key.")
+        cautions.extend(_version_cautions([version.protocol for version in dataset.versions]))
     if any(set(_primary(version.protocol)) != set(_primary(newest)) for version in dataset.versions):
         cautions.append("The primary outcomes were changed after testers had started; these are the newest.")
     if len({version.catalogue_id for version in dataset.versions}) > 1:
@@ -73,8 +89,8 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
     if filled := int((frames.tasks["fallback_items"] > 0).sum()):
         cautions.append(
-            f"In {filled} of {len(frames.tasks)} lists the recommender ran out of items, and much-rated ones "
-            "filled the rest. The task tables show where."
+            f"In {filled} of {len(frames.tasks)} lists the recommender ran short, and the list was "
+            "padded with much-rated items. The task tables show where."
         )
     if empty := int(frames.tasks["completed"].isna().sum()):
         cautions.append(f"{empty} task(s) had no items left to show and are left out.")

@@ -38,7 +38,7 @@ def recruitment(design: Design, plan: Recruitment, people: pd.DataFrame) -> resu
         states={state: states[state] for state in State.values},
         funnel={
             "Started": len(people),
-            "Passed screening": len(admitted) + unplaced,
+            "Agreed and eligible": len(admitted) + unplaced,
             "Got a place": len(admitted),
             "Completed": states[State.COMPLETED],
         },

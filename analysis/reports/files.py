@@ -53,6 +53,7 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
         "factors": design.factors,
         "primary": [section for section in sections if section["outcome"].is_primary],
         "leads": findings.leads(design, results.outcomes),
+        "design": tables.design_of(dataset.versions[-1]),
         "recruitment": tables.recruitment(design, results.recruitment),
         "sample": [tables.traits(results.traits), *(tables.tally(design, tally) for tally in about_sample)],
         "tasks": [
@@ -76,7 +77,7 @@ def _section(design: Design, outcome: Outcome, mark: str) -> dict[str, Any]:
         tables.pairs(design, comparison),
         tables.reliability(design, outcome),
     ]
-    warnings = list(comparison.warnings)
+    warnings = [*comparison.warnings, *outcome.cautions]
     if solvable:
         shown.append(tables.summaries(design, solvable, "Only tasks that had a correct item on offer"))
         shown.append(tables.tests(design, solvable, None))

@@ -20,7 +20,7 @@ def primary(design: Design, outcome: Outcome) -> list[Finding]:
     if not comparison.effects:
         overall = numbers.centre(comparison.overall.centre, comparison.kind)
         return [
-            Finding(f"Overall: {overall}, from {comparison.n} testers. There is no factor to compare.", [])
+            Finding(f"Overall: {overall}, n = {comparison.n}. No factor varies where this was measured.", [])
         ]
     found = [
         _main_effect(design, outcome, effect) for effect in comparison.effects if len(effect.factors) == 1

@@ -55,7 +55,7 @@ def contrast(value: stats.Interval, kind: stats.Kind) -> str:
 
 
 def effect_size(size: stats.EffectSize | None) -> str:
-    return f"{size.name} = {interval(size)}" if size else NONE
+    return f"{size.name.replace('d_z', 'Cohen dz')} = {interval(size)}" if size else NONE
 
 
 def statistic(test: stats.Test) -> str:

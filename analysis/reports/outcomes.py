@@ -13,6 +13,8 @@ from studies.protocol import conditions
 from studies.protocol.document import Factor
 from studies.protocol.measures import Measure
 
+_MANY_UNFINISHED = 0.2
+
 
 def analyse(design: Design, frames: Frames, primary: list[str], progress: Progress) -> list[Outcome]:
     """The primary outcomes, named in full and in their order, then the exploratory ones."""
@@ -37,6 +39,8 @@ def analyse(design: Design, frames: Frames, primary: list[str], progress: Progre
         )
         if measure.table == "scores":
             outcome.reliability = _reliability(design, measure, rows)
+        if measure.kind == "time":
+            outcome.cautions = _unfinished(design, measure, rows)
         if measure.given and not rows[measure.given].dropna().all():
             outcome.when_solvable = _compare(design, measure, rows[rows[measure.given].eq(True)])
         outcomes.append(outcome)
@@ -56,6 +60,19 @@ def _correct_primary(outcomes: list[Outcome]) -> None:
     for (outcome, effect), p_holm in zip(members, adjusted, strict=True):
         if isinstance(effect.test, stats.Test):
             outcome.p_holm[effect.factors[0]] = p_holm
+
+
+def _unfinished(design: Design, measure: Measure, rows: pd.DataFrame) -> list[str]:
+    shares = [
+        (own["completed"].eq(False).mean(), design.label(levels))
+        for levels, own in by_condition(rows, design.factors, design.conditions(measure.step))
+        if len(own)
+    ]
+    share, label = max(shares, default=(0, ""))
+    caution = (
+        f"In “{label}”, {share:.0%} of attempts were given up or timed out, so less time is not success."
+    )
+    return [caution] if share >= _MANY_UNFINISHED else []
 
 
 def _levels(factors: list[Factor]) -> dict[str, list[str]]:

@@ -72,6 +72,7 @@ class Outcome:
     comparison: stats.Comparison
     p_holm: dict[str, float] = field(default_factory=dict)
     """For a primary outcome, each main effect's p after correction over the whole family."""
+    cautions: list[str] = field(default_factory=list)
     reliability: list[ScaleReliability] = field(default_factory=list)
     when_solvable: stats.Comparison | None = None
     """Accuracy without the tasks that had no correct item on offer, if there were any."""
@@ -119,6 +120,7 @@ class Results:
     analysed: int
     median_minutes: float | None
     holm_family_size: int
+    planted_effects: list[str]
     cautions: list[str]
     recruitment: Recruitment
     traits: list[Trait]

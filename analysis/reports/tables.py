@@ -7,6 +7,8 @@ from analysis.design import Design
 from analysis.reports import charts, numbers
 from analysis.reports.findings import factor_names
 from analysis.reports.results import Outcome, Recruitment, Tally, Task, Trait
+from studies.designer.outline import Node
+from studies.models import ProtocolVersion
 
 _CENTRES = {"number": "Mean", "time": "Geometric mean", "binary": "Rate"}
 
@@ -59,6 +61,26 @@ def recruitment(design: Design, counts: Recruitment) -> list[Table]:
     ]
 
 
+def design_of(version: ProtocolVersion) -> Table:
+    """What the conditions and tasks were."""
+    protocol, rows = version.protocol, []
+    for factor in protocol.factors:
+        for level in factor.levels:
+            sets = "; ".join(f"${name} = {value}" for name, value in level.set.items())
+            rows.append(
+                Row(f"{factor.title or factor.key}: {level.title or level.key}", [], note=sets or "–")
+            )
+    for spec in protocol.recommenders:
+        settings = "; ".join(f"{k}: {v}" for k, v in spec.model_dump(exclude={"key"}).items())
+        rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({settings})"))
+    for placed in protocol.placed_steps():
+        # With no location, the summary also lists the settings that are at their defaults.
+        settings = "; ".join(f"{name}: {value}" for name, value in Node((), placed.step).summary)
+        repeats = f", once for each {' and '.join(placed.within)}" * bool(placed.within)
+        rows.append(Row(f"Step {placed.step.key}", [], note=f"{placed.step.label}{repeats}. {settings}"))
+    return Table(f"The design (version {version.number})", ["Part", "Settings"], rows)
+
+
 def traits(described: list[Trait]) -> Table:
     rows = []
     for trait in described:
@@ -88,7 +110,7 @@ def task(design: Design, described: Task) -> Table:
         columns["Correct"] = [numbers.share(c.correct, c.marked) for c in cells]
         columns["Solvable"] = [numbers.share(c.solvable, c.marked) for c in cells]
     if any(c.fallback_lists for c in cells):
-        columns["Lists filled up"] = [c.fallback_lists for c in cells]
+        columns["Padded lists"] = [c.fallback_lists for c in cells]
     columns["Median time"] = [f"{numbers.number(c.median_seconds, 1)} s" for c in cells]
     rows = [_condition(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
     return Table("What happened in each condition", ["Condition", *columns], rows)
@@ -143,7 +165,9 @@ def pairs(design: Design, comparison: stats.Comparison) -> Table:
     ]
     amount = "Ratio" if comparison.kind == "time" else "Difference"
     return Table(
-        "Pairs of levels", ["Pair", f"{amount} [95% CI]", "Effect size [95% CI]", "Holm p among pairs"], rows
+        "Pairs of levels",
+        ["Pair", f"{amount} [95% CI]", "Effect size [95% CI]", "p (Holm, per factor)"],
+        rows,
     )
 
 

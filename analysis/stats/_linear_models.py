@@ -92,7 +92,7 @@ def cell_residuals(sample: Sample) -> Floats:
     """Values minus their cell's mean, if every cell has one and some variance is left."""
     require_every_cell(sample)
     if sample.n <= sample.group_count:
-        raise NotEstimableError("each group has only one person")
+        raise NotEstimableError("there are too few people to estimate how they vary")
     residuals = sample.values - sample.cell_means()[sample.groups]
     if is_negligible(float(np.nanstd(residuals)), sample.values):
         raise NotEstimableError("the values do not vary within any condition")

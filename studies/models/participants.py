@@ -58,6 +58,7 @@ class Participant(models.Model):
     cell = models.CharField(max_length=16, blank=True, help_text="The between condition's id.")
     order = models.CharField(max_length=16, blank=True, help_text="The id of the order of within levels.")
     order_of_levels = models.TextField(blank=True)
+    planted = models.JSONField(default=list, help_text="The effects planted in a simulated participant.")
     hold_until = models.DateTimeField()
     started_at = models.DateTimeField()
     admitted_at = models.DateTimeField(null=True)

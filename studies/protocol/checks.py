@@ -1,6 +1,7 @@
 """What stops a draft from being published, and what merely looks unintended."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -12,7 +13,7 @@ from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
 from studies.protocol.rules import AnswerRule
-from studies.protocol.steps import StepSpec, Variable
+from studies.protocol.steps import VARIABLE_PATTERN, StepSpec, Variable
 
 MAX_CONDITIONS = 256
 MAX_ORDERS = 1_000
@@ -50,7 +51,28 @@ def advice(protocol: Protocol) -> list[Problem]:
                 message = f"{key!r} needs ratings, but no step before this one collects any"
                 found.append(Problem(placed.location, message))
         has_ratings |= placed.step.collects_ratings
+    found += _variables_inside_texts(protocol)
+    outcomes, repeated = (
+        protocol.with_library().outcomes(),
+        {p.step.key for p in protocol.placed_steps() if p.within},
+    )
+    for name in protocol.analysis.primary:
+        if protocol.factors and not protocol.factors_of("between") and outcomes[name].step not in repeated:
+            message = f"{name!r} is measured outside every block, so no factor can be tested on it"
+            found.append(Problem(("analysis", "primary"), message))
     return list(dict.fromkeys(found))
+
+
+def _variables_inside_texts(protocol: Protocol) -> Iterator[Problem]:
+    names = {name for factor in protocol.factors for name in factor.variable_names()}
+    for location, part in protocol.parts():
+        for field, text in part:
+            if isinstance(text, str) and not isinstance(text, Variable):
+                for name in sorted(names.intersection(re.findall(rf"\$({VARIABLE_PATTERN})", text))):
+                    message = (
+                        f"testers will see ${name} as it is: a variable works only as a step's whole field"
+                    )
+                    yield Problem((*location, field), message)
 
 
 def _at(location: Location, problems: Iterable[Problem]) -> Iterator[Problem]:

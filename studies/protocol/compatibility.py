@@ -35,7 +35,8 @@ def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterato
     for location, name, meaning in _meanings(protocol):
         for field, value in meaning.items():
             before, where = known.setdefault((name, field), (value, "also appears"))
-            if before != value:
+            # Other keys that appear twice are plain duplicates, which have a message of their own.
+            if before != value and (name.startswith("key") or where == "was published"):
                 advice = "data is pooled by key, so give the changed one a new key"
                 yield Problem(location, f"the {name} {where} with {field} {before!r}; {advice}")
                 break
@@ -65,6 +66,21 @@ def other_experiment(one: Protocol, other: Protocol) -> str | None:
     """The first difference that makes two versions' conditions incomparable, if there is one."""
     ours, theirs = _experiment(one), _experiment(other)
     return next((what for what in ours if what in theirs and ours[what] != theirs[what]), None)
+
+
+def changed_parts(old: Protocol, new: Protocol) -> list[str]:
+    """The parts that testers meet which were added, removed or edited."""
+
+    def parts(protocol: Protocol) -> dict[str, object]:
+        return {
+            **{f"the step {placed.step.key}": placed.step for placed in protocol.placed_steps()},
+            **{f"the questionnaire {page.key}": page for page in protocol.questionnaires},
+            "the sequence of steps": [placed.step.key for placed in protocol.placed_steps()],
+            "recruitment": protocol.recruitment,
+        }
+
+    before, after = parts(old), parts(new)
+    return [name for name in before | after if before.get(name) != after.get(name)]
 
 
 def can_test(protocol: Protocol, rules: Iterable[AnswerRule]) -> bool:

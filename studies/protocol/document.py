@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
 from core.registry import Registry
-from core.specs import Key, Keyed, Line, Location, Markdown, Pick, Problem, Spec, Typed
+from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, Typed
 from studies.protocol.measures import Measure
 from studies.protocol.questions import Questionnaire, QuestionSpec
 from studies.protocol.rules import AnswerRule
@@ -105,7 +105,7 @@ class Recruitment(Spec):
     label = "Recruitment"
 
     target: int = Field(100, ge=1, le=10_000_000, description="The number of testers who should finish.")
-    hold_minutes: float = Field(
+    hold_minutes: Number = Field(
         30, gt=0, le=525_600, description="How long a tester keeps their place after their last answer."
     )
     source: Annotated[SerializeAsAny[SourceSpec], SourceSpec.of_its_type()] = LinkSource(type="link")

@@ -16,7 +16,7 @@ from studies.protocol.document import Protocol
 _SHOWN_PROBLEMS = 20
 _MESSAGES = {
     "missing": "this is required",
-    "extra_forbidden": "there is no such field; check its spelling and indentation",
+    "extra_forbidden": "there is no such field here; {input}",
     "model_type": "this should be a set of `name: value` fields",
     "dict_type": "this should be a set of `name: value` fields",
     "list_type": "this should be a list",

@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 
+from catalogues import builtin, storage
 from catalogues.models import Catalogue
 from core.errors import InputError
 from studies import drafts, publishing
@@ -15,11 +16,13 @@ SEED = 1
 _EFFECTS = ("trust:explanation=shown:0.6", "serendipity:algorithm=adventurous:0.9")
 
 
-def published_study(catalogue: Catalogue) -> Study:
-    """The demo study on this catalogue. Edits that somebody made to it are kept."""
+def published_study(catalogue: Catalogue | None) -> Study:
+    """The demo study, with any edits kept. Without a catalogue it keeps its own, or gets the built-in one."""
     protocol = yaml_format.load((files(__name__) / "study.yaml").read_bytes(), "the demo study").protocol
     study = Study.objects.filter(slug=protocol.slug).first() or drafts.create_study(protocol, None)
-    if study.version is None or study.version.catalogue != catalogue:
+    current = study.version.catalogue if study.version else None
+    catalogue = catalogue or current or storage.save(builtin.NAME, builtin.read())
+    if catalogue != current:
         drafts.save_draft(study, {**study.draft, "catalogue": catalogue.name}, study.revision)
         publishing.publish(study)
     return study

@@ -20,6 +20,9 @@ class Effect:
     level: str
     size: float
 
+    def __str__(self) -> str:
+        return f"{self.outcome} by {self.size:+g} standard deviations where {self.factor} is {self.level}"
+
 
 def plantable(protocol: Protocol) -> dict[str, str]:
     """The full name of each outcome that can be shifted, by each of its names."""
@@ -43,6 +46,8 @@ def parse(text: str, protocol: Protocol) -> Effect:
     outcome = outcomes[known("outcome", match[1], list(outcomes))]
     within = next(p.within for p in protocol.placed_steps() if p.step.key == outcome.partition(".")[0])
     factors = {f.key: f for f in protocol.factors if f.design == "between" or f.key in within}
+    if match[2] not in factors and any(factor.key == match[2] for factor in protocol.factors):
+        raise InputError(f"{match[1]!r} is measured outside the block that repeats for {match[2]!r}.")
     factor = factors[known("factor", match[2], list(factors))]
     return Effect(
         outcome, factor.key, known("level", match[3], [x.key for x in factor.levels]), float(match[4])

@@ -13,13 +13,13 @@ class Persona:
 
     def __init__(self, seed: int, effects: Sequence[Effect]) -> None:
         self.rng = random.Random(seed)
-        self._effects = effects
+        self.effects = effects
         self._traits = defaultdict[str, float](self.rng.gauss)
         self.felt = defaultdict[str, list[float]](list)
         """The tendency behind each construct's answers so far, for comments to follow."""
 
     def shift(self, outcome: str, levels: Mapping[str, str]) -> float:
-        return sum(e.size for e in self._effects if e.outcome == outcome and levels.get(e.factor) == e.level)
+        return sum(e.size for e in self.effects if e.outcome == outcome and levels.get(e.factor) == e.level)
 
     def tendency(self, outcome: str, levels: Mapping[str, str]) -> float:
         """A standard normal value, half of whose variance is the person's, plus any planted effect."""

@@ -83,10 +83,11 @@ class _Walker:
 
     def walk(self, seed: int, persona: Persona, arrival: datetime, dropout: float) -> str:
         self._client.cookies.clear()
+        planted = [str(effect) for effect in persona.effects]
         now, opening, pages = arrival, len(self._version.protocol.opening_steps()), self._version.page_count
         leaves = persona.rng.random() < dropout and opening < pages
         leaves_at = persona.rng.randrange(opening, pages) if leaves else None
-        with clock.injected(lambda: now), simulated_arrival.seeded(seed):
+        with clock.injected(lambda: now), simulated_arrival.of({"seed": seed, "planted": planted}):
             for position in range(pages + 1):
                 page = Page(self._client.get(self._path).text)
                 if page.outcome or position == leaves_at:

@@ -93,6 +93,7 @@ def test_a_planted_effect_is_found_and_no_other(report):
     assert "Higher with “zz_on” than with “zz_off”" in findings
     assert "Faster with “zz_b” than with “zz_a”" in findings
     assert results["holm_family_size"] == 4
+    assert "pick.seconds by -1.5 standard deviations where algorithm is zz_b" in page.text
     assert {scale["result"]["n"] for scale in results["outcomes"]["opinion.ease"]["reliability"]} == {
         results["analysed"]
     }
@@ -160,12 +161,26 @@ def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report, fil
     changed = design(steps=[CONSENT, SCREENER, keyed, OPINION], analysis={"primary": ["pick.correct"]})
     del changed["questionnaires"][1]["questions"][1]
     page, results = report(complete(changed, 2))
-    for caution in ("different versions", "primary outcomes were changed", "asked different questions"):
+    for caution in (
+        "They differ in: the step pick, the questionnaire opinion.",
+        "primary outcomes were changed",
+        "asked different questions",
+    ):
         assert caution in page.text
     assert results["outcomes"]["opinion.ease"]["comparison"]["n"] == 5
     assert results["outcomes"]["pick.correct"]["when_solvable"] is None
     row = page.find("caption", string="What happened in each condition").find_next("tbody")
     assert [cell.text for cell in row.select("td")][:6] == ["5", "5 (100%)", "0", "0", "2 (100%)", "2 (100%)"]
+
+
+def test_a_report_warns_of_levels_that_never_ran_together_and_of_many_give_ups(report):
+    steps = [CONSENT, {**PICK, "allow_give_up": True}]
+    complete(design(factors=[factor("group", "between", "a")], steps=steps), 1)
+    study = publish(design(factors=[factor("group", "between", "b")], steps=steps))
+    Visitor().submit().submit("give_up")
+    page, _ = report(study)
+    assert "Not every version had the level(s) a of group, b of group" in page.text
+    assert "In “b”, 100% of attempts were given up" in page.text
 
 
 def _two_sources(*sources):

@@ -40,6 +40,8 @@ def test_back_reload_double_click_and_a_time_limit(new_page, check, installation
     check(page)
     page.get_by_label("Man", exact=True).check()
     go_on(3)
+    page.go_back()
+    on_page(3)
 
     titles = page.locator(".about strong").all_text_contents()
     for place in range(3):

@@ -82,6 +82,7 @@ def pass_screener(page, link):
     page.goto(link)
     fill(page, **{"Yes, I agree": True})
     press(page, "Continue")
+    press(page, "Continue")
     fill(page, Your_age="25")
     press(page, "Continue")
 
@@ -97,6 +98,9 @@ def test_a_study_is_designed_taken_and_reported_in_a_browser(new_page, check, in
     tester, late = new_page(375), new_page(375, java_script_enabled=False)
     pass_screener(tester, link)
     pass_screener(late, link)
+    late.go_back()  # to the error message, which without JavaScript is the browser's own copy
+    fill(late, Your_age="50")
+    press(late, "Continue")
     expect(late.locator("body")).to_have_attribute("data-outcome", "over_quota")
     for place in range(2):
         tester.get_by_label("5 stars").nth(place).check()
@@ -120,7 +124,7 @@ def test_a_study_is_designed_taken_and_reported_in_a_browser(new_page, check, in
     check(admin)
     download.value.save_as(installation.folder / "report.html")
     tester.goto((installation.folder / "report.html").as_uri())
-    expect(tester.get_by_text("1 of the 2 testers who started completed")).to_be_visible()
+    expect(tester.get_by_text("2 testers started the study and 1 completed")).to_be_visible()
     expect(tester.get_by_text("Très <b>bien</b>")).to_be_visible()
     expect(tester.get_by_role("cell", name="5.00").first).to_be_visible()  # 6, 6, 6 and a reversed 6
     assert (

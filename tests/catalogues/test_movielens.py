@@ -3,10 +3,14 @@ import zipfile
 
 import numpy as np
 import pytest
+from django.core.files import File
+from django.core.files.storage import default_storage
 
 from catalogues import movielens, storage
 from catalogues.models import Catalogue
+from core import jobs
 from core.errors import InputError
+from core.models import Job
 
 MOVIES = 'movieId,title,genres\n007,"Long Road, The (1999)",Drama|War\n8,Untitled,(no genres listed)\n'
 RATINGS = "userId,movieId,rating,timestamp\nu1,007,4.5,100\nu2,007,2,200\nu2,8,1,300\n"
@@ -42,6 +46,14 @@ def test_numbers_and_spaces_as_other_tools_write_them_read_the_same():
     source = movielens.read_zip(zipped(MOVIES.replace(", The ", ",\xa0The\xa0"), ratings), "ml.zip")
     assert source.items[0].title == "The Long Road (1999)"
     assert source.ratings.matrix(2).toarray().tolist() == [[4.5, 0], [2, 1]]
+
+
+def test_a_zip_uploaded_in_the_admin_is_imported_by_a_job_and_then_deleted(admin_client):
+    waiting = admin_client.post("/admin/catalogues/", {"name": "ml", "file": File(zipped(), "ml.zip")})
+    job = Job.objects.get()
+    jobs.run(job.pk)
+    assert "has 2 items and 3 ratings by 2 users" in admin_client.get(waiting.url, follow=True).text
+    assert not default_storage.exists(job.arguments["upload"])
 
 
 def test_changed_data_becomes_a_new_revision_and_leaves_the_old_one(db):

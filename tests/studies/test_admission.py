@@ -185,6 +185,7 @@ def test_pausing_stops_arrivals_and_closing_also_stops_admission():
     publishing.set_status(study, "closed")
     assert "closed" in Visitor().text
     assert (late.submit().outcome, holding.finish().outcome) == ("over_quota", "completed")
+    assert "The study has closed." in late.text
     assert Participant.objects.count() == 3
 
 

@@ -118,3 +118,12 @@ def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_r
     same, cold = (problem.message for problem in checks.advice(parsing.parse(document)))
     assert "look the same" in same
     assert "'zz_near' needs ratings" in cold
+
+
+def test_advice_covers_a_variable_inside_a_text_and_an_outcome_that_no_factor_reaches():
+    pick = {**PICK, "length": "$size", "prompt": "You have $size films and $5."}
+    steps = [CONSENT, block("look", pick), OPINION]
+    document = design(factors=[WITHIN], steps=steps, analysis={"primary": ["ease", "pick.seconds"]})
+    literal, untested = (problem.message for problem in checks.advice(parsing.parse(document)))
+    assert "testers will see $size" in literal
+    assert "'ease' is measured outside every block" in untested

@@ -63,7 +63,7 @@ def test_files_from_windows_read_the_same(encoding):
         (HEAD + "schema: 2\n", "line 3, schema: this version of studyplatform reads schema 1"),
         (
             HEAD + "steps:\n- key: a\n  type: text\n  txet: Hi\n",
-            r"line 6, steps\[0\].txet: there is no such field",
+            r"line 6, steps\[0\].txet: there is no such field here; did you mean 'text'",
         ),
         (HEAD + "steps:\n- {key: a, type: chose}\n", "line 4, .*did you mean 'choose'"),
         (HEAD + "steps:\n- {key: a b, type: text}\n", "line 4, .*'a b' cannot be a key"),

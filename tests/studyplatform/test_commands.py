@@ -44,6 +44,7 @@ def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(install
 def test_bad_input_ends_with_a_message_and_stores_nothing(installation):
     (installation.folder / "s.yaml").write_text(yaml.safe_dump(design()))
     for arguments, message in [
+        (["changepassword", "nobody"], "'nobody' does not exist"),
         (
             ["study", "import", "s.yaml", "--publish", "--json"],
             "s.yaml, line 1, catalogue: there is no catalogue",

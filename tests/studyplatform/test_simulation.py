@@ -1,7 +1,9 @@
 import pytest
 
 from catalogues.specs import RecommenderSpec
+from core import jobs
 from core.errors import InputError
+from core.models import Job
 from studies import headcount
 from studies.models import Participant, Visit
 from studies.protocol.questions import QuestionSpec
@@ -87,3 +89,14 @@ def test_a_seed_gives_the_same_testers_again_and_replacing_spares_live_data():
 def test_an_effect_that_cannot_be_planted_is_refused(effect, message):
     with pytest.raises(InputError, match=message):
         simulate(publish(mixed_design()), 1, effects=[effect])
+
+
+def test_the_admin_sends_simulated_testers_as_a_job(admin_client):
+    publish(mixed_design())
+    form = {"testers": 3, "dropout": 0, "seed": 1, "outcome": "opinion.ease", "size": 0.5}
+    assert "choose both" in admin_client.post("/admin/studies/trial/simulate/", form).text
+    waiting = admin_client.post("/admin/studies/trial/simulate/", {**form, "level": "algorithm=zz_b"})
+    assert "Waiting for a worker" in admin_client.get(waiting.url).text
+    jobs.run(Job.objects.get().pk)
+    assert "3 simulated testers" in admin_client.get(waiting.url, follow=True).text
+    assert [len(person.planted) for person in Participant.objects.all()] == [1, 1, 1]

@@ -20,6 +20,8 @@ def ask(**question):
         ({"type": "choice", "options": OPTIONS}, "007", "007"),
         ({"type": "number"}, "0", 0),
         ({"type": "number"}, "-2.50", -2.5),
+        ({"type": "number"}, " 2,5", 2.5),
+        ({"type": "number"}, "0,125", 0.125),
         ({"type": "text"}, "12", "12"),
         ({"type": "text"}, "null", "null"),
         ({"type": "text", "max_length": 5}, "é\r\n日本😀", "é\n日本😀"),
@@ -43,8 +45,17 @@ def test_no_answer_is_refused_or_stored_as_skipped(films, question, required):
     )
 
 
-def test_a_whole_number_question_refuses_a_fraction(films):
-    assert "Enter a whole number" in ask(type="number", whole=True).submit(q="1.5").text
+@pytest.mark.parametrize(
+    ("whole", "sent", "message"),
+    [
+        (True, "1.5", "Enter a whole number"),
+        (False, "ten", "Enter a number"),
+        (False, "1,000", "Leave out the comma"),
+        (False, "9" * 400, "Enter a number"),
+    ],
+)
+def test_a_doubtful_number_is_refused_even_where_optional(films, whole, sent, message):
+    assert message in ask(type="number", whole=whole, required=False).submit(q=sent).text
 
 
 def test_a_question_s_key_cannot_pass_for_a_part_of_the_form(films):

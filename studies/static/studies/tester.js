@@ -52,6 +52,8 @@
     countTime();
     save();
   });
+  // Otherwise Back or reload on a page of error messages would ask to send the form again.
+  history.replaceState(null, "", location.pathname + location.hash);
   // A page brought back from the browser's memory may have been sent already.
   addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
 

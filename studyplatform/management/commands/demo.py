@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from analysis import outputs
 from analysis.models import Output
-from catalogues import builtin, movielens, storage
+from catalogues import movielens, storage
 from catalogues.jobs import summary
 from core import commands, jobs
 from studies.models import Mode
@@ -30,15 +30,13 @@ class Command(commands.Command):
         if serves:
             address.check()
         folder = commands.output_folder(options["out"] or settings.DATA_DIR / "demo-report")
-        path = options["catalogue"]
-        source = movielens.read_path(path) if path else builtin.read()
-        self.warn(source.warnings)
-        catalogue = storage.save("movielens" if path else builtin.NAME, source)
-        study = demo.published_study(catalogue)
+        source = movielens.read_path(options["catalogue"]) if options["catalogue"] else None
+        self.warn(source.warnings if source else [])
+        study = demo.published_study(storage.save("movielens", source) if source else None)
+        version = study.published()
+        self.say(f"The study {study.slug} is at version {version.number}. {summary(version.catalogue)}")
         effects = demo.planted_effects(study)
-        self.say(
-            summary(catalogue), f"Sending simulated testers, with these effects planted: {', '.join(effects)}"
-        )
+        self.say(f"Sending simulated testers, with these effects planted: {', '.join(effects)}")
         self.say(run.summary(run.simulate(study, demo.TESTERS, demo.SEED, effects=effects, replace=True)))
 
         with Supervisor(*serving.BACKGROUND, *([address.web_command] if serves else [])) as supervisor:
