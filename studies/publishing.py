@@ -46,8 +46,8 @@ def advice(protocol: Protocol) -> list[Problem]:
     for version in earlier.filter(Exists(live)):
         if difference := compatibility.other_experiment(version.protocol, protocol):
             message = (
-                f"{difference} differs from version {version.number}, which has live testers. That makes this "
-                "another experiment: a report will cover only the one that more testers complete"
+                f"{difference} differs from version {version.number}, which has live testers. That makes "
+                "this another experiment: a report will cover only the one that more testers complete"
             )
             found.append(Problem((), message))
     return found
