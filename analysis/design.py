@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from studies.protocol import conditions
 from studies.protocol.conditions import Levels
-from studies.protocol.document import Factor, Level, Protocol
+from studies.protocol.document import Factor, Level, Protocol, condition_key
 from studies.protocol.measures import Measure
 from studies.protocol.questions import Construct
 
@@ -55,7 +55,7 @@ class Design:
 
     def condition(self, levels: Mapping[str, str]) -> str:
         """Its key, in one order of factors for all versions."""
-        return "/".join(levels[factor.key] for factor in self.factors if factor.key in levels)
+        return condition_key(self.factors, levels)
 
     def levels_in(self, row: Mapping[str, object]) -> Levels:
         """The levels of a tidy row."""

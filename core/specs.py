@@ -33,6 +33,10 @@ class Problem(NamedTuple):
 class Blank(str):
     """An unquoted `null`, `~` or nothing at all: "no value" for some fields, plain text for others."""
 
+    @classmethod
+    def if_blank(cls, text: str) -> str:
+        return cls(text) if text in ("", "~", "null", "Null", "NULL") else text
+
 
 @dataclass(frozen=True)
 class Pick:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -71,6 +71,10 @@ class Factor(Keyed):
             for name in self.variable_names():
                 if name not in level.set:
                     yield Problem(("levels", index), f"other levels set {name!r}, so this one must too")
+
+
+def condition_key(factors: Iterable[Factor], levels: Mapping[str, str]) -> str:
+    return "/".join(levels[factor.key] for factor in factors if factor.key in levels)
 
 
 class Quota(Keyed):
@@ -212,7 +216,7 @@ class Protocol(Spec):
         return {name: value for level in chosen for name, value in level.set.items()}
 
     def condition(self, levels: Mapping[str, str]) -> str:
-        return "/".join(levels[factor.key] for factor in self.factors if factor.key in levels)
+        return condition_key(self.factors, levels)
 
     def measures(self) -> list[Measure]:
         questionnaires = self.questionnaires_by_key()

@@ -56,9 +56,7 @@ class StepSpec(Typed, Keyed):
         bound = {field: values[name] for field, name in self.variables().items()}
         if not bound:
             return self
-        read = {
-            field: Blank(value) if value in ("", "null", "~") else value for field, value in bound.items()
-        }
+        read = {field: Blank.if_blank(value) for field, value in bound.items()}
         return self.model_validate({**self.model_dump(), **read})
 
     def decides_admission(self) -> bool:

@@ -16,7 +16,6 @@ from studies.protocol.parsing import ProtocolError, describe, parse
 MAX_BYTES = 2 * 2**20
 
 _MAX_DEPTH = 20
-_BLANKS = ("", "~", "null", "Null", "NULL")
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class _Reader:
             raise self._error(event, "this is nested more deeply than any study")
         self.lines.setdefault(location, event.start_mark.line + 1)
         if isinstance(event, yaml.ScalarEvent):
-            return Blank(event.value) if not event.style and event.value in _BLANKS else event.value
+            return event.value if event.style else Blank.if_blank(event.value)
         if isinstance(event, yaml.MappingStartEvent):
             return self._mapping(events, location)
         entries: list[Any] = []
