@@ -7,5 +7,7 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         from analysis import outputs
         from core.jobs import JOB_KINDS
+        from studies.rights.erasure import COPIES
 
         JOB_KINDS.add("make_output", outputs.make)
+        COPIES.add("outputs", outputs.erase_copies)

@@ -16,12 +16,14 @@ _NAMED_BY = {"answers": "question", "scores": "construct"}
 
 @dataclass(frozen=True)
 class Frames:
-    """Everybody in `participants`; in the other tables, only those who completed the study."""
+    """Everybody in `participants`; in the other tables, only those who completed and are not excluded."""
 
     participants: pd.DataFrame
     tasks: pd.DataFrame
     answers: pd.DataFrame
     scores: pd.DataFrame
+    waves: pd.DataFrame
+    """Everybody's."""
 
     def rows(self, measure: Measure) -> pd.DataFrame:
         """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
@@ -40,14 +42,15 @@ def read(dataset: Dataset) -> Frames:
     names = {table: list(described) for table, described in columns.of_tables(dataset.design).items()}
     names["scores"].append("points")
     people = list(dataset.participants())
-    completed = {person["participant"] for person in people if person["state"] == "completed"}
+    completed = {person["participant"] for person in people if person["analysed"]}
 
     def frame(table: str) -> pd.DataFrame:
         rows = [row for row in getattr(dataset, table)() if row["participant"] in completed]
         return pd.DataFrame(rows, columns=names[table], dtype=object)
 
     everybody = pd.DataFrame(people, columns=names["participants"], dtype=object)
-    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"))
+    waves = pd.DataFrame(list(dataset.waves()), columns=names["waves"], dtype=object)
+    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"), waves)
 
 
 def by_condition(

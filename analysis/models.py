@@ -21,6 +21,7 @@ class Output(models.Model):
     files = models.JSONField(
         default=list, help_text="[name, place in the file store] pairs, main file first."
     )
+    erased_at = models.DateTimeField(null=True, help_text="When a tester's erasure removed its files.")
 
     class Meta:
         ordering = ["-job__created_at"]

@@ -3,6 +3,7 @@
 import shutil
 import uuid
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,10 +16,13 @@ from django.urls import reverse
 from analysis.exports import csv_files
 from analysis.exports.dataset import Dataset
 from analysis.models import Output
-from core import jobs
+from core import clock, jobs
+from core.errors import InputError
 from core.models import User
-from studies.models import Study
+from studies import admission
+from studies.models import Participant, Study
 
+_TRIES_BESIDE_ERASURES = 5
 # A report needs its own styles and embedded charts, and nothing else.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
@@ -41,16 +45,44 @@ def request(study: Study, kind: str, mode: str, user: User | None) -> Output:
 
 def make(progress: jobs.Progress, output_id: str) -> None:
     output = Output.objects.get(pk=output_id)
+    study = Study.objects.filter(pk=output.study_id)
+    for _ in range(_TRIES_BESIDE_ERASURES):
+        erasures = study.values_list("erasures", flat=True).get()
+        _remove_files(output)  # an earlier try may have left some
+        files = _write(output, progress)
+        with admission.locked(output.study_id):
+            if study.filter(erasures=erasures).exists():
+                Output.objects.filter(pk=output.pk).update(files=files, erased_at=None)
+                return
+    _remove_files(output)
+    raise InputError("Testers kept erasing their data while this was being made. Ask for it again.")
+
+
+def _write(output: Output, progress: jobs.Progress) -> list[list[str]]:
     progress(0.02, "Reading the data")
-    write = _write_report if output.kind == Output.Kind.REPORT else _write_export
-    output.files = []  # an earlier try may have got this far
+    write, files = _write_report if output.kind == Output.Kind.REPORT else _write_export, []
     with TemporaryDirectory() as folder:
         for path in write(output, Path(folder), progress):
             with path.open("rb") as file:
-                output.files.append(
+                files.append(
                     [path.name, default_storage.save(f"outputs/{output.pk}/{path.name}", File(file))]
                 )
-    output.save(update_fields=["files"])
+    return files
+
+
+def _remove_files(output: Output) -> None:
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(f"outputs/{output.pk}")[1]:
+            default_storage.delete(f"outputs/{output.pk}/{name}")
+
+
+def erase_copies(participant: Participant) -> None:
+    """Remove every stored output that could hold them. One that is being made notices, and starts again."""
+    outputs = Output.objects.filter(study=participant.study_id, mode=participant.mode, erased_at=None)
+    for output in outputs.exclude(job__finished_at__lt=participant.started_at):
+        _remove_files(output)
+        if output.files:
+            Output.objects.filter(pk=output.pk).update(files=[], erased_at=clock.now())
 
 
 def _write_report(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
@@ -77,7 +109,7 @@ def copy_to(output: Output, folder: Path) -> list[Path]:
 def file_response(output: Output, name: str, as_attachment: bool = True) -> FileResponse:
     """The caller must have checked that the user may see the output's study."""
     stored = dict(output.files).get(name)
-    if stored is None:
+    if stored is None or not default_storage.exists(stored):
         raise Http404
     file_name = f"{output.study.slug}-{output.mode}-{name}"
     response = FileResponse(default_storage.open(stored), as_attachment=as_attachment, filename=file_name)

@@ -24,7 +24,7 @@ def decode(content: bytes, name: str) -> tuple[str, str | None]:
         text, encoding = _guess(content)
         warning = f"{name} is not UTF-8 and was read as {encoding}. Check its accented letters."
     if "\x00" in text:
-        raise InputError(f"{name} is not a text file. Save it as UTF-8 text.")
+        raise InputError(f"{name} is not a text file. Save it as UTF-8 text; in a spreadsheet, as CSV.")
     return text, warning
 
 

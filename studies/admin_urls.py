@@ -2,6 +2,9 @@ from django.urls import include, path
 
 from studies import admin_views as views
 from studies.designer import views as designer
+from studies.quality import views as quality
+from studies.recruiting import invitation_views, quota_views
+from studies.recruiting import views as recruiting
 
 _workspace = [
     path("", designer.design, name="design"),
@@ -12,8 +15,20 @@ _workspace = [
     path("draft.yaml", views.export, name="export-draft"),
     path("versions/<int:number>.yaml", views.export, name="export-version"),
     path("publish/", views.publish, name="publish"),
-    path("recruit/", views.recruit, name="recruit"),
-    path("status/", views.set_status, name="set-status"),
+    path("quotas/", quota_views.check, name="quota-check"),
+    path("quotas/population/", quota_views.from_population, name="population"),
+    path("recruit/", recruiting.recruit, name="recruit"),
+    path("recruit/targets/", recruiting.change_targets, name="change-targets"),
+    path("recruit/invitations/", invitation_views.manage, name="invitations"),
+    path("recruit/invitations.csv", invitation_views.download, name="download-invitations"),
+    path("recruit/contacts.csv", recruiting.download_contacts, name="download-contacts"),
+    path("recruit/payments/", recruiting.check_payments, name="payments"),
+    path("recruit/retry/", recruiting.retry_deliveries, name="retry-deliveries"),
+    path("status/", recruiting.set_status, name="set-status"),
+    path("testers/", quality.testers, name="testers"),
+    path("testers/release/", quality.release_places, name="release-places"),
+    path("testers/<slug:public_id>/", quality.tester, name="tester"),
+    path("testers/<slug:public_id>/remove/", quality.remove_tester, name="remove-tester"),
     path("monitor/", views.monitor, name="monitor"),
     path("team/", views.team, name="team"),
     path("team/change/", views.change_member, name="change-member"),

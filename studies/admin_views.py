@@ -2,18 +2,18 @@
 
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from catalogues.models import Catalogue
 from core import jobs
 from core.admin_site import admin_page, render_page
+from core.downloads import attachment
 from core.errors import InputError
 from core.models import User
-from studies import drafts, headcount, publishing
+from studies import drafts, headcount
 from studies.admin_forms import MemberForm, NewStudyForm, StudyFileForm
 from studies.models import Membership, Mode, State, Study
 from studies.protocol import parsing, yaml_format
@@ -90,9 +90,7 @@ def export(request: HttpRequest, user: User, study: Study, number: int | None = 
             get_object_or_404(study.versions, number=number).protocol,
             f"{study.slug}-v{number}.yaml",
         )
-    response = HttpResponse(yaml_format.dump(protocol), content_type="application/yaml; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, name) or ""
-    return response
+    return attachment(name, yaml_format.dump(protocol), "application/yaml")
 
 
 @owners_page
@@ -112,26 +110,12 @@ def publish(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 
 
 @study_page
-def recruit(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    return render_tab(request, study, "recruit", counts=headcount.count(study, Mode.LIVE))
-
-
-@owners_page
-@require_POST
-def set_status(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    status = request.POST.get("status")
-    if study.version is None or status not in (Study.Status.OPEN, Study.Status.PAUSED, Study.Status.CLOSED):
-        raise Http404
-    publishing.set_status(study, status)
-    messages.success(request, f"The study is {status}.")
-    return redirect("recruit", study.slug)
-
-
-@study_page
 def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = chosen_mode(request.GET.get("mode"))
+    counts = headcount.count(study, mode)
+    outlook = headcount.outlook(study, counts)
     return render_tab(
-        request, study, "monitor", counts=headcount.count(study, mode), mode=mode, modes=Mode.choices
+        request, study, "monitor", counts=counts, outlook=outlook, mode=mode, modes=Mode.choices
     )
 
 

@@ -1,24 +1,23 @@
 """Who gets a place, and in which condition. Places are counted from rows, under the study's lock."""
 
-import math
 import random
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from fractions import Fraction
 
 from django.db import transaction
-from django.db.models import Count
 
 from studies import versions
-from studies.models import Mode, Participant, QuotaClaim, State, Study, Transition
-from studies.protocol import compatibility, conditions
-from studies.protocol.document import Protocol, Quota, Recruitment
+from studies.models import Mode, Participant, Segment, State, Study, Transition
+from studies.places import Places, places_taken
+from studies.protocol import assignment, compatibility, conditions
+from studies.protocol.document import Protocol
+from studies.protocol.recruitment import Recruitment
 from studies.protocol.rules import all_hold
 
 CLOSED = "the study is closed"
-
-_HAS_PLACE = (State.ACTIVE, State.COMPLETED)
 
 
 @contextmanager
@@ -48,62 +47,101 @@ def expire_holds(study_id: int, mode: str, now: datetime) -> None:
         )
 
 
+def status_now(status: str, recruitment: Recruitment, now: datetime) -> str:
+    """A study's status once its dates are taken into account; `scheduled` before it opens."""
+    opening, closing = recruitment.opening(), recruitment.closing()
+    if closing and closing <= now:
+        return Study.Status.CLOSED
+    return "scheduled" if status == Study.Status.OPEN and opening and now < opening else status
+
+
 def admit(participant: Participant, now: datetime) -> str | None:
     """Give a place to somebody who has none, or say why not. Call it after `expire_holds`.
 
-    A newcomer also gets their claims, condition and plan; the caller saves the participant.
+    A newcomer also gets their segment, condition and plan; the caller saves the participant.
     """
     status, newest = Study.objects.values_list("status", "version").get(pk=participant.study_id)
-    if status == Study.Status.CLOSED and participant.mode == Mode.LIVE:
-        return CLOSED
     latest, own = versions.load(newest), versions.load(participant.version_id)
     recruitment = latest.protocol.recruitment
-    quotas = _matching(recruitment, own.protocol, participant)
-    taken, claimed = _places_taken(participant, quotas)
-    if taken.total() >= recruitment.target:
-        return "the study is full"
-    if full := [quota.key for quota in quotas if claimed[quota.key] >= quota.target]:
-        return f"quota full: {', '.join(full)}"
+    if participant.mode == Mode.LIVE and status_now(status, recruitment, now) == Study.Status.CLOSED:
+        return CLOSED
+    if participant.is_released:
+        return None  # they count towards nothing
+    places = places_taken(participant.study_id, participant.mode)
+    refusal = no_room(participant, places, latest)
+    if refusal or participant.admitted_at:
+        return refusal
 
-    by_cell = Counter[str]()
-    for (cell, _), count in taken.items():
-        by_cell[cell] += count
-    if participant.admitted_at:
-        cells = latest.cells if participant.cell in latest.cells else own.cells
-        has_room = by_cell[participant.cell] < math.ceil(recruitment.target / len(cells))
-        return None if has_room else "their condition is full"
-
-    ties = random.Random(participant.seed)
-    participant.cell = cell = _least_filled(((key, by_cell[key]) for key in own.cells), ties)
-    participant.order = order = _least_filled(((key, taken[cell, key]) for key in own.orders), ties)
-    participant.levels = own.cells[cell]
+    participant.segment = segment = _segment(participant, recruitment, own.protocol, places.segments)
+    ties, overall = random.Random(participant.seed), places.by_cell()
+    weights = {cell: latest.weights.get(cell, weight) for cell, weight in own.weights.items()}
+    if recruitment.stratify_by:
+        cell = assignment.emptiest(weights, [places.by_cell(segment.stratum), overall], ties)
+    else:
+        roomy = {
+            c: w for c, w in weights.items() if assignment.has_room(c, overall, weights, recruitment.target)
+        }
+        cell = assignment.emptiest(roomy or weights, [overall], ties)
+    order = assignment.emptiest(dict.fromkeys(own.orders, Fraction(1)), [places.by_order(cell)], ties)
+    participant.cell, participant.order, participant.levels = cell, order, own.cells[cell]
     participant.order_of_levels = conditions.order_in_words(own.protocol, own.orders[order])
     participant.plan = conditions.full_plan(own.protocol, own.cells[cell], own.orders[order])
     participant.admitted_at = now
-    QuotaClaim.objects.bulk_create(QuotaClaim(participant=participant, quota=quota.key) for quota in quotas)
     return None
 
 
-def recount_claims(study: Study, old: Recruitment, new: Recruitment) -> None:
-    """Count everybody admitted so far towards a new version's quotas. Call it inside `locked`."""
-    if [(quota.key, quota.when) for quota in old.quotas] == [(quota.key, quota.when) for quota in new.quotas]:
+def no_room(participant: Participant, places: Places, latest: versions.Published) -> str | None:
+    """What is full, if anything that this participant would count towards is."""
+    recruitment, own = latest.protocol.recruitment, versions.load(participant.version_id)
+    if places.total >= recruitment.target:
+        return "the study is full"
+    claimed = places.by_quota()
+    keys = _matching(recruitment, own.protocol, participant)
+    if full := [key for key in keys if claimed[key] >= latest.caps[key]]:
+        return f"quota full: {', '.join(full)}"
+    weights = latest.weights if participant.cell in latest.weights else own.weights
+    if participant.admitted_at and not assignment.has_room(
+        participant.cell, places.by_cell(), weights, recruitment.target
+    ):
+        return "their condition is full"
+    return None
+
+
+def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
+    """Count everybody admitted so far towards a new version's quotas and strata. Call it inside `locked`."""
+
+    def grouping(plan: Recruitment) -> object:
+        return [(quota.key, quota.when) for quota in plan.quotas], plan.stratify_by
+
+    if grouping(old) == grouping(new):
         return
-    QuotaClaim.objects.filter(participant__study=study).delete()
     protocols = {version.pk: version.protocol for version in study.versions.all()}
-    admitted = study.participants.filter(admitted_at__isnull=False).only("traits", "study", "version")
-    claims = (
-        QuotaClaim(participant=each, quota=quota.key)
-        for each in admitted
-        for quota in _matching(new, protocols[each.version_id], each)
+    segments, members = study.segments.in_bulk(), defaultdict[int, list[int]](list)
+    for each in study.participants.filter(segment__isnull=False).only("traits", "study", "version"):
+        members[_segment(each, new, protocols[each.version_id], segments).pk].append(each.pk)
+    for segment_id, ids in members.items():
+        for start in range(0, len(ids), 900):
+            Participant.objects.filter(pk__in=ids[start : start + 900]).update(segment=segment_id)
+
+
+def _segment(
+    participant: Participant, newest: Recruitment, own: Protocol, known: dict[int, Segment]
+) -> Segment:
+    quotas, stratum = sorted(_matching(newest, own, participant)), newest.stratum(participant.traits)
+    segment = next(
+        (each for each in known.values() if (each.quotas, each.stratum) == (quotas, stratum)), None
     )
-    QuotaClaim.objects.bulk_create(claims, batch_size=2_000)
+    if segment is None:
+        segment = Segment.objects.create(study_id=participant.study_id, quotas=quotas, stratum=stratum)
+        known[segment.pk] = segment
+    return segment
 
 
-def _matching(newest: Recruitment, own: Protocol, participant: Participant) -> list[Quota]:
+def _matching(newest: Recruitment, own: Protocol, participant: Participant) -> list[str]:
     """If a question or option was renamed since their version, its quota of the same key decides."""
     theirs = {quota.key: quota.when for quota in own.recruitment.quotas}
     return [
-        quota
+        quota.key
         for quota in newest.quotas
         if all_hold(quota.when, participant.traits)
         or (
@@ -112,22 +150,3 @@ def _matching(newest: Recruitment, own: Protocol, participant: Participant) -> l
             and not compatibility.can_test(own, quota.when)
         )
     ]
-
-
-def _places_taken(
-    participant: Participant, quotas: list[Quota]
-) -> tuple[Counter[tuple[str, str]], Counter[str]]:
-    """The places in this participant's study and mode: by cell and order, and by quota."""
-    holders = Participant.objects.filter(
-        study=participant.study_id, mode=participant.mode, state__in=_HAS_PLACE
-    )
-    places = holders.values_list("cell", "order").annotate(count=Count("*"))
-    claims = holders.filter(claims__quota__in=[quota.key for quota in quotas])
-    return (
-        Counter({(cell, order): count for cell, order, count in places}),
-        Counter(dict(claims.values_list("claims__quota").annotate(count=Count("*")))),
-    )
-
-
-def _least_filled(counts: Iterable[tuple[str, int]], ties: random.Random) -> str:
-    return min(counts, key=lambda entry: (entry[1], ties.random()))[0]

@@ -6,9 +6,9 @@ class StudiesConfig(AppConfig):
 
     def ready(self) -> None:
         from core.jobs import JOB_KINDS
-        from studies import publishing
+        from studies import chores, publishing  # noqa: F401 - importing chores registers its tasks
         from studies.steps import base, choose, elicit, reading
 
         JOB_KINDS.add("publish", publishing.publish_job)
-        for kind in (reading.TextStep, reading.ConsentStep, elicit.ElicitStep, choose.ChooseStep):
+        for kind in (*reading.KINDS, elicit.ElicitStep, choose.ChooseStep):
             base.register(kind)

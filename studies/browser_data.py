@@ -7,6 +7,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from studies.models import Event, Visit
+from studies.protocol.recruitment import time_zones
+from studies.protocol.safeguards import Quality
+
+HONEYPOT = "_homepage"
 
 _MAX_EVENTS = 200
 
@@ -24,6 +28,14 @@ def times(posted: Mapping[str, Any], elapsed: timedelta) -> tuple[int | None, in
         return active, min(int(_MILLISECONDS.validate_python(posted.get("_hidden_ms"))), left - active)
     except ValidationError:
         return None, None
+
+
+def signs(posted: Mapping[str, Any], quality: Quality) -> dict[str, Any]:
+    return {"honeypot": True} if quality.honeypot and posted.get(HONEYPOT) else {}
+
+
+def time_zone(posted: Mapping[str, Any]) -> str:
+    return name if (name := posted.get("_zone", "")) in time_zones() else ""
 
 
 def store_events(visit: Visit, posted: Mapping[str, Any]) -> None:

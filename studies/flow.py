@@ -1,18 +1,22 @@
 """Moving a participant through their plan. The server owns the cursor."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.db import IntegrityError, transaction
 
-from studies import admission, browser_data, versions
-from studies.models import Participant, State, Transition, Visit
+from studies import admission, browser_data, versions, waves
+from studies.models import OPEN_STATES, Participant, State, Transition, Visit
 from studies.protocol import conditions
 from studies.steps.base import STEP_TYPES, Conclusion, StepType
 
-OPEN_STATES = (State.SCREENING, State.ACTIVE, State.EXPIRED)
+# Only these are written back, so that a researcher's decision made meanwhile is not undone.
+_DECIDED = ("state", "admitted_at", "completed_at", "finished_at")
+_ASSIGNED = ("segment", "cell", "order", "levels", "order_of_levels", "plan")
 
 
 def newcomer(version_id: int, shown_at: datetime, **fields: Any) -> Participant:
@@ -50,17 +54,21 @@ def show(participant: Participant, now: datetime) -> StepType[Any]:
     return step
 
 
-def begin(step: StepType[Any]) -> StepType[Any]:
-    """Store a newcomer and their first visit, unless a doubled request just has."""
+def begin(step: StepType[Any], enrol: Callable[[Participant], None]) -> StepType[Any] | None:
+    """Store a newcomer and their first visit, unless a doubled request just has.
+
+    `enrol` stores who they are. If another browser was first with that identity, the result is None.
+    """
     participant = step.participant
     try:
         with transaction.atomic():
             participant.save()
             step.visit.shown_at = participant.started_at
             step.visit.save()
+            enrol(participant)
     except IntegrityError:
-        visit = Visit.objects.get(participant__token_digest=participant.token_digest, position=0)
-        return type(step)(step.spec, step.version, visit, step.now)
+        visit = Visit.objects.filter(participant__token_digest=participant.token_digest, position=0).first()
+        return type(step)(step.spec, step.version, visit, step.now) if visit else None
     return step
 
 
@@ -68,11 +76,17 @@ def keep_place(step: StepType[Any]) -> None:
     """Extend a hold that has not lapsed, for a submit that stays on its page."""
     holding = Participant.objects.filter(pk=step.participant.pk, state=State.ACTIVE, hold_until__gt=step.now)
     holding.update(hold_until=_hold_end(step))
+    waves.keep_open(step.participant, step.now)
 
 
-def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any]) -> None:
-    """Store a valid form and move on, in one transaction. A doubled submit finds the cursor gone."""
+def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any], barred: str = "") -> None:
+    """Store a valid form and move on, in one transaction. A doubled submit finds the cursor gone.
+
+    `barred` is a reason to screen the tester out, whatever they answered.
+    """
     conclusion, participant = step.conclude(form), step.participant
+    if barred and not conclusion.ends_as:
+        conclusion = replace(conclusion, ends_as=State.SCREENED_OUT, reason=barred)
     if not _needs_place(step):
         with transaction.atomic():
             if _advance(step, form, conclusion, posted):
@@ -80,8 +94,9 @@ def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any]) -> 
     # A failed attempt comes here too: the hold may have been marked as lapsed in the meantime.
     with admission.locked(participant.study_id):
         admission.expire_holds(participant.study_id, participant.mode, step.now)
-        participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
-        _advance(step, form, conclusion, posted)
+        with suppress(Participant.DoesNotExist):  # erased from another tab
+            participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
+            _advance(step, form, conclusion, posted)
 
 
 def _at_gate(step: StepType[Any]) -> bool:
@@ -90,9 +105,7 @@ def _at_gate(step: StepType[Any]) -> bool:
 
 
 def _needs_place(step: StepType[Any]) -> bool:
-    participant = step.participant
-    lapsed = participant.state == State.ACTIVE and participant.hold_until <= step.now
-    return lapsed or participant.state == State.EXPIRED or _at_gate(step)
+    return _at_gate(step) or step.participant.has_lapsed(step.now)
 
 
 def _advance(
@@ -109,16 +122,20 @@ def _advance(
         return False
     vars(participant).update(changes)
 
+    is_new = participant.admitted_at is None
     if transitions := _transitions(step, conclusion):
         Transition.objects.bulk_create(transitions)
-        if participant.state not in OPEN_STATES:
-            participant.finished_at = step.now
-        participant.save()
+        participant.save(update_fields=_DECIDED + _ASSIGNED * is_new)
+    if participant.state == State.ACTIVE or participant.completed_at:
+        waves.after_submit(participant, step.now)
 
     visit.submitted_at, visit.outcome, visit.correct = step.now, conclusion.outcome, conclusion.correct
     visit.details = conclusion.details
+    visit.signs = {**conclusion.signs, **browser_data.signs(posted, step.version.protocol.quality)} or None
     visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
-    visit.save(update_fields=["submitted_at", "outcome", "correct", "details", "active_ms", "hidden_ms"])
+    visit.save(
+        update_fields=["submitted_at", "outcome", "correct", "details", "signs", "active_ms", "hidden_ms"]
+    )
     step.record(form)
     browser_data.store_events(visit, posted)
     return True
@@ -129,25 +146,23 @@ def _transitions(step: StepType[Any], conclusion: Conclusion) -> list[Transition
     participant, made = step.participant, []
 
     def move(target: State, reason: str = "") -> None:
-        made.append(
-            Transition(
-                participant=participant, source=participant.state, target=target, reason=reason, at=step.now
-            )
-        )
-        participant.state = target
+        made.append(participant.moved(target, step.now, reason))
 
     rules = step.version.protocol.recruitment.eligibility
     if conclusion.ends_as:
-        move(conclusion.ends_as)
+        move(conclusion.ends_as, conclusion.reason)
     elif failed := [r for r in rules if r.question in conclusion.traits and not r.holds(participant.traits)]:
         move(State.SCREENED_OUT, "not eligible: needs " + "; ".join(map(str, failed)))
-    elif participant.state == State.EXPIRED or _at_gate(step):
+    elif _at_gate(step) or (participant.state == State.EXPIRED and participant.wave == 1):
         refusal = admission.admit(participant, step.now)
         move(State.OVER_QUOTA if refusal else State.ACTIVE, refusal or "")
     if participant.state == State.ACTIVE and participant.position == len(participant.plan):
         move(State.COMPLETED)
+    if conclusion.withdraws:
+        move(State.WITHDRAWN, conclusion.reason)
     return made
 
 
 def _hold_end(step: StepType[Any]) -> datetime:
-    return step.now + timedelta(minutes=step.version.protocol.recruitment.hold_minutes)
+    end = step.now + timedelta(minutes=step.version.protocol.recruitment.hold_minutes)
+    return max(end, step.participant.hold_until)  # in a later wave the place lasts until the wave is missed

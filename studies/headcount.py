@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from core import clock
-from studies.models import State, Study
-from studies.protocol import conditions
+from studies.models import Sitting, State, Study
+from studies.protocol import conditions, feasibility
+from studies.protocol.coverage import Coverage
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,26 @@ class ConditionCount:
 
 
 @dataclass(frozen=True)
+class WaveCount:
+    wave: int
+    finished: int
+    open: int
+    """Can do it now."""
+    waiting: int
+
+
+@dataclass(frozen=True)
 class Headcount:
+    """Except in `states` and `assigned`, a tester whose place was released is not counted."""
+
     target: int
+    completed: int
+    held: int
+    released: int
     states: dict[str, int]
     quotas: list[QuotaCount]
     conditions: list[ConditionCount]
+    waves: list[WaveCount]
 
     @property
     def started(self) -> int:
@@ -47,38 +64,52 @@ class Headcount:
 
 def count(study: Study, mode: str) -> Headcount:
     """Targets come from the newest version, or from the draft until there is one."""
-    protocol = study.version.protocol if study.version else study.draft_protocol()
-    people: QuerySet[Any] = study.participants.filter(mode=mode).as_of(clock.now())
-
-    def tally(field: str) -> defaultdict[str, Counter[str]]:
-        tallies = defaultdict[str, Counter[str]](Counter)
-        admitted = people.filter(admitted_at__isnull=False)
-        for key, state, number in admitted.values_list(field, "state_now").annotate(number=Count("*")):
-            tallies[key][state] = number
-        return tallies
-
-    states = Counter(dict(people.values_list("state_now").annotate(number=Count("*"))))
-    quotas, cells = tally("claims__quota"), tally("cell")
+    protocol, now = study.version.protocol if study.version else study.draft_protocol(), clock.now()
+    people: QuerySet[Any] = study.participants.filter(mode=mode).as_of(now)
+    rows = list(people.values_list("state_now", "is_released", "segment", "cell").annotate(number=Count("*")))
+    segments = study.segments.in_bulk()
+    states, places = Counter[str](), Counter[str]()
+    quotas, cells = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
+    for state, is_released, segment, cell, number in rows:
+        states[state] += number
+        in_quotas = (quotas[key] for key in (segments[segment].quotas if segment else ()))
+        for tally in (places, cells[cell], *in_quotas):
+            tally["released" if is_released else state] += number
     names: dict[str, str] = {}
     for version in study.versions.reverse():
         for cell, levels in conditions.cells(version.protocol).items():
             if cell in cells or version == study.version:
                 names.setdefault(cell, version.protocol.condition(levels))
+    caps, done, held = protocol.recruitment.caps(), State.COMPLETED, State.ACTIVE
     return Headcount(
         protocol.recruitment.target,
+        places[done],
+        places[held],
+        places["released"],
         {state: states[state] for state in State.values},
         [
-            QuotaCount(
-                quota.key,
-                quota.target,
-                quotas[quota.key][State.COMPLETED],
-                quotas[quota.key][State.ACTIVE],
-                quota.rule(),
-            )
-            for quota in protocol.recruitment.quotas
+            QuotaCount(q.key, caps[q.key], quotas[q.key][done], quotas[q.key][held], q.rule())
+            for q in protocol.recruitment.quotas
         ],
-        [
-            ConditionCount(key, cells[cell].total(), cells[cell][State.COMPLETED], cells[cell][State.ACTIVE])
-            for cell, key in names.items()
-        ],
+        [ConditionCount(key, cells[c].total(), cells[c][done], cells[c][held]) for c, key in names.items()],
+        _waves(study, mode, now) if protocol.waves() else [],
     )
+
+
+def _waves(study: Study, mode: str, now: datetime) -> list[WaveCount]:
+    due = Q(finished_at=None, participant__state=State.ACTIVE, participant__hold_until__gt=now)
+    sittings = Sitting.objects.filter(participant__study=study, participant__mode=mode)
+    rows = sittings.values("wave").annotate(
+        finished=Count("finished_at"),
+        open=Count("pk", filter=due & Q(opens_at__lte=now, open_until__gt=now)),
+        waiting=Count("pk", filter=due & Q(opens_at__gt=now)),
+    )
+    return [WaveCount(**row) for row in rows.order_by("wave")]
+
+
+def outlook(study: Study, counts: Headcount) -> feasibility.Outlook | None:
+    """None without quotas, or with too many to work through."""
+    if not (study.version and counts.quotas):
+        return None
+    claimed = {quota.key: quota.completed + quota.held for quota in counts.quotas}
+    return feasibility.outlook(Coverage(study.version.protocol), counts.completed + counts.held, claimed)

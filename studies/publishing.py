@@ -1,17 +1,19 @@
 """From a draft to a frozen version that testers can take."""
 
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef
 
 from catalogues import fitting, storage
-from catalogues.models import Catalogue
+from catalogues.models import Catalogue, FittedModel
+from core import outbound
 from core.errors import InputError
 from core.jobs import Progress, no_progress
 from core.specs import Problem
-from studies import admission
-from studies.models import Mode, Participant, PinnedModel, ProtocolVersion, Study
+from studies import admission, headcount
+from studies.models import Membership, Mode, Participant, PinnedModel, ProtocolVersion, Study
 from studies.protocol import checks, compatibility, parsing
 from studies.protocol.document import SCHEMA, Protocol
 from studies.protocol.references import Installation
@@ -21,14 +23,22 @@ def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
     return [item.facts for item in storage.load(catalogue_id).rows]
 
 
-def installation() -> Installation:
-    return Installation({row.name: partial(_item_facts, row.pk) for row in Catalogue.objects.current()})
+def installation(slug: str) -> Installation:
+    """As the study with this slug sees it. It may name only studies that somebody on its team can open."""
+    others, team = Study.objects.exclude(slug=slug), Membership.objects.filter(study__slug=slug)
+    if team.exists() and not team.filter(user__is_superuser=True).exists():
+        others = others.filter(memberships__user__in=team.values("user")).distinct()
+    return Installation(
+        {row.name: partial(_item_facts, row.pk) for row in Catalogue.objects.current()},
+        list(others.order_by("slug").values_list("slug", flat=True)),
+        outbound.refusal,
+    )
 
 
 def problems(protocol: Protocol) -> list[Problem]:
     """What stops this draft from being its study's next version."""
     earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
-    return checks.blocking(protocol, installation(), [version.protocol for version in earlier])
+    return checks.blocking(protocol, installation(protocol.slug), [version.protocol for version in earlier])
 
 
 def advice(protocol: Protocol) -> list[Problem]:
@@ -50,7 +60,19 @@ def advice(protocol: Protocol) -> list[Problem]:
                 "this another experiment: a report will cover only the one that more testers complete"
             )
             found.append(Problem((), message))
-    return found
+    return found + (list(_overfilled(protocol, newest.study)) if newest else [])
+
+
+def _overfilled(protocol: Protocol, study: Study) -> Iterator[Problem]:
+    counts, plan = headcount.count(study, Mode.LIVE), protocol.recruitment
+    caps, taken = plan.caps(), {q.key: q.completed + q.held for q in counts.quotas}
+    figures = [("the target", plan.target, counts.completed + counts.held)]
+    figures += [(f"the quota {key!r}", cap, taken.get(key, 0)) for key, cap in caps.items()]
+    for name, cap, number in figures:
+        if cap < number:
+            yield Problem(
+                ("recruitment",), f"{name} is {cap}, but {number} live testers have a place and keep it"
+            )
 
 
 def has_changes(study: Study) -> bool:
@@ -64,7 +86,11 @@ def has_changes(study: Study) -> bool:
 def _is_same(version: ProtocolVersion | None, protocol: Protocol, catalogue: Catalogue | None) -> bool:
     if version is None or catalogue is None:
         return False
-    return (version.hash, version.catalogue_id) == (parsing.freeze(protocol).hash, catalogue.pk)
+    # Frozen afresh, since the schema may have gained a field with a default after it was published.
+    return (parsing.freeze(version.protocol), version.catalogue_id) == (
+        parsing.freeze(protocol),
+        catalogue.pk,
+    )
 
 
 def publish(study: Study, user_id: int | None = None, progress: Progress = no_progress) -> ProtocolVersion:
@@ -86,25 +112,34 @@ def publish(study: Study, user_id: int | None = None, progress: Progress = no_pr
         previous = study.version
         if previous and _is_same(previous, protocol, catalogue):
             return previous
-        frozen = parsing.freeze(protocol)
-        study.version = version = study.versions.create(
-            number=previous.number + 1 if previous else 1,
-            schema=SCHEMA,
-            text=frozen.text,
-            hash=frozen.hash,
-            catalogue=catalogue,
-            published_by_id=user_id,
-        )
-        PinnedModel.objects.bulk_create(
-            PinnedModel(version=version, recommender=key, model=model)
-            for key, model in models.items()
-            if model
-        )
-        if previous is None:
-            study.status = Study.Status.OPEN
-        else:
-            admission.recount_claims(study, previous.protocol.recruitment, protocol.recruitment)
-        study.save(update_fields=["version", "status"])
+        return add_version(study, protocol, catalogue, models, user_id)
+
+
+def add_version(
+    study: Study,
+    protocol: Protocol,
+    catalogue: Catalogue,
+    models: Mapping[str, FittedModel | None],
+    user_id: int | None,
+) -> ProtocolVersion:
+    """Call it inside the study's lock, with a protocol that has passed its checks."""
+    previous, frozen = study.version, parsing.freeze(protocol)
+    study.version = version = study.versions.create(
+        number=previous.number + 1 if previous else 1,
+        schema=SCHEMA,
+        text=frozen.text,
+        hash=frozen.hash,
+        catalogue=catalogue,
+        published_by_id=user_id,
+    )
+    PinnedModel.objects.bulk_create(
+        PinnedModel(version=version, recommender=key, model=model) for key, model in models.items() if model
+    )
+    if previous is None:
+        study.status = Study.Status.OPEN
+    else:
+        admission.recount(study, previous.protocol.recruitment, protocol.recruitment)
+    study.save(update_fields=["version", "status"])
     return version
 
 

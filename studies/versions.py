@@ -1,5 +1,6 @@
 """A published version, ready to serve testers without further queries."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,6 +10,7 @@ from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
 from studies.models import ProtocolVersion
 from studies.protocol import conditions
+from studies.protocol.sources import WayOut
 from studies.protocol.steps import StepSpec
 
 
@@ -18,7 +20,15 @@ class Published:
         self.protocol = row.protocol
         self.cells = conditions.cells(self.protocol)
         self.orders = conditions.orders(self.protocol)
-        self.page_count = len(conditions.full_plan(self.protocol, {}, next(iter(self.orders.values()))))
+        self.weights = conditions.weights(self.protocol)
+        self.caps = self.protocol.recruitment.caps()
+        self.source = self.protocol.recruitment.source
+        plan = conditions.full_plan(self.protocol, {}, next(iter(self.orders.values())))
+        self.page_count = len(plan)
+        self.waves = dict(enumerate(self.protocol.waves(), start=2))
+        """The step that opens each wave after the first, by the wave's number."""
+        self.last_wave = len(self.waves) + 1
+        self._page_waves = [page["wave"] for page in plan]
         self.questionnaires = self.protocol.questionnaires_by_key()
         self._row = row
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
@@ -30,6 +40,16 @@ class Published:
         if name not in self._resolved:
             self._resolved[name] = self._steps[key].resolved(self.protocol.values(levels))
         return self._resolved[name]
+
+    def pages(self, wave: int) -> range:
+        """The positions of a wave's pages, which are the same in every plan."""
+        return range(bisect_left(self._page_waves, wave), bisect_right(self._page_waves, wave))
+
+    def way_out(self, wave: int) -> WayOut:
+        """The code and address for having finished a wave."""
+        if following := self.waves.get(wave + 1):
+            return self.source.complete(WayOut(following.completion_code, following.completion_url))
+        return self.source.way_out("completed")
 
     @cached_property
     def first_page(self) -> str:

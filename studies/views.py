@@ -1,138 +1,163 @@
 """The tester's pages: one address per study, which always shows the page at their cursor."""
 
 import secrets
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.core import signing
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.urls import path
 from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_http_methods
 
 from core import clock
-from core.models import secret_digest
-from studies import admission, flow, simulated_arrival, versions
-from studies.models import Mode, Participant, State, Study, Visit
+from studies import admission, browser_data, endings, flow, simulated_arrival, versions, waves
+from studies.entry import identities, links
+from studies.entry.browsers import Browser
+from studies.entry.keys import Known, Trust
+from studies.entry.refusal import RefusalError
+from studies.models import OPEN_STATES, Mode, State, Study, Visit
+from studies.protocol.sources import OWN_PARAMETERS
 from studies.steps.base import StepType
-
-_COOKIE_AGE = timedelta(days=365)
-_FINAL_PAGES = {
-    State.COMPLETED: ("Finished", "text"),
-    State.DECLINED: ("Thank you for looking", "declined"),
-    State.SCREENED_OUT: ("Thank you for your time", "screened_out"),
-    State.OVER_QUOTA: ("Thank you for your time", "over_quota"),
-}
-
-
-@dataclass(frozen=True)
-class _Browser:
-    """Who is asking. The token is set on the first page, so a doubled first submit is one participant."""
-
-    slug: str
-    mode: str
-    token: str
-
-    @property
-    def digest(self) -> str:
-        return secret_digest(f"{self.slug}/{self.mode}/{self.token}")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> HttpResponse:
     mode = Mode.PILOT if pilot_key else Mode.SIMULATED if simulated_arrival.current() else Mode.LIVE
-    cookie, now = f"tester_{mode}", clock.now()
-    token = request.COOKIES.get(cookie)
-    if request.method == "POST" and not token:
+    browser = Browser(request, slug, mode, request.path)
+    if request.method == "POST" and browser.is_new:
         return csrf_failure(request)
-    if request.method == "POST" and mode == Mode.PILOT and request.GET.get("action") == "restart":
-        response: HttpResponse = _reload(request)
-        response.delete_cookie(cookie, path=request.path)
+    if mode == Mode.PILOT and _action(request) == "restart":
+        response = _reload(request)
+        browser.forget(response)
         return response
-
-    browser = _Browser(slug, mode, token or secrets.token_urlsafe(32))
-    participant = Participant.objects.filter(token_digest=browser.digest).first() if token else None
-    if participant is None:
-        response = _arrive(request, browser, pilot_key, now)
-    elif participant.state not in flow.OPEN_STATES:
-        response = _reload(request) if request.method == "POST" else _final_page(request, participant)
-    elif request.method == "POST":
-        response = _receive(request, flow.current_step(participant, now))
-    else:
-        step = flow.show(participant, now)
-        response = _page(request, step, step.form(None))
+    try:
+        response = _respond(request, browser, pilot_key, clock.now())
+    except RefusalError as refusal:
+        response = notice(request, refusal)
     # Back should fetch the current page. A reply to a POST cannot be fetched, so there it needs the copy.
     patch_cache_control(
         response, private=True, **{"no_cache" if response.status_code == 422 else "no_store": True}
     )
-    if not token:
-        response.set_cookie(
-            cookie,
-            browser.token,
-            max_age=_COOKIE_AGE,
-            path=request.path,
-            secure=settings.SESSION_COOKIE_SECURE,
-            httponly=True,
-            samesite="Lax",
-        )
+    browser.remember(response)
     return response
 
 
-def _arrive(request: HttpRequest, browser: _Browser, pilot_key: str | None, now: datetime) -> HttpResponse:
-    """The first page, for somebody of whom nothing is stored."""
-    study = Study.objects.defer("draft").filter(slug=browser.slug).first()
-    if (
-        not study
-        or not study.version_id
-        or (pilot_key and not constant_time_compare(pilot_key, study.pilot_key))
-    ):
+def _action(request: HttpRequest) -> str:
+    return request.GET.get("action", "") if request.method == "POST" else ""
+
+
+def _study(slug: str, pilot_key: str | None) -> Study:
+    study = Study.objects.defer("draft").filter(slug=slug, version__isnull=False).first()
+    if not study or (pilot_key and not constant_time_compare(pilot_key, study.pilot_key)):
         raise Http404
-    if browser.mode == Mode.LIVE and study.status != Study.Status.OPEN:
-        protocol = versions.load(study.version_id).protocol
-        return render(request, "studies/not_open.html", {"protocol": protocol, "status": study.status})
+    return study
+
+
+def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now: datetime) -> HttpResponse:
+    study = None
+    if request.method != "POST" and request.GET.keys() - OWN_PARAMETERS:
+        study = _study(browser.slug, pilot_key)
+        # The link counts before the cookie, because the next person may be at the same computer.
+        if arrival := links.read(request, study, versions.load(study.version_id).source, browser):
+            browser.enter(arrival)
+    known = browser.known()
+    if known is None:
+        study = study or _study(browser.slug, pilot_key)
+        known = identities.recognise(study, browser)
+        if known is None:
+            return _arrive(request, study, browser, now)
+    if known.trust == Trust.STRANGER and known.participant.state != State.COMPLETED:
+        raise RefusalError(
+            "This id has already been used",
+            "To keep answers private, the study goes on only in the browser where it began, or through your "
+            "personal link. If you have neither, ask the researcher for that link.",
+        )
+    return _receive(request, known, browser, now) if request.method == "POST" else _show(request, known, now)
+
+
+def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime) -> HttpResponse:
+    """The first page, for somebody of whom nothing is stored."""
+    version = versions.load(study.version_id)
+    plan = version.protocol.recruitment
+    status = admission.status_now(study.status, plan, now)
+    if browser.mode == Mode.LIVE and status != Study.Status.OPEN:
+        return render(request, "studies/not_open.html", {"protocol": version.protocol, "status": status})
+    identities.check_newcomer(study, browser)
 
     # No row remembers when this page was shown, or with what wording, so the form does.
-    signer = signing.Signer(salt=f"{versions.load(study.version_id).first_page} {browser.digest}")
+    signer = signing.Signer(salt=f"{version.first_page} {browser.digest}")
     shown_at = now
     if request.method == "POST":
         try:
             shown_at = datetime.fromtimestamp(float(signer.unsign(request.POST.get("_shown", ""))), UTC)
         except signing.BadSignature:
             return _reload(request, "?after=changed")
+    asks_zone = any(wave.testers_clock for wave in version.waves.values())
     participant = flow.newcomer(
-        study.version_id,
+        version.id,
         shown_at,
         study=study,
         mode=browser.mode,
         token_digest=browser.digest,
+        time_zone=browser_data.time_zone(request.POST) if asks_zone else "",
         **(simulated_arrival.current() or {"seed": secrets.randbits(62)}),
     )
-    step, shown = flow.current_step(participant, now), signer.sign(str(shown_at.timestamp()))
-    if request.method != "POST":
-        return _page(request, step, step.form(None), shown=shown)
-    form = step.form(request.POST)
+    step = flow.current_step(participant, now)
+    form = step.form(request.POST if request.method == "POST" else None)
     if not form.is_valid():
-        return _page(request, step, form, shown=shown)
-    flow.submit(flow.begin(step), form, request.POST)
+        return _page(request, step, form, shown=signer.sign(str(shown_at.timestamp())), asks_zone=asks_zone)
+    if begun := flow.begin(step, partial(identities.enrol, browser)):
+        flow.submit(begun, form, request.POST, identities.earlier_study(browser, begun.participant))
     return _reload(request)
 
 
-def _receive(request: HttpRequest, step: StepType[Any]) -> HttpResponse:
+def _show(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
+    participant = known.participant
+    if not participant.outcome(now) and (sitting := waves.awaited(participant, now)):
+        return endings.waiting_page(request, known, sitting)
+    if outcome := participant.outcome(now):
+        return endings.final_page(request, known, outcome)
+    step = flow.show(participant, now)
+    return _page(request, step, step.form(None), known=known)
+
+
+def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
+    participant = known.participant
+    # Somebody who has missed a wave gets this far, so that the page they had open is still stored.
+    if participant.state not in OPEN_STATES or participant.position == len(participant.plan):
+        return _reload(request)
+    if _action(request) in ("remind", "end_wait"):
+        return _between_waves(request, known, now)
+    step = flow.current_step(participant, now)
     if not step.visit.pk or request.POST.get("_page") != _page_name(step) or step.is_outdated(request.POST):
         return _reload(request)  # an old form, from Back or a second tab
-    form = step.form(request.POST, request.GET.get("action", ""))
+    form = step.form(request.POST, _action(request))
     if not form.is_valid():
-        return _page(request, step, form)
+        return _page(request, step, form, known=known)
     if step.stays(form):
         flow.keep_place(step)
         return _reload(request, "#latest")
-    flow.submit(step, form, request.POST)
+    barred = "" if participant.position else identities.earlier_study(browser, participant)
+    flow.submit(step, form, request.POST, barred)
     return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")
+
+
+def _between_waves(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
+    participant = known.participant
+    if _action(request) == "end_wait" and participant.mode == Mode.PILOT:
+        waves.end_wait(participant, now)
+    elif _action(request) == "remind" and endings.asks_for_email(known):
+        form = endings.ReminderForm(request.POST)
+        if form.is_valid():
+            identities.set_email(participant, form.cleaned_data["email"].lower())
+            return _reload(request, "?after=saved")
+        if not participant.outcome(now) and (sitting := waves.awaited(participant, now)):
+            return endings.waiting_page(request, known, sitting, form)
+    return _reload(request)
 
 
 def _page_name(step: StepType[Any]) -> str:
@@ -140,9 +165,12 @@ def _page_name(step: StepType[Any]) -> str:
     return f"{position}-{step.participant.public_id}" if position else "first"
 
 
-def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, shown: str = "") -> HttpResponse:
+def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: Any) -> HttpResponse:
+    version, visit = step.version, step.visit
+    pages = version.pages(visit.wave)
     context = {
-        "protocol": step.version.protocol,
+        "protocol": version.protocol,
+        "source": version.source,
         "mode": step.participant.mode,
         "step": step,
         "spec": step.spec,
@@ -150,39 +178,26 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, shown: st
         "has_errors": bool(form.errors),  # in a template, a question keyed "errors" would hide form.errors
         "page_errors": form.non_field_errors(),
         "page_name": _page_name(step),
-        "page_number": step.visit.position + 1,
-        "page_count": step.version.page_count,
-        "shown": shown,
+        "page_number": pages.index(visit.position) + 1,
+        "page_count": len(pages),
+        "wave_count": version.last_wave,
+        "honeypot": version.protocol.quality.honeypot and browser_data.HONEYPOT,
+        **more,
         **step.context(form),
     }
+    if visit.wave > 1 and visit.position == pages.start:
+        # If this wave was open already, they have not seen the last one's code yet.
+        context |= {"rewards": endings.rewards(step.participant), "has_waves": True}
     return render(request, step.template, context, status=422 if form.is_bound else 200)
-
-
-def _final_page(request: HttpRequest, participant: Participant) -> HttpResponse:
-    protocol = versions.load(participant.version_id).protocol
-    heading, field = _FINAL_PAGES[State(participant.state)]
-    was_closed = field == "over_quota" and participant.transitions.filter(reason=admission.CLOSED).exists()
-    context = {
-        "protocol": protocol,
-        "mode": participant.mode,
-        "outcome": participant.state,
-        "heading": heading,
-        "text": "The study has closed." if was_closed else getattr(protocol.end, field),
-        "lost_place": participant.state == State.OVER_QUOTA and participant.admitted_at,
-        "reference": participant.public_id,
-    }
-    return render(request, "studies/end.html", context)
 
 
 def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:
     return HttpResponseRedirect(request.path + ending)
 
 
+def notice(request: HttpRequest, refusal: RefusalError) -> HttpResponse:
+    return render(request, "studies/notice.html", {"notice": refusal}, status=refusal.status)
+
+
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return render(request, "studies/cookies_needed.html", status=403)
-
-
-urlpatterns = [
-    path("<slug:slug>/", take_part, name="take-part"),
-    path("<slug:slug>/pilot/<slug:pilot_key>/", take_part, name="pilot"),
-]

@@ -4,19 +4,20 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 
+from core.addresses import site_address
 from core.admin_site import admin_page, render_page
 from core.models import User
 from studies.models import Mode, Study
 
 View = Callable[..., HttpResponseBase]
 
-_TABS = ("design", "recruit", "monitor", "reports", "team")
+_TABS = ("design", "recruit", "monitor", "testers", "reports", "team")
 
 
 def study_page(view: View) -> View:
@@ -32,14 +33,27 @@ def study_page(view: View) -> View:
 def owners_page(view: View) -> View:
     @wraps(view)
     def checked(request: HttpRequest, user: User, study: Study, **kwargs: Any) -> HttpResponseBase:
-        if not _is_owner(user, study):
+        if not is_owner(user, study):
             raise PermissionDenied("Only the study's owners can do this.")
         return view(request, user, study, **kwargs)
 
     return study_page(checked)
 
 
-def _is_owner(user: Any, study: Study) -> bool:
+def published(view: View) -> View:
+    """For a page that means nothing without a version. Put it below `study_page` or `owners_page`."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, user: User, study: Study, **kwargs: Any) -> HttpResponseBase:
+        if study.version_id is None:
+            messages.info(request, "That page needs a published study. Finish the design and press Publish.")
+            return redirect("design", study.slug)
+        return view(request, user, study, **kwargs)
+
+    return checked
+
+
+def is_owner(user: Any, study: Study) -> bool:
     return Study.objects.owned_by(user).filter(pk=study.pk).exists()
 
 
@@ -54,8 +68,8 @@ def render_tab(
         study=study,
         tab=tab,
         tabs=_TABS,
-        is_owner=_is_owner(request.user, study),
-        site_address=settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"),
+        is_owner=is_owner(request.user, study),
+        site_address=site_address(request),
         **context,
     )
 

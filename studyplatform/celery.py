@@ -19,7 +19,7 @@ if USES_EMBEDDED_BROKER:
         worker_enable_remote_control=False,
     )
 
-_sweep_seconds = settings.JOB_LEASE_SECONDS / 4
+_SECONDS_BETWEEN = {"sweep_jobs": settings.JOB_LEASE_SECONDS / 4, "deliver": 10, "apply_retention": 60}
 app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
@@ -28,10 +28,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     worker_redirect_stdouts=False,
     beat_schedule={
-        "sweep-jobs": {
-            "task": "studyplatform.sweep_jobs",
-            "schedule": _sweep_seconds,
-            "options": {"expires": 4 * _sweep_seconds},
-        }
+        name: {"task": f"studyplatform.{name}", "schedule": seconds, "options": {"expires": 4 * seconds}}
+        for name, seconds in _SECONDS_BETWEEN.items()
     },
 )

@@ -59,6 +59,9 @@ class Address:
                     f"Cannot listen on {self.host}:{self.port}: {error.strerror}. Choose another with --port."
                 ) from error
 
+    def tell_workers(self) -> None:
+        os.environ["_STUDYPLATFORM_LOCAL_URL"] = self.url
+
     def wait_until_ready(self, supervisor: Supervisor) -> None:
         while not self._is_ready():
             supervisor.check()

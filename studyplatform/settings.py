@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from core.errors import InputError
-from studyplatform import data_dir
+from studyplatform import data_dir, mail_settings
 
 DATA_DIR, SECRET_KEY = data_dir.prepare()
 DEBUG = False
@@ -21,6 +21,8 @@ if PUBLIC_URL:
         raise InputError("STUDYPLATFORM_PUBLIC_URL must look like https://studies.example.org, with no path.")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# For links in mail when there is no public address. `serve` tells its workers the port.
+LOCAL_URL = os.environ.get("_STUDYPLATFORM_LOCAL_URL", "http://127.0.0.1:8000")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 CSRF_FAILURE_VIEW = "studies.views.csrf_failure"
 
@@ -82,7 +84,7 @@ def _database(url: str) -> dict[str, Any]:
         database["OPTIONS"] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
     return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
@@ -118,6 +120,19 @@ _lease = os.environ.get("STUDYPLATFORM_JOB_LEASE_SECONDS", "20")
 if not _lease.isdecimal() or int(_lease) < 1:
     raise InputError("STUDYPLATFORM_JOB_LEASE_SECONDS must be a whole number of seconds, 1 or more.")
 JOB_LEASE_SECONDS = int(_lease)
+
+globals().update(mail_settings.read(os.environ))
+
+PROLIFIC_KEYS_URL = (
+    os.environ.get("STUDYPLATFORM_PROLIFIC_KEYS_URL")
+    or "https://api.prolific.com/.well-known/study/jwks.json"
+)
+OUTBOUND_HOSTS = [
+    urlsplit(PROLIFIC_KEYS_URL).hostname or "",
+    ".sona-systems.com",
+    *os.environ.get("STUDYPLATFORM_OUTBOUND_HOSTS", "").replace(",", " ").split(),
+]
+OUTBOUND_SECONDS: float = 5
 
 LOGGING = {
     "version": 1,

@@ -16,7 +16,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("s/", include("studies.views")),
+    path("s/", include("studies.urls")),
     path("healthz", healthz),
     path("api/v1/", include("studyplatform.api.views")),
     path("admin/", include("studies.admin_urls")),

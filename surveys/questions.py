@@ -27,6 +27,10 @@ class QuestionType(Generic[S]):
         """A field whose cleaned value is the answer to store, or None if there is none."""
         raise NotImplementedError
 
+    def in_words(self, value: Any) -> object:
+        """A stored answer as the tester saw it."""
+        return value
+
     def _common(self) -> dict[str, Any]:
         return {"label": self.spec.text, "help_text": self.spec.hint, "required": self.spec.required}
 
@@ -41,6 +45,10 @@ class Likert(QuestionType[LikertSpec]):
             choices=choices, coerce=int, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
         )
 
+    def in_words(self, value: Any) -> str:
+        label = self.spec.point_labels()[value - 1]
+        return f"{value} of {self.spec.points}" + f" ({label})" * bool(label)
+
 
 class Choice(QuestionType[ChoiceSpec]):
     spec_class = ChoiceSpec
@@ -51,6 +59,9 @@ class Choice(QuestionType[ChoiceSpec]):
         return forms.TypedChoiceField(
             choices=choices, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
         )
+
+    def in_words(self, value: Any) -> str:
+        return next(option.text for option in self.spec.options if option.key == value)
 
 
 class _NumberField(forms.FloatField):

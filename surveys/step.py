@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -7,6 +8,7 @@ from django.http import QueryDict
 from studies.protocol.questions import Questionnaire
 from studies.protocol.steps import SurveySpec
 from studies.steps.base import Conclusion, StepType
+from surveys import signs
 from surveys.models import Answer
 from surveys.questions import QUESTION_TYPES, QuestionType
 
@@ -33,7 +35,8 @@ class SurveyStep(StepType[SurveySpec]):
 
     def conclude(self, form: forms.Form) -> Conclusion:
         traits = form.cleaned_data if self.spec.screener else {}
-        return Conclusion(details={"display_order": list(self._questions)}, traits=traits)
+        found = signs.on_page(self.questionnaire, form.cleaned_data)
+        return Conclusion(details={"display_order": list(self._questions)}, traits=traits, signs=found)
 
     def record(self, form: forms.Form) -> None:
         Answer.objects.bulk_create(
@@ -45,3 +48,8 @@ class SurveyStep(StepType[SurveySpec]):
             )
             for key, value in form.cleaned_data.items()
         )
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        for answer in Answer.objects.filter(visit=self.visit).order_by("pk"):
+            question = self._questions[answer.question]
+            yield question.spec.text, None if answer.value is None else question.in_words(answer.value)

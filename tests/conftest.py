@@ -9,8 +9,10 @@ from hypothesis import settings
 from catalogues import builtin, fitting, storage
 from core import clock
 from studies import versions
+from studyplatform import mail_settings
 from tests.support import services
 from tests.support.installation import Installation
+from tests.support.peers import MailServer, WebServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -82,6 +84,22 @@ def installation(tmp_path):
     made = Installation(tmp_path)
     yield made
     made.stop_all()
+
+
+@pytest.fixture
+def web_server():
+    """A panel's server, on a port of its own."""
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def smtp(settings):
+    with MailServer() as server:
+        address = {"STUDYPLATFORM_EMAIL_URL": server.url, "STUDYPLATFORM_EMAIL_FROM": "Lab <lab@example.org>"}
+        for name, value in {**mail_settings.read(address), "EMAIL_TIMEOUT": 1}.items():
+            setattr(settings, name, value)
+        yield server
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["STUDYPLATFORM_DATA_DIR"] = _folder
 os.environ["DATABASE_URL"] = os.environ.get("STUDYPLATFORM_TEST_DATABASE_URL", "")
 os.environ.pop("CELERY_BROKER_URL", None)
-os.environ.pop("STUDYPLATFORM_PUBLIC_URL", None)
+for _name in ("PUBLIC_URL", "EMAIL_URL", "EMAIL_FROM", "OUTBOUND_HOSTS", "PROLIFIC_KEYS_URL"):
+    os.environ.pop(f"STUDYPLATFORM_{_name}", None)
 
 from studyplatform.settings import *  # noqa: E402, F403
 from studyplatform.settings import DATABASES  # noqa: E402
@@ -19,4 +20,5 @@ if not os.environ["DATABASE_URL"]:
     # A file, not memory, so that threads meet the locking that a real installation has.
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 
+OUTBOUND_HOSTS = ["127.0.0.1"]  # no test may reach a real panel
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

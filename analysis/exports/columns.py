@@ -3,7 +3,9 @@
 from collections.abc import Collection
 
 from analysis.design import Design, level_column
+from studies.models import State
 from studies.protocol.document import Factor
+from studies.protocol.safeguards import FLAG_TITLES
 
 _WHO = {
     "study": "The study's slug",
@@ -19,8 +21,15 @@ _VISIT = {
     "condition": "The keys of the levels that apply, joined with / in factor order",
 }
 _PARTICIPANTS = {
-    "state": "screening, abandoned, declined, screened_out, over_quota, active, expired or completed",
+    "state": ", ".join(State.values),
     "reason": "Why they were screened out or had no place",
+    "analysed": "1 if they completed and are not excluded, so that a report uses them",
+    "excluded": "1 if a rule or a researcher leaves them out of the results",
+    "excluded_by": "rule or researcher",
+    "exclusion_reason": "The rules that they met, or the researcher's reason",
+    "place_released": "1 if they were excluded and their place was given back",
+    "flags": "The kinds of data quality flag that they have",
+    "erased": "1 if their data was erased; the row is only a count, and its times are dates",
     "condition": "The keys of their between levels, joined with /",
     "order_of_levels": "The order of their within levels",
     "quotas": "The quotas that they count towards while they have a place",
@@ -28,6 +37,30 @@ _PARTICIPANTS = {
     "started_at": "When their first page was shown (UTC)",
     "admitted_at": "When they got a place (UTC)",
     "finished_at": "When they reached a final page (UTC)",
+    "seconds_on_pages": "Server time on the pages that they sent, which leaves out the waits between waves",
+}
+_BY_PARTICIPANT = {
+    "flags": {
+        "flag": ", ".join(FLAG_TITLES),
+        "step": "Where it was raised, if on one page",
+        "detail": "What was noticed",
+    },
+    "waves": {
+        "wave": "The sitting. Those who finished the first have a row for each",
+        "status": "finished, missed, open, waiting, or left (they had withdrawn or dropped out)",
+        "opens_at": "When it opened for them (UTC)",
+        "closes_at": "When it closed for them (UTC)",
+        "finished_at": "When they sent its last page (UTC)",
+    },
+    "consents": {
+        "step": "The step's key",
+        "agreed": "1 or 0",
+        "answered_at": "When they answered (UTC)",
+        "title": "The heading that they saw",
+        "text": "The text that they saw, as Markdown",
+        "question": "What they were asked",
+        "answer": "The answer that they chose",
+    },
 }
 _BY_VISIT = {
     "tasks": {
@@ -97,4 +130,5 @@ def of_tables(design: Design) -> dict[str, dict[str, str]]:
     return {
         "participants": {**_WHO, **_PARTICIPANTS, **_levels(design.between)},
         **{name: {**_WHO, **_VISIT, **_levels(design.factors), **own} for name, own in _BY_VISIT.items()},
+        **{name: {**_WHO, **_levels(design.between), **own} for name, own in _BY_PARTICIPANT.items()},
     }

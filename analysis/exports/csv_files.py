@@ -1,10 +1,9 @@
-import csv
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
 from pathlib import Path
 
 from analysis.exports import columns, wide
 from analysis.exports.dataset import Dataset, Row
+from core.downloads import write_csv
 from core.jobs import Progress, no_progress
 
 _CODEBOOK = ("study", "table", "step", "variable", "description", "type", "coding")
@@ -22,19 +21,9 @@ def write(dataset: Dataset, folder: Path, progress: Progress = no_progress) -> l
         # Excel reads UTF-8 only after a byte-order mark. Other readers may glue the mark to the first
         # column's name, which is why that column is `study`, not one that scripts need.
         with (folder / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(columns.headings(header).values())
-            writer.writerows([cell(row.get(column)) for column in header] for row in rows)
+            cells = ([row.get(column) for column in header] for row in rows)
+            write_csv(file, columns.headings(header).values(), cells)
     return [folder / f"{name}.csv" for name in tables]
-
-
-def cell(value: object) -> object:
-    if isinstance(value, str):
-        is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@"))
-        return f"'{value}" if is_formula else value
-    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-        return int(value)
-    return value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
 
 
 def _codebook(dataset: Dataset) -> Iterator[Row]:

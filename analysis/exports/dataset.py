@@ -11,19 +11,21 @@ from django.db.models import Count, Q
 
 from analysis.design import Design, level_column
 from core import clock
-from studies import versions
+from studies import versions, waves
 from studies.models import (
     Event,
     Impression,
     Judgement,
     ProtocolVersion,
-    QuotaClaim,
+    Sitting,
     State,
     Study,
     Transition,
     Visit,
 )
 from studies.protocol.steps import StepSpec
+from studies.quality import verdicts
+from studies.rights import records
 from surveys import scoring
 from surveys.models import Answer
 
@@ -59,9 +61,14 @@ class Dataset:
         self._ours = Q(visit__participant__in=people)
         self._impressions = Impression.objects.filter(slate__visit__participant__in=people)
         self._transitions = Transition.objects.filter(participant__in=people)
-        self._claims = QuotaClaim.objects.filter(participant__in=people)
+        self._sittings = Sitting.objects.filter(participant__in=people)
+        self._consents = Visit.objects.filter(participant__in=people, details__has_key="consent")
+        self.quality = study.published().protocol.quality
+        self._verdicts = verdicts.assess(study, mode)
         visits = (
-            Visit.objects.filter(participant__in=people).defer("details").order_by("participant", "position")
+            Visit.objects.filter(participant__in=people)
+            .defer("details", "signs")
+            .order_by("participant", "position")
         )
         self._seen = {v.pk: self._see(v) for v in visits.iterator() if v.participant_id in self._people}
 
@@ -91,27 +98,58 @@ class Dataset:
         return _Seen(visit, version.step(visit.step, visit.levels), version, columns)
 
     def participants(self) -> Iterator[Row]:
-        quotas = defaultdict[int, list[str]](list)
-        for person_id, quota in self._claims.order_by("quota").values_list("participant", "quota"):
-            quotas[person_id].append(quota)
+        quotas = dict(self.study.segments.values_list("pk", "quotas"))
+        seconds = defaultdict[int, float](float)
+        for seen in self._seen.values():
+            seconds[seen.visit.participant_id] += seen.visit.seconds or 0
         reasons = dict(self._transitions.order_by("pk").values_list("participant", "reason"))
         last_steps = {seen.visit.participant_id: seen.visit.step for seen in self._seen.values()}
         for person in self._people.values():
             state = person.state_now  # type: ignore[attr-defined]
+            verdict = self._verdicts[person.pk]
             yield {
-                **self._identity(person.pk),
-                "version": versions.load(person.version_id).number,
+                **self._about(person.pk),
                 "state": state,
+                "analysed": state == State.COMPLETED and not verdict.excluded_by,
+                "excluded": bool(verdict.excluded_by),
+                "excluded_by": verdict.excluded_by,
+                "exclusion_reason": verdict.reason,
+                "place_released": person.is_released,
+                "flags": " ".join(verdict.kinds),
+                "erased": person.is_erased,
                 "reason": reasons.get(person.pk) if state in (State.SCREENED_OUT, State.OVER_QUOTA) else None,
                 "condition": self.design.condition(person.levels),
-                **_level_columns(person.levels),
                 "order_of_levels": person.order_of_levels,
-                "quotas": " ".join(quotas[person.pk]),
+                "quotas": " ".join(quotas[person.segment_id] if person.segment_id else ()),
                 "last_step": last_steps.get(person.pk),
                 "started_at": person.started_at,
                 "admitted_at": person.admitted_at,
                 "finished_at": person.finished_at,
+                "seconds_on_pages": None if person.is_erased else round(seconds[person.pk], 6),
             }
+
+    def _about(self, participant_id: int) -> Row:
+        person = self._people[participant_id]
+        number = versions.load(person.version_id).number
+        return {**self._identity(participant_id), "version": number, **_level_columns(person.levels)}
+
+    def flags(self) -> Iterator[Row]:
+        for person_id in self._people:
+            for flag in self._verdicts[person_id].flags:
+                yield {**self._about(person_id), "flag": flag.kind, "step": flag.step, "detail": flag.detail}
+
+    def waves(self) -> Iterator[Row]:
+        for sitting in self._sittings.order_by("participant", "wave").iterator():
+            if person := self._people.get(sitting.participant_id):
+                status = waves.status_of(sitting, person, self.made_at)
+                yield {**vars(sitting), **self._about(person.pk), "status": status}
+
+    def consents(self) -> Iterator[Row]:
+        for visit in self._consents.order_by("participant", "position").iterator():
+            seen = self._seen.get(visit.pk)
+            if seen and (consent := records.consent_in(visit, seen.version)):
+                row = {**vars(consent), "answered_at": consent.at, "step": visit.step}
+                yield {**self._about(visit.participant_id), **row}
 
     def tasks(self) -> Iterator[Row]:
         steps = {measure.step for measure in self.design.measures.values() if measure.table == "tasks"}
@@ -133,9 +171,7 @@ class Dataset:
                 "completed": visit.outcome == Visit.Outcome.COMPLETED if attempted else None,
                 "correct": visit.correct,
                 "solvable": visit.solvable,
-                "seconds": (visit.submitted_at - visit.shown_at).total_seconds()
-                if visit.submitted_at
-                else None,
+                "seconds": visit.seconds,
                 "active_seconds": None if visit.active_ms is None else visit.active_ms / 1000,
                 "hidden_seconds": None if visit.hidden_ms is None else visit.hidden_ms / 1000,
                 "time_limit_seconds": seen.spec.time_limit(),

@@ -5,11 +5,10 @@ from itertools import pairwise
 from analysis import frames as framing
 from analysis.exports.dataset import Dataset
 from analysis.frames import Frames
-from analysis.reports import descriptives, outcomes
+from analysis.reports import descriptives, fieldwork, outcomes
 from analysis.reports.pooling import Pool
 from analysis.reports.results import Results, VersionUsed
 from core.jobs import Progress
-from studies.models import State
 from studies.protocol.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
@@ -21,18 +20,18 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
     design, frames, newest = dataset.design, framing.read(dataset), pool.plan
     primary = [name for name in _primary(newest) if name in design.measures]
     compared = outcomes.analyse(design, frames, primary, progress)
-    done = frames.participants[frames.participants["state"] == State.COMPLETED]
+    done = frames.participants[frames.participants["analysed"].eq(True)]
     results = Results(
         study=dataset.study.slug,
         title=newest.title,
         mode=dataset.mode,
         made_at=dataset.made_at.isoformat(timespec="seconds"),
         analysed=len(done),
-        median_minutes=descriptives.median_minutes(frames.participants),
+        median_minutes=descriptives.median_minutes(done),
         holm_family_size=len(outcomes.family(compared)),
         planted_effects=dataset.planted_effects(),
         cautions=list(pool.left_out),
-        recruitment=descriptives.recruitment(design, newest.recruitment, frames.participants),
+        recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),
         tasks=descriptives.tasks(design, frames),
@@ -71,13 +70,17 @@ def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
 
 
 def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protocol) -> list[str]:
-    cautions, recruitment = [], results.recruitment
-    if 0 < results.analysed < recruitment.target:
+    recruitment, done = results.recruitment, results.recruitment.places["completed"]
+    cautions = list(fieldwork.cautions(dataset, recruitment))
+    if 0 < done < recruitment.target:
         cautions.append(
-            f"Only {results.analysed} of the planned {recruitment.target} testers have completed. "
+            f"Only {done} of the planned {recruitment.target} testers have completed. "
             "Deciding when to stop by looking at these results would make false findings more likely."
         )
-    if results.analysed and min(cell.completed for cell in recruitment.conditions) < _FEW_PER_CONDITION:
+    if (
+        results.analysed
+        and min(cell.completed - cell.excluded for cell in recruitment.conditions) < _FEW_PER_CONDITION
+    ):
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
     if sum(version.completed > 0 for version in results.versions) > 1:
         cautions.extend(_version_cautions([version.protocol for version in dataset.versions]))

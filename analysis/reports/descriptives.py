@@ -1,4 +1,4 @@
-"""The counts of a report: recruitment, the sample, tasks, choices and comments."""
+"""The counts of a report: the sample, tasks, choices and comments."""
 
 from collections import Counter
 
@@ -8,11 +8,7 @@ from analysis import stats
 from analysis.design import Design
 from analysis.frames import Frames, by_condition
 from analysis.reports import results
-from studies.headcount import QuotaCount
-from studies.models import State
-from studies.protocol import conditions
 from studies.protocol.conditions import Levels
-from studies.protocol.document import Recruitment
 from studies.protocol.measures import Measure
 
 
@@ -20,44 +16,8 @@ def _count(rows: pd.DataFrame, column: str, value: str) -> int:
     return int((rows[column] == value).sum())
 
 
-def recruitment(design: Design, plan: Recruitment, people: pd.DataFrame) -> results.Recruitment:
-    states, admitted = Counter(people["state"]), people[people["admitted_at"].notna()]
-    claims = Counter(
-        (key, state) for keys, state in admitted[["quotas", "state"]].to_numpy() for key in keys.split()
-    )
-    unplaced = _count(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
-    attrition = []
-    for levels, rows in by_condition(admitted, design.between, conditions.cross(design.between)):
-        completed, active = _count(rows, "state", State.COMPLETED), _count(rows, "state", State.ACTIVE)
-        attrition.append(
-            results.Attrition(levels, len(rows), completed, active, len(rows) - completed - active)
-        )
-    gone = people[people["state"].isin([State.ABANDONED, State.EXPIRED])]
-    return results.Recruitment(
-        target=plan.target,
-        states={state: states[state] for state in State.values},
-        funnel={
-            "Started": len(people),
-            "Agreed and eligible": len(admitted) + unplaced,
-            "Got a place": len(admitted),
-            "Completed": states[State.COMPLETED],
-        },
-        quotas=[
-            QuotaCount(q.key, q.target, claims[q.key, State.COMPLETED], claims[q.key, State.ACTIVE], q.rule())
-            for q in plan.quotas
-        ],
-        conditions=attrition,
-        refusals=dict(Counter(people["reason"].dropna()).most_common()),
-        left_at=dict(Counter(gone["last_step"]).most_common()),
-    )
-
-
-def median_minutes(people: pd.DataFrame) -> float | None:
-    done = people[people["state"] == State.COMPLETED]
-    minutes = [
-        (end - start).total_seconds() / 60 for start, end in done[["started_at", "finished_at"]].to_numpy()
-    ]
-    return stats.describe(minutes, "number").median
+def median_minutes(analysed: pd.DataFrame) -> float | None:
+    return stats.describe([seconds / 60 for seconds in analysed["seconds_on_pages"]], "number").median
 
 
 def traits(design: Design, frames: Frames) -> list[results.Trait]:

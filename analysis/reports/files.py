@@ -53,7 +53,8 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
         "factors": design.factors,
         "primary": [section for section in sections if section["outcome"].is_primary],
         "leads": findings.leads(design, results.outcomes),
-        "design": tables.design_of(dataset.versions[-1]),
+        "design": tables.design_of(dataset.versions[-1], dataset.quality),
+        "strata": dataset.versions[-1].protocol.recruitment.stratify_by,
         "recruitment": tables.recruitment(design, results.recruitment),
         "sample": [tables.traits(results.traits), *(tables.tally(design, tally) for tally in about_sample)],
         "tasks": [

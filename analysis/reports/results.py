@@ -17,6 +17,29 @@ class Attrition:
     completed: int
     active: int
     dropped_out: int
+    """Everybody else, those who withdrew included."""
+    withdrew: int
+    excluded: int
+    """Of those who completed."""
+
+
+@dataclass(frozen=True)
+class WaveAttrition:
+    wave: int
+    levels: Levels
+    assigned: int
+    finished: int
+    missed: int
+    pending: int
+    """Could still finish it."""
+
+
+@dataclass(frozen=True)
+class FlagCount:
+    flag: str
+    completed: int
+    """Testers who completed and have the flag."""
+    analysed: int
 
 
 @dataclass(frozen=True)
@@ -30,6 +53,15 @@ class Recruitment:
     """Why people were screened out or had no place."""
     left_at: dict[str, int]
     """The last step shown to those who left."""
+    places: dict[str, int]
+    """`completed` and `held`, without the places that were released."""
+    erased: int
+    dropout_tests: list[stats.Effect]
+    """Whether dropping out depends on a between factor, among those who are no longer under way."""
+    waves: list[WaveAttrition]
+    flags: list[FlagCount]
+    exclusions: dict[str, int]
+    """Testers who completed, by the reason for leaving them out."""
 
 
 @dataclass(frozen=True)

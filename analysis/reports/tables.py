@@ -1,14 +1,16 @@
 """The report's tables, as rows of text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis import stats
 from analysis.design import Design
 from analysis.reports import charts, numbers
 from analysis.reports.findings import factor_names
 from analysis.reports.results import Outcome, Recruitment, Tally, Task, Trait
+from core.specs import Spec
 from studies.designer.outline import Node
 from studies.models import ProtocolVersion
+from studies.protocol.safeguards import FLAG_TITLES, Quality
 
 _CENTRES = {"number": "Mean", "time": "Geometric mean", "binary": "Rate"}
 
@@ -35,38 +37,80 @@ def _condition(design: Design, levels: dict[str, str], *cells: object) -> Row:
 
 def recruitment(design: Design, counts: Recruitment) -> list[Table]:
     quotas = [Row(f"{q.key} ({q.rule})", [q.completed, q.held, q.target]) for q in counts.quotas]
-    total = Row("All testers", [counts.states["completed"], counts.states["active"], counts.target])
+    total = Row("All testers", [counts.places["completed"], counts.places["held"], counts.target])
     conditions = [
         _condition(
-            design, c.levels, c.assigned, c.completed, c.active, numbers.share(c.dropped_out, c.assigned)
+            design,
+            c.levels,
+            c.assigned,
+            c.completed,
+            c.active,
+            numbers.share(c.dropped_out, c.assigned),
+            c.excluded,
         )
         for c in counts.conditions
+    ]
+    waves = [
+        replace(
+            row := _condition(
+                design, w.levels, w.assigned, numbers.share(w.finished, w.assigned), w.missed, w.pending
+            ),
+            name=f"Wave {w.wave}: {row.name}",
+        )
+        for w in counts.waves
     ]
     ends = {
         "Declined consent": counts.states["declined"],
         **{reason[0].upper() + reason[1:]: count for reason, count in counts.refusals.items()},
         **{f"Left at the step {step}": count for step, count in counts.left_at.items()},
+        "Withdrew": counts.states["withdrawn"],
         "Still taking part": counts.states["active"] + counts.states["screening"],
     }
     return [
         Table("Places and quotas", ["Quota", "Completed", "Holding a place", "Cap"], [total, *quotas]),
         Table(
             "Dropout by condition",
-            ["Condition", "Assigned", "Completed", "Under way", "Dropped out"],
+            [
+                "Condition",
+                "Assigned",
+                "Completed",
+                "Under way",
+                "Dropped out or withdrew",
+                "Completed but excluded",
+            ],
             conditions,
         ),
+        Table("Dropout by wave", ["Wave", "Assigned", "Finished", "Missed it", "Could still finish"], waves),
         Table(
             "Why people did not complete", ["Reason", "People"], [Row(k, [n]) for k, n in ends.items() if n]
+        ),
+        Table(
+            "Data quality flags",
+            ["Flag", "Among those who completed", "Still in the results"],
+            [Row(FLAG_TITLES[each.flag], [each.completed, each.analysed]) for each in counts.flags],
+        ),
+        Table(
+            "Why testers were excluded",
+            ["Reason", "People"],
+            [Row(k, [n]) for k, n in counts.exclusions.items()],
         ),
     ]
 
 
-def design_of(version: ProtocolVersion) -> Table:
+def _settings(spec: Spec) -> str:
+    # With no location, the summary also lists the settings that are at their defaults.
+    summary = Node((), spec).summary
+    # Reports are shared, and whoever has a completion code or address can claim the reward.
+    return "; ".join(f"{name}: {value}" for name, value in summary if not name.startswith("Completion"))
+
+
+def design_of(version: ProtocolVersion, quality: Quality) -> Table:
     """What the conditions and tasks were."""
     protocol, rows = version.protocol, []
     for factor in protocol.factors:
         for level in factor.levels:
             sets = "; ".join(f"${name} = {value}" for name, value in level.set.items())
+            sets += f" (weight {level.weight:g})" * any(each.weight != 1 for each in factor.levels)
             rows.append(
                 Row(f"{factor.title or factor.key}: {level.title or level.key}", [], note=sets or "–")
             )
@@ -74,10 +118,11 @@ def design_of(version: ProtocolVersion) -> Table:
         settings = "; ".join(f"{k}: {v}" for k, v in spec.model_dump(exclude={"key"}).items())
         rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({settings})"))
     for placed in protocol.placed_steps():
-        # With no location, the summary also lists the settings that are at their defaults.
-        settings = "; ".join(f"{name}: {value}" for name, value in Node((), placed.step).summary)
+        settings = _settings(placed.step)
         repeats = f", once for each {' and '.join(placed.within)}" * bool(placed.within)
         rows.append(Row(f"Step {placed.step.key}", [], note=f"{placed.step.label}{repeats}. {settings}"))
+    rows.append(Row("Source of testers", [], note=protocol.recruitment.source.label))
+    rows.append(Row("Data quality", [], note=_settings(quality)))
     return Table(f"The design (version {version.number})", ["Part", "Settings"], rows)
 
 

@@ -77,6 +77,8 @@ def build(name: str, field: FieldInfo, value: Any, references: References, locat
             offered = {"false": "No", "true": "Yes"}
         else:
             offered = {"": "—", **(offered if pick else {each: each for each in get_args(field.annotation)})}
+            if not pick and not field.is_required():
+                del offered[""]
         offered |= {variable: f"{variable} (set by the condition)" for variable in variables}
         offered.setdefault(_Text().show(value), f"{value} (not found)")
         made = _Text(widget=forms.Select(choices=list(offered.items())))

@@ -106,6 +106,22 @@ class Node:
         ]
 
     @property
+    def children(self) -> list["Node"]:
+        """The single parts inside it that have a type to choose, such as the source of testers."""
+        return [Node((*self.location, name), value) for name, value in self.spec if isinstance(value, Typed)]
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether it stands in a list, where it can move or go."""
+        return bool(self.location) and isinstance(self.location[-1], int)
+
+    @property
+    def other_types(self) -> list[tuple[str, str]]:
+        spec = self.spec
+        kinds = spec.registry.items() if isinstance(spec, Typed) and not self.is_entry else ()
+        return [(name, kind.label) for name, kind in kinds if kind is not type(spec)]
+
+    @property
     def summary(self) -> list[tuple[str, str]]:
         """The settings that differ from their defaults, in brief. A whole section also shows the rest."""
         kind, values = type(self.spec), self.spec.model_dump()
@@ -150,6 +166,8 @@ class Outline:
 
     def _index(self, node: Node) -> None:
         self.nodes[node.path] = node
+        for child in node.children:
+            self._index(child)
         for collection in node.collections:
             self.collections[collection.path] = collection
             for child in collection.nodes:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import InputError
 from core.models import User
-from core.specs import Location, Problem, Spec
+from core.specs import Location, Problem, Spec, Typed
 from studies import drafts, publishing
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Outline, path_of
@@ -54,8 +54,12 @@ def edit_part(request: HttpRequest, user: User, study: Study, path: str) -> Http
     node = Outline(protocol).nodes.get(path)
     if node is None:
         return _gone(request, study)
-    heading = f"{node.spec.label}: {node.name}" if len(node.location) > 1 else node.spec.label
-    return _edit(request, study, protocol, node.location, type(node.spec), node.spec.model_dump(), heading)
+    kind, value = type(node.spec), node.spec.model_dump()
+    if issubclass(kind, Typed) and (name := request.GET.get("type", "")) in dict(node.other_types):
+        kind = kind.registry[name]
+        value = {**{field: value[field] for field in kind.document_fields() if field in value}, "type": name}
+    heading = f"{kind.label}: {node.name}" if node.is_entry else kind.label
+    return _edit(request, study, protocol, node.location, kind, value, heading)
 
 
 @study_page
@@ -84,7 +88,7 @@ def _edit(
     value: dict[str, Any],
     heading: str,
 ) -> HttpResponse:
-    references = References(protocol, publishing.installation())
+    references = References(protocol, publishing.installation(study.slug))
     editor = PartEditor(kind, value, references, location, request.POST or None)
     revision, failure = study.revision, ""
     if request.method == "POST":
@@ -129,7 +133,7 @@ def rearrange(request: HttpRequest, user: User, study: Study, path: str) -> Http
     """Move a part up or down its list, or remove it."""
     protocol = study.draft_protocol()
     node = Outline(protocol).nodes.get(path)
-    if node is None or len(node.location) < 2:
+    if node is None or not node.is_entry:
         return _gone(request, study)
     shift = {"up": -1, "down": 1, "remove": 0}.get(request.POST.get("action", ""))
     if shift is None:

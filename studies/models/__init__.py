@@ -1,17 +1,36 @@
+from studies.models.contacts import Contact, Delivery, Invitation, OptOut
 from studies.models.observations import Event, Impression, Judgement, Slate, Visit
-from studies.models.participants import Mode, Participant, QuotaClaim, State, Transition
+from studies.models.participants import (
+    OPEN_STATES,
+    PLACED_STATES,
+    Exclusion,
+    Mode,
+    Participant,
+    Segment,
+    Sitting,
+    State,
+    Transition,
+)
 from studies.models.studies import Membership, PinnedModel, ProtocolVersion, Study
 
 __all__ = [
+    "OPEN_STATES",
+    "PLACED_STATES",
+    "Contact",
+    "Delivery",
     "Event",
+    "Exclusion",
     "Impression",
+    "Invitation",
     "Judgement",
     "Membership",
     "Mode",
+    "OptOut",
     "Participant",
     "PinnedModel",
     "ProtocolVersion",
-    "QuotaClaim",
+    "Segment",
+    "Sitting",
     "Slate",
     "State",
     "Study",

@@ -32,9 +32,14 @@ class Visit(models.Model):
     correct = models.BooleanField(null=True)
     solvable = models.BooleanField(null=True, help_text="Whether a correct item was on offer.")
     details = models.JSONField(default=dict, help_text="Whatever else this type of step records.")
+    signs = models.JSONField(null=True, help_text="What the data quality checks noticed, if anything.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["participant", "position"], name="one_visit")]
+
+    @property
+    def seconds(self) -> float | None:
+        return (self.submitted_at - self.shown_at).total_seconds() if self.submitted_at else None
 
 
 class Slate(models.Model):

@@ -49,6 +49,7 @@ class Study(models.Model):
         "ProtocolVersion", null=True, on_delete=models.PROTECT, related_name="+", help_text="The newest."
     )
     pilot_key = models.CharField(max_length=32, default=new_pilot_key)
+    erasures = models.PositiveIntegerField(default=0, help_text="Lets a running job notice one.")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = StudyQuerySet.as_manager()
@@ -60,6 +61,9 @@ class Study(models.Model):
     @property
     def pilot_path(self) -> str:
         return reverse("pilot", args=[self.slug, self.pilot_key])
+
+    def path_for(self, mode: str) -> str:
+        return self.pilot_path if mode == "pilot" else self.join_path
 
     def draft_protocol(self) -> Protocol:
         return parsing.parse(self.draft)

@@ -8,7 +8,7 @@ from itertools import chain
 from pydantic import ValidationError
 
 from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
-from studies.protocol import compatibility, conditions
+from studies.protocol import compatibility, conditions, fieldwork_checks
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
@@ -31,6 +31,7 @@ def blocking(
         _recommenders(protocol),
         _factors(protocol),
         _flow(protocol),
+        fieldwork_checks.blocking(protocol, references),
         compatibility.changed_meanings(protocol, earlier),
         _size(protocol) or _variables(protocol, references),
     )
@@ -52,6 +53,7 @@ def advice(protocol: Protocol) -> list[Problem]:
                 found.append(Problem(placed.location, message))
         has_ratings |= placed.step.collects_ratings
     found += _variables_inside_texts(protocol)
+    found += fieldwork_checks.advice(protocol)
     outcomes, repeated = (
         protocol.with_library().outcomes(),
         {p.step.key for p in protocol.placed_steps() if p.within},
@@ -162,9 +164,7 @@ def _size(protocol: Protocol) -> list[Problem]:
     count = math.prod(len(factor.levels) or 1 for factor in protocol.factors)
     if count > MAX_CONDITIONS:
         return [Problem(("factors",), f"these make {count:,} conditions; the limit is {MAX_CONDITIONS}")]
-    count = math.prod(
-        len(conditions.williams(len(each))) for each in conditions.repeated_sets(protocol).values()
-    )
+    count = math.prod(len(conditions.square(protocol, keys)) for keys in conditions.repeated_sets(protocol))
     if count > MAX_ORDERS:
         return [Problem(("factors",), f"the blocks need {count:,} orders; the limit is {MAX_ORDERS:,}")]
     return []

@@ -77,6 +77,12 @@ def changed_parts(old: Protocol, new: Protocol) -> list[str]:
             **{f"the questionnaire {page.key}": page for page in protocol.questionnaires},
             "the sequence of steps": [placed.step.key for placed in protocol.placed_steps()],
             "recruitment": protocol.recruitment,
+            "the weights of the levels": {
+                (f.key, level.key): level.weight
+                for f in protocol.factors
+                for level in f.levels
+                if level.weight != 1
+            },
         }
 
     before, after = parts(old), parts(new)

@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from itertools import product
 from typing import TypedDict
 
+from studies.protocol.apportionment import exact
 from studies.protocol.document import Factor, Protocol
 
 Levels = dict[str, str]
@@ -19,6 +22,7 @@ class PlannedStep(TypedDict):
     step: str
     levels: Levels
     period: int | None
+    wave: int
 
 
 def cell_id(levels: Levels) -> str:
@@ -54,16 +58,32 @@ def cells(protocol: Protocol) -> dict[str, Levels]:
     return {cell_id(levels): levels for levels in cross(protocol.factors_of("between"))}
 
 
+def weights(protocol: Protocol) -> dict[str, Fraction]:
+    """Each between condition's weight by id: the product of its levels' weights."""
+    between = protocol.factors_of("between")
+    return {
+        cell: math.prod((exact(f.level(levels[f.key]).weight) for f in between), start=Fraction(1))
+        for cell, levels in cells(protocol).items()
+    }
+
+
 def repeated_sets(protocol: Protocol) -> dict[tuple[str, ...], list[Levels]]:
     """Each set of within factors that a block repeats for, with its conditions."""
     sets = dict.fromkeys(placed.within for placed in protocol.placed_steps() if placed.within)
     return {keys: cross(factor for factor in protocol.factors if factor.key in keys) for keys in sets}
 
 
+def square(protocol: Protocol, keys: tuple[str, ...]) -> list[list[int]]:
+    """The orders of a set of within factors. Without the mirror images they are a plain Latin square."""
+    factors = [factor for factor in protocol.factors if factor.key in keys]
+    rows = williams(count := math.prod(len(factor.levels) for factor in factors))
+    return rows[:count] if all(factor.orders == "latin" for factor in factors) else rows
+
+
 def orders(protocol: Protocol) -> dict[str, Order]:
     """Every order by id. Blocks that repeat for the same factors share one sequence."""
     sets = repeated_sets(protocol)
-    squares = [[[levels[i] for i in row] for row in williams(len(levels))] for levels in sets.values()]
+    squares = [[[levels[i] for i in row] for row in square(protocol, keys)] for keys, levels in sets.items()]
     every = (dict(zip(sets, rows, strict=True)) for rows in product(*squares))
     return {order_id(order): order for order in every}
 
@@ -73,13 +93,15 @@ def order_in_words(protocol: Protocol, order: Order) -> str:
 
 
 def opening_plan(protocol: Protocol) -> list[PlannedStep]:
-    return [{"step": step.key, "levels": {}, "period": None} for step in protocol.opening_steps()]
+    return [{"step": step.key, "levels": {}, "period": None, "wave": 1} for step in protocol.opening_steps()]
 
 
 def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> list[PlannedStep]:
     """Every page of one tester, in order."""
     plan = opening_plan(protocol)
+    wave, breaks = 1, {step.key for step in protocol.waves()}
     for section in list(protocol.sections())[len(plan) :]:
+        wave += section[0].step.key in breaks
         repeats = order.get(section[0].within)
         for period, within in enumerate(repeats or [{}], start=1):
             plan += [
@@ -87,6 +109,7 @@ def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> l
                     "step": each.step.key,
                     "levels": {**between, **within},
                     "period": period if repeats else None,
+                    "wave": wave,
                 }
                 for each in section
             ]

@@ -1,4 +1,4 @@
-"""The top of the document, with factors and recruitment."""
+"""The top of the document, with its factors."""
 
 import re
 from collections import Counter
@@ -9,12 +9,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
-from core.registry import Registry
-from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, Typed
+from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec
 from studies.protocol.measures import Measure
 from studies.protocol.questions import Questionnaire, QuestionSpec
-from studies.protocol.rules import AnswerRule
+from studies.protocol.recruitment import Recruitment
+from studies.protocol.safeguards import Privacy, Quality
 from studies.protocol.steps import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
+from studies.protocol.waves import WaveSpec
 
 SCHEMA = 1
 
@@ -45,6 +46,7 @@ class Level(Keyed):
     set: dict[
         Annotated[str, AfterValidator(_variable_name)], Annotated[Markdown, BeforeValidator(_as_text)]
     ] = Field({}, title="Sets", description="Variables that steps use as $name.")
+    weight: Number = Field(1, gt=0, le=1_000, description="Its share of testers, in a between factor.")
 
 
 class Factor(Keyed):
@@ -55,6 +57,11 @@ class Factor(Keyed):
     title: Line = Field("", description="Its name in reports.")
     design: Literal["between", "within"] = Field(
         description="Between: each tester gets one level. Within: each tester gets all, in a block."
+    )
+    orders: Literal["williams", "latin"] = Field(
+        "williams",
+        description="For a within factor. latin halves the orders of an odd number of levels, "
+        "but no longer balances which level follows which.",
     )
     levels: list[Level] = Field([], max_length=50)
 
@@ -68,6 +75,8 @@ class Factor(Keyed):
         if not self.levels:
             yield Problem(("levels",), "the factor has no levels")
         for index, level in enumerate(self.levels):
+            if self.design == "within" and level.weight != 1:
+                yield Problem(("levels", index), "every tester gets every within level, so it has no weight")
             for name in self.variable_names():
                 if name not in level.set:
                     yield Problem(("levels", index), f"other levels set {name!r}, so this one must too")
@@ -75,46 +84,6 @@ class Factor(Keyed):
 
 def condition_key(factors: Iterable[Factor], levels: Mapping[str, str]) -> str:
     return "/".join(levels[factor.key] for factor in factors if factor.key in levels)
-
-
-class Quota(Keyed):
-    """A cap on the testers who meet all of its rules. Rules on several questions interlock."""
-
-    label = "Quota"
-
-    target: int = Field(ge=0, le=10_000_000, description="The most testers that it admits.")
-    when: list[AnswerRule] = Field([], title="Who counts")
-
-    def rule(self) -> str:
-        return ", and ".join(map(str, self.when))
-
-    def problems(self) -> Iterator[Problem]:
-        if not self.when:
-            yield Problem(("when",), "the quota has no rule to say who counts")
-
-
-class SourceSpec(Typed):
-    registry = Registry("source")
-
-
-class LinkSource(SourceSpec, name="link"):
-    """Anyone who has the link."""
-
-    label = "Open link"
-
-
-class Recruitment(Spec):
-    """Who may take part, and how many."""
-
-    label = "Recruitment"
-
-    target: int = Field(100, ge=1, le=10_000_000, description="The number of testers who should finish.")
-    hold_minutes: Number = Field(
-        30, gt=0, le=525_600, description="How long a tester keeps their place after their last answer."
-    )
-    source: Annotated[SerializeAsAny[SourceSpec], SourceSpec.of_its_type()] = LinkSource(type="link")
-    eligibility: list[AnswerRule] = Field([], description="A tester must meet every rule.")
-    quotas: list[Quota] = Field([], max_length=1_000)
 
 
 class End(Spec):
@@ -130,6 +99,10 @@ class End(Spec):
     )
     over_quota: Markdown = Field(
         "The study is full: every place that you could have had is taken.", title="When there is no place"
+    )
+    withdrawn: Markdown = Field("You have withdrawn from the study.", title="After withdrawing")
+    missed: Markdown = Field(
+        "The time for the next part has passed, so the study ends here for you.", title="After missing a wave"
     )
 
 
@@ -171,6 +144,8 @@ class Protocol(Spec):
     questionnaires: list[Questionnaire] = Field([], max_length=100)
     steps: list[Step] = Field([], max_length=200)
     end: End = End()
+    quality: Quality = Quality()
+    privacy: Privacy = Privacy()
     analysis: Analysis = Analysis()
 
     def with_library(self) -> Self:
@@ -196,6 +171,10 @@ class Protocol(Spec):
 
     def placed_steps(self) -> list[Placed]:
         return [placed for section in self.sections() for placed in section]
+
+    def waves(self) -> list[WaveSpec]:
+        """The steps that begin the second sitting and each later one."""
+        return [step for step in self.steps if isinstance(step, WaveSpec)]
 
     def opening_steps(self) -> list[StepSpec]:
         """The steps before a tester has a place: up to the last consent or screener, at least one."""

@@ -1,12 +1,15 @@
 """Questionnaires, their constructs and the types of question."""
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny
 
 from core.registry import Registry
 from core.specs import Keyed, Line, Markdown, Number, Pick, Problem, Typed, suggestion
+from studies.protocol import answer_ranges
+from studies.protocol.answer_ranges import AnswerRange
 from studies.protocol.measures import Measure
 from studies.protocol.rules import AnswerRule, range_problems
 
@@ -32,6 +35,27 @@ class QuestionSpec(Typed, Keyed):
     text: Line = Field("", description="What the tester reads.")
     hint: Line = Field("", description="Smaller text under the question.")
     required: bool = True
+    check: Literal["none", "attention", "comprehension"] = Field(
+        "none", description="A check flags the testers who give none of its expected answers."
+    )
+    expected: list[Line] = Field(
+        [], title="Expected answers", description="For a check: option keys or numbers."
+    )
+
+    def passes(self, answer: Any) -> bool:
+        """Whether this answer, or None for a skipped question, raises no flag."""
+        return self.check == "none" or self._expectation.holds({self.key: answer})
+
+    @property
+    def _expectation(self) -> AnswerRule:
+        return AnswerRule(question=self.key, one_of=self.expected)
+
+    def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
+        """Every possible answer, in order, in pieces that none of the rules divides."""
+        return []
+
+    def name_ranges(self, ranges: Sequence[AnswerRange]) -> str:
+        return answer_ranges.name_numbers(ranges)
 
     def measure(self, step: str) -> Measure:
         raise NotImplementedError
@@ -55,6 +79,14 @@ class QuestionSpec(Typed, Keyed):
             yield Problem(("text",), "the question has no text")
         if self.key == "csrfmiddlewaretoken":
             yield Problem(("key",), "this key is the name of a field that every page has")
+        if (self.check == "none") == bool(self.expected):
+            yield Problem(("expected",), "a check needs its expected answers, and only a check has them")
+        elif self.expected:
+            rule = self._expectation
+            found = [problem.message for problem in self.rule_problems(rule)]
+            if not found and not any(self.passes(each.sample) for each in self.answer_ranges([rule])):
+                found = ["no tester could give an expected answer"]
+            yield from (Problem(("expected",), message) for message in found)
 
 
 class LikertSpec(QuestionSpec, name="likert"):
@@ -78,6 +110,9 @@ class LikertSpec(QuestionSpec, name="likert"):
     def written_out(self) -> Self:
         return self if self.labels else self.model_copy(update={"labels": self.point_labels()})
 
+    def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
+        return answer_ranges.of_numbers(rules, 1, self.points, whole=True)
+
     def scored(self, answer: int) -> int:
         return self.points + 1 - answer if self.reversed else answer
 
@@ -100,6 +135,8 @@ class LikertSpec(QuestionSpec, name="likert"):
             yield Problem(("labels",), f"give {self.points} labels, or two for the ends, or none")
         if self.reversed and not self.construct_key:
             yield Problem(("reversed",), "only a question that belongs to a construct can be reversed")
+        if self.construct_key and self.check != "none":
+            yield Problem(("construct",), "a check cannot count towards a construct")
 
 
 class Option(Keyed):
@@ -119,6 +156,13 @@ class ChoiceSpec(QuestionSpec, name="choice"):
         options = tuple((option.key, option.text) for option in self.options)
         coding = "; ".join(f"{key} = {text}" for key, text in options)
         return Measure(step, self.key, self.text, "category", "answers", coding, options=options)
+
+    def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
+        return [AnswerRange(option.key) for option in self.options]
+
+    def name_ranges(self, ranges: Sequence[AnswerRange]) -> str:
+        texts = {option.key: option.text for option in self.options}
+        return " or ".join(f"“{texts[str(each.sample)]}”" for each in ranges)
 
     def rule_problems(self, rule: AnswerRule) -> Iterator[Problem]:
         keys = [option.key for option in self.options]
@@ -145,6 +189,9 @@ class NumberSpec(QuestionSpec, name="number"):
 
     def measure(self, step: str) -> Measure:
         return Measure(step, self.key, self.text, "number", "answers")
+
+    def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
+        return answer_ranges.of_numbers(rules, self.min, self.max, self.whole)
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
@@ -200,7 +247,8 @@ class Questionnaire(Keyed):
                 title, bounds = construct.title or construct.key, (1, scale[0].points)
                 yield Measure(step, construct.key, title, "number", "scores", f"Mean of {keys}", bounds)
         for question in self.questions:
-            yield question.measure(step)
+            measure = question.measure(step)
+            yield measure if question.check == "none" else replace(measure, is_detail=True)
 
     def with_library(self) -> Self:
         """The questionnaire with library wording and scoring copied in. Unknown entries stay named."""

@@ -1,6 +1,6 @@
 """What each kind of `Pick` field may name."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,9 +12,14 @@ from studies.protocol.questions import LIBRARY
 
 @dataclass(frozen=True)
 class Installation:
-    """What lies outside the document: each catalogue's name, with a way to get its items' facts."""
+    """What lies outside the document."""
 
     catalogues: Mapping[str, Callable[[], list[dict[str, Any]]]] = field(default_factory=dict)
+    """Each catalogue's name, with a way to get its items' facts."""
+    studies: Sequence[str] = ()
+    """The other studies that this one's team can open."""
+    refusal: Callable[[str], str | None] = lambda url: None
+    """Why the server may not call an address, if it may not."""
 
 
 class References:
@@ -34,6 +39,7 @@ class References:
             "attribute": lambda: sorted({name for item in self.items or () for name in item}),
             "catalogue": lambda: self.installation.catalogues,
             "construct": lambda: (c.key for c in protocol.questionnaires[int(location[1])].constructs),
+            "earlier study": lambda: self.installation.studies,
             "library entry": lambda: LIBRARY,
             "outcome": protocol.outcomes,
             "questionnaire": protocol.questionnaires_by_key,

@@ -8,7 +8,7 @@ from pydantic import Field
 from core.specs import Line, Number, Pick, Problem, Spec
 
 
-def _as_number(value: Any) -> float | None:
+def as_number(value: Any) -> float | None:
     try:
         return float(value)
     except (TypeError, ValueError):
@@ -18,13 +18,13 @@ def _as_number(value: Any) -> float | None:
 def _within(value: Any, low: float | None, high: float | None) -> bool:
     if low is None and high is None:
         return True
-    number = _as_number(value)
+    number = as_number(value)
     return number is not None and (low is None or number >= low) and (high is None or number <= high)
 
 
 def _among(value: Any, wanted: Sequence[str]) -> bool:
     if isinstance(value, int | float):
-        return value in map(_as_number, wanted)
+        return value in map(as_number, wanted)
     return value in wanted
 
 

@@ -34,6 +34,8 @@ class StepSpec(Typed, Keyed):
     can_come_first: ClassVar[bool] = False
     """Whether it can be shown to somebody of whom nothing is stored yet."""
     collects_ratings: ClassVar[bool] = False
+    may_repeat: ClassVar[bool] = True
+    """Whether it can stand inside a block."""
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -61,6 +63,9 @@ class StepSpec(Typed, Keyed):
 
     def decides_admission(self) -> bool:
         """Testers get their place and condition after the last such step."""
+        return False
+
+    def must_come_last(self) -> bool:
         return False
 
     def asks(self, questionnaires: Mapping[str, Questionnaire]) -> Questionnaire | None:
@@ -108,6 +113,23 @@ class ConsentSpec(TextSpec, name="consent"):
 
     def decides_admission(self) -> bool:
         return True
+
+
+class DebriefSpec(TextSpec, name="debrief"):
+    """What the study was really about. Testers who leave early read it on their final page."""
+
+    label = "Debriefing"
+    can_come_first = may_repeat = False
+
+    title: Annotated[Line, Bindable()] = Field("What this study was about", description="The heading.")
+    ask_again: bool = Field(
+        False,
+        title="Ask for consent again",
+        description="A tester who now says no is withdrawn, and still gets the completion code.",
+    )
+
+    def must_come_last(self) -> bool:
+        return self.ask_again
 
 
 class SurveySpec(StepSpec, name="survey"):
@@ -227,3 +249,5 @@ class BlockSpec(StepSpec, name="block"):
                 yield Problem(("steps", index), "blocks cannot nest; list several factors in repeat_for")
             if step.decides_admission():
                 yield Problem(("steps", index), "consent and screeners cannot be inside a block")
+            if not step.may_repeat:
+                yield Problem(("steps", index), f"a {step.type} step cannot be inside a block")

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -23,7 +24,12 @@ class Conclusion:
     correct: bool | None = None
     details: dict[str, Any] = field(default_factory=dict)
     traits: dict[str, Any] = field(default_factory=dict)
+    signs: dict[str, Any] = field(default_factory=dict)
+    """For the data quality flags."""
     ends_as: State | None = None
+    withdraws: bool = False
+    """Unlike `ends_as`, it lets the page count first, so that a last page still completes the study."""
+    reason: str = ""
 
 
 class StepType(Generic[S]):
@@ -60,6 +66,10 @@ class StepType(Generic[S]):
 
     def record(self, form: forms.Form) -> None:
         """Write this type's own rows, inside the submit's transaction."""
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        """What the tester was asked on a submitted page and what they gave, as they would recognise it."""
+        return iter(())
 
     @cached_property
     def impressions(self) -> list[Impression]:

@@ -1,4 +1,5 @@
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -83,3 +84,9 @@ class ChooseStep(StepType[ChooseSpec]):
     def record(self, form: Any) -> None:
         if form.chosen:
             Judgement.objects.create(impression=form.chosen, kind=Judgement.Kind.CHOICE)
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        chosen = Judgement.objects.filter(impression__slate__visit=self.visit)
+        title = chosen.values_list("impression__item__title", flat=True).first()
+        yield "Items shown", "\n".join(shown.item.title for shown in self.impressions)
+        yield self.spec.prompt, title or self.visit.get_outcome_display()

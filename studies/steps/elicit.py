@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -109,3 +110,8 @@ class ElicitStep(StepType[ElicitSpec]):
             for shown in self.impressions
             if (name := _field_name(shown)) in ratings
         )
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        rated = Judgement.objects.filter(impression__slate__visit=self.visit).order_by("pk")
+        for title, stars in rated.values_list("impression__item__title", "value"):
+            yield title, f"{stars:g} of 5 stars"

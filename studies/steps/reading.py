@@ -1,8 +1,12 @@
+from collections.abc import Iterator
+from typing import ClassVar
+
 from django import forms
 from django.http import QueryDict
 
 from studies.models import State
-from studies.protocol.steps import ConsentSpec, TextSpec
+from studies.protocol.steps import ConsentSpec, DebriefSpec, StepSpec, TextSpec
+from studies.protocol.waves import WaveSpec
 from studies.steps.base import Conclusion, StepType
 
 
@@ -11,21 +15,56 @@ class TextStep(StepType[TextSpec]):
     template = "studies/steps/text.html"
 
 
-class _ConsentForm(forms.Form):
-    consent = forms.ChoiceField(
-        label="Do you agree to take part?",
-        choices=[("yes", "Yes, I agree"), ("no", "No, I do not want to take part")],
-        error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose yes or no."),
-    )
+class WaveStep(StepType[WaveSpec]):
+    """The first page of a later wave. `studies.waves` holds the tester back until it opens."""
+
+    spec_class = WaveSpec
+    template = "studies/steps/text.html"
 
 
-class ConsentStep(StepType[ConsentSpec]):
-    spec_class = ConsentSpec
+class ConsentStep(StepType[TextSpec]):
+    spec_class: ClassVar[type[StepSpec]] = ConsentSpec
     template = "studies/steps/consent.html"
+    question = "Do you agree to take part?"
+    answers = {"yes": "Yes, I agree", "no": "No, I do not want to take part"}
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
-        return _ConsentForm(data)
+        form = forms.Form(data)
+        form.fields["consent"] = forms.ChoiceField(
+            label=self.question,
+            choices=list(self.answers.items()),
+            error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose yes or no."),
+        )
+        return form
+
+    def _details(self, form: forms.Form) -> dict[str, object]:
+        # The text is in the frozen version. These words are in the code, which may change.
+        answer = form.cleaned_data["consent"]
+        return {"consent": answer == "yes", "question": self.question, "answer": self.answers[answer]}
 
     def conclude(self, form: forms.Form) -> Conclusion:
-        agreed = form.cleaned_data["consent"] == "yes"
-        return Conclusion(details={"consent": agreed}, ends_as=None if agreed else State.DECLINED)
+        details = self._details(form)
+        return Conclusion(details=details, ends_as=None if details["consent"] else State.DECLINED)
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        if "consent" in self.visit.details:
+            yield self.question, self.answers["yes" if self.visit.details["consent"] else "no"]
+
+
+class DebriefStep(ConsentStep):
+    spec: DebriefSpec
+    spec_class = DebriefSpec
+    question = "Now that you know this, may we use your answers?"
+    answers = {"yes": "Yes, you may use them", "no": "No, withdraw me and leave them out of the results"}
+
+    def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
+        return super().form(data) if self.spec.ask_again else forms.Form(data)
+
+    def conclude(self, form: forms.Form) -> Conclusion:
+        if not self.spec.ask_again:
+            return Conclusion()
+        details = self._details(form)
+        return Conclusion(details=details, withdraws=not details["consent"], reason="after the debriefing")
+
+
+KINDS = (TextStep, ConsentStep, DebriefStep, WaveStep)

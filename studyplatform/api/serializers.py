@@ -47,8 +47,19 @@ class OutputSerializer(serializers.ModelSerializer[Output]):
 
     class Meta:
         model = Output
-        fields = ["id", "url", "study", "mode", "status", "progress", "error", "created_at", "files"]
-        read_only_fields = ["id"]
+        fields = [
+            "id",
+            "url",
+            "study",
+            "mode",
+            "status",
+            "progress",
+            "error",
+            "created_at",
+            "erased_at",
+            "files",
+        ]
+        read_only_fields = ["id", "erased_at"]
 
     def get_url(self, output: Output) -> str:
         return reverse(f"api-{output.kind}-detail", [output.pk], request=self.context["request"])

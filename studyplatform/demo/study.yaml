@@ -50,6 +50,11 @@ questionnaires:
     library: [trust, novelty, serendipity]
   - key: last_words
     questions:
+      - key: awake
+        type: likert
+        text: To show that you are reading, choose “Disagree” here.
+        check: attention
+        expected: [2]
       - key: comment
         type: text
         required: false
@@ -92,9 +97,17 @@ steps:
         correct: [{attribute: genres, contains: Thriller}]
       - {key: opinion, type: survey, title: Your view of these suggestions, questionnaire: impressions}
   - {key: closing, type: survey, title: One last thing, questionnaire: last_words}
+  - key: debriefing
+    type: debrief
+    text: |
+      Your lists came from one of three recommenders, picked by chance, and only one round gave reasons.
+      We compare how far people trust each kind.
 
 end:
   text: Study complete. Thank you; your answers are saved.
+
+quality:
+  exclude: [{flag: attention}]
 
 analysis:
   primary: [trust, novelty, serendipity, own_choice.seconds]

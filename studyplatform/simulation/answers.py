@@ -13,9 +13,11 @@ from studies.protocol.questions import (
     Questionnaire,
     QuestionSpec,
 )
+from studies.protocol.rules import AnswerRule
 from studyplatform.simulation.persona import Persona
 
 _SKIP_OPTIONAL = 0.3
+_CARELESS = 0.08
 # For each construct, remarks for when it was felt little and felt strongly.
 _REMARKS = {
     "trust": (
@@ -52,7 +54,15 @@ def fill(page: Questionnaire, step: str, persona: Persona, levels: Mapping[str, 
     for construct in page.constructs:
         persona.felt[construct.key].append(tendency(construct.key))
     asked = (q for q in page.questions if q.required or persona.rng.random() > _SKIP_OPTIONAL)
-    return {question.key: answer(question, persona, tendency(question.key)) for question in asked}
+    given = {question.key: answer(question, persona, tendency(question.key)) for question in asked}
+    checks = (q for q in page.questions if q.expected and persona.rng.random() > _CARELESS)
+    return given | {question.key: _expected(question) for question in checks}
+
+
+def _expected(check: QuestionSpec) -> str:
+    rule = AnswerRule(question=check.key, one_of=check.expected)
+    right = next(each.sample for each in check.answer_ranges([rule]) if check.passes(each.sample))
+    return right if isinstance(right, str) else f"{right:.15g}"
 
 
 @singledispatch

@@ -13,7 +13,7 @@ from core import clock
 from core.errors import InputError
 from core.jobs import Progress, no_progress
 from studies import simulated_arrival, versions
-from studies.models import Mode, Participant, State, Study
+from studies.models import Mode, Participant, Sitting, State, Study
 from studyplatform.simulation import effects as planting
 from studyplatform.simulation.page import Page
 from studyplatform.simulation.persona import Persona
@@ -52,6 +52,9 @@ def simulate(
         # They arrive in the past, so that every dropout's hold has lapsed by now.
         hold = timedelta(minutes=version.protocol.recruitment.hold_minutes)
         first_arrival = clock.now() - testers * _ARRIVAL_GAP - hold - timedelta(days=1)
+        first_arrival -= timedelta(
+            days=max((w.after_days + w.open_days + 1 for w in version.waves.values()), default=0)
+        )
         walker = _Walker(Client(enforce_csrf_checks=True, HTTP_HOST="localhost"), study, version)
         already, ends = earlier.count(), Counter[str]()
         for number in range(testers):
@@ -90,6 +93,9 @@ class _Walker:
         with clock.injected(lambda: now), simulated_arrival.of({"seed": seed, "planted": planted}):
             for position in range(pages + 1):
                 page = Page(self._client.get(self._path).text)
+                if page.outcome == "waiting":
+                    now = self._next_opening(seed)
+                    page = Page(self._client.get(self._path).text)
                 if page.outcome or position == leaves_at:
                     return page.outcome or State.EXPIRED.value
                 key, levels = self._planned(page, position)
@@ -105,6 +111,10 @@ class _Walker:
                 if response.status_code != 302:
                     raise InputError(f"The step {key!r} refused a simulated tester's answers: {move.fields}.")
         raise RuntimeError("A simulated tester did not reach a final page.")
+
+    def _next_opening(self, seed: int) -> datetime:
+        sittings = Sitting.objects.filter(participant__version=self._version.id, participant__seed=seed)
+        return sittings.filter(participant__mode=Mode.SIMULATED, finished_at=None)[0].opens_at
 
     def _planned(self, page: Page, position: int) -> tuple[str, dict[str, str]]:
         if position == 0:

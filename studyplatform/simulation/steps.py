@@ -5,7 +5,16 @@ from functools import singledispatch
 
 from catalogues.models import Item
 from studies.protocol.rules import all_hold
-from studies.protocol.steps import ChooseSpec, ConsentSpec, ElicitSpec, StepSpec, SurveySpec, TextSpec
+from studies.protocol.steps import (
+    ChooseSpec,
+    ConsentSpec,
+    DebriefSpec,
+    ElicitSpec,
+    StepSpec,
+    SurveySpec,
+    TextSpec,
+)
+from studies.protocol.waves import WaveSpec
 from studies.versions import Published
 from studyplatform.simulation import answers
 from studyplatform.simulation.page import Page
@@ -37,15 +46,20 @@ def act(spec: StepSpec, scene: Scene) -> Move:
 
 
 @act.register
-def _read(spec: TextSpec, scene: Scene) -> Move:
+def _read(spec: TextSpec | WaveSpec, scene: Scene) -> Move:
     return Move(scene.persona.seconds(3 + len(spec.text) / 20))
 
 
-@act.register
-def _consent(spec: ConsentSpec, scene: Scene) -> Move:
+@act.register(ConsentSpec)
+def _consent(spec: TextSpec, scene: Scene) -> Move:
     return Move(
         _read(spec, scene).seconds, {"consent": "no" if scene.persona.rng.random() < _DECLINE else "yes"}
     )
+
+
+@act.register
+def _debrief(spec: DebriefSpec, scene: Scene) -> Move:
+    return _consent(spec, scene) if spec.ask_again else _read(spec, scene)
 
 
 @act.register

@@ -12,11 +12,26 @@ import pytest
 from django.db import connection
 
 from core import clock
-from studies import admission, flow
+from core.uploads import Upload
+from studies import admission, flow, headcount
+from studies.deliveries import queue
 from studies.models import Judgement, Participant, Slate, Visit
+from studies.recruiting import invitations
+from studies.rights import erasure
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
-from tests.support.designs import CONSENT, OPINION, SCREENER, design, factor, mixed_design, publish, quota
+from tests.support.designs import (
+    CONSENT,
+    OPINION,
+    PROLIFIC,
+    SCREENER,
+    design,
+    factor,
+    mixed_design,
+    publish,
+    quota,
+    recruiting,
+)
 from tests.support.visitor import Visitor
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("films")]
@@ -46,14 +61,14 @@ def twin(visitor):
 @pytest.fixture
 def slow_count(monkeypatch):
     """Widen the gap between counting places and taking one."""
-    count = admission._places_taken
+    count = admission.places_taken
 
     def slowly(*arguments):
         counted = count(*arguments)
         time.sleep(0.1)
         return counted
 
-    monkeypatch.setattr(admission, "_places_taken", slowly)
+    monkeypatch.setattr(admission, "places_taken", slowly)
 
 
 def rush(**sections):
@@ -118,3 +133,52 @@ def test_two_simulations_at_once_send_nobody_twice():
     study = publish(design())
     at_once([partial(simulate, study, 4)] * 2)
     assert len(set(Participant.objects.values_list("seed"))) == Participant.objects.count() == 8
+
+
+def test_after_a_rush_one_lapsed_hold_reopens_exactly_one_place(slow_count):
+    assert rush(recruitment=QUOTA_OF_TWO)[None] == 2
+    lapsed = Participant.objects.filter(state="active").first()
+    Participant.objects.filter(pk=lapsed.pk).update(hold_until=clock.now())
+    visitors = [Visitor().submit() for _ in range(6)]
+    assert Counter(v.outcome for v in at_once([v.submit for v in visitors])) == {None: 1, "over_quota": 5}
+
+
+def test_one_panel_id_in_several_browsers_at_once_is_one_participant():
+    study = recruiting(factors=[factor("f", "between", "a", "b")], source=PROLIFIC, **QUOTA_OF_TWO)
+    browsers = [Visitor(PROLIFIC_PID="abc", SESSION_ID="s") for _ in range(4)]
+    while not all(browser.outcome for browser in browsers):
+        at_once([browser.submit for browser in browsers if not browser.outcome])
+    assert [browser.codes for browser in browsers] == [["DONE"]] * 4
+    counts = headcount.count(study, "live")
+    assert (counts.started, counts.quotas[0].completed, sum(c.assigned for c in counts.conditions)) == (
+        1,
+        1,
+        1,
+    )
+    assert (Visit.objects.count(), Answer.objects.count()) == (3, 5)
+
+
+def test_one_invitation_opened_by_several_at_once_enrols_one():
+    [invitation] = invitations.make_links(recruiting(source={"type": "invitation"}), 1)
+    at_once([Visitor(invitation=invitation.token).submit for _ in range(4)])
+    assert Participant.objects.count() == 1
+
+
+def test_several_workers_send_each_invitation_once(smtp):
+    study = recruiting(source={"type": "email"})
+    people = [f"p{number}@example.org" for number in range(12)]
+    upload = Upload("\n".join(people).encode(), "list.txt")
+    at_once([partial(invitations.add_list, study, upload)] * 2)
+    at_once([partial(invitations.send, study)] * 2)
+    at_once([queue.run_due] * 4)
+    assert sorted(message["To"] for message in smtp.messages) == sorted(people)
+
+
+def test_withdrawing_or_erasing_during_a_submit_never_leaves_a_place_taken():
+    study = recruiting()
+    for leave in [partial(erasure.withdraw, reason="test"), erasure.erase] * 4:
+        visitor = Visitor().screen()
+        last_page = partial(visitor.client.post, visitor.path, visitor.fields())
+        at_once([last_page, partial(leave, Participant.objects.latest("pk"))])
+    assert headcount.count(study, "live").states["withdrawn"] == Participant.objects.count() == 8
+    assert not Visit.objects.filter(participant__is_erased=True).exists()

@@ -1,20 +1,21 @@
+import random
 from collections import Counter
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from studies import headcount, publishing
+from studies import drafts, headcount, publishing
 from studies.models import Participant, Transition
 from surveys.models import Answer
-from tests.support.designs import CONSENT, OPINION, SCREENER, block, design, factor, publish, quota
+from tests.support.designs import CONSENT, OPINION, SHORT, block, design, factor, publish, quota, recruiting
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("films", "time")
 
-SHORT = [CONSENT, SCREENER, OPINION]
-
 
 def study_with(factors=(), steps=SHORT, **recruitment):
-    return publish(design(factors=list(factors), steps=steps, recruitment=recruitment))
+    return recruiting(steps, factors, **recruitment)
 
 
 def arrive(**answers):
@@ -128,13 +129,15 @@ def test_dropouts_are_replaced_in_their_own_condition(time):
     assert [(c.key, c.assigned, c.completed) for c in counts] == [("a", 10, 10), ("b", 16, 4), ("c", 10, 10)]
 
 
-def test_orders_are_balanced_inside_each_condition():
-    factors = [factor("f", "between", "a", "b"), factor("w", "within", "x", "y", "z")]
+@pytest.mark.parametrize(("orders", "expected"), [("williams", (12, {5})), ("latin", (6, {10}))])
+def test_orders_are_balanced_inside_each_condition(orders, expected):
+    factors = [factor("f", "between", "a", "b"), {**factor("w", "within", "x", "y", "z"), "orders": orders}]
     study_with(factors, steps=[CONSENT, block("w", OPINION)])
-    for _ in range(36):
+    for _ in range(60):
         Visitor().submit()
     seen = Counter((p.cell, *(page["levels"]["w"] for page in p.plan[1:])) for p in Participant.objects.all())
-    assert (len(seen), set(seen.values())) == (12, {3})
+    assert (len(seen), set(seen.values())) == expected
+    assert all({order[place] for order in seen} == set("xyz") for place in (1, 2, 3))
 
 
 def test_a_new_version_s_quotas_count_earlier_testers():
@@ -196,3 +199,105 @@ def test_pilot_runs_have_places_of_their_own():
     assert Counter(Participant.objects.values_list("mode", flat=True)) == {"pilot": 1, "live": 1}
     assert "May we?" in pilot.submit("restart").text
     assert Visitor("/s/trial/pilot/guess/").response.status_code == 404
+
+
+def levels():
+    return Counter(
+        Participant.objects.filter(state__in=["active", "completed"]).values_list("levels__f", flat=True)
+    )
+
+
+def test_weights_set_the_shares_of_the_conditions():
+    weighted = factor("f", "between", "a", "b", "c")
+    for level, weight in zip(weighted["levels"], (2, 1, 0.5), strict=True):
+        level["weight"] = weight
+    study_with([weighted], steps=[CONSENT, OPINION], target=14)
+    for expected in ({"a": 4, "b": 2, "c": 1}, {"a": 8, "b": 4, "c": 2}):
+        for _ in range(7):
+            Visitor().submit()
+        assert levels() == expected
+
+
+def test_returners_cannot_leave_one_condition_two_behind(time):
+    study_with([factor("f", "between", "a", "b", "c")], steps=[CONSENT, OPINION], target=4)
+    lapsed = []
+    for _ in range(3):
+        lapsed += [Visitor().submit() for _ in range(4)]
+        time.advance(hours=1)
+    conditions = list(Participant.objects.order_by("pk").values_list("levels__f", flat=True))
+    for _, visitor in sorted(zip(conditions, lapsed, strict=True), key=lambda pair: pair[0]):
+        visitor.finish()
+    assert levels() == {"a": 2, "b": 1, "c": 1}
+
+
+def test_stratifying_keeps_conditions_level_in_each_demographic_cell():
+    quotas = [quota("young", 50, age=(18, 29)), quota("old", 50, age=(30, 99))]
+    study_with([factor("f", "between", "a", "b")], quotas=quotas, stratify_by=["gender", "age"])
+    chance, seen = random.Random(1), Counter()
+    for _ in range(40):
+        gender, age = chance.choice(["woman", "man"]), chance.randint(18, 45)
+        arrive(gender=gender, age=age)
+        seen[gender, age < 30, Participant.objects.latest("pk").levels["f"]] += 1
+        assert abs(seen[gender, age < 30, "a"] - seen[gender, age < 30, "b"]) <= 1
+
+
+def test_stratifying_later_counts_those_who_came_before():
+    arms = [factor("f", "between", "a", "b")]
+    study_with(arms)
+    arrive(gender="woman"), arrive(gender="man")
+    first = dict(Participant.objects.values_list("traits__gender", "levels__f"))
+    study_with(arms, stratify_by=["gender"])
+    for gender in first:
+        arrive(gender=gender)
+        assert Participant.objects.latest("pk").levels["f"] != first[gender]
+
+
+def test_opening_and_closing_dates_go_by_the_study_s_time_zone(time):
+    # It is noon UTC on 1 March, which is 21:00 in Tokyo.
+    study_with(opens_at="2026-03-01 21:30", closes_at="2026-03-02", time_zone="Asia/Tokyo", hold_minutes=9999)
+    assert "has not opened yet" in Visitor().text
+    time.advance(minutes=30)
+    holding, screening = arrive(), Visitor().submit()
+    time.advance(hours=26, minutes=29)
+    assert "May we?" in Visitor().text
+    time.advance(minutes=1)
+    assert "is closed" in Visitor().text
+    assert (screening.submit().outcome, holding.finish().outcome) == ("over_quota", "completed")
+
+
+def test_admission_takes_no_more_statements_in_a_large_study():
+    study = study_with(
+        [factor("f", "between", "a", "b")], target=9999, quotas=[quota("w", 9999, gender="woman")]
+    )
+    arrive().finish()
+
+    def statements():
+        visitor = Visitor().submit()
+        with CaptureQueriesContext(connection) as captured:
+            visitor.client.post(visitor.path, visitor.fields())
+        return len(captured)
+
+    few, model = statements(), Participant.objects.filter(state="completed").values()[0]
+    copies = ({**model, "id": None, "public_id": n, "token_digest": n} for n in range(500))
+    Participant.objects.bulk_create(Participant(**copy) for copy in copies)
+    assert (statements(), headcount.count(study, "live").quotas[0].completed) == (few, 501)
+
+
+def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):
+    quotas = [quota("women", 1, gender="woman"), {**quota("men", None, gender="man"), "percent": 50}]
+    study = study_with(target=2, quotas=quotas)
+    drafts.save_draft(study, {**study.draft, "title": "Half-built"}, study.revision)
+    assert [arrive().finish().outcome, arrive().outcome] == ["completed", "over_quota"]
+
+    def send(version, **figures):
+        return admin_client.post("/admin/studies/trial/recruit/targets/", {"version": version, **figures})
+
+    assert send(1, **{"target": 6, "cap-women": 3}).status_code == 302
+    study.refresh_from_db()
+    assert (study.version.protocol.title, study.draft["title"]) == ("A trial", "Half-built")
+    for plan in (study.version.protocol.recruitment, study.draft_protocol().recruitment):
+        assert (plan.target, plan.caps()) == (6, {"women": 3, "men": 3})
+    assert arrive().finish().outcome == "completed"
+    assert "cannot drop to 1: 2 testers" in send(2, **{"target": 6, "cap-women": 1}).text
+    assert "Another version" in send(1, **{"target": 9, "cap-women": 9}).text
+    assert study.versions.count() == 2

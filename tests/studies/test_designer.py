@@ -8,6 +8,7 @@ from studies.designer.outline import Outline
 from studies.models import Study
 from studies.protocol import parsing
 from studies.protocol.questions import QuestionSpec
+from studies.protocol.sources import SourceSpec
 from studies.protocol.steps import StepSpec
 from tests.support.designs import factor, mixed_design, quota
 
@@ -53,7 +54,14 @@ def draft():
 
 def test_saving_any_form_untouched_changes_nothing(admin_client, study):
     paths = list(Outline(study.draft_protocol()).nodes)
-    assert {"basics", "recruitment/quotas/0", "steps/3/steps/1", "end", "analysis"} <= set(paths)
+    assert {
+        "basics",
+        "recruitment/quotas/0",
+        "steps/3/steps/1",
+        "end",
+        "quality",
+        "recruitment/source",
+    } <= set(paths)
     for path in paths:
         assert save(admin_client, f"edit/{path}/").status_code == 302, path
         assert draft() == study.draft, path
@@ -88,8 +96,8 @@ def test_rows_are_edited_removed_and_added(admin_client, study):
     }
     save(admin_client, "edit/factors/0/", **changes)
     assert draft()["factors"][0]["levels"] == [
-        {"key": "zz_b", "title": "Near", "set": {"source": "zz_near"}},
-        {"key": "c", "title": "", "set": {"source": "x"}},
+        {"key": "zz_b", "title": "Near", "set": {"source": "zz_near"}, "weight": 1},
+        {"key": "c", "title": "", "set": {"source": "x"}, "weight": 1},
     ]
     assert "there is no recommender called &#x27;x&#x27;" in admin_client.get(HOME).text
 
@@ -140,3 +148,13 @@ def test_an_exported_draft_imports_as_another_study_but_not_over_one(admin_clien
     assert Study.objects.get(slug="copy").draft == {**study.draft, "slug": "copy"}
     upload(b"slug: other\ntitle: Replaced", HOME + "import/")
     assert Study.objects.get(slug="trial").title == "Replaced"
+
+
+@pytest.mark.parametrize("kind", [kind for kind in SourceSpec.registry if kind != "link"])
+def test_the_source_can_change_type_and_keeps_what_the_types_share(admin_client, study, kind):
+    save(admin_client, "edit/recruitment/source/", completion_code="DONE", id_parameter="who")
+    row = {"exits-0-outcome": "screened_out", "exits-0-code": "OUT"}
+    assert save(admin_client, f"edit/recruitment/source/?type={kind}", **row).status_code == 302
+    source = draft()["recruitment"]["source"]
+    assert (source["type"], source["completion_code"], source["exits"][0]["code"]) == (kind, "DONE", "OUT")
+    assert "screened_out OUT" in admin_client.get(HOME).text

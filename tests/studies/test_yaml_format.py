@@ -24,7 +24,7 @@ def round_trip(protocol):
 def test_the_reference_studies_import_unchanged_and_keep_their_hash(reference, name):
     protocol = yaml_format.load((reference / f"studies/{name}.yaml").read_bytes(), name).protocol
     assert checks.blocking(protocol, Installation({"movielens": lambda: [{"genres": ["Comedy"]}] * 9})) == []
-    assert checks.advice(protocol) == []
+    assert {each.location for each in checks.advice(protocol)} == {("recruitment", "quotas")}
     before, after = round_trip(protocol)
     assert before.hash == after.hash
 

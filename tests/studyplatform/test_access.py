@@ -9,7 +9,9 @@ from analysis import outputs
 from catalogues import storage
 from core import jobs
 from core.models import ApiToken, Job, User
+from studies.models import Participant
 from tests.support.designs import design, publish
+from tests.support.visitor import Visitor
 
 MEMBERS = {
     **dict.fromkeys(
@@ -19,9 +21,14 @@ MEMBERS = {
         ["add-part", "monitor", "team", "reports", "simulate", "output-progress", "download"], "get"
     ),
     **dict.fromkeys(["rearrange", "request-output"], "post"),
-    "view-report": "get",
+    **dict.fromkeys(["view-report", "quota-check", "population", "testers", "tester"], "get"),
 }
-OWNERS = dict.fromkeys(["publish", "set-status", "change-member"], "post")
+OWNERS = {
+    **dict.fromkeys(["change-targets", "invitations", "payments"], "get"),
+    **dict.fromkeys(["download-invitations", "download-contacts"], "get"),
+    **dict.fromkeys(["publish", "set-status", "change-member", "retry-deliveries", "release-places"], "post"),
+    "remove-tester": "post",
+}
 FORM = {
     "action": "up",
     "kind": "export",
@@ -30,6 +37,7 @@ FORM = {
     "role": "member",
     "revision": 1,
 }
+OWN_FORMS = {"remove-tester": {"action": "withdraw"}}
 
 
 @pytest.fixture
@@ -61,13 +69,17 @@ def study_routes():
 @pytest.mark.parametrize("role", ["owner", "member", "outsider", None])
 def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     assert set(study_routes()) == {*MEMBERS, *OWNERS}
+    Visitor().finish()
     if role:
         client.force_login(people[role])
     for name, method in {**MEMBERS, **OWNERS}.items():
         values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html"}
         values["path"] = "factors" if name == "add-part" else "steps/3"
+        values["public_id"] = Participant.objects.get().public_id
         url = reverse(name, kwargs={key: values[key] for key in re.findall(r":(\w+)>", study_routes()[name])})
-        response = client.post(url, FORM) if method == "post" else client.get(url)
+        response = (
+            client.post(url, {**FORM, **OWN_FORMS.get(name, {})}) if method == "post" else client.get(url)
+        )
         if role is None:
             assert response.url.startswith("/admin/login/"), name
         elif role == "outsider" or (role == "member" and name in OWNERS):

@@ -16,7 +16,8 @@ def test_from_real_ratings_and_a_study_file_to_a_report_and_tables(installation,
     study = installation.json("study", "import", reference / "studies/first-study.yaml", "--publish")
     assert (study["slug"], study["version"], study["join_path"]) == ("first-study", 1, "/s/first-study/")
     (folder / "again.yaml").write_text(run("study", "export", "first-study").stdout)
-    assert installation.json("study", "import", "again.yaml", "--publish") == study
+    again = installation.json("study", "import", "again.yaml", "--publish")
+    assert {**again, "warnings": len(again["warnings"])} == {**study, "warnings": len(study["warnings"])}
 
     completed = installation.json("simulate", "first-study", "--testers", 12, "--seed", 3)["states"][
         "completed"

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.usefixtures("films")
 
 
 def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(films):
-    study = demo.published_study(films)
+    document = demo.published_study(films).draft
+    document["steps"].insert(-2, {"key": "later", "type": "wave"})
+    study = publish(document)
     used = {
         (type(part).registry.family, part.type)
         for _, part in study.version.protocol.parts()

@@ -11,6 +11,8 @@ SCREENER = {"key": "screener", "type": "survey", "questionnaire": "about", "scre
 TASTES = {"key": "tastes", "type": "elicit", "min_items": 3, "length": 6}
 PICK = {"key": "pick", "type": "choose", "recommender": "zz_crowd", "length": 5}
 OPINION = {"key": "opinion", "type": "survey", "questionnaire": "opinion"}
+SHORT = [CONSENT, SCREENER, OPINION]
+PROLIFIC = {"type": "prolific", "completion_code": "DONE"}
 
 _BASE = {
     "schema": 1,
@@ -81,6 +83,16 @@ def quota(key, target, **answers):
         for question, test in answers.items()
     ]
     return {"key": key, "target": target, "when": rules}
+
+
+def wave(number, **settings):
+    """The break before a wave, and that wave's two pages."""
+    start = {"key": f"wave{number}", "type": "wave", "after_days": 7 * (number - 1), **settings}
+    return [start, {**OPINION, "key": f"first{number}"}, {**OPINION, "key": f"second{number}"}]
+
+
+def recruiting(steps=SHORT, factors=(), **recruitment):
+    return publish(design(factors=list(factors), steps=steps, recruitment=recruitment))
 
 
 def mixed_design(**sections):

@@ -32,7 +32,7 @@ def is_listening(port):
 
 
 @contextmanager
-def postgresql():
+def postgresql(durable=False):
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
     if not found[-1]:
         pytest.skip("PostgreSQL's server programs are not installed")
@@ -47,7 +47,7 @@ def postgresql():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         call("initdb", "--username=tester", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-        options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off"
+        options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync={durable}"
         call("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", options)
         try:
             yield f"postgresql://tester@127.0.0.1:{port}/postgres"

@@ -7,9 +7,30 @@ _USUAL = {"consent": "yes", "age": "30", "gender": "woman"}
 
 
 class Visitor:
-    def __init__(self, path="/s/trial/"):
+    def __init__(self, path="/s/trial/", **query):
         self.path, self.client = path, Client(enforce_csrf_checks=True, HTTP_HOST="localhost")
-        self.reload()
+        self.open(**query)
+
+    def open(self, **query):
+        return self._read(self.client.get(self.path, query))
+
+    def follow(self, link):
+        """Open an address, or the link with this text."""
+        anchor = self.page.find("a", string=lambda text: text and link in text)
+        self.here = anchor["href"] if anchor else link
+        return self._read(self.client.get(self.here, follow=True))
+
+    def confirm(self):
+        """Send the form of the page that `follow` opened."""
+        return self._read(self.client.post(self.here, self.fields(), follow=True))
+
+    @property
+    def codes(self):
+        return [code.text for code in self.page.select(".code")]
+
+    @property
+    def exits(self):
+        return [link["href"] for link in self.page.select(".card a")]
 
     def reload(self, path=None):
         return self._read(self.client.get(path or self.path))

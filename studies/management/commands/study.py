@@ -64,8 +64,14 @@ class Command(commands.Command):
         """Count participants by state, quota and condition."""
         study = Study.objects.named(slug)
         counts = headcount.count(study, mode)
+        outlook = headcount.outlook(study, counts)
+        warnings = list(outlook.warnings()) if outlook else []
+        still_open = [
+            {"answers": str(each), "places": places} for each, places in (outlook.open if outlook else ())
+        ]
+        self.warn(warnings)
         lines = [
-            f"{study.slug} ({study.status}): {counts.states['completed']} of {counts.target} {mode} testers",
+            f"{study.slug} ({study.status}): {counts.completed} of {counts.target} {mode} testers",
             *(f"  {label}: {number}" for label, number in counts.labelled_states),
             *(
                 f"Quota {q.key}: {q.completed} completed and {q.held} held of {q.target}"
@@ -76,5 +82,14 @@ class Command(commands.Command):
                 for c in counts.conditions
                 if c.key
             ),
+            *(f"Wave {w.wave}: {w.finished} finished" for w in counts.waves),
+            *(f"Open for {each['answers']} ({each['places']} at most)" for each in still_open[:20]),
         ]
-        self.answer(options, {"slug": slug, "status": study.status, **asdict(counts)}, "\n".join(lines))
+        data = {
+            "slug": slug,
+            "status": study.status,
+            **asdict(counts),
+            "open": still_open,
+            "warnings": warnings,
+        }
+        self.answer(options, data, "\n".join(lines))

@@ -4,6 +4,7 @@
   const form = document.getElementById("step");
   const hidden = (name) => form.querySelector(`input[type=hidden][name="${name}"]`);
   const answers = [...form.querySelectorAll("textarea, input:not([type=hidden])")];
+  if (hidden("_zone")) hidden("_zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
   // What this page has gathered, kept across reloads and error messages until the next page replaces it.
   const slot = `page ${location.pathname}`;

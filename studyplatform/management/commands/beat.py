@@ -5,7 +5,7 @@ from studyplatform.celery import app
 
 
 class Command(commands.Command):
-    help = "Run the Celery scheduler alone. It has lost jobs sent again."
+    help = "Run the Celery scheduler alone. It starts mail, credit, retention and the redoing of lost jobs."
 
     def run(self, **options: Any) -> None:
         # The schedule is fixed, so nothing needs a state file that a crash could spoil.

@@ -29,6 +29,7 @@ class Command(commands.Command):
         address, serves = serving.Address(options["host"], options["port"]), not options["no_serve"]
         if serves:
             address.check()
+            address.tell_workers()
         folder = commands.output_folder(options["out"] or settings.DATA_DIR / "demo-report")
         source = movielens.read_path(options["catalogue"]) if options["catalogue"] else None
         self.warn(source.warnings if source else [])

@@ -17,6 +17,7 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         address = serving.Address(options["host"], options["port"])
         address.check()
+        address.tell_workers()
         lines = [
             f"Admin:  {address.url}/admin/",
             f"Login:  {serving.login_notice()}",

@@ -1,0 +1,104 @@
+"""Time the submit that gives a tester their place, with few and with many earlier participants.
+
+    .venv/bin/python benchmarks/admission.py [--postgresql]
+
+It uses a throw-away installation, and exits with 1 if the target is missed. The earlier participants are
+copies of simulated ones. The time is the whole request, with its commit, without a network.
+"""
+
+import argparse
+import json
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+SIZES, ARRIVALS, TARGET_MS = (500, 50_000), 300, 50
+
+
+def measure() -> dict[int, dict[str, float]]:
+    from django.db import connection
+    from django.test.utils import CaptureQueriesContext
+
+    from catalogues import builtin, storage
+    from core import commands
+    from studies.models import Participant, Study
+    from studyplatform import demo
+    from tests.support.designs import publish
+    from tests.support.visitor import Visitor
+
+    commands.migrate()
+    document = demo.published_study(storage.save("films", builtin.read())).draft
+    plan = document["recruitment"]
+    plan["stratify_by"] = ["gender", "age"]
+    for capped in (plan, *plan["quotas"]):
+        capped["target"] = 1_000_000
+    study, chance = publish(document), random.Random(1)
+
+    def admit() -> tuple[float, int]:
+        visitor = Visitor(study.join_path).submit()
+        form = visitor.fields(age=chance.randint(18, 70), gender=chance.choice(["woman", "man", "another"]))
+        with CaptureQueriesContext(connection) as statements:
+            start = time.perf_counter()
+            status = visitor.client.post(visitor.path, form).status_code
+            elapsed = time.perf_counter() - start
+        if status != 302 or Participant.objects.latest("pk").state != "active":
+            raise SystemExit("A tester got no place, so the time means nothing.")
+        return 1000 * elapsed, len(statements)
+
+    def grow(study: Study, size: int, models: list[Any]) -> None:
+        # Every one holds a place, which is the most that admission can have to count.
+        names = (f"copy{number}" for number in range(study.participants.count(), size))
+        rows = ({**chance.choice(models), "id": None, "public_id": n, "token_digest": n} for n in names)
+        Participant.objects.bulk_create((Participant(**row) for row in rows), batch_size=2_000)
+        study.participants.update(state="completed")
+
+    for _ in range(100):
+        admit()
+    models, results = list(Participant.objects.values()), {}
+    for size in SIZES:
+        grow(study, size, models)
+        times, statements = zip(*(admit() for _ in range(ARRIVALS)), strict=True)
+        p95 = statistics.quantiles(times, n=20)[-1]
+        results[size] = {
+            "median_ms": round(statistics.median(times), 1),
+            "p95_ms": round(p95, 1),
+            "statements": max(statements),
+        }
+    connection.close()
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--postgresql", action="store_true", help="Start a server, and use it in place of SQLite."
+    )
+    uses_postgresql = parser.parse_args().postgresql
+    with ExitStack() as stack:
+        import django
+
+        from tests.support import services
+
+        os.environ.update(
+            STUDYPLATFORM_DATA_DIR=stack.enter_context(tempfile.TemporaryDirectory()),
+            DATABASE_URL=stack.enter_context(services.postgresql(durable=True)) if uses_postgresql else "",
+            DJANGO_SETTINGS_MODULE="studyplatform.settings",
+        )
+        django.setup()
+        results = measure()
+    few, many = (results[size] for size in SIZES)
+    is_met = many["p95_ms"] < TARGET_MS and many["statements"] <= few["statements"]
+    print(json.dumps({"database": "postgresql" if uses_postgresql else "sqlite", **results, "met": is_met}))
+    sys.exit(not is_met)
+
+
+if __name__ == "__main__":
+    main()

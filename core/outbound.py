@@ -1,0 +1,72 @@
+"""Requests from this server to others: only to allowed hosts, within a time and a size."""
+
+import http.client
+import time
+import urllib.error
+import urllib.request
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.utils.http import is_same_domain
+
+_MAX_BYTES = 2**20
+
+
+class OutboundError(Exception):
+    """Its message never holds the address, which may carry a secret."""
+
+    def __init__(self, message: str, may_pass: bool = True) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
+        """Whether trying again later could help."""
+
+
+def refusal(url: str) -> str | None:
+    """Why the server may not call this address, if it may not."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if parts.scheme not in ("http", "https") or parts.username is not None:
+        return "the server calls only plain http and https addresses"
+    if not any(is_same_domain(host, allowed) for allowed in settings.OUTBOUND_HOSTS):
+        return f"the server may not call {host}; its operator can add it to STUDYPLATFORM_OUTBOUND_HOSTS"
+    return None
+
+
+def _check(url: str) -> None:
+    if reason := refusal(url):
+        raise OutboundError(reason, may_pass=False)
+
+
+class _CheckedRedirects(urllib.request.HTTPRedirectHandler):
+    max_redirections = 3
+
+    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:
+        _check(arguments[-1])
+        return super().redirect_request(*arguments)
+
+
+def get(url: str) -> bytes:
+    _check(url)
+    host, seconds = urlsplit(url).hostname, settings.OUTBOUND_SECONDS
+    deadline, body = time.monotonic() + seconds, b""
+    try:
+        with urllib.request.build_opener(_CheckedRedirects).open(url, timeout=seconds) as response:
+            while chunk := response.read1(2**16):
+                body += chunk
+                if len(body) > _MAX_BYTES:
+                    raise OutboundError(f"{host} sent more than {_MAX_BYTES >> 20} MB")
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+    except urllib.error.HTTPError as error:
+        error.close()
+        may_pass = error.code >= 500 or error.code in (408, 429)
+        raise OutboundError(f"{host} answered with status {error.code}", may_pass) from None
+    except (http.client.InvalidURL, UnicodeError):
+        raise OutboundError(f"the address at {host} is not valid", may_pass=False) from None
+    except (OSError, http.client.HTTPException) as error:
+        cause = getattr(error, "reason", error)
+        if isinstance(cause, TimeoutError):
+            raise OutboundError(f"{host} did not answer within {seconds:g} s") from None
+        raise OutboundError(f"{host} could not be reached ({cause})") from None
+    return body

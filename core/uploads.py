@@ -1,0 +1,45 @@
+"""Getting a small table from a form or a command line."""
+
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from django import forms
+
+from core.errors import InputError
+
+MAX_TABLE_BYTES = 20 * 2**20
+
+
+class Upload(NamedTuple):
+    content: bytes
+    name: str
+
+
+def _limited(file: IO[bytes], name: str) -> Upload:
+    content = file.read(MAX_TABLE_BYTES + 1)
+    if len(content) > MAX_TABLE_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_TABLE_BYTES >> 20} MB.")
+    return Upload(content, name)
+
+
+def from_path(path: Path) -> Upload:
+    with path.open("rb") as file:
+        return _limited(file, str(path))
+
+
+class TableForm(forms.Form):
+    file = forms.FileField(required=False, label="A CSV file")
+    pasted = forms.CharField(
+        required=False, strip=False, label="Or paste it here", widget=forms.Textarea({"rows": 6})
+    )
+
+    def clean(self) -> dict[str, Any]:
+        file, pasted = self.cleaned_data.get("file"), self.cleaned_data.get("pasted", "")
+        if not self.errors and bool(file) == bool(pasted.strip()):
+            raise forms.ValidationError("Choose a file or paste a table" + (", not both." if file else "."))
+        return self.cleaned_data
+
+    def upload(self) -> Upload:
+        if file := self.cleaned_data["file"]:
+            return _limited(file, file.name)
+        return Upload(self.cleaned_data["pasted"].encode(), "The pasted table")

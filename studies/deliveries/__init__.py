@@ -1,0 +1,1 @@
+"""Mail and credit that are owed to testers, sent by a worker."""

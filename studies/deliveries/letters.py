@@ -1,0 +1,84 @@
+"""Invitations and reminders. Each function sends one, and returns its new status."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.core import signing
+from django.urls import reverse
+
+from core import mail
+from core.addresses import site_address
+from core.outbound import OutboundError
+from studies import endings, versions
+from studies.entry.keys import Known
+from studies.models import Contact, Delivery, Invitation, OptOut, Study
+from studies.models.contacts import address_digest
+from studies.protocol.sources import PLACEHOLDER, EmailSource
+
+
+class NotNeededError(Exception):
+    """Says why."""
+
+
+def opt_out_signer() -> signing.Signer:
+    return signing.Signer(salt="opt out", sep="~")
+
+
+def invitation_link(study: Study, token: str, site: str) -> str:
+    return f"{site}{study.join_path}?invitation={token}"
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    template = template if values["name"] else template.replace(" {name}", "")
+    return PLACEHOLDER.sub(lambda match: values[match[1]], template)
+
+
+def invitation_text(study: Study, invitation: Invitation) -> tuple[str, str]:
+    """The subject and the body."""
+    version = versions.load(study.version_id)
+    if not isinstance(source := version.source, EmailSource):
+        raise OutboundError("the study no longer recruits by e-mail", may_pass=False)
+    link = invitation_link(study, invitation.token, site_address())
+    values = {"name": invitation.name, "title": version.protocol.title, "link": link}
+    return _fill(source.subject, values), _fill(source.message, values)
+
+
+def invite(delivery: Delivery, now: datetime) -> str:
+    invitation = Invitation.objects.get(pk=delivery.invitation_id or 0)
+    if invitation.is_revoked or invitation.used_at:
+        raise NotNeededError("the invitation is used or withdrawn")
+    return _send(delivery, invitation.email, *invitation_text(delivery.study, invitation))
+
+
+def remind(delivery: Delivery, now: datetime) -> str:
+    participant, wave = delivery.tester(), delivery.wave
+    sitting = participant.sittings.get(wave=wave)
+    if participant.outcome(now) or sitting.finished_at or sitting.is_missed(now) or not sitting.closes_at:
+        raise NotNeededError("the wave is finished or closed")
+    version = versions.load(participant.version_id)
+    title, link = version.protocol.title, site_address() + Known(participant, delivery.study.slug).return_path
+    body = (
+        f"Hello,\n\nPart {wave} of {version.last_wave} of the study “{title}” is open until "
+        f"{endings.local_time(sitting.closes_at, participant, wave)}.\n\n"
+        f"This link takes you to where you stopped. It is yours alone, so please do not pass it on:\n\n{link}"
+    )
+    email = Contact.objects.filter(participant=participant).values_list("email", flat=True).first()
+    return _send(delivery, email or "", f"Part {wave} of “{title}” is open", body)
+
+
+def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
+    if not email:
+        raise NotNeededError("there is no address")
+    digest = address_digest(email)
+    if OptOut.objects.filter(digest=digest).exists():
+        raise NotNeededError("the address has opted out")
+    study = delivery.study
+    stop = site_address() + reverse("opt-out", args=[study.slug, opt_out_signer().sign(digest)])
+    contact = versions.load(study.version_id).protocol.privacy.contact
+    footer = (
+        f"Questions: {contact}\n" * bool(contact)
+        + f"To get no more mail about studies from this site:\n{stop}"
+    )
+    headers = {"List-Unsubscribe": f"<{stop}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
+    mail.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers)
+    return Delivery.Status.FILED if mail.goes_to_files() else Delivery.Status.SENT

@@ -1,0 +1,87 @@
+"""Carrying out what is due. Each row is claimed by a conditional update, so workers may overlap."""
+
+import logging
+import time
+from datetime import datetime, timedelta
+
+from core import clock, mail
+from core.outbound import OutboundError
+from studies import admission, versions
+from studies.deliveries import credit, letters
+from studies.models import Delivery, Study
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 12
+
+_Status = Delivery.Status
+_HANDLERS = {
+    Delivery.Kind.CREDIT: credit.grant,
+    Delivery.Kind.REMINDER: letters.remind,
+    Delivery.Kind.INVITATION: letters.invite,
+}
+_LEASE = timedelta(minutes=10)
+_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=30), timedelta(hours=6)
+
+
+def run_due(seconds: float = 8) -> None:
+    """Stops after about `seconds`, so that a long list never holds a worker. Invitations go last."""
+    deadline = time.monotonic() + seconds
+    _recover(clock.now())
+    for kind in _HANDLERS:
+        waiting = Delivery.objects.filter(status=_Status.WAITING, kind=kind).order_by("due_at")
+        while time.monotonic() < deadline and (delivery := waiting.filter(due_at__lte=clock.now()).first()):
+            if kind != Delivery.Kind.INVITATION or _may_invite(delivery.study, clock.now()):
+                _attempt(delivery, clock.now())
+
+
+def _recover(now: datetime) -> None:
+    """After a worker died: a credit can safely be asked for twice, but a message is sent at most once."""
+    lost = Delivery.objects.filter(status=_Status.SENDING, due_at__lte=now)
+    if lost.exists():
+        lost.filter(kind=Delivery.Kind.CREDIT).update(status=_Status.WAITING)
+        lost.update(status=_Status.UNCONFIRMED, note="the worker stopped while sending it")
+
+
+def _may_invite(study: Study, now: datetime) -> bool:
+    status = admission.status_now(study.status, versions.load(study.version_id).protocol.recruitment, now)
+    waiting = study.deliveries.filter(status=_Status.WAITING, kind=Delivery.Kind.INVITATION)
+    if status == Study.Status.CLOSED:
+        waiting.update(status=_Status.FAILED, note="the study is closed")
+    elif status != Study.Status.OPEN:
+        waiting.update(due_at=now + timedelta(minutes=1), note="the study is not open")
+    return status == Study.Status.OPEN
+
+
+def _attempt(delivery: Delivery, now: datetime) -> None:
+    row, attempts = Delivery.objects.filter(pk=delivery.pk), delivery.attempts + 1
+    unclaimed = row.filter(status=_Status.WAITING, attempts=delivery.attempts)
+    if not unclaimed.update(status=_Status.SENDING, attempts=attempts, due_at=now + _LEASE):
+        return
+    due_at, note = now, ""
+    try:
+        status = _HANDLERS[Delivery.Kind(delivery.kind)](delivery, now)
+    except letters.NotNeededError as reason:
+        status, note = _Status.CANCELLED, str(reason)
+    except mail.UnconfirmedError as error:
+        status, note = _Status.UNCONFIRMED, str(error)
+    except OutboundError as error:
+        status, note = (
+            _Status.WAITING if error.may_pass and attempts < MAX_ATTEMPTS else _Status.FAILED,
+            str(error),
+        )
+        due_at = clock.now() + min(_FIRST_PAUSE * 2 ** (attempts - 1), _LONGEST_PAUSE)
+    except Exception as error:
+        logger.exception("Delivery %s failed.", delivery.pk)
+        status, note = _Status.FAILED, f"an unexpected {type(error).__name__}; the server log has the details"
+    if not row.update(status=status, note=note.replace("\x00", ""), due_at=due_at):
+        mail.file_of(delivery.pk.hex).unlink(missing_ok=True)  # its tester was erased meanwhile
+
+
+def retriable() -> list[str]:
+    return [_Status.FAILED, _Status.UNCONFIRMED, *([] if mail.goes_to_files() else [_Status.FILED])]
+
+
+def retry(study: Study, kind: str, status: str) -> int:
+    chosen = study.deliveries.filter(kind=kind, status=status, status__in=retriable())
+    return chosen.update(status=_Status.WAITING, attempts=0, due_at=clock.now(), note="")

@@ -1,0 +1,1 @@
+"""Recognising a tester: by their link, their browser or a personal key."""

@@ -1,0 +1,111 @@
+"""One person, one participant: storing who a newcomer is, and knowing them again."""
+
+from django.db import IntegrityError
+from django.db.models import Q
+
+from studies import versions
+from studies.entry import links
+from studies.entry.browsers import Arrival, Browser
+from studies.entry.keys import Known, Trust
+from studies.entry.refusal import RefusalError
+from studies.models import Contact, Invitation, Mode, Participant, Study
+
+
+def enrol(browser: Browser, participant: Participant) -> None:
+    """Raises IntegrityError if the identity is taken. Call it in the transaction that stores them."""
+    if (arrival := browser.arrival) is None:
+        return
+    email, device = "", browser.digest_in(browser.slug)
+    if versions.load(participant.version_id).source.needs_invitation:
+        unused = Invitation.objects.filter(token=arrival.identity, used_at=None, is_revoked=False)
+        if not unused.update(participant=participant, used_at=participant.started_at):
+            raise IntegrityError("The invitation is used.")
+        email = Invitation.objects.values_list("email", flat=True).get(token=arrival.identity)
+    if Contact.objects.filter(browser=device).exists():
+        _note(participant, "repeated_identity", "their browser had already begun the study under another id")
+    Contact.objects.create(
+        participant=participant,
+        study_id=participant.study_id,
+        mode=participant.mode,
+        source=arrival.source,
+        identity=arrival.identity,
+        parameters=arrival.parameters,
+        email=email,
+        browser=device,
+    )
+
+
+def recognise(study: Study, browser: Browser) -> Known | None:
+    """The participant who began with this link in another browser."""
+    if (arrival := browser.arrival) is None:
+        return None
+    contacts = study.contacts.select_related("participant").filter(mode=browser.mode)
+    contact = contacts.filter(identity=arrival.identity, source=arrival.source).first()
+    if contact is None:
+        return None
+    trust, participant = _trust(contact, arrival), contact.participant
+    is_under_way = participant.wave == 1 and not participant.finished_at
+    if is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
+        _note(participant, "second_browser", "their id was used to go on in another browser")
+    return Known(participant, study.slug, trust)
+
+
+def _trust(contact: Contact, arrival: Arrival) -> Trust:
+    source = versions.load(contact.participant.version_id).source
+    submission = contact.parameters.get(source.submission_parameter)
+    if arrival.is_proven or (
+        submission and submission == arrival.parameters.get(source.submission_parameter)
+    ):
+        return Trust.OWN
+    return Trust.STRANGER if source.ids_are_guessable else Trust.GUEST
+
+
+def check_newcomer(study: Study, browser: Browser) -> None:
+    """Refuse somebody new whose link does not fit the study's present source."""
+    source = versions.load(study.version_id).source
+    if browser.arrival and (browser.arrival.source != source.type or not source.parameters()):
+        browser.enter(None)
+    if browser.arrival is None:
+        if links.expects_id(source, browser.mode):
+            raise links.incomplete(source)
+    elif source.needs_invitation and links.invitation(study, browser.arrival.identity).used_at:
+        raise RefusalError("This invitation has been used", "Each invitation is for one person, once.")
+
+
+def earlier_study(browser: Browser, participant: Participant) -> str:
+    """Why the studies that this one names keep them out; empty if none does."""
+    slugs = versions.load(participant.version_id).protocol.recruitment.exclude_studies
+    if not slugs or participant.mode != Mode.LIVE:
+        return ""
+    # With an id, the browser is no evidence: many people share a lab's computer.
+    if arrival := browser.arrival:
+        same = Q(contact__identity=arrival.identity, contact__source=arrival.source)
+        if email := Contact.objects.filter(participant=participant).values_list("email", flat=True).first():
+            same |= Q(contact__email=email)
+    else:
+        same = Q(token_digest__in=[browser.digest_in(slug) for slug in slugs])
+    earlier = Participant.objects.filter(
+        same, study__slug__in=slugs, mode=Mode.LIVE, admitted_at__isnull=False
+    )
+    slug = earlier.values_list("study__slug", flat=True).first()
+    return f"took part in {slug}" if slug else ""
+
+
+def set_email(participant: Participant, email: str) -> None:
+    """The address for reminders; empty for none."""
+    others = Contact.objects.filter(study=participant.study_id, mode=participant.mode, email=email)
+    if email and others.filter(participant__lt=participant.pk).exists():
+        _note(participant, "repeated_identity", "an earlier tester gave the same e-mail address")
+    anonymous = {
+        "study_id": participant.study_id,
+        "mode": participant.mode,
+        "identity": participant.public_id,
+    }
+    Contact.objects.update_or_create(
+        participant=participant, defaults={"email": email}, create_defaults={**anonymous, "email": email}
+    )
+
+
+def _note(participant: Participant, flag: str, remark: str) -> None:
+    participant.signs = {**participant.signs, flag: remark}
+    Participant.objects.filter(pk=participant.pk).update(signs=participant.signs)

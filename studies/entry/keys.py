@@ -1,0 +1,57 @@
+"""Personal links. They are derived from the secret key, so none is stored and erasure ends them."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from studies.models import Participant
+
+
+class Trust(StrEnum):
+    OWN = "own"
+    GUEST = "guest"
+    """Knows an id that others may know too: may go on and withdraw, but not read or erase."""
+    STRANGER = "stranger"
+    """Knows an id that can be guessed: gets the completion code, and nothing else."""
+
+
+@dataclass(frozen=True)
+class Known:
+    """A participant, and how sure we are that this is them."""
+
+    participant: Participant
+    slug: str
+    trust: Trust = Trust.OWN
+
+    @property
+    def is_own(self) -> bool:
+        return self.trust == Trust.OWN
+
+    @property
+    def key(self) -> str:
+        return _key(self.participant.public_id, self.trust)
+
+    @property
+    def rights_path(self) -> str:
+        has_page = self.trust != Trust.STRANGER and not self.participant.is_erased
+        return reverse("your-data", args=[self.slug, self.key]) if has_page else ""
+
+    @property
+    def return_path(self) -> str:
+        return reverse("come-back", args=[self.slug, self.key])
+
+
+def _key(public_id: str, trust: Trust) -> str:
+    proof = salted_hmac("personal link", f"{public_id}/{trust}", algorithm="sha256").hexdigest()[:32]
+    return f"{public_id}-{proof}"
+
+
+def holder(slug: str, key: str) -> Known | None:
+    public_id = key.partition("-")[0]
+    for trust in (Trust.OWN, Trust.GUEST):
+        if constant_time_compare(key, _key(public_id, trust)):
+            found = Participant.objects.filter(public_id=public_id, study__slug=slug, is_erased=False).first()
+            return Known(found, slug, trust) if found else None
+    return None

@@ -1,0 +1,6 @@
+class RefusalError(Exception):
+    """A link that cannot be used. The tester reads the heading and the text."""
+
+    def __init__(self, heading: str, text: str, status: int = 403) -> None:
+        super().__init__(heading)
+        self.heading, self.text, self.status = heading, text, status

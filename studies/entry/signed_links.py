@@ -1,0 +1,98 @@
+"""Prolific's signed links: an RS256 token that repeats the link's parameters."""
+
+import json
+import logging
+import threading
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from urllib.parse import urlsplit
+
+import jwt
+from django.conf import settings
+from django.http import HttpRequest
+
+from core import clock, outbound
+from studies.entry.refusal import RefusalError
+
+logger = logging.getLogger(__name__)
+
+_ISSUER = "https://www.prolific.com"
+_CLOCK_SKEW = timedelta(seconds=60)
+_FRESH, _USABLE = timedelta(hours=1), timedelta(days=1)
+_BETWEEN_FETCHES = timedelta(seconds=15)
+
+
+class _Keys:
+    """Fetched hourly, and for an unknown key. A crowd or a made-up key causes one request, not one each."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._keys: dict[str | None, jwt.PyJWK] = {}
+        self._fetched: datetime | None = None
+        self._tried: datetime | None = None
+
+    def _age(self, since: datetime | None) -> timedelta:
+        return clock.now() - since if since else timedelta.max
+
+    def get(self, key_id: str | None) -> jwt.PyJWK | None:
+        with self._lock:
+            is_wanted = key_id not in self._keys or self._age(self._fetched) > _FRESH
+            if is_wanted and self._age(self._tried) > _BETWEEN_FETCHES:
+                self._fetch()
+            if key_id in self._keys and self._age(self._fetched) < _USABLE:
+                return self._keys[key_id]
+            if self._fetched != self._tried:
+                text = (
+                    "Prolific could not be reached. Wait a minute, then open the study again from Prolific."
+                )
+                raise RefusalError("Your link cannot be checked just now", text, 503)
+            return None
+
+    def _fetch(self) -> None:
+        try:
+            found = jwt.PyJWKSet.from_dict(json.loads(outbound.get(settings.PROLIFIC_KEYS_URL)))
+        except (outbound.OutboundError, jwt.PyJWTError, ValueError, AttributeError, TypeError) as error:
+            logger.error("Prolific's signing keys could not be read: %s", error)
+            self._tried = clock.now()
+        else:
+            self._keys = {key.key_id: key for key in found.keys}
+            self._fetched = self._tried = clock.now()
+
+
+_keys = _Keys()
+
+
+def verify(request: HttpRequest, given: Mapping[str, str], names: Sequence[str]) -> None:
+    token = request.GET.get("prolific_token", "")
+    try:
+        key = _keys.get(jwt.get_unverified_header(token).get("kid"))
+        if key is None:
+            raise jwt.InvalidTokenError("its key is unknown")
+        claims = jwt.decode(
+            token,
+            key,
+            algorithms=["RS256"],
+            issuer=_ISSUER,
+            leeway=_CLOCK_SKEW,
+            options={"require": ["exp", "aud", "prolific"], "verify_aud": False},
+        )
+        audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
+        if not any(_is_here(str(audience), request) for audience in audiences):
+            raise jwt.InvalidAudienceError("it was made for another address")
+        signed = claims["prolific"]
+        if not isinstance(signed, dict) or any(signed.get(name) != given.get(name) for name in names):
+            raise jwt.InvalidTokenError("its ids differ from the link's")
+    except jwt.ExpiredSignatureError:
+        text = "It works for a few minutes only. Open the study again from Prolific."
+        raise RefusalError("This link has expired", text) from None
+    except (jwt.PyJWTError, ValueError, TypeError) as error:
+        logger.warning("A link to %s was refused: %s", request.path, error if token else "it has no token")
+        text = "Open the study again from Prolific. If this page comes back, tell the researcher."
+        raise RefusalError("This link was not signed by Prolific", text) from None
+
+
+def _is_here(audience: str, request: HttpRequest) -> bool:
+    """Prolific's documents give both the domain and the whole address as the audience."""
+    ours = urlsplit(settings.PUBLIC_URL or f"//{request.get_host()}")
+    theirs = urlsplit(audience if "//" in audience else f"//{audience}")
+    return theirs.hostname == ours.hostname and theirs.path.rstrip("/") in ("", request.path.rstrip("/"))

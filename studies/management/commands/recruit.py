@@ -1,0 +1,118 @@
+import io
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from core import commands, uploads
+from core.addresses import site_address
+from core.downloads import write_csv
+from core.errors import InputError
+from studies import drafts
+from studies.deliveries import letters, queue
+from studies.models import Study
+from studies.protocol.recruitment import MAX_TARGET
+from studies.recruiting import contacts, invitations, payments, population, targets
+from studies.rights import erasure
+
+
+def _cap(text: str) -> tuple[str, int]:
+    key, _, number = text.partition("=")
+    return key, commands.whole_number(0, MAX_TARGET)(number)
+
+
+_cap.__name__ = "KEY=N"
+
+
+class Command(commands.Command):
+    help = "Quotas, invitations and payment."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions, made = parser.add_subparsers(required=True), {}
+        for name in ("quotas", "targets", "links", "invite", "payments", "contacts"):
+            made[name] = self.add_action(actions, name, getattr(self, name))
+            made[name].add_argument("slug")
+        for name in ("quotas", "invite", "payments"):
+            made[name].add_argument("file", type=Path)
+        for name in made.keys() - {"contacts"}:
+            made[name].add_argument("--json", action="store_true")
+        made["quotas"].add_argument("--interlocked", action="store_true", help="A cap for each combination.")
+        made["quotas"].add_argument(
+            "--replace", action="store_true", help="Also drop quotas on other questions."
+        )
+        made["targets"].add_argument("--target", type=commands.whole_number(1, MAX_TARGET))
+        made["targets"].add_argument("--quota", type=_cap, action="append", default=[], metavar="KEY=N")
+        made["links"].add_argument("count", type=commands.whole_number(1, invitations.MAX_AT_ONCE))
+        made["invite"].add_argument("--send", action="store_true", help="Queue all that are not sent yet.")
+        made["payments"].add_argument(
+            "--wave", type=commands.whole_number(1, 200), help="What the file pays for."
+        )
+        self.add_action(actions, "deliver", self.deliver)
+
+    def quotas(self, slug: str, file: Path, interlocked: bool, replace: bool, **options: Any) -> None:
+        """Put quotas made from a population table into the draft."""
+        study = Study.objects.named(slug)
+        protocol = study.draft_protocol()
+        quotas, notes = population.quotas_from(protocol, uploads.from_path(file), interlocked)
+        drafts.save_draft(study, population.with_quotas(protocol, quotas, not replace), study.revision)
+        caps = study.draft_protocol().recruitment.caps()
+        rows = [{"key": q.key, "percent": q.percent, "target": caps[q.key], "rule": q.rule()} for q in quotas]
+        lines = [f"{q.key}: {caps[q.key]} ({q.percent:g}%)" for q in quotas]
+        self.warn(notes)
+        self.answer(
+            options, {"quotas": rows, "warnings": notes}, "\n".join([*lines, "They are in the draft."])
+        )
+
+    def targets(self, slug: str, target: int | None, quota: list[tuple[str, int]], **options: Any) -> None:
+        """Change the target or caps of a published study at once."""
+        number = targets.change(Study.objects.named(slug), target, dict(quota)).number
+        self.answer(options, {"version": number}, f"{slug} is at version {number}.")
+
+    def links(self, slug: str, count: int, **options: Any) -> None:
+        """Make single-use links and print them."""
+        study = Study.objects.named(slug)
+        made = [
+            letters.invitation_link(study, i.token, site_address())
+            for i in invitations.make_links(study, count)
+        ]
+        self.answer(options, {"links": made}, "\n".join(made))
+
+    def invite(self, slug: str, file: Path, send: bool, **options: Any) -> None:
+        """Add a list of people to invite by e-mail."""
+        study = Study.objects.named(slug)
+        added = invitations.add_list(study, uploads.from_path(file))
+        queued = invitations.send(study) if send else 0
+        self.warn(added.notes)
+        text = f"{added.count} added. " + (
+            f"{queued} queued for the worker." if send else "Nothing is sent yet."
+        )
+        self.answer(options, {"added": added.count, "queued": queued, "warnings": added.notes}, text)
+
+    def payments(self, slug: str, file: Path, wave: int | None, **options: Any) -> None:
+        """Compare Prolific's export with the testers here."""
+        study = Study.objects.named(slug)
+        last = len(study.published().protocol.waves()) + 1
+        if wave and wave > last:
+            raise InputError(f"The study has {last} wave(s), so there is no wave {wave}.")
+        result = payments.reconcile(study, uploads.from_path(file), None if wave == last else wave)
+        lines = [f"{result.submissions} people in the export, {len(result.paid)} paid and in order."]
+        for name, (title, _) in payments.GROUPS.items():
+            cases = getattr(result, name)
+            lines += [
+                f"{title}: {len(cases)}",
+                *(f"  {c.panel_id}  {c.on_prolific}  {c.here}" for c in cases),
+            ]
+        self.warn(result.warnings)
+        self.answer(options, asdict(result), "\n".join(lines))
+
+    def contacts(self, slug: str, **options: Any) -> None:
+        """Print live testers' ids, addresses and return links as CSV."""
+        table = io.StringIO(newline="")
+        write_csv(table, *contacts.of_testers(Study.objects.named(slug)))
+        self.stdout.write(table.getvalue())
+
+    def deliver(self, **options: Any) -> None:
+        """Send the mail and credit that are due and apply retention periods, as a running server does."""
+        queue.run_due(float("inf"))
+        erasure.apply_retention()

@@ -1,0 +1,31 @@
+from collections import defaultdict
+from typing import Any
+
+from django.db import migrations
+from django.db.models import F
+
+
+def forwards(apps: Any, schema_editor: Any) -> None:
+    people, segments = (apps.get_model("studies", name).objects for name in ("Participant", "Segment"))
+    people.filter(state="completed").update(completed_at=F("finished_at"))
+    claims = defaultdict(list)
+    for person, quota in apps.get_model("studies", "QuotaClaim").objects.values_list("participant", "quota"):
+        claims[person].append(quota)
+    made = {}
+    for person, study in list(people.exclude(admitted_at=None).values_list("pk", "study")):
+        quotas = sorted(claims[person])
+        if (name := (study, *quotas)) not in made:
+            made[name] = segments.create(study_id=study, quotas=quotas)
+        people.filter(pk=person).update(segment=made[name])
+
+
+def backwards(apps: Any, schema_editor: Any) -> None:
+    people, claims = (apps.get_model("studies", name).objects for name in ("Participant", "QuotaClaim"))
+    for person, quotas in people.exclude(segment=None).values_list("pk", "segment__quotas"):
+        claims.bulk_create(claims.model(participant_id=person, quota=key) for key in quotas)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("studies", "0002_fieldwork")]
+
+    operations = [migrations.RunPython(forwards, backwards)]

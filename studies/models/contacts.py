@@ -1,0 +1,99 @@
+"""How testers are known and reached. None of this is in a research export."""
+
+import secrets
+import uuid
+
+from django.db import models
+
+from core.models import secret_digest
+from studies.models.participants import Mode, Participant
+from studies.models.studies import Study
+
+
+def new_invitation_token() -> str:
+    return f"i{secrets.token_hex(14)}"
+
+
+def address_digest(email: str) -> str:
+    return secret_digest(email.casefold())
+
+
+class Contact(models.Model):
+    participant = models.OneToOneField(Participant, on_delete=models.CASCADE, related_name="contact")
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="contacts", db_index=False)
+    mode = models.CharField(max_length=16, choices=Mode)
+    source = models.CharField(max_length=32, help_text="The type of source that they came from.")
+    identity = models.CharField(max_length=254, help_text="The id in their link, or else their public id.")
+    parameters = models.JSONField(default=dict, help_text="What else their link held.")
+    email = models.EmailField(blank=True, db_index=True)
+    browser = models.CharField(max_length=64, blank=True, db_index=True, help_text="Only within this study.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "mode", "identity", "source"], name="one_identity")
+        ]
+
+    @property
+    def panel_id(self) -> str:
+        return "" if self.identity == self.participant.public_id else self.identity
+
+
+class Invitation(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
+    token = models.CharField(max_length=32, unique=True, default=new_invitation_token)
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(blank=True, db_index=True)
+    participant = models.OneToOneField(Participant, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField()
+    used_at = models.DateTimeField(null=True)
+    is_revoked = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class OptOut(models.Model):
+    """An address that gets no more mail from any study here. Only its digest is kept."""
+
+    digest = models.CharField(max_length=64, unique=True)
+
+
+class Delivery(models.Model):
+    """A message or a credit that is owed. It is stored with its cause, and a worker carries it out."""
+
+    class Kind(models.TextChoices):
+        CREDIT = "credit"
+        REMINDER = "reminder"
+        INVITATION = "invitation"
+
+    class Status(models.TextChoices):
+        WAITING = "waiting"
+        SENDING = "sending"
+        SENT = "sent"
+        FILED = "filed", "Written to a file"
+        FAILED = "failed"
+        UNCONFIRMED = "unconfirmed", "May have been sent"
+        CANCELLED = "cancelled", "Not needed"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="deliveries")
+    kind = models.CharField(max_length=16, choices=Kind)
+    invitation = models.OneToOneField(
+        Invitation, null=True, on_delete=models.CASCADE, related_name="delivery"
+    )
+    participant = models.ForeignKey(
+        Participant, null=True, on_delete=models.CASCADE, related_name="deliveries", db_index=False
+    )
+    wave = models.PositiveSmallIntegerField(default=1)
+    status = models.CharField(max_length=16, choices=Status, default=Status.WAITING)
+    due_at = models.DateTimeField(help_text="While sending: when its worker is presumed dead.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    note = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["participant", "kind", "wave"], name="one_delivery")]
+        indexes = [models.Index(fields=["status", "kind", "due_at"], name="deliveries_due")]
+
+    def tester(self) -> Participant:
+        """Every kind but an invitation has one."""
+        return Participant.objects.get(deliveries=self)

@@ -1,0 +1,28 @@
+"""Which condition a tester gets, from the places that are taken."""
+
+import math
+import random
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+
+
+def has_room(cell: str, taken: Counter[str], weights: Mapping[str, Fraction], target: int) -> bool:
+    """Whether one more here still lets every condition end at its share of the target, rounded up or down."""
+    whole = sum(weights.values())
+    shares = {key: target * weight / whole for key, weight in weights.items()}
+    floors = {key: math.floor(share) for key, share in shares.items()}
+    if taken[cell] < floors[cell]:
+        return True
+    spare = target - sum(max(floor, taken[key]) for key, floor in floors.items())
+    return taken[cell] < shares[cell] and spare > 0
+
+
+def emptiest(weights: Mapping[str, Fraction], tallies: Iterable[Counter[str]], ties: random.Random) -> str:
+    """The key that is furthest behind its weight in the first tally, then in the next, then by chance."""
+    counts = list(tallies)
+
+    def fill(key: str) -> list[Fraction | float]:
+        return [*((tally[key] + Fraction(1, 2)) / weights[key] for tally in counts), ties.random()]
+
+    return min(weights, key=fill)

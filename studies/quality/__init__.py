@@ -1,0 +1,1 @@
+"""Flags on doubtful data, and exclusions."""

@@ -1,0 +1,1 @@
+"""The researcher's side of recruitment: quotas, invitations and payment."""

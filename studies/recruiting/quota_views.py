@@ -1,0 +1,59 @@
+"""The draft's quotas: what they do with each answer, and making them from a population table."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from core.errors import InputError
+from core.models import User
+from studies import drafts, publishing
+from studies.models import Study
+from studies.protocol import feasibility
+from studies.protocol.coverage import Coverage
+from studies.recruiting import population
+from studies.recruiting.forms import PopulationForm
+from studies.workspace import posted_revision, render_tab, study_page
+
+
+@study_page
+def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    protocol = study.draft_protocol()
+    plan = protocol.recruitment
+    in_rules = (("recruitment", "quotas"), ("recruitment", "eligibility"))
+    problems = [each.message for each in publishing.problems(protocol) if each.location[:2] in in_rules]
+    if problems:
+        return render_tab(request, study, "design", "quota_check", problems=problems)
+    coverage, caps = Coverage(protocol), plan.caps()
+    return render_tab(
+        request,
+        study,
+        "design",
+        "quota_check",
+        plan=plan,
+        quotas=[(quota, caps[quota.key]) for quota in plan.quotas],
+        questions=[(coverage.questions[key], bands) for key, bands in coverage.bands.items()],
+        outlook=feasibility.outlook(coverage),
+    )
+
+
+@study_page
+def from_population(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    form, protocol = PopulationForm(request.POST or None, request.FILES or None), study.draft_protocol()
+    if form.is_valid():
+        try:
+            quotas, notes = population.quotas_from(
+                protocol, form.upload(), form.cleaned_data["kind"] == "interlocked"
+            )
+            document = population.with_quotas(protocol, quotas, form.cleaned_data["keep_others"])
+            drafts.save_draft(study, document, posted_revision(request))
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(
+                request, f"{len(quotas)} quotas are in the draft. They apply once you publish it."
+            )
+            for note in notes:
+                messages.warning(request, note)
+            return redirect("quota-check", study.slug)
+    questions = protocol.with_library().screener_questions().values()
+    return render_tab(request, study, "design", "population", form=form, questions=questions)

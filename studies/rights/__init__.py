@@ -1,0 +1,1 @@
+"""What testers can do with their data: keep a copy, withdraw, erase."""

@@ -1,0 +1,119 @@
+"""Withdrawing a tester, erasing them, and erasing contact details whose time is up."""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Coalesce
+
+from core import clock, mail
+from core.registry import Registry
+from studies import admission
+from studies.models import (
+    Contact,
+    Delivery,
+    Invitation,
+    Participant,
+    ProtocolVersion,
+    State,
+    Study,
+    Transition,
+)
+
+COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
+"""Each removes what it holds of a participant, inside the transaction that erases them."""
+
+_NEVER_TOOK_PART = (State.DECLINED, State.SCREENED_OUT)
+
+
+def can_withdraw(participant: Participant) -> bool:
+    turned_away = participant.state == State.OVER_QUOTA and not participant.admitted_at
+    return not turned_away and participant.state not in (State.WITHDRAWN, *_NEVER_TOOK_PART)
+
+
+def _locked_row(participant: Participant) -> Participant | None:
+    return Participant.objects.select_for_update().filter(pk=participant.pk, is_erased=False).first()
+
+
+def withdraw(participant: Participant, reason: str) -> None:
+    """Free their place and keep them out of the results. What they gave stays."""
+    with admission.locked(participant.study_id):
+        if (row := _locked_row(participant)) and can_withdraw(row):
+            row.moved(State.WITHDRAWN, clock.now(), reason).save()
+            row.save(update_fields=["state", "finished_at"])
+
+
+def erase(participant: Participant) -> None:
+    """Put a bare count in their place. The row itself goes, so no table that points at it is forgotten."""
+    with admission.locked(participant.study_id):
+        if (row := _locked_row(participant)) is None:
+            return
+        for remove in COPIES.values():
+            remove(row)
+        _erase_contacts(Participant.objects.filter(pk=row.pk))
+        Study.objects.filter(pk=row.study_id).update(erasures=F("erasures") + 1)
+        Invitation.objects.filter(participant=row).update(used_at=_day(row.started_at))
+        state, day = State.WITHDRAWN if can_withdraw(row) else row.state, _day(row.started_at)
+        row.delete()
+        count = Participant.objects.create(
+            **{name: getattr(row, name) for name in ("study_id", "version_id", "mode", "levels", "cell")},
+            token_digest=row.token_digest,  # only their own browser can match it, and is then told of this
+            state=state,
+            is_erased=True,
+            seed=0,
+            plan=[],
+            started_at=day,
+            hold_until=day,
+            admitted_at=row.admitted_at and day,
+            finished_at=day,
+        )
+        Transition.objects.create(participant=count, source=state, target=state, reason="data erased", at=day)
+
+
+def _day(moment: datetime) -> datetime:
+    return moment.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def _erase_contacts(people: QuerySet[Participant]) -> None:
+    erase_invitees(Invitation.objects.filter(participant__in=people))
+    _erase_letters(Delivery.objects.filter(participant__in=people))
+    Contact.objects.filter(participant__in=people).delete()
+
+
+def erase_invitees(invitations: QuerySet[Invitation]) -> None:
+    _erase_letters(Delivery.objects.filter(invitation__in=invitations))
+    invitations.update(name="", email="")
+
+
+def _erase_letters(deliveries: QuerySet[Delivery]) -> None:
+    for name in deliveries.exclude(kind=Delivery.Kind.CREDIT).values_list("pk", flat=True):
+        mail.file_of(name.hex).unlink(missing_ok=True)
+    deliveries.update(note="")  # a server's refusal may quote the address
+
+
+def apply_retention() -> None:
+    """A tester's details last as long as their own version promised, or the newest if that is shorter."""
+    now = clock.now()
+    with_details = Q(pk__in=Contact.objects.values("study"))
+    with_details |= Q(pk__in=Invitation.objects.exclude(name="", email="").values("study"))
+    for study in Study.objects.filter(with_details, version__isnull=False).defer("draft"):
+        newest = study.published().protocol.privacy.retention_days
+        for version in study.versions.all():
+            if periods := [days for days in (version.protocol.privacy.retention_days, newest) if days]:
+                _expire(version, now - timedelta(days=min(periods)))
+        if newest:
+            unused = study.invitations.filter(used_at=None, created_at__lt=now - timedelta(days=newest))
+            if (named := unused.exclude(name="", email="")).exists():
+                erase_invitees(named)
+
+
+def _expire(version: ProtocolVersion, before: datetime) -> None:
+    due = version.participants.alias(end=Coalesce("finished_at", "hold_until"))
+    owed = Delivery.objects.filter(
+        kind=Delivery.Kind.CREDIT, status__in=[Delivery.Status.WAITING, Delivery.Status.SENDING]
+    )
+    due = due.filter(end__lt=before, contact__isnull=False).exclude(pk__in=owed.values("participant"))
+    while ids := list(due.values_list("pk", flat=True)[:200]):  # short transactions, beside live testers
+        with transaction.atomic():
+            _erase_contacts(Participant.objects.filter(pk__in=ids))

@@ -1,0 +1,81 @@
+"""What is stored of one tester, as they would recognise it. It names no condition or recommender."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from studies import versions
+from studies.models import Contact, Participant, Visit
+from studies.protocol.steps import TextSpec
+from studies.steps.base import STEP_TYPES
+
+
+@dataclass(frozen=True)
+class Consent:
+    title: str
+    text: str
+    question: str
+    answer: str
+    agreed: bool
+    at: datetime
+
+
+def consent_in(visit: Visit, version: versions.Published) -> Consent | None:
+    spec, details = version.step(visit.step, visit.levels), visit.details
+    if not (isinstance(spec, TextSpec) and "consent" in details and visit.submitted_at):
+        return None
+    answer = details.get("answer", "Yes" if details["consent"] else "No")
+    title = spec.title or version.protocol.title
+    return Consent(
+        title, spec.text, details.get("question", ""), answer, details["consent"], visit.submitted_at
+    )
+
+
+def consents(participant: Participant) -> list[Consent]:
+    version = versions.load(participant.version_id)
+    visits = participant.visits.filter(details__has_key="consent").order_by("position")
+    return [consent for visit in visits if (consent := consent_in(visit, version))]
+
+
+def consent_text(participant: Participant) -> str:
+    protocol = versions.load(participant.version_id).protocol
+    parts = [f"Your consent to the study “{protocol.title}”", f"Your reference: {participant.public_id}"]
+    parts += [f"Contact: {protocol.privacy.contact}"] if protocol.privacy.contact else []
+    for each in consents(participant):
+        answered = f"{each.question}\nYou answered “{each.answer}” at {each.at:%Y-%m-%d %H:%M:%S} UTC."
+        parts += ["-" * 40, each.title, each.text.strip(), answered]
+    return "\n\n".join(parts) + "\n"
+
+
+def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, object]]]]:
+    version = versions.load(participant.version_id)
+    for visit in participant.visits.order_by("position"):
+        spec = version.step(visit.step, visit.levels)
+        yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).given())
+
+
+def everything(participant: Participant) -> dict[str, Any]:
+    contact = Contact.objects.filter(participant=participant).first()
+    return {
+        "study": versions.load(participant.version_id).protocol.title,
+        "reference": participant.public_id,
+        "state": participant.get_state_display(),
+        "started_at": participant.started_at,
+        "finished_at": participant.finished_at,
+        "time_zone": participant.time_zone or None,
+        "contact": contact and {"id": contact.panel_id, "email": contact.email, **contact.parameters},
+        "consents": [vars(consent) for consent in consents(participant)],
+        "pages": [
+            {
+                "page": visit.position + 1,
+                "shown_at": visit.shown_at,
+                "sent_at": visit.submitted_at,
+                "milliseconds_visible": visit.active_ms,
+                "milliseconds_hidden": visit.hidden_ms,
+                "answers": [{"asked": asked, "answer": answer} for asked, answer in given],
+                "browser_events": list(visit.events.order_by("pk").values("kind", "item", "milliseconds")),
+            }
+            for visit, given in pages(participant)
+        ],
+    }

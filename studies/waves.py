@@ -1,0 +1,106 @@
+"""Several sittings in one enrolment. Windows open and close by the clock, with no job to move anybody."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+
+from studies import versions
+from studies.models import Delivery, Mode, Participant, Sitting, State
+
+
+def zone_of(participant: Participant, wave: int) -> ZoneInfo:
+    version = versions.load(participant.version_id)
+    is_own = participant.time_zone and version.waves[wave].testers_clock
+    return ZoneInfo(participant.time_zone) if is_own else version.protocol.recruitment.zone
+
+
+def after_submit(participant: Participant, now: datetime) -> None:
+    """Finish the sitting if that was its last page. Call it inside the submit's transaction."""
+    version, wave = versions.load(participant.version_id), participant.wave
+    if participant.position in version.pages(wave):
+        keep_open(participant, now)
+        return
+    if participant.mode != Mode.SIMULATED and version.source.is_called_by_server(version.way_out(wave).url):
+        _owe(participant, Delivery.Kind.CREDIT, wave, now).save()
+    if wave > 1:
+        participant.sittings.filter(wave=wave).update(finished_at=now)
+    elif version.waves:
+        _schedule(participant, now)
+    if wave < version.last_wave:
+        participant.wave += 1
+        participant.hold_until = _release_time(participant)
+        participant.save(update_fields=["wave", "hold_until"])
+
+
+def keep_open(participant: Participant, now: datetime) -> None:
+    """Somebody who is at work when their window closes may finish, unless they pause for a whole hold."""
+    if participant.wave > 1:
+        end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
+        closing = participant.sittings.filter(wave=participant.wave, open_until__gt=now, open_until__lt=end)
+        closing.update(open_until=end)
+
+
+def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> Delivery:
+    return Delivery(
+        study_id=participant.study_id, participant=participant, kind=kind, wave=wave, due_at=due_at
+    )
+
+
+def _schedule(participant: Participant, now: datetime) -> None:
+    sittings = [Sitting(participant=participant, wave=1, opens_at=participant.started_at, finished_at=now)]
+    reminders = []
+    for wave, spec in versions.load(participant.version_id).waves.items():
+        opens, closes = spec.window(participant.started_at, zone_of(participant, wave))
+        sittings.append(
+            Sitting(participant=participant, wave=wave, opens_at=opens, closes_at=closes, open_until=closes)
+        )
+        if spec.reminder and participant.mode != Mode.SIMULATED:
+            due_at = opens + timedelta(hours=spec.remind_after_hours)
+            reminders.append(_owe(participant, Delivery.Kind.REMINDER, wave, due_at))
+    Sitting.objects.bulk_create(sittings)
+    Delivery.objects.bulk_create(reminders)
+
+
+def _release_time(participant: Participant) -> datetime:
+    """The close of the next wave that may not be skipped."""
+    specs = versions.load(participant.version_id).waves
+    wave = next(n for n, spec in specs.items() if n >= participant.wave and spec.if_missed == "end")
+    return participant.sittings.values_list("closes_at", flat=True).get(wave=wave)  # type: ignore[return-value]
+
+
+def awaited(participant: Participant, now: datetime) -> Sitting | None:
+    """Move past any skipped wave. Return the next sitting if it has not opened yet."""
+    if participant.wave == 1:
+        return None
+    version = versions.load(participant.version_id)
+    sitting = next(
+        each
+        for each in participant.sittings.filter(wave__gte=participant.wave)
+        if not each.is_missed(now) or version.waves[each.wave].if_missed == "end"
+    )
+    if sitting.wave > participant.wave:
+        row = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, position=participant.position)
+        row.update(wave=sitting.wave, position=version.pages(sitting.wave).start)
+        participant.refresh_from_db()
+        return None if participant.outcome(now) else awaited(participant, now)
+    return sitting if now < sitting.opens_at else None
+
+
+def end_wait(participant: Participant, now: datetime) -> None:
+    """Open the awaited wave at once, for a pilot run. Its reminder comes forward with it."""
+    with transaction.atomic():
+        if participant.sittings.filter(wave=participant.wave, opens_at__gt=now).update(opens_at=now):
+            participant.deliveries.filter(wave=participant.wave, status=Delivery.Status.WAITING).update(
+                due_at=now
+            )
+
+
+def status_of(sitting: Sitting, participant: Participant, now: datetime) -> str:
+    if sitting.finished_at:
+        return "finished"
+    if not participant.outcome(now):
+        return "missed" if sitting.is_missed(now) else "open" if sitting.opens_at <= now else "waiting"
+    return (
+        "missed" if sitting.is_missed(participant.finished_at or min(now, participant.hold_until)) else "left"
+    )

@@ -1,0 +1,36 @@
+import pytest
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from core import clock
+from studies import headcount
+from studies.models import Participant
+from tests.support.designs import quota, recruiting
+from tests.support.visitor import Visitor
+
+
+@pytest.mark.django_db(transaction=True)
+def test_places_stored_as_claims_still_count(films):
+    study = recruiting(quotas=[quota("women", 1, gender="woman")])
+    old = MigrationExecutor(connection).migrate([("studies", "0001_initial")]).apps
+    for number, quotas in enumerate((["women"], [])):
+        times = dict.fromkeys(("hold_until", "started_at", "admitted_at", "finished_at"), clock.now())
+        fields = {
+            "mode": "live",
+            "state": "completed",
+            "seed": 1,
+            "plan": [],
+            "token_digest": number,
+            **times,
+        }
+        person = old.get_model("studies", "Participant").objects.create(
+            study_id=study.pk, version_id=study.version_id, **fields
+        )
+        for key in quotas:
+            person.claims.create(quota=key)
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    counts = headcount.count(study, "live")
+    assert (counts.completed, counts.quotas[0].completed) == (2, 1)
+    assert Participant.objects.filter(completed_at__isnull=False).count() == 2
+    assert [Visitor().screen(gender=gender).outcome for gender in ("woman", "man")] == ["over_quota", None]
