@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from django.db import transaction
 
-from studies import versions
-from studies.models import Mode, Participant, Segment, State, Study, Transition
+from studies import places, versions
+from studies.models import Mode, Participant, Place, Segment, State, Study, Transition
 from studies.places import Places, places_taken
 from studies.protocol import assignment, compatibility, conditions
 from studies.protocol.document import Protocol
@@ -40,6 +40,7 @@ def expire_holds(study_id: int, mode: str, now: datetime) -> None:
     """
     lapsed = Participant.objects.filter(study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now)
     if ends := dict(lapsed.select_for_update().values_list("pk", "hold_until")):
+        Place.objects.filter(participant__in=lapsed).delete()
         lapsed.update(state=State.EXPIRED)
         Transition.objects.bulk_create(
             Transition(participant_id=pk, source=State.ACTIVE, target=State.EXPIRED, at=end)
@@ -67,41 +68,45 @@ def admit(participant: Participant, now: datetime) -> str | None:
         return CLOSED
     if participant.is_released:
         return None  # they count towards nothing
-    places = places_taken(participant.study_id, participant.mode)
-    refusal = no_room(participant, places, latest)
-    if refusal or participant.admitted_at:
+    taken = places_taken(participant.study_id, participant.mode)
+    if refusal := no_room(participant, taken, latest):
         return refusal
-
-    participant.segment = segment = _segment(participant, recruitment, own.protocol, places.segments)
-    ties, overall = random.Random(participant.seed), places.by_cell()
-    weights = {cell: latest.weights.get(cell, weight) for cell, weight in own.weights.items()}
-    if recruitment.stratify_by:
-        cell = assignment.emptiest(weights, [places.by_cell(segment.stratum), overall], ties)
-    else:
-        roomy = {
-            c: w for c, w in weights.items() if assignment.has_room(c, overall, weights, recruitment.target)
-        }
-        cell = assignment.emptiest(roomy or weights, [overall], ties)
-    order = assignment.emptiest(dict.fromkeys(own.orders, Fraction(1)), [places.by_order(cell)], ties)
-    participant.cell, participant.order, participant.levels = cell, order, own.cells[cell]
-    participant.order_of_levels = conditions.order_in_words(own.protocol, own.orders[order])
-    participant.plan = conditions.full_plan(own.protocol, own.cells[cell], own.orders[order])
-    participant.admitted_at = now
+    if not participant.admitted_at:
+        _assign(participant, taken, latest, own)
+        participant.admitted_at = now
+    places.take(participant)
     return None
 
 
-def no_room(participant: Participant, places: Places, latest: versions.Published) -> str | None:
+def _assign(
+    participant: Participant, taken: Places, latest: versions.Published, own: versions.Published
+) -> None:
+    plan, ties, overall = latest.protocol.recruitment, random.Random(participant.seed), taken.by_cell()
+    weights = {cell: latest.weights.get(cell, weight) for cell, weight in own.weights.items()}
+    if plan.stratify_by:
+        cell = assignment.emptiest(weights, [taken.by_cell(plan.stratum(participant.traits)), overall], ties)
+    else:
+        roomy = {c: w for c, w in weights.items() if assignment.has_room(c, overall, weights, plan.target)}
+        cell = assignment.emptiest(roomy or weights, [overall], ties)
+    order = assignment.emptiest(dict.fromkeys(own.orders, Fraction(1)), [taken.by_order(cell)], ties)
+    participant.cell, participant.order, participant.levels = cell, order, own.cells[cell]
+    participant.order_of_levels = conditions.order_in_words(own.protocol, own.orders[order])
+    participant.plan = conditions.full_plan(own.protocol, own.cells[cell], own.orders[order])
+    participant.segment = _segment(participant, plan, own.protocol, [segment for segment, _ in taken.counts])
+
+
+def no_room(participant: Participant, taken: Places, latest: versions.Published) -> str | None:
     """What is full, if anything that this participant would count towards is."""
     recruitment, own = latest.protocol.recruitment, versions.load(participant.version_id)
-    if places.total >= recruitment.target:
+    if taken.total >= recruitment.target:
         return "the study is full"
-    claimed = places.by_quota()
+    claimed = taken.by_quota()
     keys = _matching(recruitment, own.protocol, participant)
     if full := [key for key in keys if claimed[key] >= latest.caps[key]]:
         return f"quota full: {', '.join(full)}"
     weights = latest.weights if participant.cell in latest.weights else own.weights
     if participant.admitted_at and not assignment.has_room(
-        participant.cell, places.by_cell(), weights, recruitment.target
+        participant.cell, taken.by_cell(), weights, recruitment.target
     ):
         return "their condition is full"
     return None
@@ -116,25 +121,30 @@ def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
     if grouping(old) == grouping(new):
         return
     protocols = {version.pk: version.protocol for version in study.versions.all()}
-    segments, members = study.segments.in_bulk(), defaultdict[int, list[int]](list)
-    for each in study.participants.filter(segment__isnull=False).only("traits", "study", "version"):
+    segments, members = list(study.segments.all()), defaultdict[int, list[int]](list)
+    for each in study.participants.exclude(segment=None).only(
+        "traits", "study", "version", "mode", "cell", "order"
+    ):
         members[_segment(each, new, protocols[each.version_id], segments).pk].append(each.pk)
     for segment_id, ids in members.items():
         for start in range(0, len(ids), 900):
-            Participant.objects.filter(pk__in=ids[start : start + 900]).update(segment=segment_id)
+            for model in (Participant, Place):
+                model.objects.filter(pk__in=ids[start : start + 900]).update(segment=segment_id)
 
 
-def _segment(
-    participant: Participant, newest: Recruitment, own: Protocol, known: dict[int, Segment]
-) -> Segment:
-    quotas, stratum = sorted(_matching(newest, own, participant)), newest.stratum(participant.traits)
-    segment = next(
-        (each for each in known.values() if (each.quotas, each.stratum) == (quotas, stratum)), None
-    )
-    if segment is None:
-        segment = Segment.objects.create(study_id=participant.study_id, quotas=quotas, stratum=stratum)
-        known[segment.pk] = segment
-    return segment
+def _segment(participant: Participant, newest: Recruitment, own: Protocol, known: list[Segment]) -> Segment:
+    wanted = {
+        "mode": participant.mode,
+        "cell": participant.cell,
+        "order": participant.order,
+        "quotas": sorted(_matching(newest, own, participant)),
+        "stratum": newest.stratum(participant.traits),
+    }
+    for segment in known:
+        if all(getattr(segment, name) == value for name, value in wanted.items()):
+            return segment
+    known.append(Segment.objects.create(study_id=participant.study_id, **wanted))
+    return known[-1]
 
 
 def _matching(newest: Recruitment, own: Protocol, participant: Participant) -> list[str]:

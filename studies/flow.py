@@ -9,7 +9,7 @@ from typing import Any
 from django import forms
 from django.db import IntegrityError, transaction
 
-from studies import admission, browser_data, versions, waves
+from studies import admission, browser_data, places, versions, waves
 from studies.models import OPEN_STATES, Participant, State, Transition, Visit
 from studies.protocol import conditions
 from studies.steps.base import STEP_TYPES, Conclusion, StepType
@@ -160,6 +160,7 @@ def _transitions(step: StepType[Any], conclusion: Conclusion) -> list[Transition
         move(State.COMPLETED)
     if conclusion.withdraws:
         move(State.WITHDRAWN, conclusion.reason)
+        places.give_up(participant)
     return made
 
 

@@ -11,12 +11,15 @@ def forwards(apps: Any, schema_editor: Any) -> None:
     claims = defaultdict(list)
     for person, quota in apps.get_model("studies", "QuotaClaim").objects.values_list("participant", "quota"):
         claims[person].append(quota)
-    made = {}
-    for person, study in list(people.exclude(admitted_at=None).values_list("pk", "study")):
+    made, places = {}, apps.get_model("studies", "Place").objects
+    admitted = people.exclude(admitted_at=None).values_list("pk", "study", "mode", "state", "cell", "order")
+    for person, study, mode, state, cell, order in list(admitted):
         quotas = sorted(claims[person])
-        if (name := (study, *quotas)) not in made:
-            made[name] = segments.create(study_id=study, quotas=quotas)
+        if (name := (study, mode, cell, order, *quotas)) not in made:
+            made[name] = segments.create(study_id=study, mode=mode, quotas=quotas, cell=cell, order=order)
         people.filter(pk=person).update(segment=made[name])
+        if state in ("active", "completed"):
+            places.create(participant_id=person, segment=made[name])
 
 
 def backwards(apps: Any, schema_editor: Any) -> None:

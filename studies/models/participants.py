@@ -38,14 +38,14 @@ def new_public_id() -> str:
 
 
 class Segment(models.Model):
-    """Participants who count towards the same quotas and share a stratum.
-
-    With it, one pass over an index of the participants counts every quota, stratum and condition.
-    """
+    """Participants who count towards the same quotas, stratum, condition and order."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="segments")
+    mode = models.CharField(max_length=16, choices=Mode)
     quotas = models.JSONField(help_text="Their keys, sorted.")
     stratum = models.JSONField(default=list)
+    cell = models.CharField(max_length=16)
+    order = models.CharField(max_length=16)
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
@@ -93,12 +93,7 @@ class Participant(models.Model):
     objects = ParticipantQuerySet.as_manager()
 
     class Meta:
-        indexes = [
-            models.Index(
-                fields=["study", "mode", "state", "is_released", "segment", "cell", "order"],
-                name="places_taken",
-            )
-        ]
+        indexes = [models.Index(fields=["study", "mode", "state"], name="participants_by_state")]
 
     def has_lapsed(self, now: datetime) -> bool:
         return self.state == State.EXPIRED or (self.state == State.ACTIVE and self.hold_until <= now)
@@ -118,6 +113,18 @@ class Participant(models.Model):
         if target == State.COMPLETED:
             self.completed_at = now
         return record
+
+
+class Place(models.Model):
+    """Exists while a participant holds a place or has completed, unless it was released.
+
+    The rows are narrow, so that one quick pass counts every quota, stratum and condition.
+    """
+
+    participant = models.OneToOneField(
+        Participant, primary_key=True, on_delete=models.CASCADE, related_name="place"
+    )
+    segment = models.ForeignKey(Segment, on_delete=models.PROTECT, related_name="+")
 
 
 class Transition(models.Model):

@@ -5,9 +5,8 @@ from django.db.models import QuerySet
 from core import clock
 from core.errors import InputError
 from core.models import User
-from studies import admission, versions
+from studies import admission, places, versions
 from studies.models import PLACED_STATES, Exclusion, Participant, State, Study
-from studies.places import places_taken
 from studies.quality import verdicts
 
 
@@ -23,10 +22,13 @@ def decide(
             raise InputError("This tester's data has been erased.")
         if row.is_released and not release and row.state in PLACED_STATES:
             latest = versions.load(row.study.version_id)
-            if refusal := admission.no_room(row, places_taken(row.study_id, row.mode), latest):
+            if refusal := admission.no_room(row, places.places_taken(row.study_id, row.mode), latest):
                 raise InputError(
                     f"Their place was given to somebody else ({refusal}). Raise the target first."
                 )
+            places.take(row)
+        if release:
+            places.give_up(row)
         row.is_released = release and row.admitted_at is not None
         row.save(update_fields=["is_released"])
         row.exclusions.create(decision=decision, reason=reason, releases=row.is_released, by=user, at=now)

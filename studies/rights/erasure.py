@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from core import clock, mail
 from core.registry import Registry
-from studies import admission
+from studies import admission, places
 from studies.models import (
     Contact,
     Delivery,
@@ -42,6 +42,7 @@ def withdraw(participant: Participant, reason: str) -> None:
         if (row := _locked_row(participant)) and can_withdraw(row):
             row.moved(State.WITHDRAWN, clock.now(), reason).save()
             row.save(update_fields=["state", "finished_at"])
+            places.give_up(row)
 
 
 def erase(participant: Participant) -> None:

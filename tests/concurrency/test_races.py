@@ -15,7 +15,7 @@ from core import clock
 from core.uploads import Upload
 from studies import admission, flow, headcount
 from studies.deliveries import queue
-from studies.models import Judgement, Participant, Slate, Visit
+from studies.models import Judgement, Participant, Place, Slate, Visit
 from studies.recruiting import invitations
 from studies.rights import erasure
 from studyplatform.simulation.run import simulate
@@ -181,4 +181,4 @@ def test_withdrawing_or_erasing_during_a_submit_never_leaves_a_place_taken():
         last_page = partial(visitor.client.post, visitor.path, visitor.fields())
         at_once([last_page, partial(leave, Participant.objects.latest("pk"))])
     assert headcount.count(study, "live").states["withdrawn"] == Participant.objects.count() == 8
-    assert not Visit.objects.filter(participant__is_erased=True).exists()
+    assert (Place.objects.count(), Visit.objects.filter(participant__is_erased=True).count()) == (0, 0)

@@ -6,7 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from studies import drafts, headcount, publishing
-from studies.models import Participant, Transition
+from studies.models import Participant, Place, Transition
+from studies.places import places_taken
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, SHORT, block, design, factor, publish, quota, recruiting
 from tests.support.visitor import Visitor
@@ -280,7 +281,9 @@ def test_admission_takes_no_more_statements_in_a_large_study():
     few, model = statements(), Participant.objects.filter(state="completed").values()[0]
     copies = ({**model, "id": None, "public_id": n, "token_digest": n} for n in range(500))
     Participant.objects.bulk_create(Participant(**copy) for copy in copies)
-    assert (statements(), headcount.count(study, "live").quotas[0].completed) == (few, 501)
+    unplaced = Participant.objects.filter(place=None)
+    Place.objects.bulk_create(Place(participant=p, segment=p.segment) for p in unplaced)
+    assert (statements(), places_taken(study.pk, "live").by_quota()["w"]) == (few, 503)
 
 
 def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):

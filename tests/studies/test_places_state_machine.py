@@ -8,7 +8,7 @@ import pytest
 
 from core.errors import InputError
 from studies import headcount
-from studies.models import Participant
+from studies.models import Participant, Place
 from studies.recruiting import targets
 from tests.support.designs import OPINION, SHORT, factor, quota, recruiting
 from tests.support.visitor import Visitor
@@ -112,6 +112,9 @@ class Field:
         }
         assert stored == {key: self.taken(key) for key in RULES}
         assert all(stored[key] <= cap for key, cap in self.caps.items())
+        # A lapsed hold keeps its row until somebody wants a place, and no other row may be left over.
+        unended = Participant.objects.filter(state__in=["active", "completed"])
+        assert set(Place.objects.values_list("pk", "segment")) == set(unended.values_list("pk", "segment"))
 
 
 @pytest.mark.parametrize("seed", range(3))

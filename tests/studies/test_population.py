@@ -34,7 +34,8 @@ def read(text, interlocked=False):
         "18-44\t2,000\t4,000\t6,000\n45+\t3,000\t1,000\t4,000\n",
         "gender,age,%\nwoman,18-44,20%\nwoman,45+,30%\nman,18-44,40%\nman,45+,10%\n",
         "gender;age;share\nwoman;18-44;0,2\nwoman;45+;0,3\nman;18-44;0,4\nman;45+;0,100\n",
-        "gender,age,count\nwoman,18-44,2 000 000\nwoman,45+,3 000 000\nman,18-44,4 000 000\nman,45+,1 000 000\n",
+        "gender,age,count\nwoman,18-44,2 000 000\nwoman,45+,3 000 000\n"
+        "man,18-44,4 000 000\nman,45+,1 000 000\n",
     ],
 )
 def test_a_table_as_people_write_it_gives_the_same_quotas(text):
