@@ -49,13 +49,13 @@ def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> De
 
 def _schedule(participant: Participant, now: datetime) -> None:
     sittings = [Sitting(participant=participant, wave=1, opens_at=participant.started_at, finished_at=now)]
-    reminders = []
-    for wave, spec in versions.load(participant.version_id).waves.items():
+    version, reminders = versions.load(participant.version_id), []
+    for wave, spec in version.waves.items():
         opens, closes = spec.window(participant.started_at, zone_of(participant, wave))
         sittings.append(
             Sitting(participant=participant, wave=wave, opens_at=opens, closes_at=closes, open_until=closes)
         )
-        if spec.reminder and participant.mode != Mode.SIMULATED:
+        if spec.reminder and version.source.may_ask_for_email and participant.mode != Mode.SIMULATED:
             due_at = opens + timedelta(hours=spec.remind_after_hours)
             reminders.append(_owe(participant, Delivery.Kind.REMINDER, wave, due_at))
     Sitting.objects.bulk_create(sittings)

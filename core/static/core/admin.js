@@ -7,6 +7,9 @@ document.addEventListener("click", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// A wide table scrolls inside its panel, which a keyboard must be able to reach.
+for (const panel of document.querySelectorAll(".panel")) if (panel.scrollWidth > panel.clientWidth) panel.tabIndex = 0;
+
 // A job's address answers with its progress bar, and with no content once the job has ended.
 for (const box of document.querySelectorAll("[data-refresh]")) {
   const poll = async () => {
