@@ -53,6 +53,10 @@ def read(dataset: Dataset) -> Frames:
     return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"), waves)
 
 
+def count_of(rows: pd.DataFrame, column: str, value: object) -> int:
+    return int((rows[column] == value).sum())
+
+
 def by_condition(
     table: pd.DataFrame, factors: list[Factor], expected: list[Levels]
 ) -> list[tuple[Levels, pd.DataFrame]]:

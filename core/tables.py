@@ -22,7 +22,10 @@ def plain(heading: str) -> str:
 
 def _places(headings: list[str], names: Sequence[str]) -> list[int]:
     accepted = {plain(name) for name in names}
-    return [place for place, heading in enumerate(headings) if plain(heading) in accepted]
+    exact = [place for place, heading in enumerate(headings) if plain(heading) in accepted]
+    # A remark in brackets, as in "Age (years)", counts only if no heading does without one.
+    bare = (re.sub(r"(?<=\S)\s*\([^()]*\)\s*$", "", heading) for heading in headings)
+    return exact or [place for place, heading in enumerate(bare) if plain(heading) in accepted]
 
 
 def identifier(cell: str) -> str:

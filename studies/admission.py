@@ -40,12 +40,17 @@ def expire_holds(study_id: int, mode: str, now: datetime) -> None:
     """
     lapsed = Participant.objects.filter(study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now)
     if ends := dict(lapsed.select_for_update().values_list("pk", "hold_until")):
-        Place.objects.filter(participant__in=lapsed).delete()
-        lapsed.update(state=State.EXPIRED)
+        for ids in _batches(list(ends)):
+            Place.objects.filter(pk__in=ids).delete()
+            Participant.objects.filter(pk__in=ids).update(state=State.EXPIRED)
         Transition.objects.bulk_create(
             Transition(participant_id=pk, source=State.ACTIVE, target=State.EXPIRED, at=end)
             for pk, end in ends.items()
         )
+
+
+def _batches(ids: list[int]) -> Iterator[list[int]]:
+    return (ids[start : start + 900] for start in range(0, len(ids), 900))
 
 
 def status_now(status: str, recruitment: Recruitment, now: datetime) -> str:
@@ -104,12 +109,15 @@ def no_room(participant: Participant, taken: Places, latest: versions.Published)
     keys = _matching(recruitment, own.protocol, participant)
     if full := [key for key in keys if claimed[key] >= latest.caps[key]]:
         return f"quota full: {', '.join(full)}"
+    if not participant.admitted_at:
+        return None
     weights = latest.weights if participant.cell in latest.weights else own.weights
-    if participant.admitted_at and not assignment.has_room(
-        participant.cell, taken.by_cell(), weights, recruitment.target
-    ):
-        return "their condition is full"
-    return None
+    counts, most = taken.by_cell(), recruitment.target
+    if recruitment.stratify_by:
+        # Their cell of the population can grow only until the total or one of its quotas is full.
+        counts = taken.by_cell(recruitment.stratum(participant.traits))
+        most = counts.total() + min([most - taken.total, *(latest.caps[key] - claimed[key] for key in keys)])
+    return None if assignment.has_room(participant.cell, counts, weights, most) else "their condition is full"
 
 
 def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
@@ -127,9 +135,9 @@ def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
     ):
         members[_segment(each, new, protocols[each.version_id], segments).pk].append(each.pk)
     for segment_id, ids in members.items():
-        for start in range(0, len(ids), 900):
+        for batch in _batches(ids):
             for model in (Participant, Place):
-                model.objects.filter(pk__in=ids[start : start + 900]).update(segment=segment_id)
+                model.objects.filter(pk__in=batch).update(segment=segment_id)
 
 
 def _segment(participant: Participant, newest: Recruitment, own: Protocol, known: list[Segment]) -> Segment:

@@ -11,6 +11,7 @@ from django.shortcuts import render
 
 from core.addresses import site_address
 from studies import admission, versions, waves
+from studies.entry.identities import email_of
 from studies.entry.keys import Known, Trust
 from studies.models import Contact, Delivery, Participant, Sitting, State
 from studies.protocol.sources import PLACEHOLDER, WayOut
@@ -130,7 +131,7 @@ def waiting_page(
     request: HttpRequest, known: Known, sitting: Sitting, form: ReminderForm | None = None
 ) -> HttpResponse:
     participant = known.participant
-    email = Contact.objects.filter(participant=participant).values_list("email", flat=True).first()
+    email = email_of(participant)
     previous = participant.sittings.get(wave=sitting.wave - 1)
     context = {
         **page_context(request, known),

@@ -75,7 +75,7 @@ def begin(step: StepType[Any], enrol: Callable[[Participant], None]) -> StepType
 def keep_place(step: StepType[Any]) -> None:
     """Extend a hold that has not lapsed, for a submit that stays on its page."""
     holding = Participant.objects.filter(pk=step.participant.pk, state=State.ACTIVE, hold_until__gt=step.now)
-    holding.update(hold_until=_hold_end(step))
+    holding.filter(position=step.visit.position).update(hold_until=_hold_end(step))
     waves.keep_open(step.participant, step.now)
 
 

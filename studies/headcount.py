@@ -38,6 +38,8 @@ class WaveCount:
     open: int
     """Can do it now."""
     waiting: int
+    missed: int
+    """Did not finish it before it closed, for whatever reason."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ def _waves(study: Study, mode: str, now: datetime) -> list[WaveCount]:
         finished=Count("finished_at"),
         open=Count("pk", filter=due & Q(opens_at__lte=now, open_until__gt=now)),
         waiting=Count("pk", filter=due & Q(opens_at__gt=now)),
+        missed=Count("pk", filter=Q(finished_at=None, open_until__lte=now)),
     )
     return [WaveCount(**row) for row in rows.order_by("wave")]
 

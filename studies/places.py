@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import Count
 
@@ -50,7 +50,7 @@ def places_taken(study_id: int, mode: str) -> Places:
 
 def take(participant: Participant) -> None:
     """Call it inside the study's lock, having found room."""
-    Place.objects.create(participant=participant, segment_id=participant.segment_id)
+    Place.objects.create(participant=participant, segment_id=cast(int, participant.segment_id))
 
 
 def give_up(participant: Participant) -> None:

@@ -41,6 +41,12 @@ def problems(protocol: Protocol) -> list[Problem]:
     return checks.blocking(protocol, installation(protocol.slug), [version.protocol for version in earlier])
 
 
+def rule_problems(protocol: Protocol) -> list[Problem]:
+    """Those of its problems that keep the quotas from being worked through."""
+    in_rules = (("recruitment", "quotas"), ("recruitment", "eligibility"))
+    return [problem for problem in problems(protocol) if problem.location[:2] in in_rules]
+
+
 def advice(protocol: Protocol) -> list[Problem]:
     """What to know before publishing a draft that has no problems."""
     found = checks.advice(protocol)

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.core import signing
+from django.db import IntegrityError
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.cache import patch_cache_control
@@ -19,7 +20,7 @@ from studies.entry import identities, links
 from studies.entry.browsers import Browser
 from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
-from studies.models import OPEN_STATES, Mode, State, Study, Visit
+from studies.models import OPEN_STATES, Mode, Participant, Study, Visit
 from studies.protocol.sources import OWN_PARAMETERS
 from studies.steps.base import StepType
 
@@ -67,14 +68,14 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
     known = browser.known()
     if known is None:
         study = study or _study(browser.slug, pilot_key)
-        known = identities.recognise(study, browser)
+        known = identities.recognise(study, browser, request.method == "POST")
         if known is None:
             return _arrive(request, study, browser, now)
-    if known.trust == Trust.STRANGER and known.participant.state != State.COMPLETED:
+    if known.trust == Trust.STRANGER and not known.participant.completed_at:
         raise RefusalError(
             "This id has already been used",
-            "To keep answers private, the study goes on only in the browser where it began, or through your "
-            "personal link. If you have neither, ask the researcher for that link.",
+            "If you have not finished, go on in the browser where you began, or with your personal link. "
+            "That keeps your answers private. If you have neither, ask the researcher for the link.",
         )
     return _receive(request, known, browser, now) if request.method == "POST" else _show(request, known, now)
 
@@ -121,7 +122,12 @@ def _show(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
         return endings.waiting_page(request, known, sitting)
     if outcome := participant.outcome(now):
         return endings.final_page(request, known, outcome)
-    step = flow.show(participant, now)
+    try:
+        step = flow.show(participant, now)
+    except IntegrityError:
+        if Participant.objects.filter(pk=participant.pk).exists():
+            raise
+        return _reload(request)  # erased from another tab
     return _page(request, step, step.form(None), known=known)
 
 
@@ -141,6 +147,8 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
     if step.stays(form):
         flow.keep_place(step)
         return _reload(request, "#latest")
+    if participant.hold_until <= now:
+        identities.restore(browser, participant)
     barred = "" if participant.position else identities.earlier_study(browser, participant)
     flow.submit(step, form, request.POST, barred)
     return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")

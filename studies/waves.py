@@ -21,24 +21,33 @@ def after_submit(participant: Participant, now: datetime) -> None:
     if participant.position in version.pages(wave):
         keep_open(participant, now)
         return
-    if participant.mode != Mode.SIMULATED and version.source.is_called_by_server(version.way_out(wave).url):
+    is_in_time = wave == 1 or participant.sittings.filter(wave=wave, open_until__gt=now).update(
+        finished_at=now
+    )
+    is_credited = participant.mode != Mode.SIMULATED and version.source.is_called_by_server(
+        version.way_out(wave).url
+    )
+    if is_in_time and is_credited:
         _owe(participant, Delivery.Kind.CREDIT, wave, now).save()
-    if wave > 1:
-        participant.sittings.filter(wave=wave).update(finished_at=now)
-    elif version.waves:
+    if wave == 1 and version.waves:
         _schedule(participant, now)
     if wave < version.last_wave:
         participant.wave += 1
-        participant.hold_until = _release_time(participant)
+        participant.hold_until = participant.sittings.get(wave=next_required(participant)).closes_at or now
         participant.save(update_fields=["wave", "hold_until"])
 
 
 def keep_open(participant: Participant, now: datetime) -> None:
     """Somebody who is at work when their window closes may finish, unless they pause for a whole hold."""
-    if participant.wave > 1:
-        end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
-        closing = participant.sittings.filter(wave=participant.wave, open_until__gt=now, open_until__lt=end)
-        closing.update(open_until=end)
+    if participant.wave == 1:
+        return
+    end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
+    holding = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, wave=participant.wave)
+    closing = participant.sittings.filter(wave=participant.wave, open_until__gt=now, open_until__lt=end)
+    if closing.exists():
+        with transaction.atomic():
+            holding.filter(hold_until__lt=end).update(hold_until=end)
+            closing.update(open_until=end)
 
 
 def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> Delivery:
@@ -62,11 +71,10 @@ def _schedule(participant: Participant, now: datetime) -> None:
     Delivery.objects.bulk_create(reminders)
 
 
-def _release_time(participant: Participant) -> datetime:
-    """The close of the next wave that may not be skipped."""
+def next_required(participant: Participant) -> int:
+    """The first wave from their present one on that may not be skipped. Their place lasts until it closes."""
     specs = versions.load(participant.version_id).waves
-    wave = next(n for n, spec in specs.items() if n >= participant.wave and spec.if_missed == "end")
-    return participant.sittings.values_list("closes_at", flat=True).get(wave=wave)  # type: ignore[return-value]
+    return next(wave for wave, spec in specs.items() if wave >= participant.wave and spec.if_missed == "end")
 
 
 def awaited(participant: Participant, now: datetime) -> Sitting | None:
@@ -84,7 +92,11 @@ def awaited(participant: Participant, now: datetime) -> Sitting | None:
         row.update(wave=sitting.wave, position=version.pages(sitting.wave).start)
         participant.refresh_from_db()
         return None if participant.outcome(now) else awaited(participant, now)
-    return sitting if now < sitting.opens_at else None
+    if now < sitting.opens_at:
+        return sitting
+    if sitting.closes_at and now < sitting.closes_at:  # after the close, only a submit counts as work
+        keep_open(participant, now)
+    return None
 
 
 def end_wait(participant: Participant, now: datetime) -> None:

@@ -21,4 +21,5 @@ if not os.environ["DATABASE_URL"]:
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
 
 OUTBOUND_HOSTS = ["127.0.0.1"]  # no test may reach a real panel
+WHITENOISE_AUTOREFRESH = True  # or every new test client would list all static files
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -22,7 +22,7 @@ _VISIT = {
 }
 _PARTICIPANTS = {
     "state": ", ".join(State.values),
-    "reason": "Why they were screened out or had no place",
+    "reason": "Why they were screened out or had no place, or which wave they missed",
     "analysed": "1 if they completed and are not excluded, so that a report uses them",
     "excluded": "1 if a rule or a researcher leaves them out of the results",
     "excluded_by": "rule or researcher",

@@ -107,6 +107,9 @@ class Dataset:
         for person in self._people.values():
             state = person.state_now  # type: ignore[attr-defined]
             verdict = self._verdicts[person.pk]
+            reason = reasons.get(person.pk) if state in (State.SCREENED_OUT, State.OVER_QUOTA) else None
+            if person.outcome(self.made_at) == "missed":
+                reason = f"missed wave {waves.next_required(person)}"
             yield {
                 **self._about(person.pk),
                 "state": state,
@@ -117,7 +120,7 @@ class Dataset:
                 "place_released": person.is_released,
                 "flags": " ".join(verdict.kinds),
                 "erased": person.is_erased,
-                "reason": reasons.get(person.pk) if state in (State.SCREENED_OUT, State.OVER_QUOTA) else None,
+                "reason": reason,
                 "condition": self.design.condition(person.levels),
                 "order_of_levels": person.order_of_levels,
                 "quotas": " ".join(quotas[person.segment_id] if person.segment_id else ()),

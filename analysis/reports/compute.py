@@ -97,7 +97,7 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         )
     if empty := int(frames.tasks["completed"].isna().sum()):
         cautions.append(f"{empty} task(s) had no items left to show and are left out.")
-    if any(version.catalogue.has_simulated_ratings for version in dataset.versions):
+    if results.tasks and any(version.catalogue.has_simulated_ratings for version in dataset.versions):
         cautions.append(
             "The recommenders learnt from simulated ratings, so their lists say little about real ones."
         )

@@ -6,14 +6,10 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Design
-from analysis.frames import Frames, by_condition
+from analysis.frames import Frames, by_condition, count_of
 from analysis.reports import results
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
-
-
-def _count(rows: pd.DataFrame, column: str, value: str) -> int:
-    return int((rows[column] == value).sum())
 
 
 def median_minutes(analysed: pd.DataFrame) -> float | None:
@@ -71,9 +67,9 @@ def _task_cell(levels: Levels, rows: pd.DataFrame) -> results.TaskCell:
     return results.TaskCell(
         levels,
         attempts=len(rows),
-        completed=_count(rows, "outcome", "completed"),
-        gave_up=_count(rows, "outcome", "gave_up"),
-        timed_out=_count(rows, "outcome", "timed_out"),
+        completed=count_of(rows, "outcome", "completed"),
+        gave_up=count_of(rows, "outcome", "gave_up"),
+        timed_out=count_of(rows, "outcome", "timed_out"),
         marked=int(rows["correct"].notna().sum()),
         correct=int(rows["correct"].sum()),
         solvable=int(rows["solvable"].sum()),

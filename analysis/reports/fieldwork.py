@@ -8,7 +8,7 @@ import pandas as pd
 from analysis import stats
 from analysis.design import Design, level_column
 from analysis.exports.dataset import Dataset
-from analysis.frames import Frames, by_condition
+from analysis.frames import Frames, by_condition, count_of
 from analysis.reports import numbers, results
 from analysis.reports.findings import factor_names
 from studies.headcount import QuotaCount
@@ -18,10 +18,6 @@ from studies.protocol.recruitment import Recruitment
 from studies.protocol.safeguards import FLAG_TITLES
 
 
-def _count(rows: pd.DataFrame, column: str, value: object) -> int:
-    return int((rows[column] == value).sum())
-
-
 def recruitment(design: Design, plan: Recruitment, frames: Frames) -> results.Recruitment:
     people = frames.participants
     states, admitted = Counter(people["state"]), people[people["admitted_at"].notna()]
@@ -29,9 +25,9 @@ def recruitment(design: Design, plan: Recruitment, frames: Frames) -> results.Re
     claims = Counter(
         (key, state) for keys, state in holders[["quotas", "state"]].to_numpy() for key in keys.split()
     )
-    unplaced = _count(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
+    unplaced = count_of(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
     excluded, caps = done[done["excluded"].eq(True)], plan.caps()
-    gone = people[people["state"].isin([State.ABANDONED, State.EXPIRED])]
+    gone = people[people["state"].isin([State.ABANDONED, State.EXPIRED]) & people["reason"].isna()]
     return results.Recruitment(
         target=plan.target,
         states={state: states[state] for state in State.values},
@@ -52,10 +48,10 @@ def recruitment(design: Design, plan: Recruitment, frames: Frames) -> results.Re
         refusals=dict(Counter(people["reason"].dropna()).most_common()),
         left_at=dict(Counter(gone["last_step"]).most_common()),
         places={
-            "completed": _count(holders, "state", State.COMPLETED),
-            "held": _count(holders, "state", State.ACTIVE),
+            "completed": count_of(holders, "state", State.COMPLETED),
+            "held": count_of(holders, "state", State.ACTIVE),
         },
-        erased=_count(people, "erased", True),
+        erased=count_of(people, "erased", True),
         dropout_tests=_dropout_tests(design, admitted),
         waves=list(_waves(design, admitted, frames.waves)),
         flags=list(_flags(done)),
@@ -73,9 +69,9 @@ def _by_between(design: Design, rows: pd.DataFrame) -> list[tuple[conditions.Lev
 
 def _attrition(levels: conditions.Levels, rows: pd.DataFrame) -> results.Attrition:
     completed, active, withdrew = (
-        _count(rows, "state", s) for s in (State.COMPLETED, State.ACTIVE, State.WITHDRAWN)
+        count_of(rows, "state", s) for s in (State.COMPLETED, State.ACTIVE, State.WITHDRAWN)
     )
-    lost, excluded = len(rows) - completed - active, completed - _count(rows, "analysed", True)
+    lost, excluded = len(rows) - completed - active, completed - count_of(rows, "analysed", True)
     return results.Attrition(levels, len(rows), completed, active, lost, withdrew, excluded)
 
 

@@ -50,7 +50,7 @@ class Recruitment:
     quotas: list[QuotaCount]
     conditions: list[Attrition]
     refusals: dict[str, int]
-    """Why people were screened out or had no place."""
+    """Why people were screened out, had no place or ended between waves."""
     left_at: dict[str, int]
     """The last step shown to those who left."""
     places: dict[str, int]

@@ -10,8 +10,9 @@ from core import mail
 from core.addresses import site_address
 from core.outbound import OutboundError
 from studies import endings, versions
+from studies.entry.identities import email_of
 from studies.entry.keys import Known
-from studies.models import Contact, Delivery, Invitation, OptOut, Study
+from studies.models import Delivery, Invitation, OptOut, Study
 from studies.models.contacts import address_digest
 from studies.protocol.sources import PLACEHOLDER, EmailSource
 
@@ -62,8 +63,7 @@ def remind(delivery: Delivery, now: datetime) -> str:
         f"{endings.local_time(sitting.closes_at, participant, wave)}.\n\n"
         f"This link takes you to where you stopped. It is yours alone, so please do not pass it on:\n\n{link}"
     )
-    email = Contact.objects.filter(participant=participant).values_list("email", flat=True).first()
-    return _send(delivery, email or "", f"Part {wave} of “{title}” is open", body)
+    return _send(delivery, email_of(participant), f"Part {wave} of “{title}” is open", body)
 
 
 def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:

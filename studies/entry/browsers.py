@@ -8,11 +8,13 @@ from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest, HttpResponse
 
+from core import clock
 from core.models import secret_digest
 from studies.entry import keys
 from studies.models import Mode, Participant
 
 _COOKIE_AGE = timedelta(days=365)
+_TIME_TO_LEAVE = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Arrival:
     parameters: dict[str, str] = field(default_factory=dict)
     is_proven: bool = False
     """Whether only this person could have had the link."""
+    nonce: str = ""
+    """With a guessable id: forgotten when another id arrives, so typing the first again proves nothing."""
 
 
 class Browser:
@@ -56,7 +60,7 @@ class Browser:
     @property
     def digest(self) -> str:
         """Names the participant that this browser began, or would begin, with its present link."""
-        return self.digest_in(self.slug, self.arrival.identity if self.arrival else "")
+        return self.digest_in(self.slug, self.arrival.identity + self.arrival.nonce if self.arrival else "")
 
     def enter(self, arrival: Arrival | None = None, key: str = "") -> None:
         self.arrival, self._key, self._is_changed = arrival, key, True
@@ -65,7 +69,16 @@ class Browser:
         if self._key and (found := keys.holder(self.slug, self._key)):
             return found
         own = None if self.is_new else Participant.objects.filter(token_digest=self.digest).first()
-        return keys.Known(own, self.slug) if own else None
+        if own is None:
+            return None
+        # Guessable ids are the kind used in labs, where the next person sits down at this browser.
+        has_left = (
+            self.arrival
+            and self.arrival.nonce
+            and own.finished_at
+            and clock.now() > own.finished_at + _TIME_TO_LEAVE
+        )
+        return keys.Known(own, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
 
     def remember(self, response: HttpResponse) -> None:
         if self.is_new:

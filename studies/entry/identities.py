@@ -23,29 +23,33 @@ def enrol(browser: Browser, participant: Participant) -> None:
         email = Invitation.objects.values_list("email", flat=True).get(token=arrival.identity)
     if Contact.objects.filter(browser=device).exists():
         _note(participant, "repeated_identity", "their browser had already begun the study under another id")
-    Contact.objects.create(
-        participant=participant,
-        study_id=participant.study_id,
-        mode=participant.mode,
-        source=arrival.source,
-        identity=arrival.identity,
-        parameters=arrival.parameters,
-        email=email,
-        browser=device,
+    _contact(participant, arrival, email=email, browser=device).save()
+
+
+def restore(browser: Browser, participant: Participant) -> None:
+    """Somebody who goes on after retention erased their id needs it again, to be paid."""
+    if (arrival := browser.arrival) and browser.digest == participant.token_digest:
+        Contact.objects.bulk_create([_contact(participant, arrival)], ignore_conflicts=True)
+
+
+def _contact(participant: Participant, arrival: Arrival, **more: str) -> Contact:
+    whose = {"participant": participant, "study_id": participant.study_id, "mode": participant.mode}
+    return Contact(
+        **whose, source=arrival.source, identity=arrival.identity, parameters=arrival.parameters, **more
     )
 
 
-def recognise(study: Study, browser: Browser) -> Known | None:
+def recognise(study: Study, browser: Browser, is_submit: bool) -> Known | None:
     """The participant who began with this link in another browser."""
     if (arrival := browser.arrival) is None:
         return None
     contacts = study.contacts.select_related("participant").filter(mode=browser.mode)
-    contact = contacts.filter(identity=arrival.identity, source=arrival.source).first()
+    contact = contacts.filter(identity=arrival.identity).first()
     if contact is None:
         return None
     trust, participant = _trust(contact, arrival), contact.participant
     is_under_way = participant.wave == 1 and not participant.finished_at
-    if is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
+    if is_submit and is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
         _note(participant, "second_browser", "their id was used to go on in another browser")
     return Known(participant, study.slug, trust)
 
@@ -79,8 +83,10 @@ def earlier_study(browser: Browser, participant: Participant) -> str:
         return ""
     # With an id, the browser is no evidence: many people share a lab's computer.
     if arrival := browser.arrival:
-        same = Q(contact__identity=arrival.identity, contact__source=arrival.source)
-        if email := Contact.objects.filter(participant=participant).values_list("email", flat=True).first():
+        same = Q(contact__identity=arrival.identity)
+        if arrival.source != "link":  # which can stand for any panel
+            same &= Q(contact__source__in=[arrival.source, "link"])
+        if email := email_of(participant):
             same |= Q(contact__email=email)
     else:
         same = Q(token_digest__in=[browser.digest_in(slug) for slug in slugs])
@@ -91,11 +97,16 @@ def earlier_study(browser: Browser, participant: Participant) -> str:
     return f"took part in {slug}" if slug else ""
 
 
+def email_of(participant: Participant) -> str:
+    return Contact.objects.filter(participant=participant).values_list("email", flat=True).first() or ""
+
+
 def set_email(participant: Participant, email: str) -> None:
     """The address for reminders; empty for none."""
     others = Contact.objects.filter(study=participant.study_id, mode=participant.mode, email=email)
-    if email and others.filter(participant__lt=participant.pk).exists():
-        _note(participant, "repeated_identity", "an earlier tester gave the same e-mail address")
+    sharing = {participant, *(each.participant for each in others)} if email else set()
+    for later in sorted(sharing, key=lambda person: person.pk)[1:]:
+        _note(later, "repeated_identity", "an earlier tester gave the same e-mail address")
     anonymous = {
         "study_id": participant.study_id,
         "mode": participant.mode,

@@ -1,6 +1,8 @@
 """Reading who a link says that its holder is."""
 
+import json
 import re
+import secrets
 
 from django.http import HttpRequest
 
@@ -11,6 +13,8 @@ from studies.protocol.sources import SourceSpec
 
 # Previews have ids of other shapes, so this only keeps out the brackets and signs of a placeholder.
 _ID = re.compile(r"[\w.@+=:|/~-]{1,128}")
+_KEPT = re.compile(r"(?![{\[$%<])[^\x00-\x1f]+")
+_ROOM_IN_COOKIE = 2_000
 _UNFILLED = re.compile(
     r"x+|null|none|undefined|n/?a|survey_?code|prolific_?pid|participant_?id", re.IGNORECASE
 )
@@ -32,10 +36,10 @@ def incomplete(source: SourceSpec) -> RefusalError:
     return RefusalError("This link is incomplete", text, 400)
 
 
-def _values(request: HttpRequest, name: str) -> set[str]:
+def _values(request: HttpRequest, name: str, pattern: re.Pattern[str]) -> set[str]:
     """A panel may append its value after a placeholder of the same name."""
     given = (value.strip() for value in request.GET.getlist(name))
-    return {v for v in given if _ID.fullmatch(v) and v != name and not _UNFILLED.fullmatch(v)}
+    return {v for v in given if pattern.fullmatch(v) and v != name and not _UNFILLED.fullmatch(v)}
 
 
 def read(request: HttpRequest, study: Study, source: SourceSpec, browser: Browser) -> Arrival | None:
@@ -43,10 +47,14 @@ def read(request: HttpRequest, study: Study, source: SourceSpec, browser: Browse
     names = source.parameters()
     if not names or names[0] not in request.GET or (source.needs_invitation and browser.mode != Mode.LIVE):
         return None
-    if len(ids := _values(request, names[0])) != 1:
+    if len(ids := _values(request, names[0], _ID)) != 1:
         raise incomplete(source)
     identity = ids.pop()
-    kept = {name: min(values) for name in names[1:] if (values := _values(request, name))}
+    kept = {name: min(values) for name in names[1:] if (values := _values(request, name, _KEPT))}
+    if len(json.dumps(kept)) > _ROOM_IN_COOKIE:
+        raise RefusalError(
+            "This link is too long", "Tell the researcher that its parameters cannot be kept.", 400
+        )
     earlier = browser.arrival
     if earlier and (earlier.source, earlier.identity, earlier.parameters) == (source.type, identity, kept):
         return earlier  # checked already, and a signature lasts only minutes
@@ -58,7 +66,10 @@ def read(request: HttpRequest, study: Study, source: SourceSpec, browser: Browse
         is_proven = True
     if source.needs_invitation:
         is_proven = bool(invitation(study, identity).email)
-    return Arrival(source.type, identity, kept, is_proven)
+    nonce = secrets.token_hex(8) if source.ids_are_guessable else ""
+    if earlier and earlier.identity == identity:
+        nonce = earlier.nonce
+    return Arrival(source.type, identity, kept, is_proven, nonce)
 
 
 def invitation(study: Study, token: str) -> Invitation:

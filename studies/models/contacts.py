@@ -7,7 +7,7 @@ from django.db import models
 
 from core.models import secret_digest
 from studies.models.participants import Mode, Participant
-from studies.models.studies import Study
+from studies.models.studies import ProtocolVersion, Study
 
 
 def new_invitation_token() -> str:
@@ -29,9 +29,7 @@ class Contact(models.Model):
     browser = models.CharField(max_length=64, blank=True, db_index=True, help_text="Only within this study.")
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["study", "mode", "identity", "source"], name="one_identity")
-        ]
+        constraints = [models.UniqueConstraint(fields=["study", "mode", "identity"], name="one_identity")]
 
     @property
     def panel_id(self) -> str:
@@ -41,6 +39,10 @@ class Contact(models.Model):
 class Invitation(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
     token = models.CharField(max_length=32, unique=True, default=new_invitation_token)
+    version = models.ForeignKey(ProtocolVersion, on_delete=models.PROTECT, related_name="invitations")
+    digest = models.CharField(
+        max_length=64, blank=True, help_text="Outlives the address, so that it is mailed once."
+    )
     name = models.CharField(max_length=200, blank=True)
     email = models.EmailField(blank=True, db_index=True)
     participant = models.OneToOneField(Participant, null=True, on_delete=models.SET_NULL, related_name="+")

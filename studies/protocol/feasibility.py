@@ -27,15 +27,19 @@ class Outlook:
     stranded: dict[str, int]
     """For a quota, how many of its places the other quotas make impossible to fill."""
     fills_every_quota: bool
+    has_lost_quotas: bool
+    """Every quota could have been filled before anybody came, but no longer."""
 
     def warnings(self) -> Iterator[str]:
         if self.fillable < self.left:
             yield (
-                f"{self.left - self.fillable} of the {self.left} places left are stranded: "
-                "whoever came for them would be over a quota"
+                f"stranded places: {self.left - self.fillable} of the {self.left} to be filled. "
+                "Whoever came for them would be over a quota"
             )
         for answers, count in self.only_outside.items():
-            yield f"{count} of the {self.left} places left can go only to testers in no quota ({answers})"
+            yield f"only testers in no quota can take {count} of the {self.left} open place(s) ({answers})"
+        if self.has_lost_quotas and not self.stranded:
+            yield "too few places are left to fill every quota; a higher target with the same caps makes room"
         if self.stranded:
             short = listed([f"{key} by {count}" for key, count in self.stranded.items()])
             yield f"no eligible tester fits both these quotas and the rest, so they will fall short: {short}"
@@ -70,11 +74,15 @@ def outlook(coverage: Coverage, taken: int = 0, claimed: Mapping[str, int] | Non
             for key in (short[:_QUOTAS_TRIED_ALONE] if left else ())
         }
         fillable = fill(groups)
+        at_start = outlook(coverage) if short and taken else None
+        has_lost = bool(at_start and at_start.fills_every_quota)
         outside = {
             listed([str(band) for band in bands]): fillable - fill_within(question)
             for question, bands in groupby(coverage.uncovered(), lambda band: band.question)
         }
-        return Outlook(left, fillable, _positive(outside), still_open, _positive(stranded), not short)
+        return Outlook(
+            left, fillable, _positive(outside), still_open, _positive(stranded), not short, has_lost
+        )
     except _UnsolvedError:
         return None
 

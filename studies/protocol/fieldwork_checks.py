@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
+from zoneinfo import ZoneInfo
 
 from core.specs import Location, Problem
 from studies.protocol import feasibility
@@ -15,6 +17,9 @@ from studies.protocol.waves import WaveSpec
 
 _QUOTAS = ("recruitment", "quotas")
 _SOURCE = ("recruitment", "source")
+_UTC = ZoneInfo("UTC")
+# A window depends on the time of day at which a tester starts, so the two extremes are tried.
+_STARTS = (datetime(2030, 1, 1, tzinfo=_UTC), datetime(2030, 1, 1, 23, 59, tzinfo=_UTC))
 
 
 def _waves(protocol: Protocol) -> list[tuple[int, WaveSpec]]:
@@ -52,13 +57,15 @@ def _wave_problems(protocol: Protocol) -> Iterator[Problem]:
         if (later.after_days, later.at) <= (earlier.after_days, earlier.at):
             message = f"days count from the tester's start, so this must be later than {earlier.key!r}"
             yield Problem(("steps", index, "after_days"), message)
+        elif any(later.window(start, _UTC)[1] <= earlier.window(start, _UTC)[1] for start in _STARTS):
+            yield Problem(("steps", index, "open_days"), f"this wave must close later than {earlier.key!r}")
     if waves and waves[-1][1].if_missed == "skip":
         message = "the last wave cannot be skipped, because finishing it is what completes the study"
         yield Problem(("steps", waves[-1][0], "if_missed"), message)
 
 
 def advice(protocol: Protocol) -> Iterator[Problem]:
-    yield from _quota_advice(Coverage(protocol))
+    yield from quota_advice(Coverage(protocol))
     plan, source = protocol.recruitment, protocol.recruitment.source
     if source.without_code and not any(source.way_out("over_quota")) and (plan.quotas or plan.eligibility):
         message = (
@@ -73,11 +80,17 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
     yield from _exclusion_advice(protocol)
 
 
-def _quota_advice(coverage: Coverage) -> Iterator[Problem]:
+def quota_advice(coverage: Coverage) -> Iterator[Problem]:
     for key in coverage.barring_everybody():
         yield Problem(("recruitment", "eligibility"), f"no answer to {key!r} is eligible")
     if not coverage.recruitment.quotas:
         return
+    caps = coverage.recruitment.caps()
+    if nil := [
+        q.key for q in coverage.recruitment.quotas if q.percent and q.target is None and not caps[q.key]
+    ]:
+        message = f"{len(nil)} quota(s) round to no place, so their people are always turned away"
+        yield Problem(_QUOTAS, f"{message}; use wider groups or a higher target: {feasibility.listed(nil)}")
     if uncovered := coverage.uncovered():
         names = feasibility.listed([str(band) for band in uncovered])
         yield Problem(_QUOTAS, f"these answers fall in no quota on their question, and are admitted: {names}")
@@ -86,7 +99,7 @@ def _quota_advice(coverage: Coverage) -> Iterator[Problem]:
         yield Problem(_QUOTAS, f"these combinations fall in no quota, and are admitted: {names}")
     outlook = feasibility.outlook(coverage)
     for warning in outlook.warnings() if outlook else ["there are too many combinations of answers to check"]:
-        yield Problem(_QUOTAS, warning.replace(" places left", " places"))
+        yield Problem(_QUOTAS, warning)
 
 
 def _exclusion_advice(protocol: Protocol) -> Iterator[Problem]:

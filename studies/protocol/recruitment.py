@@ -110,7 +110,12 @@ class Recruitment(Spec):
 
     def bands(self, question: str) -> list[AnswerRule]:
         """The quotas' distinct rules on a question."""
-        rules = {str(rule): rule for quota in self.quotas for rule in quota.when if rule.question == question}
+        rules = {
+            str((rule.min, rule.max, rule.one_of)): rule
+            for quota in self.quotas
+            for rule in quota.when
+            if rule.question == question
+        }
         return [rules[text] for text in sorted(rules)]
 
     def stratum(self, traits: Mapping[str, Any]) -> list[Any]:
@@ -119,7 +124,7 @@ class Recruitment(Spec):
         for question in sorted(self.stratify_by):
             value, bands = traits.get(question), self.bands(question)
             is_banded = bands and isinstance(value, int | float)
-            found.append([str(rule) for rule in bands if rule.holds(traits)] if is_banded else value)
+            found.append([[r.min, r.max, r.one_of] for r in bands if r.holds(traits)] if is_banded else value)
         return found
 
     @property

@@ -31,7 +31,8 @@ def _among(value: Any, wanted: Sequence[str]) -> bool:
 def _in_words(one_of: Sequence[str], low: float | None, high: float | None, contains: str = "") -> str:
     tests = [f"contains {contains}"] if contains else []
     tests += [f"is {' or '.join(one_of)}"] if one_of else []
-    tests += [f"{sign} {bound:.15g}" for sign, bound in (("≥", low), ("≤", high)) if bound is not None]
+    bounds = [("is", low)] if low == high else [("≥", low), ("≤", high)]
+    tests += [f"{sign} {bound:.15g}" for sign, bound in bounds if bound is not None]
     return " and ".join(tests)
 
 

@@ -228,6 +228,10 @@ class ProlificSource(SourceSpec, name="prolific"):
             yield Problem(("completion_code",), "Prolific needs the completion code that it gave you")
 
 
+def _is_server_side(url: str) -> bool:
+    return "sonaapi.svc" in url.casefold()
+
+
 class SonaSource(SourceSpec, name="sona"):
     """Students from a SONA pool, who get their credit through the browser or from this server."""
 
@@ -250,8 +254,7 @@ class SonaSource(SourceSpec, name="sona"):
         return "id=%SURVEY_CODE%"
 
     def is_called_by_server(self, url: str) -> bool:
-        is_server_side = "sonaapi.svc" in url.casefold()
-        return bool(url) and (self.credit == "server" or (self.credit == "auto" and is_server_side))
+        return bool(url) and (self.credit == "server" or (self.credit == "auto" and _is_server_side(url)))
 
     def completion(self) -> WayOut:
         return WayOut(self.completion_code, self.credit_url)
@@ -263,6 +266,11 @@ class SonaSource(SourceSpec, name="sona"):
         yield from super().problems()
         if "{id}" not in self.way_out("completed").url:
             yield Problem(("credit_url",), "SONA needs its completion URL, with {id} for the survey code")
+        for index, each in enumerate(self.exits):
+            if _is_server_side(each.url):
+                yield Problem(
+                    ("exits", index), "testers open an exit themselves, so use SONA's client-side URL"
+                )
 
 
 class ConnectSource(_WithAddress, name="cloudresearch"):

@@ -62,6 +62,6 @@ class PaymentsForm(TableForm):
             waves = [(str(wave), f"Wave {wave}") for wave in range(1, earlier + 1)]
             self.fields["wave"] = forms.TypedChoiceField(
                 label="What this export pays for",
-                choices=[*waves, ("0", f"Wave {earlier + 1}, which completes the study")],
+                choices=[("", "Choose"), *waves, ("0", f"Wave {earlier + 1}, which completes the study")],
                 coerce=int,
             )

@@ -42,11 +42,14 @@ def _check_source(study: Study, by_email: bool = False) -> None:
         )
 
 
+def _new(study: Study, email: str = "", name: str = "") -> Invitation:
+    person = {"email": email, "name": name, "digest": email and address_digest(email)}
+    return Invitation(study=study, version=study.published(), created_at=clock.now(), **person)
+
+
 def make_links(study: Study, count: int) -> list[Invitation]:
     _check_source(study)
-    return Invitation.objects.bulk_create(
-        Invitation(study=study, created_at=clock.now()) for _ in range(count)
-    )
+    return Invitation.objects.bulk_create(_new(study) for _ in range(count))
 
 
 def _headings(cells: list[str]) -> list[str]:
@@ -90,12 +93,11 @@ def add_list(study: Study, upload: Upload) -> Added:
     _check_source(study, by_email=True)
     people, notes = read_list(upload)
     with admission.locked(study.pk):
-        listed = set(study.invitations.values_list("email", flat=True))
+        listed = set(study.invitations.values_list("digest", flat=True))
         refusing = set(OptOut.objects.values_list("digest", flat=True))
-        fresh = [email for email in people if email not in listed]
+        fresh = [email for email in people if address_digest(email) not in listed]
         willing = [email for email in fresh if address_digest(email) not in refusing]
-        now = clock.now()
-        rows = (Invitation(study=study, email=email, name=people[email], created_at=now) for email in willing)
+        rows = (_new(study, email, people[email]) for email in willing)
         Invitation.objects.bulk_create(rows, batch_size=2_000)
     if len(fresh) < len(people):
         notes.append(f"{len(people) - len(fresh)} were on the list already.")
@@ -122,6 +124,6 @@ def send(study: Study, count: int | None = None) -> int:
 def revoke(invitations: QuerySet[Invitation]) -> int:
     """End unused invitations, and erase their names and addresses."""
     unused = invitations.filter(used_at=None)
-    count = unused.filter(is_revoked=False).update(is_revoked=True)
+    count = unused.filter(is_revoked=False).update(is_revoked=True, digest="")
     erasure.erase_invitees(unused.filter(is_revoked=True))
     return count

@@ -13,7 +13,7 @@ GROUPS = {
     "to_approve": ("To approve", "They finished here and are awaiting review."),
     "finished_unpaid": (
         "Finished but not paid",
-        "Their data is here, but Prolific will not pay them as things stand.",
+        "Their data is here, but Prolific will not pay them in full as things stand.",
     ),
     "paid_without_data": ("Paid without finishing", "Prolific paid them, but they did not finish here."),
     "to_review": (
@@ -25,8 +25,9 @@ GROUPS = {
 _COLUMNS = {"id": ["Participant id", "PROLIFIC_PID", "Prolific id"], "status": ["Status"]}
 # Best first: somebody who returned one submission may have been paid for another.
 _STANDINGS = {
-    "paid": ("approved", "partiallyapproved", "screenedout"),
+    "paid": ("approved",),
     "waiting": ("awaitingreview",),
+    "part": ("partiallyapproved", "screenedout"),
     "unpaid": ("returned", "timedout", "rejected", "active", "reserved", "unknown"),
 }
 _TURNED_AWAY = (State.SCREENED_OUT, State.OVER_QUOTA)
@@ -47,7 +48,7 @@ class Reconciliation:
     to_approve: list[Case] = field(default_factory=list)
     """Finished here, and awaiting review."""
     finished_unpaid: list[Case] = field(default_factory=list)
-    """Finished here, but returned, timed out, rejected, still active or not in the file."""
+    """Finished here, but paid in part, returned, timed out, rejected, still active or not in the file."""
     paid_without_data: list[Case] = field(default_factory=list)
     to_review: list[Case] = field(default_factory=list)
     """Awaiting review, but not finished here."""
@@ -92,15 +93,16 @@ def reconcile(study: Study, upload: Upload, wave: int | None = None) -> Reconcil
         here = _describe(person, wave if person.pk in finished else None, judged[person.pk])
         case = Case(panel_id, status, here, person.public_id)
         if person.pk in finished:
-            groups = {"paid": result.paid, "waiting": result.to_approve, "unpaid": result.finished_unpaid}
-            groups[standing].append(case)
+            {"paid": result.paid, "waiting": result.to_approve}.get(standing, result.finished_unpaid).append(
+                case
+            )
         elif standing == "waiting":
             result.to_review.append(case)
-        elif standing == "paid":
+        elif standing != "unpaid":
             (result.paid if person.state in _TURNED_AWAY else result.paid_without_data).append(case)
     for panel_id, status, standing in listed.values():
         if standing != "unpaid":
-            group = result.paid_without_data if standing == "paid" else result.to_review
+            group = result.to_review if standing == "waiting" else result.paid_without_data
             group.append(Case(panel_id, status, "No record: never began, or erased since"))
     if not matched:
         warnings.append("None of these ids belongs to a live tester here. Is it this study's export?")

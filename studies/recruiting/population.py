@@ -10,6 +10,7 @@ from core.specs import suggestion
 from core.tables import Table, plain
 from core.uploads import Upload
 from studies.protocol.document import Protocol
+from studies.protocol.feasibility import listed
 from studies.protocol.questions import ChoiceSpec, QuestionSpec
 from studies.protocol.recruitment import MAX_QUOTAS, Quota
 from studies.protocol.rules import AnswerRule
@@ -20,10 +21,10 @@ _MAX_ROWS = 5_000
 _FIXED = {
     ":question": ["question", "variable"],
     ":answer": ["answer", "group", "category", "option", "level"],
-    ":count": ["count", "population", "people", "persons", "n", "number"],
+    ":count": ["count", "population", "people", "persons", "n", "number", "observation", "estimate", "total"],
     ":percent": ["percent", "percentage", "share", "proportion", "pct"],
 }
-_TOTALS = ("total", "totals", "all", "allages", "sum", "overall")
+_TOTALS = ("total", "totals", "all", "allages", "sum", "overall", "both", "bothsexes", "allpersons")
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class _Reader:
         columns[":percent"].append("%")
         for key, spec in self.questions.items():
             if isinstance(spec, ChoiceSpec):
-                columns |= {f"{key}:{option.key}": [option.key, option.text] for option in spec.options}
+                columns |= {f"{key}:{o.key}": [o.key, o.text, f"{o.text}s"] for o in spec.options}
         self._columns = list(columns)
         try:
             self.table = Table(*upload, columns, self._columns, any_of=[*self.questions, ":question"])
@@ -65,7 +66,8 @@ class _Reader:
                 f"{error} A column should be named after a screener question: {names}."
             ) from None
         self.notes = list(self.table.warnings)
-        self.is_percent = False
+        self.left_out: dict[str, None] = {}
+        self.is_percent: bool | None = None
 
     def _figure_columns(self) -> dict[str, tuple[AnswerRule, ...]]:
         """The columns that hold figures, each with the answer that it stands for, if it does."""
@@ -89,7 +91,10 @@ class _Reader:
             }
         column = next((column for column in (":count", ":percent") if column in table.found), "")
         if not column:
-            raise table.header_error("no column is called count or percent, or after a question's options")
+            options = ", ".join([name.partition(":")[2] for name in self._columns if name.find(":") > 0][:8])
+            raise table.header_error(
+                f"no column is called count or percent, or after options such as {options or 'a choice has'}"
+            )
         self.is_percent = column == ":percent"
         return {column: ()}
 
@@ -129,7 +134,7 @@ class _Reader:
                 raise self.table.error(line, f"a population table may have {_MAX_ROWS:,} figures")
         if not found:
             raise InputError(f"{self.table.name} holds no group.")
-        values = amounts(self.table, [(line, cell) for line, _, cell in found])
+        values = amounts(self.table, [(line, cell) for line, _, cell in found], self.is_percent)
         return [_Group(line, rules, value) for (line, rules, _), value in zip(found, values, strict=True)]
 
 
@@ -159,6 +164,8 @@ def quotas_from(protocol: Protocol, upload: Upload, interlocked: bool) -> tuple[
                 rules = tuple(rule for rule in group.rules if rule.question in chosen)
                 sums[str(rules)] = rules, sums.get(str(rules), ((), 0))[1] + group.amount
             shares += [(rules, round(100 * amount / whole, 4)) for rules, amount in sums.values()]
+    if reader.left_out:
+        reader.notes.append(f"Left out, because nobody in them is eligible: {listed(list(reader.left_out))}.")
     if interlocked and len(families) > 1:
         reader.notes.append(
             "Questions that the table counts apart cannot interlock, so their quotas are marginal."
@@ -193,14 +200,16 @@ def _check_distinct(reader: _Reader, groups: list[_Group]) -> None:
             holding = [(rule, line) for rule, line in bands.values() if rule.holds({key: piece.sample})]
             if len(holding) > 1:
                 (first, line), (second, later) = holding[:2]
-                raise reader.table.error(later, f"“{second}” overlaps “{first}” on line {line}")
+                raise reader.table.error(
+                    later, f"“{second}” overlaps “{first}” on line {line}; remove any subtotal"
+                )
 
 
 def _is_eligible(reader: _Reader, protocol: Protocol, group: _Group) -> bool:
     for rule in group.rules:
         admitted = _admitted(reader.questions[rule.question], rule, protocol.recruitment.eligibility)
         if not any(admitted):
-            reader.notes.append(f"No eligible tester has “{rule}”, so that group is left out.")
+            reader.left_out[str(rule)] = None
             return False
         if not all(admitted):
             reader.notes.append(f"Only part of “{rule}” is eligible, but all of it is counted.")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from core.specs import suggestion
 from core.tables import Table, plain
 from studies.protocol.questions import ChoiceSpec, QuestionSpec
-from studies.protocol.rules import AnswerRule
+from studies.protocol.rules import AnswerRule, as_number
 
-_N = r"(\d+(?:[.,]\d+)?)"
+_N = r"(\d+(?:[.,'’]\d+)*)"
 # Each pattern's groups give the bounds; a sign of 1 or -1 marks one that is itself left out.
 _BANDS: list[tuple[str, int | None, int | None]] = [
     (rf"{_N}(?:-|–|—|−|to){_N}", 0, 0),
@@ -22,18 +22,28 @@ _BANDS: list[tuple[str, int | None, int | None]] = [
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’ ])\d{3}(\1\d{3})*")
 
 
+def _ungrouped(number: str) -> str:
+    return re.sub(r"\D", "", number) if _GROUPED.fullmatch(number) else number
+
+
 def rule_for(question: QuestionSpec, label: str) -> AnswerRule:
     """Raises ValueError, with the cause, for a label that is not a group of the question's answers."""
     if isinstance(question, ChoiceSpec):
         return AnswerRule(question=question.key, one_of=_options(question, label))
-    text = re.sub(r"aged?|years?(\s*old)?|yrs|\s", "", label.casefold())
+    text = re.sub(r"aged?|years?(\s*old)?|yrs|[\s$€£¥]", "", label.casefold())
     for pattern, low, high in _BANDS:
-        if match := re.fullmatch(pattern, text):
-            numbers = [float(number.replace(",", ".")) for number in match.groups() if number]
+        match = re.fullmatch(pattern, text)
+        numbers = (
+            [as_number(_ungrouped(part).replace(",", ".")) for part in match.groups() if part]
+            if match
+            else []
+        )
+        if numbers and None not in numbers:
+            first, last = numbers[0] or 0, numbers[-1] or 0
             rule = AnswerRule(
                 question=question.key,
-                min=None if low is None else math.floor(numbers[0]) + 1 if low else numbers[0],
-                max=None if high is None else math.ceil(numbers[-1]) - 1 if high else numbers[-1],
+                min=None if low is None else math.floor(first) + 1 if low else first,
+                max=None if high is None else math.ceil(last) - 1 if high else last,
             )
             if not any(rule.problems()):
                 return rule
@@ -59,27 +69,24 @@ def _options(question: ChoiceSpec, label: str) -> list[str]:
     return sorted(set(filter(None, found)))
 
 
-def amounts(table: Table, cells: Sequence[tuple[int, str]]) -> list[float]:
-    """Counts or percentages, by line. They are read together, because 1,250 alone could be either."""
+def amounts(table: Table, cells: Sequence[tuple[int, str]], are_shares: bool | None) -> list[float]:
+    """Counts or shares, by line. `are_shares` is None if no heading says which; 1,250 could be either."""
     texts = [(line, " ".join(cell.replace("%", "").split())) for line, cell in cells]
-    grouped = [(line, text) for line, text in texts if _GROUPED.fullmatch(text)]
+    unclear = [(line, text) for line, text in texts if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text)]
     decimals = [
         text for _, text in texts if not _GROUPED.fullmatch(text) and re.search(r"[.,]\d*[1-9]", text)
     ]
-    if grouped and all(re.fullmatch(r"\d+[.,]\d+", text) for _, text in grouped):
-        total = sum(table.number(line, "figure", text) for line, text in texts)
-        if any("%" in cell for _, cell in cells) or abs(total - 100 * max(1, round(total / 100))) <= 0.05:
-            grouped = []
-        elif decimals:
-            line, text = grouped[0]
-            raise table.error(
-                line, f"beside {decimals[0]}, {text!r} could be thousands or decimals; write it plainly"
-            )
-    lines = set(grouped)
-    values = [
-        table.number(line, "figure", re.sub(r"\D", "", text) if (line, text) in lines else text)
-        for line, text in texts
-    ]
+    if any("%" in cell for _, cell in cells):
+        are_shares = True
+    elif are_shares is None:
+        read = [as_number(text.replace(",", ".")) for _, text in texts]
+        are_shares = None not in read and abs(sum(filter(None, read)) - 100) < 0.05
+    if unclear and decimals and not are_shares:
+        line, text = unclear[0]
+        raise table.error(
+            line, f"beside {decimals[0]}, {text!r} could be thousands or decimals; write it plainly"
+        )
+    values = [table.number(line, "figure", text if are_shares else _ungrouped(text)) for line, text in texts]
     for (line, text), value in zip(texts, values, strict=True):
         if value < 0:
             raise table.error(line, f"the figure {text} is below zero")

@@ -19,11 +19,11 @@ from studies.workspace import posted_revision, render_tab, study_page
 def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
     plan = protocol.recruitment
-    in_rules = (("recruitment", "quotas"), ("recruitment", "eligibility"))
-    problems = [each.message for each in publishing.problems(protocol) if each.location[:2] in in_rules]
-    if problems:
+    if problems := [problem.message for problem in publishing.rule_problems(protocol)]:
         return render_tab(request, study, "design", "quota_check", problems=problems)
     coverage, caps = Coverage(protocol), plan.caps()
+    outlook = feasibility.outlook(coverage)
+    admitted = {band for combination, _ in (outlook.open if outlook else ()) for band in combination.bands}
     return render_tab(
         request,
         study,
@@ -32,7 +32,16 @@ def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         plan=plan,
         quotas=[(quota, caps[quota.key]) for quota in plan.quotas],
         questions=[(coverage.questions[key], bands) for key, bands in coverage.bands.items()],
-        outlook=feasibility.outlook(coverage),
+        outlook=outlook,
+        barred=[
+            band
+            for bands in coverage.bands.values()
+            for band in bands
+            if band.quotas and band not in admitted
+        ]
+        if outlook
+        else [],
+        without_places=[key for key, cap in caps.items() if not cap],
     )
 
 

@@ -103,13 +103,12 @@ def apply_retention() -> None:
         for version in study.versions.all():
             if periods := [days for days in (version.protocol.privacy.retention_days, newest) if days]:
                 _expire(version, now - timedelta(days=min(periods)))
-        if newest:
-            unused = study.invitations.filter(used_at=None, created_at__lt=now - timedelta(days=newest))
-            if (named := unused.exclude(name="", email="")).exists():
-                erase_invitees(named)
 
 
 def _expire(version: ProtocolVersion, before: datetime) -> None:
+    unused = version.invitations.filter(used_at=None, created_at__lt=before).exclude(name="", email="")
+    if unused.exists():
+        erase_invitees(unused)
     due = version.participants.alias(end=Coalesce("finished_at", "hold_until"))
     owed = Delivery.objects.filter(
         kind=Delivery.Kind.CREDIT, status__in=[Delivery.Status.WAITING, Delivery.Status.SENDING]

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from studies import versions
-from studies.models import Contact, Participant, Visit
+from studies.models import Contact, Invitation, Participant, Visit
 from studies.protocol.steps import TextSpec
 from studies.steps.base import STEP_TYPES
 
@@ -64,6 +64,7 @@ def everything(participant: Participant) -> dict[str, Any]:
         "started_at": participant.started_at,
         "finished_at": participant.finished_at,
         "time_zone": participant.time_zone or None,
+        "name": Invitation.objects.filter(participant=participant).values_list("name", flat=True).first(),
         "contact": contact and {"id": contact.panel_id, "email": contact.email, **contact.parameters},
         "consents": [vars(consent) for consent in consents(participant)],
         "pages": [

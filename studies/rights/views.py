@@ -14,12 +14,12 @@ from django.views.decorators.csrf import csrf_exempt
 
 from core import clock
 from core.downloads import attachment
-from studies import endings
+from studies import endings, versions
 from studies.deliveries import letters
 from studies.entry import keys
 from studies.entry.browsers import Browser
 from studies.entry.refusal import RefusalError
-from studies.models import OptOut
+from studies.models import Delivery, OptOut
 from studies.rights import erasure, records
 from studies.views import notice
 
@@ -89,7 +89,9 @@ def data_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
 @_personal()
 def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
     if request.method != "POST":
-        return _render(request, known, "withdraw")
+        version = versions.load(known.participant.version_id)
+        forgoes = any(version.way_out(version.last_wave)) and not known.participant.completed_at
+        return _render(request, known, "withdraw", forgoes_reward=forgoes)
     erasure.withdraw(known.participant, "by the tester")
     return redirect(known.return_path)
 
@@ -97,7 +99,10 @@ def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
 @_personal(own_only=True)
 def erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
     if request.method != "POST":
-        return _render(request, known, "erase")
+        credits = known.participant.deliveries.filter(kind=Delivery.Kind.CREDIT)
+        return _render(
+            request, known, "erase", awaits_credit=credits.exclude(status=Delivery.Status.SENT).exists()
+        )
     debriefings = endings.unread_debriefings(known.participant)
     erasure.erase(known.participant)
     return _render(request, known, "erased", debriefings=debriefings)

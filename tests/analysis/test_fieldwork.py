@@ -9,6 +9,7 @@ from analysis.exports import csv_files
 from analysis.exports.dataset import Dataset
 from analysis.reports import files
 from core.jobs import no_progress
+from studies import headcount
 from studies.models import Participant
 from studies.quality import exclusions
 from studies.rights import erasure
@@ -112,6 +113,11 @@ def test_attrition_is_shown_by_wave_and_condition_and_no_code_is_in_the_report(t
         ]
         assert rows == [(1, 3, 0, 0), (1, 3, 0, 0), (2, 3, 0, 0), (2, 1, missed, pending)]
         time.advance(days=4)
+    assert (results["recruitment"]["refusals"], results["recruitment"]["left_at"]) == (
+        {"missed wave 2": 2},
+        {},
+    )
+    assert [w.missed for w in headcount.count(study, "live").waves] == [0, 2]
     assert ("Wave 2: b" in page, "SECRET" in page, "DONE" in page, results["median_minutes"]) == (
         True,
         False,

@@ -18,6 +18,7 @@ from studies.deliveries import queue
 from studies.models import Judgement, Participant, Place, Slate, Visit
 from studies.recruiting import invitations
 from studies.rights import erasure
+from studies.steps.base import StepType
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
 from tests.support.designs import (
@@ -182,3 +183,11 @@ def test_withdrawing_or_erasing_during_a_submit_never_leaves_a_place_taken():
         at_once([last_page, partial(leave, Participant.objects.latest("pk"))])
     assert headcount.count(study, "live").states["withdrawn"] == Participant.objects.count() == 8
     assert (Place.objects.count(), Visit.objects.filter(participant__is_erased=True).count()) == (0, 0)
+
+
+def test_erasing_while_a_page_is_being_prepared_gives_no_error(monkeypatch):
+    recruiting()
+    visitor = Visitor().submit()
+    visitor.client.post(visitor.path, visitor.fields())
+    monkeypatch.setattr(StepType, "prepare", lambda step: erasure.erase(step.participant) or [])
+    assert visitor.follow(visitor.path).outcome == "withdrawn"

@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from studies import drafts, headcount, publishing
 from studies.models import Participant, Place, Transition
 from studies.places import places_taken
+from studies.rights import erasure
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, SHORT, block, design, factor, publish, quota, recruiting
 from tests.support.visitor import Visitor
@@ -270,7 +271,7 @@ def test_admission_takes_no_more_statements_in_a_large_study():
     study = study_with(
         [factor("f", "between", "a", "b")], target=9999, quotas=[quota("w", 9999, gender="woman")]
     )
-    arrive().finish()
+    arrive().finish(), arrive().finish()
 
     def statements():
         visitor = Visitor().submit()
@@ -283,7 +284,7 @@ def test_admission_takes_no_more_statements_in_a_large_study():
     Participant.objects.bulk_create(Participant(**copy) for copy in copies)
     unplaced = Participant.objects.filter(place=None)
     Place.objects.bulk_create(Place(participant=p, segment=p.segment) for p in unplaced)
-    assert (statements(), places_taken(study.pk, "live").by_quota()["w"]) == (few, 503)
+    assert (statements(), places_taken(study.pk, "live").by_quota()["w"]) == (few, 504)
 
 
 def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):
@@ -304,3 +305,20 @@ def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):
     assert "cannot drop to 1: 2 testers" in send(2, **{"target": 6, "cap-women": 1}).text
     assert "Another version" in send(1, **{"target": 9, "cap-women": 9}).text
     assert study.versions.count() == 2
+
+
+@pytest.mark.parametrize(("cap", "outcome"), [(2, "over_quota"), (4, "completed")])
+def test_a_returner_needs_room_in_their_own_demographic_cell(time, cap, outcome):
+    study_with(
+        [factor("f", "between", "a", "b")],
+        target=8,
+        quotas=[quota("w", cap, gender="woman")],
+        stratify_by=["gender"],
+    )
+    first, other = arrive(), arrive()
+    time.advance(minutes=20)
+    other.finish()
+    time.advance(minutes=20)
+    arrive().finish()  # in the first one's condition
+    erasure.withdraw(Participant.objects.order_by("pk")[1], "test")
+    assert first.submit().outcome == outcome

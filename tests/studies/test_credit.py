@@ -104,3 +104,10 @@ def test_each_wave_has_its_own_credit(sona, time):
     student.reload().finish()
     queue.run_due()
     assert sona.requests == [PATH + "22&part=1", PATH + "22"]
+
+
+def test_erasing_before_the_credit_has_gone_brings_a_warning():
+    student = Visitor(id="22").finish().follow("Withdraw, or").follow("Erase your")
+    assert "erasing now would stop it" in student.text
+    queue.run_due()
+    assert "erasing now would stop it" not in student.follow(student.here).text

@@ -24,7 +24,7 @@ def export(*rows):
 
 def test_each_submission_is_set_against_what_happened_here(admin_client):
     study = recruiting(source=PROLIFIC, eligibility=[{"question": "age", "min": 18}])
-    for name in ("waiting", "careless", "timed_out", "absent", "paid", "twice"):
+    for name in ("waiting", "careless", "timed_out", "absent", "paid", "twice", "short"):
         Visitor(PROLIFIC_PID=name).finish()
     for name, age in (("quit", 30), ("claims", 30), ("returned", 30), ("young", 17)):
         Visitor(PROLIFIC_PID=name).screen(age=age)
@@ -32,11 +32,11 @@ def test_each_submission_is_set_against_what_happened_here(admin_client):
     upload = export(
         *("WAITING,AWAITING REVIEW", "careless,Awaiting review", "timed_out,TIMED-OUT", "paid,APPROVED"),
         *("twice,APPROVED", "twice,RETURNED", "quit,APPROVED", "claims,AWAITING REVIEW", "returned,RETURNED"),
-        *("young,SCREENED OUT", "ghost,APPROVED", "nobody,RETURNED"),
+        *("young,SCREENED OUT", "ghost,APPROVED", "nobody,RETURNED", "short,SCREENED OUT"),
     )
     assert groups(payments.reconcile(study, upload)) == {
         "to_approve": ["WAITING", "careless"],
-        "finished_unpaid": ["timed_out", "absent"],
+        "finished_unpaid": ["timed_out", "absent", "short"],
         "paid_without_data": ["quit", "ghost"],
         "to_review": ["claims"],
         "paid": ["paid", "twice", "young"],
@@ -47,12 +47,16 @@ def test_each_submission_is_set_against_what_happened_here(admin_client):
     assert "excluded from the results (Nonsense)" in page
 
 
-def test_an_export_can_pay_for_one_wave():
+def test_an_export_can_pay_for_one_wave(admin_client):
     study = recruiting([*SHORT, *wave(2)], source=PROLIFIC)
     Visitor(PROLIFIC_PID="a").finish()
     upload = export("a,AWAITING REVIEW")
     assert groups(payments.reconcile(study, upload, 1))["to_approve"] == ["a"]
     assert groups(payments.reconcile(study, upload))["to_review"] == ["a"]
+    unsaid = admin_client.post(
+        "/admin/studies/trial/recruit/payments/", {"pasted": upload.content.decode(), "wave": ""}
+    )
+    assert "This field is required" in unsaid.text
 
 
 def test_a_wrong_file_is_noticed():

@@ -1,6 +1,7 @@
 """Random histories through the real pages, beside a model that knows only the rules in the manual."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -9,6 +10,7 @@ import pytest
 from core.errors import InputError
 from studies import headcount
 from studies.models import Participant, Place
+from studies.quality import exclusions
 from studies.recruiting import targets
 from tests.support.designs import OPINION, SHORT, factor, quota, recruiting
 from tests.support.visitor import Visitor
@@ -32,6 +34,7 @@ class Person:
     until: datetime | None = None
     arm: str = ""
     end: str = ""
+    pk: int = 0
 
 
 class Field:
@@ -64,7 +67,7 @@ class Field:
 
     def arrive(self):
         gender, age = self.chance.choice(["woman", "man", "unsaid"]), self.chance.choice([20, 29, 30, 50])
-        self.people.append(Person(Visitor().submit(), gender, age))
+        self.people.append(Person(Visitor().submit(), gender, age, pk=Participant.objects.latest("pk").pk))
         self.answer(self.people[-1])
 
     def answer(self, person):
@@ -94,9 +97,21 @@ class Field:
             assert person.visitor.reload().outcome == "withdrawn"
             person.end = "withdrawn"
 
+    def release(self):
+        if finished := [person for person in self.people if person.end == "completed"]:
+            person = self.chance.choice(finished)
+            exclusions.decide(Participant.objects.get(pk=person.pk), "exclude", "Test", None, release=True)
+            person.end = "released"
+
+    def reinstate(self):
+        for person in [person for person in self.people if person.end == "released"][:1]:
+            with nullcontext() if self.has_room(person) else pytest.raises(InputError):
+                exclusions.decide(Participant.objects.get(pk=person.pk), "include", "Test", None)
+                person.end = "completed"
+
     def change_a_target(self):
         key = self.chance.choice(list(self.caps))
-        cap = max(1, self.caps[key] + self.chance.choice([-2, -1, 1, 2]))
+        cap = max(1, self.caps[key] + self.chance.choice([-3, -1, 1, 2]))
         try:
             targets.change(self.study, *((cap, {}) if key == "all" else (None, {key: cap})))
         except InputError:
@@ -113,7 +128,7 @@ class Field:
         assert stored == {key: self.taken(key) for key in RULES}
         assert all(stored[key] <= cap for key, cap in self.caps.items())
         # A lapsed hold keeps its row until somebody wants a place, and no other row may be left over.
-        unended = Participant.objects.filter(state__in=["active", "completed"])
+        unended = Participant.objects.filter(state__in=["active", "completed"], is_released=False)
         assert set(Place.objects.values_list("pk", "segment")) == set(unended.values_list("pk", "segment"))
 
 
@@ -121,7 +136,8 @@ class Field:
 def test_no_quota_is_exceeded_and_no_place_leaks(films, time, seed):
     field = Field(random.Random(seed), time)
     moves = {field.arrive: 6, field.go_on: 6, field.lapse: 3, field.withdraw: 2, field.change_a_target: 2}
-    for move in field.chance.choices(list(moves), list(moves.values()), k=220):
+    moves |= {field.release: 1, field.reinstate: 1}
+    for move in field.chance.choices(list(moves), list(moves.values()), k=250):
         move()
         field.check()
     reached = {(what, admitted) for what in ("returned", "answered") for admitted in (True, False)}

@@ -5,7 +5,9 @@ from core.uploads import Upload
 from studies import drafts
 from studies.models import Study
 from studies.protocol import parsing
+from studies.protocol.questions import NumberSpec
 from studies.recruiting import population
+from studies.recruiting.population_groups import rule_for
 from tests.support.designs import design, quota
 
 PROTOCOL = parsing.parse(design(recruitment={"target": 50, "eligibility": [{"question": "age", "min": 18}]}))
@@ -28,6 +30,8 @@ def read(text, interlocked=False):
     "text",
     [
         LONG,
+        LONG.replace("age,count", "Age (2 categories),Observation"),
+        "age,Both sexes,Woman,Man\n18-44,6,2,4\n45+,4,3,1\n",
         "Census 2021\n\nGender;Age group;Population\r\nWoman;18 – 44;2.000\r\nWoman;45 and over;3.000\r\n"
         "Man;18 to 44 years;4.000\r\nMan;over 44;1.000\r\nTotal;;10.000\r\n",
         "age\twoman\tman\tTotal\n0-17\t9,000\t900\t9,900\n"
@@ -58,9 +62,7 @@ def test_margins_alone_cannot_interlock(text):
 def test_what_was_left_out_or_scaled_is_said():
     shares, notes = read("age,percent\nunder 15,10\n15-24,20\n25+,60\n")
     assert shares == {"age_15_24": 25, "age_25_plus": 75}
-    for note, words in zip(
-        notes, ("add up to 90", "“age ≤ 14”, so that group is left out", "Only part"), strict=True
-    ):
+    for note, words in zip(notes, ("add up to 90", "Only part", "is eligible: age ≤ 14"), strict=True):
         assert words in note
 
 
@@ -103,3 +105,25 @@ def test_pasting_a_table_in_the_admin_replaces_only_the_quotas_on_its_questions(
         "gender_woman": 6,
         "gender_man": 4,
     }
+
+
+@pytest.mark.parametrize("heading", ["gender,count", "question,answer,n"])
+def test_thousands_beside_a_small_count_are_not_taken_for_decimals(heading):
+    rows = [
+        ("gender," * ("question" in heading)) + row
+        for row in ('woman,"51,000"', 'man,"48,500"', "unsaid,500")
+    ]
+    assert list(read("\n".join([heading, *rows]))[0].values()) == [51, 48.5, 0.5]
+
+
+def test_bands_may_have_thousands_and_a_currency():
+    income = NumberSpec(type="number", key="income")
+    rules = [
+        rule_for(income, label) for label in ("under £20,000", "20.000 - 39.999", "$1,000,000+", "1.5-2,5")
+    ]
+    assert [(r.min, r.max) for r in rules] == [
+        (None, 19_999),
+        (20_000, 39_999),
+        (1_000_000, None),
+        (1.5, 2.5),
+    ]

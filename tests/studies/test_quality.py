@@ -83,8 +83,11 @@ def test_with_few_testers_only_the_fixed_minimum_counts(time):
 
 def test_the_same_address_for_reminders_is_a_repeated_identity():
     publish(document(steps=[CONSENT, *wave(2)]))
-    for address in ("a@example.org", "b@example.org", "A@example.org"):
-        Visitor().finish().submit("remind", email=address)
+    visitors = [Visitor().finish() for _ in range(3)]
+    for visitor, address in zip(
+        visitors[::-1], ("a@example.org", "b@example.org", "A@example.org"), strict=True
+    ):
+        visitor.submit("remind", email=address)
     assert [verdict(person).kinds for person in Participant.objects.order_by("pk")] == [
         [],
         [],

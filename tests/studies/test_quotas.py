@@ -96,10 +96,10 @@ def test_sound_quotas_get_no_advice():
 @pytest.mark.parametrize(
     ("recruitment", "message"),
     [
-        ({"target": 5, "quotas": MARGINS, "eligibility": BINARY}, "1 of the 5 places are stranded"),
+        ({"target": 5, "quotas": MARGINS, "eligibility": BINARY}, "stranded places: 1 of the 5"),
         (
             {"target": 10, "quotas": MARGINS[:2]},
-            "6 of the 10 places can go only to testers in no quota (gender",
+            "no quota can take 6 of the 10 open place(s) (gender",
         ),
         ({"quotas": [*MARGINS[:2], quota("boys", 3, gender="man", age=(0, 9))]}, "fall short: boys by 1"),
         ({"quotas": BANDS, "eligibility": [{"question": "age", "min": 30}]}, "fall short: young by 1"),
@@ -139,7 +139,7 @@ def test_the_recruit_tab_shows_who_is_still_wanted_and_warns_of_stranded_places(
         if not stranded:
             Visitor().screen(gender="woman", age=20), Visitor().screen(gender="woman", age=25)
         text = admin_client.get("/admin/studies/trial/recruit/").text
-        assert ("2 of the 2 places left are stranded" in text) == stranded
+        assert ("Stranded places: 2 of the 2" in text) == stranded
         assert ("age: 40 to 120; gender: “Man”" in text) != stranded
         assert "age: 0 to 39; " not in text
 
@@ -151,3 +151,24 @@ def test_publishing_a_cap_below_the_places_taken_is_pointed_out(films, admin_cli
     assert (
         "the target is 1, but 2 live testers have a place" in admin_client.get("/admin/studies/trial/").text
     )
+
+
+def test_a_share_too_small_for_one_place_is_pointed_out(films, admin_client, admin_user):
+    quotas = [
+        {**quota(key, None, gender=key), "percent": share} for key, share in (("woman", 98), ("man", 2))
+    ]
+    assert "1 quota(s) round to no place" in advice(target=10, quotas=quotas)[0]
+    drafts.create_study(parsing.parse(document(target=10, quotas=quotas)), admin_user)
+    assert (
+        "<strong>Always turned away</strong>: no place under man"
+        in admin_client.get("/admin/studies/trial/quotas/").text
+    )
+
+
+def test_testers_in_no_quota_who_take_a_quota_s_place_bring_a_warning(films, admin_client):
+    recruiting(target=4, quotas=MARGINS[:2])
+    for gender, is_short in (("woman", False), ("unsaid", True)):
+        Visitor().screen(gender=gender)
+        assert (
+            "Too few places are left" in admin_client.get("/admin/studies/trial/monitor/").text
+        ) == is_short

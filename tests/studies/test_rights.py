@@ -211,3 +211,22 @@ def test_saying_no_after_the_debriefing_withdraws_but_still_pays():
     assert (visitor.outcome, visitor.codes) == ("withdrawn", ["DONE"])
     assert [row["agreed"] for row in Dataset(study, "live").consents()] == [True, False]
     assert headcount.count(study, "live").completed == 0
+
+
+def test_a_tester_who_goes_on_after_retention_is_still_paid(time):
+    source = {"type": "link", "id_parameter": "id", "completion_url": "https://panel.example/{id}"}
+    publish(design(steps=SHORT, recruitment={"source": source}, privacy={"retention_days": 1}))
+    visitor = Visitor(id="1234").screen()
+    time.advance(days=2)
+    erasure.apply_retention()
+    assert not Contact.objects.exists()
+    assert visitor.open(id="1234").finish().exits == ["https://panel.example/1234"]
+
+
+def test_an_erased_address_is_not_invited_again_and_dropping_retention_keeps_no_invitee(time):
+    plan, upload = {"source": {"type": "email"}}, Upload(b"a@example.org", "list")
+    invitations.add_list(publish(design(recruitment=plan, privacy={"retention_days": 1})), upload)
+    study = publish(design(recruitment=plan))
+    time.advance(days=2)
+    erasure.apply_retention()
+    assert (invitations.add_list(study, upload).count, "a@example" in database()) == (0, False)

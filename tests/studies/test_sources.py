@@ -217,6 +217,7 @@ def test_another_team_s_study_cannot_be_named():
         ),
         ({"type": "sona", "credit_url": CREDIT}, "with {id} for the survey code"),
         ({"type": "link", "completion_url": "https://a.example/{id}"}, "nothing fills {id}"),
+        ({**SONA, "exits": [{"outcome": "declined", "url": "https://s.example/SonaAPI.svc"}]}, "client-side"),
         ({"type": "email", "message": "Come!"}, "needs {link}"),
         ({**SONA, "credit": "server"}, "may not call school.sona-systems.com"),
     ],
@@ -230,3 +231,40 @@ def test_an_exit_cannot_be_a_script():
         parsing.parse(
             design(recruitment={"source": {"type": "link", "completion_url": "javascript:alert(1)"}})
         )
+
+
+def test_a_lab_computer_soon_stops_showing_the_last_student_s_personal_link(time):
+    recruiting(source=SONA)
+    computer = Visitor(id="11").finish()
+    assert "/you/" in computer.reload().response.text
+    assert "/you/" not in computer.open(id="22").open(id="11").response.text
+    assert "/you/" in computer.open(id="22").finish().response.text
+    time.advance(minutes=16)
+    assert ("/you/" in computer.reload().response.text, computer.exits) == (False, [CREDIT + "22"])
+
+
+def test_a_link_preview_raises_no_flag():
+    recruiting(source=PROLIFIC)
+    Visitor(PROLIFIC_PID="abc").screen()
+    Visitor(PROLIFIC_PID="abc")
+    assert Participant.objects.get().signs == {}
+
+
+def test_an_id_stays_one_tester_when_the_source_becomes_a_preset():
+    recruiting(source={"type": "link", "id_parameter": "PROLIFIC_PID"})
+    Visitor(PROLIFIC_PID="abc").finish()
+    recruiting(source=PROLIFIC)
+    assert Visitor(PROLIFIC_PID="abc").outcome == "completed"
+
+
+def test_a_long_parameter_is_kept_whole_or_refused():
+    recruiting(
+        source={
+            "type": "link",
+            "id_parameter": "id",
+            "keep": ["t"],
+            "completion_url": "https://p.example/{t}",
+        }
+    )
+    assert Visitor(id="1", t="a b" * 100).finish().exits == ["https://p.example/" + "a%20b" * 100]
+    assert Visitor(id="2", t="a" * 3_000).page.h1.text == "This link is too long"

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from analysis.exports.dataset import Dataset
-from studies import headcount, publishing
+from studies import flow, headcount, publishing
 from studies.deliveries import queue
 from studies.models import Participant, Sitting, Slate
 from studies.protocol import parsing
@@ -162,6 +162,7 @@ def test_simulated_testers_come_back_for_every_wave():
     [
         ([*SHORT, wave(2)[0]], "no step follows"),
         ([*SHORT, *wave(3), *wave(2)], "must be later than 'wave3'"),
+        ([*SHORT, *wave(2, open_days=14), *wave(3)], "must close later than 'wave2'"),
         ([*SHORT, *wave(2, if_missed="skip")], "the last wave cannot be skipped"),
         ([CONSENT, *wave(2), SHORT[1]], "consent and screeners come before"),
         ([CONSENT, block("w", *wave(2))], "cannot be inside a block"),
@@ -171,3 +172,37 @@ def test_simulated_testers_come_back_for_every_wave():
 def test_waves_that_cannot_work_block_publishing(steps, message):
     protocol = parsing.parse(design(steps=steps, factors=[factor("w", "within", "x", "y")]))
     assert any(message in problem.message for problem in publishing.problems(protocol))
+
+
+def test_opening_a_page_just_before_the_close_leaves_time_to_send_it(time):
+    recruiting(TWO)
+    resuming, idle = Visitor().finish(), Visitor().finish()
+    time.advance(days=7)
+    for visitor in (resuming, idle):
+        visitor.reload().submit().submit()
+    time.advance(days=3, minutes=-2)
+    resuming.reload(), idle.reload()
+    time.advance(minutes=20)
+    assert (resuming.submit().outcome, idle.reload().outcome) == ("completed", None)
+    time.advance(minutes=10)
+    assert idle.reload().outcome == "missed"
+
+
+def test_the_last_page_of_a_skipped_wave_is_stored_late_but_earns_no_code(time):
+    recruiting([*SHORT, *wave(2, if_missed="skip"), *wave(3, completion_code="TWO")])
+    visitor = Visitor().finish()
+    time.advance(days=7)
+    visitor.reload().submit().submit()
+    time.advance(days=6)
+    assert (visitor.submit(comment="Late").outcome, visitor.codes) == ("waiting", [])
+    assert Answer.objects.filter(value="Late").exists()
+
+
+def test_a_slow_request_for_more_items_cannot_shorten_the_wait_for_the_next_wave(time):
+    recruiting([CONSENT, TASTES, *wave(2)])
+    visitor = Visitor().submit()
+    slow = flow.current_step(Participant.objects.get(), time.now)
+    visitor.submit()
+    flow.keep_place(slow)
+    time.advance(days=1)
+    assert visitor.reload().outcome == "waiting"

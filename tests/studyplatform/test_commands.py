@@ -4,9 +4,12 @@ import json
 import subprocess
 import sys
 
+import pytest
 import yaml
+from django.core.management import CommandError, call_command
 
-from tests.support.designs import design
+from tests.support.designs import PROLIFIC, design, recruiting
+from tests.support.visitor import Visitor
 
 
 def test_from_real_ratings_and_a_study_file_to_a_report_and_tables(installation, reference):
@@ -70,3 +73,30 @@ def test_tester_pages_do_not_load_the_analysis_libraries(installation):
     assert (
         subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "completed\n"
     )
+
+
+@pytest.mark.usefixtures("films")
+def test_the_recruit_commands(tmp_path, capsys):
+    def recruit(*arguments):
+        call_command("recruit", *map(str, arguments), "--json")
+        return json.loads(capsys.readouterr().out)
+
+    def table(text):
+        (tmp_path / "table.csv").write_text(text)
+        return tmp_path / "table.csv"
+
+    study = recruiting(source={"type": "invitation"}, target=10)
+    made = recruit("quotas", "trial", table("gender,count\nwoman,7\nman,3\n"))
+    assert [quota["target"] for quota in made["quotas"]] == [7, 3]
+    assert "fall in no quota" in made["warnings"][0]
+    assert recruit("targets", "trial", "--target", 20) == {"version": 2}
+    [link] = recruit("links", "trial", 1)["links"]
+    assert Visitor().follow(link.removeprefix("http://127.0.0.1:8000")).finish().outcome == "completed"
+    with pytest.raises(CommandError, match="no quota called 'men'"):
+        recruit("targets", "trial", "--quota", "men=1")
+    with pytest.raises(CommandError, match="Set its source to the type email"):
+        recruit("invite", "trial", table("a@example.org"))
+    study = recruiting(source=PROLIFIC)
+    Visitor(PROLIFIC_PID="abc").finish()
+    result = recruit("payments", study.slug, table("Participant id,Status\nabc,AWAITING REVIEW"))
+    assert [case["panel_id"] for case in result["to_approve"]] == ["abc"]

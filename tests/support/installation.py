@@ -20,7 +20,9 @@ class Installation:
     def __init__(self, folder):
         self.folder, self.port, self.log = folder, free_port(), folder / "log"
         self.url = f"http://127.0.0.1:{self.port}"
-        inherited = {k: v for k, v in os.environ.items() if k not in ("DATABASE_URL", "PYTHONPATH")}
+        # With bytecode, the many processes that the tests start compile the source only once.
+        left_out = ("DATABASE_URL", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+        inherited = {k: v for k, v in os.environ.items() if k not in left_out}
         self.environment = {**inherited, "STUDYPLATFORM_DATA_DIR": str(folder / "data")}
         self._started = []
 

@@ -3,15 +3,18 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandParser
 
 from core import commands, uploads
 from core.addresses import site_address
 from core.downloads import write_csv
 from core.errors import InputError
-from studies import drafts
+from studies import drafts, publishing
 from studies.deliveries import letters, queue
 from studies.models import Study
+from studies.protocol import fieldwork_checks
+from studies.protocol.coverage import Coverage
 from studies.protocol.recruitment import MAX_TARGET
 from studies.recruiting import contacts, invitations, payments, population, targets
 from studies.rights import erasure
@@ -50,13 +53,22 @@ class Command(commands.Command):
         )
         self.add_action(actions, "deliver", self.deliver)
 
+    def _warn_of_local_links(self) -> None:
+        if not settings.PUBLIC_URL:
+            self.warn(
+                [f"STUDYPLATFORM_PUBLIC_URL is not set, so links made here start with {site_address()}."]
+            )
+
     def quotas(self, slug: str, file: Path, interlocked: bool, replace: bool, **options: Any) -> None:
         """Put quotas made from a population table into the draft."""
         study = Study.objects.named(slug)
         protocol = study.draft_protocol()
         quotas, notes = population.quotas_from(protocol, uploads.from_path(file), interlocked)
         drafts.save_draft(study, population.with_quotas(protocol, quotas, not replace), study.revision)
-        caps = study.draft_protocol().recruitment.caps()
+        protocol = study.draft_protocol()
+        caps = protocol.recruitment.caps()
+        if not publishing.rule_problems(protocol):
+            notes += [problem.message for problem in fieldwork_checks.quota_advice(Coverage(protocol))]
         rows = [{"key": q.key, "percent": q.percent, "target": caps[q.key], "rule": q.rule()} for q in quotas]
         lines = [f"{q.key}: {caps[q.key]} ({q.percent:g}%)" for q in quotas]
         self.warn(notes)
@@ -76,6 +88,7 @@ class Command(commands.Command):
             letters.invitation_link(study, i.token, site_address())
             for i in invitations.make_links(study, count)
         ]
+        self._warn_of_local_links()
         self.answer(options, {"links": made}, "\n".join(made))
 
     def invite(self, slug: str, file: Path, send: bool, **options: Any) -> None:
@@ -84,6 +97,7 @@ class Command(commands.Command):
         added = invitations.add_list(study, uploads.from_path(file))
         queued = invitations.send(study) if send else 0
         self.warn(added.notes)
+        self._warn_of_local_links()
         text = f"{added.count} added. " + (
             f"{queued} queued for the worker." if send else "Nothing is sent yet."
         )
@@ -93,8 +107,10 @@ class Command(commands.Command):
         """Compare Prolific's export with the testers here."""
         study = Study.objects.named(slug)
         last = len(study.published().protocol.waves()) + 1
-        if wave and wave > last:
-            raise InputError(f"The study has {last} wave(s), so there is no wave {wave}.")
+        if (wave or 1) > last or (last > 1 and not wave):
+            raise InputError(
+                f"The study has {last} wave(s). Say with --wave which of them the file pays for."
+            )
         result = payments.reconcile(study, uploads.from_path(file), None if wave == last else wave)
         lines = [f"{result.submissions} people in the export, {len(result.paid)} paid and in order."]
         for name, (title, _) in payments.GROUPS.items():
@@ -110,9 +126,11 @@ class Command(commands.Command):
         """Print live testers' ids, addresses and return links as CSV."""
         table = io.StringIO(newline="")
         write_csv(table, *contacts.of_testers(Study.objects.named(slug)))
+        self._warn_of_local_links()
         self.stdout.write(table.getvalue())
 
     def deliver(self, **options: Any) -> None:
         """Send the mail and credit that are due and apply retention periods, as a running server does."""
+        self._warn_of_local_links()
         queue.run_due(float("inf"))
         erasure.apply_retention()

@@ -82,7 +82,10 @@ class Command(commands.Command):
                 for c in counts.conditions
                 if c.key
             ),
-            *(f"Wave {w.wave}: {w.finished} finished" for w in counts.waves),
+            *(
+                f"Wave {w.wave}: {w.finished} finished, {w.open} open, {w.waiting} waiting, {w.missed} missed"
+                for w in counts.waves
+            ),
             *(f"Open for {each['answers']} ({each['places']} at most)" for each in still_open[:20]),
         ]
         data = {
