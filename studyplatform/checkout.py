@@ -36,7 +36,7 @@ def _call(tool: str, *arguments: str) -> int:
 
 
 def _test(arguments: list[str]) -> int:
-    return _call("pytest", *(arguments or ["--numprocesses=2", "--dist=worksteal"]))
+    return _call("pytest", *(arguments or ["--numprocesses=3", "--dist=worksteal"]))
 
 
 def _lint(arguments: list[str]) -> int:

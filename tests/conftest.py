@@ -1,4 +1,5 @@
 import os
+import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -76,6 +77,12 @@ def time():
     fixed = Time()
     with clock.injected(lambda: fixed.now):
         yield fixed
+
+
+@pytest.fixture
+def seeded_testers(monkeypatch):
+    """Testers' own seeds, which break ties between conditions, come in a fixed sequence."""
+    monkeypatch.setattr("secrets.randbits", random.Random(0).getrandbits)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+from collections import Counter
 
 import pytest
 from scipy.stats import chi2_contingency, fisher_exact
@@ -26,15 +27,16 @@ def report(study, folder):
     return page.read_text(), json.loads(figures.read_text())
 
 
-def test_unequal_dropout_ends_in_equal_groups_and_the_report_says_so(time, tmp_path):
+def test_unequal_dropout_ends_in_equal_groups_and_the_report_says_so(time, seeded_testers, tmp_path):
     study = recruiting([CONSENT, OPINION], ARMS, target=141)
-    chance, lost, working = random.Random(3), {"a": 0, "b": 0}, []
+    chance, assigned, lost, working = random.Random(3), Counter(), {"a": 0, "b": 0}, []
     while Participant.objects.filter(state="completed").count() < 141:
         # Arrivals overlap with testers at work and with holds that have not lapsed yet.
         visitor = Visitor().submit()
         if not visitor.outcome:
             arm = Participant.objects.latest("pk").levels["f"]
-            if chance.random() < {"a": 0.15, "b": 0.45}[arm]:
+            assigned[arm] += 1
+            if lost[arm] + 0.5 < {"a": 0.15, "b": 0.45}[arm] * assigned[arm]:
                 lost[arm] += 1
             else:
                 working.append(visitor)
@@ -48,8 +50,9 @@ def test_unequal_dropout_ends_in_equal_groups_and_the_report_says_so(time, tmp_p
     table = [[arm["completed"], arm["dropped_out"]] for arm in arms]
     tests = (fisher_exact(table).pvalue, chi2_contingency(table, correction=False).pvalue)
     assert results["recruitment"]["dropout_tests"][0]["test"]["p"] in map(pytest.approx, tests)
-    rates = [f"{arm['dropped_out'] / arm['assigned']:.0%}" for arm in arms]
-    assert f"Dropout differs by f: {rates[0]} in “a”, {rates[1]} in “b” (p &lt; .001)" in page
+    rates = [lost[arm] / assigned[arm] for arm in "ab"]
+    assert rates == pytest.approx([0.15, 0.45], abs=0.01)
+    assert "Dropout differs by f: {:.0%} in “a”, {:.0%} in “b” (p &lt; .001)".format(*rates) in page
 
 
 def test_excluded_and_withdrawn_testers_are_counted_and_exported_but_not_analysed(tmp_path):

@@ -1,20 +1,28 @@
 import csv
 import json
+import re
 
 from playwright.sync_api import expect
 
 from tests.support.designs import CONSENT, OPINION, design, wave
+from tests.support.services import wait_for
 
 
-def test_a_tester_waits_for_a_wave_on_their_own_clock_and_then_uses_their_rights(
-    new_page, check, installation
+def test_a_mailed_tester_waits_for_a_wave_on_their_own_clock_and_then_uses_their_rights(
+    new_page, check, installation, smtp
 ):
     document = design(
         steps=[CONSENT, OPINION, *wave(2, at="21:00", testers_clock=True, completion_code="PART1")],
-        recruitment={"source": {"type": "link", "id_parameter": "id"}},
+        recruitment={"source": {"type": "email"}},
         quality={"honeypot": True},
     )
-    link = installation.url + installation.publish(document)["join_path"]
+    installation.environment |= {
+        "STUDYPLATFORM_EMAIL_URL": smtp.url,
+        "STUDYPLATFORM_EMAIL_FROM": "l@example.org",
+    }
+    installation.publish(document)
+    (installation.folder / "list.csv").write_text("invited@example.org\n")
+    assert installation.json("recruit", "invite", "trial", "list.csv", "--send")["queued"] == 1
     installation.serve()
     page = new_page(320, timezone_id="Asia/Tokyo")
 
@@ -23,8 +31,9 @@ def test_a_tester_waits_for_a_wave_on_their_own_clock_and_then_uses_their_rights
             page.get_by_role(role, name=name).click()
         check(page)
 
-    page.goto(f"{link}?id=abc")
-    page.reload()  # the script has taken the id out of the address by now
+    [message] = wait_for(lambda: smtp.messages, "the worker to send the invitation")
+    page.goto(re.search(r"http\S+", message.get_content())[0])
+    page.reload()  # the script has taken the invitation out of the address by now
     expect(page.locator("[name=_homepage]")).not_to_be_in_viewport()
     page.get_by_label("Yes, I agree").check()
     press("Continue")
@@ -41,12 +50,9 @@ def test_a_tester_waits_for_a_wave_on_their_own_clock_and_then_uses_their_rights
     press("Withdraw, or see", "link")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download your data").click()
-    assert json.loads(download.value.path().read_text())["contact"] == {
-        "id": "abc",
-        "email": "tester@example.org",
-    }
+    assert json.loads(download.value.path().read_text())["contact"]["email"] == "tester@example.org"
     press("Withdraw from the study", "link")
     press("Yes, withdraw")
     assert page.locator("body").get_attribute("data-outcome") == "withdrawn"
     [contact] = csv.DictReader(installation.run("recruit", "contacts", "trial").stdout.splitlines())
-    assert (contact["id"], contact["state"]) == ("abc", "withdrawn")
+    assert (contact["email"], contact["state"]) == ("tester@example.org", "withdrawn")

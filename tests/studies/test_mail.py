@@ -13,7 +13,7 @@ from studies.models import Contact, Delivery
 from studies.recruiting import invitations
 from studyplatform import mail_settings
 from tests.support.designs import design, publish, recruiting
-from tests.support.services import free_port, wait_for
+from tests.support.services import free_port
 from tests.support.visitor import Visitor
 
 PAGE = "/admin/studies/trial/recruit/invitations/"
@@ -171,16 +171,3 @@ def test_the_mail_server_s_address_is_read_and_checked():
     for name, value in (("STUDYPLATFORM_EMAIL_URL", "mail.example:25"), ("STUDYPLATFORM_EMAIL_FROM", "")):
         with pytest.raises(InputError, match=name):
             mail_settings.read({**given, name: value})
-
-
-def test_a_running_server_s_worker_sends_the_invitations(installation, smtp):
-    installation.environment |= {
-        "STUDYPLATFORM_EMAIL_URL": smtp.url,
-        "STUDYPLATFORM_EMAIL_FROM": "l@example.org",
-    }
-    installation.publish(design(recruitment={"source": {"type": "email"}}))
-    (installation.folder / "list.csv").write_text("a@example.org\n")
-    assert installation.json("recruit", "invite", "trial", "list.csv", "--send")["queued"] == 1
-    installation.serve()
-    [message] = wait_for(lambda: smtp.messages, "the invitation")
-    assert b"May we?" in installation.fetch(re.search(r"http\S+", message.get_content())[0])

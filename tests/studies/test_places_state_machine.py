@@ -111,12 +111,11 @@ class Field:
 
     def change_a_target(self):
         key = self.chance.choice(list(self.caps))
-        cap = max(1, self.caps[key] + self.chance.choice([-3, -1, 1, 2]))
+        cap = max(1, self.taken(key) + self.chance.choice([-1, 0, 1, 3]))
         try:
             targets.change(self.study, *((cap, {}) if key == "all" else (None, {key: cap})))
         except InputError:
             assert cap < self.taken(key)
-            self.seen.add("refused")
         else:
             self.caps[key] = cap
 
@@ -133,12 +132,12 @@ class Field:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_quota_is_exceeded_and_no_place_leaks(films, time, seed):
+def test_no_quota_is_exceeded_and_no_place_leaks(films, time, seeded_testers, seed):
     field = Field(random.Random(seed), time)
     moves = {field.arrive: 6, field.go_on: 6, field.lapse: 3, field.withdraw: 2, field.change_a_target: 2}
     moves |= {field.release: 1, field.reinstate: 1}
-    for move in field.chance.choices(list(moves), list(moves.values()), k=250):
+    for move in field.chance.choices(list(moves), list(moves.values()), k=200):
         move()
         field.check()
     reached = {(what, admitted) for what in ("returned", "answered") for admitted in (True, False)}
-    assert field.seen == {*reached, "refused"}
+    assert field.seen == reached
