@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 from datetime import UTC, datetime, timedelta
@@ -15,6 +16,7 @@ from tests.support import services
 from tests.support.installation import Installation
 from tests.support.peers import MailServer, WebServer
 
+gc.set_threshold(50_000)  # with pandas loaded, the default spends much of a short test collecting
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

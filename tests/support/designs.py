@@ -92,7 +92,10 @@ def wave(number, **settings):
 
 
 def recruiting(steps=SHORT, factors=(), **recruitment):
-    return publish(design(factors=list(factors), steps=steps, recruitment=recruitment))
+    used = [
+        each for each in _BASE["recommenders"] if each["key"] in str([steps, factors])
+    ]  # fitting takes time
+    return publish(design(factors=list(factors), steps=steps, recruitment=recruitment, recommenders=used))
 
 
 def mixed_design(**sections):
