@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,9 @@ def measure() -> dict[int, dict[str, float]]:
     from django.db import connection
 
     from catalogues import builtin, storage
-    from core import commands
-    from studies.models import Participant, Place, Study
+    from core import clock, commands
+    from studies import places
+    from studies.models import Participant, Study
     from studyplatform import demo
     from tests.support.designs import publish
     from tests.support.visitor import Visitor
@@ -59,17 +61,17 @@ def measure() -> dict[int, dict[str, float]]:
         return 1000 * elapsed, len(statements)
 
     def grow(study: Study, size: int, models: list[Any]) -> None:
-        # Every one holds a place, which is the most that admission can have to count.
+        # All complete, and nothing is vacuumed: the most that admission can have to count or pass over.
         names = (f"copy{number}" for number in range(study.participants.count(), size))
         rows = ({**chance.choice(models), "id": None, "public_id": n, "token_digest": n} for n in names)
         Participant.objects.bulk_create((Participant(**row) for row in rows), batch_size=2_000)
         study.participants.update(state="completed")
-        unplaced = study.participants.filter(place=None).values_list("pk", "segment")
-        Place.objects.bulk_create(Place(pk, segment) for pk, segment in unplaced)
+        places.rebuild(study.pk)
 
     for _ in range(100):
         admit()
-    models, results = list(Participant.objects.values()), {}
+    past = {"hold_until": clock.now() - timedelta(days=1)}
+    models, results = [{**row, **past} for row in Participant.objects.values()], {}
     for size in SIZES:
         grow(study, size, models)
         times, statements = zip(*(admit() for _ in range(ARRIVALS)), strict=True)

@@ -10,7 +10,7 @@ from fractions import Fraction
 from django.db import transaction
 
 from studies import places, versions
-from studies.models import Mode, Participant, Place, Segment, State, Study, Transition
+from studies.models import Mode, Participant, Segment, State, Study, Transition
 from studies.places import Places, places_taken
 from studies.protocol import assignment, compatibility, conditions
 from studies.protocol.document import Protocol
@@ -18,6 +18,8 @@ from studies.protocol.recruitment import Recruitment
 from studies.protocol.rules import all_hold
 
 CLOSED = "the study is closed"
+
+_BATCH = 900
 
 
 @contextmanager
@@ -39,18 +41,15 @@ def expire_holds(study_id: int, mode: str, now: datetime) -> None:
     before this sees the row, or finds the row expired and has to be admitted again.
     """
     lapsed = Participant.objects.filter(study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now)
-    if ends := dict(lapsed.select_for_update().values_list("pk", "hold_until")):
-        for ids in _batches(list(ends)):
-            Place.objects.filter(pk__in=ids).delete()
-            Participant.objects.filter(pk__in=ids).update(state=State.EXPIRED)
+    # In the index's order and with a limit, PostgreSQL passes over the holds that ended long ago only once.
+    oldest = lapsed.select_for_update().order_by("hold_until").values_list("pk", "hold_until")
+    while ends := dict(oldest[:_BATCH]):
+        places.give_up(*ends)
+        Participant.objects.filter(pk__in=ends).update(state=State.EXPIRED)
         Transition.objects.bulk_create(
             Transition(participant_id=pk, source=State.ACTIVE, target=State.EXPIRED, at=end)
             for pk, end in ends.items()
         )
-
-
-def _batches(ids: list[int]) -> Iterator[list[int]]:
-    return (ids[start : start + 900] for start in range(0, len(ids), 900))
 
 
 def status_now(status: str, recruitment: Recruitment, now: datetime) -> str:
@@ -135,9 +134,9 @@ def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
     ):
         members[_segment(each, new, protocols[each.version_id], segments).pk].append(each.pk)
     for segment_id, ids in members.items():
-        for batch in _batches(ids):
-            for model in (Participant, Place):
-                model.objects.filter(pk__in=batch).update(segment=segment_id)
+        for start in range(0, len(ids), _BATCH):
+            Participant.objects.filter(pk__in=ids[start : start + _BATCH]).update(segment=segment_id)
+    places.rebuild(study.pk)
 
 
 def _segment(participant: Participant, newest: Recruitment, own: Protocol, known: list[Segment]) -> Segment:

@@ -87,7 +87,7 @@ def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any], bar
     conclusion, participant = step.conclude(form), step.participant
     if barred and not conclusion.ends_as:
         conclusion = replace(conclusion, ends_as=State.SCREENED_OUT, reason=barred)
-    if not _needs_place(step):
+    if not (_needs_place(step) or conclusion.withdraws):
         with transaction.atomic():
             if _advance(step, form, conclusion, posted):
                 return
@@ -160,7 +160,7 @@ def _transitions(step: StepType[Any], conclusion: Conclusion) -> list[Transition
         move(State.COMPLETED)
     if conclusion.withdraws:
         move(State.WITHDRAWN, conclusion.reason)
-        places.give_up(participant)
+        places.give_up(participant.pk)
     return made
 
 

@@ -11,7 +11,7 @@ def forwards(apps: Any, schema_editor: Any) -> None:
     claims = defaultdict(list)
     for person, quota in apps.get_model("studies", "QuotaClaim").objects.values_list("participant", "quota"):
         claims[person].append(quota)
-    made, places = {}, apps.get_model("studies", "Place").objects
+    made, numbers, places = {}, defaultdict[Any, int](int), apps.get_model("studies", "Place").objects
     admitted = people.exclude(admitted_at=None).values_list("pk", "study", "mode", "state", "cell", "order")
     for person, study, mode, state, cell, order in list(admitted):
         quotas = sorted(claims[person])
@@ -19,7 +19,8 @@ def forwards(apps: Any, schema_editor: Any) -> None:
             made[name] = segments.create(study_id=study, mode=mode, quotas=quotas, cell=cell, order=order)
         people.filter(pk=person).update(segment=made[name])
         if state in ("active", "completed"):
-            places.create(participant_id=person, segment=made[name])
+            numbers[name] += 1
+            places.create(participant_id=person, segment=made[name], number=numbers[name])
 
 
 def backwards(apps: Any, schema_editor: Any) -> None:

@@ -93,7 +93,9 @@ class Participant(models.Model):
     objects = ParticipantQuerySet.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["study", "mode", "state"], name="participants_by_state")]
+        indexes = [
+            models.Index(fields=["study", "mode", "state", "hold_until"], name="participants_by_state")
+        ]
 
     def has_lapsed(self, now: datetime) -> bool:
         return self.state == State.EXPIRED or (self.state == State.ACTIVE and self.hold_until <= now)
@@ -118,13 +120,17 @@ class Participant(models.Model):
 class Place(models.Model):
     """Exists while a participant holds a place or has completed, unless it was released.
 
-    The rows are narrow, so that one quick pass counts every quota, stratum and condition.
+    A segment's places are numbered from 1 without a gap, so one look at an index counts them, however many.
     """
 
     participant = models.OneToOneField(
         Participant, primary_key=True, on_delete=models.CASCADE, related_name="place"
     )
-    segment = models.ForeignKey(Segment, on_delete=models.PROTECT, related_name="+")
+    segment = models.ForeignKey(Segment, on_delete=models.PROTECT, related_name="+", db_index=False)
+    number = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["segment", "number"], name="one_holder")]
 
 
 class Transition(models.Model):

@@ -28,7 +28,7 @@ def decide(
                 )
             places.take(row)
         if release:
-            places.give_up(row)
+            places.give_up(row.pk)
         row.is_released = release and row.admitted_at is not None
         row.save(update_fields=["is_released"])
         row.exclusions.create(decision=decision, reason=reason, releases=row.is_released, by=user, at=now)

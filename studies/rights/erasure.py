@@ -42,7 +42,7 @@ def withdraw(participant: Participant, reason: str) -> None:
         if (row := _locked_row(participant)) and can_withdraw(row):
             row.moved(State.WITHDRAWN, clock.now(), reason).save()
             row.save(update_fields=["state", "finished_at"])
-            places.give_up(row)
+            places.give_up(row.pk)
 
 
 def erase(participant: Participant) -> None:
@@ -56,6 +56,7 @@ def erase(participant: Participant) -> None:
         Study.objects.filter(pk=row.study_id).update(erasures=F("erasures") + 1)
         Invitation.objects.filter(participant=row).update(used_at=_day(row.started_at))
         state, day = State.WITHDRAWN if can_withdraw(row) else row.state, _day(row.started_at)
+        places.give_up(row.pk)
         row.delete()
         count = Participant.objects.create(
             **{name: getattr(row, name) for name in ("study_id", "version_id", "mode", "levels", "cell")},

@@ -1,13 +1,13 @@
 import random
 from collections import Counter
+from itertools import combinations
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from studies import drafts, headcount, publishing
+from studies import drafts, headcount, places, publishing
 from studies.models import Participant, Place, Transition
-from studies.places import places_taken
 from studies.rights import erasure
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, SHORT, block, design, factor, publish, quota, recruiting
@@ -282,9 +282,8 @@ def test_admission_takes_no_more_statements_in_a_large_study():
     few, model = statements(), Participant.objects.filter(state="completed").values()[0]
     copies = ({**model, "id": None, "public_id": n, "token_digest": n} for n in range(500))
     Participant.objects.bulk_create(Participant(**copy) for copy in copies)
-    unplaced = Participant.objects.filter(place=None)
-    Place.objects.bulk_create(Place(participant=p, segment=p.segment) for p in unplaced)
-    assert (statements(), places_taken(study.pk, "live").by_quota()["w"]) == (few, 504)
+    places.rebuild(study.pk)
+    assert (statements(), places.places_taken(study.pk, "live").by_quota()["w"]) == (few, 504)
 
 
 def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):
@@ -322,3 +321,15 @@ def test_a_returner_needs_room_in_their_own_demographic_cell(time, cap, outcome)
     arrive().finish()  # in the first one's condition
     erasure.withdraw(Participant.objects.order_by("pk")[1], "test")
     assert first.submit().outcome == outcome
+
+
+def test_freeing_any_places_at_once_keeps_the_count_true():
+    study = study_with(steps=[CONSENT, OPINION])
+    for _ in range(5):
+        Visitor().submit()
+    ids = list(Participant.objects.values_list("pk", flat=True))
+    for freed in (chosen for size in range(6) for chosen in combinations(ids, size)):
+        places.rebuild(study.pk)
+        places.give_up(*freed)
+        assert sorted(Place.objects.values_list("number", flat=True)) == list(range(1, 6 - len(freed)))
+        assert places.places_taken(study.pk, "live").total == 5 - len(freed)

@@ -10,6 +10,7 @@ import pytest
 from core.errors import InputError
 from studies import headcount
 from studies.models import Participant, Place
+from studies.places import places_taken
 from studies.quality import exclusions
 from studies.recruiting import targets
 from tests.support.designs import OPINION, SHORT, factor, quota, recruiting
@@ -129,6 +130,7 @@ class Field:
         # A lapsed hold keeps its row until somebody wants a place, and no other row may be left over.
         unended = Participant.objects.filter(state__in=["active", "completed"], is_released=False)
         assert set(Place.objects.values_list("pk", "segment")) == set(unended.values_list("pk", "segment"))
+        assert places_taken(self.study.pk, "live").total == unended.count()
 
 
 @pytest.mark.parametrize("seed", range(3))

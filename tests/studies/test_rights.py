@@ -12,7 +12,7 @@ from core import jobs
 from core.uploads import Upload
 from studies import headcount
 from studies.deliveries import queue
-from studies.models import Contact, Participant
+from studies.models import Contact, Participant, Place
 from studies.recruiting import invitations
 from studies.rights import erasure
 from surveys.models import Answer
@@ -210,7 +210,7 @@ def test_saying_no_after_the_debriefing_withdraws_but_still_pays():
     visitor = Visitor(PROLIFIC_PID="abc").screen().submit().submit(consent="no")
     assert (visitor.outcome, visitor.codes) == ("withdrawn", ["DONE"])
     assert [row["agreed"] for row in Dataset(study, "live").consents()] == [True, False]
-    assert headcount.count(study, "live").completed == 0
+    assert headcount.count(study, "live").completed == Place.objects.count() == 0
 
 
 def test_a_tester_who_goes_on_after_retention_is_still_paid(time):
