@@ -13,7 +13,7 @@ from django.db import connection
 
 from core import clock
 from core.uploads import Upload
-from studies import admission, flow, headcount
+from studies import admission, flow, headcount, places
 from studies.deliveries import queue
 from studies.models import Judgement, Participant, Place, Slate, Visit
 from studies.recruiting import invitations
@@ -89,6 +89,13 @@ def test_simultaneous_arrivals_never_overfill_a_quota(slow_count):
 def test_the_same_rush_overfills_it_with_the_lock_off(slow_count, monkeypatch):
     monkeypatch.setattr(admission, "locked", lambda study_id: contextlib.nullcontext())
     monkeypatch.setattr("django.db.models.QuerySet.select_for_update", lambda rows, **_: rows)
+    take, turn = places.take, threading.Lock()
+
+    def take_in_turn(participant):
+        with turn:  # only the count may be stale; two places with one number would be refused outright
+            take(participant)
+
+    monkeypatch.setattr(places, "take", take_in_turn)
     assert rush(recruitment=QUOTA_OF_TWO)[None] > 2
 
 
