@@ -1,85 +1,137 @@
 import uuid
 
-from django import forms
+from django.contrib import messages
 from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
-from catalogues import builtin, movielens, storage
-from catalogues.models import Catalogue
-from core import jobs
+from catalogues import builtin
+from catalogues import jobs as importing
+from catalogues.forms import FILE_FIELDS, FetchForm, PreviewForm, UploadForm, is_free_for
+from catalogues.importing import columns
+from catalogues.importing.settings import Settings
+from catalogues.models import Catalogue, Upload
+from core import jobs, middleware
 from core.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.models import User
 
-
-class _UploadForm(forms.Form):
-    name = forms.CharField(
-        initial="movielens",
-        help_text="Studies refer to the catalogue by this name. Using a name again adds a revision; "
-        "published studies keep the revision that they have.",
-    )
-    file = forms.FileField(
-        label="MovieLens zip",
-        help_text="For example ml-latest-small.zip, from grouplens.org/datasets/movielens.",
-    )
-
-    def clean_name(self) -> str:
-        try:
-            storage.check_name(self.cleaned_data["name"])
-        except InputError as error:
-            raise forms.ValidationError(str(error)) from error
-        return self.cleaned_data["name"]
-
-    def clean_file(self) -> UploadedFile:
-        if self.cleaned_data["file"].size > movielens.MAX_FILE_BYTES:
-            raise forms.ValidationError(f"The limit is {movielens.MAX_FILE_BYTES >> 20} MB.")
-        return self.cleaned_data["file"]
+_SAMPLE = 12
 
 
-def _is_free_for(user: User, name: str) -> bool:
-    """Other people's studies take a name's newest revision, so only its first importer may add one."""
-    first = Catalogue.objects.filter(name=name, revision=1).first()
-    return first is None or user.is_superuser or first.created_by == user
-
-
-def _start_import(user: User, name: str, **upload: str) -> HttpResponse:
+def _start_import(user: User, name: str, **source: str) -> HttpResponse:
+    # After a failure, an upload's page is where to mend it.
+    back = reverse("preview-catalogue", args=[name, source["upload"]]) if "upload" in source else ""
     job = jobs.create(
         "import_catalogue",
         f"Importing {name}",
         user,
-        reverse("catalogues"),
+        back or reverse("catalogue", args=[name]),
         name=name,
         user_id=user.pk,
-        **upload,
+        **source,
     )
     jobs.send(job.pk)
     return redirect("job", job.pk)
 
 
+def _keep(form: UploadForm, user: User) -> Upload:
+    importing.discard_old_uploads()
+    stored = {
+        part: [default_storage.save(f"uploads/{uuid.uuid4().hex}", file), file.name]
+        for part in FILE_FIELDS
+        if (file := form.cleaned_data[part])
+    }
+    return Upload.objects.create(name=form.cleaned_data["name"], files=stored, created_by=user)
+
+
 @admin_page
 def catalogues(request: HttpRequest, user: User) -> HttpResponse:
-    form = _UploadForm(request.POST or None, request.FILES or None)
-    if form.is_valid() and not _is_free_for(user, form.cleaned_data["name"]):
-        form.add_error("name", "Somebody else imported a catalogue with this name. Choose another.")
+    is_fetch = "fetch-data_set" in request.POST
+    form = UploadForm(user, None if is_fetch else request.POST or None, request.FILES or None)
+    fetch = FetchForm(user, request.POST if is_fetch else None, prefix="fetch", initial={"name": "movielens"})
+    if fetch.is_valid():
+        return _start_import(user, **fetch.cleaned_data)
     if form.is_valid():
-        file = form.cleaned_data["file"]
-        upload = default_storage.save(f"uploads/{uuid.uuid4().hex}.zip", file)
-        return _start_import(user, form.cleaned_data["name"], upload=upload, file_name=file.name)
+        upload = _keep(form, user)
+        return redirect("preview-catalogue", upload.name, upload.pk)
     current = list(Catalogue.objects.current())
-    has_builtin = any(catalogue.name == builtin.NAME for catalogue in current)
     return render_page(
-        request, "catalogues", "Catalogues", form=form, catalogues=current, has_builtin=has_builtin
+        request,
+        "catalogues/list",
+        "Catalogues",
+        form=form,
+        fetch=fetch,
+        catalogues=current,
+        uploads=Upload.objects.filter(created_by=user).order_by("created_at"),
+        has_builtin=any(catalogue.name == builtin.NAME for catalogue in current),
     )
+
+
+@admin_page
+def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -> HttpResponse:
+    upload = Upload.objects.filter(pk=upload_id, name=name, created_by=user).first()
+    if upload is None:
+        return redirect("catalogue", name)
+    if "discard" in request.POST:
+        importing.discard(upload)
+        return redirect("catalogues")
+    settings = Settings.model_validate(upload.settings)
+    try:
+        given = importing.files_of(upload)
+        tables = columns.understand(given.items, given.ratings, settings, is_preview=True)
+    except InputError as error:
+        importing.discard(upload)
+        messages.error(request, str(error))
+        return redirect("catalogues")
+    form = PreviewForm(request.POST or None, settings, *tables)
+    if form.is_valid():
+        Upload.objects.filter(pk=upload.pk).update(settings=form.settings().model_dump())
+        if form.changes_header:
+            messages.info(request, "The columns were read again. Check them, then import.")
+            return redirect(request.path)
+        if is_free_for(user, name):
+            return _start_import(user, name, upload=str(upload.pk))
+        form.add_error(None, "Somebody else has now imported a catalogue with this name.")
+    warnings = [*given.warnings, *(text for table in tables if table for text in table.sheet.warnings)]
+    return render_page(
+        request,
+        "catalogues/preview",
+        f"Import {name}",
+        form=form,
+        warnings=warnings,
+        pictures=len(given.pictures),
+    )
+
+
+@admin_page
+def catalogue(request: HttpRequest, user: User, name: str) -> HttpResponse:
+    if not Catalogue.objects.filter(name=name).exists():
+        return redirect("catalogues")
+    found = get_object_or_404(Catalogue.objects.current(), name=name)
+    items = found.items.order_by("-rater_count", "index")
+    if wanted := request.GET.get("q", "").replace("\x00", "").strip():
+        items = items.filter(title__icontains=wanted) | items.filter(key=wanted)
+    shown = list(items[:_SAMPLE])
+    response = render_page(
+        request,
+        "catalogues/one",
+        f"Catalogue {name}",
+        catalogue=found,
+        summary=importing.summary(found),
+        items=shown,
+        attributes=sorted({attribute for item in shown for attribute in item.facts}),
+        wanted=wanted,
+    )
+    return middleware.allow(response, any(item.has_linked_picture for item in shown))
 
 
 @admin_page
 @require_POST
 def add_builtin(request: HttpRequest, user: User) -> HttpResponse:
-    if not _is_free_for(user, builtin.NAME):
+    if not is_free_for(user, builtin.NAME):
         return redirect("catalogues")
     return _start_import(user, builtin.NAME)
 
@@ -87,4 +139,6 @@ def add_builtin(request: HttpRequest, user: User) -> HttpResponse:
 urlpatterns = [
     path("catalogues/", catalogues, name="catalogues"),
     path("catalogues/built-in/", add_builtin, name="add-builtin-catalogue"),
+    path("catalogue/<slug:name>/", catalogue, name="catalogue"),
+    path("catalogue/<slug:name>/preview/<uuid:upload_id>/", preview, name="preview-catalogue"),
 ]

@@ -21,11 +21,16 @@ class ItemData:
     title: str
     attributes: dict[str, Any]
     description: str = ""
+    picture: str = ""
+    hidden: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """One entry per rating, with `users` and `items` as indices. `times` is NaN where unknown."""
+    """One entry per rating, with `users` and `items` as indices. `times` is NaN where unknown.
+
+    `values` is NaN where the item was used but not rated: everywhere, with implicit feedback.
+    """
 
     user_keys: Array
     users: Array
@@ -33,14 +38,42 @@ class Ratings:
     values: Array
     times: Array
 
+    @classmethod
+    def none(cls) -> "Ratings":
+        nothing = np.empty(0, np.int32)
+        return cls(np.empty(0, str), nothing, nothing, np.empty(0), np.empty(0))
+
+    @property
+    def feedback(self) -> str:
+        return "none" if not len(self.values) else "implicit" if np.isnan(self.values).all() else "explicit"
+
     def matrix(self, item_count: int, values: Array | None = None) -> sparse.csc_array:
-        entries = self.values if values is None else values
+        """Users by items. By default an unrated use counts as the mean rating."""
+        if values is None:
+            values = np.nan_to_num(
+                self.values, nan=np.nanmean(self.values) if self.feedback == "explicit" else 1
+            )
         shape = (len(self.user_keys), item_count)
-        return sparse.csc_array((entries.astype(np.float32), (self.users, self.items)), shape=shape)
+        return sparse.csc_array((values.astype(np.float32), (self.users, self.items)), shape=shape)
+
+    def _shares(self) -> Array:
+        """Each rating's place on the catalogue's own scale, from 0 to 1."""
+        if self.feedback != "explicit":
+            return self.values
+        low, high = np.nanmin(self.values), np.nanmax(self.values)
+        return (self.values - low) / (high - low) if high > low else np.ones(len(self.values))
+
+    def stars(self) -> Array:
+        """On the testers' scale, from 1 to 5."""
+        return 1 + 4 * self._shares()
 
     def liked(self) -> Array:
-        low, high = self.values.min(), self.values.max()
-        return self.values >= low + _LIKED_FROM * (high - low)
+        return ~(self._shares() < _LIKED_FROM)  # an unrated use counts
+
+    def likes(self, item_count: int) -> sparse.csc_array:
+        liked = self.matrix(item_count, self.liked())
+        liked.eliminate_zeros()
+        return liked
 
 
 @dataclass(frozen=True)
@@ -52,6 +85,9 @@ class Source:
     credit: str
     simulated: bool = False
     warnings: list[str] = field(default_factory=list)
+    columns: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each table, the role that each column was given."""
+    terms: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +98,7 @@ class CatalogueData:
     simulated: bool
     load_ratings: Callable[[], Ratings]
     """A function, because most lists are made without the ratings, which can be large."""
+    is_implicit: bool = False
 
     @cached_property
     def most_rated(self) -> Array:
@@ -72,18 +109,52 @@ class CatalogueData:
         """Self-information: -log2((raters + 1) / (users + 1))."""
         return -np.log2((self.rater_counts[items] + 1) / (self.user_count + 1))
 
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {item.key: index for index, item in enumerate(self.items)}
+
+    @cached_property
+    def disagreement(self) -> Array:
+        """The entropy of each item's ratings in whole stars, in bits."""
+        ratings = self.load_ratings()
+        stars = ratings.stars()
+        given = ~np.isnan(stars)
+        cells = ratings.items[given] * 5 + np.rint(stars[given]).astype(int) - 1
+        counts = np.bincount(cells, minlength=5 * len(self.items)).reshape(-1, 5)
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
+
+    @property
+    def distance_basis(self) -> str | None:
+        """What `distances` compares, if there is anything."""
+        if self._tags.nnz:
+            return "Jaccard distance on tags"
+        return "cosine distance on ratings" if self.user_count else None
+
     def distances(self, rows: Array, columns: Array) -> Array:
         """Jaccard distance on list attributes such as genres; cosine on ratings if no item has any.
 
         An item with nothing to compare is at distance 1 from every item.
         """
         by_tags = self._tags.nnz > 0
-        vectors = self._tags if by_tags else self._rating_vectors
-        left, right = vectors[rows], vectors[columns]
-        shared = (left @ right.T).toarray()
-        sizes = [part.multiply(part).sum(axis=1) for part in (left, right)]
+        if self._few_tags is not None:
+            shared = self._few_tags[rows].astype(float) @ self._few_tags[columns].T.astype(float)
+        else:
+            vectors = self._tags if by_tags else self._rating_vectors
+            shared = (vectors[rows] @ vectors[columns].T).toarray()
+        sizes = self._sizes[rows], self._sizes[columns]
         whole = np.add.outer(*sizes) - shared if by_tags else np.sqrt(np.multiply.outer(*sizes))
-        return 1 - np.divide(shared, whole, out=np.zeros(shared.shape), where=whole > 0)
+        return 1 - np.minimum(1, np.divide(shared, whole, out=np.zeros(shared.shape), where=whole > 0))
+
+    @cached_property
+    def _sizes(self) -> Array:
+        vectors = self._tags if self._tags.nnz else self._rating_vectors
+        return vectors.multiply(vectors).sum(axis=1)
+
+    @cached_property
+    def _few_tags(self) -> Array | None:
+        """For a short list, a dense array is many times quicker than a sparse one."""
+        return self._tags.astype(bool).toarray() if 0 < self._tags.shape[1] <= 100 else None
 
     @cached_property
     def _tags(self) -> sparse.csr_array:

@@ -16,7 +16,7 @@ from catalogues.specs import RecommenderSpec
 def fit(catalogue: Catalogue, spec: RecommenderSpec) -> FittedModel | None:
     """The model for `spec`, fitted now unless it exists; None for a recommender that learns nothing."""
     kind = RECOMMENDERS[spec.type]
-    settings = {**spec.model_dump(exclude={"key"}), "revision": kind.revision}
+    settings = {**spec.model_dump(mode="json", exclude={"key"}), "revision": kind.revision}
     signature = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
     if fitted := FittedModel.objects.filter(catalogue=catalogue, signature=signature).first():
         return fitted

@@ -1,35 +1,62 @@
-from django.core.files.storage import default_storage
+from datetime import timedelta
+from pathlib import Path
 
-from catalogues import builtin, movielens, storage
-from catalogues.models import Catalogue
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from catalogues import builtin, storage
+from catalogues.importing import files, grouplens, reading
+from catalogues.importing.settings import Settings
+from catalogues.models import Catalogue, Upload
 from core.errors import InputError
 from core.jobs import Progress
 
+_KEEP_UPLOADS = timedelta(days=7)
+
 
 def summary(catalogue: Catalogue) -> str:
-    kind = "simulated ratings" if catalogue.has_simulated_ratings else "ratings"
-    return (
-        f"The catalogue {catalogue.name} has {catalogue.item_count:,} items and "
-        f"{catalogue.rating_count:,} {kind} by {catalogue.user_count:,} users."
-    )
+    start = f"The catalogue {catalogue.name} has {catalogue.item_count:,} items and"
+    if not catalogue.rating_count:
+        return f"{start} no ratings."
+    kind = "ratings" if catalogue.feedback == "explicit" else "implicit ratings"
+    kind = f"simulated {kind}" if catalogue.has_simulated_ratings else kind
+    return f"{start} {catalogue.rating_count:,} {kind} by {catalogue.user_count:,} users."
+
+
+def files_of(upload: Upload) -> files.Files:
+    given = {
+        part: files.Given(Path(default_storage.path(path)), name)
+        for part, (path, name) in upload.files.items()
+    }
+    if not given or not all(each.path.exists() for each in given.values()):
+        raise InputError("The uploaded files are no longer kept. Upload them again.")
+    return files.locate(given["file"], given.get("ratings"), given.get("pictures"))
+
+
+def discard(upload: Upload) -> None:
+    for path, _ in upload.files.values():
+        default_storage.delete(path)
+    upload.delete()
+
+
+def discard_old_uploads() -> None:
+    for upload in Upload.objects.filter(created_at__lt=timezone.now() - _KEEP_UPLOADS):
+        discard(upload)
 
 
 def import_catalogue(
-    progress: Progress, name: str, user_id: int, upload: str = "", file_name: str = ""
+    progress: Progress, name: str, user_id: int, upload: str = "", data_set: str = ""
 ) -> str:
-    """Import an uploaded MovieLens zip or, without one, the built-in films."""
-    progress(0.1, "Reading the items and ratings")
+    """Import an upload, or a MovieLens data set from GroupLens, or else the built-in films."""
+    row = None
     if upload:
-        try:
-            with default_storage.open(upload) as file:
-                source = movielens.read_zip(file, file_name)
-        except InputError:
-            default_storage.delete(upload)
-            raise
+        if not (row := Upload.objects.filter(pk=upload).first()):
+            raise InputError("These files have been imported or discarded already.")
+        source = reading.read(files_of(row), Settings.model_validate(row.settings), progress)
     else:
-        source = builtin.read()
-    progress(0.7, "Storing them")
+        source = grouplens.fetch(data_set, progress) if data_set else builtin.read()
+    progress(0.9, "Storing the catalogue")
     catalogue = storage.save(name, source, user_id)
-    if upload:
-        default_storage.delete(upload)
-    return " ".join([summary(catalogue), *source.warnings])
+    if row:
+        discard(row)
+    return summary(catalogue)

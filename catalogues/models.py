@@ -1,5 +1,8 @@
+import uuid
+
 from django.db import models
 from django.db.models import Exists, OuterRef
+from django.urls import reverse
 from django.utils import timezone
 
 from core.models import User
@@ -20,6 +23,9 @@ class Catalogue(models.Model):
     digest = models.CharField(max_length=64)
     credit = models.TextField(help_text="Where the data came from; reports repeat it.")
     has_simulated_ratings = models.BooleanField(default=False)
+    feedback = models.CharField(max_length=16, default="explicit", help_text="explicit, implicit or none.")
+    warnings = models.JSONField(default=list, help_text="What the import guessed or left out.")
+    terms = models.TextField(blank=True, default="", help_text="Its terms of use, if they came with it.")
     item_count = models.PositiveIntegerField()
     user_count = models.PositiveIntegerField()
     rating_count = models.PositiveBigIntegerField()
@@ -40,6 +46,8 @@ class Item(models.Model):
     title = models.TextField()
     description = models.TextField(blank=True)
     attributes = models.JSONField(default=dict)
+    hidden = models.JSONField(default=dict, help_text="Attributes for rules, which testers do not see.")
+    picture = models.TextField(blank=True, default="", help_text="An address, or a stored file's name.")
     rater_count = models.PositiveIntegerField()
 
     class Meta:
@@ -51,7 +59,42 @@ class Item(models.Model):
     @property
     def facts(self) -> dict[str, object]:
         """What an answer key can test."""
-        return {**self.attributes, "id": self.key, "title": self.title}
+        return {**self.hidden, **self.attributes, "id": self.key, "title": self.title}
+
+    @property
+    def fact_line(self) -> str:
+        """The attributes that testers see. A year that the title gives is not repeated."""
+        # Sorted, because the databases differ in the order of a JSON object's keys; lists such as genres lead.
+        facts = sorted(self.attributes.items(), key=lambda fact: (not isinstance(fact[1], list), fact[0]))
+        return " · ".join(
+            ", ".join(value) if isinstance(value, list) else _labelled(name, value)
+            for name, value in facts
+            if value != [] and not (name == "year" and (not value or f"({value})" in self.title))
+        )
+
+    @property
+    def has_linked_picture(self) -> bool:
+        return "://" in self.picture
+
+    @property
+    def picture_url(self) -> str:
+        return self.picture if self.has_linked_picture else reverse("picture", args=[self.picture])
+
+
+def _labelled(name: str, value: object) -> str:
+    """A bare number would mean nothing."""
+    return str(value) if isinstance(value, str) or name == "year" else f"{name.replace('_', ' ')}: {value}"
+
+
+class Upload(models.Model):
+    """Files that wait for their columns to be confirmed."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    name = models.CharField(max_length=64)
+    files = models.JSONField(help_text="For each part, its place in the file store and its own name.")
+    settings = models.JSONField(default=dict)
+    created_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
 
 
 class FittedModel(models.Model):

@@ -1,17 +1,21 @@
 """How a study document describes a recommender. No Django."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from core.registry import Registry
-from core.specs import Key, Keyed, Pick, Typed
+from core.specs import Key, Keyed, Line, Pick, Problem, Typed, WebAddress
 
 
 class RecommenderSpec(Typed, Keyed):
     """What makes the lists that testers choose from."""
 
     registry = Registry("recommender")
+
+    learns_from: ClassVar[Literal["", "any", "explicit"]] = ""
+    """The ratings that the catalogue must have."""
 
     def builds_on(self) -> list[str]:
         """The keys of the recommenders whose lists this one needs."""
@@ -20,6 +24,23 @@ class RecommenderSpec(Typed, Keyed):
     def needs_ratings(self) -> bool:
         """Whether its lists depend on what the tester has rated."""
         return False
+
+    def feedback_problem(self, feedback: str) -> str | None:
+        """Why it cannot work on a catalogue whose ratings are `explicit`, `implicit` or `none`."""
+        if self.learns_from and feedback == "none":
+            return "the catalogue has no ratings to learn from; content, random, fixed and http need none"
+        if self.learns_from == "explicit" and feedback == "implicit":
+            return "the catalogue's ratings are implicit, so there are no stars to predict; try implicit_mf"
+        return None
+
+
+class PersonalSpec(RecommenderSpec):
+    """A recommender whose score is a sum of parts, one for each item that the tester rated."""
+
+    learns_from = "any"
+
+    def needs_ratings(self) -> bool:
+        return True
 
 
 class RandomSpec(RecommenderSpec, name="random"):
@@ -32,9 +53,10 @@ class PopularSpec(RecommenderSpec, name="popular"):
     """The items that most people rated, the same for every tester."""
 
     label = "Most rated"
+    learns_from = "any"
 
 
-class ItemKnnSpec(RecommenderSpec, name="item_knn"):
+class ItemKnnSpec(PersonalSpec, name="item_knn"):
     """Items liked by the people who liked what the tester likes."""
 
     label = "Item neighbours"
@@ -44,8 +66,90 @@ class ItemKnnSpec(RecommenderSpec, name="item_knn"):
         10, ge=0, le=10_000, description="Higher values put less trust in items that few people liked."
     )
 
-    def needs_ratings(self) -> bool:
-        return True
+
+class UserKnnSpec(PersonalSpec, name="user_knn"):
+    """Items liked by the people whose likes are closest to the tester's."""
+
+    label = "User neighbours"
+
+    neighbours: int = Field(40, ge=1, le=1_000, description="How many close people to ask.")
+
+
+class ContentSpec(PersonalSpec, name="content"):
+    """Items whose tags, facts and words resemble those of what the tester likes. It needs no ratings."""
+
+    label = "Similar content"
+    learns_from = ""
+
+    word_weight: float = Field(
+        0.3, ge=0, le=1, description="The share of titles and descriptions; the rest is tags and facts."
+    )
+
+
+class EaseSpec(PersonalSpec, name="ease"):
+    """A linear model that predicts each item's likes from those of the other items."""
+
+    label = "EASE"
+
+    regularisation: float = Field(200, gt=0, le=1e7, description="Higher values give a smoother model.")
+    max_items: int = Field(
+        3_000, ge=2, le=10_000, description="Only this many of the most liked items are in the model."
+    )
+
+
+class ExplicitMfSpec(PersonalSpec, name="explicit_mf"):
+    """Matrix factorisation that predicts the tester's stars."""
+
+    label = "Matrix factorisation (ratings)"
+    learns_from = "explicit"
+
+    factors: int = Field(32, ge=1, le=256)
+    regularisation: float = Field(12, gt=0, le=1e6, description="Higher values give a smoother model.")
+    iterations: int = Field(8, ge=1, le=100)
+
+
+class ImplicitMfSpec(PersonalSpec, name="implicit_mf"):
+    """Matrix factorisation that predicts what the tester would like, from likes or clicks."""
+
+    label = "Matrix factorisation (likes)"
+
+    factors: int = Field(32, ge=1, le=256)
+    regularisation: float = Field(30, gt=0, le=1e6, description="Higher values give a smoother model.")
+    confidence: float = Field(3, ge=0, le=1_000, description="How much more a like weighs than its absence.")
+    iterations: int = Field(8, ge=1, le=100)
+
+
+class FixedSpec(RecommenderSpec, name="fixed"):
+    """Lists that you made elsewhere: one for everybody, or uploaded for each condition or person."""
+
+    label = "Fixed lists"
+
+    items: list[Line] = Field(
+        [], max_length=5_000, description="Item ids, best first, for testers who have no uploaded list."
+    )
+
+    def problems(self) -> Iterator[Problem]:
+        if len(set(self.items)) < len(self.items):
+            yield Problem(("items",), "an item is named twice")
+
+
+class HttpSpec(RecommenderSpec, name="http"):
+    """Your own service, which the server asks for each list."""
+
+    label = "Web service"
+
+    url: WebAddress = Field("", title="Address", description="The server's operator must allow its host.")
+    timeout_seconds: float = Field(2, ge=0.05, le=20, title="Time-out in seconds")
+    fallback: Annotated[Line, Pick("recommender", optional=True)] = Field(
+        "", description="What makes the list if the service fails. Empty means the most rated items."
+    )
+
+    def builds_on(self) -> list[str]:
+        return [self.fallback] if self.fallback else []
+
+    def problems(self) -> Iterator[Problem]:
+        if not self.url:
+            yield Problem(("url",), "the service has no address")
 
 
 class RerankSpec(RecommenderSpec, name="rerank"):
@@ -63,3 +167,7 @@ class RerankSpec(RecommenderSpec, name="rerank"):
 
     def needs_ratings(self) -> bool:
         return self.goal == "serendipity"
+
+    def feedback_problem(self, feedback: str) -> str | None:
+        is_blind = self.goal == "novelty" and feedback == "none"
+        return "novelty is worked out from ratings, and the catalogue has none" if is_blind else None

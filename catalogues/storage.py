@@ -6,8 +6,8 @@ import json
 import re
 import uuid
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,11 +30,19 @@ def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
     """Store `source` as the newest revision of `name`, unless it is that already."""
     check_name(name)
     ratings = vars(source.ratings)
-    digest = hashlib.sha256(json.dumps([asdict(item) for item in source.items], sort_keys=True).encode())
+    # Fields that are not in use stay out, so that a catalogue keeps its digest when items gain a field.
+    items = [
+        {field: value for field, value in vars(item).items() if value or field not in ("picture", "hidden")}
+        for item in source.items
+    ]
+    digest = hashlib.sha256(json.dumps(items, sort_keys=True).encode())
     for column in ratings.values():
-        digest.update(column.tobytes())
+        digest.update(np.ascontiguousarray(column).view(np.uint8).data)
     newest = Catalogue.objects.current().filter(name=name).first()
+    about = {"credit": source.credit, "warnings": source.warnings, "terms": source.terms}
     if newest and newest.digest == digest.hexdigest():
+        Catalogue.objects.filter(pk=newest.pk).update(**{name: text for name, text in about.items() if text})
+        newest.refresh_from_db()
         return newest
     file = save_arrays("ratings", ratings)
     counts = np.bincount(source.ratings.items, minlength=len(source.items))
@@ -43,7 +51,8 @@ def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
             name=name,
             revision=newest.revision + 1 if newest else 1,
             digest=digest.hexdigest(),
-            credit=source.credit,
+            **about,
+            feedback=source.ratings.feedback,
             has_simulated_ratings=source.simulated,
             item_count=len(source.items),
             user_count=len(source.ratings.user_keys),
@@ -66,6 +75,10 @@ class Loaded:
     rows: list[Item]
     data: CatalogueData
 
+    @cached_property
+    def has_linked_pictures(self) -> bool:
+        return any(row.has_linked_picture for row in self.rows)
+
 
 @lru_cache(maxsize=8)
 def load(catalogue_id: int) -> Loaded:
@@ -73,18 +86,22 @@ def load(catalogue_id: int) -> Loaded:
     catalogue = Catalogue.objects.get(pk=catalogue_id)
     rows = list(catalogue.items.order_by("index"))
     data = CatalogueData(
-        items=[ItemData(row.key, row.title, row.attributes, row.description) for row in rows],
+        items=[
+            ItemData(row.key, row.title, row.attributes, row.description, row.picture, row.hidden)
+            for row in rows
+        ],
         rater_counts=np.array([row.rater_count for row in rows]),
         user_count=catalogue.user_count,
         simulated=catalogue.has_simulated_ratings,
         load_ratings=lambda: Ratings(**load_arrays(catalogue.ratings_file)),
+        is_implicit=catalogue.feedback == "implicit",
     )
     return Loaded(rows, data)
 
 
 def save_arrays(folder: str, arrays: Mapping[str, Any]) -> str:
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
+    np.savez(buffer, **arrays)
     return default_storage.save(f"{folder}/{uuid.uuid4().hex}.npz", ContentFile(buffer.getvalue()))
 
 

@@ -2,11 +2,22 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 
-_POLICY = (
-    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
-)
+_HEADER = "Content-Security-Policy"
 
 View = Callable[[HttpRequest], HttpResponse]
+
+
+def _policy(images: str = "", frames: str = "'self'") -> str:
+    return (
+        f"default-src 'self'; img-src 'self' data:{images}; frame-src {frames}; "
+        "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+    )
+
+
+def allow(response: HttpResponse, linked_images: bool, frame_origin: str = "") -> HttpResponse:
+    """Let one page show pictures from other servers, or embed one outside page."""
+    response[_HEADER] = _policy(" https: http:" * linked_images, frame_origin or "'self'")
+    return response
 
 
 def content_security_policy(get_response: View) -> View:
@@ -14,7 +25,7 @@ def content_security_policy(get_response: View) -> View:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", _POLICY)
+        response.headers.setdefault(_HEADER, _policy())
         return response
 
     return middleware

@@ -1,6 +1,7 @@
 """Requests from this server to others: only to allowed hosts, within a time and a size."""
 
 import http.client
+import json
 import time
 import urllib.error
 import urllib.request
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.utils.http import is_same_domain
 
 _MAX_BYTES = 2**20
+_LONGEST_SILENCE = 60
 
 
 class OutboundError(Exception):
@@ -46,27 +48,41 @@ class _CheckedRedirects(urllib.request.HTTPRedirectHandler):
         return super().redirect_request(*arguments)
 
 
-def get(url: str) -> bytes:
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: Any) -> None:
+        """Following one would turn a POST into a GET."""
+
+
+def get(url: str, seconds: float | None = None, max_bytes: int = _MAX_BYTES) -> bytes:
+    return _send(url, None, seconds or settings.OUTBOUND_SECONDS, max_bytes)
+
+
+def post_json(url: str, body: object, seconds: float) -> bytes:
+    return _send(url, json.dumps(body).encode(), seconds, _MAX_BYTES)
+
+
+def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes:
     _check(url)
-    host, seconds = urlsplit(url).hostname, settings.OUTBOUND_SECONDS
-    deadline, body = time.monotonic() + seconds, b""
+    host, deadline, body = urlsplit(url).hostname, time.monotonic() + seconds, bytearray()
+    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects)
     try:
-        with urllib.request.build_opener(_CheckedRedirects).open(url, timeout=seconds) as response:
+        request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
+        with opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
             while chunk := response.read1(2**16):
                 body += chunk
-                if len(body) > _MAX_BYTES:
-                    raise OutboundError(f"{host} sent more than {_MAX_BYTES >> 20} MB")
+                if len(body) > max_bytes:
+                    raise OutboundError(f"{host} sent more than {max_bytes >> 20} MB")
                 if time.monotonic() > deadline:
                     raise TimeoutError
     except urllib.error.HTTPError as error:
         error.close()
         may_pass = error.code >= 500 or error.code in (408, 429)
         raise OutboundError(f"{host} answered with status {error.code}", may_pass) from None
-    except (http.client.InvalidURL, UnicodeError):
+    except (http.client.InvalidURL, ValueError):
         raise OutboundError(f"the address at {host} is not valid", may_pass=False) from None
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
         if isinstance(cause, TimeoutError):
             raise OutboundError(f"{host} did not answer within {seconds:g} s") from None
         raise OutboundError(f"{host} could not be reached ({cause})") from None
-    return body
+    return bytes(body)

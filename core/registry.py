@@ -15,6 +15,9 @@ class Registry(Mapping[str, T]):
         if self._entries.setdefault(name, entry) != entry:
             raise ValueError(f"Another {self.family} is already called {name!r}.")
 
+    def remove(self, name: str) -> None:
+        del self._entries[name]
+
     def __getitem__(self, name: str) -> T:
         return self._entries[name]
 

@@ -66,8 +66,18 @@ def _storable(value: str) -> str:
     return value.replace("\r\n", "\n")
 
 
+def _web_address(value: str) -> str:
+    # The host goes into a page's security policy, so it may hold nothing else.
+    if value and not re.fullmatch(r"https?://[A-Za-z0-9][A-Za-z0-9._-]*(:\d{1,5})?([/?#][!-~]*)?", value):
+        raise ValueError(
+            f"{value!r} is not a web address; write it like https://example.org/page, with no spaces or password"
+        )
+    return value
+
+
 Key = Annotated[str, AfterValidator(_key)]
 Line = Annotated[str, Field(max_length=2_000), AfterValidator(_storable)]
+WebAddress = Annotated[str, Field(max_length=2_000), AfterValidator(_web_address)]
 Markdown = Annotated[str, Field(max_length=50_000), AfterValidator(_storable), Paragraphs()]
 Number = Annotated[float, PlainSerializer(lambda value: int(value) if float(value).is_integer() else value)]
 

@@ -5,7 +5,7 @@ from typing import IO, Any, NamedTuple
 
 from django import forms
 
-from core.errors import InputError
+from core.archives import too_large
 
 MAX_TABLE_BYTES = 20 * 2**20
 
@@ -18,7 +18,7 @@ class Upload(NamedTuple):
 def _limited(file: IO[bytes], name: str) -> Upload:
     content = file.read(MAX_TABLE_BYTES + 1)
     if len(content) > MAX_TABLE_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_TABLE_BYTES >> 20} MB.")
+        raise too_large(name, MAX_TABLE_BYTES)
     return Upload(content, name)
 
 
@@ -28,7 +28,7 @@ def from_path(path: Path) -> Upload:
 
 
 class TableForm(forms.Form):
-    file = forms.FileField(required=False, label="A CSV file")
+    file = forms.FileField(required=False, label="A CSV or XLSX file")
     pasted = forms.CharField(
         required=False, strip=False, label="Or paste it here", widget=forms.Textarea({"rows": 6})
     )

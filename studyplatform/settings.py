@@ -127,7 +127,11 @@ PROLIFIC_KEYS_URL = (
     os.environ.get("STUDYPLATFORM_PROLIFIC_KEYS_URL")
     or "https://api.prolific.com/.well-known/study/jwks.json"
 )
+MOVIELENS_URL = (
+    os.environ.get("STUDYPLATFORM_MOVIELENS_URL") or "https://files.grouplens.org/datasets/movielens"
+).rstrip("/")
 OUTBOUND_HOSTS = [
+    urlsplit(MOVIELENS_URL).hostname or "",
     urlsplit(PROLIFIC_KEYS_URL).hostname or "",
     ".sona-systems.com",
     *os.environ.get("STUDYPLATFORM_OUTBOUND_HOSTS", "").replace(",", " ").split(),

@@ -17,6 +17,7 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("s/", include("studies.urls")),
+    path("", include("catalogues.views")),
     path("healthz", healthz),
     path("api/v1/", include("studyplatform.api.views")),
     path("admin/", include("studies.admin_urls")),

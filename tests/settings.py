@@ -10,7 +10,14 @@ atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 os.environ["STUDYPLATFORM_DATA_DIR"] = _folder
 os.environ["DATABASE_URL"] = os.environ.get("STUDYPLATFORM_TEST_DATABASE_URL", "")
 os.environ.pop("CELERY_BROKER_URL", None)
-for _name in ("PUBLIC_URL", "EMAIL_URL", "EMAIL_FROM", "OUTBOUND_HOSTS", "PROLIFIC_KEYS_URL"):
+for _name in (
+    "PUBLIC_URL",
+    "EMAIL_URL",
+    "EMAIL_FROM",
+    "OUTBOUND_HOSTS",
+    "PROLIFIC_KEYS_URL",
+    "MOVIELENS_URL",
+):
     os.environ.pop(f"STUDYPLATFORM_{_name}", None)
 
 from studyplatform.settings import *  # noqa: E402, F403

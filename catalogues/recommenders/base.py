@@ -1,14 +1,23 @@
+import logging
+import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from catalogues.data import Array, CatalogueData
 from catalogues.specs import RecommenderSpec
+from core.tables.cells import storable
+
+logger = logging.getLogger(__name__)
 
 S = TypeVar("S", bound=RecommenderSpec)
+
+NEUTRAL_STARS = 3
+LONGEST_EXPLANATION = 1_000
 
 
 @dataclass(frozen=True)
@@ -20,14 +29,41 @@ class Query:
     exclude: Set[int]
     length: int
     seed: int
+    candidates: Array | None = None
+    """Whether each item may be listed, if the step has a filter."""
+    weights: Mapping[int, float] = field(default_factory=dict)
+    """How much a rating counts, where the tester has changed that from 1."""
+    context: Mapping[str, str] = field(default_factory=dict)
+    """The `study`, `mode`, `participant`, `step` and `condition` that the list is for."""
+    uploaded: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
+    """For each fixed recommender that has a list for this tester: its item ids and explanations."""
+
+    def profile(self) -> tuple[Array, Array, Array]:
+        """The rated items in ascending order, their stars and their weights."""
+        rated = sorted(self.ratings)
+        stars, weights = [self.ratings[item] for item in rated], [self.weights.get(item, 1) for item in rated]
+        return np.array(rated, dtype=int), np.array(stars, dtype=float), np.array(weights, dtype=float)
+
+    def opinions(self) -> tuple[Array, Array]:
+        """The rated items, and for each (stars - 3) * weight."""
+        rated, stars, weights = self.profile()
+        return rated, (stars - NEUTRAL_STARS) * weights
 
 
 @dataclass(frozen=True)
 class Recommendation:
     item: int
-    score: float
+    score: float | None = None
     is_fallback: bool = False
-    """The recommender ran out of items, and a much-rated one fills the place."""
+    """The recommender ran out of items or failed, and another fills the place."""
+    explanation: str = ""
+    """The recommender's own words, if it gives them with the item."""
+    failure: str = ""
+    """Why the recommender failed, if it did."""
+
+
+class RecommenderError(Exception):
+    """No list can be had this time. The message is stored with the list that stands in for it."""
 
 
 class Recommender(ABC, Generic[S]):
@@ -47,27 +83,76 @@ class Recommender(ABC, Generic[S]):
 
     @abstractmethod
     def rank(self, query: Query) -> list[Recommendation]:
-        """Up to `query.length` items that are not excluded, best first."""
+        """Up to `query.length` allowed items, best first."""
 
-    @abstractmethod
     def reason(self, item: int, query: Query) -> str:
-        """Why `rank` chose the item, in words for the tester."""
+        """Why `rank` chose the item, in words for the tester, where `influences` has no answer."""
+        return ""
+
+    def influences(self, items: Array, query: Query) -> Array | None:
+        """What each rated item (a row, in ascending order) adds to the score of each of `items`."""
+        return None
+
+    @property
+    def may_be_short(self) -> bool:
+        """Whether a short list is shown as it is."""
+        return False
+
+    def allowed(self, items: Array, query: Query) -> Array:
+        """Those of `items` that the query neither excludes nor filters out, in their order."""
+        mask = np.ones(len(self.data.items), bool) if query.candidates is None else query.candidates.copy()
+        mask[list(query.exclude)] = False
+        return items[mask[items]]
+
+    def best(self, scores: Array, query: Query, above: float = -math.inf) -> list[Recommendation]:
+        """The allowed items with the highest scores. Of equals, the more rated comes first."""
+        ordered = self.data.most_rated
+        items = self.allowed(ordered[scores[ordered] > above], query)
+        top = items[np.argsort(-scores[items], kind="stable")[: query.length]]
+        return [Recommendation(int(item), float(scores[item])) for item in top]
+
+    def checked(self, query: Query) -> list[Recommendation]:
+        """What `rank` gives or, if that fails or breaks the rules, a list that says why. No tester is stuck."""
+        try:
+            return self._valid(list(self.rank(query))[: query.length], query)
+        except RecommenderError as error:
+            failure = str(error)
+        except Exception as error:
+            logger.exception("The recommender %s failed.", self.spec.key)
+            failure = f"an unexpected {type(error).__name__}; the server log has the details"
+        return [replace(entry, is_fallback=True, failure=storable(failure)) for entry in self.stand_in(query)]
+
+    def stand_in(self, query: Query) -> list[Recommendation]:
+        """The most rated items."""
+        items = self.allowed(self.data.most_rated, query)[: query.length]
+        return [Recommendation(int(item), None, True, self.popularity(item)) for item in items]
+
+    def _valid(self, entries: list[Recommendation], query: Query) -> list[Recommendation]:
+        items = [operator.index(entry.item) for entry in entries]
+        if not all(0 <= item < len(self.data.items) for item in items):
+            raise RecommenderError("it listed an item that is not in the catalogue")
+        if len(set(items)) < len(items):
+            raise RecommenderError("it listed an item twice")
+        if barred := set(items).difference(self.allowed(np.array(items, dtype=int), query).tolist()):
+            key = self.data.items[min(barred)].key
+            raise RecommenderError(f"it listed the item {key}, which is excluded or not a candidate")
+        if not all(entry.score is None or math.isfinite(entry.score) for entry in entries):
+            raise RecommenderError("it gave a score that is not a finite number")
+        return entries
 
     def recommend(self, query: Query) -> list[Recommendation]:
         """A full list, unless the catalogue itself runs out."""
-        ranked = self.rank(query)
-        if len(ranked) == query.length:
+        ranked = self.checked(query)
+        if len(ranked) == query.length or (ranked and self.may_be_short):
             return ranked
-        spare = self.allowed(self.data.most_rated, query.exclude | {entry.item for entry in ranked})
-        return ranked + [Recommendation(int(item), 0, True) for item in spare[: query.length - len(ranked)]]
-
-    def explain(self, entry: Recommendation, query: Query) -> str:
-        return self.popularity(entry.item) if entry.is_fallback else self.reason(entry.item, query)
+        taken = query.exclude | {entry.item for entry in ranked}
+        return ranked + Recommender.stand_in(
+            self, replace(query, exclude=taken, length=query.length - len(ranked))
+        )
 
     def popularity(self, item: int) -> str:
+        if not self.data.user_count:
+            return "From the catalogue"
         raters = "simulated raters" if self.data.simulated else "people"
-        return f"Rated by {self.data.rater_counts[item]:,} of {self.data.user_count:,} {raters}"
-
-    @staticmethod
-    def allowed(items: Array, exclude: Set[int]) -> Array:
-        return items[~np.isin(items, list(exclude))]
+        verb = "Chosen" if self.data.is_implicit else "Rated"
+        return f"{verb} by {self.data.rater_counts[item]:,} of {self.data.user_count:,} {raters}"

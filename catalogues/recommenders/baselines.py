@@ -9,7 +9,7 @@ class Random(Recommender[RandomSpec]):
 
     def rank(self, query: Query) -> list[Recommendation]:
         scores = np.random.default_rng(query.seed).random(len(self.data.items))
-        items = self.allowed(np.argsort(-scores), query.exclude)[: query.length]
+        items = self.allowed(np.argsort(-scores), query)[: query.length]
         return [Recommendation(int(item), float(scores[item])) for item in items]
 
     def reason(self, item: int, query: Query) -> str:
@@ -20,8 +20,7 @@ class Popular(Recommender[PopularSpec]):
     spec_class = PopularSpec
 
     def rank(self, query: Query) -> list[Recommendation]:
-        leaders = self.data.most_rated[: query.length + len(query.exclude)]
-        items = self.allowed(leaders, query.exclude)[: query.length]
+        items = self.allowed(self.data.most_rated, query)[: query.length]
         return [Recommendation(int(item), float(self.data.rater_counts[item])) for item in items]
 
     def reason(self, item: int, query: Query) -> str:

@@ -25,36 +25,47 @@ class Rerank(Recommender[RerankSpec]):
     spec_class = RerankSpec
 
     def rank(self, query: Query) -> list[Recommendation]:
-        pool = self.bases[0].rank(replace(query, length=max(self.spec.candidates, query.length)))
-        if not pool:
-            return []
+        pool = self.bases[0].checked(replace(query, length=max(self.spec.candidates, query.length)))
+        if not pool or pool[0].failure:
+            return pool[: query.length]
         items = np.array([entry.item for entry in pool])
-        relevance = _rank_normalised(np.array([entry.score for entry in pool]))
+        # A list that comes without scores is relevant in its order.
+        given = [entry.score for entry in pool if entry.score is not None]
+        relevance = _rank_normalised(np.array(given) if len(given) == len(pool) else -np.arange(len(pool)))
         if self.spec.goal == "diversity":
-            return self._diversify(items, relevance, query.length)
-        if self.spec.goal == "novelty":
-            goal = self.data.novelty(items)
+            best = self._diversify(items, relevance, query.length)
         else:
-            distances = self.data.distances(items, np.array(list(query.ratings), dtype=int))
-            goal = relevance * distances.min(axis=1, initial=1)
-        scores = self._mix(relevance, goal)
-        best = np.argsort(-scores, kind="stable")[: query.length]
-        return [Recommendation(int(items[place]), float(scores[place])) for place in best]
+            scores = self._mix(relevance, self._goal(items, relevance, query))
+            best = [(place, scores[place]) for place in np.argsort(-scores, kind="stable")[: query.length]]
+        return [replace(pool[place], score=float(score)) for place, score in best]
+
+    def _goal(self, items: Array, relevance: Array, query: Query) -> Array:
+        if self.spec.goal == "novelty":
+            return self.data.novelty(items)
+        distances = self.data.distances(items, np.array(list(query.ratings), dtype=int))
+        return relevance * distances.min(axis=1, initial=1)
 
     def _mix(self, relevance: Array, goal: Array) -> Array:
         return (1 - self.spec.weight) * relevance + self.spec.weight * _rank_normalised(goal)
 
-    def _diversify(self, items: Array, relevance: Array, length: int) -> list[Recommendation]:
+    def _diversify(self, items: Array, relevance: Array, length: int) -> list[tuple[int, float]]:
         distances = self.data.distances(items, items)
         left, spread = np.arange(len(items)), np.zeros(len(items))
         chosen = []
         for _ in range(min(length, len(items))):
             scores = self._mix(relevance[left], spread[left])
             best = int(np.argmax(scores))
-            chosen.append(Recommendation(int(items[left[best]]), float(scores[best])))
+            chosen.append((left[best], scores[best]))
             spread += distances[left[best]]
             left = np.delete(left, best)
         return chosen
 
     def reason(self, item: int, query: Query) -> str:
         return self.bases[0].reason(item, query)
+
+    def influences(self, items: Array, query: Query) -> Array | None:
+        return self.bases[0].influences(items, query)
+
+    @property
+    def may_be_short(self) -> bool:
+        return self.bases[0].may_be_short

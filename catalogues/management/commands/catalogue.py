@@ -1,12 +1,23 @@
+import argparse
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from django.core.management import CommandParser
 
-from catalogues import builtin, movielens, storage
+from catalogues import builtin, storage
 from catalogues.data import Source
+from catalogues.importing import columns, files, grouplens, reading
+from catalogues.importing.settings import ITEM_ROLES, RATING_ROLES, Settings
 from catalogues.jobs import summary
 from core import commands
+
+
+def _correction(text: str) -> tuple[str, str]:
+    heading, sign, role = text.rpartition("=")
+    if not sign:
+        raise argparse.ArgumentTypeError(f"write {text!r} as HEADING=ROLE")
+    return heading.strip(), role.strip()
 
 
 class Command(commands.Command):
@@ -14,24 +25,95 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(required=True)
-        from_path = self.add_action(actions, "import", self.import_path)
-        from_path.add_argument("name", help="The name that studies refer to.")
-        from_path.add_argument("path", type=Path)
-        from_path.add_argument("--json", action="store_true")
+        own = self.add_action(actions, "import", self.import_path)
+        own.add_argument("name", help="The name that studies refer to.")
+        own.add_argument("path", type=Path, help="A table of items, or a folder or zip such as MovieLens.")
+        own.add_argument("--ratings", type=Path, metavar="FILE")
+        own.add_argument("--pictures", type=Path, metavar="PATH", help="A zip or folder.")
+        own.add_argument(
+            "--preview", action="store_true", help="Show how the columns are understood, and stop."
+        )
+        for flag, name, roles in (
+            ("--column", "item", ITEM_ROLES),
+            ("--ratings-column", "rating", RATING_ROLES),
+        ):
+            own.add_argument(
+                flag,
+                dest=f"{name}_columns",
+                action="append",
+                type=_correction,
+                metavar="HEADING=ROLE",
+                help=f"Repeats. A column's number works as its heading. Roles: {', '.join(roles)}.",
+            )
+        for flag, name in (("--header", "items"), ("--ratings-header", "ratings")):
+            help_text = f"Whether the first row of the {name} holds headings."
+            own.add_argument(
+                flag, dest=f"{name}_header", action=argparse.BooleanOptionalAction, help=help_text
+            )
+        for name, help_text in (
+            ("feedback", "Opinions on a scale, or clicks, plays and purchases."),
+            ("zeros", "Whether a rating of 0 is the lowest, or means used but not rated."),
+            ("date_order", "For dates such as 01/02/2024."),
+        ):
+            choices = get_args(Settings.model_fields[name].annotation)
+            own.add_argument(f"--{name.replace('_', '-')}", choices=choices, help=help_text)
+        own.add_argument(
+            "--ignore-leading-zeros", action="store_true", help="Let a rating of 007 count for 7."
+        )
+        own.add_argument("--credit", help="Whom reports should credit for the data.")
+        fetch = self.add_action(actions, "fetch", self.fetch)
+        fetch.add_argument("data_set", nargs="?", default="ml-latest-small", choices=grouplens.DATA_SETS)
+        fetch.add_argument("--name", default="movielens", help="The name that studies refer to.")
         films = self.add_action(actions, "builtin", self.import_builtin)
         films.add_argument("name", nargs="?", default=builtin.NAME)
-        films.add_argument("--json", action="store_true")
+        for action in (own, fetch, films):
+            action.add_argument("--json", action="store_true")
 
     def import_path(self, name: str, path: Path, **options: Any) -> None:
-        """Import a MovieLens folder or zip."""
+        """Import items, and perhaps their ratings and pictures."""
         storage.check_name(name)
-        self._save(name, movielens.read_path(path), options)
+        chosen = {field: options[field] for field in Settings.model_fields if options[field] is not None}
+        settings = Settings(
+            **{k: dict(value) if k.endswith("_columns") else value for k, value in chosen.items()}
+        )
+        others = (options[part] and files.Given(options[part]) for part in ("ratings", "pictures"))
+        given = files.locate(files.Given(path), *others)
+        if options["preview"]:
+            self._preview(given, settings, options)
+        else:
+            self._save(name, reading.read(given, settings, self._progress), options)
+
+    def fetch(self, data_set: str, name: str, **options: Any) -> None:
+        """Download MovieLens from GroupLens, show its terms and import it."""
+        storage.check_name(name)
+        source = grouplens.fetch(data_set, self._progress)
+        self.stderr.write(f"GroupLens's terms for {data_set}:\n\n{source.terms}\n\n", style_func=str)
+        self._save(name, source, options)
 
     def import_builtin(self, name: str, **options: Any) -> None:
         """Import the built-in films, whose ratings are simulated."""
         self._save(name, builtin.read(), options)
 
+    def _progress(self, share: float, message: str) -> None:
+        if sys.stderr.isatty():
+            self.stderr.write(f"{share:4.0%} {message}", style_func=str)
+
+    def _preview(self, given: files.Files, settings: Settings, options: dict[str, Any]) -> None:
+        found = columns.understand(given.items, given.ratings, settings, is_preview=True)
+        tables = {name: table for name, table in zip(("items", "ratings"), found, strict=True) if table}
+        warnings, lines = [*given.warnings, *(text for t in tables.values() for text in t.sheet.warnings)], []
+        for table in tables.values():
+            lines.append(f"{table.sheet.name}: {table.sheet.kind}")
+            lines += [
+                f"{c.number:4} {c.heading:28} {c.role:12} {' | '.join(c.examples)[:70]!r}"
+                for c in table.columns
+            ]
+        self.warn(warnings)
+        roles = {name: {column.heading: column.role for column in t.columns} for name, t in tables.items()}
+        self.answer(options, {"columns": roles, "warnings": warnings}, "\n".join(lines))
+
     def _save(self, name: str, source: Source, options: dict[str, Any]) -> None:
+        self._progress(0.9, "Storing the catalogue")
         catalogue = storage.save(name, source)
         self.warn(source.warnings)
         data = {
@@ -40,6 +122,13 @@ class Command(commands.Command):
             "items": catalogue.item_count,
             "users": catalogue.user_count,
             "ratings": catalogue.rating_count,
+            "feedback": catalogue.feedback,
+            "columns": source.columns,
             "warnings": source.warnings,
+            **({"terms": source.terms} if source.terms else {}),
         }
-        self.answer(options, data, summary(catalogue))
+        lines = [
+            f"Columns of the {table}: " + ", ".join(f"{heading} ({role})" for heading, role in roles.items())
+            for table, roles in source.columns.items()
+        ]
+        self.answer(options, data, "\n".join([*lines, summary(catalogue)]))

@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from analysis import outputs
 from analysis.models import Output
-from catalogues import movielens, storage
+from catalogues import storage
+from catalogues.importing import reading
 from catalogues.jobs import summary
 from core import commands, jobs
 from studies.models import Mode
@@ -31,7 +32,7 @@ class Command(commands.Command):
             address.check()
             address.tell_workers()
         folder = commands.output_folder(options["out"] or settings.DATA_DIR / "demo-report")
-        source = movielens.read_path(options["catalogue"]) if options["catalogue"] else None
+        source = reading.read_path(options["catalogue"]) if options["catalogue"] else None
         self.warn(source.warnings if source else [])
         study = demo.published_study(storage.save("movielens", source) if source else None)
         version = study.published()

@@ -1,0 +1,1 @@
+"""Measures of a list of items: pure functions, with None for what is undefined."""

@@ -1,0 +1,55 @@
+"""Downloading MovieLens from its makers."""
+
+import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from catalogues.data import Source
+from catalogues.importing import files, reading
+from catalogues.importing.settings import Settings
+from core import outbound
+from core.errors import InputError
+from core.jobs import Progress
+from core.text import decode
+
+DATA_SETS = {
+    "ml-latest-small": "100,000 ratings of 9,700 films",
+    "ml-100k": "100,000 ratings of 1,700 films, from 1998",
+    "ml-1m": "1 million ratings, from 2003",
+    "ml-10m": "10 million ratings, from 2009",
+    "ml-25m": "25 million ratings, from 2019",
+}
+
+_MAX_BYTES = 400 * 2**20
+_SECONDS = 1_800
+_LICENCE = re.compile(r"usage licen[cs]e\s*\n=+\n(.+?)(?=\n[^\n]+\n=+\n|\Z)", re.IGNORECASE | re.DOTALL)
+
+
+def fetch(data_set: str, progress: Progress) -> Source:
+    url = f"{settings.MOVIELENS_URL}/{data_set}.zip"
+    progress(0, f"Downloading {url}")
+    try:
+        content = outbound.get(url, _SECONDS, _MAX_BYTES)
+    except outbound.OutboundError as error:
+        raise InputError(
+            f"{url} could not be downloaded: {error}. Get it another way, and import the zip."
+        ) from error
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        given = files.Given(Path(folder, "download.zip"), f"{data_set}.zip")
+        given.path.write_bytes(content)
+        return replace(reading.read(files.locate(given), Settings(), progress), terms=_terms(given))
+
+
+def _terms(given: files.Given) -> str:
+    """As the download itself states them."""
+    for member in given.members() or ():
+        if member.file_name.lower().startswith("readme"):
+            text = decode(member.read(2**20), member.name)[0].replace("\r\n", "\n")
+            if found := _LICENCE.search(text):
+                return found[1].strip()
+            if not member.file_name.lower().endswith(".html"):
+                return text.strip()
+    return "Its terms are in the README on its page at https://grouplens.org/datasets/movielens/. Read them before use."

@@ -1,0 +1,113 @@
+"""Reading the table of items."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from catalogues.data import ItemData
+from catalogues.importing import movielens
+from catalogues.importing.columns import YEARS, Column, Understood
+from core.errors import InputError
+from core.tables import cells, identifier
+
+MAX_ITEMS = 500_000
+MAX_ID_LENGTH = 200
+
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_YES = {"1", "1.0", "true", "yes", "y", "x"}
+_NO = {"0", "0.0", "false", "no", "n", ""}
+
+
+def read(table: Understood, is_movielens: bool) -> list[ItemData]:
+    table.check(("id", "title"), ("description", "picture"), "--column")
+    sheet, rows, lines = table.sheet, list[list[str]](), dict[str, int]()
+    key_at, title_at = table.place("id") or 0, table.place("title") or 0
+    flags = [column for column in table.columns if column.role == "flag"]
+    for line, written in sheet.rows(max(key_at, title_at) + 1):
+        row = [cell.strip() for cell in written]
+        key = row[key_at] = identifier(row[key_at])
+        if not key or not row[title_at]:
+            raise sheet.error(line, f"the item has no {'title' if key else 'id'}")
+        if len(key) > MAX_ID_LENGTH:
+            raise sheet.error(line, f"the id is longer than {MAX_ID_LENGTH} characters")
+        if re.search(r"[\n\r]", key):
+            raise sheet.error(line, "the id runs over several lines; is a quotation mark left open?")
+        if _ROUNDED_ID.fullmatch(key):
+            raise sheet.error(line, f"a spreadsheet has rounded the id {key}; export that column as text")
+        if lines.setdefault(key, line) != line:
+            raise sheet.error(line, f"the id {key!r} is already on {sheet.unit} {lines[key]}")
+        if len(lines) > MAX_ITEMS:
+            raise sheet.error(line, f"a catalogue may have {MAX_ITEMS:,} items")
+        for flag in flags:
+            if row[flag.number - 1].lower() not in _YES | _NO:
+                raise sheet.error(
+                    line, f"{row[flag.number - 1]!r} under {flag.heading} is neither yes nor no"
+                )
+        rows.append(row)
+    if not rows:
+        raise InputError(f"{sheet.name} has a header but no items.")
+    attributes = _attributes(table, rows)
+    return [_item(table, row, attributes, flags, is_movielens) for row in rows]
+
+
+_Attribute = tuple[str, Column, Callable[[str], Any]]
+
+
+def _attributes(table: Understood, rows: list[list[str]]) -> list[_Attribute]:
+    """Each kept column's name for rules, and how to read its cells, which the whole column decides."""
+    found, taken = [], {"id", "title"}
+    for column in (each for each in table.columns if each.role in ("tags", "fact", "hidden")):
+        texts = [row[column.number - 1] for row in rows]
+        name = re.sub(r"[\W_]+", "_", column.heading.casefold()).strip("_")
+        name = "year" if column.name in YEARS and "year" not in taken else name
+        name = name if name and name not in taken else f"{name}_{column.number}".lstrip("_")
+        taken.add(name)
+        found.append((name, column, _tags(texts) if column.role == "tags" else _fact(column, texts)))
+    return found
+
+
+def _tags(texts: list[str]) -> Callable[[str], list[str]]:
+    separator = next((sign for sign in "|;" if any(sign in text for text in texts)), ",")
+    nothing = "(no genres listed)"
+    return lambda text: (
+        [] if cells.is_missing(text) or text.lower() == nothing else cells.entries(text, separator)
+    )
+
+
+def _fact(column: Column, texts: list[str]) -> Callable[[str], Any]:
+    given = [text for text in texts if not cells.is_missing(text)]
+    with_comma = [text for text in given if "," in text]
+    is_doubtful = with_comma and all(map(cells.may_be_thousands, with_comma))
+    are_numbers = all(cells.number(text) is not None and not re.match(r"0\d|\d{16}", text) for text in given)
+    if column.is_an_id or is_doubtful or not are_numbers:
+        return lambda text: " ".join(text.split()) or None
+
+    def as_number(text: str) -> float | None:
+        value = cells.number(text)
+        return int(value) if value is not None and value.is_integer() and abs(value) < 2**53 else value
+
+    return as_number
+
+
+def _item(
+    table: Understood, row: list[str], attributes: list[_Attribute], flags: list[Column], is_movielens: bool
+) -> ItemData:
+    def cell(role: str) -> str:
+        return "" if (place := table.place(role)) is None else row[place]
+
+    shown, hidden = dict[str, Any](), dict[str, Any]()
+    for name, column, convert in attributes:
+        if (value := convert(row[column.number - 1])) is not None:
+            (hidden if column.role == "hidden" else shown)[name] = value
+    if flags:
+        own = shown.get("genres")
+        marked = [flag.heading for flag in flags if row[flag.number - 1].lower() in _YES]
+        shown["genres"] = [*(own if isinstance(own, list) else []), *marked]
+    title = " ".join(cell("title").split())
+    if is_movielens:
+        title, year = movielens.title_and_year(title)
+        shown = ({"year": year} if year else {}) | shown
+    description, picture = (
+        "" if cells.is_missing(text) else text for text in map(cell, ("description", "picture"))
+    )
+    return ItemData(cell("id"), title, shown, description, picture, hidden)

@@ -1,0 +1,213 @@
+"""Reading the table of ratings. A row that is left out is always counted and explained."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from catalogues.data import Array, Ratings
+from catalogues.importing.columns import COUNTS, Understood
+from catalogues.importing.items import MAX_ID_LENGTH
+from catalogues.importing.settings import Settings
+from core.errors import InputError
+from core.tables import Sheet, cells, identifier
+from core.tables.dates import Dates
+
+MAX_RATINGS = 35_000_000
+
+_UNKNOWN = -1
+_REPORT_EVERY = 250_000
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+@dataclass
+class _Rows:
+    """Those that name a known item."""
+
+    user_keys: list[str]
+    lines: Array
+    users: Array
+    items: Array
+    values: Array
+    times: Array
+    warnings: list[str] = field(default_factory=list)
+
+    def leave_out(self, dropped: Array, sheet: Sheet, reason: str) -> None:
+        if dropped.any():
+            self.warnings.append(_left_out(sheet, int(dropped.sum()), self.lines[dropped][0], reason))
+            for name in ("lines", "users", "items", "values", "times"):
+                setattr(self, name, getattr(self, name)[~dropped])
+
+
+def _left_out(sheet: Sheet, count: int, line: int, reason: str) -> str:
+    return f"{sheet.name}: {count:,} row(s), the first on {sheet.unit} {line}, {reason} and were left out."
+
+
+def read(
+    table: Understood,
+    keys: list[str],
+    settings: Settings,
+    scale: tuple[float, float] | None,
+    report: Callable[[int], None],
+) -> tuple[Ratings, list[str]]:
+    """`report` is told the number of the line that has been reached."""
+    table.check(("user", "item"), ("rating", "time"), "--ratings-column")
+    sheet, column = table.sheet, table.of("rating")
+    rows = _parse(table, keys, settings, scale, report)
+    is_count = column is None or column.name in COUNTS
+    if column is None and settings.feedback == "explicit":
+        raise sheet.header_error("explicit feedback needs a column of ratings")
+    if settings.feedback == "implicit" or (settings.feedback == "auto" and is_count):
+        rows.leave_out(rows.values <= 0, sheet, "have a count of zero or less")
+        rows.values = np.full(len(rows.values), np.nan)
+    else:
+        rows.leave_out(np.isnan(rows.values), sheet, "have no rating")
+        _interpret(rows, sheet, settings)
+    rows.leave_out(_superseded(rows, len(keys)), sheet, "repeat a user and item that have a later row")
+    if not len(rows.values):
+        raise InputError(
+            " ".join([f"{sheet.name} has no rating of any item in the catalogue.", *rows.warnings])
+        )
+    used, users = np.unique(rows.users, return_inverse=True)
+    user_keys = np.array(rows.user_keys)[used]
+    return Ratings(user_keys, users.astype(np.int32), rows.items, rows.values, rows.times), rows.warnings
+
+
+def _parse(
+    table: Understood,
+    keys: list[str],
+    settings: Settings,
+    scale: tuple[float, float] | None,
+    report: Callable[[int], None],
+) -> _Rows:
+    sheet, join, dates = table.sheet, _Join(keys), Dates(table.sheet.error, settings.date_order)
+    user_at, item_at = table.place("user") or 0, table.place("item") or 0
+    value_at, time_at = table.place("rating"), table.place("time")
+    # Each spelling is worked out once: this loop runs millions of times.
+    user_of, item_of, value_of = dict[str, int](), dict[str, int](), dict[str, float]()
+    user_index, unknown, first_unknown = dict[str, int](), Counter[str](), (0, "")
+    lines, users, items, values, times = array("i"), array("i"), array("i"), array("d"), array("d")
+    for line, row in sheet.rows(max(user_at, item_at, value_at or 0) + 1):
+        if not line % _REPORT_EVERY:
+            report(line)
+            if line > MAX_RATINGS:
+                raise sheet.error(line, f"a catalogue may have {MAX_RATINGS:,} ratings")
+        if (user := user_of.get(row[user_at])) is None:
+            key = _id(sheet, line, row[user_at], "user")
+            user = user_of[row[user_at]] = user_index.setdefault(key, len(user_index))
+        if (item := item_of.get(row[item_at])) is None:
+            key = _id(sheet, line, row[item_at], "item")
+            item = item_of[row[item_at]] = join.find(key, settings.ignore_leading_zeros)
+        value: float | None = math.nan
+        if value_at is not None and (value := value_of.get(row[value_at])) is None:
+            value = value_of[row[value_at]] = _value(sheet, line, row[value_at].strip(), scale)
+        if item == _UNKNOWN:
+            first_unknown = first_unknown if unknown else (line, row[item_at].strip())
+            unknown[row[item_at]] += 1
+            continue
+        times.append(math.nan if time_at is None else dates.read(line, row[time_at].strip(), len(lines)))
+        lines.append(line)
+        users.append(user)
+        items.append(item)
+        values.append(value)  # type: ignore[arg-type]
+    for place, time in dates.corrections().items():
+        times[place] = time
+    rows = _Rows(list(user_index), *map(np.asarray, (lines, users, items, values, times)))  # type: ignore[arg-type]
+    if unknown:
+        reason = f"name an item that is not in the catalogue, such as {first_unknown[1]!r},"
+        warning = _left_out(sheet, unknown.total(), first_unknown[0], reason)
+        warning += f" The other {len(lines):,} row(s) name {len(np.unique(rows.items)):,} of its {len(keys):,} items."
+        if near := sum(
+            n for key, n in unknown.items() if join.find(identifier(key.strip()), True) != _UNKNOWN
+        ):
+            warning += (
+                f" {near:,} more would match but for leading zeros, which spreadsheets remove; "
+                "import again and ignore leading zeros (--ignore-leading-zeros) to keep them."
+            )
+        rows.warnings.append(warning)
+    return rows
+
+
+class _Join:
+    def __init__(self, keys: list[str]) -> None:
+        self._exact = {key: index for index, key in enumerate(keys)}
+        self._bare: dict[str, int] = {}
+        for key, index in self._exact.items():
+            # If 7 and 007 are two items, 07 could be either.
+            self._bare[key.lstrip("0")] = _UNKNOWN if key.lstrip("0") in self._bare else index
+
+    def find(self, key: str, ignore_zeros: bool) -> int:
+        return self._exact.get(key, self._bare.get(key.lstrip("0"), _UNKNOWN) if ignore_zeros else _UNKNOWN)
+
+
+def _id(sheet: Sheet, line: int, cell: str, whose: str) -> str:
+    key = identifier(cell.strip())
+    if not key:
+        raise sheet.error(line, f"the {whose}'s id is missing")
+    if len(key) > MAX_ID_LENGTH or "\n" in key:
+        raise sheet.error(line, f"the {whose}'s id is too long; is a quotation mark left open?")
+    return key
+
+
+def _value(sheet: Sheet, line: int, cell: str, scale: tuple[float, float] | None) -> float:
+    if cells.is_missing(cell):
+        return math.nan
+    if cells.may_be_thousands(cell) and not scale and not cell.endswith("00"):
+        raise sheet.error(
+            line, f"the comma in {cell} could mark decimals or thousands; write a point, or none"
+        )
+    value = _WORDS[cell.lower()] if cell.lower() in _WORDS else sheet.number(line, "rating", cell)
+    if scale and not scale[0] <= value <= scale[1]:
+        raise sheet.error(
+            line,
+            f"the rating {cell} is outside MovieLens's five stars; for another scale, say that the feedback "
+            "is explicit (--feedback explicit)",
+        )
+    if abs(value) > 1e15:
+        raise sheet.error(line, f"{cell} is too large for a rating")
+    return value
+
+
+def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
+    """Mark as NaN whatever shows use, but no opinion."""
+    zeros = settings.zeros
+    levels, counts = np.unique(rows.values, return_counts=True)
+    are_unrated = len(levels) > 3 and levels[0] == 0 and counts[0] > 1.5 * counts[1:].max()
+    if zeros == "unrated" or (zeros == "auto" and are_unrated):
+        if zeros == "auto":
+            rows.warnings.append(
+                f"{sheet.name}: {counts[0]:,} of {counts.sum():,} ratings are 0, which was taken to mean used but "
+                "not rated. If 0 is the lowest rating, say so (--zeros rating)."
+            )
+        rows.values = np.where(rows.values == 0, np.nan, rows.values)
+    given = rows.values[~np.isnan(rows.values)]
+    if len(given) and given.min() == given.max():
+        rows.warnings.append(
+            f"{sheet.name}: every rating is {given[0]:g}, so they count as implicit feedback."
+        )
+        rows.values = np.full(len(rows.values), np.nan)
+    elif len(given) and settings.feedback == "auto":
+        low, high = np.percentile(given, [1, 99], method="nearest")
+        margin = max(high - low, abs(high), 1)
+        is_stray = (rows.values > high + margin) | (rows.values < low - margin)
+        if is_stray.any():
+            raise sheet.error(
+                rows.lines[is_stray][0],
+                f"the rating {rows.values[is_stray][0]:g} is far outside the usual {low:g} to {high:g}, and would "
+                "distort the scale; mend it, or say whether the feedback is explicit or implicit (--feedback)",
+            )
+
+
+def _superseded(rows: _Rows, item_count: int) -> Array:
+    """All but the newest row of each user and item: by time, and then by place in the file."""
+    pairs = rows.users.astype(np.int64) * item_count + rows.items
+    ordered = np.sort(pairs)
+    places = np.flatnonzero(np.isin(pairs, ordered[1:][ordered[1:] == ordered[:-1]]))
+    has_opinion = ~np.isnan(rows.values[places])
+    places = places[np.lexsort((np.nan_to_num(rows.times[places]), has_opinion, pairs[places]))]
+    dropped = np.zeros(len(pairs), dtype=bool)
+    dropped[places[:-1][pairs[places[:-1]] == pairs[places[1:]]]] = True
+    return dropped

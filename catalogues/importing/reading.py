@@ -1,0 +1,42 @@
+from pathlib import Path
+
+from catalogues.data import Ratings, Source
+from catalogues.importing import columns, files, items, movielens, pictures, ratings
+from catalogues.importing.settings import Settings
+from core.jobs import Progress, no_progress
+
+
+def read(given: files.Files, settings: Settings, progress: Progress = no_progress) -> Source:
+    """Everything is read and checked before the catalogue is stored."""
+    progress(0.02, "Reading the items")
+    item_table, rating_table = columns.understand(given.items, given.ratings, settings)
+    is_movielens = (
+        movielens.has_its_headings(item_table.sheet.headings) or given.items.file_name.lower() == "u.item"
+    )
+    found = items.read(item_table, is_movielens)
+    rated, warnings = Ratings.none(), [*given.warnings, *item_table.sheet.warnings]
+    if rating_table:
+        sheet = rating_table.sheet
+
+        def report(line: int) -> None:
+            progress(0.1 + 0.7 * min(1, line / sheet.line_count), f"Reading the ratings: {line:,} so far")
+
+        progress(0.1, "Reading the ratings")
+        scale = movielens.SCALE if is_movielens and settings.feedback == "auto" else None
+        rated, notes = ratings.read(rating_table, [item.key for item in found], settings, scale, report)
+        warnings += [*sheet.warnings, *notes]
+    progress(0.8, "Preparing the pictures")
+    found, notes = pictures.attach(found, given.pictures)
+    names = " and ".join(member.file_name for member in (given.items, given.ratings) if member)
+    credit = settings.credit.strip() or (movielens.CREDIT if is_movielens else f"Imported from {names}")
+    described = {
+        name: {column.heading: column.role for column in table.columns}
+        for name, table in (("items", item_table), ("ratings", rating_table))
+        if table
+    }
+    return Source(found, rated, credit, warnings=[*warnings, *notes], columns=described)
+
+
+def read_path(path: Path) -> Source:
+    """A folder, zip or table, as it is guessed."""
+    return read(files.locate(files.Given(path)), Settings())

@@ -1,0 +1,7 @@
+"""The public names for writing a recommender of your own (docs/own-recommenders.md)."""
+
+from catalogues.data import CatalogueData
+from catalogues.recommenders.base import Query, Recommendation, Recommender, RecommenderError
+from catalogues.specs import RecommenderSpec
+
+__all__ = ["CatalogueData", "Query", "Recommendation", "Recommender", "RecommenderError", "RecommenderSpec"]

@@ -1,0 +1,109 @@
+"""Words for why an item is in a list. A rated item is named only if it did raise that item's score."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from catalogues.data import Array, CatalogueData
+from catalogues.recommenders.base import (
+    LONGEST_EXPLANATION,
+    NEUTRAL_STARS,
+    Query,
+    Recommendation,
+    Recommender,
+)
+from core.tables.cells import storable
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+NEEDING_INFLUENCES = ("because", "shared")
+PLACEHOLDERS = (*NEEDING_INFLUENCES, "title", "raters", "users")
+
+_NAMED = 2
+_SHARED = 3
+
+
+def explain(
+    recommender: Recommender[Any],
+    entries: Sequence[Recommendation],
+    query: Query,
+    style: str = "own",
+    template: str = "",
+) -> list[str]:
+    """Where a style has nothing true to say of an item, the recommender's own explanation stands."""
+    influences = recommender.influences(np.array([entry.item for entry in entries], dtype=int), query)
+    texts = []
+    for place, entry in enumerate(entries):
+        parts = np.empty(0) if influences is None or entry.is_fallback else influences[:, place]
+        why, text = _Why(recommender, entry, query, parts), ""
+        if style == "attributes":
+            text = why.shared_attributes()
+        elif style == "popularity":
+            text = recommender.popularity(entry.item)
+        elif style == "template":
+            text = why.filled(template)
+        texts.append(storable(text or why.own())[:LONGEST_EXPLANATION])
+    return texts
+
+
+class _Why:
+    def __init__(
+        self, recommender: Recommender[Any], entry: Recommendation, query: Query, parts: Array
+    ) -> None:
+        self._recommender, self._entry, self._query = recommender, entry, query
+        self._data: CatalogueData = recommender.data
+        rated = sorted(query.ratings)
+        self._causes = [rated[place] for place in np.argsort(-parts, kind="stable")[:10] if parts[place] > 0]
+        self._liked = [item for item in self._causes if query.ratings[item] > NEUTRAL_STARS]
+
+    def _titles(self, items: list[int]) -> str:
+        return " and ".join(self._data.items[item].title for item in items[:_NAMED])
+
+    def own(self) -> str:
+        if self._entry.explanation or self._entry.is_fallback:
+            return self._entry.explanation
+        if self._liked:
+            return f"Because you liked {self._titles(self._liked)}"
+        if self._causes:
+            return f"Because of how you rated {self._titles(self._causes)}"
+        return self._recommender.reason(self._entry.item, self._query)
+
+    def _values(self, item: int) -> list[tuple[str, str]]:
+        facts = sorted(
+            self._data.items[item].attributes.items(), key=lambda f: (isinstance(f[1], list), f[0])
+        )
+        lists = ((name, value if isinstance(value, list) else [value]) for name, value in facts)
+        return [(name, value) for name, values in lists for value in values if isinstance(value, str)]
+
+    def _shared(self) -> tuple[str, int] | None:
+        """What the item has in common with the liked item that added most to it, among those that have anything."""
+        own = self._values(self._entry.item)
+        for item in self._liked:
+            if common := [value for name, value in own if (name, value) in self._values(item)][:_SHARED]:
+                return " and ".join(filter(None, [", ".join(common[:-1]), common[-1]])), item
+        return None
+
+    def shared_attributes(self) -> str:
+        shared = self._shared()
+        return f"Shares {shared[0]} with {self._titles([shared[1]])}, which you liked" if shared else ""
+
+    def filled(self, template: str) -> str:
+        if self._entry.is_fallback:
+            return ""  # the template speaks of a recommender that did not choose this item
+        item, shared = self._data.items[self._entry.item], self._shared()
+        values = {
+            name: ", ".join(value) if isinstance(value, list) else str(value)
+            for name, value in (item.hidden | item.attributes).items()
+        }
+        names = PLACEHOLDER.findall(template)
+        values |= {
+            # Together, the two must speak of the same item.
+            "because": self._titles([shared[1]] if shared and "shared" in names else self._liked),
+            "shared": shared[0] if shared else "",
+            "title": item.title,
+            "raters": f"{self._data.rater_counts[self._entry.item]:,}",
+            "users": f"{self._data.user_count:,}",
+        }
+        is_complete = all(values.get(name) for name in names)
+        return PLACEHOLDER.sub(lambda match: values[match[1]], template) if is_complete else ""

@@ -1,0 +1,85 @@
+"""A recommender on the researcher's own server."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, ValidationError
+
+from catalogues.recommenders import explanations
+from catalogues.recommenders.base import (
+    LONGEST_EXPLANATION,
+    Query,
+    Recommendation,
+    Recommender,
+    RecommenderError,
+)
+from catalogues.specs import HttpSpec
+from core import outbound
+
+_CONTRACT = 1
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    item: StrictStr | StrictInt
+    score: float | None = None
+    explanation: str | None = Field(None, max_length=LONGEST_EXPLANATION)
+
+
+class _Reply(BaseModel):
+    items: list[_Entry]
+
+
+class Service(Recommender[HttpSpec]):
+    spec_class = HttpSpec
+
+    def _request(self, query: Query) -> dict[str, Any]:
+        def keys(items: Any) -> list[str]:
+            return [self.data.items[item].key for item in items]
+
+        rated, stars, weights = query.profile()
+        ratings = zip(keys(rated), stars.tolist(), weights.tolist(), strict=True)
+        candidates = (
+            None if query.candidates is None else self.allowed(np.flatnonzero(query.candidates), query)
+        )
+        return {
+            "contract": _CONTRACT,
+            **query.context,
+            "length": query.length,
+            "ratings": [{"item": key, "stars": value, "weight": weight} for key, value, weight in ratings],
+            "exclude": keys(sorted(query.exclude)),
+            "candidates": None if candidates is None else keys(candidates),
+            "seed": query.seed % 2**32,
+        }
+
+    def rank(self, query: Query) -> list[Recommendation]:
+        try:
+            body = outbound.post_json(self.spec.url, self._request(query), self.spec.timeout_seconds)
+            entries = _Reply.model_validate_json(body).items[: query.length]
+        except outbound.OutboundError as error:
+            raise RecommenderError(str(error)) from None
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"][:3])) or "its body"
+            raise RecommenderError(f"the reply breaks the contract at {place}: {first['msg']}") from None
+        if not entries:
+            raise RecommenderError("the reply has no items")
+        if unknown := [entry.item for entry in entries if str(entry.item) not in self.data.index_of]:
+            raise RecommenderError(
+                f"it listed the item {str(unknown[0])[:60]!r}, which is not in the catalogue"
+            )
+        return [
+            Recommendation(
+                self.data.index_of[str(entry.item)], entry.score, explanation=entry.explanation or ""
+            )
+            for entry in entries
+        ]
+
+    def stand_in(self, query: Query) -> list[Recommendation]:
+        if not self.bases:
+            return super().stand_in(query)
+        entries = self.bases[0].recommend(query)
+        texts = explanations.explain(self.bases[0], entries, query)
+        return [replace(entry, explanation=text) for entry, text in zip(entries, texts, strict=True)]

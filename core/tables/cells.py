@@ -1,0 +1,57 @@
+"""What the text of one cell can stand for."""
+
+import ast
+import json
+import math
+import re
+from contextlib import suppress
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
+_WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0+$")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "–"}
+
+
+def plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading).casefold() or heading.strip()
+
+
+def identifier(cell: str) -> str:
+    """An id as text, without the ".0" that tools add when they take a column of ids for numbers."""
+    return _WHOLE_WITH_POINT.sub(r"\1", cell) if cell[-2:] in (".0", ",0") else cell
+
+
+def number(cell: str) -> float | None:
+    """With a decimal point or comma, and no thousands separator."""
+    cell = cell.replace("−", "-")
+    if _NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))):
+        return value
+    return None
+
+
+def may_be_thousands(cell: str) -> bool:
+    return bool(_MAYBE_THOUSANDS.fullmatch(cell))
+
+
+def is_missing(cell: str) -> bool:
+    """Empty, or what R, pandas, SQL and spreadsheets write for that."""
+    return cell.casefold() in _MISSING
+
+
+def entries(cell: str, separator: str) -> list[str]:
+    """A list, written with a separator or as JSON or Python write one."""
+    parts: object = None
+    if cell.startswith("[") and cell.endswith("]"):
+        for read in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                parts = read(cell)
+                break
+    if not isinstance(parts, list):
+        parts = cell.split(separator)
+    texts = (" ".join(storable(str(part)).split()) for part in parts if part is not None)
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def storable(text: str) -> str:
+    """JSON's escapes can spell characters that no database holds."""
+    return re.sub("[\x00\ud800-\udfff]", "\ufffd", text)

@@ -1,0 +1,102 @@
+"""A column of moments. Whether 01/02/2024 is in January is settled by the whole column, or not at all."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Literal
+
+from dateutil import parser
+
+from core.errors import InputError
+from core.tables import cells
+
+DateOrder = Literal["auto", "day_first", "month_first"]
+
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?!\d)")
+_COMPACT = re.compile(r"(19|20)\d{6}(\d{6})?")
+# No part of a date may come from today, so each is read against two others.
+_DEFAULTS = datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 1, tzinfo=UTC)
+_LARGEST_SECONDS = 1e11
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _parsed(text: str, day_first: bool = False) -> float | None:
+    with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):
+        one, other = (parser.parse(text, dayfirst=day_first, default=default) for default in _DEFAULTS)
+        if one == other:
+            return _seconds(one)
+    return None
+
+
+class Dates:
+    """Reads Unix seconds (or finer units), ISO 8601, and dates as people write them. No zone means UTC."""
+
+    def __init__(self, error: Callable[[int, str], InputError], order: DateOrder = "auto") -> None:
+        self._error, self._order = error, order
+        self._evidence: dict[str, tuple[int, str]] = {}
+        self._doubt: tuple[int, str] | None = None
+        self._if_month_first: dict[int, float] = {}
+        self._known: dict[tuple[str, bool], float | None] = {}
+
+    def read(self, line: int, cell: str, place: int) -> float:
+        """Seconds since 1970, or NaN for an empty cell. `corrections` may change the value at this `place`."""
+        if len(cell) in (9, 10) and cell.isdecimal():
+            return float(cell)
+        if cells.is_missing(cell):
+            return math.nan
+        if (value := self._value(line, cell, place)) is None:
+            raise self._error(line, f"the time {cell!r} is not a date; write it like 2024-01-31 18:30")
+        return value
+
+    def _value(self, line: int, cell: str, place: int) -> float | None:
+        if (value := cells.number(cell)) is not None:
+            if _COMPACT.fullmatch(cell) and (compact := self._parse(cell)) is not None:
+                return compact
+            while abs(value) > _LARGEST_SECONDS:
+                value /= 1000
+            return value
+        with suppress(ValueError):
+            return _seconds(datetime.fromisoformat(cell))
+        if not (match := _DAY_AND_MONTH.match(cell)):
+            return self._parse(cell)
+        first, second = int(match[1]), int(match[3])
+        cell = cell.replace(match[0], f"{first}/{second}/{match[4]}", 1)
+        if match[2] == "." or max(first, second) > 12:
+            order = "month_first" if second > 12 else "day_first"
+            self._evidence.setdefault(order, (line, match[0]))
+            return self._parse(cell, order == "day_first")
+        if first != second and self._order == "auto":
+            self._doubt = self._doubt or (line, match[0])
+            self._if_month_first[place] = self._parse(cell) or math.nan
+        return self._parse(cell, self._order != "month_first")
+
+    def _parse(self, cell: str, day_first: bool = False) -> float | None:
+        if (cell, day_first) not in self._known:
+            if len(self._known) > 100_000:
+                self._known.clear()
+            self._known[cell, day_first] = _parsed(cell, day_first)
+        return self._known[cell, day_first]
+
+    def corrections(self) -> dict[int, float]:
+        """Once the whole column is read: the right value at each place that was read the other way."""
+        for order, (line, text) in self._evidence.items():
+            if self._order not in ("auto", order):
+                raise self._error(line, f"the date {text} cannot be {self._order.replace('_', ' ')}")
+        if len(self._evidence) > 1:
+            (one, text), (line, other) = self._evidence.values()
+            raise self._error(
+                line, f"the date {other} has day and month the other way round than {text} on line {one}"
+            )
+        if self._doubt and not self._evidence:
+            raise self._error(
+                self._doubt[0],
+                f"the date {self._doubt[1]} could have its day or its month first; "
+                "set the order of dates (--date-order), or write them like 2024-01-31",
+            )
+        return self._if_month_first if "month_first" in self._evidence else {}
