@@ -24,6 +24,8 @@ class Frames:
     scores: pd.DataFrame
     waves: pd.DataFrame
     """Everybody's."""
+    lists: pd.DataFrame
+    """Only those that count: not a practice trial's, nor a version that the tester went on from."""
 
     def rows(self, measure: Measure) -> pd.DataFrame:
         """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
@@ -32,6 +34,8 @@ class Frames:
         if measure.table in _NAMED_BY:
             return table[table[_NAMED_BY[measure.table]] == measure.name]
         table = table[table["completed"].notna()]
+        if not measure.is_comparable:
+            return table.assign(value=table[measure.name])
         values = table[measure.name].astype(float)
         if measure.kind == "time":
             values = values.clip(upper=table["time_limit_seconds"].astype(float))
@@ -44,13 +48,19 @@ def read(dataset: Dataset) -> Frames:
     people = list(dataset.participants())
     completed = {person["participant"] for person in people if person["analysed"]}
 
+    names["counted_lists"] = [*names["lists"], "items", "catalogue_items", "completed"]
+
     def frame(table: str) -> pd.DataFrame:
-        rows = [row for row in getattr(dataset, table)() if row["participant"] in completed]
+        rows = [
+            row
+            for row in getattr(dataset, table)()
+            if row["participant"] in completed and not row["practice"]
+        ]
         return pd.DataFrame(rows, columns=names[table], dtype=object)
 
     everybody = pd.DataFrame(people, columns=names["participants"], dtype=object)
     waves = pd.DataFrame(list(dataset.waves()), columns=names["waves"], dtype=object)
-    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"), waves)
+    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"), waves, frame("counted_lists"))
 
 
 def count_of(rows: pd.DataFrame, column: str, value: object) -> int:

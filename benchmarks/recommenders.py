@@ -38,7 +38,7 @@ def build(data: Any, name: str, bases: tuple[Any, ...] = (), **settings: Any) ->
 
 
 class Split:
-    """A catalogue with some of its ratings held out. Relevant means four stars or more, as they were given."""
+    """A catalogue with some ratings held out. Relevant means four stars or more, as they were given."""
 
     def __init__(self, source: Any, held_from: float, held_to: float) -> None:
         from catalogues.data import CatalogueData, Ratings
@@ -118,7 +118,7 @@ def quality(source: Any) -> None:
 
 
 def speed(source: Any) -> None:
-    """A list of ten with its explanations, for 1,000 testers who rated 5 to 30 of the 300 most rated items."""
+    """Ten items with explanations, for 1,000 testers who rated 5 to 30 of the 300 most rated items."""
     from catalogues.recommenders.base import Query
     from catalogues.recommenders.explanations import explain
 

@@ -50,9 +50,8 @@ class Ratings:
     def matrix(self, item_count: int, values: Array | None = None) -> sparse.csc_array:
         """Users by items. By default an unrated use counts as the mean rating."""
         if values is None:
-            values = np.nan_to_num(
-                self.values, nan=np.nanmean(self.values) if self.feedback == "explicit" else 1
-            )
+            usual = float(np.nanmean(self.values)) if self.feedback == "explicit" else 1
+            values = np.nan_to_num(self.values, nan=usual)
         shape = (len(self.user_keys), item_count)
         return sparse.csc_array((values.astype(np.float32), (self.users, self.items)), shape=shape)
 

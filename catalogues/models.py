@@ -64,7 +64,7 @@ class Item(models.Model):
     @property
     def fact_line(self) -> str:
         """The attributes that testers see. A year that the title gives is not repeated."""
-        # Sorted, because the databases differ in the order of a JSON object's keys; lists such as genres lead.
+        # Sorted, because databases differ in the order of a JSON object's keys; lists such as genres lead.
         facts = sorted(self.attributes.items(), key=lambda fact: (not isinstance(fact[1], list), fact[0]))
         return " · ".join(
             ", ".join(value) if isinstance(value, list) else _labelled(name, value)

@@ -1,5 +1,6 @@
 """How a study document describes a recommender. No Django."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
@@ -8,14 +9,22 @@ from pydantic import Field
 from core.registry import Registry
 from core.specs import Key, Keyed, Line, Pick, Problem, Typed, WebAddress
 
+# What an explanation's template may hold, besides an item's attributes.
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+INFLUENCE_PLACEHOLDERS = ("because", "shared")
+PLACEHOLDERS = (*INFLUENCE_PLACEHOLDERS, "title", "raters", "users")
+
 
 class RecommenderSpec(Typed, Keyed):
     """What makes the lists that testers choose from."""
 
     registry = Registry("recommender")
 
-    learns_from: ClassVar[Literal["", "any", "explicit"]] = ""
-    """The ratings that the catalogue must have."""
+    learns_from: ClassVar[str] = ""
+    """The ratings that the catalogue must have: `any`, `explicit`, or none."""
+    traces_ratings: ClassVar[bool] = False
+    """Whether it can say what each rating adds to an item's score."""
+    takes_uploads: ClassVar[bool] = False
 
     def builds_on(self) -> list[str]:
         """The keys of the recommenders whose lists this one needs."""
@@ -24,6 +33,17 @@ class RecommenderSpec(Typed, Keyed):
     def needs_ratings(self) -> bool:
         """Whether its lists depend on what the tester has rated."""
         return False
+
+    def reorders(self) -> str:
+        """The key of the recommender whose items it only puts in another order."""
+        return ""
+
+    def calls(self) -> str:
+        """The address that it asks for lists."""
+        return ""
+
+    def named_items(self) -> list[str]:
+        return []
 
     def feedback_problem(self, feedback: str) -> str | None:
         """Why it cannot work on a catalogue whose ratings are `explicit`, `implicit` or `none`."""
@@ -38,6 +58,7 @@ class PersonalSpec(RecommenderSpec):
     """A recommender whose score is a sum of parts, one for each item that the tester rated."""
 
     learns_from = "any"
+    traces_ratings = True
 
     def needs_ratings(self) -> bool:
         return True
@@ -82,7 +103,7 @@ class ContentSpec(PersonalSpec, name="content"):
     learns_from = ""
 
     word_weight: float = Field(
-        0.3, ge=0, le=1, description="The share of titles and descriptions; the rest is tags and facts."
+        0.5, ge=0, le=1, description="The share of titles and descriptions; the rest is tags and facts."
     )
 
 
@@ -91,7 +112,7 @@ class EaseSpec(PersonalSpec, name="ease"):
 
     label = "EASE"
 
-    regularisation: float = Field(200, gt=0, le=1e7, description="Higher values give a smoother model.")
+    regularisation: float = Field(100, gt=0, le=1e7, description="Higher values give a smoother model.")
     max_items: int = Field(
         3_000, ge=2, le=10_000, description="Only this many of the most liked items are in the model."
     )
@@ -113,9 +134,9 @@ class ImplicitMfSpec(PersonalSpec, name="implicit_mf"):
 
     label = "Matrix factorisation (likes)"
 
-    factors: int = Field(32, ge=1, le=256)
-    regularisation: float = Field(30, gt=0, le=1e6, description="Higher values give a smoother model.")
-    confidence: float = Field(3, ge=0, le=1_000, description="How much more a like weighs than its absence.")
+    factors: int = Field(64, ge=1, le=256)
+    regularisation: float = Field(10, gt=0, le=1e6, description="Higher values give a smoother model.")
+    confidence: float = Field(1, ge=0, le=1_000, description="How much more a like weighs than its absence.")
     iterations: int = Field(8, ge=1, le=100)
 
 
@@ -123,10 +144,14 @@ class FixedSpec(RecommenderSpec, name="fixed"):
     """Lists that you made elsewhere: one for everybody, or uploaded for each condition or person."""
 
     label = "Fixed lists"
+    takes_uploads = True
 
     items: list[Line] = Field(
         [], max_length=5_000, description="Item ids, best first, for testers who have no uploaded list."
     )
+
+    def named_items(self) -> list[str]:
+        return self.items
 
     def problems(self) -> Iterator[Problem]:
         if len(set(self.items)) < len(self.items):
@@ -147,6 +172,9 @@ class HttpSpec(RecommenderSpec, name="http"):
     def builds_on(self) -> list[str]:
         return [self.fallback] if self.fallback else []
 
+    def calls(self) -> str:
+        return self.url
+
     def problems(self) -> Iterator[Problem]:
         if not self.url:
             yield Problem(("url",), "the service has no address")
@@ -164,6 +192,9 @@ class RerankSpec(RecommenderSpec, name="rerank"):
 
     def builds_on(self) -> list[str]:
         return [self.base]
+
+    def reorders(self) -> str:
+        return self.base
 
     def needs_ratings(self) -> bool:
         return self.goal == "serendipity"

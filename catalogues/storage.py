@@ -15,6 +15,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from catalogues import sampling
 from catalogues.data import Array, CatalogueData, ItemData, Ratings, Source
 from catalogues.models import Catalogue, Item
 from core.errors import InputError
@@ -76,8 +77,8 @@ class Loaded:
     data: CatalogueData
 
     @cached_property
-    def has_linked_pictures(self) -> bool:
-        return any(row.has_linked_picture for row in self.rows)
+    def searchable_titles(self) -> list[str]:
+        return [sampling.searchable(row.title) for row in self.rows]
 
 
 @lru_cache(maxsize=8)

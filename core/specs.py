@@ -51,6 +51,11 @@ class Paragraphs:
     """Marks text that needs more than one line to edit."""
 
 
+@dataclass(frozen=True)
+class Late:
+    """Marks a field that few studies need, so that forms put it last."""
+
+
 def _key(value: str) -> str:
     if not re.fullmatch(KEY_PATTERN, value):
         raise ValueError(
@@ -70,7 +75,8 @@ def _web_address(value: str) -> str:
     # The host goes into a page's security policy, so it may hold nothing else.
     if value and not re.fullmatch(r"https?://[A-Za-z0-9][A-Za-z0-9._-]*(:\d{1,5})?([/?#][!-~]*)?", value):
         raise ValueError(
-            f"{value!r} is not a web address; write it like https://example.org/page, with no spaces or password"
+            f"{value!r} is not a web address; write it like https://example.org/page, "
+            f"with no spaces or password"
         )
     return value
 

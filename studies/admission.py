@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
-from fractions import Fraction
 
 from django.db import transaction
 
@@ -92,7 +91,7 @@ def _assign(
     else:
         roomy = {c: w for c, w in weights.items() if assignment.has_room(c, overall, weights, plan.target)}
         cell = assignment.emptiest(roomy or weights, [overall], ties)
-    order = assignment.emptiest(dict.fromkeys(own.orders, Fraction(1)), [taken.by_order(cell)], ties)
+    order = assignment.emptiest_order(own.order_parts, [taken.by_order(cell), taken.by_order()], ties)
     participant.cell, participant.order, participant.levels = cell, order, own.cells[cell]
     participant.order_of_levels = conditions.order_in_words(own.protocol, own.orders[order])
     participant.plan = conditions.full_plan(own.protocol, own.cells[cell], own.orders[order])

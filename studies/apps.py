@@ -7,8 +7,15 @@ class StudiesConfig(AppConfig):
     def ready(self) -> None:
         from core.jobs import JOB_KINDS
         from studies import chores, publishing  # noqa: F401 - importing chores registers its tasks
-        from studies.steps import base, choose, elicit, reading
+        from studies.steps import base, choose, elicit, judging, prototype, reading, reveal
 
         JOB_KINDS.add("publish", publishing.publish_job)
-        for kind in (*reading.KINDS, elicit.ElicitStep, choose.ChooseStep):
+        tasks = (
+            choose.ChooseStep,
+            judging.RateStep,
+            judging.RankStep,
+            reveal.RevealStep,
+            prototype.PrototypeStep,
+        )
+        for kind in (*reading.KINDS, elicit.ElicitStep, *tasks):
             base.register(kind)

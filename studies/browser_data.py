@@ -2,21 +2,15 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from studies.models import Event, Visit
 from studies.protocol.recruitment import time_zones
 from studies.protocol.safeguards import Quality
 
 HONEYPOT = "_homepage"
 
-_MAX_EVENTS = 200
-
-_Count = Annotated[int, Field(ge=0, lt=2**31)]
-_Item = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
-_EVENTS = TypeAdapter(list[tuple[_Count, _Count, Literal["load", "hide", "show", "select"], _Item, _Count]])
 _MILLISECONDS = TypeAdapter(Annotated[float, Field(ge=0, allow_inf_nan=False)])
 
 
@@ -36,15 +30,3 @@ def signs(posted: Mapping[str, Any], quality: Quality) -> dict[str, Any]:
 
 def time_zone(posted: Mapping[str, Any]) -> str:
     return name if (name := posted.get("_zone", "")) in time_zones() else ""
-
-
-def store_events(visit: Visit, posted: Mapping[str, Any]) -> None:
-    try:
-        events = _EVENTS.validate_json(posted.get("_events") or "[]")
-    except ValidationError:
-        return
-    rows = (
-        Event(visit=visit, page_load=load, sequence=sequence, kind=kind, item=item, milliseconds=at)
-        for load, sequence, kind, item, at in events[:_MAX_EVENTS]
-    )
-    Event.objects.bulk_create(rows, ignore_conflicts=True)

@@ -9,13 +9,14 @@ from typing import Any
 from django import forms
 from django.db import IntegrityError, transaction
 
-from studies import admission, browser_data, places, versions, waves
+from studies import admission, browser_data, events, places, versions, waves
 from studies.models import OPEN_STATES, Participant, State, Transition, Visit
 from studies.protocol import conditions
 from studies.steps.base import STEP_TYPES, Conclusion, StepType
 
 # Only these are written back, so that a researcher's decision made meanwhile is not undone.
 _DECIDED = ("state", "admitted_at", "completed_at", "finished_at")
+_CONCLUDED = ("submitted_at", "outcome", "correct", "details", "signs", "active_ms", "hidden_ms")
 _ASSIGNED = ("segment", "cell", "order", "levels", "order_of_levels", "plan")
 
 
@@ -32,7 +33,7 @@ def current_step(participant: Participant, now: datetime) -> StepType[Any]:
     if visit is None:
         visit = Visit(position=participant.position, shown_at=now, **planned)
     visit.participant = participant
-    spec = version.step(planned["step"], planned["levels"])
+    spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
     return STEP_TYPES[spec.type](spec, version, visit, now)
 
 
@@ -46,7 +47,7 @@ def show(participant: Participant, now: datetime) -> StepType[Any]:
         with transaction.atomic():
             step.visit.save()
             for drawn in lists:
-                drawn.store(step.visit)
+                drawn.store(step.visit, now)
     except IntegrityError:
         step = current_step(participant, now)  # another tab was first
         if not step.visit.pk:
@@ -133,11 +134,11 @@ def _advance(
     visit.details = conclusion.details
     visit.signs = {**conclusion.signs, **browser_data.signs(posted, step.version.protocol.quality)} or None
     visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
-    visit.save(
-        update_fields=["submitted_at", "outcome", "correct", "details", "signs", "active_ms", "hidden_ms"]
+    Visit.objects.filter(pk=visit.pk).update(
+        draft=None, **{name: getattr(visit, name) for name in _CONCLUDED}
     )
     step.record(form)
-    browser_data.store_events(visit, posted)
+    events.store(visit, posted, step.now)
     return True
 
 

@@ -34,10 +34,10 @@ class Places:
                 found[segment.cell] += count
         return found
 
-    def by_order(self, cell: str) -> Counter[str]:
+    def by_order(self, cell: str | None = None) -> Counter[str]:
         found = Counter[str]()
         for segment, count in self.counts:
-            if segment.cell == cell:
+            if cell in (None, segment.cell):
                 found[segment.order] += count
         return found
 

@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.jobs import Progress, no_progress
 from core.specs import Problem
 from studies import admission, headcount
-from studies.models import Membership, Mode, Participant, PinnedModel, ProtocolVersion, Study
+from studies.models import Membership, Mode, Participant, PinnedModel, ProtocolVersion, Study, UploadedList
 from studies.protocol import checks, compatibility, parsing
 from studies.protocol.document import SCHEMA, Protocol
 from studies.protocol.references import Installation
@@ -28,10 +28,12 @@ def installation(slug: str) -> Installation:
     others, team = Study.objects.exclude(slug=slug), Membership.objects.filter(study__slug=slug)
     if team.exists() and not team.filter(user__is_superuser=True).exists():
         others = others.filter(memberships__user__in=team.values("user")).distinct()
+    catalogues = list(Catalogue.objects.current())
     return Installation(
-        {row.name: partial(_item_facts, row.pk) for row in Catalogue.objects.current()},
+        {row.name: partial(_item_facts, row.pk) for row in catalogues},
         list(others.order_by("slug").values_list("slug", flat=True)),
         outbound.refusal,
+        {row.name: row.feedback for row in catalogues},
     )
 
 
@@ -58,6 +60,15 @@ def advice(protocol: Protocol) -> list[Problem]:
             f"({catalogue.item_count:,} items), unlike in version {newest.number}"
         )
         found.append(Problem(("catalogue",), message))
+    uploaded = set(
+        UploadedList.objects.filter(study__slug=protocol.slug).values_list("recommender", flat=True)
+    )
+    for index, spec in enumerate(protocol.recommenders):
+        if spec.takes_uploads and not spec.named_items() and spec.key not in uploaded:
+            message = (
+                f"{spec.key!r} has no items and no uploaded lists, so its testers get the most rated items"
+            )
+            found.append(Problem(("recommenders", index), message))
     live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)
     for version in earlier.filter(Exists(live)):
         if difference := compatibility.other_experiment(version.protocol, protocol):

@@ -2,11 +2,22 @@
 
 import random
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
 
-from catalogues.recommenders.base import Query
+from catalogues.recommenders import explanations
+from catalogues.recommenders.base import Query, Recommender
+from catalogues.recommenders.rerank import Rerank
+from catalogues.specs import RerankSpec
+from studies import uploaded_lists
 from studies.models import Impression, Judgement, Slate, Visit
+from studies.protocol.tasks import TaskSpec
 from studies.versions import Published
+
+# Being the best of a list says less than five stars would.
+_STARS_FOR_A_CHOICE = 4
 
 
 @dataclass(frozen=True)
@@ -16,61 +27,145 @@ class Drawn:
     slate: Slate
     impressions: list[Impression]
 
-    def store(self, visit: Visit) -> None:
-        self.slate.visit = visit
+    def store(self, visit: Visit, now: datetime) -> None:
+        self.slate.visit, self.slate.shown_at = visit, now
         self.slate.save()
         Impression.objects.bulk_create(self.impressions)
 
 
-def recommended(
-    version: Published, visit: Visit, key: str, length: int, explain: bool, allow_repeats: bool
-) -> Drawn:
-    shown, ratings = _history(visit)
-    query = Query(ratings, set() if allow_repeats else shown, length, _random(visit, 1).getrandbits(64))
-    recommender, rows = version.recommender(key), version.catalogue.rows
-    started = time.perf_counter()
-    entries = recommender.recommend(query)
-    slate = Slate(
-        recommender=key,
-        latency_ms=1000 * (time.perf_counter() - started),
-        model=version.model_behind(key),
-        profile=[[rows[item].key, stars] for item, stars in sorted(ratings.items())],
-    )
-    impressions = [
-        Impression(
-            slate=slate,
-            rank=rank,
-            item=rows[entry.item],
-            score=None if entry.is_fallback else entry.score,
-            explanation=recommender.explain(entry, query) if explain else "",
-            is_fallback=entry.is_fallback,
+@dataclass
+class History:
+    """What a participant was shown and did on earlier pages. Items are catalogue indices."""
+
+    shown: set[int] = field(default_factory=set)
+    ratings: dict[int, float] = field(default_factory=dict)
+
+    @classmethod
+    def before(cls, visit: Visit, with_feedback: bool = False) -> "History":
+        rows = Impression.objects.filter(
+            slate__visit__participant=visit.participant, slate__visit__position__lt=visit.position
+        ).values_list(
+            "item__index",
+            "slate__recommender",
+            "slate__visit__is_practice",
+            "slate__visit__correct",
+            "judgements__kind",
+            "judgements__value",
         )
-        for rank, entry in enumerate(entries, start=1)
-    ]
-    return Drawn(slate, impressions)
+        history = cls()
+        for item, recommender, is_practice, correct, kind, value in rows.order_by("pk"):
+            history.shown.add(item)
+            if recommender and (is_practice or not with_feedback):
+                continue
+            if kind == Judgement.Kind.RATING and value:
+                history.ratings[item] = value
+            # A choice against an answer key follows the task, not the tester's taste.
+            elif (kind == Judgement.Kind.CHOICE and correct is None) or (kind, value) == (
+                Judgement.Kind.PLACE,
+                1,
+            ):
+                history.ratings.setdefault(item, _STARS_FOR_A_CHOICE)
+        return history
 
 
-def well_known(version: Published, visit: Visit, length: int, pool: int, number: int) -> Drawn:
-    """Items drawn by chance from the `pool` most rated, and from further down once those are used up."""
-    shown, catalogue = _history(visit)[0], version.catalogue
-    ranking = catalogue.data.most_rated[: pool + length + len(shown)].tolist()
-    candidates = [item for item in ranking[:pool] if item not in shown]
-    candidates += [item for item in ranking[pool:] if item not in shown][: max(0, length - len(candidates))]
-    items = _random(visit, number).sample(candidates, min(length, len(candidates)))
-    slate = Slate(number=number)
-    return Drawn(
-        slate, [Impression(slate=slate, rank=rank, item=catalogue.rows[i]) for rank, i in enumerate(items, 1)]
-    )
+def random_for(visit: Visit, purpose: object) -> random.Random:
+    return random.Random(f"{visit.participant.seed}/{visit.position}/{purpose}")
 
 
-def _history(visit: Visit) -> tuple[set[int], dict[int, float]]:
-    """The items that this participant has been shown, and their stars for those that they rated."""
-    rows = Impression.objects.filter(slate__visit__participant=visit.participant).values_list(
-        "item__index", "judgements__kind", "judgements__value"
-    )
-    ratings = {item: stars for item, kind, stars in rows if kind == Judgement.Kind.RATING and stars}
-    return {item for item, _, _ in rows}, ratings
+@dataclass(frozen=True)
+class Controls:
+    """Where the tester has put the sliders."""
+
+    weights: Mapping[str, float] = field(default_factory=dict)
+    """By item id."""
+    goal: str = ""
+    goal_weight: float = 0
+
+    def as_stored(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value}
 
 
-def _random(visit: Visit, number: int) -> random.Random:
-    return random.Random(f"{visit.participant.seed}/{visit.position}/{number}")
+class Drawer:
+    """Makes the lists of one task."""
+
+    def __init__(self, version: Published, visit: Visit, spec: TaskSpec) -> None:
+        self._version, self._visit, self._spec = version, visit, spec
+        self._history = History.before(visit, spec.feedback)
+
+    def draw(
+        self,
+        key: str,
+        number: int = 1,
+        controls: Controls | None = None,
+        after: Sequence[int] | None = None,
+    ) -> Drawn:
+        """With `after`, the list is the one best item that is not among those."""
+        spec, rows, controls = self._spec, self._version.catalogue.rows, controls or Controls()
+        ranks = spec.source_ranks() if after is None else range(1, len(after) + 2)
+        query, recommender = self._query(key, max(ranks), controls), self._recommender(key, controls)
+        started = time.perf_counter()
+        ranking = recommender.recommend(query)
+        latency = time.perf_counter() - started
+        listed = [(rank, ranking[rank - 1]) for rank in ranks if rank <= len(ranking)]
+        if after is not None:
+            listed = [(rank, entry) for rank, entry in listed if entry.item not in after][:1]
+        if getattr(spec, "shuffle", False):
+            random_for(self._visit, f"order {key}").shuffle(listed)
+        texts = [""] * len(listed)
+        if spec.explain and listed:
+            entries = [entry for _, entry in listed]
+            texts = explanations.explain(
+                recommender, entries, query, spec.explanation, spec.explanation_template
+            )
+        slate = Slate(
+            number=number,
+            recommender=key,
+            latency_ms=1000 * latency,
+            model=self._version.model_behind(key),
+            profile=[[rows[item].key, stars] for item, stars in sorted(query.ratings.items())],
+            settings=controls.as_stored(),
+            failure=next((entry.failure for entry in ranking if entry.failure), ""),
+        )
+        impressions = [
+            Impression(
+                slate=slate,
+                rank=place,
+                source_rank=rank,
+                item=rows[entry.item],
+                score=None if entry.is_fallback else entry.score,
+                explanation=text,
+                is_fallback=entry.is_fallback,
+            )
+            for place, ((rank, entry), text) in enumerate(zip(listed, texts, strict=True), start=1)
+        ]
+        return Drawn(slate, impressions)
+
+    def _query(self, key: str, length: int, controls: Controls) -> Query:
+        version, visit, spec = self._version, self._visit, self._spec
+        context = {
+            "study": version.protocol.slug,
+            "mode": visit.participant.mode,
+            "participant": visit.participant.public_id,
+            "step": visit.step,
+            "condition": version.protocol.condition(visit.levels),
+        }
+        # The lists of a side-by-side page must not share their chance, or two random ones would be the same.
+        seed = random_for(visit, key if len(spec.recommenders()) > 1 else 1).getrandbits(64)
+        return Query(
+            self._history.ratings,
+            set() if spec.allow_repeats else self._history.shown,
+            length,
+            seed,
+            version.candidates(spec.only, spec.among_most_rated),
+            {version.catalogue.data.index_of[item]: weight for item, weight in controls.weights.items()},
+            context,
+            uploaded_lists.for_visit(visit, version.taking_uploads(key)),
+        )
+
+    def _recommender(self, key: str, controls: Controls) -> Recommender[Any]:
+        own = self._version.recommender(key)
+        if not controls.goal_weight:
+            return own
+        settings = {"goal": controls.goal, "weight": controls.goal_weight}
+        spec = RerankSpec.model_validate({"key": key, "type": RerankSpec.type_name, "base": key, **settings})
+        return Rerank(spec, own.data, {}, [own])

@@ -1,15 +1,18 @@
 """A published version, ready to serve testers without further queries."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from catalogues import fitting, storage
+from catalogues.data import Array
 from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
 from studies.models import ProtocolVersion
 from studies.protocol import conditions
+from studies.protocol.rules import ItemRule, all_hold
 from studies.protocol.sources import WayOut
 from studies.protocol.steps import StepSpec
 
@@ -23,27 +26,25 @@ class Published:
         self.weights = conditions.weights(self.protocol)
         self.caps = self.protocol.recruitment.caps()
         self.source = self.protocol.recruitment.source
-        plan = conditions.full_plan(self.protocol, {}, next(iter(self.orders.values())))
-        self.page_count = len(plan)
+        self.order_parts = {key: order.parts() for key, order in self.orders.items()}
+        self.usual_plan = conditions.full_plan(self.protocol, {}, next(iter(self.orders.values())))
+        """With every step that a between condition may switch off."""
         self.waves = dict(enumerate(self.protocol.waves(), start=2))
         """The step that opens each wave after the first, by the wave's number."""
         self.last_wave = len(self.waves) + 1
-        self._page_waves = [page["wave"] for page in plan]
         self.questionnaires = self.protocol.questionnaires_by_key()
         self._row = row
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
-        self._resolved: dict[tuple[str, str], StepSpec] = {}
+        self._resolved: dict[tuple[str, str, str], StepSpec] = {}
+        self._candidates: dict[str, Array] = {}
 
-    def step(self, key: str, levels: Mapping[str, str]) -> StepSpec:
+    def step(self, key: str, levels: Mapping[str, str], variant: str = "") -> StepSpec:
         """The step as a tester with these levels sees it."""
-        name = key, self.protocol.condition(levels)
+        name = key, self.protocol.condition(levels), variant
         if name not in self._resolved:
-            self._resolved[name] = self._steps[key].resolved(self.protocol.values(levels))
+            step = self._steps[key].resolved(self.protocol.values(levels))
+            self._resolved[name] = step.in_variant(variant) if variant else step
         return self._resolved[name]
-
-    def pages(self, wave: int) -> range:
-        """The positions of a wave's pages, which are the same in every plan."""
-        return range(bisect_left(self._page_waves, wave), bisect_right(self._page_waves, wave))
 
     def way_out(self, wave: int) -> WayOut:
         """The code and address for having finished a wave."""
@@ -63,6 +64,21 @@ class Published:
 
     def recommender(self, key: str) -> Recommender[Any]:
         return fitting.assemble(self.catalogue_id, key, self.protocol.recommenders_by_key(), self._models)
+
+    def candidates(self, only: Sequence[ItemRule], among_most_rated: int | None = None) -> Array | None:
+        """Whether each item passes a step's filter; None if it has none."""
+        if not only and not among_most_rated:
+            return None
+        if (name := repr((only, among_most_rated))) not in self._candidates:
+            passes = np.array([all_hold(only, item.facts) for item in self.catalogue.rows])
+            passes[self.catalogue.data.most_rated[among_most_rated or len(passes) :]] = False
+            self._candidates[name] = passes
+        return self._candidates[name]
+
+    def taking_uploads(self, key: str) -> set[str]:
+        """Of a recommender and those that it builds on, the ones that take uploaded lists."""
+        spec = self.protocol.recommenders_by_key()[key]
+        return {key} if spec.takes_uploads else set().union(*map(self.taking_uploads, spec.builds_on()))
 
     def model_behind(self, key: str) -> FittedModel | None:
         """The recommender's own fitted model, or else that of one it builds on."""

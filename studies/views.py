@@ -1,7 +1,7 @@
 """The tester's pages: one address per study, which always shows the page at their cursor."""
 
 import secrets
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -14,13 +14,14 @@ from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_http_methods
 
-from core import clock
-from studies import admission, browser_data, endings, flow, simulated_arrival, versions, waves
+from core import clock, middleware
+from studies import admission, browser_data, endings, events, flow, simulated_arrival, versions, waves
 from studies.entry import identities, links
 from studies.entry.browsers import Browser
 from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
-from studies.models import OPEN_STATES, Mode, Participant, Study, Visit
+from studies.models import OPEN_STATES, Mode, Participant, State, Study, Visit
+from studies.protocol import conditions
 from studies.protocol.sources import OWN_PARAMETERS
 from studies.steps.base import StepType
 
@@ -66,6 +67,8 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
         if arrival := links.read(request, study, versions.load(study.version_id).source, browser):
             browser.enter(arrival)
     known = browser.known()
+    if _action(request) == "events":
+        return _observe(request, known, now)
     if known is None:
         study = study or _study(browser.slug, pilot_key)
         known = identities.recognise(study, browser, request.method == "POST")
@@ -146,12 +149,26 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
         return _page(request, step, form, known=known)
     if step.stays(form):
         flow.keep_place(step)
+        events.store_batch(step.visit, request.POST, now)
         return _reload(request, "#latest")
     if participant.hold_until <= now:
         identities.restore(browser, participant)
     barred = "" if participant.position else identities.earlier_study(browser, participant)
     flow.submit(step, form, request.POST, barred)
     return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")
+
+
+def _observe(request: HttpRequest, known: Known | None, now: datetime) -> HttpResponse:
+    """A batch from the page's script. It may arrive after its page was sent, and it moves nobody."""
+    position, _, public_id = request.POST.get("_page", "").partition("-")
+    if known and known.trust != Trust.STRANGER and known.participant.public_id == public_id:
+        person = known.participant
+        is_known_page = position.isdecimal() and len(position) < 6 and person.state != State.WITHDRAWN
+        if is_known_page and (visit := person.visits.filter(position=int(position)).first()):
+            events.store_batch(visit, request.POST, now)
+            if visit.submitted_at is None and visit.position == person.position:
+                events.keep_draft(flow.current_step(person, now), request.POST)
+    return HttpResponse(status=204)
 
 
 def _between_waves(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
@@ -175,7 +192,8 @@ def _page_name(step: StepType[Any]) -> str:
 
 def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: Any) -> HttpResponse:
     version, visit = step.version, step.visit
-    pages = version.pages(visit.wave)
+    plan = step.participant.plan if step.participant.admitted_at else version.usual_plan
+    pages = conditions.pages(plan, visit.wave)
     context = {
         "protocol": version.protocol,
         "source": version.source,
@@ -186,6 +204,8 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: A
         "has_errors": bool(form.errors),  # in a template, a question keyed "errors" would hide form.errors
         "page_errors": form.non_field_errors(),
         "page_name": _page_name(step),
+        # It tells loads apart, also in two browsers, with no write to the database.
+        "page_load": min(1 + (step.now - visit.shown_at) // timedelta(milliseconds=10), 2**31 - 10**6),
         "page_number": pages.index(visit.position) + 1,
         "page_count": len(pages),
         "wave_count": version.last_wave,
@@ -196,7 +216,8 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: A
     if visit.wave > 1 and visit.position == pages.start:
         # If this wave was open already, they have not seen the last one's code yet.
         context |= {"rewards": endings.rewards(step.participant), "has_waves": True}
-    return render(request, step.template, context, status=422 if form.is_bound else 200)
+    response = render(request, step.template, context, status=422 if form.is_bound else 200)
+    return middleware.allow(response, step.shows_linked_pictures(), step.frame_origin())
 
 
 def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:

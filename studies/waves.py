@@ -7,6 +7,7 @@ from django.db import transaction
 
 from studies import versions
 from studies.models import Delivery, Mode, Participant, Sitting, State
+from studies.protocol import conditions
 
 
 def zone_of(participant: Participant, wave: int) -> ZoneInfo:
@@ -18,7 +19,7 @@ def zone_of(participant: Participant, wave: int) -> ZoneInfo:
 def after_submit(participant: Participant, now: datetime) -> None:
     """Finish the sitting if that was its last page. Call it inside the submit's transaction."""
     version, wave = versions.load(participant.version_id), participant.wave
-    if participant.position in version.pages(wave):
+    if participant.position in conditions.pages(participant.plan, wave):
         keep_open(participant, now)
         return
     is_in_time = wave == 1 or participant.sittings.filter(wave=wave, open_until__gt=now).update(
@@ -89,7 +90,7 @@ def awaited(participant: Participant, now: datetime) -> Sitting | None:
     )
     if sitting.wave > participant.wave:
         row = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, position=participant.position)
-        row.update(wave=sitting.wave, position=version.pages(sitting.wave).start)
+        row.update(wave=sitting.wave, position=conditions.pages(participant.plan, sitting.wave).start)
         participant.refresh_from_db()
         return None if participant.outcome(now) else awaited(participant, now)
     if now < sitting.opens_at:

@@ -6,6 +6,7 @@ class SurveysConfig(AppConfig):
 
     def ready(self) -> None:
         from studies.steps.base import register
-        from surveys import library, step  # noqa: F401 - importing the library fills it
+        from surveys import comparison, library, step  # noqa: F401 - importing the library fills it
 
         register(step.SurveyStep)
+        register(comparison.CompareStep)

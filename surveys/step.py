@@ -1,10 +1,12 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
+from studies.models import Visit
 from studies.protocol.questions import Questionnaire
 from studies.protocol.steps import SurveySpec
 from studies.steps.base import Conclusion, StepType
@@ -13,43 +15,70 @@ from surveys.models import Answer
 from surveys.questions import QUESTION_TYPES, QuestionType
 
 
-class SurveyStep(StepType[SurveySpec]):
-    spec_class = SurveySpec
-    template = "surveys/survey.html"
+class Questions:
+    """A questionnaire on one visit's page, which may hold other fields too."""
 
-    @property
-    def questionnaire(self) -> Questionnaire:
-        return self.version.questionnaires[self.spec.questionnaire]
+    def __init__(self, page: Questionnaire | None, visit: Visit) -> None:
+        self._page, self._visit = page, visit
+        self._types: dict[str, QuestionType[Any]] = {
+            spec.key: QUESTION_TYPES[spec.type](spec) for spec in (page.questions if page else ())
+        }
 
-    @cached_property
-    def _questions(self) -> dict[str, QuestionType[Any]]:
-        return {spec.key: QUESTION_TYPES[spec.type](spec) for spec in self.questionnaire.questions}
-
-    def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
-        form = forms.Form(data)
-        form.fields.update({key: question.field() for key, question in self._questions.items()})
-        return form
+    def fields(self) -> dict[str, forms.Field]:
+        return {key: question.field() for key, question in self._types.items()}
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        return {"questions": [(question, form[key]) for key, question in self._questions.items()]}
+        return {
+            "introduction": self._page.introduction if self._page else "",
+            "questions": [(question, form[key]) for key, question in self._types.items()],
+        }
 
-    def conclude(self, form: forms.Form) -> Conclusion:
-        traits = form.cleaned_data if self.spec.screener else {}
-        found = signs.on_page(self.questionnaire, form.cleaned_data)
-        return Conclusion(details={"display_order": list(self._questions)}, traits=traits, signs=found)
+    def conclusion(self, form: forms.Form) -> Conclusion:
+        if self._page is None:
+            return Conclusion()
+        found = signs.on_page(self._page, form.cleaned_data)
+        return Conclusion(details={"display_order": list(self._types)}, signs=found)
 
     def record(self, form: forms.Form) -> None:
         Answer.objects.bulk_create(
             Answer(
-                visit=self.visit,
+                visit=self._visit,
                 question=key,
-                value=value,
-                missing_reason=Answer.Missing.SKIPPED if value is None else "",
+                value=form.cleaned_data[key],
+                missing_reason=Answer.Missing.SKIPPED if form.cleaned_data[key] is None else "",
             )
-            for key, value in form.cleaned_data.items()
+            for key in self._types
         )
 
     def given(self) -> Iterator[tuple[str, object]]:
-        for answer in Answer.objects.filter(visit=self.visit).order_by("pk"):
-            question = self._questions[answer.question]
+        for answer in Answer.objects.filter(visit=self._visit).order_by("pk"):
+            question = self._types[answer.question]
             yield question.spec.text, None if answer.value is None else question.in_words(answer.value)
+
+
+class SurveyStep(StepType[SurveySpec]):
+    spec_class = SurveySpec
+    template = "surveys/survey.html"
+
+    @cached_property
+    def _questions(self) -> Questions:
+        return Questions(self.version.questionnaires[self.spec.questionnaire], self.visit)
+
+    def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
+        form = forms.Form(data)
+        form.fields.update(self._questions.fields())
+        return form
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        return self._questions.context(form)
+
+    def conclude(self, form: forms.Form) -> Conclusion:
+        return replace(
+            self._questions.conclusion(form), traits=form.cleaned_data if self.spec.screener else {}
+        )
+
+    def record(self, form: forms.Form) -> None:
+        self._questions.record(form)
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        return self._questions.given()

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from analysis.design import Design, level_column
 from studies.models import State
+from studies.protocol import task_measures
 from studies.protocol.document import Factor
 from studies.protocol.safeguards import FLAG_TITLES
 
@@ -19,6 +20,22 @@ _VISIT = {
     "period": "Which repeat of its block, from 1; blank outside blocks",
     "step": "The step's key",
     "condition": "The keys of the levels that apply, joined with / in factor order",
+    "variant": "The key of the task's variant, if it has any",
+    "practice": "1 in a practice trial, which reports leave out",
+}
+
+
+def _described(*tables: dict[str, task_measures.Meaning]) -> dict[str, str]:
+    return {name: f"{each.title}. {each.coding}" for table in tables for name, each in table.items()}
+
+
+_JUDGED = {
+    name: task_measures.OF_JUDGEMENTS[name] for name in ("mean_rating", "precision", "ndcg", "serendipity")
+}
+_SHORT_LIST = {
+    "list_length": "The number of items shown",
+    "fallback_items": "How many of them filled in for a recommender that ran short or failed",
+    "failure": "Why the recommender failed, if it did",
 }
 _PARTICIPANTS = {
     "state": ", ".join(State.values),
@@ -65,32 +82,63 @@ _BY_PARTICIPANT = {
 _BY_VISIT = {
     "tasks": {
         "outcome": "completed, gave_up, timed_out, unfinished (never submitted) or no_items (an empty list)",
-        "completed": "1 chose an item, 0 gave up or timed out",
+        "completed": "1 did the task, 0 gave up or timed out",
         "correct": "1 or 0 by the answer key, 0 after giving up or timing out; blank without a key",
         "solvable": "1 if a correct item was on offer; blank without a key",
         "seconds": "Server time from first display to submit, not capped",
         "active_seconds": "Time with the page visible, by the browser; blank without JavaScript",
         "hidden_seconds": "Time with the page hidden, by the browser; blank without JavaScript",
         "time_limit_seconds": "The time limit, if there was one",
-        "chosen_item": "The chosen item's id",
-        "chosen_rank": "Its place in the list, from 1",
-        "list_length": "The number of items shown",
-        "fallback_items": "How many of them were much-rated items that filled a short list",
+        "chosen_item": "The chosen item's id; several are joined with |. In a ranking, the first",
+        "chosen_rank": "Its place in the list as shown, from 1; the mean of several",
+        **_SHORT_LIST,
         "shown_at": "First display (UTC)",
         "submitted_at": "Submit (UTC)",
+        **_described(task_measures.OF_JUDGEMENTS, task_measures.OF_LISTS, task_measures.OF_BROWSERS),
+        "viewport_width": "The browser window's width in CSS pixels, at the first load",
+        "viewport_height": "Its height",
+        "result": "All that a prototype reported, as JSON",
+    },
+    "lists": {
+        "list": "Which list of the page, from 1: a side, a version after the sliders, or a further item",
+        "side": "a, b or c, from the left, among lists side by side",
+        "recommender": "The recommender's key; blank for items offered for rating",
+        "picked": "1 if it was preferred to those beside it",
+        **_SHORT_LIST,
+        "search": "What the tester searched for",
+        "goal_weight": "The tester's slider for diversity, novelty or serendipity, from 0 to 1; blank at 0",
+        "weights": "The ratings whose weight the tester changed from 1, as ITEM=WEIGHT joined with |",
+        "profile": "The ratings that it was made from, as ITEM=STARS joined with |",
+        "shown_at": "When it was made (UTC)",
+        **_described(task_measures.OF_LISTS, _JUDGED),
     },
     "impressions": {
         "list": "Which list of the page, from 1",
         "recommender": "The recommender's key; blank for items offered for rating",
-        "rank": "The place in the list, from 1",
+        "rank": "The place in the list as shown, from 1",
+        "source_rank": "Its rank by the recommender",
         "item": "The item's id in the catalogue",
         "title": "The item's title",
-        "chosen": "1 if the participant chose it",
-        "rating": "The stars that they gave it, from 1 to 5",
+        "chosen": "1 if the participant chose it, or ranked it first",
+        "rating": "The stars that they gave it, from 1 to 5; a like or yes is 5, a dislike or no is 1",
+        "rating_missing": "What they said instead: unseen, no_opinion or already_seen",
+        "first_rating": "Their rating before its details were revealed",
+        "first_rating_missing": "no_opinion, if they said that instead",
+        "first_seconds": "Server time for that first rating",
+        "second_seconds": "Server time from then to the second",
+        "place": "The place that they gave it in a ranking",
         "score": "The recommender's own score; not comparable between recommenders",
         "explanation_text": "The explanation as shown; blank if none was",
-        "fallback": "1 if the recommender ran out and this much-rated item filled the place",
+        "fallback": "1 if it filled in for a recommender that ran short or failed",
         "latency_ms": "How long the list took to make",
+        "seen": (
+            "1 if half of it was on the screen at some time. This and the rest are blank without JavaScript"
+        ),
+        "view_seconds": "For how long, by the browser",
+        "dwell_seconds": "Time with the mouse or the keyboard's focus on it, by the browser",
+        "details_opened": "How often its details were opened",
+        "details_seconds": "For how long they were open, by the browser",
+        "clicks": "Clicks and taps on it",
     },
     "answers": {
         "question": "The question's key",
@@ -101,9 +149,14 @@ _BY_VISIT = {
     "events": {
         "page_load": "Which load of the page, from 1",
         "sequence": "The order within that load",
-        "event": "load, hide, show or select",
-        "item": "The item that was selected",
+        "event": (
+            "Its kind, such as load, hide, seen, open, select, rate or change; app:NAME from a prototype"
+        ),
+        "list": "The list that the item is in",
+        "item": "The item that it concerns",
+        "value": "Milliseconds for view, dwell and close; else the rating, place, slider value or size",
         "milliseconds": "Since that load, by the browser's clock",
+        "received_at": "When the server got its batch (UTC)",
     },
     "scores": {
         "construct": "The construct's key",
@@ -127,8 +180,12 @@ def _levels(factors: list[Factor]) -> dict[str, str]:
 
 def of_tables(design: Design) -> dict[str, dict[str, str]]:
     """For each table, its columns in order with their descriptions."""
-    return {
+    tables = {
         "participants": {**_WHO, **_PARTICIPANTS, **_levels(design.between)},
         **{name: {**_WHO, **_VISIT, **_levels(design.factors), **own} for name, own in _BY_VISIT.items()},
         **{name: {**_WHO, **_levels(design.between), **own} for name, own in _BY_PARTICIPANT.items()},
     }
+    for measure in design.measures.values():
+        if measure.table == "tasks":
+            tables["tasks"].setdefault(measure.name, ". ".join(filter(None, (measure.title, measure.coding))))
+    return tables

@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Q
 
 from analysis.design import Design, level_column
+from analysis.exports import shown
+from analysis.exports.observed import Observed
+from analysis.exports.task_values import TaskLists, prototype_row
 from core import clock
 from studies import versions, waves
 from studies.models import (
     Event,
-    Impression,
-    Judgement,
     ProtocolVersion,
     Sitting,
     State,
@@ -24,6 +26,7 @@ from studies.models import (
     Visit,
 )
 from studies.protocol.steps import StepSpec
+from studies.protocol.tasks import TaskSpec
 from studies.quality import verdicts
 from studies.rights import records
 from surveys import scoring
@@ -34,6 +37,12 @@ Row = dict[str, Any]
 
 def _level_columns(levels: dict[str, str]) -> Row:
     return {level_column(factor): level for factor, level in levels.items()}
+
+
+def _completed(visit: Visit) -> bool | None:
+    """None if it was no attempt."""
+    is_attempt = visit.outcome not in (Visit.Outcome.UNFINISHED, Visit.Outcome.NO_ITEMS)
+    return visit.outcome == Visit.Outcome.COMPLETED if is_attempt else None
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ class Dataset:
         self.versions = list(study.versions.filter(pk__in=used).select_related("catalogue"))
         self.design = Design([version.protocol for version in self.versions])
         self._ours = Q(visit__participant__in=people)
-        self._impressions = Impression.objects.filter(slate__visit__participant__in=people)
+        self._everybody = people
         self._transitions = Transition.objects.filter(participant__in=people)
         self._sittings = Sitting.objects.filter(participant__in=people)
         self._consents = Visit.objects.filter(participant__in=people, details__has_key="consent")
@@ -67,7 +76,7 @@ class Dataset:
         self._verdicts = verdicts.assess(study, mode)
         visits = (
             Visit.objects.filter(participant__in=people)
-            .defer("details", "signs")
+            .defer("details", "signs", "draft")
             .order_by("participant", "position")
         )
         self._seen = {v.pk: self._see(v) for v in visits.iterator() if v.participant_id in self._people}
@@ -93,9 +102,11 @@ class Dataset:
             "period": visit.period,
             "step": visit.step,
             "condition": self.design.condition(visit.levels),
+            "variant": visit.variant,
+            "practice": visit.is_practice,
             **_level_columns(visit.levels),
         }
-        return _Seen(visit, version.step(visit.step, visit.levels), version, columns)
+        return _Seen(visit, version.step(visit.step, visit.levels, visit.variant), version, columns)
 
     def participants(self) -> Iterator[Row]:
         quotas = dict(self.study.segments.values_list("pk", "quotas"))
@@ -154,62 +165,83 @@ class Dataset:
                 row = {**vars(consent), "answered_at": consent.at, "step": visit.step}
                 yield {**self._about(visit.participant_id), **row}
 
+    def _lists(self) -> Iterator[tuple[int, _Seen, list[shown.ShownList]]]:
+        for visit_id, lists in shown.by_visit(self._everybody):
+            if seen := self._seen.get(visit_id):
+                yield visit_id, seen, lists
+
+    @cached_property
+    def _observed(self) -> defaultdict[int, Observed]:
+        found = {visit_id: Observed.of(own) for visit_id, own in groupby(self._events(), itemgetter("visit"))}
+        return defaultdict(Observed, found)
+
+    @cached_property
+    def _of_lists(self) -> tuple[dict[int, Row], list[Row]]:
+        """What its lists add to each task's row, and a row for each list that counts."""
+        of_tasks, counted = {}, []
+        for visit_id, seen, lists in self._lists():
+            if isinstance(seen.spec, TaskSpec):
+                data, is_done = seen.version.catalogue.data, _completed(seen.visit)
+                task = TaskLists(seen.spec, lists, data)
+                rows = [task.list_row(each) for each in task.counted()]
+                of_tasks[visit_id] = task.task_row(rows, bool(is_done))
+                about = {"completed": is_done, "catalogue_items": len(data.items)}
+                counted += [{**seen.columns, **row, **about} for row in rows if not seen.visit.is_practice]
+        return of_tasks, counted
+
+    def counted_lists(self) -> list[Row]:
+        """For reports. The rows also hold `items`, `catalogue_items` and whether the task was `completed`."""
+        return self._of_lists[1]
+
     def tasks(self) -> Iterator[Row]:
-        steps = {measure.step for measure in self.design.measures.values() if measure.table == "tasks"}
-        per_visit = self._impressions.values_list("slate__visit")
-        sizes = per_visit.annotate(shown=Count("*"), spare=Count("pk", Q(is_fallback=True)))
-        lists = {visit_id: (shown, spare) for visit_id, shown, spare in sizes}
-        chosen = self._impressions.filter(judgements__kind=Judgement.Kind.CHOICE)
-        choices = {row[0]: row[1:] for row in chosen.values_list("slate__visit", "item__key", "rank")}
+        with_result = Visit.objects.filter(participant__in=self._everybody, details__has_key="result")
+        results = {pk: details["result"] for pk, details in with_result.values_list("pk", "details")}
         for visit_id, seen in self._seen.items():
-            visit = seen.visit
-            if visit.step not in steps:
+            visit, spec = seen.visit, seen.spec
+            if not isinstance(spec, TaskSpec):
                 continue
-            attempted = visit.outcome not in (Visit.Outcome.UNFINISHED, Visit.Outcome.NO_ITEMS)
-            item, rank = choices.get(visit_id, (None, None)) if attempted else (None, None)
-            shown, spare = lists.get(visit_id, (0, 0))
+            is_done = _completed(visit)
             yield {
+                **self._of_lists[0].get(visit_id, {"list_length": 0, "fallback_items": 0}),
+                **(prototype_row(spec, results[visit_id], bool(is_done)) if visit_id in results else {}),
+                **self._observed[visit_id].task_row(),
                 **seen.columns,
                 "outcome": visit.outcome,
-                "completed": visit.outcome == Visit.Outcome.COMPLETED if attempted else None,
+                "completed": is_done,
                 "correct": visit.correct,
                 "solvable": visit.solvable,
                 "seconds": visit.seconds,
                 "active_seconds": None if visit.active_ms is None else visit.active_ms / 1000,
                 "hidden_seconds": None if visit.hidden_ms is None else visit.hidden_ms / 1000,
-                "time_limit_seconds": seen.spec.time_limit(),
-                "chosen_item": item,
-                "chosen_rank": rank,
-                "list_length": shown,
-                "fallback_items": spare,
+                "time_limit_seconds": spec.time_limit(),
                 "shown_at": visit.shown_at,
                 "submitted_at": visit.submitted_at,
             }
 
+    def lists(self) -> Iterator[Row]:
+        for _, seen, lists in self._lists():
+            if isinstance(seen.spec, TaskSpec):
+                task = TaskLists(seen.spec, lists, seen.version.catalogue.data)
+                unsent = {} if _completed(seen.visit) else {"picked": None}
+                yield from ({**seen.columns, **task.list_row(each), **unsent} for each in lists)
+            else:
+                for each in lists:
+                    about = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
+                    yield {**seen.columns, **about, "search": each.settings.get("search")}
+
     def impressions(self) -> Iterator[Row]:
-        fields = {
-            "list": "slate__number",
-            "recommender": "slate__recommender",
-            "rank": "rank",
-            "item": "item__key",
-            "title": "item__title",
-            "score": "score",
-            "explanation_text": "explanation",
-            "fallback": "is_fallback",
-            "latency_ms": "slate__latency_ms",
-        }
-        ordered = self._impressions.order_by(
-            "slate__visit__participant", "slate__visit", "slate__number", "rank"
-        )
-        rows = ordered.values_list("slate__visit", "judgements__kind", "judgements__value", *fields.values())
-        for visit_id, kind, value, *values in rows.iterator():
-            if visit_id in self._seen:
-                yield {
-                    **self._seen[visit_id].columns,
-                    **dict(zip(fields, values, strict=True)),
-                    "chosen": kind == Judgement.Kind.CHOICE,
-                    "rating": value if kind == Judgement.Kind.RATING else None,
-                }
+        for visit_id, seen, lists in self._lists():
+            for each in lists:
+                for item in each.items:
+                    row = seen.version.catalogue.rows[item.index]
+                    observed = self._observed[visit_id].item_row(each.number, row.key)
+                    yield {
+                        **seen.columns,
+                        "item": row.key,
+                        "title": row.title,
+                        **each.item_row(item),
+                        **observed,
+                    }
 
     def _answers(self) -> Iterator[tuple[Any, ...]]:
         ordered = Answer.objects.filter(self._ours).order_by("visit__participant", "visit", "pk")
@@ -237,9 +269,31 @@ class Dataset:
                         },
                     }
 
-    def events(self) -> Iterator[Row]:
-        fields = ("page_load", "sequence", "kind", "item", "milliseconds")
+    def _events(self) -> Iterator[Any]:
+        fields = (
+            "page_load",
+            "sequence",
+            "kind",
+            "item",
+            "value",
+            "list_number",
+            "milliseconds",
+            "received_at",
+        )
         ordered = Event.objects.filter(self._ours).order_by("visit", "page_load", "sequence")
-        for event in ordered.values("visit", *fields).iterator():
-            if seen := self._seen.get(event["visit"]):
-                yield {**event, **seen.columns, "event": event["kind"]}
+        return (
+            event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._seen
+        )
+
+    def events(self) -> Iterator[Row]:
+        for visit_id, own in groupby(self._events(), itemgetter("visit")):
+            columns = self._seen[visit_id].columns
+            for load, (_, events) in enumerate(groupby(own, itemgetter("page_load")), start=1):
+                for event in events:
+                    yield {
+                        **event,
+                        **columns,
+                        "page_load": load,
+                        "event": event["kind"],
+                        "list": event["list_number"],
+                    }

@@ -26,16 +26,16 @@ def measure_columns(dataset: Dataset) -> dict[str, Measure]:
 def rows(dataset: Dataset) -> Iterator[Row]:
     design, values = dataset.design, defaultdict[str, Row](dict)
 
-    def put(row: Row, name: str, value: object) -> None:
-        if measure := design.measures.get(f"{row['step']}.{name}"):
+    def put(row: Row, name: str, value: object, table: str) -> None:
+        if (measure := design.measures.get(f"{row['step']}.{name}")) and measure.table == table:
             values[row["participant"]][_column(design, measure, design.levels_in(row))] = value
 
     for row in dataset.tasks():
         for name, value in row.items():
-            put(row, name, value)
+            put(row, name, value, "tasks")
     for row in dataset.answers():
-        put(row, row["question"], row["value"])
+        put(row, row["question"], row["value"], "answers")
     for row in dataset.scores():
-        put(row, row["construct"], row["value"])
+        put(row, row["construct"], row["value"], "scores")
     for person in dataset.participants():
         yield {**person, **values[person["participant"]]}

@@ -9,6 +9,7 @@ from analysis.reports import descriptives, fieldwork, outcomes
 from analysis.reports.pooling import Pool
 from analysis.reports.results import Results, VersionUsed
 from core.jobs import Progress
+from studies import versions
 from studies.protocol.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
@@ -38,7 +39,13 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         outcomes=compared,
         comments=descriptives.comments(design, frames),
         versions=[
-            VersionUsed(v.number, v.hash, v.catalogue.credit, int((done["version"] == v.number).sum()))
+            VersionUsed(
+                v.number,
+                v.hash,
+                v.catalogue.credit,
+                versions.load(v.pk).catalogue.data.distance_basis,
+                int((done["version"] == v.number).sum()),
+            )
             for v in dataset.versions
         ],
         software={package.name: package.version for name in _SOFTWARE for package in _installed(name)},
@@ -90,9 +97,18 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         cautions.append("The versions drew their lists from different catalogues.")
     if absent := [name for name in _primary(newest) if name not in dataset.design.measures]:
         cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
-    if filled := int((frames.tasks["fallback_items"] > 0).sum()):
+    lists = frames.lists
+    has_failed = lists["failure"].astype(bool)
+    if has_failed.any():
         cautions.append(
-            f"In {filled} of {len(frames.tasks)} lists the recommender ran short, and the list was "
+            f"For {has_failed.sum()} of {len(lists)} lists the recommender failed, and a "
+            f"fallback made the list. "
+            f"They count under their planned condition. The commonest cause: "
+            f"{lists['failure'][has_failed].mode()[0]}."
+        )
+    if filled := int(((lists["fallback_items"] > 0) & ~has_failed).sum()):
+        cautions.append(
+            f"In {filled} of {len(lists)} lists the recommender ran short, and the list was "
             "padded with much-rated items. The task tables show where."
         )
     if empty := int(frames.tasks["completed"].isna().sum()):

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis import stats
 from analysis.design import Design
 from analysis.frames import Frames, by_condition, count_of
-from analysis.reports import results
+from analysis.reports import lists, results
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
 
@@ -59,7 +59,14 @@ def tasks(design: Design, frames: Frames) -> list[results.Task]:
     for measure in _of_kind(design, "time"):
         if measure.step not in described:
             cells = [_task_cell(*group) for group in _by_condition(design, frames, measure)]
-            described[measure.step] = results.Task(measure.step, design.headings[measure.step], cells)
+            described[measure.step] = results.Task(
+                measure.step,
+                design.headings[measure.step],
+                cells,
+                lists.cells(design, frames, measure.step),
+                lists.side_by_side(frames, measure.step),
+                lists.observed(design, frames, measure.step),
+            )
     return list(described.values())
 
 

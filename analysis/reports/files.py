@@ -11,7 +11,7 @@ from django.template.loader import render_to_string
 from analysis import stats
 from analysis.design import Design
 from analysis.exports.dataset import Dataset
-from analysis.reports import charts, findings, pooling, tables
+from analysis.reports import charts, findings, list_tables, pooling, tables
 from analysis.reports.compute import compute
 from analysis.reports.results import Outcome, Results
 from core.jobs import Progress
@@ -44,6 +44,7 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
     for done, outcome in enumerate(results.outcomes if results.analysed else []):
         progress(done / len(results.outcomes), f"Drawing {outcome.name}")
         sections.append(_section(design, outcome, mark))
+    of_tasks = [section for section in sections if section["outcome"].measure.table == "tasks"]
     about_sample = [t for t in results.tallies if t.measure.step in design.screening_steps]
     return {
         "results": results,
@@ -58,7 +59,11 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
         "recruitment": tables.recruitment(design, results.recruitment),
         "sample": [tables.traits(results.traits), *(tables.tally(design, tally) for tally in about_sample)],
         "tasks": [
-            (task, tables.task(design, task), [s for s in sections if s["outcome"].measure.step == task.step])
+            (
+                task,
+                [tables.task(design, task), *list_tables.of_task(design, task)],
+                [s for s in of_tasks if s["outcome"].measure.step == task.step],
+            )
             for task in results.tasks
         ],
         "surveys": [section for section in sections if section["outcome"].measure.table != "tasks"],

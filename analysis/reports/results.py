@@ -80,10 +80,51 @@ class TaskCell:
 
 
 @dataclass(frozen=True)
+class ListCell:
+    levels: Levels
+    recommender: str
+    lists: int
+    means: dict[str, float | None]
+    distinct_items: int
+    coverage: float
+    """The items in any of these lists, over all items. It grows with the number of lists."""
+    failures: int
+    picked: int | None
+
+
+@dataclass
+class Pair:
+    recommenders: list[str]
+    pages: int
+    picks: list[int]
+    comparison: stats.Comparison
+    p_holm: float | None = None
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    pages: int
+    sides: dict[str, int]
+    """How often each side was picked."""
+    pairs: list[Pair]
+
+
+@dataclass(frozen=True)
+class ObservedCell:
+    levels: Levels
+    attempts: int
+    """Those with JavaScript."""
+    figures: dict[str, float | None]
+
+
+@dataclass(frozen=True)
 class Task:
     step: str
     prompt: str
     cells: list[TaskCell]
+    lists: list[ListCell]
+    side_by_side: SideBySide | None
+    observed: list[ObservedCell]
 
 
 @dataclass(frozen=True)
@@ -140,6 +181,7 @@ class VersionUsed:
     number: int
     hash: str
     catalogue: str
+    distance: str | None
     completed: int
 
 

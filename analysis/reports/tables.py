@@ -1,6 +1,9 @@
 """The report's tables, as rows of text."""
 
 from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from django.utils.text import Truncator
 
 from analysis import stats
 from analysis.design import Design
@@ -115,7 +118,11 @@ def design_of(version: ProtocolVersion, quality: Quality) -> Table:
                 Row(f"{factor.title or factor.key}: {level.title or level.key}", [], note=sets or "–")
             )
     for spec in protocol.recommenders:
-        settings = "; ".join(f"{k}: {v}" for k, v in spec.model_dump(exclude={"key"}).items())
+        # An address may hold a token.
+        values = spec.model_dump(exclude={"key"}) | (
+            {"url": urlsplit(spec.calls()).hostname} if spec.calls() else {}
+        )
+        settings = "; ".join(f"{k}: {Truncator(str(v)).chars(200)}" for k, v in values.items())
         rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({settings})"))
     for placed in protocol.placed_steps():
         settings = _settings(placed.step)

@@ -82,6 +82,8 @@ def _named(members: list[Member], kind: str, place: Given) -> Member | None:
     stems, whole_name = _NAMES[kind]
     found = [m for m in _tables(members) if PurePosixPath(m.file_name.lower()).stem in stems]
     found += [m for m in members if m.file_name.lower() == whole_name]
+    if kind == "ratings" and not found:
+        found = [member for member in _tables(members) if "rating" in member.file_name.lower()]
     if len(found) > 1:
         raise InputError(f"{place} holds more than one table of {kind}: {', '.join(m.name for m in found)}.")
     return found[0] if found else None

@@ -52,4 +52,7 @@ def _terms(given: files.Given) -> str:
                 return found[1].strip()
             if not member.file_name.lower().endswith(".html"):
                 return text.strip()
-    return "Its terms are in the README on its page at https://grouplens.org/datasets/movielens/. Read them before use."
+    return (
+        "Its terms are in the README on its page at "
+        "https://grouplens.org/datasets/movielens/. Read them before use."
+    )

@@ -119,7 +119,10 @@ def _parse(
     if unknown:
         reason = f"name an item that is not in the catalogue, such as {first_unknown[1]!r},"
         warning = _left_out(sheet, unknown.total(), first_unknown[0], reason)
-        warning += f" The other {len(lines):,} row(s) name {len(np.unique(rows.items)):,} of its {len(keys):,} items."
+        warning += (
+            f" The other {len(lines):,} row(s) name {len(np.unique(rows.items)):,} of "
+            f"its {len(keys):,} items."
+        )
         if near := sum(
             n for key, n in unknown.items() if join.find(identifier(key.strip()), True) != _UNKNOWN
         ):
@@ -179,7 +182,8 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
     if zeros == "unrated" or (zeros == "auto" and are_unrated):
         if zeros == "auto":
             rows.warnings.append(
-                f"{sheet.name}: {counts[0]:,} of {counts.sum():,} ratings are 0, which was taken to mean used but "
+                f"{sheet.name}: {counts[0]:,} of {counts.sum():,} ratings are 0, which "
+                f"was taken to mean used but "
                 "not rated. If 0 is the lowest rating, say so (--zeros rating)."
             )
         rows.values = np.where(rows.values == 0, np.nan, rows.values)
@@ -196,8 +200,10 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
         if is_stray.any():
             raise sheet.error(
                 rows.lines[is_stray][0],
-                f"the rating {rows.values[is_stray][0]:g} is far outside the usual {low:g} to {high:g}, and would "
-                "distort the scale; mend it, or say whether the feedback is explicit or implicit (--feedback)",
+                f"the rating {rows.values[is_stray][0]:g} is far outside the usual "
+                f"{low:g} to {high:g}, and would "
+                "distort the scale; mend it, or say whether the feedback is explicit "
+                "or implicit (--feedback)",
             )
 
 

@@ -112,7 +112,7 @@ class Recommender(ABC, Generic[S]):
         return [Recommendation(int(item), float(scores[item])) for item in top]
 
     def checked(self, query: Query) -> list[Recommendation]:
-        """What `rank` gives or, if that fails or breaks the rules, a list that says why. No tester is stuck."""
+        """What `rank` gives or, if that fails or breaks the rules, a list that says why."""
         try:
             return self._valid(list(self.rank(query))[: query.length], query)
         except RecommenderError as error:

@@ -8,7 +8,7 @@ from catalogues.specs import EaseSpec
 class Ease(Recommender[EaseSpec]):
     """Steck's (2019) model: score(i) = the sum over rated items j of (stars(j) - 3) * B(j, i).
 
-    With P the inverse of X'X + regularisation * I over likes X, B(j, i) = -P(j, i) / P(i, i), and B(i, i) = 0.
+    With P the inverse of X'X + regularisation * I over likes X, B(j, i) = -P(j, i) / P(i, i) and B(i, i) = 0.
     """
 
     spec_class = EaseSpec

@@ -1,6 +1,5 @@
 """Words for why an item is in a list. A rated item is named only if it did raise that item's score."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,11 +13,8 @@ from catalogues.recommenders.base import (
     Recommendation,
     Recommender,
 )
+from catalogues.specs import PLACEHOLDER
 from core.tables.cells import storable
-
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
-NEEDING_INFLUENCES = ("because", "shared")
-PLACEHOLDERS = (*NEEDING_INFLUENCES, "title", "raters", "users")
 
 _NAMED = 2
 _SHARED = 3
@@ -77,7 +73,7 @@ class _Why:
         return [(name, value) for name, values in lists for value in values if isinstance(value, str)]
 
     def _shared(self) -> tuple[str, int] | None:
-        """What the item has in common with the liked item that added most to it, among those that have anything."""
+        """What it has in common with a liked item: of those that have anything, the one that added most."""
         own = self._values(self._entry.item)
         for item in self._liked:
             if common := [value for name, value in own if (name, value) in self._values(item)][:_SHARED]:

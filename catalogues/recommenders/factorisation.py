@@ -44,7 +44,7 @@ def _item_factors(
 
 
 class ExplicitMf(Recommender[ExplicitMfSpec]):
-    """stars(i) = mean + bias(tester) + bias(i) + factors(tester) . factors(i), for items that have ratings."""
+    """stars(i) = mean + bias(tester) + bias(i) + factors(tester) . factors(i), for items with ratings."""
 
     spec_class = ExplicitMfSpec
 

@@ -45,7 +45,7 @@ class Dates:
         self._known: dict[tuple[str, bool], float | None] = {}
 
     def read(self, line: int, cell: str, place: int) -> float:
-        """Seconds since 1970, or NaN for an empty cell. `corrections` may change the value at this `place`."""
+        """Seconds since 1970, or NaN for an empty cell. `corrections` may change the value at `place`."""
         if len(cell) in (9, 10) and cell.isdecimal():
             return float(cell)
         if cells.is_missing(cell):

@@ -178,7 +178,7 @@ class Sheet(_Reader):
         widths = Counter(len(row) for row in rows if len(row) > 1)
         names = max((self._names(row) for row in rows[:_LINES_ABOVE_HEADER] if len(row) > 1), default=0)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
-        # Commas and bars also stand inside cells, so a split that leaves a rarer separator in them loses a tie.
+        # Commas and bars also stand inside cells, so a split that leaves a rarer separator loses a tie.
         is_alone = not any("\t" in cell or ";" in cell or "::" in cell for row in rows for cell in row)
         return (names if names > 1 else 0), count, width + 1_000 * is_alone
 
@@ -194,7 +194,7 @@ class Sheet(_Reader):
         return next(place for place, row in enumerate(rows) if _filled(row) >= min(fullest, 2))
 
     def rows(self, needed: int) -> Rows:
-        """Each row's line and cells, not stripped. Short rows are filled up if they have the `needed` cells."""
+        """Each row's line and cells, not stripped. A short row with the `needed` cells is filled up."""
         return self._rows(needed)
 
 

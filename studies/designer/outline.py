@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 from django.utils.text import Truncator, capfirst
 from pydantic.fields import FieldInfo
 
-from core.specs import Location, Spec, Typed
+from core.specs import Late, Location, Spec, Typed, marker
 from studies.protocol.document import Protocol
 
 ROOT_PATH = "basics"
@@ -27,7 +27,7 @@ def title_of(name: str, field: FieldInfo) -> str:
 
 
 def plain_fields(kind: type[Spec]) -> dict[str, FieldInfo]:
-    fields = kind.document_fields().items()
+    fields = sorted(kind.document_fields().items(), key=lambda pair: marker(pair[1], Late) is not None)
     return {name: field for name, field in fields if name not in _FIXED and not _spec_in(field.annotation)}
 
 

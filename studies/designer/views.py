@@ -43,6 +43,7 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         outline=outline,
         blocking=linked(blocking),
         advice=[] if blocking else linked(publishing.advice(protocol)),
+        takes_lists=any(spec.takes_uploads for spec in protocol.recommenders),
         has_changes=publishing.has_changes(study),
         versions=study.versions.defer("text").select_related("catalogue", "published_by").reverse(),
     )

@@ -12,7 +12,7 @@ from studies.models.participants import (
     State,
     Transition,
 )
-from studies.models.studies import Membership, PinnedModel, ProtocolVersion, Study
+from studies.models.studies import Membership, PinnedModel, ProtocolVersion, Study, UploadedList
 
 __all__ = [
     "OPEN_STATES",
@@ -37,5 +37,6 @@ __all__ = [
     "State",
     "Study",
     "Transition",
+    "UploadedList",
     "Visit",
 ]

@@ -24,6 +24,10 @@ class Visit(models.Model):
     wave = models.PositiveSmallIntegerField(default=1)
     period = models.PositiveSmallIntegerField(null=True, help_text="Which repeat of its block, from 1.")
     levels = models.JSONField(default=dict, help_text="The level of each factor that applies here.")
+    variant = models.CharField(max_length=64, blank=True, default="")
+    sides = models.CharField(max_length=200, blank=True, default="", help_text="Recommenders, left to right.")
+    is_practice = models.BooleanField(default=False)
+    draft = models.JSONField(null=True, help_text="Ratings and places on a page that is not sent yet.")
     shown_at = models.DateTimeField()
     submitted_at = models.DateTimeField(null=True)
     active_ms = models.PositiveBigIntegerField(null=True, help_text="Visible time by the browser's clock.")
@@ -53,6 +57,10 @@ class Slate(models.Model):
     )
     profile = models.JSONField(default=list, help_text="The [item key, stars] pairs that it was made from.")
     latency_ms = models.FloatField(null=True)
+    settings = models.JSONField(default=dict, help_text="The tester's sliders, or what they searched for.")
+    failure = models.TextField(blank=True, default="", help_text="Why a fallback made the list, if one did.")
+    is_picked = models.BooleanField(default=False, help_text="Preferred to the lists beside it.")
+    shown_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["visit", "number"], name="one_slate")]
@@ -61,6 +69,7 @@ class Slate(models.Model):
 class Impression(models.Model):
     slate = models.ForeignKey(Slate, on_delete=models.CASCADE, related_name="impressions", db_index=False)
     rank = models.PositiveSmallIntegerField()
+    source_rank = models.PositiveSmallIntegerField(null=True, help_text="Its rank by the recommender.")
     item = models.ForeignKey(Item, on_delete=models.PROTECT, related_name="+", db_index=False)
     score = models.FloatField(null=True)
     explanation = models.TextField(blank=True, help_text="As shown; empty if none was.")
@@ -73,13 +82,18 @@ class Impression(models.Model):
 class Judgement(models.Model):
     class Kind(models.TextChoices):
         RATING = "rating"
-        CHOICE = "choice"
+        FIRST_RATING = "first_rating"
+        CHOICE = "choice", "Chosen"
+        PLACE = "place"
+        UNSEEN = "unseen", "Not seen"
+        SEEN = "seen", "Known already"
 
     impression = models.ForeignKey(
         Impression, on_delete=models.CASCADE, related_name="judgements", db_index=False
     )
     kind = models.CharField(max_length=16, choices=Kind)
-    value = models.FloatField(null=True)
+    value = models.FloatField(null=True, help_text="Stars or a place. A rating without one is no opinion.")
+    made_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["impression", "kind"], name="one_judgement")]
@@ -89,10 +103,13 @@ class Event(models.Model):
     """Something that the browser noticed. No main outcome depends on it."""
 
     visit = models.ForeignKey(Visit, on_delete=models.CASCADE, related_name="events", db_index=False)
-    page_load = models.PositiveIntegerField()
+    page_load = models.PositiveIntegerField(help_text="Higher for each later load of the page.")
     sequence = models.PositiveIntegerField()
     kind = models.CharField(max_length=32)
     item = models.CharField(max_length=200, blank=True)
+    value = models.CharField(max_length=200, blank=True, default="")
+    list_number = models.PositiveSmallIntegerField(null=True)
+    received_at = models.DateTimeField(null=True, help_text="By the server's clock.")
     milliseconds = models.PositiveBigIntegerField(help_text="Since this page load, by the browser's clock.")
 
     class Meta:

@@ -117,3 +117,16 @@ class PinnedModel(models.Model):
     version = models.ForeignKey(ProtocolVersion, on_delete=models.CASCADE, related_name="pinned_models")
     recommender = models.CharField(max_length=64)
     model = models.ForeignKey(FittedModel, on_delete=models.PROTECT, related_name="+")
+
+
+class UploadedList(models.Model):
+    """A list for a fixed recommender. Unlike a version it may be replaced: what was shown is stored apart."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="uploaded_lists", db_index=False)
+    recommender = models.CharField(max_length=64)
+    person = models.CharField(max_length=64, blank=True, help_text="A digest of their id; empty for anybody.")
+    levels = models.JSONField(default=dict, help_text="The levels that a visit must have.")
+    entries = models.JSONField(help_text="The [item key, explanation] pairs, best first.")
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "person"], name="lists_by_person")]

@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
 
@@ -26,3 +26,16 @@ def emptiest(weights: Mapping[str, Fraction], tallies: Iterable[Counter[str]], t
         return [*((tally[key] + Fraction(1, 2)) / weights[key] for tally in counts), ties.random()]
 
     return min(weights, key=fill)
+
+
+def emptiest_order(
+    parts: Mapping[str, Sequence[str]], tallies: Sequence[Counter[str]], ties: random.Random
+) -> str:
+    """The least used order. Of equals, that whose parts are least used, which keeps each part even."""
+    by_part = []
+    for tally in tallies:
+        uses = Counter[str]()
+        for order, count in tally.items():
+            uses.update(dict.fromkeys(parts.get(order, ()), count))
+        by_part.append(Counter({order: sum(uses[part] for part in own) for order, own in parts.items()}))
+    return emptiest(dict.fromkeys(parts, Fraction(1)), [tallies[0], *by_part], ties)

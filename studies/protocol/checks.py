@@ -8,7 +8,7 @@ from itertools import chain
 from pydantic import ValidationError
 
 from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
-from studies.protocol import compatibility, conditions, fieldwork_checks
+from studies.protocol import compatibility, conditions, fieldwork_checks, recommender_checks
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
@@ -28,7 +28,7 @@ def blocking(
     references = References(protocol, installation)
     found = chain(
         _parts(protocol, references),
-        _recommenders(protocol),
+        recommender_checks.blocking(protocol, references),
         _factors(protocol),
         _flow(protocol),
         fieldwork_checks.blocking(protocol, references),
@@ -47,10 +47,8 @@ def advice(protocol: Protocol) -> list[Problem]:
             message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
             found.append(Problem(("factors", index), message))
     for placed in protocol.placed_steps():
-        for key in (key for step in _variants(protocol, placed) for key in step.recommenders()):
-            if not has_ratings and _needs_ratings(protocol, key):
-                message = f"{key!r} needs ratings, but no step before this one collects any"
-                found.append(Problem(placed.location, message))
+        for step in _variants(protocol, placed):
+            found += recommender_checks.advice(protocol, placed.location, step, has_ratings)
         has_ratings |= placed.step.collects_ratings
     found += _variables_inside_texts(protocol)
     found += fieldwork_checks.advice(protocol)
@@ -111,25 +109,6 @@ def _unknown_names(location: Location, part: Spec, references: References) -> It
                 yield Problem(here, f"no {pick.kind} is chosen")
 
 
-def _recommenders(protocol: Protocol) -> Iterator[Problem]:
-    for index, spec in enumerate(protocol.recommenders):
-        if spec.key in _bases(protocol, spec.key):
-            yield Problem(("recommenders", index), f"{spec.key!r} ends up building on itself")
-
-
-def _bases(protocol: Protocol, key: str) -> set[str]:
-    specs = protocol.recommenders_by_key()
-    found, waiting = set[str](), set(specs[key].builds_on())
-    while waiting := (waiting & specs.keys()) - found:
-        found |= waiting
-        waiting = {base for name in waiting for base in specs[name].builds_on()}
-    return found
-
-
-def _needs_ratings(protocol: Protocol, key: str) -> bool:
-    return any(protocol.recommenders_by_key()[name].needs_ratings() for name in {key, *_bases(protocol, key)})
-
-
 def _factors(protocol: Protocol) -> Iterator[Problem]:
     repeated = {key for placed in protocol.placed_steps() for key in placed.within}
     setters: dict[str, str] = {}
@@ -156,6 +135,8 @@ def _flow(protocol: Protocol) -> Iterator[Problem]:
                 "a study opens with consent, text or survey steps, and its consent and screeners "
                 "come before any other kind",
             )
+        if not step.is_shown({}):
+            yield Problem(("steps", index, "show"), "every tester sees the steps before they have a place")
         for field in step.variables():
             yield Problem(("steps", index, field), "this step comes before a tester has a condition")
 
@@ -165,8 +146,14 @@ def _size(protocol: Protocol) -> list[Problem]:
     if count > MAX_CONDITIONS:
         return [Problem(("factors",), f"these make {count:,} conditions; the limit is {MAX_CONDITIONS}")]
     count = math.prod(len(conditions.square(protocol, keys)) for keys in conditions.repeated_sets(protocol))
+    count *= math.prod(size for _, size in conditions.rotations(protocol))
     if count > MAX_ORDERS:
-        return [Problem(("factors",), f"the blocks need {count:,} orders; the limit is {MAX_ORDERS:,}")]
+        return [
+            Problem(
+                ("factors",),
+                f"the blocks, variants and sides need {count:,} orders; the limit is {MAX_ORDERS:,}",
+            )
+        ]
     return []
 
 
@@ -217,5 +204,6 @@ def _variant_problems(placed: Placed, values: dict[str, str], references: Refere
     if not step.variables():
         yield from _at(placed.location, step.problems())
         yield from _unknown_names(placed.location, step, references)
+        yield from recommender_checks.untrue_explanations(references.protocol, placed.location, step)
         if references.items:
             yield from _at(placed.location, step.catalogue_problems(references.items))

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
-from typing import TypedDict
+from operator import itemgetter
+from typing import NotRequired, TypedDict
 
 from studies.protocol.apportionment import exact
 from studies.protocol.document import Factor, Protocol
@@ -14,8 +17,23 @@ from studies.protocol.document import Factor, Protocol
 Levels = dict[str, str]
 """A level's key for each factor."""
 
-Order = dict[tuple[str, ...], list[Levels]]
-"""For each set of within factors that a block repeats for, the sequence of their levels."""
+Rotation = tuple[str, int]
+"""A field of a visit and the number of its values. Steps that have the same one turn together."""
+
+
+@dataclass(frozen=True)
+class Order:
+    sequences: dict[tuple[str, ...], list[Levels]]
+    """For each set of within factors that a block repeats for, the sequence of their levels."""
+    offsets: dict[Rotation, int]
+    """Where each rotation starts."""
+
+    def parts(self) -> list[str]:
+        """A name for each thing that is balanced."""
+        sequences = (json.dumps(sequence, sort_keys=True) for sequence in self.sequences.values())
+        return sorted(
+            [*sequences, *(f"{field} {at} of {size}" for (field, size), at in self.offsets.items())]
+        )
 
 
 class PlannedStep(TypedDict):
@@ -23,6 +41,8 @@ class PlannedStep(TypedDict):
     levels: Levels
     period: int | None
     wave: int
+    variant: NotRequired[str]
+    sides: NotRequired[str]
 
 
 def cell_id(levels: Levels) -> str:
@@ -31,7 +51,7 @@ def cell_id(levels: Levels) -> str:
 
 
 def order_id(order: Order) -> str:
-    return _digest("".join(sorted(json.dumps(sequence, sort_keys=True) for sequence in order.values())))
+    return _digest("".join(order.parts()))
 
 
 def _digest(text: str) -> str:
@@ -80,16 +100,26 @@ def square(protocol: Protocol, keys: tuple[str, ...]) -> list[list[int]]:
     return rows[:count] if all(factor.orders == "latin" for factor in factors) else rows
 
 
+def rotations(protocol: Protocol) -> list[Rotation]:
+    every = (placed.step.rotations() for placed in protocol.placed_steps())
+    return list(dict.fromkeys((field, len(values)) for own in every for field, values in own.items()))
+
+
 def orders(protocol: Protocol) -> dict[str, Order]:
     """Every order by id. Blocks that repeat for the same factors share one sequence."""
     sets = repeated_sets(protocol)
     squares = [[[levels[i] for i in row] for row in square(protocol, keys)] for keys, levels in sets.items()]
-    every = (dict(zip(sets, rows, strict=True)) for rows in product(*squares))
+    turning = rotations(protocol)
+    every = (
+        Order(dict(zip(sets, rows, strict=True)), dict(zip(turning, offsets, strict=True)))
+        for rows in product(*squares)
+        for offsets in product(*(range(size) for _, size in turning))
+    )
     return {order_id(order): order for order in every}
 
 
 def order_in_words(protocol: Protocol, order: Order) -> str:
-    return "; ".join(" > ".join(map(protocol.condition, sequence)) for sequence in order.values())
+    return "; ".join(" > ".join(map(protocol.condition, sequence)) for sequence in order.sequences.values())
 
 
 def opening_plan(protocol: Protocol) -> list[PlannedStep]:
@@ -102,15 +132,22 @@ def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> l
     wave, breaks = 1, {step.key for step in protocol.waves()}
     for section in list(protocol.sections())[len(plan) :]:
         wave += section[0].step.key in breaks
-        repeats = order.get(section[0].within)
+        repeats = order.sequences.get(section[0].within)
         for period, within in enumerate(repeats or [{}], start=1):
-            plan += [
-                {
-                    "step": each.step.key,
-                    "levels": {**between, **within},
-                    "period": period if repeats else None,
-                    "wave": wave,
-                }
-                for each in section
-            ]
+            levels = {**between, **within}
+            for step in (each.step for each in section if each.step.is_shown(protocol.values(levels))):
+                page = PlannedStep(
+                    step=step.key, levels=levels, period=period if repeats else None, wave=wave
+                )
+                for field, values in step.rotations().items():
+                    turn = order.offsets[field, len(values)] + period - 1
+                    page[field] = values[turn % len(values)]  # type: ignore[literal-required]
+                plan.append(page)
     return plan
+
+
+def pages(plan: Sequence[PlannedStep], wave: int) -> range:
+    """The positions of a wave's pages."""
+    return range(
+        bisect_left(plan, wave, key=itemgetter("wave")), bisect_right(plan, wave, key=itemgetter("wave"))
+    )

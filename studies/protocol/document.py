@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
-from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec
+from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
+from studies.protocol import tasks  # noqa: F401 - importing it registers its types of step
 from studies.protocol.measures import Measure
 from studies.protocol.questions import Questionnaire, QuestionSpec
 from studies.protocol.recruitment import Recruitment
@@ -196,6 +197,24 @@ class Protocol(Spec):
 
     def condition(self, levels: Mapping[str, str]) -> str:
         return condition_key(self.factors, levels)
+
+    def levels_named(self, condition: str) -> dict[str, str]:
+        """The levels in a condition's key, or in part of one. FACTOR=LEVEL says whose level is meant."""
+        levels = {}
+        for part in filter(None, map(str.strip, condition.split("/"))):
+            factor, _, key = (text.strip() for text in part.rpartition("="))
+            owners = [
+                f for f in self.factors if factor in ("", f.key) and any(x.key == key for x in f.levels)
+            ]
+            if not owners:
+                known = [level.key for each in self.factors for level in each.levels]
+                raise ValueError(f"there is no level called {part!r}; {suggestion(key, known)}")
+            if len(owners) > 1 or owners[0].key in levels:
+                raise ValueError(
+                    f"{condition!r} is not one condition; write each part like {owners[0].key}={key}"
+                )
+            levels[owners[0].key] = key
+        return levels
 
     def measures(self) -> list[Measure]:
         questionnaires = self.questionnaires_by_key()

@@ -1,7 +1,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-MeasureKind = Literal["number", "binary", "time", "category", "text"]
+MeasureKind = Literal["number", "binary", "time", "category", "text", "label"]
+"""A label is only exported."""
 
 
 @dataclass(frozen=True)

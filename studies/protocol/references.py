@@ -20,6 +20,8 @@ class Installation:
     """The other studies that this one's team can open."""
     refusal: Callable[[str], str | None] = lambda url: None
     """Why the server may not call an address, if it may not."""
+    feedback: Mapping[str, str] = field(default_factory=dict)
+    """Whether each catalogue's ratings are `explicit`, `implicit` or `none`."""
 
 
 class References:

@@ -8,10 +8,9 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_serializer, field_validator
 
 from core.registry import Registry
-from core.specs import Blank, Keyed, Line, Markdown, Pick, Problem, Typed, marker
+from core.specs import Blank, Keyed, Late, Line, Markdown, Pick, Problem, Typed, marker
 from studies.protocol.measures import Measure
 from studies.protocol.questions import Questionnaire
-from studies.protocol.rules import ItemRule, all_hold
 
 VARIABLE_PATTERN = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
 MARKDOWN_HELP = "Markdown works here: **bold**, lists and links."
@@ -24,6 +23,14 @@ class Bindable:
 
 class Variable(str):
     """`$name`, which a factor's level gives a value."""
+
+
+Show = Annotated[
+    bool,
+    Bindable(),
+    Late(),
+    Field(title="Show this step", description="With a $variable, only some conditions have it."),
+]
 
 
 class StepSpec(Typed, Keyed):
@@ -60,6 +67,28 @@ class StepSpec(Typed, Keyed):
             return self
         read = {field: Blank.if_blank(value) for field, value in bound.items()}
         return self.model_validate({**self.model_dump(), **read})
+
+    def is_shown(self, values: Mapping[str, str]) -> bool:
+        """Whether a condition that sets these variables has the step."""
+        show = getattr(self, "show", True)
+        if isinstance(show, Variable):
+            return (
+                self.resolved(values).is_shown({})
+                if values.keys() >= set(self.variables().values())
+                else True
+            )
+        return bool(show)
+
+    def rotations(self) -> dict[str, list[str]]:
+        """For each field of a visit that is balanced apart from the conditions, the values that it takes."""
+        return {}
+
+    def in_variant(self, key: str) -> Self:
+        return self
+
+    def names_ratings(self) -> bool:
+        """Whether its explanations must name the ratings behind an item."""
+        return False
 
     def decides_admission(self) -> bool:
         """Testers get their place and condition after the last such step."""
@@ -100,8 +129,11 @@ class TextSpec(StepSpec, name="text"):
 
     title: Annotated[Line, Bindable()] = Field("", description="The heading. Empty means the study's title.")
     text: Annotated[Markdown, Bindable()] = Field("", description=MARKDOWN_HELP)
+    show: Show = True
 
     def problems(self) -> Iterator[Problem]:
+        if self.show is not True and not self.may_repeat:
+            yield Problem(("show",), "every tester is debriefed; use a $variable for the text instead")
         if not self.text.strip():
             yield Problem(("text",), "the step has no text")
 
@@ -141,6 +173,7 @@ class SurveySpec(StepSpec, name="survey"):
     title: Annotated[Line, Bindable()] = Field("A few questions", description="The heading.")
     questionnaire: Annotated[Line, Pick("questionnaire")] = ""
     screener: bool = Field(False, description="Eligibility rules and quotas use these answers.")
+    show: Show = True
 
     def decides_admission(self) -> bool:
         return self.screener
@@ -151,78 +184,6 @@ class SurveySpec(StepSpec, name="survey"):
     def measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
         if questionnaire := self.asks(questionnaires):
             yield from questionnaire.measures(self.key)
-
-
-class ElicitSpec(StepSpec, name="elicit"):
-    """The tester gives stars to well-known items, so that lists can be made for them."""
-
-    label = "Rate items"
-    collects_ratings = True
-
-    prompt: Annotated[Line, Bindable()] = "Rate the ones that you know"
-    min_items: Annotated[int, Bindable()] = Field(5, ge=1, le=100, title="Ratings needed")
-    length: Annotated[int, Bindable()] = Field(
-        18, ge=1, le=100, title="Items offered at a time", description="The tester can ask for more."
-    )
-    pool: int = Field(
-        100, ge=1, le=100_000, description="Items are drawn by chance from this many of the most rated."
-    )
-
-    def catalogue_problems(self, items: list[dict[str, Any]]) -> Iterator[Problem]:
-        if self.min_items > len(items):
-            yield Problem(("min_items",), f"the catalogue has only {len(items)} items")
-
-
-class ChooseSpec(StepSpec, name="choose"):
-    """A timed task: the tester picks one item from a recommender's list."""
-
-    label = "Choose an item"
-
-    prompt: Annotated[Line, Bindable()] = Field("Pick one.", description="The task, as the tester reads it.")
-    recommender: Annotated[Line, Pick("recommender"), Bindable()] = ""
-    length: Annotated[int, Bindable()] = Field(10, ge=1, le=100, title="Items in the list")
-    explain: Annotated[bool, Bindable()] = Field(False, title="Say why each item is recommended")
-    allow_repeats: Annotated[bool, Bindable()] = Field(
-        False, title="Allow items that the tester has rated or been shown"
-    )
-    allow_give_up: Annotated[bool, Bindable()] = Field(False, title="Let the tester give up")
-    time_limit_seconds: Annotated[int | None, Bindable()] = Field(
-        None, ge=1, le=86_400, title="Time limit in seconds"
-    )
-    correct: list[ItemRule] = Field(
-        [],
-        title="Answer key",
-        description="A choice is correct if it meets every rule. None for a free choice.",
-    )
-
-    def recommenders(self) -> list[str]:
-        return [self.recommender]
-
-    def heading(self) -> str:
-        return "" if isinstance(self.prompt, Variable) else self.prompt
-
-    def time_limit(self) -> int | None:
-        return self.time_limit_seconds
-
-    def measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
-        def measure(name: str, title: str, kind: Any, coding: str, **more: Any) -> Measure:
-            return Measure(self.key, name, title, kind, "tasks", coding, **more)
-
-        can_fail = bool(self.allow_give_up or self.time_limit_seconds)
-        yield measure(
-            "completed", "Completion", "binary", "1 chose an item, 0 did not", is_detail=not can_fail
-        )
-        if self.correct:
-            yield measure(
-                "correct", "Accuracy", "binary", "1 met the answer key, 0 did not", given="solvable"
-            )
-        yield measure("seconds", "Time", "time", "Server time from first display to submit")
-        yield measure("active_seconds", "Visible time", "time", "The browser's visible time", is_detail=True)
-        yield measure("chosen_rank", "Rank chosen", "number", "1 is the top of the list", is_detail=True)
-
-    def catalogue_problems(self, items: list[dict[str, Any]]) -> Iterator[Problem]:
-        if not any(all_hold(self.correct, item) for item in items):
-            yield Problem(("correct",), "no item in the catalogue meets this answer key")
 
 
 def _listed(value: Any) -> Any:

@@ -10,6 +10,7 @@ from django.db.models import F, Q, QuerySet, Sum
 
 from studies import versions
 from studies.models import Exclusion, Participant, Study, Visit
+from studies.protocol import conditions
 from studies.protocol.safeguards import Quality
 
 _FEWEST_FOR_MEDIAN = 10
@@ -77,10 +78,10 @@ def _hidden(people: QuerySet[Participant], quality: Quality) -> _Found:
     if not quality.max_hidden_seconds:
         return
     long = _visits(people).filter(hidden_ms__gt=min(1000 * quality.max_hidden_seconds, 2**53))
-    rows = long.values_list("participant", "participant__version", "wave", "position", "step", "hidden_ms")
-    for person, version, wave, position, step, hidden in rows:
+    rows = long.values_list("participant", "participant__version", "position", "step", "hidden_ms")
+    for person, version, position, step, hidden in rows:
         # A sitting's first page is often opened in a tab for later, which is no fault.
-        if position != versions.load(version).pages(wave).start:
+        if position and all(step != wave.key for wave in versions.load(version).waves.values()):
             yield person, Flag("hidden_tab", f"hidden for {(hidden or 0) / 1000:.0f} s", step)
 
 
@@ -96,7 +97,9 @@ def _speeding(people: QuerySet[Participant], quality: Quality) -> _Found:
     )
     groups = defaultdict[tuple[int, str], dict[int, float]](dict)
     for person, version, cell, time in rows.annotate(time=Sum(F("submitted_at") - F("shown_at"))):
-        groups[len(versions.load(version).pages(1)), cell][person] = time.total_seconds()
+        groups[len(conditions.pages(versions.load(version).usual_plan, 1)), cell][person] = (
+            time.total_seconds()
+        )
     for times in groups.values():
         usual = median(times.values()) if len(times) >= _FEWEST_FOR_MEDIAN else 0
         least = max(quality.min_seconds, usual * quality.min_percent_of_median / 100)

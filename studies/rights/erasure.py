@@ -9,7 +9,7 @@ from django.db.models.functions import Coalesce
 
 from core import clock, mail
 from core.registry import Registry
-from studies import admission, places
+from studies import admission, places, uploaded_lists
 from studies.models import (
     Contact,
     Delivery,
@@ -23,6 +23,7 @@ from studies.models import (
 
 COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
 """Each removes what it holds of a participant, inside the transaction that erases them."""
+COPIES.add("uploaded lists", uploaded_lists.erase)
 
 _NEVER_TOOK_PART = (State.DECLINED, State.SCREENED_OUT)
 

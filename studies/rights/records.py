@@ -51,7 +51,7 @@ def consent_text(participant: Participant) -> str:
 def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, object]]]]:
     version = versions.load(participant.version_id)
     for visit in participant.visits.order_by("position"):
-        spec = version.step(visit.step, visit.levels)
+        spec = version.step(visit.step, visit.levels, visit.variant)
         yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).given())
 
 
@@ -75,7 +75,9 @@ def everything(participant: Participant) -> dict[str, Any]:
                 "milliseconds_visible": visit.active_ms,
                 "milliseconds_hidden": visit.hidden_ms,
                 "answers": [{"asked": asked, "answer": answer} for asked, answer in given],
-                "browser_events": list(visit.events.order_by("pk").values("kind", "item", "milliseconds")),
+                "browser_events": list(
+                    visit.events.order_by("pk").values("kind", "item", "value", "milliseconds")
+                ),
             }
             for visit, given in pages(participant)
         ],

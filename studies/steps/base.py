@@ -37,6 +37,8 @@ class StepType(Generic[S]):
 
     spec_class: ClassVar[type[StepSpec]]
     template: ClassVar[str]
+    keeps_drafts: ClassVar[bool] = False
+    """Whether the page's script may store its choice fields before they are sent."""
 
     def __init__(self, spec: S, version: Published, visit: Visit, now: datetime) -> None:
         self.spec, self.version, self.visit, self.now = spec, version, visit, now
@@ -52,6 +54,18 @@ class StepType(Generic[S]):
 
     def context(self, form: forms.Form) -> dict[str, Any]:
         return {}
+
+    def shows_linked_pictures(self) -> bool:
+        return False
+
+    @property
+    def is_over(self) -> bool:
+        """Whether its time has run out."""
+        return False
+
+    def frame_origin(self) -> str:
+        """Where the page that it embeds comes from."""
+        return ""
 
     def is_outdated(self, data: QueryDict) -> bool:
         """Whether the page has changed since this form was shown."""

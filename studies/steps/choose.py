@@ -1,92 +1,97 @@
-import math
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
-from catalogues.models import Item
-from studies import slates
 from studies.models import Impression, Judgement, Visit
-from studies.protocol.rules import all_hold
-from studies.protocol.steps import ChooseSpec
-from studies.steps.base import Conclusion, StepType
+from studies.protocol.tasks import ChooseSpec
+from studies.steps import controls
+from studies.steps.base import Conclusion
+from studies.steps.task import MAX_LISTS, TaskForm, TaskStep
 
 
-class _ChoiceForm(forms.Form):
-    def __init__(self, data: QueryDict | None, impressions: list[Impression], outcome: str) -> None:
-        super().__init__(data)
-        self.outcome, self._impressions = outcome, {shown.item.key: shown for shown in impressions}
-        self.fields["item"] = forms.ChoiceField(
-            label="",
-            choices=[(key, key) for key in self._impressions],
-            required=outcome == Visit.Outcome.COMPLETED,
-            error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose one from the list."),
+def _how_many(fewest: int, most: int) -> str:
+    return "one" if most == 1 else str(most) if fewest == most else f"from {fewest} to {most}"
+
+
+class _ChoiceForm(TaskForm):
+    def __init__(self, data: QueryDict | None, step: "ChooseStep", action: str) -> None:
+        super().__init__(data, step.outcome(action))
+        self._offered = {shown.item.key: shown for shown in step.current}
+        self.updates = self.counts and action == "update" and step.spec.has_controls
+        self.takes_several = step.spec.most_choices > 1
+        self._fewest, self._most = (
+            min(n, len(self._offered)) for n in (step.spec.min_choices, step.spec.most_choices)
         )
+        self.instruction = f"Choose {_how_many(self._fewest, self._most)} from the list."
+        self.fields["item"] = forms.MultipleChoiceField(
+            label="",
+            choices=[(key, key) for key in self._offered],
+            required=False,
+            error_messages={"invalid_choice": self.instruction},
+        )
+        self.fields.update({slider.name: slider.field() for slider in step.sliders})
+
+    def clean_item(self) -> list[str]:
+        keys = list(dict.fromkeys(self.cleaned_data["item"]))
+        if self.counts and not self.updates and not self._fewest <= len(keys) <= self._most:
+            raise forms.ValidationError(self.instruction + f" You have chosen {len(keys)}." * bool(keys))
+        return keys
 
     @property
-    def chosen(self) -> Impression | None:
-        """Only a choice made in time, and not given up, counts."""
-        return (
-            self._impressions[self.cleaned_data["item"]] if self.outcome == Visit.Outcome.COMPLETED else None
-        )
+    def chosen(self) -> list[Impression]:
+        return [self._offered[key] for key in self.cleaned_data["item"]] if self.counts else []
 
 
-class ChooseStep(StepType[ChooseSpec]):
+class ChooseStep(TaskStep[ChooseSpec]):
     spec_class = ChooseSpec
     template = "studies/steps/choose.html"
 
-    def prepare(self) -> list[slates.Drawn]:
-        spec = self.spec
-        drawn = slates.recommended(
-            self.version, self.visit, spec.recommender, spec.length, spec.explain, spec.allow_repeats
-        )
-        if spec.correct:
-            self.visit.solvable = any(self._is_correct(shown.item) for shown in drawn.impressions)
-        return [drawn]
-
-    def _is_correct(self, item: Item) -> bool:
-        return all_hold(self.spec.correct, item.facts)
+    @property
+    def current(self) -> list[Impression]:
+        """The newest version of the list."""
+        return [shown for shown in self.impressions if shown.slate.number == self.list_count]
 
     @property
-    def _seconds_left(self) -> float:
-        limit = self.spec.time_limit_seconds or math.inf
-        return limit - (self.now - self.visit.shown_at).total_seconds()
+    def stage(self) -> str:
+        return str(self.list_count) if self.spec.has_controls else ""
+
+    @cached_property
+    def sliders(self) -> list[controls.Slider]:
+        if not (self.spec.has_controls and self.current):
+            return []
+        return controls.sliders(self.spec, self.current[0].slate, self.version.catalogue)
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
-        if not self.impressions:
-            outcome = Visit.Outcome.NO_ITEMS
-        elif self._seconds_left < 0:
-            outcome = Visit.Outcome.TIMED_OUT
-        elif action == "give_up" and self.spec.allow_give_up:
-            outcome = Visit.Outcome.GAVE_UP
-        else:
-            outcome = Visit.Outcome.COMPLETED
-        return _ChoiceForm(data, self.impressions, outcome)
+        return _ChoiceForm(data, self, action)
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        left = self._seconds_left
-        if math.isinf(left):
-            return {}
-        return {
-            "time_is_up": left < 0,
-            "seconds_left": math.ceil(left),
-            "milliseconds_left": int(left * 1000),
+        return super().context(form) | {
+            "sliders": [(slider, form[slider.name]) for slider in self.sliders],
+            "can_update": self.list_count < MAX_LISTS,
+            "selected": form["item"].value() or [],
         }
+
+    def stays(self, form: Any) -> bool:
+        if form.updates and self.list_count < MAX_LISTS:
+            wanted = controls.read(self.spec, self.sliders, form.cleaned_data)
+            if wanted.as_stored() != self.current[0].slate.settings:
+                drawn = self.drawer.draw(self.spec.recommender, self.list_count + 1, wanted)
+
+                def write() -> None:
+                    drawn.store(self.visit, self.now)
+                    Visit.objects.filter(pk=self.visit.pk).update(solvable=self.is_solvable(drawn))
+
+                self.change(write)
+        return form.updates
 
     def conclude(self, form: Any) -> Conclusion:
         correct = None
         if self.spec.correct and self.impressions:
-            correct = form.chosen is not None and self._is_correct(form.chosen.item)
-        uncounted = form.cleaned_data["item"] if form.chosen is None else ""
+            correct = bool(form.chosen) and all(self.is_correct(shown.item) for shown in form.chosen)
+        uncounted = "" if form.counts else "|".join(form.cleaned_data["item"])
         return Conclusion(form.outcome, correct, {"selected_item": uncounted} if uncounted else {})
 
     def record(self, form: Any) -> None:
-        if form.chosen:
-            Judgement.objects.create(impression=form.chosen, kind=Judgement.Kind.CHOICE)
-
-    def given(self) -> Iterator[tuple[str, object]]:
-        chosen = Judgement.objects.filter(impression__slate__visit=self.visit)
-        title = chosen.values_list("impression__item__title", flat=True).first()
-        yield "Items shown", "\n".join(shown.item.title for shown in self.impressions)
-        yield self.spec.prompt, title or self.visit.get_outcome_display()
+        self.judge((shown, Judgement.Kind.CHOICE, None) for shown in form.chosen)

@@ -1,18 +1,18 @@
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.db import transaction
-from django.db.models import QuerySet
 from django.http import QueryDict
 
+from catalogues import sampling
 from studies import slates
-from studies.models import Impression, Judgement, Visit
-from studies.protocol.steps import ElicitSpec
-from studies.steps.base import StepType
+from studies.models import Impression, Judgement, Slate, Visit
+from studies.protocol.tasks import ElicitSpec
+from studies.steps.task import MAX_LISTS, ItemStep, rating_field, stars_in
 
-_MAX_LISTS = 20
-_STARS = [(str(stars), stars) for stars in range(1, 6)]
+_SEARCH = "_search"
+_UNSEEN = "unseen"
+_RESULTS = 8
 
 
 def _field_name(impression: Impression) -> str:
@@ -20,98 +20,127 @@ def _field_name(impression: Impression) -> str:
 
 
 class _RatingsForm(forms.Form):
-    def __init__(self, data: QueryDict | None, step: "ElicitStep", wants_more: bool) -> None:
-        super().__init__(data, initial=None if data else step.saved_ratings())
-        self.wants_more, self.needed = wants_more, min(step.spec.min_items, len(step.impressions))
-        self.can_offer_more = step.can_offer_more
-        for impression in step.impressions:
-            self.fields[_field_name(impression)] = forms.TypedChoiceField(
-                label=impression.item.title,
-                choices=_STARS,
-                coerce=int,
-                empty_value=None,
-                required=False,
-                error_messages={"invalid_choice": "Give from one to five stars."},
-            )
-
-    @property
-    def ratings(self) -> dict[str, int]:
-        return {name: stars for name, stars in self.cleaned_data.items() if stars}
+    def __init__(self, data: QueryDict | None, step: "ElicitStep", action: str) -> None:
+        super().__init__(data, initial=None if data else step.saved_answers())
+        self.needed, self.can_offer_more = (
+            min(step.spec.min_items, len(step.impressions)),
+            step.can_offer_more,
+        )
+        self.can_search = step.spec.search and 0 < step.list_count < MAX_LISTS
+        # Enter in the search box presses the page's first button, so text there is a search whichever it was.
+        typed = " ".join(self.data.get(_SEARCH, "").replace("\x00", "").split())[:100]
+        self.search = typed if self.can_search and action != "more" else ""
+        self.wants_more = action == "more" and self.can_offer_more
+        self.stays = bool(self.search) or action in ("more", "search")
+        for shown in step.impressions:
+            self.fields[_field_name(shown)] = rating_field(shown.item.title, step.spec.scale, _UNSEEN, False)
 
     def clean(self) -> None:
         if any(name.startswith("rating_") and name not in self.fields for name in self.data):
             raise forms.ValidationError("Only the items on this page can be rated.")
-        if not self.wants_more and len(self.ratings) < self.needed:
+        rated = sum(stars_in(answer) is not None for answer in self.cleaned_data.values())
+        if not self.stays and rated < self.needed:
             advice = " If you know too few of these, ask for more." * self.can_offer_more
-            raise forms.ValidationError(
-                f"Rate at least {self.needed}; you have rated {len(self.ratings)}.{advice}"
-            )
+            raise forms.ValidationError(f"Rate at least {self.needed}; you have rated {rated}.{advice}")
 
 
-class ElicitStep(StepType[ElicitSpec]):
+class ElicitStep(ItemStep[ElicitSpec]):
     spec_class = ElicitSpec
     template = "studies/steps/elicit.html"
+    keeps_drafts = True
 
     def prepare(self) -> list[slates.Drawn]:
         # Never fewer than must be rated, so that a first list is always enough for somebody who knows it.
-        return [self._draw(max(self.spec.length, self.spec.min_items), number=1)]
+        return [self._sample(max(self.spec.length, self.spec.min_items), 1, set())]
 
-    def _draw(self, length: int, number: int) -> slates.Drawn:
-        return slates.well_known(self.version, self.visit, length, self.spec.pool, number)
+    def _drawn(self, items: list[int], number: int, **settings: Any) -> slates.Drawn:
+        slate, rows = Slate(number=number, settings=settings), self.version.catalogue.rows
+        return slates.Drawn(
+            slate, [Impression(slate=slate, rank=r, item=rows[i]) for r, i in enumerate(items, 1)]
+        )
+
+    def _sample(self, length: int, number: int, on_page: set[int]) -> slates.Drawn:
+        spec, shown = self.spec, slates.History.before(self.visit).shown | on_page
+        data, rng = self.version.catalogue.data, slates.random_for(self.visit, number)
+        items = sampling.sample(
+            data, spec.strategy, length, spec.pool, shown, self.version.candidates(spec.only), rng
+        )
+        return self._drawn(items, number)
+
+    def _search(self, text: str, number: int, on_page: set[int]) -> slates.Drawn:
+        catalogue, candidates = self.version.catalogue, self.version.candidates(self.spec.only)
+        found = sampling.search(catalogue.data, catalogue.searchable_titles, text, candidates, _RESULTS)
+        above = [catalogue.rows[item].key for item in found if item in on_page]
+        return self._drawn([item for item in found if item not in on_page], number, search=text, above=above)
+
+    @cached_property
+    def _last_slate(self) -> Slate | None:
+        """A search that found nothing has no impressions, so with search they do not tell."""
+        if self.spec.search:
+            return self.visit.slates.order_by("number").last()
+        return self.impressions[-1].slate if self.impressions else None
 
     @property
-    def _list_count(self) -> int:
-        return self.impressions[-1].slate.number if self.impressions else 0
+    def list_count(self) -> int:
+        return self._last_slate.number if self._last_slate and self.impressions else 0
+
+    @property
+    def stage(self) -> str:
+        return str(self.list_count)
 
     @property
     def can_offer_more(self) -> bool:
-        return 0 < self._list_count < _MAX_LISTS and len(self.impressions) < len(self.version.catalogue.rows)
+        candidates = self.version.candidates(self.spec.only)
+        total = len(self.version.catalogue.rows) if candidates is None else int(candidates.sum())
+        return 0 < self.list_count < MAX_LISTS and len(self.impressions) < total
 
-    def saved_ratings(self) -> dict[str, int]:
-        """Those that came with a request for more items."""
-        if self._list_count < 2:
-            return {}
-        stars = dict(self._judgements.values_list("impression", "value"))
-        return {
-            _field_name(shown): int(stars[shown.pk] or 0) for shown in self.impressions if shown.pk in stars
-        }
-
-    @property
-    def _judgements(self) -> QuerySet[Judgement]:
-        return Judgement.objects.filter(impression__slate__visit=self.visit)
-
-    def is_outdated(self, data: QueryDict) -> bool:
-        return data.get("_lists") != str(self._list_count)
+    def saved_answers(self) -> dict[str, str]:
+        """Those that came with a request for more items, and any that the page has sent since."""
+        saved = {}
+        for shown in self.impressions if self.list_count > 1 else ():
+            if stars := self.judgements.get((shown.pk, Judgement.Kind.RATING)):
+                saved[_field_name(shown)] = f"{stars:g}"
+            elif (shown.pk, Judgement.Kind.UNSEEN) in self.judgements:
+                saved[_field_name(shown)] = _UNSEEN
+        return saved | (self.visit.draft or {})
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
-        return _RatingsForm(data, self, wants_more=action == "more" and self.can_offer_more)
+        return _RatingsForm(data, self, action)
 
     def context(self, form: forms.Form) -> dict[str, Any]:
         cards = [(shown, form[_field_name(shown)]) for shown in self.impressions]
-        return {"cards": cards, "list_count": self._list_count}
+        settings = self._last_slate.settings if self._last_slate else {}
+        return {
+            "earlier": [card for card in cards if card[0].slate.number < self.list_count],
+            "latest": [card for card in cards if card[0].slate.number == self.list_count],
+            "searched": settings.get("search"),
+            "found_above": [card for card in cards if card[0].item.key in settings.get("above", ())],
+        }
 
     def stays(self, form: Any) -> bool:
-        if not form.wants_more:
+        if not form.stays:
             return False
-        drawn = self._draw(self.spec.length, self._list_count + 1)
-        with transaction.atomic():
-            # The lock makes a double click add one list, and keeps this from following the last submit.
-            is_open = Visit.objects.select_for_update().get(pk=self.visit.pk).submitted_at is None
-            if is_open and not self.visit.slates.filter(number=drawn.slate.number).exists():
-                self.record(form)
-                drawn.store(self.visit)
+        number, on_page, drawn = self.list_count + 1, {shown.item.index for shown in self.impressions}, None
+        if form.search:
+            drawn = self._search(form.search, number, on_page)
+        elif form.wants_more:
+            drawn = self._sample(self.spec.length, number, on_page)
+
+        def write() -> None:
+            has_list = drawn is not None and bool(drawn.impressions or form.search)
+            answers = {name: answer for name, answer in form.cleaned_data.items() if answer}
+            Visit.objects.filter(pk=self.visit.pk).update(draft=None if has_list else answers)
+            self.record(form)
+            if drawn and has_list:
+                drawn.store(self.visit, self.now)
+
+        self.change(write)
         return True
 
     def record(self, form: Any) -> None:
-        ratings = form.ratings
-        self._judgements.delete()
-        Judgement.objects.bulk_create(
-            Judgement(impression=shown, kind=Judgement.Kind.RATING, value=ratings[name])
+        Judgement.objects.filter(impression__slate__visit=self.visit).delete()
+        self.judge(
+            (shown, Judgement.Kind.UNSEEN if answer == _UNSEEN else Judgement.Kind.RATING, stars_in(answer))
             for shown in self.impressions
-            if (name := _field_name(shown)) in ratings
+            if (answer := form.cleaned_data[_field_name(shown)])
         )
-
-    def given(self) -> Iterator[tuple[str, object]]:
-        rated = Judgement.objects.filter(impression__slate__visit=self.visit).order_by("pk")
-        for title, stars in rated.values_list("impression__item__title", "value"):
-            yield title, f"{stars:g} of 5 stars"

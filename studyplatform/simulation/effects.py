@@ -7,8 +7,8 @@ from studies.protocol.document import Protocol
 
 _SHAPE = re.compile(r"([^:]+):([^:=]+)=([^:]+):([+-]?(?:\d+\.?\d*|\.\d+))")
 _LARGEST = 10
-# These follow from the choice and the time, so a simulated tester cannot shift them alone.
-_DERIVED = ("active_seconds", "chosen_rank")
+# A task's other variables follow from its lists and from these, so they cannot be shifted alone.
+_OF_TASKS = ("seconds", "completed", "correct", "mean_rating", "signed_gap", "result_")
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Effect:
 def plantable(protocol: Protocol) -> dict[str, str]:
     """The full name of each outcome that can be shifted, by each of its names."""
     outcomes = protocol.outcomes().items()
-    return {name: m.full_name for name, m in outcomes if not (m.table == "tasks" and m.name in _DERIVED)}
+    return {name: m.full_name for name, m in outcomes if m.table != "tasks" or m.name.startswith(_OF_TASKS)}
 
 
 def parse(text: str, protocol: Protocol) -> Effect:

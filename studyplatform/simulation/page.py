@@ -1,4 +1,6 @@
+import json
 from html.parser import HTMLParser
+from typing import Any
 
 
 class Page(HTMLParser):
@@ -12,12 +14,22 @@ class Page(HTMLParser):
         self.options: dict[str, list[str]] = {}
         self.other_actions: dict[str, str] = {}
         """Where each secondary button posts, by the name of its action."""
-        self._in_form = False
+        self.items: list[tuple[int, str]] = []
+        """Each card's list and item."""
+        self.sliders: dict[str, tuple[int, int]] = {}
+        """Each one's highest value and step."""
+        self.stage = ""
+        self.start: dict[str, Any] = {}
+        """What a prototype would be sent."""
+        self._in_form = self._in_start = False
         self.feed(html)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         found = {name: value or "" for name, value in attrs}
-        if tag == "body":
+        self._in_start, self.stage = found.get("id") == "start", found.get("data-stage", self.stage)
+        if "data-item" in found:
+            self.items.append((int(found["data-list"]), found["data-item"]))
+        elif tag == "body":
             self.outcome = found.get("data-outcome")
         elif tag == "form":
             self._in_form = not self.action and found.get("method") == "post"
@@ -28,3 +40,9 @@ class Page(HTMLParser):
             self.hidden[found["name"]] = found["value"]
         elif self._in_form and found.get("type") == "radio":
             self.options.setdefault(found["name"], []).append(found["value"])
+        elif self._in_form and found.get("type") == "range":
+            self.sliders[found["name"]] = int(found["max"]), int(found["step"])
+
+    def handle_data(self, data: str) -> None:
+        if self._in_start:
+            self.start, self._in_start = json.loads(data), False

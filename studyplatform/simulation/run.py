@@ -15,6 +15,7 @@ from core.jobs import Progress, no_progress
 from studies import simulated_arrival, versions
 from studies.models import Mode, Participant, Sitting, State, Study
 from studyplatform.simulation import effects as planting
+from studyplatform.simulation import tasks  # noqa: F401 - importing it teaches `act` those steps
 from studyplatform.simulation.page import Page
 from studyplatform.simulation.persona import Persona
 from studyplatform.simulation.steps import Scene, act
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 MAX_TESTERS = 100_000
 DROPOUT = 0.1
 
+_MOST_MOVES_PER_PAGE = 200
 _ARRIVAL_GAP = timedelta(minutes=15)
 
 
@@ -87,20 +89,26 @@ class _Walker:
     def walk(self, seed: int, persona: Persona, arrival: datetime, dropout: float) -> str:
         self._client.cookies.clear()
         planted = [str(effect) for effect in persona.effects]
-        now, opening, pages = arrival, len(self._version.protocol.opening_steps()), self._version.page_count
+        now, opening, pages = (
+            arrival,
+            len(self._version.protocol.opening_steps()),
+            len(self._version.usual_plan),
+        )
         leaves = persona.rng.random() < dropout and opening < pages
         leaves_at = persona.rng.randrange(opening, pages) if leaves else None
         with clock.injected(lambda: now), simulated_arrival.of({"seed": seed, "planted": planted}):
-            for position in range(pages + 1):
+            for _ in range(_MOST_MOVES_PER_PAGE * pages):
                 page = Page(self._client.get(self._path).text)
                 if page.outcome == "waiting":
                     now = self._next_opening(seed)
                     page = Page(self._client.get(self._path).text)
-                if page.outcome or position == leaves_at:
-                    return page.outcome or State.EXPIRED.value
-                key, levels = self._planned(page, position)
+                if page.outcome:
+                    return page.outcome
+                position, key, levels, variant = self._planned(page)
+                if position == leaves_at:
+                    return State.EXPIRED.value
                 scene = Scene(persona, page, self._version, self._items, levels)
-                move = act(self._version.step(key, levels), scene)
+                move = act(self._version.step(key, levels, variant), scene)
                 now += timedelta(seconds=move.seconds)
                 timing = {
                     "_active_ms": round(move.seconds * 1000 - persona.rng.uniform(50, 300)),
@@ -116,10 +124,13 @@ class _Walker:
         sittings = Sitting.objects.filter(participant__version=self._version.id, participant__seed=seed)
         return sittings.filter(participant__mode=Mode.SIMULATED, finished_at=None)[0].opens_at
 
-    def _planned(self, page: Page, position: int) -> tuple[str, dict[str, str]]:
-        if position == 0:
-            return self._version.protocol.steps[0].key, {}
-        person = Participant.objects.get(public_id=page.hidden["_page"].partition("-")[2])
-        if person.version_id != self._version.id:
+    def _planned(self, page: Page) -> tuple[int, str, dict[str, str], str]:
+        """The page's position, step, levels and variant."""
+        position, _, public_id = page.hidden["_page"].partition("-")
+        if not public_id:
+            return 0, self._version.protocol.steps[0].key, {}, ""
+        version_id, plan = Participant.objects.values_list("version", "plan").get(public_id=public_id)
+        if version_id != self._version.id:
             raise InputError("A new version was published during the simulation. Run it again.")
-        return person.plan[position]["step"], person.plan[position]["levels"]
+        planned = plan[int(position)]
+        return int(position), planned["step"], planned["levels"], planned.get("variant", "")

@@ -8,12 +8,14 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def browser():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not program:
         pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
+    # Playwright keeps an event loop running, which makes Django take every later query for a mistake.
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         launched = playwright.chromium.launch(executable_path=program, args=QUIET)
         yield launched
         launched.close()
@@ -22,15 +24,18 @@ def browser():
 @pytest.fixture
 def new_page(browser):
     """Opens a page in a browser profile of its own. A script error or blocked resource fails the test."""
-    faults = []
+    faults, pages = [], []
 
     def make(width=1280, **options):
         page = browser.new_context(viewport={"width": width, "height": 800}, **options).new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        pages.append(page)
         return page
 
     yield make
+    for page in pages:
+        page.context.close()
     assert faults == []
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from catalogues import movielens, storage
+from catalogues import storage
 from catalogues.models import Catalogue
 from core import jobs
 from core.errors import InputError

@@ -1,11 +1,13 @@
 """Small study documents, and publishing them."""
 
 from copy import deepcopy
+from pathlib import Path
 
 from studies import drafts, publishing
 from studies.models import Study
-from studies.protocol import parsing
+from studies.protocol import parsing, yaml_format
 
+EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 CONSENT = {"key": "consent", "type": "consent", "text": "May we?"}
 SCREENER = {"key": "screener", "type": "survey", "questionnaire": "about", "screener": True}
 TASTES = {"key": "tastes", "type": "elicit", "min_items": 3, "length": 6}
@@ -107,6 +109,10 @@ def mixed_design(**sections):
     ]
     steps = [CONSENT, SCREENER, TASTES, block("explanation", pick, OPINION)]
     return design(**{"factors": factors, "steps": steps, **sections})
+
+
+def example(name):
+    return yaml_format.load((EXAMPLES / f"{name}.yaml").read_bytes(), name).protocol.model_dump()
 
 
 def publish(document, owner=None):

@@ -17,12 +17,13 @@ class WebServer:
     """Gives its `replies` in turn, and the last for ever. Each is (status, body) or a pause in seconds."""
 
     def __init__(self):
-        self.replies, self.requests = [(404, "")], []
+        self.replies, self.requests, self.bodies = [(404, "")], [], []
         owner = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 owner.requests.append(self.path)
+                owner.bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
                 reply = owner.replies.pop(0) if len(owner.replies) > 1 else owner.replies[0]
                 if not isinstance(reply, tuple):
                     time.sleep(reply)
@@ -33,7 +34,9 @@ class WebServer:
                     self.send_header("Location", body)
                 self.end_headers()
                 with suppress(OSError):
-                    self.wfile.write(body.encode())
+                    self.wfile.write(body.encode() if isinstance(body, str) else body)
+
+            do_POST = do_GET
 
             def log_message(self, *arguments):
                 pass

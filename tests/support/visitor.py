@@ -57,10 +57,12 @@ class Visitor:
 
     def fields(self, **answers):
         """The first form's hidden fields, a valid answer to everything, and `answers` (None leaves out)."""
-        data = {}
+        data = {
+            select["name"]: str(place) for place, select in enumerate(self.page.select("#step select"), 1)
+        }
         for control in self.page.find("form").select("input"):
             name, value = control["name"], control.get("value", "")
-            if name.startswith("rating_"):
+            if name.startswith("rating_") and self.page.select("#rated"):
                 value = "5" if name in self.rating_fields[:3] else ""
             data.setdefault(name, _USUAL.get(name, value))
         return {name: value for name, value in {**data, **answers}.items() if value is not None}

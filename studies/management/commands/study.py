@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from core import commands
-from studies import drafts, headcount, publishing
+from core import commands, uploads
+from studies import drafts, headcount, publishing, uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 
@@ -25,6 +25,12 @@ class Command(commands.Command):
         exporting = self.add_action(actions, "export", self.export)
         exporting.add_argument("slug")
         exporting.add_argument("--draft", action="store_true", help="The draft, even if a version exists.")
+        lists = self.add_action(actions, "lists", self.upload_lists)
+        lists.add_argument("slug")
+        lists.add_argument("recommender", help="The key of a fixed recommender.")
+        lists.add_argument(
+            "file", type=Path, help="Columns: item; perhaps person, condition, rank, explanation."
+        )
         status = self.add_action(actions, "status", self.status)
         status.add_argument("slug")
         status.add_argument("--mode", choices=Mode.values, default=Mode.LIVE.value)
@@ -59,6 +65,14 @@ class Command(commands.Command):
         study = Study.objects.named(slug)
         protocol = study.version.protocol if study.version and not draft else study.draft_protocol()
         self.stdout.write(yaml_format.dump(protocol))
+
+    def upload_lists(self, slug: str, recommender: str, file: Path, **options: Any) -> None:
+        """Replace the lists of a fixed recommender."""
+        summary, *warnings = uploaded_lists.replace(
+            Study.objects.named(slug), recommender, uploads.from_path(file)
+        )
+        self.warn(warnings)
+        self.say(summary)
 
     def status(self, slug: str, mode: str, **options: Any) -> None:
         """Count participants by state, quota and condition."""

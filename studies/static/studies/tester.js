@@ -1,9 +1,9 @@
 // Adds timing, events and comfort. Every page works without it.
 "use strict";
-(() => {
+const page = (() => {
   const form = document.getElementById("step");
   const hidden = (name) => form.querySelector(`input[type=hidden][name="${name}"]`);
-  const answers = [...form.querySelectorAll("textarea, input:not([type=hidden])")];
+  const answers = [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=search])")];
   if (hidden("_zone")) hidden("_zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
   // What this page has gathered, kept across reloads and error messages until the next page replaces it.
@@ -23,6 +23,9 @@
       // As above.
     }
   }
+  // A page that has gained a list or a stage comes with all that the server was told.
+  const stage = hidden("_lists")?.value;
+  if (state.stage !== stage) Object.assign(state, { stage, typed: {} });
 
   // performance.now() does not jump when the computer's clock is set.
   const start = performance.now();
@@ -35,47 +38,82 @@
     wasHidden = document.hidden;
   }
 
-  state.loads += 1;
+  // Events wait here until the server has confirmed them. It ignores any that it already has.
+  const MOST_WAITING = 500;
+  const load = (state.loads = Math.max(state.loads + 1, Number(form.dataset.load)));
   let sequence = 0;
-  function note(kind, item = "") {
+  function note(kind, item = "", value = "", list = null) {
+    const at = Math.round(performance.now() - start);
     sequence += 1;
-    if (state.events.length < 200) {
-      state.events.push([state.loads, sequence, kind, item, Math.round(performance.now() - start)]);
-    }
+    if (state.events.length < MOST_WAITING) state.events.push([load, sequence, kind, item, at, `${value}`, list]);
     save();
   }
-  note("load");
-  document.addEventListener("visibilitychange", () => {
+  let isSending = false;
+  let isLeaving = false;
+  async function send() {
+    if (isSending || isLeaving || !state.events.length || state.page === "first") return;
+    const batch = state.events.slice(0, 150);
+    const body = new URLSearchParams({ _events: JSON.stringify(batch) });
+    // Ratings and places go too; what a tester has typed does not, until they send it.
+    for (const [name, value] of new FormData(form)) {
+      if (/^(csrfmiddlewaretoken|_page|_lists)$/.test(name) || (form.querySelector(".items") && /^(rating|place)_/.test(name))) {
+        body.append(name, value);
+      }
+    }
+    isSending = true;
+    const options = { method: "POST", body, keepalive: true };
+    const response = await fetch(`${location.pathname}?action=events`, options).catch(() => null);
+    isSending = false;
+    if (response?.status === 204 && !isLeaving) {
+      state.events = state.events.filter((event) => !batch.includes(event));
+      save();
+    }
+  }
+  // A page with nothing but its load to report can wait for its submit.
+  setInterval(() => state.events.some((event) => event[2] !== "load") && send(), 4000);
+
+  const beforeLeaving = [];
+  const wrapUp = () => {
     countTime();
-    note(document.hidden ? "hide" : "show");
-  });
-  addEventListener("pagehide", () => {
-    countTime();
+    for (const finish of beforeLeaving) finish();
     save();
+  };
+  note("load");
+  if (document.hidden) note("hide");
+  document.addEventListener("visibilitychange", () => {
+    if (isLeaving) return;
+    wrapUp();
+    note(document.hidden ? "hide" : "show");
+    if (document.hidden) send();
   });
+  addEventListener("pagehide", wrapUp);
   // Otherwise Back or reload on a page of error messages would ask to send the form again.
   history.replaceState(null, "", location.pathname + location.hash);
   // A page brought back from the browser's memory may have been sent already.
   addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
 
+  const nameOf = (input) => (input.type === "checkbox" ? `${input.name} ${input.value}` : input.name);
   for (const input of answers) {
-    if (!Object.hasOwn(state.typed, input.name)) continue;
-    if (input.type === "radio") input.checked = input.value === state.typed[input.name];
-    else input.value = state.typed[input.name];
+    if (!Object.hasOwn(state.typed, nameOf(input))) continue;
+    const typed = state.typed[nameOf(input)];
+    if (input.type === "radio" || input.type === "checkbox") input.checked = input.value === typed;
+    else input.value = typed;
   }
   form.addEventListener("input", ({ target }) => {
-    state.typed[target.name] = target.value;
-    if (target.closest(".choice")) note("select", target.value);
+    state.typed[nameOf(target)] = target.type === "checkbox" && !target.checked ? null : target.value;
     save();
   });
 
   // The second half of a double click can land on the next page's button, and would skip that page.
   form.addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+    if (event.detail > 1 && event.target.closest("button:not([type=button])")) event.preventDefault();
   });
 
   form.addEventListener("submit", () => {
-    countTime();
+    wrapUp();
+    // If the submit does not arrive, the tester is still here.
+    isLeaving = true;
+    setTimeout(() => (isLeaving = false), 10000);
     const extras = {
       _active_ms: Math.round(state.visible),
       _hidden_ms: Math.round(state.hidden),
@@ -88,25 +126,5 @@
     }
   });
 
-  const rated = document.getElementById("rated");
-  if (rated) {
-    const show = () => {
-      const count = form.querySelectorAll(".star :checked").length;
-      rated.textContent = count < rated.dataset.needed ? `${count} of ${rated.dataset.needed}` : `${count} rated`;
-    };
-    form.addEventListener("input", show);
-    show();
-  }
-
-  const timer = document.getElementById("timer");
-  if (timer) {
-    const end = start + Number(timer.dataset.milliseconds);
-    const ticking = setInterval(() => {
-      const left = end - performance.now();
-      timer.textContent = `${Math.max(0, Math.ceil(left / 1000))} s left`;
-      // The server decides, so wait until its deadline has surely passed too.
-      if (left < -200) form.requestSubmit();
-    }, 250);
-    form.addEventListener("submit", () => clearInterval(ticking));
-  }
+  return { form, note, beforeLeaving, start };
 })();

@@ -1,0 +1,131 @@
+"""The lists of each visit, with what was done to their items."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+
+from studies.models import Impression, Judgement, Participant, Slate
+
+Kind = Judgement.Kind
+
+
+class Judged(NamedTuple):
+    value: float | None
+    at: datetime | None
+
+
+@dataclass
+class ShownItem:
+    index: int
+    rank: int
+    source_rank: int | None
+    score: float | None
+    explanation: str
+    is_fallback: bool
+    judgements: dict[str, Judged] = field(default_factory=dict)
+
+    def value(self, kind: str) -> float | None:
+        return self.judgements[kind].value if kind in self.judgements else None
+
+    def missing(self, kind: str) -> str | None:
+        """What the tester said in place of this rating."""
+        if kind in self.judgements:
+            return "no_opinion" if self.judgements[kind].value is None else None
+        reasons = {Kind.UNSEEN.value: "unseen", Kind.SEEN.value: "already_seen"}
+        return next(
+            (reasons[each] for each in self.judgements if each in reasons and kind == Kind.RATING), None
+        )
+
+    @property
+    def is_chosen(self) -> bool:
+        """The first place of a ranking counts as a choice."""
+        return Kind.CHOICE in self.judgements or self.value(Kind.PLACE) == 1
+
+
+@dataclass
+class ShownList:
+    number: int
+    recommender: str
+    latency_ms: float | None
+    profile: list[list[Any]]
+    settings: dict[str, Any]
+    failure: str
+    is_picked: bool
+    shown_at: datetime | None
+    items: list[ShownItem] = field(default_factory=list)
+
+    def stage_seconds(self, item: ShownItem) -> tuple[float | None, float | None]:
+        """The server's time for an item's first rating, and from then to its second."""
+        first, second = (
+            item.judgements.get(kind, Judged(None, None)).at for kind in (Kind.FIRST_RATING, Kind.RATING)
+        )
+        return (
+            (first - self.shown_at).total_seconds() if first and self.shown_at else None,
+            (second - first).total_seconds() if first and second else None,
+        )
+
+    def item_row(self, item: ShownItem) -> dict[str, Any]:
+        first_seconds, second_seconds = self.stage_seconds(item)
+        return {
+            "list": self.number,
+            "recommender": self.recommender,
+            "rank": item.rank,
+            "source_rank": item.source_rank,
+            "score": item.score,
+            "explanation_text": item.explanation,
+            "fallback": item.is_fallback,
+            "latency_ms": self.latency_ms,
+            "chosen": item.is_chosen,
+            "place": item.value(Kind.PLACE),
+            "rating": item.value(Kind.RATING),
+            "rating_missing": item.missing(Kind.RATING),
+            "first_rating": item.value(Kind.FIRST_RATING),
+            "first_rating_missing": item.missing(Kind.FIRST_RATING),
+            "first_seconds": first_seconds,
+            "second_seconds": second_seconds,
+        }
+
+
+_LIST_FIELDS = (
+    "number",
+    "recommender",
+    "latency_ms",
+    "profile",
+    "settings",
+    "failure",
+    "is_picked",
+    "shown_at",
+)
+_ITEM_FIELDS = ("item__index", "rank", "source_rank", "score", "explanation", "is_fallback")
+_PEOPLE_AT_ONCE = 500
+
+
+def by_visit(people: QuerySet[Participant]) -> Iterator[tuple[int, list[ShownList]]]:
+    ids = list(people.order_by("pk").values_list("pk", flat=True))
+    for start in range(0, len(ids), _PEOPLE_AT_ONCE):
+        slates = Slate.objects.filter(visit__participant__in=ids[start : start + _PEOPLE_AT_ONCE])
+        ordered = slates.order_by("visit__participant", "visit", "number")
+        # Lists first: each is stored together with its items, so none is then found without them.
+        rows = list(ordered.values_list("visit", "pk", *_LIST_FIELDS))
+        items = _items(Impression.objects.filter(slate__in=slates))
+        for visit_id, own in groupby(rows, itemgetter(0)):
+            yield visit_id, [ShownList(*row[2:], items=items[row[1]]) for row in own]  # type: ignore[misc]
+
+
+def _items(impressions: QuerySet[Impression]) -> defaultdict[int, list[ShownItem]]:
+    found = defaultdict[int, list[ShownItem]](list)
+    judged = ("judgements__kind", "judgements__value", "judgements__made_at")
+    rows = impressions.order_by("slate", "rank").values_list("slate", *judged, *_ITEM_FIELDS)
+    for slate_id, kind, value, at, *fields in rows:
+        own, item = found[slate_id], ShownItem(*fields)
+        if not own or own[-1].rank != item.rank:
+            own.append(item)
+        if kind:
+            own[-1].judgements[kind] = Judged(value, at)
+    return found

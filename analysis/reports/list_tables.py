@@ -1,0 +1,86 @@
+"""The tables of a task's lists, as rows of text."""
+
+from analysis import stats
+from analysis.design import Design
+from analysis.reports import charts, numbers
+from analysis.reports.results import SideBySide, Task
+from analysis.reports.tables import Row, Table
+from studies.protocol.task_measures import OF_BROWSERS, OF_LISTS
+
+_HEADINGS = {"novelty": "Novelty (bits)", "diversity": "Diversity", "response_ms": "Response (ms)"}
+
+
+def of_task(design: Design, task: Task) -> list[Table]:
+    compared = _side_by_side(task.side_by_side) if task.side_by_side else []
+    return [*compared, _lists(design, task), _observed(design, task)]
+
+
+def _lists(design: Design, task: Task) -> Table:
+    cells = task.lists
+    columns: dict[str, list[object]] = {"Lists": [cell.lists for cell in cells]}
+    if task.side_by_side:
+        columns["Picked"] = [numbers.share(cell.picked or 0, cell.lists) for cell in cells]
+    for name, meaning in OF_LISTS.items():
+        if any(cell.means[name] is not None for cell in cells):
+            digits = 1 if name == "response_ms" else 2
+            columns[_HEADINGS.get(name, meaning.title)] = [
+                numbers.number(c.means[name], digits) for c in cells
+            ]
+    columns["Coverage"] = [f"{cell.distinct_items:,} ({cell.coverage:.1%})" for cell in cells]
+    if any(cell.failures for cell in cells):
+        columns["Failed"] = [cell.failures for cell in cells]
+    rows = [
+        Row(
+            f"{design.label(cell.levels)} ({cell.recommender})" if cell.levels else cell.recommender,
+            figures,
+            charts.colour(design, cell.levels) if cell.levels else "",
+        )
+        for cell, *figures in zip(cells, *columns.values(), strict=True)
+    ]
+    return Table("The lists, as means over testers", ["Recommender", *columns], rows)
+
+
+def _side_by_side(compared: SideBySide) -> list[Table]:
+    rows = []
+    for pair in compared.pairs:
+        effect, (earlier, later) = pair.comparison.effects[0], pair.recommenders
+        name, picks = f"{later} against {earlier}", f"{pair.picks[1]} to {pair.picks[0]}"
+        if isinstance(effect.test, stats.NotEstimable) or not effect.contrasts or pair.p_holm is None:
+            rows.append(Row(name, [pair.pages, picks, "Not estimable", "–", "–"]))
+        else:
+            difference = numbers.contrast(effect.contrasts[0].interval, "binary")
+            rows.append(
+                Row(
+                    name,
+                    [pair.pages, picks, difference, pair.comparison.method, numbers.p_value(pair.p_holm)],
+                )
+            )
+    sides = {f"List {side.upper()}": count for side, count in compared.sides.items()}
+    sides["No preference"] = compared.pages - sum(compared.sides.values())
+    return [
+        Table(
+            "Which recommender was picked (exploratory)",
+            ["Pair", "Pages with both", "Picks", "Difference [95% CI]", "Test", "p (Holm, over pairs)"],
+            rows,
+        ),
+        Table(
+            "Which side was picked",
+            ["Side", "Pages"],
+            [Row(name, [numbers.share(count, compared.pages)]) for name, count in sides.items()],
+        ),
+    ]
+
+
+def _observed(design: Design, task: Task) -> Table:
+    headings = [
+        f"Median {m.title.lower()} (s)" if m.kind == "time" else m.title for m in OF_BROWSERS.values()
+    ]
+    rows = [
+        Row(
+            design.label(cell.levels),
+            [cell.attempts, *(numbers.number(cell.figures[name], 1) for name in OF_BROWSERS)],
+            charts.colour(design, cell.levels),
+        )
+        for cell in task.observed
+    ]
+    return Table("What browsers observed, as means over testers", ["Condition", "Attempts", *headings], rows)

@@ -1,0 +1,136 @@
+// On pages with items: what was seen and done, and some comfort.
+"use strict";
+(() => {
+  const { form, note, beforeLeaving, start } = page;
+  const entries = [...form.querySelectorAll("[data-item]")];
+  const entryOf = (element) => element?.closest?.("[data-item]");
+  const noteOn = (entry, kind, value) => note(kind, entry?.dataset.item ?? "", value, Number(entry?.dataset.list) || null);
+  note("viewport", "", `${innerWidth}x${innerHeight}`);
+
+  // Times each entry for as long as something holds of it and the tab is visible.
+  function stopwatch(kind, shortest) {
+    const running = new Map();
+    const lap = (entry) => {
+      const since = running.get(entry);
+      const time = Math.round(performance.now() - since);
+      if (since !== null && time >= shortest) noteOn(entry, kind, time);
+    };
+    const now = () => (document.hidden ? null : performance.now());
+    beforeLeaving.push(() => {
+      for (const entry of running.keys()) {
+        lap(entry);
+        running.set(entry, now());
+      }
+    });
+    return (entry, holds) => {
+      if (holds && !running.has(entry)) running.set(entry, now());
+      if (!holds && running.has(entry)) {
+        lap(entry);
+        running.delete(entry);
+      }
+    };
+  }
+
+  const inView = stopwatch("view", 200);
+  const onScreen = new Set();
+  const seen = new Set();
+  function noteSeen() {
+    for (const entry of onScreen) {
+      if (!document.hidden && !seen.has(entry)) noteOn(entry, "seen");
+      if (!document.hidden) seen.add(entry);
+    }
+  }
+  const watcher = new IntersectionObserver(
+    (changes) => {
+      for (const { target, intersectionRatio, intersectionRect } of changes) {
+        const isOn = intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
+        onScreen[isOn ? "add" : "delete"](target);
+        inView(target, isOn);
+      }
+      noteSeen();
+    },
+    { threshold: [0, 0.1, 0.25, 0.5, 0.75] },
+  );
+  document.addEventListener("visibilitychange", noteSeen);
+
+  // Attention goes with the mouse or the keyboard, whichever moved last. A finger leaves no trace between taps.
+  const dwelling = stopwatch("dwell", 200);
+  let attended = null;
+  function attend(entry) {
+    if (attended && attended !== entry) dwelling(attended, false);
+    if ((attended = entry)) dwelling(entry, true);
+  }
+  addEventListener("pointermove", (event) => event.pointerType === "mouse" && attend(entryOf(event.target)));
+  document.documentElement.addEventListener("pointerleave", () => attend(null));
+  form.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && attend(entryOf(target)));
+
+  const reading = stopwatch("close", 0);
+  for (const entry of entries) {
+    watcher.observe(entry);
+    entry.addEventListener("pointerup", () => noteOn(entry, "click"));
+    entry.querySelector("details")?.addEventListener("toggle", ({ target }) => {
+      if (target.open) noteOn(entry, "open");
+      reading(entry, target.open);
+    });
+  }
+
+  // Arrow keys select every option on their way, so one that they left within a second was never meant.
+  const held = new Map();
+  let byKeys = false;
+  addEventListener("keydown", () => (byKeys = true), true);
+  addEventListener("pointerdown", () => (byKeys = false), true);
+  for (const input of form.querySelectorAll("input[type=radio]:checked, select")) {
+    if (input.value) held.set(input.name, { meantFrom: 0 });
+  }
+  form.addEventListener("change", ({ target }) => {
+    const entry = entryOf(target);
+    if (target.type === "range") return note("control", target.name.replace(/^weight_|^goal$/, ""), target.value);
+    if (!entry && target.name !== "_list" && target.name !== "rating") return;
+    const isTakenBack = target.type === "checkbox" && !target.checked;
+    const kind = /^(rating|place)/.exec(target.name)?.[0].replace("rating", "rate");
+    noteOn(entry, kind ?? (isTakenBack ? "unselect" : "select"), target.name === "item" ? "" : target.value);
+    const now = performance.now();
+    if (isTakenBack || (target.type !== "checkbox" && held.get(target.name)?.meantFrom <= now)) noteOn(entry, "change");
+    held.set(target.name, { meantFrom: byKeys ? now + 1000 : 0 });
+  });
+
+  // Enter would press the first button on the page, which is not always the one that is meant.
+  form.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("input")) return;
+    event.preventDefault();
+    (event.target.closest(".controls, .search") ?? form.querySelector(".actions")).querySelector("button")?.click();
+  });
+
+  for (const row of form.querySelectorAll(".carousel")) {
+    const paging = Object.assign(document.createElement("div"), { className: "paging" });
+    for (const [text, direction] of [["Earlier", -1], ["Later", 1]]) {
+      const button = Object.assign(document.createElement("button"), { type: "button", className: "secondary" });
+      button.textContent = direction < 0 ? `‹ ${text}` : `${text} ›`;
+      button.addEventListener("click", () => row.scrollBy({ left: direction * row.clientWidth * 0.8 }));
+      paging.append(button);
+    }
+    row.after(paging);
+  }
+
+  const rated = document.getElementById("rated");
+  if (rated) {
+    const show = () => {
+      const count = form.querySelectorAll(":is(.star, .verdict) :checked").length;
+      rated.textContent = count < rated.dataset.needed ? `${count} of ${rated.dataset.needed}` : `${count} rated`;
+    };
+    form.addEventListener("input", show);
+    show();
+  }
+
+  const timer = document.getElementById("timer");
+  if (timer) {
+    const end = start + Number(timer.dataset.milliseconds);
+    const ticking = setInterval(() => {
+      const left = end - performance.now();
+      timer.textContent = `${Math.max(0, Math.ceil(left / 1000))} s left`;
+      // The server decides, so wait until its deadline has surely passed too.
+      if (left < -200) form.requestSubmit();
+    }, 250);
+    form.addEventListener("submit", () => clearInterval(ticking));
+  }
+})();

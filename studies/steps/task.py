@@ -1,0 +1,168 @@
+"""What the steps with items share: their lists, time limit and answer key."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django import forms
+from django.db import transaction
+from django.http import QueryDict
+
+from catalogues.models import Item
+from studies.models import Impression, Judgement, Visit
+from studies.protocol.rules import all_hold
+from studies.protocol.steps import StepSpec
+from studies.protocol.tasks import TaskSpec
+from studies.slates import Drawer, Drawn
+from studies.steps.base import Conclusion, StepType
+
+S = TypeVar("S", bound=StepSpec)
+T = TypeVar("T", bound=TaskSpec)
+
+MAX_LISTS = 50
+NO_OPINION = "no_opinion"
+
+
+class ItemStep(StepType[S]):
+    """A page that shows items, and may gain lists while it is open."""
+
+    def shows_linked_pictures(self) -> bool:
+        return any(shown.item.has_linked_picture for shown in self.impressions)
+
+    @property
+    def list_count(self) -> int:
+        return self.impressions[-1].slate.number if self.impressions else 0
+
+    @property
+    def stage(self) -> str:
+        """Changes whenever the page does, so that an old form can be told from a new one."""
+        return ""
+
+    def is_outdated(self, data: QueryDict) -> bool:
+        return bool(self.stage) and data.get("_lists") != self.stage
+
+    def change(self, write: Callable[[], None]) -> None:
+        """Write, and stay. The lock makes a double click count once, and never after the submit."""
+        with transaction.atomic():
+            visit = Visit.objects.select_for_update().filter(pk=self.visit.pk, submitted_at=None).first()
+            if visit is not None:
+                visit.participant = self.participant
+                if type(self)(self.spec, self.version, visit, self.now).stage == self.stage:
+                    write()
+
+    @cached_property
+    def judgements(self) -> dict[tuple[int, str], float | None]:
+        """Each value, by its impression's id and its kind."""
+        rows = Judgement.objects.filter(impression__slate__visit=self.visit)
+        return {
+            (shown, kind): value for shown, kind, value in rows.values_list("impression", "kind", "value")
+        }
+
+    def judge(self, given: Iterable[tuple[Impression, str, float | None]]) -> None:
+        Judgement.objects.bulk_create(
+            Judgement(impression=shown, kind=kind, value=value, made_at=self.now)
+            for shown, kind, value in given
+        )
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        for shown in self.impressions:
+            for kind in Judgement.Kind:
+                if (shown.pk, kind) in self.judgements:
+                    yield shown.item.title, self._in_words(kind, self.judgements[shown.pk, kind])
+
+    def _in_words(self, kind: Judgement.Kind, value: float | None) -> str:
+        if kind not in (Judgement.Kind.RATING, Judgement.Kind.FIRST_RATING):
+            return kind.label if value is None else f"{kind.label} {value:g}"
+        if value is None:
+            rating = "No opinion"
+        elif getattr(self.spec, "scale", "") == "likes":
+            rating = "Yes" if value > 3 else "No"
+        else:
+            rating = f"{value:g} of 5 stars"
+        return rating + " (at first)" * (kind == Judgement.Kind.FIRST_RATING)
+
+
+def rating_field(label: str, scale: str, other: str, required: bool) -> forms.ChoiceField:
+    """Its value is the stars, with 5 for a yes and 1 for a no, or else `other`."""
+    points = (5, 1) if scale == "likes" else range(1, 6)
+    message = "Choose yes or no." if scale == "likes" else "Give from one to five stars."
+    return forms.ChoiceField(
+        label=label,
+        choices=[(str(value), str(value)) for value in (*points, other) if value],
+        required=required,
+        error_messages=dict.fromkeys(("required", "invalid_choice"), message),
+    )
+
+
+def stars_in(answer: str) -> float | None:
+    return float(answer) if answer.isdecimal() else None
+
+
+class TaskForm(forms.Form):
+    def __init__(self, data: QueryDict | None, outcome: str, initial: dict[str, Any] | None = None) -> None:
+        super().__init__(data, initial=initial)
+        self.outcome, self.counts = outcome, outcome == Visit.Outcome.COMPLETED
+        """Only a task that was done in time, and not given up, must be whole."""
+
+
+class TaskStep(ItemStep[T]):
+    @cached_property
+    def drawer(self) -> Drawer:
+        return Drawer(self.version, self.visit, self.spec)
+
+    def prepare(self) -> list[Drawn]:
+        self.visit.is_practice = self.spec.practice
+        lists = self.first_lists()
+        self.visit.solvable = self.is_solvable(lists[0]) if lists else None
+        return lists
+
+    def first_lists(self) -> list[Drawn]:
+        return [self.drawer.draw(key) for key in self.spec.recommenders()]
+
+    def is_correct(self, item: Item) -> bool:
+        return all_hold(self.spec.answer_key(), item.facts)
+
+    def is_solvable(self, drawn: Drawn) -> bool | None:
+        if not self.spec.answer_key():
+            return None
+        needed = max(1, min(getattr(self.spec, "min_choices", 1), len(drawn.impressions)))
+        return sum(self.is_correct(shown.item) for shown in drawn.impressions) >= needed
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.impressions
+
+    @property
+    def _seconds_left(self) -> float:
+        return (self.spec.time_limit() or math.inf) - (self.now - self.visit.shown_at).total_seconds()
+
+    @property
+    def is_over(self) -> bool:
+        return self._seconds_left < 0
+
+    def outcome(self, action: str) -> str:
+        if self.is_empty:
+            return Visit.Outcome.NO_ITEMS
+        if self.is_over:
+            return Visit.Outcome.TIMED_OUT
+        if action == "give_up" and self.spec.may_give_up():
+            return Visit.Outcome.GAVE_UP
+        return Visit.Outcome.COMPLETED
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        left = self._seconds_left
+        if math.isinf(left):
+            return {}
+        return {"seconds_left": math.ceil(left), "milliseconds_left": int(left * 1000)}
+
+    def conclude(self, form: Any) -> Conclusion:
+        return Conclusion(form.outcome)
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        for number in range(1, self.list_count + 1):
+            if titles := [shown.item.title for shown in self.impressions if shown.slate.number == number]:
+                yield "Items shown", "\n".join(titles)
+        yield from super().given()
+        if self.visit.outcome != Visit.Outcome.COMPLETED:
+            yield self.spec.prompt, self.visit.get_outcome_display()

@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from studies.protocol.tasks import SIDES, CompareSpec
+from studies.slates import Drawn
+from studies.steps.base import Conclusion
+from studies.steps.task import TaskForm, TaskStep
+from surveys.step import Questions
+
+_PICK = "_list"  # no question's key begins so
+_NEITHER = "none"
+
+
+class CompareStep(TaskStep[CompareSpec]):
+    """It is in this package because its page may hold a questionnaire."""
+
+    spec_class = CompareSpec
+    template = "surveys/compare.html"
+
+    @property
+    def _questions(self) -> Questions:
+        return Questions(None if self.is_empty else self.spec.asks(self.version.questionnaires), self.visit)
+
+    @property
+    def _sides(self) -> str:
+        return SIDES[: self.spec.lists]
+
+    @property
+    def is_empty(self) -> bool:
+        return len({shown.slate.number for shown in self.impressions}) < self.spec.lists
+
+    def first_lists(self) -> list[Drawn]:
+        return [self.drawer.draw(key, number) for number, key in enumerate(self.visit.sides.split(), start=1)]
+
+    def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
+        form = TaskForm(data, self.outcome(action))
+        form.fields.update(self._questions.fields())
+        choices = [(side, f"List {side.upper()}") for side in self._sides]
+        form.fields[_PICK] = forms.ChoiceField(
+            label=self.spec.question,
+            choices=choices + [(_NEITHER, "No preference")] * self.spec.allow_no_opinion,
+            required=form.counts,
+            error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose one of the lists."),
+        )
+        return form
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        lists = [
+            (side.upper(), [shown for shown in self.impressions if shown.slate.number == number])
+            for number, side in enumerate(self._sides, start=1)
+        ]
+        return self._questions.context(form) | {"lists": lists, "pick": form[_PICK], "is_wide": True}
+
+    def conclude(self, form: Any) -> Conclusion:
+        return replace(self._questions.conclusion(form), outcome=form.outcome)
+
+    def record(self, form: Any) -> None:
+        self._questions.record(form)
+        if form.counts and (side := form.cleaned_data[_PICK]) != _NEITHER:
+            self.visit.slates.filter(number=SIDES.index(side) + 1).update(is_picked=True)
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        yield from super().given()
+        yield from self._questions.given()
+        if self.visit.submitted_at and not self.is_empty:
+            picked = next((shown.slate.number for shown in self.impressions if shown.slate.is_picked), None)
+            yield self.spec.question, f"List {SIDES[picked - 1].upper()}" if picked else "No preference"

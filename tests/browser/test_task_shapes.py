@@ -1,0 +1,289 @@
+"""The example studies, each taken at phone width with the keyboard alone."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from analysis.exports.dataset import Dataset
+from studies.models import Visit
+from tests.support.designs import CONSENT, EXAMPLES, PICK, design, example, publish
+from tests.support.services import wait_for
+
+
+class Keys:
+    """A tester who can only press keys."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def reach(self, target):
+        """Tab to a control, or to its group of radio buttons."""
+        handle = target.element_handle()
+        is_there = (
+            "el => [document.activeElement].some(at => at === el || el.type == 'radio' && at.name == el.name)"
+        )
+        for _ in range(80):
+            if handle.evaluate(is_there):
+                return handle
+            self.page.keyboard.press("Tab")
+        raise AssertionError(f"Tab never reaches {target}")
+
+    def tick(self, target):
+        handle = self.reach(target)
+        for _ in range(25):
+            if handle.evaluate("el => el === document.activeElement"):
+                break
+            self.page.keyboard.press("ArrowRight")
+        if not handle.is_checked():
+            self.page.keyboard.press("Space")
+        assert handle.is_checked()
+
+    def press(self, name):
+        self.reach(self.page.get_by_role("button", name=name))
+        self.enter()
+
+    def enter(self):
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
+
+    def rate(self, count, value="5"):
+        for place in range(count):
+            self.tick(self.page.locator(f".stars input[value='{value}']").nth(place))
+
+    def answer_all(self):
+        for group in self.page.locator(".options").all():
+            self.tick(group.locator("input").first)
+
+    def finish(self):
+        self.press("Finish")
+        expect(self.page.locator("body")).to_have_attribute("data-outcome", "completed")
+
+
+@pytest.fixture
+def start(live_server, films, new_page, seeded_testers):
+    def begin(document, width=375, tastes=True, script=""):
+        study = publish(document)
+        page = new_page(width)
+        page.add_init_script(script)
+        page.goto(live_server.url + study.pilot_path)
+        keys = Keys(page)
+        keys.tick(page.get_by_label("Yes, I agree"))
+        keys.enter()
+        if tastes:
+            keys.rate(5)
+            keys.enter()
+        return keys, page, lambda table: list(getattr(Dataset(study, "pilot"), table)())
+
+    return begin
+
+
+def only(document, **levels):
+    """The design with just these levels of its between factors."""
+    for factor in document["factors"]:
+        factor["levels"] = [level for level in factor["levels"] if level["key"] == levels[factor["key"]]]
+    return document
+
+
+def test_list_comparison_after_a_search(start, check):
+    keys, page, rows = start(example("list-comparison"), tastes=False)
+    keys.rate(4)
+    keys.tick(page.get_by_label("Haven’t seen it").nth(4))
+    keys.reach(page.get_by_role("searchbox"))
+    page.keyboard.type("AMELIE")
+    keys.enter()
+    keys.tick(page.get_by_role("radiogroup", name="Amélie").get_by_label("4 stars"))
+    expect(page.locator("#rated")).to_have_text("5 rated")
+    check(page)
+    keys.enter()
+
+    left, right = (side.bounding_box() for side in page.locator(".sides section").all())
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] <= right["x"]
+    check(page)
+    keys.answer_all()
+    keys.tick(page.get_by_label("List B"))
+    expect(page.get_by_role("heading", name="List A")).to_be_in_viewport()
+    keys.finish()
+    [task] = rows("tasks")
+    assert (task["picked_list"], task[f"picked_{task['b_recommender']}"]) == ("b", True)
+    assert [row["value"] for row in rows("answers")] == [1, 1]
+    assert [row["rating_missing"] for row in rows("impressions") if row["rating_missing"]] == ["unseen"]
+
+
+def test_choice_overload_with_details_and_a_change_of_mind(start, check):
+    keys, page, rows = start(only(example("choice-overload"), offer="spread_20"), tastes=False)
+    keys.rate(5)
+    check(page)
+    keys.enter()
+    expect(page.locator(".entry")).to_have_count(20)
+    keys.reach(page.locator("summary").first)
+    page.keyboard.press("Enter")
+    expect(page.locator("details .hint").first).to_be_visible()
+    check(page)
+    page.keyboard.press("Shift+Tab")
+    keys.tick(page.locator(".choice input").first)
+    page.wait_for_timeout(1_100)
+    keys.tick(page.locator(".choice input").nth(3))  # by way of two others, which were never meant
+    keys.enter()
+    keys.answer_all()
+    keys.finish()
+
+    [task] = rows("tasks")
+    assert (task["chosen_rank"], task["details_opened"], task["changes_of_mind"]) == (4, 1, 1)
+    assert (task["viewport_width"], task["viewport_height"]) == (375, 800)
+    assert 0 < task["first_action_seconds"] < task["active_seconds"] <= task["seconds"]
+    assert 4 <= task["items_seen"] < 20
+    first, *_, last = (row for row in rows("impressions") if row["step"] == "pick")
+    assert min(first["details_seconds"], first["view_seconds"], first["dwell_seconds"]) > 1
+    assert (last["seen"], last["view_seconds"], last["dwell_seconds"]) == (False, 0, 0)
+
+
+def test_control_and_inspection(start, check):
+    keys, page, rows = start(only(example("control-and-inspection"), control="steered", inspection="open"))
+    keys.press("Continue")
+    before = page.locator(".about strong").all_text_contents()
+    keys.reach(page.get_by_label("Variety"))
+    page.keyboard.press("End")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Home")
+    keys.enter()
+    assert page.locator(".about strong").all_text_contents() != before
+    expect(page.locator(".reason").first).to_contain_text("Because you liked")
+    for place in (0, 1):
+        keys.tick(page.locator(".choice input").nth(place))
+    page.reload()
+    expect(page.locator(".choice :checked")).to_have_count(2)
+    check(page)
+    keys.press("Continue")
+    keys.answer_all()
+    keys.finish()
+    first, second = (row for row in rows("lists") if row["step"] == "shortlist")
+    assert (first["goal_weight"], first["weights"], second["goal_weight"]) == (None, "", 1)
+    assert second["weights"].endswith("=0")
+    assert [(row["list"], row["rank"]) for row in rows("impressions") if row["chosen"]] == [(2, 1), (2, 2)]
+
+
+def test_explanation_effectiveness(start, check):
+    keys, page, rows = start(only(example("explanation-effectiveness"), explanation="personal"))
+    keys.press("I know this one already")
+    expect(page.locator(".reason")).to_contain_text("Shares ")
+    check(page)
+    keys.rate(1, "5")
+    keys.enter()
+    expect(page.locator(".star :checked")).to_have_count(0)
+    check(page)
+    for answer in ("2", "no_opinion"):
+        keys.rate(1, answer)
+        keys.enter()
+    keys.rate(1, "4")
+    keys.finish()
+    [task] = rows("tasks")
+    assert (task["signed_gap"], task["mean_rating"], task["replaced_items"]) == (3, 3, 1)
+
+
+def test_item_judgements_and_ratings_that_outlive_the_browser(start, check, new_page):
+    document = example("item-judgements")
+    document["factors"][0]["levels"].pop()
+    keys, page, rows = start(document)
+    expect(page.get_by_text("for practice")).to_be_visible()
+    check(page)
+    keys.rate(2)
+    keys.enter()
+
+    titles = page.locator(".about strong").all_text_contents()
+    keys.rate(3, "4")
+    visit = Visit.objects.filter(step="stars")
+    wait_for(lambda: page.wait_for_timeout(100) or len(visit.get().draft or ()) == 3, "a batch of events")
+    page.evaluate("sessionStorage.clear(); sessionStorage.setItem = Storage.prototype.setItem = () => {}")
+    page.reload()
+    assert page.locator(".about strong").all_text_contents() == titles
+    expect(page.locator(".star :checked")).to_have_count(3)
+    keys.press("Continue")
+    expect(page.get_by_role("alert").get_by_role("link")).to_have_count(2)
+    check(page)
+    keys.tick(page.get_by_label("1 star").nth(3))
+    keys.tick(page.get_by_label("No opinion").nth(4))
+    keys.enter()
+
+    for select, place in zip(page.locator("select").all(), "231", strict=True):
+        keys.reach(select)
+        page.keyboard.type(place)
+    check(page)
+    keys.finish()
+    _, stars, order = rows("tasks")
+    assert (stars["precision"], order["chosen_rank"]) == (3 / 4, 3)
+    rated = {
+        (row["page_load"], row["item"])
+        for row in rows("events")
+        if (row["step"], row["event"]) == ("stars", "rate")
+    }
+    assert sorted(load for load, _ in rated) == [1, 1, 1, 3, 3]
+
+
+def test_longitudinal_in_a_carousel(start, check):
+    keys, page, rows = start(example("longitudinal"))
+    last = page.locator(".choice input").last
+    expect(last).not_to_be_in_viewport()
+    check(page)
+    keys.tick(last)
+    expect(last).to_be_in_viewport()
+    keys.enter()
+    keys.press("Skip the wait")
+    keys.press("Continue")
+    keys.tick(page.locator(".choice input").first)
+    keys.finish()
+    chosen = rows("tasks")[0]["chosen_item"]
+    assert f"{chosen}=4" in rows("lists")[-1]["profile"].split("|")
+
+
+@pytest.fixture
+def examples_url():
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=EXAMPLES)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_embedded_prototype(start, check, examples_url):
+    document = example("prototype")
+    document["steps"][1]["url"] = f"{examples_url}/prototype.html"
+    keys, page, rows = start(document, tastes=False)
+    expect(page.frame_locator("iframe").locator("h1")).to_contain_text("(")
+    check(page)
+    page.evaluate(
+        "postMessage({type: 'studyplatform:result', values: {skipped: 99}}, '*')"
+    )  # not from the frame
+    for key in ("Tab", "Tab", "Enter", "Enter", "Shift+Tab"):
+        page.keyboard.press(key)
+    keys.enter()
+    [task] = rows("tasks")
+    assert (task["outcome"], task["result_skipped"], task["chosen_rank"]) == ("completed", 2, 3)
+    offered = [row["item"] for row in rows("impressions")]
+    assert [row["item"] for row in rows("events") if row["event"] == "app:skip"] == offered[:2]
+
+
+def test_a_tab_that_is_hidden_across_a_step_change_with_a_clock_that_jumps(start):
+    script = """
+        Object.defineProperty(document, "hidden", {get: () => !window.isShown});
+        let jumps = 0;
+        Date.now = () => 2e12 + 36e5 * (++jumps % 2 ? jumps : -jumps);
+    """
+    keys, page, rows = start(
+        design(steps=[CONSENT, PICK], recommenders=design()["recommenders"][:1]), 1280, False, script
+    )
+    page.wait_for_timeout(500)
+    page.evaluate("window.isShown = true; document.dispatchEvent(new Event('visibilitychange'))")
+    page.locator(".choice").first.click()
+    keys.finish()
+    [task] = rows("tasks")
+    assert task["hidden_seconds"] >= 0.5
+    assert 0 < task["active_seconds"] <= task["seconds"] - task["hidden_seconds"]
+    assert task["clicks"] == 1
+    assert all(row["view_seconds"] <= task["active_seconds"] + 0.01 for row in rows("impressions"))
