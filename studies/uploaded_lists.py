@@ -89,7 +89,7 @@ def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
         study.uploaded_lists.filter(recommender=recommender).delete()
         UploadedList.objects.bulk_create(rows, batch_size=500)
     people = {person for person, _ in lists if person}
-    summary = f"{recommender} now has {len(rows):,} list(s)."
+    summary = f"The recommender {recommender} now has {len(rows):,} list(s)."
     if people:
         summary += (
             f" They name {len(people):,} people, of whom "

@@ -9,6 +9,7 @@ from django.db import connection
 from hypothesis import settings
 
 from catalogues import builtin, fitting, storage
+from catalogues.importing import reading
 from core import clock
 from studies import versions
 from studyplatform import mail_settings
@@ -54,6 +55,11 @@ def reference():
     if not folder:
         pytest.skip("STUDYPLATFORM_REFERENCE_DATA does not name the folder of reference data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def movielens(reference):
+    return reading.read_path(reference / "data/ml-latest-small")
 
 
 @pytest.fixture(scope="session")

@@ -220,7 +220,9 @@ def _guess_items(table: Understood) -> None:
     for role, headings in _ITEM_HEADINGS.items():
         _by_heading(table, role, headings)
     _by_heading(table, "id", tuple(column.name for column in table.columns if column.is_an_id))
-    if not table.sheet.has_header or table.sheet.is_header_guessed or table.of("id"):
+    first = table.columns[0]
+    could_be_id = not first.role and len(set(first.samples)) == len(first.samples)
+    if table.of("id") or could_be_id or not table.sheet.has_header:
         _by_position(table, ("id", "title"))
     shown = 0
     for column in table.columns:

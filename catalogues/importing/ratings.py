@@ -33,17 +33,19 @@ class _Rows:
     items: Array
     values: Array
     times: Array
+    total: int
+    """The rows in the file."""
     warnings: list[str] = field(default_factory=list)
 
     def leave_out(self, dropped: Array, sheet: Sheet, reason: str) -> None:
         if dropped.any():
-            self.warnings.append(_left_out(sheet, int(dropped.sum()), self.lines[dropped][0], reason))
+            self.warnings.append(self.left_out(sheet, int(dropped.sum()), self.lines[dropped][0], reason))
             for name in ("lines", "users", "items", "values", "times"):
                 setattr(self, name, getattr(self, name)[~dropped])
 
-
-def _left_out(sheet: Sheet, count: int, line: int, reason: str) -> str:
-    return f"{sheet.name}: {count:,} row(s), the first on {sheet.unit} {line}, {reason} and were left out."
+    def left_out(self, sheet: Sheet, count: int, line: int, reason: str) -> str:
+        rows = f"{count:,} of {self.total:,} row(s), the first on {sheet.unit} {line},"
+        return f"{sheet.name}: {rows} {reason} and were left out."
 
 
 def read(
@@ -115,10 +117,12 @@ def _parse(
         values.append(value)  # type: ignore[arg-type]
     for place, time in dates.corrections().items():
         times[place] = time
-    rows = _Rows(list(user_index), *map(np.asarray, (lines, users, items, values, times)))  # type: ignore[arg-type]
+    rows = _Rows(
+        list(user_index), *map(np.asarray, (lines, users, items, values, times)), len(lines) + unknown.total()
+    )  # type: ignore[arg-type]
     if unknown:
         reason = f"name an item that is not in the catalogue, such as {first_unknown[1]!r},"
-        warning = _left_out(sheet, unknown.total(), first_unknown[0], reason)
+        warning = rows.left_out(sheet, unknown.total(), first_unknown[0], reason)
         warning += (
             f" The other {len(lines):,} row(s) name {len(np.unique(rows.items)):,} of "
             f"its {len(keys):,} items."

@@ -75,7 +75,7 @@ class _Delimited(_Text):
     def rows(self, separator: str, after: int) -> Rows:
         if len(separator) > 1:
             for number, text in enumerate(islice(self._lines(), after, None), start=after + 1):
-                yield number, text.split(separator)
+                yield number, _loosely(text, separator)
             return
         last = ""
 

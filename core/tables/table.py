@@ -187,7 +187,7 @@ class Sheet(_Reader):
         usual = Counter(filter(None, map(_filled, rows))).most_common()
         fullest = max(count for count, times in usual if times == usual[0][1])
         top = rows[:_LINES_ABOVE_HEADER]
-        named = [(self._names(row), -place) for place, row in enumerate(top) if not _has_number(row)]
+        named = [(self._names(row), -place) for place, row in enumerate(top)]
         names, place = max(named, default=(0, 0))
         if names > 1:
             return -place

@@ -74,8 +74,7 @@ class RevealStep(TaskStep[RevealSpec]):
         return form
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        first = self.current and self.judgements.get((self.current.pk, Kind.FIRST_RATING))
-        return super().context(form) | {"first_rating": first, "has_more_stages": not self.is_last}
+        return super().context(form) | {"has_more_stages": not self.is_last}
 
     def _judgement(self, form: Any) -> tuple[str, float | None]:
         if form.is_known:

@@ -60,8 +60,8 @@ def design_a_study(page, check):
     add(page, "questionnaires", "questionnaire", Key="opinion", trust=True)
     add(page, "questionnaires/1/questions", "question", "Free text", Key="comment", Text="Any remarks?")
     add(page, "steps", "step", "Survey", Key="screener", Questionnaire="about", Screener=True)
-    add(page, "steps", "step", "Rate items", Key="tastes", Ratings_needed="2", Items_offered_at_a_time="4")
-    add(page, "steps", "step", "Choose an item", Key="pick", Recommender="$source")
+    add(page, "steps", "step", "Learn tastes", Key="tastes", Ratings_needed="2", Items_offered_at_a_time="4")
+    add(page, "steps", "step", "Choose items", Key="pick", Recommender="$source")
     add(page, "steps", "step", "Survey", Key="opinion", Questionnaire="opinion")
     rule = {"Question": "age", "At_most": "34"}
     add(page, "recruitment", "quota", Key="young", Target="1", rows=[rule])

@@ -1,13 +1,15 @@
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 
-from catalogues import movielens
+from benchmarks.recommenders import Split
 from catalogues.data import CatalogueData, ItemData, Ratings
 from catalogues.recommenders import RECOMMENDERS
 from catalogues.recommenders.base import Query
+from catalogues.recommenders.explanations import explain
 from catalogues.specs import RecommenderSpec
 
 
@@ -19,6 +21,13 @@ def data_of(items, ratings):
 def build(data, kind, base=None, **settings):
     spec = RecommenderSpec.registry[kind](key="r", type=kind, **settings, **({"base": "b"} if base else {}))
     return RECOMMENDERS[kind](spec, data, RECOMMENDERS[kind].fit(spec, data), [base] if base else [])
+
+
+@cache
+def fitted(data, kind, goal=None):
+    """The web service has no address, so its list is the one that stands in for it."""
+    settings = {"base": fitted(data, "item_knn"), "goal": goal} if goal else {}
+    return build(data, kind, **settings, **({"items": list(data.index_of)} if kind == "fixed" else {}))
 
 
 def ask(recommender, ratings, length=5, seed=1):
@@ -56,13 +65,16 @@ def test_every_spec_has_a_recommender():
     ],
 )
 def test_the_contract_of_every_recommender(film_data, kind, goal, ratings):
-    settings = {"base": build(film_data, "item_knn"), "goal": goal} if goal else {}
-    recommender = build(film_data, kind, **settings)
+    recommender = fitted(film_data, kind, goal)
     query = Query(ratings, {*ratings, *film_data.most_rated[:40].tolist()}, 10, seed=3)
     entries = recommender.recommend(query)
     assert len({entry.item for entry in entries} - query.exclude) == 10
     assert entries == recommender.recommend(query)
-    assert all(math.isfinite(entry.score) and recommender.explain(entry, query) for entry in entries)
+    assert all(entry.score is None or math.isfinite(entry.score) for entry in entries)
+    assert all(explain(recommender, entries, query)) or kind == "fixed"
+    assert not any(entry.failure for entry in entries) or kind == "http"
+    odd = replace(query, candidates=np.arange(300) % 2 == 1)
+    assert [entry.item % 2 for entry in recommender.recommend(odd)] == [1] * 10
     nearly_all = replace(query, exclude=set(range(3, 300)))
     assert sorted(entry.item for entry in recommender.recommend(nearly_all)) == [0, 1, 2]
 
@@ -71,7 +83,7 @@ def test_popular_counts_raters_and_says_so(tiny):
     recommender, query = build(tiny, "popular"), Query({}, {0}, 2, 1)
     entries = recommender.recommend(query)
     assert [entry.item for entry in entries] == [1, 2]
-    assert recommender.explain(entries[0], query) == "Rated by 3 of 4 people"
+    assert explain(recommender, entries, query)[0] == "Rated by 3 of 4 people"
 
 
 def test_random_differs_between_seeds(film_data):
@@ -86,7 +98,7 @@ def test_item_knn_matches_a_worked_case(tiny):
     assert [(entry.item, entry.is_fallback) for entry in entries] == [(1, False), (2, False), (4, True)]
     assert entries[0].score == pytest.approx(2 * 2 / (3 + 1) - 1 / (3**0.5 + 1))
     assert entries[1].score == pytest.approx(2 * 1 / (6**0.5 + 1) - 1 / (2**0.5 + 1))
-    explanations = [recommender.explain(entry, query) for entry in entries]
+    explanations = explain(recommender, entries, query)
     assert explanations == ["Because you liked A", "Because you liked A", "Rated by 1 of 4 people"]
 
 
@@ -116,11 +128,116 @@ def test_rerank_explains_through_its_base(tiny):
         build(tiny, "rerank", build(tiny, "item_knn"), goal="novelty"),
         Query({0: 5}, {0}, 1, 1),
     )
-    assert recommender.explain(recommender.recommend(query)[0], query) == "Because you liked A"
+    assert explain(recommender, recommender.recommend(query), query) == ["Because you liked A"]
 
 
-def test_on_real_ratings_a_star_wars_fan_is_offered_its_sequels(reference):
-    source = movielens.read_path(reference / "data/ml-latest-small")
-    index = {item.key: place for place, item in enumerate(source.items)}
-    offered = ask(build(data_of(source.items, source.ratings), "item_knn"), {index["260"]: 5}, length=2)
-    assert set(offered) == {index["1196"], index["1210"]}
+def scores_of(recommender, ratings, **more):
+    query = Query(ratings, set(ratings), 300, 1, **more)
+    return {entry.item: entry.score for entry in recommender.rank(query)}
+
+
+def test_user_knn_matches_a_worked_case(tiny):
+    # w likes A B; x likes A B C; y likes A; z likes B C D. With A at +2 and D at -1, z is no neighbour.
+    w, x = 2 / 2**0.5, 2 / 3**0.5
+    assert scores_of(build(tiny, "user_knn"), {0: 5, 3: 2}) == pytest.approx({1: w + x, 2: x})
+    assert scores_of(build(tiny, "user_knn", neighbours=2), {0: 5, 3: 2}) == pytest.approx({1: w})
+
+
+def test_content_matches_a_worked_case_and_needs_no_ratings(tiny):
+    items = [
+        replace(item, attributes={"genres": genres})
+        for item, genres in zip(tiny.items, (["a"], ["a", "b"], ["b"], ["a"], []), strict=True)
+    ]
+    recommender = build(data_of(items, Ratings.none()), "content", word_weight=0)
+    a, b = math.log(1 + 5 / 3), math.log(1 + 5 / 2)
+    assert scores_of(recommender, {0: 4}) == pytest.approx({3: 1, 1: a / math.hypot(a, b)})
+
+
+def test_ease_equals_a_ridge_regression_of_each_item_on_the_others(film_data):
+    likes = film_data.load_ratings().likes(300).toarray().astype(float)
+    target, others = 0, np.arange(1, 300)
+    stacked = np.vstack([likes[:, others], 100**0.5 * np.eye(299)])
+    weights = np.linalg.lstsq(stacked, np.append(likes[:, target], np.zeros(299)))[0]
+    up, down = others[np.argmax(weights)], others[np.argmin(weights)]
+    expected = 2 * weights.max() - weights.min()
+    assert scores_of(fitted(film_data, "ease"), {up: 5, down: 2})[target] == pytest.approx(expected, rel=1e-4)
+
+
+def test_implicit_fold_in_solves_the_weighted_least_squares_over_all_items(film_data):
+    recommender, ratings = fitted(film_data, "implicit_mf"), {0: 5, 7: 4, 20: 1}
+    factors, spec = recommender.arrays["factors"], recommender.spec
+    roots, targets = np.ones(300), np.zeros(300)
+    roots[list(ratings)], targets[list(ratings)] = (1 + spec.confidence) ** 0.5, [1, 0.5, -1]
+    stacked = np.vstack([roots[:, None] * factors, spec.regularisation**0.5 * np.eye(spec.factors)])
+    own = np.linalg.lstsq(stacked, np.append(roots * targets, np.zeros(spec.factors)))[0]
+    scores = scores_of(recommender, ratings)
+    assert list(scores.values()) == pytest.approx((factors @ own)[list(scores)])
+
+
+def test_explicit_factorisation_recovers_a_matrix_of_rank_one():
+    rng = np.random.default_rng(1)
+    stars = 3 + 2 * np.outer(rng.choice([-1, 1], 80), rng.choice([-1, 1], 60))
+    users, rated = np.nonzero(rng.random(stars.shape) < 0.6)
+    ratings = Ratings(np.arange(80).astype(str), users, rated, stars[users, rated] * 1.0, users * 0.0)
+    recommender = build(
+        data_of([ItemData(str(i), "", {}) for i in range(60)], ratings),
+        "explicit_mf",
+        factors=2,
+        regularisation=0.5,
+    )
+    predicted = recommender.predict(Query(dict(enumerate(stars[0, :30])), set(), 1, 1))
+    assert np.abs(predicted - stars[0])[30:].mean() < 0.4
+
+
+@pytest.mark.parametrize("kind", ["item_knn", "user_knn", "content", "ease", "implicit_mf"])
+def test_the_ratings_behind_an_item_add_up_to_its_score_and_a_weight_of_zero_removes_one(film_data, kind):
+    recommender, ratings = fitted(film_data, kind), {0: 5, 7: 4, 20: 1, 31: 5}
+    query = Query(ratings, set(ratings), 10, 1)
+    entries = recommender.rank(query)
+    parts = recommender.influences(np.array([entry.item for entry in entries]), query)
+    assert parts.sum(axis=0) == pytest.approx([entry.score for entry in entries], rel=1e-5)
+    for text, own in zip(explain(recommender, entries, query), parts.T, strict=True):
+        named = {item for item in ratings if film_data.items[item].title in text}
+        assert named
+        assert (
+            named <= {item for item, part in zip(ratings, own, strict=True) if part > 0 and ratings[item] > 3}
+            or "how you rated" in text
+        )
+    without = scores_of(recommender, {7: 4, 20: 1, 31: 5})
+    without.pop(0, None)
+    assert scores_of(recommender, ratings, weights={0: 0}) == pytest.approx(without)
+
+
+@pytest.mark.parametrize(
+    ("style", "template", "expected"),
+    [
+        ("attributes", "", ["Shares War with A, which you liked"] * 2 + ["Rated by 2 of 4 people"]),
+        ("popularity", "", ["Rated by 3 of 4 people", "Rated by 2 of 4 people", "Rated by 2 of 4 people"]),
+        (
+            "template",
+            "{title}: {genres}, like {because} {0.x}",
+            ["B: War, like A {0.x}", "C: War, Drama, like A {0.x}", "Rated by 2 of 4 people"],
+        ),
+        ("template", "By {director}", ["Because you liked A"] * 2 + ["Rated by 2 of 4 people"]),
+    ],
+)
+def test_each_style_says_only_what_holds_of_the_item(tiny, style, template, expected):
+    recommender, query = build(tiny, "item_knn"), Query({0: 5}, {0}, 3, 1)
+    assert explain(recommender, recommender.recommend(query), query, style, template) == expected
+
+
+@pytest.fixture(scope="module")
+def held_out(movielens):
+    split = Split(movielens, 0.8, 1)
+    return split, split.ndcg(build(split.data, "popular"))
+
+
+@pytest.mark.parametrize("kind", ["item_knn", "user_knn", "ease", "implicit_mf"])
+def test_on_held_out_ratings_it_beats_the_most_rated(held_out, kind):
+    split, popular = held_out
+    assert split.ndcg(build(split.data, kind)) > popular > 0.1
+
+
+def test_on_held_out_ratings_explicit_factorisation_beats_the_item_mean(held_out):
+    split, _ = held_out
+    assert split.rmse(build(split.data, "explicit_mf")) < split.rmse() - 0.05

@@ -1,7 +1,13 @@
+import io
+import zipfile
+from datetime import UTC, datetime
+
 import pytest
 
 from core.errors import InputError
-from core.tables import Table
+from core.tables import Sheet, Table, workbooks
+from core.tables.dates import Dates
+from tests.support.files import workbook
 
 COLUMNS = {"id": ["item_id"], "title": ["title"]}
 ROWS = [["007", "Amélie, or not"], ["8", 'The "Thing"']]
@@ -20,6 +26,11 @@ CLEAN = 'item_id,title\n007,"Amélie, or not"\n8,"The ""Thing"""\n'
         CLEAN.replace("item_id,title", "Item ID, TITLE").encode(),
         f"My films,\n\n{CLEAN}\n,\n".encode(),
         'title;note;item_id\nAmélie, or not;;007\n"The ""Thing""";x;8'.encode(),
+        CLEAN.replace('""', '\\"').encode(),
+        'item_id\ttitle\n007\tAmélie, or not\n8\tThe "Thing"\n'.encode(),
+        '{"title": "Amélie, or not", "item_id": "007"}\n\n'
+        '{"item_id": 8, "title": "The \\"Thing\\"", "x": [1]}'.encode(),
+        pytest.param(workbook([["My films"], [], ["Item ID", "Title"], ROWS[0], [8, ROWS[1][1]]]), id="xlsx"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
@@ -42,9 +53,94 @@ def test_a_guessed_encoding_is_reported():
         (b"item_id,title,Title\n", "line 1: more than one column could be the title"),
         (b"item_id,title\n1,a\n2,b,c\n", "line 3: the row has 3 cells where the header has 2"),
         (b"item_id,title\n1\n", "line 2: the row has 1 cells"),
-        (b"PK\x03\x04\x00\x00", "f.csv is not a text file"),
+        (b"PK\x03\x04\x00\x00", "f.csv is not a readable zip"),
+        (b"%PDF\x00", "f.csv is not a text file"),
+        (b"\xd0\xcf\x11\xe0", "old Excel file"),
+        (b'item_id,title\n1,"open\n2,b\n3,"c"\n', "line 2: this row never ends"),
+        (b'{"item_id": 1, "title": "a"}\n{"item_id": 2,\n', "line 2: this is not a whole JSON object"),
+        (b'[{"item_id": 1, "title": "a"}]', "one JSON array"),
     ],
 )
 def test_errors_name_the_file_the_line_and_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         list(Table(content, "f.csv", COLUMNS))
+
+
+def test_a_cell_that_only_begins_with_a_quotation_keeps_it():
+    table = Table(b'item_id\ttitle\n1\t"Heroes" live\n2\tb\n', "f.tsv", COLUMNS)
+    assert list(table) == [(2, ["1", '"Heroes" live']), (3, ["2", "b"])]
+
+
+def test_a_workbook_names_its_rows_and_the_sheets_that_were_not_read():
+    table = Table(
+        workbook([[], [], ["item_id", "title"], [1, datetime.fromisoformat("2024-01-31 18:00")]], [["x"]]),
+        "f.xlsx",
+        COLUMNS,
+    )
+    assert list(table) == [(4, ["1", "2024-01-31T18:00:00"])]
+    assert "and not 'Sheet2'" in table.warnings[0]
+    assert str(table.error(4, "bad")) == "f.xlsx, row 4: bad."
+
+
+def test_a_workbook_that_would_fill_the_memory_is_refused_unread(monkeypatch):
+    stray = workbook([["item_id", "title"]], far=(1_000_000, 16_000))
+    with pytest.raises(InputError, match="row 1000001, past the limit"):
+        Table(stray, "f.xlsx", COLUMNS)
+    bomb = io.BytesIO(workbook([["item_id", "title"]]))
+    with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/more.bin", bytes(2**21))
+    monkeypatch.setattr(workbooks, "MAX_UNPACKED_BYTES", 2**20)
+    with pytest.raises(InputError, match="unpacks to more than 1 MB"):
+        Table(bomb.getvalue(), "f.xlsx", COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("text", "headings", "first"),
+    [
+        ("u1;7;4,5\nu2;7;3,5\n", ["column 1", "column 2", "column 3"], ["u1", "7", "4,5"]),
+        ("1::A, b::x|y\n2::C, d::x|z\n", ["column 1", "column 2", "column 3"], ["1", "A, b", "x|y"]),
+        ("Filme;;\n\nNr;Name;Art\n1;A;x|y|z|w\n", ["Nr", "Name", "Art"], ["1", "A", "x|y|z|w"]),
+        ("Made, by me\nid,title,2023\n1,A,3\n2,B,4\n", ["id", "title", "2023"], ["1", "A", "3"]),
+    ],
+)
+def test_a_table_with_unknown_or_no_headings(text, headings, first):
+    sheet = Sheet(text.encode(), "f", ["id", "title"])
+    assert (sheet.headings, next(sheet.rows(1))[1]) == (headings, first)
+
+
+def moments(cells, order="auto"):
+    dates = Dates(lambda line, cause: InputError(f"line {line}: {cause}"), order)
+    read = {
+        place: dates.read(place + 1, cell, place) for place, cell in enumerate(cells)
+    } | dates.corrections()
+    return [datetime.fromtimestamp(value, UTC).strftime("%Y-%m-%d %H") for value in read.values()]
+
+
+@pytest.mark.parametrize(
+    ("cells", "order"),
+    [
+        (["1706810400", "1707782400000"], "auto"),
+        (["2024-02-01T19:00:00+01:00", "20240213"], "auto"),
+        (["2024/02/01 18:00", "13 Feb 2024"], "auto"),
+        (["01/02/2024 18:00", "13/02/2024"], "auto"),
+        (["2/1/24 6:00 PM", "2/13/24"], "auto"),
+        (["1.2.2024 18:00", "February 13, 2024"], "auto"),
+        (["02/01/2024 18:00", "2024-02-13"], "month_first"),
+    ],
+)
+def test_spellings_of_the_same_two_moments(cells, order):
+    assert moments(cells, order) == ["2024-02-01 18", "2024-02-13 00"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/01/2024", "01/02/2024"], "line 2: the date 01/02/2024 could have its day or its month first"),
+        (["13/02/2024", "02/13/2024"], "line 2: .* the other way round than 13/02/2024 on line 1"),
+        (["March"], "line 1: the time 'March' is not a date"),
+        (["31/02/2024"], "is not a date"),
+    ],
+)
+def test_a_date_is_never_guessed(cells, message):
+    with pytest.raises(InputError, match=message):
+        moments(cells)

@@ -8,7 +8,7 @@ from django.urls import get_resolver, reverse
 from analysis import outputs
 from catalogues import storage
 from core import jobs
-from core.models import ApiToken, Job, User
+from core.models import ApiToken, User
 from studies.models import Participant
 from tests.support.designs import design, publish
 from tests.support.visitor import Visitor
@@ -24,7 +24,7 @@ MEMBERS = {
     **dict.fromkeys(["view-report", "quota-check", "population", "testers", "tester"], "get"),
 }
 OWNERS = {
-    **dict.fromkeys(["change-targets", "invitations", "payments"], "get"),
+    **dict.fromkeys(["change-targets", "invitations", "payments", "uploaded-lists"], "get"),
     **dict.fromkeys(["download-invitations", "download-contacts"], "get"),
     **dict.fromkeys(["publish", "set-status", "change-member", "retry-deliveries", "release-places"], "post"),
     "remove-tester": "post",
@@ -143,5 +143,4 @@ def test_only_its_importer_can_add_a_revision_to_a_catalogue(client, people, fil
         upload = {"name": "theirs", "file": SimpleUploadedFile("ml.zip", b"not a zip")}
         response = client.post("/admin/catalogues/", upload)
         assert response.status_code == status
-    jobs.run(Job.objects.get().pk)
-    assert "ml.zip is not a readable zip" in client.get(response.url).text
+    assert "ml.zip is not a readable zip" in client.get(response.url, follow=True).text

@@ -55,7 +55,7 @@ def test_bad_input_ends_with_a_message_and_stores_nothing(installation):
         ),
         (["study", "status", "trial"], "There is no study called 'trial'"),
         (["study", "import", "missing.yaml"], "missing.yaml: No such file"),
-        (["catalogue", "import", "c", "s.yaml"], "s.yaml is not a readable zip"),
+        (["catalogue", "import", "c", "s.yaml"], "s.yaml, line "),
         (["serve", "--host", "0.0.0.0"], "also set STUDYPLATFORM_PUBLIC_URL"),
     ]:
         done = installation.run(*arguments, check=False)

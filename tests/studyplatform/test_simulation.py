@@ -22,6 +22,15 @@ pytestmark = pytest.mark.usefixtures("films")
 def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(films):
     document = demo.published_study(films).draft
     document["steps"].insert(-2, {"key": "later", "type": "wave"})
+    document["steps"][-2:-2] = [
+        {"key": kind, "type": kind, "length": 2, **settings}
+        for kind, settings in {
+            **{kind: {"recommender": "neighbours"} for kind in ("rate", "rank", "reveal")},
+            "compare": {"between": ["most_rated", "neighbours"], "questionnaire": "last_words"},
+            "prototype": {"url": "https://example.org/", "results": [{"key": "steps"}]},
+            "choose": {"recommender": "neighbours", "min_choices": 2, "profile_controls": True},
+        }.items()
+    ]
     study = publish(document)
     used = {
         (type(part).registry.family, part.type)

@@ -110,6 +110,7 @@
       paging.append(button);
     }
     row.after(paging);
+    new ResizeObserver(() => (paging.hidden = row.scrollWidth <= row.clientWidth)).observe(row);
   }
 
   const rated = document.getElementById("rated");
