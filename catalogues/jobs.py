@@ -56,7 +56,7 @@ def import_catalogue(
     else:
         source = grouplens.fetch(data_set, progress) if data_set else builtin.read()
     progress(0.9, "Storing the catalogue")
-    catalogue = storage.save(name, source, user_id)
+    storage.save(name, source, user_id)
     if row:
         discard(row)
-    return summary(catalogue)
+    return "The import is done."

@@ -27,6 +27,9 @@ def _call(tool: str, *arguments: str) -> int:
     # These tools must never touch an installation's data.
     for name in ("STUDYPLATFORM_DATA_DIR", "STUDYPLATFORM_PUBLIC_URL", "DATABASE_URL", "CELERY_BROKER_URL"):
         environment.pop(name, None)
+    # Workers share the cores, so they should compile nothing twice and start no threads for arithmetic.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment.setdefault("OPENBLAS_NUM_THREADS", "1")
     if reference := environment.get("STUDYPLATFORM_REFERENCE_DATA"):
         environment["STUDYPLATFORM_REFERENCE_DATA"] = str(Path(reference).resolve())
     try:

@@ -1,10 +1,12 @@
 import gc
 import os
 import random
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from django.conf import settings as django_settings
 from django.db import connection
 from hypothesis import settings
 
@@ -43,10 +45,11 @@ def pytest_make_collect_report():
 
 
 @pytest.fixture(autouse=True)
-def _forget_cached_rows():
+def _forget_cached_rows_and_files():
     # Caches go by id, and a rolled-back test's ids are used again.
     for cached in (versions.load, storage.load, fitting._arrays):
         cached.cache_clear()
+    shutil.rmtree(django_settings.MEDIA_ROOT, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -30,7 +30,7 @@ class Given:
         if self.path.is_dir():
             return archives.in_folder(self.path)
         with self.path.open("rb") as file:
-            if not archives.is_zip(file.read(4)) and self.path.suffix.lower() != ".zip":
+            if not archives.is_zip(file.read(4)) and not str(self).lower().endswith(".zip"):
                 return None
         members = archives.in_zip(self.path, str(self))
         return None if workbooks.is_workbook(members) else members

@@ -1,20 +1,40 @@
 """The steps in which every item of a list gets a rating or a place."""
 
 from collections import Counter
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, TypeVar
 
 from django import forms
 from django.http import QueryDict
 
-from studies.models import Judgement
-from studies.protocol.tasks import RankSpec, RateSpec
+from studies.models import Impression, Judgement
+from studies.protocol.tasks import RankSpec, RateSpec, TaskSpec
 from studies.steps.task import NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
 
+T = TypeVar("T", bound=TaskSpec)
 
-class RateStep(TaskStep[RateSpec]):
+
+class _EachItemStep(TaskStep[T]):
+    """Its form has one field for each item, in their order."""
+
+    keeps_drafts = True
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        return super().context(form) | {"cards": list(zip(self.impressions, form, strict=True))}
+
+    def answers(self, form: Any) -> Iterator[tuple[Impression, str]]:
+        """What was given before giving up or running out of time is kept too."""
+        # The page that says that the time is up has no fields.
+        is_bare = not any(name in form.data for name in form.fields)
+        given = (self.visit.draft or {}) if is_bare else form.cleaned_data
+        for shown, name in zip(self.impressions, form.fields, strict=True):
+            if given.get(name):
+                yield shown, given[name]
+
+
+class RateStep(_EachItemStep[RateSpec]):
     spec_class = RateSpec
     template = "studies/steps/rate.html"
-    keeps_drafts = True
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form, other = (
@@ -27,19 +47,8 @@ class RateStep(TaskStep[RateSpec]):
             )
         return form
 
-    def context(self, form: forms.Form) -> dict[str, Any]:
-        return super().context(form) | {"cards": list(zip(self.impressions, form, strict=True))}
-
     def record(self, form: Any) -> None:
-        """What was rated before giving up or running out of time is kept."""
-        answers = form.cleaned_data
-        if not form.counts:  # the page that says that the time is up has no fields
-            answers = (self.visit.draft or {}) | {name: answer for name, answer in answers.items() if answer}
-        self.judge(
-            (shown, Judgement.Kind.RATING, stars_in(answer))
-            for shown in self.impressions
-            if (answer := answers.get(f"rating_{shown.item.key}"))
-        )
+        self.judge((shown, Judgement.Kind.RATING, stars_in(answer)) for shown, answer in self.answers(form))
 
 
 class _PlacesForm(TaskForm):
@@ -56,10 +65,9 @@ class _PlacesForm(TaskForm):
             raise forms.ValidationError(f"Nothing is in place {', '.join(free)} yet.")
 
 
-class RankStep(TaskStep[RankSpec]):
+class RankStep(_EachItemStep[RankSpec]):
     spec_class = RankSpec
     template = "studies/steps/rank.html"
-    keeps_drafts = True
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = _PlacesForm(data, self.outcome(action), self.visit.draft)
@@ -73,12 +81,5 @@ class RankStep(TaskStep[RankSpec]):
             )
         return form
 
-    def context(self, form: forms.Form) -> dict[str, Any]:
-        return super().context(form) | {"cards": list(zip(self.impressions, form, strict=True))}
-
     def record(self, form: Any) -> None:
-        self.judge(
-            (shown, Judgement.Kind.PLACE, int(place))
-            for shown in self.impressions
-            if (place := form.cleaned_data[f"place_{shown.item.key}"])
-        )
+        self.judge((shown, Judgement.Kind.PLACE, int(place)) for shown, place in self.answers(form))

@@ -130,9 +130,7 @@ def test_a_person_s_list_comes_before_a_condition_s_and_that_before_everybody_s(
     )
     form = {"recommender": "own", "file": SimpleUploadedFile("lists.csv", table.encode())}
     done = admin_client.post("/admin/studies/trial/lists/", form, follow=True)
-    assert "own now has 3 list(s). They name 2 people, of whom 2 have started." in done.text, done.context[
-        "form"
-    ].errors
+    assert "own now has 3 list(s). They name 2 people, of whom 2 have started." in done.text
     assert [visitor.submit().items for visitor in visitors] == [
         [keys[3], keys[2]],
         [keys[4]],
