@@ -162,7 +162,8 @@ def _by_heading(table: Understood, role: str, headings: tuple[str, ...]) -> None
 
 def _by_position(table: Understood, roles: tuple[str, ...]) -> None:
     missing = [role for role in roles if not table.of(role)]
-    guessed = list(zip(missing, (column for column in table.columns if not column.role), strict=False))
+    free = (column for column in table.columns if not column.role and column.name not in (*YEARS, *_TAGS))
+    guessed = list(zip(missing, free, strict=False))
     for role, column in guessed:
         column.role = role
     if guessed:
@@ -240,6 +241,6 @@ def _attribute_role(column: Column, may_show: bool) -> str:
     ):
         return "tags"
     is_plain = texts and not any(len(text) > _LONGEST_FACT or "://" in text for text in texts)
-    is_number = all(cells.number(text) is not None for text in texts)
+    is_number = sum(cells.amount(text.strip("$€£% ")) is not None for text in texts) > len(texts) / 2
     is_technical = column.is_an_id or column.name.endswith(("title", "code"))
     return "fact" if may_show and is_plain and not is_number and not is_technical else "hidden"

@@ -62,7 +62,7 @@ def _attributes(table: Understood, rows: list[list[str]]) -> list[_Attribute]:
         name = "year" if column.name in YEARS and "year" not in taken else name
         name = name if name and name not in taken else f"{name}_{column.number}".lstrip("_")
         taken.add(name)
-        found.append((name, column, _tags(texts) if column.role == "tags" else _fact(column, texts)))
+        found.append((name, column, _tags(texts) if column.role == "tags" else _fact(table, column, texts)))
     return found
 
 
@@ -74,19 +74,27 @@ def _tags(texts: list[str]) -> Callable[[str], list[str]]:
     )
 
 
-def _fact(column: Column, texts: list[str]) -> Callable[[str], Any]:
+def _fact(table: Understood, column: Column, texts: list[str]) -> Callable[[str], Any]:
     given = [text for text in texts if not cells.is_missing(text)]
     with_comma = [text for text in given if "," in text]
-    is_doubtful = with_comma and all(map(cells.may_be_thousands, with_comma))
-    are_numbers = all(cells.number(text) is not None and not re.match(r"0\d|\d{16}", text) for text in given)
-    if column.is_an_id or is_doubtful or not are_numbers:
-        return lambda text: " ".join(text.split()) or None
+    is_doubtful = bool(with_comma) and all(cells.may_be_thousands(text) for text in with_comma)
 
-    def as_number(text: str) -> float | None:
-        value = cells.number(text)
+    def value_of(text: str) -> float | None:
+        value = None if re.match(r"0\d|\d{16}", text) or (is_doubtful and "," in text) else cells.amount(text)
         return int(value) if value is not None and value.is_integer() and abs(value) < 2**53 else value
 
-    return as_number
+    others = [text for text in given if value_of(text) is None]
+    has_codes = any(re.match(r"0\d", text) for text in others)
+    if column.is_an_id or has_codes or (len(others) > len(given) / 2 and not is_doubtful):
+        return lambda text: None if text in ("", "NULL", "\\N", "#N/A") else " ".join(text.split())
+    if others:
+        table.sheet.warnings.append(
+            f"{table.sheet.name}: under {column.heading}, {len(others):,} cell(s) such as {others[0][:40]!r} "
+            "are not clearly numbers. They were kept as text, which a rule's min and max never match."
+        )
+    return lambda text: (
+        None if cells.is_missing(text) else text if (value := value_of(text)) is None else value
+    )
 
 
 def _item(

@@ -4,11 +4,13 @@ import ast
 import json
 import math
 import re
+import unicodedata
 from contextlib import suppress
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0+$")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[+-]?\d{1,3}(?P<gap>[,. '])\d{3}((?P=gap)\d{3})*((?P<point>[.,])\d+)?")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "–"}
 
 
@@ -27,6 +29,15 @@ def number(cell: str) -> float | None:
     if _NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))):
         return value
     return None
+
+
+def amount(cell: str) -> float | None:
+    """A number that may have its thousands set apart, where that cannot be mistaken for decimals."""
+    cell = unicodedata.normalize("NFKC", cell)
+    if (match := _GROUPED.fullmatch(cell)) and match["point"] != match["gap"]:
+        is_clear = match["point"] or match["gap"] not in ".," or cell.count(match["gap"]) > 1
+        cell = cell.replace(match["gap"], "") if is_clear else cell
+    return number(cell)
 
 
 def may_be_thousands(cell: str) -> bool:

@@ -1,11 +1,10 @@
-import csv
-
 from playwright.sync_api import expect
 
-from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, TASTES, design
+from analysis.exports.dataset import Dataset
+from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, TASTES, design, publish
 
 
-def test_back_reload_double_click_and_a_time_limit(new_page, check, installation):
+def test_back_reload_double_click_and_a_time_limit(new_page, check, live_server, films):
     pick = {**PICK, "explain": True, "allow_give_up": True}
     steps = [
         CONSENT,
@@ -16,8 +15,8 @@ def test_back_reload_double_click_and_a_time_limit(new_page, check, installation
         {**PICK, "key": "timed", "time_limit_seconds": 2},
         OPINION,
     ]
-    link = installation.url + installation.publish(design(steps=steps))["join_path"]
-    installation.serve()
+    study = publish(design(steps=steps))
+    link = live_server.url + study.join_path
     page = new_page(320)
 
     def on_page(number):
@@ -81,20 +80,15 @@ def test_back_reload_double_click_and_a_time_limit(new_page, check, installation
     expect(page.locator("body")).to_have_attribute("data-outcome", "completed")
     check(page)
 
-    installation.run("export", "trial", "--out", "out")
-    tables = {
-        name: list(
-            csv.DictReader((installation.folder / f"out/{name}.csv").read_text("utf-8-sig").splitlines())
-        )
-        for name in ("participants", "tasks", "answers", "events")
-    }
+    dataset = Dataset(study, "live")
+    tables = {name: list(getattr(dataset, name)()) for name in ("participants", "tasks", "answers", "events")}
     assert len(tables["participants"]) == 1
-    assert [row["value"] for row in tables["answers"]] == ["33", "man", "2", "2", "Typed before a reload"]
+    assert [row["value"] for row in tables["answers"]] == [33, "man", 2, 2, "Typed before a reload"]
     tasks = tables["tasks"]
     assert [(row["outcome"], row["chosen_rank"]) for row in tasks] == [
-        ("gave_up", ""),
-        ("completed", "2"),
-        ("timed_out", ""),
+        ("gave_up", None),
+        ("completed", 2),
+        ("timed_out", None),
     ]
-    assert all(0 < float(row["active_seconds"]) <= float(row["seconds"]) for row in tasks)
+    assert all(0 < row["active_seconds"] <= row["seconds"] for row in tasks)
     assert [row["item"] for row in tables["events"] if row["event"] == "select"] == [tasks[1]["chosen_item"]]

@@ -267,3 +267,11 @@ def test_the_built_in_catalogue_says_that_its_ratings_are_simulated(films):
         len({item.title for item in films.items.all() if item.description and item.attributes["director"]})
         == 300
     )
+
+
+def test_numbers_are_read_where_they_are_clear_and_the_rest_is_reported(read):
+    source = read("id;title;price;zip\n1;A;1.250,5;01234\n2;B;1 250;5\n3;C;#DIV/0!;6\n4;D;9,5;7\n")
+    assert [item.hidden["price"] for item in source.items] == [1250.5, 1250, "#DIV/0!", 9.5]
+    assert [item.hidden["zip"] for item in source.items] == ["01234", "5", "6", "7"]
+    assert ["under price, 1 cell(s) such as '#DIV/0!'" in warning for warning in source.warnings] == [True]
+    assert "'1,250' are not clearly numbers" in read("id;title;price\n1;A;1,250\n").warnings[0]
