@@ -7,37 +7,42 @@ from analysis.reports.results import SideBySide, Task
 from analysis.reports.tables import Row, Table
 from studies.protocol.task_measures import OF_BROWSERS, OF_LISTS
 
-_HEADINGS = {"novelty": "Novelty (bits)", "diversity": "Diversity", "response_ms": "Response (ms)"}
+_HEADINGS = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
 
 
 def of_task(design: Design, task: Task) -> list[Table]:
     compared = _side_by_side(task.side_by_side) if task.side_by_side else []
-    return [*compared, _lists(design, task), _observed(design, task)]
+    return [*compared, _made(design, task), _means(design, task), _observed(design, task)]
 
 
-def _lists(design: Design, task: Task) -> Table:
+def _by_recommender(design: Design, task: Task, caption: str, columns: dict[str, list[object]]) -> Table:
+    rows = []
+    for cell, *figures in zip(task.lists, *columns.values(), strict=True):
+        name = design.label(cell.levels) if cell.levels else cell.recommender
+        name += f" ({cell.recommender})" * (name != cell.recommender)
+        rows.append(Row(name, figures, charts.colour(design, cell.levels) if cell.levels else ""))
+    return Table(caption, ["Recommender", *columns], rows if columns else [])
+
+
+def _made(design: Design, task: Task) -> Table:
     cells = task.lists
     columns: dict[str, list[object]] = {"Lists": [cell.lists for cell in cells]}
     if task.side_by_side:
         columns["Picked"] = [numbers.share(cell.picked or 0, cell.lists) for cell in cells]
-    for name, meaning in OF_LISTS.items():
-        if any(cell.means[name] is not None for cell in cells):
-            digits = 1 if name == "response_ms" else 2
-            columns[_HEADINGS.get(name, meaning.title)] = [
-                numbers.number(c.means[name], digits) for c in cells
-            ]
-    columns["Coverage"] = [f"{cell.distinct_items:,} ({cell.coverage:.1%})" for cell in cells]
+    columns["Items covered"] = [f"{cell.distinct_items:,} ({cell.coverage:.1%})" for cell in cells]
+    columns["Mean response"] = [f"{numbers.number(cell.means['response_ms'], 1)} ms" for cell in cells]
     if any(cell.failures for cell in cells):
         columns["Failed"] = [cell.failures for cell in cells]
-    rows = [
-        Row(
-            f"{design.label(cell.levels)} ({cell.recommender})" if cell.levels else cell.recommender,
-            figures,
-            charts.colour(design, cell.levels) if cell.levels else "",
-        )
-        for cell, *figures in zip(cells, *columns.values(), strict=True)
-    ]
-    return Table("The lists, as means over testers", ["Recommender", *columns], rows)
+    return _by_recommender(design, task, "The lists", columns)
+
+
+def _means(design: Design, task: Task) -> Table:
+    columns: dict[str, list[object]] = {
+        _HEADINGS.get(name, meaning.title): [numbers.number(cell.means[name], 2) for cell in task.lists]
+        for name, meaning in OF_LISTS.items()
+        if name != "response_ms" and any(cell.means[name] is not None for cell in task.lists)
+    }
+    return _by_recommender(design, task, "What the lists were like, as means over testers", columns)
 
 
 def _side_by_side(compared: SideBySide) -> list[Table]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
@@ -197,5 +198,6 @@ def open_grid(content: bytes, name: str) -> Grid:
     start = text[:1_000].lstrip()
     if start.startswith("[") and start[1:].lstrip().startswith("{"):
         raise InputError(f"{name} is one JSON array. Save it as JSON Lines, with one object on each line.")
-    kind = _JsonLines if start.startswith("{") and start[1:].lstrip().startswith('"') else _Delimited
+    # Also below a stray first line, which is then refused: as CSV, the objects would be misread.
+    kind = _JsonLines if re.search(r'\A(.*\n){0,2}[ \t]*\{\s*"[^"\n]*"\s*:', start) else _Delimited
     return kind(text, name, [warning] if warning else [])

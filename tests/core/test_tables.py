@@ -59,6 +59,7 @@ def test_a_guessed_encoding_is_reported():
         (b'item_id,title\n1,"open\n2,b\n3,"c"\n', "line 2: this row never ends"),
         (b'{"item_id": 1, "title": "a"}\n{"item_id": 2,\n', "line 2: this is not a whole JSON object"),
         (b'[{"item_id": 1, "title": "a"}]', "one JSON array"),
+        (b'# made today\n{"item_id": 1, "title": "a"}', "line 1: this is not a whole JSON object"),
     ],
 )
 def test_errors_name_the_file_the_line_and_the_cause(content, message):

@@ -113,6 +113,12 @@
     new ResizeObserver(() => (paging.hidden = row.scrollWidth <= row.clientWidth)).observe(row);
   }
 
+  // A picture that does not load would leave a broken icon on the cover behind it.
+  for (const image of form.querySelectorAll(".cover img")) {
+    if (image.complete && !image.naturalWidth && image.currentSrc) image.remove();
+    image.addEventListener("error", () => image.remove());
+  }
+
   const rated = document.getElementById("rated");
   if (rated) {
     const show = () => {
