@@ -84,7 +84,7 @@ def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -
         tables = columns.understand(given.items, given.ratings, settings, is_preview=True)
     except InputError as error:
         importing.discard(upload)
-        messages.error(request, str(error))
+        messages.error(request, f"Nothing was imported. {error}")
         return redirect("catalogues")
     form = PreviewForm(request.POST or None, settings, *tables)
     if form.is_valid():

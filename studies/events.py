@@ -1,5 +1,6 @@
 """What the page's script notices, sent in batches and with the submit. Sending it again is harmless."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -9,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.http import QueryDict
 from pydantic import Field, TypeAdapter, ValidationError
 
+from core.tables.cells import storable
 from studies.models import Event, Visit
 from studies.steps.base import StepType
 
@@ -20,7 +22,7 @@ ACTIONS = ("select", "unselect", "rate", "place", "control", "open", "click")
 _NOTICED = ("load", "hide", "show", "viewport", "seen", "view", "dwell", "close", "change")
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
-_Text = Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
+_Text = Annotated[str, Field(max_length=200)]
 
 
 class _Sent(NamedTuple):
@@ -33,15 +35,18 @@ class _Sent(NamedTuple):
     list_number: Annotated[int, Field(ge=1, lt=2**15)] | None = None
 
 
-_BATCH, _ONE = TypeAdapter(list[Any]), TypeAdapter(_Sent)
+_ONE = TypeAdapter(_Sent)
 
 
 def _read(posted: Mapping[str, Any]) -> Iterator[_Sent]:
     """One faulty event costs no other."""
-    with suppress(ValidationError):
-        for each in _BATCH.validate_json(posted.get("_events") or "[]")[:MAX_PER_REQUEST]:
-            with suppress(ValidationError):
-                yield _ONE.validate_python(each)
+    try:
+        batch = json.loads(posted.get("_events") or "[]")
+    except (ValueError, RecursionError):
+        return
+    for each in batch[:MAX_PER_REQUEST] if isinstance(batch, list) else ():
+        with suppress(ValidationError, TypeError):
+            yield _ONE.validate_python([storable(part) if isinstance(part, str) else part for part in each])
 
 
 def store(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:
@@ -60,7 +65,9 @@ def keep_draft(step: StepType[Any], posted: QueryDict) -> None:
     if step.keeps_drafts and not step.is_outdated(posted) and not step.is_over:
         form = step.form(None)
         draft = {name: posted[name] for name, field in form.fields.items() if _fits(field, posted.get(name))}
-        Visit.objects.filter(pk=step.visit.pk, submitted_at=None).update(draft=draft or None)
+        # Added to, since an older tab knows less.
+        if not draft.items() <= (kept := step.visit.draft or {}).items():
+            Visit.objects.filter(pk=step.visit.pk, submitted_at=None).update(draft=kept | draft)
 
 
 def _fits(field: Any, answer: object) -> bool:

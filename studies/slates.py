@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from catalogues.recommenders import explanations
-from catalogues.recommenders.base import Query, Recommender
+from catalogues.recommenders.base import Query, Recommendation, Recommender
 from catalogues.recommenders.rerank import Rerank
 from catalogues.specs import RerankSpec
 from studies import uploaded_lists
@@ -49,21 +49,20 @@ class History:
             "slate__recommender",
             "slate__visit__is_practice",
             "slate__visit__correct",
+            "slate__visit__outcome",
             "judgements__kind",
             "judgements__value",
         )
         history = cls()
-        for item, recommender, is_practice, correct, kind, value in rows.order_by("pk"):
+        for item, recommender, is_practice, correct, outcome, kind, value in rows.order_by("pk"):
             history.shown.add(item)
             if recommender and (is_practice or not with_feedback):
                 continue
+            is_first = (kind, value, outcome) == (Judgement.Kind.PLACE, 1, Visit.Outcome.COMPLETED)
             if kind == Judgement.Kind.RATING and value:
                 history.ratings[item] = value
             # A choice against an answer key follows the task, not the tester's taste.
-            elif (kind == Judgement.Kind.CHOICE and correct is None) or (kind, value) == (
-                Judgement.Kind.PLACE,
-                1,
-            ):
+            elif is_first or (kind == Judgement.Kind.CHOICE and correct is None):
                 history.ratings.setdefault(item, _STARS_FOR_A_CHOICE)
         return history
 
@@ -106,17 +105,13 @@ class Drawer:
         started = time.perf_counter()
         ranking = recommender.recommend(query)
         latency = time.perf_counter() - started
-        listed = [(rank, ranking[rank - 1]) for rank in ranks if rank <= len(ranking)]
-        if after is not None:
-            listed = [(rank, entry) for rank, entry in listed if entry.item not in after][:1]
-        if getattr(spec, "shuffle", False):
-            random_for(self._visit, f"order {key}").shuffle(listed)
-        texts = [""] * len(listed)
-        if spec.explain and listed:
-            entries = [entry for _, entry in listed]
-            texts = explanations.explain(
-                recommender, entries, query, spec.explanation, spec.explanation_template
-            )
+        listed = self._listed(key, ranking, ranks, after)
+        try:
+            texts = self._explained(recommender, listed, query)
+        except Exception as error:  # a plug-in's words must no more stop a tester than its ranking
+            ranking = recommender.after_failure(error, query)
+            listed = self._listed(key, ranking, ranks, after)
+            texts = [entry.explanation for _, entry in listed]
         slate = Slate(
             number=number,
             recommender=key,
@@ -139,6 +134,24 @@ class Drawer:
             for place, ((rank, entry), text) in enumerate(zip(listed, texts, strict=True), start=1)
         ]
         return Drawn(slate, impressions)
+
+    def _listed(
+        self, key: str, ranking: list[Recommendation], ranks: Sequence[int], after: Sequence[int] | None
+    ) -> list[tuple[int, Recommendation]]:
+        listed = [(rank, ranking[rank - 1]) for rank in ranks if rank <= len(ranking)]
+        if after is not None:
+            listed = [(rank, entry) for rank, entry in listed if entry.item not in after][:1]
+        if getattr(self._spec, "shuffle", False):
+            random_for(self._visit, f"order {key}").shuffle(listed)
+        return listed
+
+    def _explained(
+        self, recommender: Recommender[Any], listed: list[tuple[int, Recommendation]], query: Query
+    ) -> list[str]:
+        spec, entries = self._spec, [entry for _, entry in listed]
+        if not (spec.explain and entries):
+            return [""] * len(entries)
+        return explanations.explain(recommender, entries, query, spec.explanation, spec.explanation_template)
 
     def _query(self, key: str, length: int, controls: Controls) -> Query:
         version, visit, spec = self._version, self._visit, self._spec

@@ -7,7 +7,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 from django import forms
 
 from core.registry import Registry
-from studies.protocol.questions import ChoiceSpec, FreeTextSpec, LikertSpec, NumberSpec, QuestionSpec
+from studies.protocol.questions import (
+    ChoiceSpec,
+    FreeTextSpec,
+    LikertSpec,
+    NumberSpec,
+    QuestionSpec,
+    VersusSpec,
+)
 
 S = TypeVar("S", bound=QuestionSpec)
 
@@ -36,7 +43,7 @@ class QuestionType(Generic[S]):
 
 
 class Likert(QuestionType[LikertSpec]):
-    spec_class = LikertSpec
+    spec_class: ClassVar[type[QuestionSpec]] = LikertSpec
     template = "surveys/likert.html"
 
     def field(self) -> forms.Field:
@@ -48,6 +55,10 @@ class Likert(QuestionType[LikertSpec]):
     def in_words(self, value: Any) -> str:
         label = self.spec.point_labels()[value - 1]
         return f"{value} of {self.spec.points}" + f" ({label})" * bool(label)
+
+
+class Versus(Likert):
+    spec_class = VersusSpec
 
 
 class Choice(QuestionType[ChoiceSpec]):
@@ -131,5 +142,5 @@ class FreeText(QuestionType[FreeTextSpec]):
 
 
 QUESTION_TYPES: Registry[type[QuestionType[Any]]] = Registry("question")
-for _kind in (Likert, Choice, Number, FreeText):
+for _kind in (Likert, Versus, Choice, Number, FreeText):
     QUESTION_TYPES.add(_kind.spec_class.type_name, _kind)

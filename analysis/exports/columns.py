@@ -32,6 +32,11 @@ def _described(*tables: dict[str, task_measures.Meaning]) -> dict[str, str]:
 _JUDGED = {
     name: task_measures.OF_JUDGEMENTS[name] for name in ("mean_rating", "precision", "ndcg", "serendipity")
 }
+_VERSUS = {
+    "sides": "On an A-versus-B scale: the recommenders of list A and list B",
+    "favours": "The one that the value leans to; blank at the middle of the scale",
+    "margin": "How many points it lies from the middle",
+}
 _SHORT_LIST = {
     "list_length": "The number of items shown",
     "fallback_items": "How many of them filled in for a recommender that ran short or failed",
@@ -145,6 +150,7 @@ _BY_VISIT = {
         "item": "The item that the question was about, if any",
         "value": "The raw answer, never reversed",
         "missing_reason": "Why there is no value: skipped",
+        **_VERSUS,
     },
     "events": {
         "page_load": "Which load of the page, from 1",
@@ -162,6 +168,7 @@ _BY_VISIT = {
         "construct": "The construct's key",
         "value": "The mean of its answered questions, after reversing",
         "answered": "How many of its questions were answered",
+        **_VERSUS,
     },
 }
 

@@ -182,9 +182,9 @@ class Dataset:
         for visit_id, seen, lists in self._lists():
             if isinstance(seen.spec, TaskSpec):
                 data, is_done = seen.version.catalogue.data, _completed(seen.visit)
-                task = TaskLists(seen.spec, lists, data)
+                task = TaskLists(seen.spec, lists, data, bool(is_done))
                 rows = [task.list_row(each) for each in task.counted()]
-                of_tasks[visit_id] = task.task_row(rows, bool(is_done))
+                of_tasks[visit_id] = task.task_row(rows)
                 about = {"completed": is_done, "catalogue_items": len(data.items)}
                 counted += [{**seen.columns, **row, **about} for row in rows if not seen.visit.is_practice]
         return of_tasks, counted
@@ -204,7 +204,7 @@ class Dataset:
             yield {
                 **self._of_lists[0].get(visit_id, {"list_length": 0, "fallback_items": 0}),
                 **(prototype_row(spec, results[visit_id], bool(is_done)) if visit_id in results else {}),
-                **self._observed[visit_id].task_row(),
+                **self._observed[visit_id].task_row(spec),
                 **seen.columns,
                 "outcome": visit.outcome,
                 "completed": is_done,
@@ -221,9 +221,8 @@ class Dataset:
     def lists(self) -> Iterator[Row]:
         for _, seen, lists in self._lists():
             if isinstance(seen.spec, TaskSpec):
-                task = TaskLists(seen.spec, lists, seen.version.catalogue.data)
-                unsent = {} if _completed(seen.visit) else {"picked": None}
-                yield from ({**seen.columns, **task.list_row(each), **unsent} for each in lists)
+                task = TaskLists(seen.spec, lists, seen.version.catalogue.data, bool(_completed(seen.visit)))
+                yield from ({**seen.columns, **task.list_row(each)} for each in lists)
             else:
                 for each in lists:
                     about = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
@@ -234,12 +233,12 @@ class Dataset:
             for each in lists:
                 for item in each.items:
                     row = seen.version.catalogue.rows[item.index]
-                    observed = self._observed[visit_id].item_row(each.number, row.key)
+                    observed = self._observed[visit_id].item_row(seen.spec, each.number, row.key)
                     yield {
                         **seen.columns,
                         "item": row.key,
                         "title": row.title,
-                        **each.item_row(item),
+                        **each.item_row(item, bool(_completed(seen.visit))),
                         **observed,
                     }
 
@@ -251,7 +250,16 @@ class Dataset:
     def answers(self) -> Iterator[Row]:
         for visit_id, question, value, reason, item in self._answers():
             row = {"question": question, "item": item, "value": value, "missing_reason": reason}
-            yield {**self._seen[visit_id].columns, **row}
+            seen = self._seen[visit_id]
+            yield {**seen.columns, **row, **self._decoded(seen, question, value)}
+
+    def _decoded(self, seen: _Seen, name: str, value: Any) -> Row:
+        """What an answer or a score on an A-versus-B scale says of the recommenders."""
+        measure = self.design.measures.get(f"{seen.visit.step}.{name}") if seen.visit.sides else None
+        if measure is None or measure.kind != "versus" or value is None:
+            return {}
+        (a, b), lean = seen.visit.sides.split(), value - sum(measure.bounds or ()) / 2
+        return {"sides": f"{a} {b}", "favours": b if lean > 0 else a if lean else None, "margin": abs(lean)}
 
     def scores(self) -> Iterator[Row]:
         """Rows also hold `points`, the scored answer to each question, which files leave out."""
@@ -263,6 +271,7 @@ class Dataset:
                         **seen.columns,
                         "construct": score.construct,
                         "value": score.value,
+                        **self._decoded(seen, score.construct, score.value),
                         "answered": len(score.points),
                         "points": {
                             q.key: score.points.get(q.key) for q in questionnaire.scale(score.construct)

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from studies.events import ACTIONS
+from studies.protocol.steps import StepSpec
+from studies.protocol.task_measures import OF_BROWSERS
+from studies.protocol.tasks import TaskSpec
 
 _LONGEST_MS = 2**31
 _TIMED = {"view": "view_seconds", "dwell": "dwell_seconds", "close": "details_seconds"}
@@ -49,7 +52,11 @@ class Observed:
             amount = (min(int(value), _LONGEST_MS) if value.isdecimal() else 0) if kind in _TIMED else 1
             self._items[event["list_number"], event["item"]][kind] += amount
 
-    def task_row(self) -> dict[str, Any]:
+    def task_row(self, spec: TaskSpec) -> dict[str, Any]:
+        unobserved = OF_BROWSERS.keys() - spec.observed()
+        return {name: value for name, value in self._totals().items() if name not in unobserved}
+
+    def _totals(self) -> dict[str, Any]:
         first = None if self._first_action_ms is None else self._first_action_ms / 1000
         if self._viewport is None:  # the page's script did not watch its items
             return {"first_action_seconds": first}
@@ -67,14 +74,12 @@ class Observed:
             "viewport_height": self._viewport[1],
         }
 
-    def item_row(self, list_number: int, item: str) -> dict[str, Any]:
-        if self._viewport is None:
+    def item_row(self, spec: StepSpec, list_number: int, item: str) -> dict[str, Any]:
+        observed = spec.observed() if isinstance(spec, TaskSpec) else ["items_seen"]
+        if self._viewport is None or "items_seen" not in observed:
             return {}
         counts = self._items.get((list_number, item), Counter())
-        times = {column: counts[kind] / 1000 for kind, column in _TIMED.items()}
-        return {
-            "seen": bool(counts["seen"]),
-            "details_opened": counts["open"],
-            "clicks": counts["click"],
-            **times,
-        }
+        row: dict[str, Any] = {"seen": bool(counts["seen"]), "clicks": counts["click"]}
+        row |= {column: counts[kind] / 1000 for kind, column in _TIMED.items()}
+        has_details = "details_opened" in observed
+        return row | ({"details_opened": counts["open"]} if has_details else {"details_seconds": None})

@@ -42,10 +42,9 @@ class ShownItem:
             (reasons[each] for each in self.judgements if each in reasons and kind == Kind.RATING), None
         )
 
-    @property
-    def is_chosen(self) -> bool:
-        """The first place of a ranking counts as a choice."""
-        return Kind.CHOICE in self.judgements or self.value(Kind.PLACE) == 1
+    def is_chosen(self, is_done: bool) -> bool:
+        """The first place of a completed ranking counts as a choice."""
+        return Kind.CHOICE in self.judgements or (is_done and self.value(Kind.PLACE) == 1)
 
 
 @dataclass
@@ -70,7 +69,7 @@ class ShownList:
             (second - first).total_seconds() if first and second else None,
         )
 
-    def item_row(self, item: ShownItem) -> dict[str, Any]:
+    def item_row(self, item: ShownItem, is_done: bool) -> dict[str, Any]:
         first_seconds, second_seconds = self.stage_seconds(item)
         return {
             "list": self.number,
@@ -81,7 +80,7 @@ class ShownList:
             "explanation_text": item.explanation,
             "fallback": item.is_fallback,
             "latency_ms": self.latency_ms,
-            "chosen": item.is_chosen,
+            "chosen": item.is_chosen(is_done),
             "place": item.value(Kind.PLACE),
             "rating": item.value(Kind.RATING),
             "rating_missing": item.missing(Kind.RATING),

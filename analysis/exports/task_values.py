@@ -29,8 +29,8 @@ def _indices(lists: Iterable[ShownList]) -> list[int]:
 class TaskLists:
     """The lists of one visit to a task."""
 
-    def __init__(self, spec: TaskSpec, lists: list[ShownList], data: CatalogueData) -> None:
-        self._spec, self._lists, self._data = spec, lists, data
+    def __init__(self, spec: TaskSpec, lists: list[ShownList], data: CatalogueData, is_done: bool) -> None:
+        self._spec, self._lists, self._data, self._is_done = spec, lists, data, is_done
         self._is_side_by_side = len(spec.recommenders()) > 1
 
     def counted(self) -> list[ShownList]:
@@ -44,7 +44,9 @@ class TaskLists:
             failure = next((shown.failure for shown in self._lists if shown.failure), "")
             latency = _mean(shown.latency_ms for shown in self._lists)
             return [replace(self._lists[0], items=items, failure=failure, latency_ms=latency)]
-        chosen = (shown for shown in self._lists if any(item.is_chosen for item in shown.items))
+        chosen = (
+            shown for shown in self._lists if any(item.is_chosen(self._is_done) for item in shown.items)
+        )
         return [next(chosen, self._lists[-1])]
 
     def list_row(self, shown: ShownList) -> Row:
@@ -62,7 +64,7 @@ class TaskLists:
             "list": shown.number,
             "side": SIDES[shown.number - 1] if self._is_side_by_side else None,
             "recommender": shown.recommender,
-            "picked": shown.is_picked if self._is_side_by_side else None,
+            "picked": shown.is_picked if self._is_side_by_side and self._is_done else None,
             "list_length": len(items),
             "fallback_items": sum(item.is_fallback for item in shown.items),
             "failure": shown.failure,
@@ -83,7 +85,8 @@ class TaskLists:
     def _judged(self, items: list[ShownItem], unexpected: list[float] | None) -> Row:
         """An item that was not judged is not irrelevant: it leaves the list, which is then one shorter."""
         stars = [item.value(Kind.RATING) for item in items]
-        if all(value is None for value in stars):
+        # Of a task that was left, the few items that were rated would stand for the whole list.
+        if not self._is_done or all(value is None for value in stars):
             return {}
         relevant = [None if value is None else value >= _RELEVANT_FROM for value in stars]
         ordered = sorted(
@@ -99,9 +102,9 @@ class TaskLists:
             return row
         return row | {"precision": ranking.precision(hits, k), "ndcg": ranking.ndcg(hits, hits, k)}
 
-    def task_row(self, list_rows: list[Row], is_done: bool) -> Row:
+    def task_row(self, list_rows: list[Row]) -> Row:
         """`list_rows` are those of the counted lists."""
-        counted = self.counted()
+        counted, is_done = self.counted(), self._is_done
         items = [item for shown in counted for item in shown.items]
         totals = {
             "list_length": len(items),
@@ -112,7 +115,7 @@ class TaskLists:
             return totals | dict(_sides(list_rows, is_done))
         if not counted:
             return totals
-        chosen = [item for item in items if item.is_chosen and is_done]
+        chosen = [item for item in items if item.is_chosen(is_done)]
         return {
             **{
                 name: value
@@ -145,7 +148,7 @@ class TaskLists:
 def _sides(list_rows: list[Row], is_done: bool) -> Iterator[tuple[str, Any]]:
     for row in list_rows:
         yield from ((f"{row['side']}_{name}", value) for name, value in row.items() if name != "items")
-        yield f"picked_{row['recommender']}", row["picked"] if is_done else None
+        yield f"picked_{row['recommender']}", row["picked"]
     if is_done:
         yield "picked_list", next((row["side"] for row in list_rows if row["picked"]), "none")
 

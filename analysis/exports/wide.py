@@ -27,6 +27,8 @@ def rows(dataset: Dataset) -> Iterator[Row]:
     design, values = dataset.design, defaultdict[str, Row](dict)
 
     def put(row: Row, name: str, value: object, table: str) -> None:
+        if row["practice"]:
+            return
         if (measure := design.measures.get(f"{row['step']}.{name}")) and measure.table == table:
             values[row["participant"]][_column(design, measure, design.levels_in(row))] = value
 

@@ -64,7 +64,7 @@ def tasks(design: Design, frames: Frames) -> list[results.Task]:
                 design.headings[measure.step],
                 cells,
                 lists.cells(design, frames, measure.step),
-                lists.side_by_side(frames, measure.step),
+                lists.side_by_side(design, frames, measure.step),
                 lists.observed(design, frames, measure.step),
             )
     return list(described.values())

@@ -1,9 +1,8 @@
 """The tables of a task's lists, as rows of text."""
 
-from analysis import stats
 from analysis.design import Design
 from analysis.reports import charts, numbers
-from analysis.reports.results import SideBySide, Task
+from analysis.reports.results import Pair, SideBySide, Task
 from analysis.reports.tables import Row, Table
 from studies.protocol.task_measures import OF_BROWSERS, OF_LISTS
 
@@ -45,29 +44,27 @@ def _means(design: Design, task: Task) -> Table:
     return _by_recommender(design, task, "What the lists were like, as means over testers", columns)
 
 
-def _side_by_side(compared: SideBySide) -> list[Table]:
+def _pairs(caption: str, pairs: list[Pair], wins: str, amount: str) -> Table:
     rows = []
-    for pair in compared.pairs:
-        effect, (earlier, later) = pair.comparison.effects[0], pair.recommenders
-        name, picks = f"{later} against {earlier}", f"{pair.picks[1]} to {pair.picks[0]}"
-        if isinstance(effect.test, stats.NotEstimable) or not effect.contrasts or pair.p_holm is None:
-            rows.append(Row(name, [pair.pages, picks, "Not estimable", "–", "–"]))
+    for pair in pairs:
+        comparison, (earlier, later) = pair.comparison, pair.recommenders
+        figures: list[object] = [pair.pages, f"{pair.picks[1]} to {pair.picks[0]}"]
+        if pair.p_holm is None or not (contrasts := comparison.effects[0].contrasts):
+            figures += ["–", "Not estimable", "–"]
         else:
-            difference = numbers.contrast(effect.contrasts[0].interval, "binary")
-            rows.append(
-                Row(
-                    name,
-                    [pair.pages, picks, difference, pair.comparison.method, numbers.p_value(pair.p_holm)],
-                )
-            )
+            difference = numbers.contrast(contrasts[0].interval, comparison.kind)
+            figures += [difference, comparison.method, numbers.p_value(pair.p_holm)]
+        rows.append(Row(f"{later} against {earlier}", figures))
+    header = ["Pair", "Pages", wins, f"{amount} [95% CI]", "Test", "p (Holm, over pairs)"]
+    return Table(f"{caption} (exploratory)", header, rows)
+
+
+def _side_by_side(compared: SideBySide) -> list[Table]:
     sides = {f"List {side.upper()}": count for side, count in compared.sides.items()}
     sides["No preference"] = compared.pages - sum(compared.sides.values())
     return [
-        Table(
-            "Which recommender was picked (exploratory)",
-            ["Pair", "Pages with both", "Picks", "Difference [95% CI]", "Test", "p (Holm, over pairs)"],
-            rows,
-        ),
+        _pairs("Which recommender was picked", compared.pairs, "Picks", "Difference"),
+        *(_pairs(measure.title, pairs, "Favoured", "Lead in points") for measure, pairs in compared.scales),
         Table(
             "Which side was picked",
             ["Side", "Pages"],
@@ -77,13 +74,14 @@ def _side_by_side(compared: SideBySide) -> list[Table]:
 
 
 def _observed(design: Design, task: Task) -> Table:
-    headings = [
-        f"Median {m.title.lower()} (s)" if m.kind == "time" else m.title for m in OF_BROWSERS.values()
-    ]
+    shown = {
+        n: m for n, m in OF_BROWSERS.items() if any(cell.figures[n] is not None for cell in task.observed)
+    }
+    headings = [f"Median {m.title.lower()} (s)" if m.kind == "time" else m.title for m in shown.values()]
     rows = [
         Row(
             design.label(cell.levels),
-            [cell.attempts, *(numbers.number(cell.figures[name], 1) for name in OF_BROWSERS)],
+            [cell.attempts, *(numbers.number(cell.figures[name], 1) for name in shown)],
             charts.colour(design, cell.levels),
         )
         for cell in task.observed

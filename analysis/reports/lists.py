@@ -43,27 +43,47 @@ def cells(design: Design, frames: Frames, step: str) -> list[results.ListCell]:
     return found
 
 
-def side_by_side(frames: Frames, step: str) -> results.SideBySide | None:
-    """Each pair of recommenders, among the pages that showed both. Conditions are pooled."""
-    rows = _done(frames.lists, step)
-    rows = rows[rows["side"].notna()]
-    if rows.empty:
-        return None
+def _pairs(rows: pd.DataFrame, kind: stats.Kind) -> list[results.Pair]:
+    """From a `value` for each recommender of each visit, among the pages that showed both of a pair."""
     pairs = []
     for keys in combinations(sorted(set(rows["recommender"])), 2):
         own = rows[rows["recommender"].isin(keys)]
         own = own[own.duplicated("visit", keep=False)]
         if len(own):
-            table = own[["participant", "recommender"]].assign(value=own["picked"].astype(float))
-            comparison = stats.compare(table, kind="binary", within={"recommender": keys})
-            picks = [int(table["value"][table["recommender"] == key].sum()) for key in keys]
-            pairs.append(results.Pair(list(keys), len(own) // 2, picks, comparison))
+            comparison = stats.compare(own, kind=kind, within={"recommender": keys})
+            wins = [int((own["value"][own["recommender"] == key] > 0).sum()) for key in keys]
+            pairs.append(results.Pair(list(keys), len(own) // 2, wins, comparison))
     tests = [pair.comparison.effects[0].test for pair in pairs]
     adjusted = stats.holm([test.p if isinstance(test, stats.Test) else 1.0 for test in tests])
     for pair, test, p_holm in zip(pairs, tests, adjusted, strict=True):
         pair.p_holm = p_holm if isinstance(test, stats.Test) else None
+    return pairs
+
+
+def _margins(rows: pd.DataFrame) -> pd.DataFrame:
+    """Half of each margin for the favoured recommender and half against the other, so they differ by it."""
+    halves = [
+        (row.participant, row.visit, key, row.margin / 2 * (1 if key == row.favours else -1))
+        for row in rows[rows["margin"].notna()].itertuples()
+        for key in row.sides.split()
+    ]
+    return pd.DataFrame(halves, columns=["participant", "visit", "recommender", "value"])
+
+
+def side_by_side(design: Design, frames: Frames, step: str) -> results.SideBySide | None:
+    """Conditions are pooled."""
+    rows = _done(frames.lists, step)
+    rows = rows[rows["side"].notna()]
+    if rows.empty:
+        return None
+    scales = [
+        (measure, _pairs(_margins(frames.rows(measure)), "number"))
+        for measure in design.measures.values()
+        if measure.step == step and measure.kind == "versus" and not measure.is_detail
+    ]
     sides = {str(side): int(own["picked"].sum()) for side, own in rows.groupby("side")}
-    return results.SideBySide(rows["visit"].nunique(), sides, pairs)
+    picks = _pairs(rows.assign(value=rows["picked"].astype(float)), "binary")
+    return results.SideBySide(rows["visit"].nunique(), sides, picks, scales)
 
 
 def observed(design: Design, frames: Frames, step: str) -> list[results.ObservedCell]:

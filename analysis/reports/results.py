@@ -97,6 +97,7 @@ class Pair:
     recommenders: list[str]
     pages: int
     picks: list[int]
+    """How often each was picked, or favoured by an answer."""
     comparison: stats.Comparison
     p_holm: float | None = None
 
@@ -107,6 +108,8 @@ class SideBySide:
     sides: dict[str, int]
     """How often each side was picked."""
     pairs: list[Pair]
+    scales: list[tuple[Measure, list[Pair]]]
+    """Each A-versus-B question or construct. A difference is the mean margin from the middle of its scale."""
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,7 @@ def _content(member: Member, is_preview: bool) -> bytes:
 
 
 def _open(member: Member, known: list[str], has_header: bool | None, is_preview: bool) -> Understood:
+    known = [name for name in known if name not in _THINGS[1:]]  # "book" or "film" may well be data
     content, layout = _content(member, is_preview), movielens.HEADERLESS.get(member.file_name.lower())
     sheet = Sheet(content, member.name, known, has_header)
     if (
@@ -182,6 +183,9 @@ def understand(
     if ratings_file:
         known = [name for names in _RATING_HEADINGS.values() for name in names]
         ratings = _open(ratings_file, known, settings.ratings_header, is_preview)
+        ids = {text for column in items.columns for text in column.samples}
+        if ratings.sheet.is_header_guessed and ids.intersection(ratings.sheet.headings):
+            ratings = _open(ratings_file, known, False, is_preview)
         _correct(ratings, settings.rating_columns, RATING_ROLES)
         _guess_ratings(ratings, items)
         # Of several ids, the one that the ratings use is the item's.
@@ -196,6 +200,7 @@ def _guess_ratings(table: Understood, items: Understood) -> None:
         _by_heading(table, "item", (own_id.name,) if own_id.name != "id" and items.sheet.has_header else ())
     for role, headings in _RATING_HEADINGS.items():
         _by_heading(table, role, headings)
+    _by_heading(table, "rating", tuple(c.name for c in table.columns if c.name.endswith(("rating", "stars"))))
     is_named = table.sheet.has_header and not table.sheet.is_header_guessed
     if not is_named:
         for column in table.columns[2:]:
@@ -209,7 +214,10 @@ def _guess_ratings(table: Understood, items: Understood) -> None:
     for column in unused:
         column.role = "ignore"
     if left := [column.heading for column in unused if column.samples]:
-        table.sheet.warnings.append(f"{table.sheet.name}: the column(s) {', '.join(left)} were left out.")
+        effect = "" if table.of("rating") else " None was taken for a rating, so every row counts as a like."
+        table.sheet.warnings.append(
+            f"{table.sheet.name}: the column(s) {', '.join(left)} were left out.{effect}"
+        )
 
 
 def _is_rating(text: str) -> bool:

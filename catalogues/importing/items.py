@@ -28,6 +28,8 @@ def read(table: Understood, is_movielens: bool) -> list[ItemData]:
         key = row[key_at] = identifier(row[key_at])
         if not key or not row[title_at]:
             raise sheet.error(line, f"the item has no {'title' if key else 'id'}")
+        if sheet.has_header and row == sheet.headings:
+            raise sheet.error(line, "the headings are repeated here; delete this row")
         if len(key) > MAX_ID_LENGTH:
             raise sheet.error(line, f"the id is longer than {MAX_ID_LENGTH} characters")
         if re.search(r"[\n\r]", key):

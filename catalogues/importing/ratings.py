@@ -4,7 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from core.tables.dates import Dates
 MAX_RATINGS = 35_000_000
 
 _UNKNOWN = -1
+# A column wholly in this range holds a spreadsheet's day numbers, not seconds on the first day of 1970.
+_DAY_NUMBERS, _DAY_OF_1970 = (20_000, 80_000), 25_569
+_FEW_LIKES = 0.1
 _REPORT_EVERY = 250_000
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
@@ -117,9 +120,12 @@ def _parse(
         values.append(value)  # type: ignore[arg-type]
     for place, time in dates.corrections().items():
         times[place] = time
-    rows = _Rows(
-        list(user_index), *map(np.asarray, (lines, users, items, values, times)), len(lines) + unknown.total()
-    )  # type: ignore[arg-type]
+    moments = np.asarray(times)
+    given = moments[~np.isnan(moments)]
+    if len(given) and _DAY_NUMBERS[0] < given.min() <= given.max() < _DAY_NUMBERS[1]:
+        moments = (moments - _DAY_OF_1970) * 86_400
+    columns = np.asarray(lines), np.asarray(users), np.asarray(items), np.asarray(values), moments
+    rows = _Rows(list(user_index), *columns, len(lines) + unknown.total())
     if unknown:
         reason = f"name an item that is not in the catalogue, such as {first_unknown[1]!r},"
         warning = rows.left_out(sheet, unknown.total(), first_unknown[0], reason)
@@ -197,18 +203,30 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
             f"{sheet.name}: every rating is {given[0]:g}, so they count as implicit feedback."
         )
         rows.values = np.full(len(rows.values), np.nan)
-    elif len(given) and settings.feedback == "auto":
-        low, high = np.percentile(given, [1, 99], method="nearest")
-        margin = max(high - low, abs(high), 1)
-        is_stray = (rows.values > high + margin) | (rows.values < low - margin)
-        if is_stray.any():
+    elif len(given):
+        if settings.feedback == "auto" and (stray := _stray(given)) is not None:
             raise sheet.error(
-                rows.lines[is_stray][0],
-                f"the rating {rows.values[is_stray][0]:g} is far outside the usual "
-                f"{low:g} to {high:g}, and would "
-                "distort the scale; mend it, or say whether the feedback is explicit "
-                "or implicit (--feedback)",
+                rows.lines[rows.values == stray][0],
+                f"the rating {stray:g} is far outside the others, and would distort the scale; "
+                "mend it, or say whether the feedback is explicit or implicit (--feedback)",
             )
+        if (share := replace(Ratings.none(), values=given).liked().mean()) < _FEW_LIKES:
+            rows.warnings.append(
+                f"{sheet.name}: the ratings run from {given.min():g} to "
+                f"{given.max():g}, and only {share:.1%} "
+                "of them are high enough to be likes, so recommenders have little to learn from."
+            )
+
+
+def _stray(values: Array) -> float | None:
+    """A rare value beyond a wide gap, such as a slip of the hand or a code for "missing"."""
+    levels, counts = np.unique(values, return_counts=True)
+    below, gaps, rare = np.cumsum(counts)[:-1], np.diff(levels), 0.1 * len(values)
+    # Within 0 to 5, a gap is more likely a star that nobody gave.
+    is_high = (len(values) - below <= rare) & (gaps >= (levels[:-1] - levels[0]) / 2) & (levels[1:] > 5)
+    is_low = (below <= rare) & (gaps >= (levels[-1] - levels[1:]) / 2) & (levels[:-1] < 0)
+    is_high[:2] = is_low[-2:] = False  # the others must be a scale of three points at least
+    return next((float(value) for value in (*levels[1:][is_high], *levels[:-1][is_low])), None)
 
 
 def _superseded(rows: _Rows, item_count: int) -> Array:

@@ -115,12 +115,15 @@ class Recommender(ABC, Generic[S]):
         """What `rank` gives or, if that fails or breaks the rules, a list that says why."""
         try:
             return self._valid(list(self.rank(query))[: query.length], query)
-        except RecommenderError as error:
-            failure = str(error)
         except Exception as error:
-            logger.exception("The recommender %s failed.", self.spec.key)
+            return self.after_failure(error, query)
+
+    def after_failure(self, error: Exception, query: Query) -> list[Recommendation]:
+        failure = storable(str(error)) or "it gave no cause"
+        if not isinstance(error, RecommenderError):
+            logger.error("The recommender %s failed.", self.spec.key, exc_info=error)
             failure = f"an unexpected {type(error).__name__}; the server log has the details"
-        return [replace(entry, is_fallback=True, failure=storable(failure)) for entry in self.stand_in(query)]
+        return [replace(entry, is_fallback=True, failure=failure) for entry in self.stand_in(query)]
 
     def stand_in(self, query: Query) -> list[Recommendation]:
         """The most rated items."""

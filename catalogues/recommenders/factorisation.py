@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from catalogues.data import Array, CatalogueData
-from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.recommenders.base import NEUTRAL_STARS, Query, Recommendation, Recommender
 from catalogues.specs import ExplicitMfSpec, ImplicitMfSpec
 
 # A bias is a mean with this many zeros added, so that a few ratings move it little.
@@ -88,9 +88,13 @@ class ExplicitMf(Recommender[ExplicitMfSpec]):
         return self.best(np.where(self.arrays["is_known"], self.predict(query), -np.inf), query)
 
     def influences(self, items: Array, query: Query) -> Array:
-        parts = (self.arrays["factors"][items] @ self._fold_in(query)[1]).T
+        (bias, columns), (rated, stars, _) = self._fold_in(query), query.profile()
+        parts = (self.arrays["factors"][items] @ columns).T
+        # To this model, four stars for what most people give five is a disappointment, not a like.
+        disappoints = stars < self.arrays["mean"] + bias + self.arrays["biases"][rated]
+        is_misread = disappoints & (stars > NEUTRAL_STARS)
         # Where the ratings together lower an item, it is there in spite of them.
-        return parts * (parts.sum(axis=0) > 0)
+        return parts * (parts.sum(axis=0) > 0) * ~is_misread[:, None]
 
     def reason(self, item: int, query: Query) -> str:
         raters = "simulated raters" if self.data.simulated else "other people"

@@ -17,6 +17,8 @@ class Fixed(Recommender[FixedSpec]):
             raise RecommenderError(f"the item {unknown[0]} is not in this version's catalogue")
         texts = {self.data.index_of[key]: text for key, text in listed}
         items = self.allowed(np.array(list(texts)), query)[: query.length]
+        if not len(items):
+            raise RecommenderError("every item of its list was shown before or is filtered out")
         return [Recommendation(item, explanation=texts[item]) for item in items.tolist()]
 
     @property

@@ -91,14 +91,29 @@ class _Delimited(_Text):
         while True:
             try:
                 for row in reader:
+                    if after + reader.line_num > line:
+                        self._check_span(line, row, separator)
                     yield line, row
                     line = after + reader.line_num + 1
                 return
             except csv.Error as error:
+                if after + reader.line_num == line and len(last) > csv.field_size_limit():
+                    raise self.error(line, f"a row may have {csv.field_size_limit():,} characters") from error
                 if after + reader.line_num > line or "expected after" not in str(error):
                     raise self.error(line, "this row never ends; is a quotation mark left open?") from error
             yield line, _loosely(last, separator)
             line += 1
+
+    def _check_span(self, line: int, row: list[str], separator: str) -> None:
+        """Two stray marks, as in 12" and "Heroes, make one valid cell of all the rows between them."""
+        for cell in row:
+            if len(row) > 1 and 0 < cell.count(separator) == cell.count("\n") * (len(row) - 1):
+                cause = "a cell runs over lines that look like rows; is a quotation mark left open?"
+                if separator in "\t|":
+                    raise self.error(line, cause)
+                # A text has commas and semicolons of its own, so there it may be chance.
+                if not any(cause in warning for warning in self.warnings):
+                    self.warnings.append(str(self.error(line, cause)))
 
 
 def _strictly(line: str, separator: str, **dialect: Any) -> list[str] | None:

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import chain
 
 from core.errors import InputError
 from core.tables import cells
 from core.tables.cells import plain
-from core.tables.grids import Rows, open_grid
+from core.tables.grids import SEPARATORS, Rows, open_grid
 
 _LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 60
@@ -159,10 +160,15 @@ class Sheet(_Reader):
         if not any(map(_filled, rows)):
             raise InputError(f"{name} is empty.")
         first = self._first_row(rows)
-        is_named = self._names(rows[first]) > 0
+        is_named = self._names(rows[first]) > _has_number(rows[first])
         self.has_header = has_header if has_header is not None else is_named or not _has_number(rows[first])
         self.is_header_guessed = has_header is None and not is_named
         self._header_line = first + self.has_header
+        if self.has_header and self.is_header_guessed:
+            self.warnings.append(
+                f"{name}: {self.unit} {first + 1} was taken for the headings. If it is data, "
+                f"say that there are none."
+            )
         given = [cell.strip() for cell in rows[first]] if self.has_header else [""] * len(rows[first])
         self.headings = [heading or f"column {place}" for place, heading in enumerate(given, start=1)]
         if above := [text for _, text in self.lines_above[:first] if text.strip(",;\t| ")]:
@@ -178,20 +184,17 @@ class Sheet(_Reader):
         widths = Counter(len(row) for row in rows if len(row) > 1)
         names = max((self._names(row) for row in rows[:_LINES_ABOVE_HEADER] if len(row) > 1), default=0)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
-        # Commas and bars also stand inside cells, so a split that leaves a rarer separator loses a tie.
-        is_alone = not any("\t" in cell or ";" in cell or "::" in cell for row in rows for cell in row)
-        return (names if names > 1 else 0), count, width + 1_000 * is_alone
+        # Separators also stand inside cells, as in 4,5 or a list of tags, but seldom inside the first: an id.
+        has_clean_ids = not any(sign in row[0] for row in rows if len(row) == width for sign in SEPARATORS)
+        return (names if names > 1 else 0), count, width + 1_000 * has_clean_ids
 
     def _first_row(self, rows: list[list[str]]) -> int:
         """The header's place, or that of the first row of data, below any title."""
         usual = Counter(filter(None, map(_filled, rows))).most_common()
         fullest = max(count for count, times in usual if times == usual[0][1])
-        top = rows[:_LINES_ABOVE_HEADER]
-        named = [(self._names(row), -place) for place, row in enumerate(top)]
-        names, place = max(named, default=(0, 0))
-        if names > 1:
-            return -place
-        return next(place for place, row in enumerate(rows) if _filled(row) >= min(fullest, 2))
+        named = (place for place, row in enumerate(rows[:_LINES_ABOVE_HEADER]) if self._names(row) > 1)
+        full = (place for place, row in enumerate(rows) if _filled(row) > fullest / 2)
+        return next(chain(named, full))
 
     def rows(self, needed: int) -> Rows:
         """Each row's line and cells, not stripped. A short row with the `needed` cells is filled up."""

@@ -11,8 +11,8 @@ recommenders:
 questionnaires:
   - key: contrast
     questions:
-      - {key: appeal, type: likert, points: 5, labels: [Clearly A, Clearly B], text: "Which list tempts you more?"}
-      - {key: range, type: likert, points: 5, labels: [Clearly A, Clearly B], text: "Which list covers more ground?"}
+      - {key: appeal, type: versus, text: "Which list tempts you more?"}
+      - {key: range, type: versus, text: "Which list covers more ground?"}
 
 steps:
   - {key: consent, type: consent, text: "You rate some films, then compare two lists."}

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -31,6 +32,7 @@ def blocking(
         recommender_checks.blocking(protocol, references),
         _factors(protocol),
         _flow(protocol),
+        _measures(references.protocol),
         fieldwork_checks.blocking(protocol, references),
         compatibility.changed_meanings(protocol, earlier),
         _size(protocol) or _variables(protocol, references),
@@ -40,7 +42,7 @@ def blocking(
 
 def advice(protocol: Protocol) -> list[Problem]:
     """Things that are allowed but probably mistakes. Ask only once nothing blocks publishing."""
-    found, has_ratings = [], False
+    found, has_ratings, has_shown = [], False, False
     used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
     for index, factor in enumerate(protocol.factors):
         if not used.intersection(factor.variable_names()):
@@ -48,8 +50,9 @@ def advice(protocol: Protocol) -> list[Problem]:
             found.append(Problem(("factors", index), message))
     for placed in protocol.placed_steps():
         for step in _variants(protocol, placed):
-            found += recommender_checks.advice(protocol, placed.location, step, has_ratings)
+            found += recommender_checks.advice(protocol, placed.location, step, has_ratings, has_shown)
         has_ratings |= placed.step.collects_ratings
+        has_shown |= has_ratings or bool(placed.step.recommenders())
     found += _variables_inside_texts(protocol)
     found += fieldwork_checks.advice(protocol)
     outcomes, repeated = (
@@ -141,6 +144,22 @@ def _flow(protocol: Protocol) -> Iterator[Problem]:
             yield Problem(("steps", index, field), "this step comes before a tester has a condition")
 
 
+def _measures(protocol: Protocol) -> Iterator[Problem]:
+    questionnaires = protocol.questionnaires_by_key()
+    for placed in protocol.placed_steps():
+        step, measures = placed.step, list(placed.step.measures(questionnaires))
+        own = Counter(measure.name for measure in measures if measure.table == "tasks")
+        asked = {measure.name for measure in measures if measure.table != "tasks"}
+        for name in (name for name, count in own.items() if count > 1 or name in asked):
+            yield Problem(
+                placed.location, f"the step has a measure of its own called {name!r}; use another key"
+            )
+        if any(measure.kind == "versus" for measure in measures) and getattr(step, "lists", 0) != 2:
+            yield Problem(
+                placed.location, "an A-versus-B question can be asked only while two lists are compared"
+            )
+
+
 def _size(protocol: Protocol) -> list[Problem]:
     count = math.prod(len(factor.levels) or 1 for factor in protocol.factors)
     if count > MAX_CONDITIONS:
@@ -204,6 +223,6 @@ def _variant_problems(placed: Placed, values: dict[str, str], references: Refere
     if not step.variables():
         yield from _at(placed.location, step.problems())
         yield from _unknown_names(placed.location, step, references)
-        yield from recommender_checks.untrue_explanations(references.protocol, placed.location, step)
+        yield from recommender_checks.of_step(references.protocol, placed.location, step)
         if references.items:
             yield from _at(placed.location, step.catalogue_problems(references.items))

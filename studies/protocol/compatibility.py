@@ -15,6 +15,8 @@ def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any
         yield ("factors", index), f"factor {factor.key!r}", {"design": factor.design}
     for placed in protocol.placed_steps():
         yield placed.location, f"step {placed.step.key!r}", {"type": placed.step.type}
+        for result in getattr(placed.step, "results", ()):
+            yield placed.location, f"result {result.key!r} of {placed.step.key!r}", {"kind": result.kind}
     # Questions and constructs share their names, because both become columns and outcomes.
     for index, own in enumerate(protocol.questionnaires):
         whole, here = own.with_library(), ("questionnaires", index)
@@ -23,7 +25,11 @@ def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any
             yield location, f"key {question.key!r}", question.meaning()
         for construct in whole.constructs:
             if scale := whole.scale(construct.key):
-                yield here, f"key {construct.key!r}", {"type": "construct", "points": scale[0].points}
+                yield (
+                    here,
+                    f"key {construct.key!r}",
+                    {"type": "construct", "points": scale[0].points, "questions of type": scale[0].type},
+                )
 
 
 def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-MeasureKind = Literal["number", "binary", "time", "category", "text", "label"]
-"""A label is only exported."""
+MeasureKind = Literal["number", "binary", "time", "category", "text", "label", "versus"]
+"""A label is only exported. A versus answer means nothing without the sides of its page."""
 
 
 @dataclass(frozen=True)

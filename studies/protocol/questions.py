@@ -103,8 +103,11 @@ class LikertSpec(QuestionSpec, name="likert"):
     )
     reversed: bool = Field(False, description="Agreeing means less of the construct.")
 
+    def _usual_labels(self) -> list[str]:
+        return _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])
+
     def point_labels(self) -> list[str]:
-        labels = self.labels or _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])
+        labels = self.labels or self._usual_labels()
         return labels if len(labels) == self.points else [labels[0], *[""] * (self.points - 2), labels[-1]]
 
     def written_out(self) -> Self:
@@ -137,6 +140,22 @@ class LikertSpec(QuestionSpec, name="likert"):
             yield Problem(("reversed",), "only a question that belongs to a construct can be reversed")
         if self.construct_key and self.check != "none":
             yield Problem(("construct",), "a check cannot count towards a construct")
+
+
+class VersusSpec(LikertSpec, name="versus"):
+    """For two lists side by side: a scale from list A to list B, which the report turns into recommenders."""
+
+    label = "A versus B"
+
+    points: int = Field(5, ge=2, le=11)
+    labels: list[Line] = Field([], description="One for each point, or two for the ends, from A to B.")
+
+    def _usual_labels(self) -> list[str]:
+        five = ["Clearly A", "Rather A", "No difference", "Rather B", "Clearly B"]
+        return five if self.points == len(five) else [five[0], five[-1]]
+
+    def measure(self, step: str) -> Measure:
+        return replace(super().measure(step), kind="versus")
 
 
 class Option(Keyed):
@@ -245,7 +264,8 @@ class Questionnaire(Keyed):
             if scale := self.scale(construct.key):
                 keys = ", ".join(q.key + " (reversed)" * q.reversed for q in scale)
                 title, bounds = construct.title or construct.key, (1, scale[0].points)
-                yield Measure(step, construct.key, title, "number", "scores", f"Mean of {keys}", bounds)
+                kind = scale[0].measure(step).kind
+                yield Measure(step, construct.key, title, kind, "scores", f"Mean of {keys}", bounds)
         for question in self.questions:
             measure = question.measure(step)
             yield measure if question.check == "none" else replace(measure, is_detail=True)
@@ -281,6 +301,8 @@ class Questionnaire(Keyed):
         for construct in whole.constructs:
             if len({question.points for question in whole.scale(construct.key)}) > 1:
                 yield Problem((), f"the questions of {construct.key!r} must have the same number of points")
+            if len({question.type for question in whole.scale(construct.key)}) > 1:
+                yield Problem((), f"the questions of {construct.key!r} must be of one type")
 
     @property
     def _keyed(self) -> list[Keyed]:

@@ -6,6 +6,7 @@ from core.specs import Location, Problem
 from studies.protocol.document import Protocol
 from studies.protocol.references import References
 from studies.protocol.steps import StepSpec
+from studies.protocol.tasks import ranks_in
 
 
 def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
@@ -26,8 +27,12 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
                 )
 
 
-def untrue_explanations(protocol: Protocol, location: Location, step: StepSpec) -> Iterator[Problem]:
+def of_step(protocol: Protocol, location: Location, step: StepSpec) -> Iterator[Problem]:
     specs = protocol.recommenders_by_key()
+    furthest = max(ranks_in(getattr(step, "ranks", "")), default=0)
+    for key in step.recommenders():
+        if key in specs and 0 < len(specs[key].named_items()) < furthest:
+            yield Problem((*location, "ranks"), f"{key!r} has fewer than {furthest:,} items")
     for key in step.recommenders() if step.names_ratings() else ():
         if key in specs and not _traces_ratings(protocol, key):
             message = f"{key!r} cannot say which ratings led to an item, so this explanation would be untrue"
@@ -55,7 +60,9 @@ def needs_ratings(protocol: Protocol, key: str) -> bool:
     return any(protocol.recommenders_by_key()[name].needs_ratings() for name in {key, *_bases(protocol, key)})
 
 
-def advice(protocol: Protocol, location: Location, step: StepSpec, has_ratings: bool) -> Iterator[Problem]:
+def advice(
+    protocol: Protocol, location: Location, step: StepSpec, has_ratings: bool, has_shown: bool
+) -> Iterator[Problem]:
     specs = protocol.recommenders_by_key()
     for key in step.recommenders():
         if not has_ratings and needs_ratings(protocol, key):
@@ -66,7 +73,7 @@ def advice(protocol: Protocol, location: Location, step: StepSpec, has_ratings: 
             yield Problem(
                 location, f"{key!r} does not use the tester's ratings, so their sliders change nothing"
             )
-        if specs[key].named_items() and has_ratings and not getattr(step, "allow_repeats", True):
+        if specs[key].named_items() and has_shown and not getattr(step, "allow_repeats", True):
             yield Problem(
                 location, f"items of {key!r} that a tester was shown before are left out; see allow_repeats"
             )

@@ -194,7 +194,12 @@ class TaskSpec(StepSpec):
             yield from self._declared("correct")
         yield from self._declared("seconds")
         yield from self._own_measures(questionnaires)
-        yield from self._declared("active_seconds", *task_measures.OF_BROWSERS, is_detail=True)
+        yield from self._declared("active_seconds", *self.observed(), is_detail=True)
+
+    def observed(self) -> list[str]:
+        """What the browser can see of this task."""
+        has_details = bool(getattr(self, "details_on_request", False))
+        return [name for name in task_measures.OF_BROWSERS if name != "details_opened" or has_details]
 
     def _declared(self, *names: str, is_detail: bool = False) -> Iterator[Measure]:
         return task_measures.declared(self.key, *names, is_detail=is_detail)
@@ -221,10 +226,10 @@ class TaskSpec(StepSpec):
                 yield Problem(
                     ("explanation_template",), f"{{{name}}} stands for nothing; {suggestion(name, known)}"
                 )
-        if (furthest := max(ranks_in(getattr(self, "ranks", "")), default=0)) > min(
-            len(items), self.among_most_rated or MAX_RANK
-        ):
-            yield Problem(("ranks",), f"there are fewer than {furthest:,} items to rank")
+        if furthest := max(ranks_in(getattr(self, "ranks", "")), default=0):
+            fitting = sum(all_hold(self.only, item) for item in items)
+            if furthest > min(fitting, self.among_most_rated or fitting):
+                yield Problem(("ranks",), f"there are fewer than {furthest:,} items to rank")
 
 
 class ChooseSpec(TaskSpec, name="choose"):
@@ -438,6 +443,9 @@ class PrototypeSpec(TaskSpec, name="prototype"):
     results: list[Result] = Field([], max_length=30, description="The values that it reports, as outcomes.")
     ranks: Ranks = ""
     correct: AnswerKey = []
+
+    def observed(self) -> list[str]:
+        return ["first_action_seconds"]
 
     def may_give_up(self) -> bool:
         return True  # a prototype that does not load must not be a dead end

@@ -9,9 +9,13 @@ from django.http import QueryDict
 
 from studies.models import Impression, Judgement
 from studies.protocol.tasks import RankSpec, RateSpec, TaskSpec
+from studies.steps.base import Conclusion
 from studies.steps.task import NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
 
 T = TypeVar("T", bound=TaskSpec)
+
+# The countdown sends the page once the time is up, so what was given in time arrives a little late.
+_SECONDS_IN_THE_POST = 5
 
 
 class _EachItemStep(TaskStep[T]):
@@ -22,11 +26,18 @@ class _EachItemStep(TaskStep[T]):
     def context(self, form: forms.Form) -> dict[str, Any]:
         return super().context(form) | {"cards": list(zip(self.impressions, form, strict=True))}
 
+    def _is_late(self) -> bool:
+        return self.seconds_left < -_SECONDS_IN_THE_POST
+
+    def conclude(self, form: Any) -> Conclusion:
+        late = {name: answer for name, answer in form.cleaned_data.items() if answer and self._is_late()}
+        return Conclusion(form.outcome, details={"late": late} if late else {})
+
     def answers(self, form: Any) -> Iterator[tuple[Impression, str]]:
         """What was given before giving up or running out of time is kept too."""
         # The page that says that the time is up has no fields.
         is_bare = not any(name in form.data for name in form.fields)
-        given = (self.visit.draft or {}) if is_bare else form.cleaned_data
+        given = (self.visit.draft or {}) if is_bare or self._is_late() else form.cleaned_data
         for shown, name in zip(self.impressions, form.fields, strict=True):
             if given.get(name):
                 yield shown, given[name]

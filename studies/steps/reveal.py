@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -96,6 +97,12 @@ class RevealStep(TaskStep[RevealSpec]):
 
         self.change(write)
         return True
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        # A tester can download this at any time, so it must not tell what their page still hides.
+        if self.current and not self.is_revealed and not self.spec.show_title:
+            self.impressions = self.impressions[:-1]
+        return super().given()
 
     def record(self, form: Any) -> None:
         if self.current:

@@ -134,12 +134,12 @@ class TaskStep(ItemStep[T]):
         return not self.impressions
 
     @property
-    def _seconds_left(self) -> float:
+    def seconds_left(self) -> float:
         return (self.spec.time_limit() or math.inf) - (self.now - self.visit.shown_at).total_seconds()
 
     @property
     def is_over(self) -> bool:
-        return self._seconds_left < 0
+        return self.seconds_left < 0
 
     def outcome(self, action: str) -> str:
         if self.is_empty:
@@ -151,7 +151,7 @@ class TaskStep(ItemStep[T]):
         return Visit.Outcome.COMPLETED
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        left = self._seconds_left
+        left = self.seconds_left
         if math.isinf(left):
             return {}
         return {"seconds_left": math.ceil(left), "milliseconds_left": int(left * 1000)}

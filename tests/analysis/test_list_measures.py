@@ -102,13 +102,25 @@ def test_side_by_side_picks_are_decoded_and_tested_with_overlap_and_coverage(
         {"key": "one", "type": "fixed", "items": keys[:4]},
         {"key": "two", "type": "fixed", "items": keys[3:]},
     ]
-    step = {"key": "pair", "type": "compare", "between": ["one", "two"], "allow_no_opinion": True}
-    study = publish(design(recommenders=recommenders, steps=[CONSENT, step]))
+    step = {
+        "key": "pair",
+        "type": "compare",
+        "between": ["one", "two"],
+        "allow_no_opinion": True,
+        "questionnaire": "q",
+    }
+    questions = [
+        {"key": key, "type": "versus", "text": "?", "construct": "appeal", "reversed": key == "dull"}
+        for key in ("fun", "dull")
+    ]
+    page = {"key": "q", "constructs": [{"key": "appeal"}], "questions": questions}
+    study = publish(design(recommenders=recommenders, questionnaires=[page], steps=[CONSENT, step]))
     for wanted in ["two"] * 7 + ["one", None]:
         visitor = Visitor().submit()
         sides = Visit.objects.latest("pk").sides.split()
         time.advance(seconds=5)
-        visitor.submit(_list="ab"[sides.index(wanted)] if wanted else "none")
+        side = sides.index(wanted) if wanted else 0.5
+        visitor.submit(_list="ab"[side] if wanted else "none", fun=int(1 + 4 * side), dull=int(4 - 2 * side))
     files.write(study, "live", tmp_path, no_progress)
     [task] = json.loads((tmp_path / "results.json").read_text())["tasks"]
     [pair] = task["side_by_side"]["pairs"]
@@ -121,4 +133,16 @@ def test_side_by_side_picks_are_decoded_and_tested_with_overlap_and_coverage(
         (0.25, 4 / 300, 1),
         (0.25, 4 / 300, 7),
     ]
+    [(measure, [lead])] = task["side_by_side"]["scales"]
+    expected, [contrast] = (
+        stats.ttest_1samp([1.5] * 7 + [-1.5, 0], 0),
+        lead["comparison"]["effects"][0]["contrasts"],
+    )
+    assert (measure["name"], contrast["later"], lead["picks"]) == ("appeal", "two", [1, 7])
+    assert [contrast["interval"][part] for part in ("estimate", "low", "high")] == pytest.approx(
+        [1, *expected.confidence_interval()]
+    )
+    assert lead["p_holm"] == pytest.approx(expected.pvalue)
+    first, *_, undecided = (row for row in Dataset(study, "live").answers() if row["question"] == "fun")
+    assert [(row["favours"], row["margin"]) for row in (first, undecided)] == [("two", 2), (None, 0)]
     assert "7 to 1" in (tmp_path / "report.html").read_text()

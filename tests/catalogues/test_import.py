@@ -275,3 +275,47 @@ def test_numbers_are_read_where_they_are_clear_and_the_rest_is_reported(read):
     assert [item.hidden["zip"] for item in source.items] == ["01234", "5", "6", "7"]
     assert ["under price, 1 cell(s) such as '#DIV/0!'" in warning for warning in source.warnings] == [True]
     assert "'1,250' are not clearly numbers" in read("id;title;price\n1;A;1,250\n").warnings[0]
+
+
+@pytest.mark.parametrize("strays", [[9], [55], [99] * 3, [-1000]])
+def test_a_few_stray_ratings_cannot_take_away_the_likes_unnoticed(read, strays):
+    values = [*(n % 5 + 1 for n in range(40)), *strays]
+    ratings = "user,item,user_rating\n" + "".join(f"u{n},8,{value}\n" for n, value in enumerate(values))
+    with pytest.raises(InputError, match=f"line 42: the rating {strays[0]} is far outside"):
+        read(ITEMS, ratings)
+    warnings = read(ITEMS, ratings, feedback="explicit").warnings
+    assert any("high enough to be likes" in warning for warning in warnings) == (strays[0] > 0)
+
+
+@pytest.mark.parametrize(
+    ("items", "titles"),
+    [
+        ("code,label,type,format\nA1,Dune,book,paper\nA2,Catan,game,product\n", ["Dune", "Catan"]),
+        ("1,A,x;y;z\n2,B,x;y;w\n", ["A", "B"]),
+        ("1,Dune,book\n2,Alien,film\n", ["Dune", "Alien"]),
+        ("Exported;2024\nNr;Titel;Art;Jahr\n1;Dune;Buch;1965\n2;Alien;Film;1979\n", ["Dune", "Alien"]),
+    ],
+)
+def test_data_is_not_taken_for_a_header_or_a_title(read, items, titles):
+    assert [item.title for item in read(items).items] == titles
+
+
+def test_ratings_without_a_header_or_a_number_keep_their_first_row(read):
+    assert len(read("id,title\na,A\nb,B\n", "ann,a\nbob,b\nbob,a\n").ratings.values) == 3
+
+
+def test_two_stray_quotation_marks_cannot_swallow_rows_unnoticed(read):
+    text = 'id,title,genre\n1,"Heroes,Rock\n2,Low,Rock\n3,Blue Monday 12",Pop\n'
+    assert "line 2: a cell runs over lines that look like rows" in read(text).warnings[0]
+    with pytest.raises(InputError, match="line 2: a cell runs over lines"):
+        read(text.replace(",", "\t"))
+    with pytest.raises(InputError, match="line 2: a row may have 131,072 characters"):
+        read('id,title,more\n1,"A" b,' + "x" * 140_000)
+    with pytest.raises(InputError, match="line 4: the headings are repeated"):
+        read(ITEMS + ITEMS)
+
+
+def test_a_spreadsheet_s_day_numbers_are_dates(read):
+    assert read(ITEMS, "user,item,date\nu,8,45322\n").ratings.times.tolist() == [
+        1_706_659_200
+    ]  # 31 January 2024

@@ -226,6 +226,21 @@ def test_each_style_says_only_what_holds_of_the_item(tiny, style, template, expe
     assert explain(recommender, recommender.recommend(query), query, style, template) == expected
 
 
+def test_explicit_factorisation_says_liked_only_where_more_stars_would_raise_the_item(film_data):
+    recommender, rng, named = fitted(film_data, "explicit_mf"), np.random.default_rng(1), 0
+    for _ in range(30):
+        ratings = {int(item): int(rng.integers(3, 6)) for item in rng.choice(film_data.most_rated[:80], 8)}
+        query = Query(ratings, set(ratings), 5, 1)
+        entries = recommender.rank(query)
+        for entry, text in zip(entries, explain(recommender, entries, query), strict=True):
+            for item in (item for item in ratings if "liked" in text and film_data.items[item].title in text):
+                factors, named = recommender.arrays["factors"], named + 1
+                own = factors[sorted(ratings)]
+                pull = factors[entry.item] @ np.linalg.solve(own.T @ own + 12 * np.eye(32), factors[item])
+                assert pull > 0
+    assert named > 100
+
+
 @pytest.fixture(scope="module")
 def held_out(movielens):
     split = Split(movielens, 0.8, 1)

@@ -12,7 +12,7 @@ from catalogues import builtin, recommenders
 from catalogues.specs import RecommenderSpec
 from core.errors import InputError
 from core.uploads import Upload
-from studies import uploaded_lists
+from studies import publishing, uploaded_lists
 from studies.models import Impression, Participant, Slate, UploadedList
 from studies.rights import erasure
 from tests.support.designs import CONSENT, EXAMPLES, PICK, PROLIFIC, TASTES, design, factor, publish
@@ -158,6 +158,13 @@ def test_without_any_list_a_fixed_recommender_falls_back_and_says_why():
     assert Slate.objects.get().failure == "no list was uploaded for this tester"
 
 
+def test_a_fixed_list_that_is_used_up_is_warned_of_and_recorded(keys):
+    study = study_with({"type": "fixed", "items": keys[:3]}, [OWN, {**OWN, "key": "again"}])
+    assert "see allow_repeats" in publishing.advice(study.draft_protocol())[0].message
+    Visitor().finish()
+    assert "was shown before" in Slate.objects.latest("pk").failure
+
+
 def test_a_plug_in_is_found_by_its_entry_point_and_a_broken_one_harms_nothing(
     tmp_path, monkeypatch, caplog, films
 ):
@@ -174,9 +181,10 @@ def test_a_plug_in_is_found_by_its_entry_point_and_a_broken_one_harms_nothing(
         assert "gone:X could not be loaded" in caplog.text
         study_with({"type": "newest"})
         assert f"From {max(item.attributes['year'] for item in films.items.all())}" in Visitor().submit().text
-        monkeypatch.setattr(recommenders.RECOMMENDERS["newest"], "rank", lambda self, query: 1 / 0)
-        assert Visitor().finish().outcome == "completed"
-        assert "ZeroDivisionError" in Slate.objects.latest("pk").failure
+        for method in ("reason", "rank"):
+            monkeypatch.setattr(recommenders.RECOMMENDERS["newest"], method, lambda *arguments: 1 / 0)
+            assert Visitor().finish().outcome == "completed"
+            assert "ZeroDivisionError" in Slate.objects.latest("pk").failure
     finally:
         recommenders.RECOMMENDERS.remove("newest")
         RecommenderSpec.registry.remove("newest")

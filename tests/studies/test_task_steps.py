@@ -50,8 +50,8 @@ def most_rated(films):
 
 def test_filters_and_explicit_ranks(most_rated):
     comedies = [item.key for item in most_rated[:120] if "Comedy" in item.attributes["genres"]]
-    assert len(comedies) < 100
-    visitor = start({**PICK, "ranks": "2, 1, 5-15/5, 100", "only": COMEDY, "among_most_rated": 120})
+    assert len(comedies) < 60
+    visitor = start({**PICK, "ranks": "2, 1, 5-15/5, 60", "only": COMEDY, "among_most_rated": 120})
     assert visitor.items == [comedies[rank - 1] for rank in (2, 1, 5, 10, 15)]
     assert [(row["rank"], row["source_rank"]) for row in rows("impressions")] == list(
         enumerate((2, 1, 5, 10, 15), 1)
@@ -74,6 +74,7 @@ def test_filters_and_explicit_ranks(most_rated):
         ({"key": "c", "type": "compare", "between": ["zz_crowd"]}, "from 2 to 6 different"),
         (task("prototype", url="javascript:alert(1)"), "is not a web address"),
         (task("prototype", url="https://a.org;script-src *"), "is not a web address"),
+        ({**PICK, "ranks": "200", "only": COMEDY}, "fewer than 200 items"),
         ({**CONSENT, "key": "again", "show": False}, "every tester sees the steps before"),
     ],
 )
@@ -203,6 +204,9 @@ def test_ratings_made_before_the_time_ran_out_are_kept(time):
     visitor.client.post(
         visitor.path + "?action=events", visitor.fields(**{first: "4"}, **dict.fromkeys(rest, "9"))
     )
+    visitor.client.post(
+        visitor.path + "?action=events", visitor.fields(**dict.fromkeys([first, *rest]))
+    )  # an old tab
     assert [box["name"] for box in visitor.reload().page.select("[checked]")] == [first]
     time.advance(seconds=61)
     visitor.reload().submit()
@@ -234,6 +238,7 @@ def test_the_first_rating_locks_and_the_details_are_not_in_its_page(time, most_r
     first, second, third = most_rated[:3]
     for secret in (first.title[:8], first.description[:20], first.attributes["director"], "data-item"):
         assert secret not in visitor.response.text
+    assert first.title not in str(records.everything(Participant.objects.get()))
     old_form = visitor.fields(rating="5")
     time.advance(seconds=7)
     assert first.description in visitor.post(old_form).text
@@ -270,10 +275,15 @@ def test_a_prototype_s_result_is_kept_whole_and_read_as_declared(most_rated):
     text = json.dumps(
         {"item": most_rated[1].key, "values": {"n": "2.5", "ok": True, "note": "a\0", "bad": [1], "x": 1}}
     )
-    visitor.submit(_result=text)
+    visitor.submit(_result=text, _events='[[1, 1, "viewport", "", 5, "375x800"]]')
     Visitor().submit().submit("give_up")
     Visitor().submit().submit(_result="[" * 9_000)
     done, gave_up, garbled = rows("tasks")
+    assert (done["viewport_width"], "items_seen" in done, "seen" in rows("impressions")[0]) == (
+        375,
+        False,
+        False,
+    )
     assert [done[f"result_{each['key']}"] for each in results] == [2.5, 1, "a\ufffd", None]
     assert (done["result"], done["correct"], done["chosen_rank"]) == (text, True, 2)
     assert [(row["outcome"], row["correct"]) for row in (gave_up, garbled)] == [
@@ -327,7 +337,7 @@ def test_a_level_switches_steps_off_also_before_a_later_wave(time):
 
 
 def test_batches_of_events_can_be_repeated_come_late_or_be_faulty_and_change_no_outcome():
-    study(PICK, OPINION)
+    study({**PICK, "details_on_request": True}, OPINION)
     stranger = Visitor()
 
     def send(sender, form, *events):
@@ -339,7 +349,7 @@ def test_batches_of_events_can_be_repeated_come_late_or_be_faulty_and_change_no_
     visitor, other = Visitor().submit(), Visitor().submit()
     form, item = visitor.fields(), visitor.items[0]
     batch = [
-        [70, 1, "viewport", "", 5, "375x800", None],
+        [70, 1, "viewport", "\ud83d", 5, "375x800", None],
         [70, 2, "open", item, 900, "", 1],
         [70, 3, "=1+1", "", 1],
         None,
@@ -361,3 +371,37 @@ def test_batches_of_events_can_be_repeated_come_late_or_be_faulty_and_change_no_
     assert (done["outcome"], done["first_action_seconds"], done["details_opened"]) == ("completed", 0.9, 1)
     assert rows("impressions", item=item)[0]["details_seconds"] == 2
     assert "details_opened" not in unsent
+
+
+def test_ratings_that_come_long_after_the_limit_are_kept_apart(time):
+    visitor = start(task("rate", time_limit_seconds=10))
+    form = visitor.fields()
+    time.advance(hours=1)
+    visitor.post(form)
+    assert (Judgement.objects.count(), len(Visit.objects.get(step="rate").details["late"])) == (0, 5)
+
+
+def test_what_was_done_before_giving_up_is_no_measure_choice_or_feedback():
+    visitor = start(
+        task("rate", allow_give_up=True), task("rank", allow_give_up=True), {**PICK, "feedback": True}
+    )
+    first, *rest = visitor.rating_fields
+    visitor.submit("give_up", **{first: "5"}, **dict.fromkeys(rest))
+    visitor.submit("give_up", **{f"place_{key}": "1" for key in cards(visitor)})
+    assert not {"precision", "ndcg", "mean_rating"} & rows("tasks")[0].keys()
+    assert (len(rows("impressions", place=1)), rows("impressions", chosen=True)) == (5, [])
+    assert Slate.objects.latest("pk").profile == [[first[7:], 5]]
+
+
+def test_keys_that_would_spoil_the_report_are_refused():
+    def asking(key, kind):
+        return {"questionnaires": [{"key": "q", "questions": [{"key": key, "type": kind, "text": "?"}]}]}
+
+    pair = {"key": "pair", "type": "compare", "between": ["zz_crowd", "zz_chance"], "questionnaire": "q"}
+    with pytest.raises(InputError, match="a measure of its own called 'seconds'"):
+        study(pair, **asking("seconds", "likert"))
+    with pytest.raises(InputError, match="only while two lists are compared"):
+        study({**OPINION, "questionnaire": "q"}, **asking("more", "versus"))
+    study(task("prototype", url="https://example.org", results=[{"key": "x", "kind": "text"}]))
+    with pytest.raises(InputError, match="result 'x' of 'prototype' was published with kind 'text'"):
+        study(task("prototype", url="https://example.org", results=[{"key": "x"}]))

@@ -26,11 +26,14 @@ def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(film
         {"key": kind, "type": kind, "length": 2, **settings}
         for kind, settings in {
             **{kind: {"recommender": "neighbours"} for kind in ("rate", "rank", "reveal")},
-            "compare": {"between": ["most_rated", "neighbours"], "questionnaire": "last_words"},
+            "compare": {"between": ["most_rated", "neighbours"], "questionnaire": "sides"},
             "prototype": {"url": "https://example.org/", "results": [{"key": "steps"}]},
             "choose": {"recommender": "neighbours", "min_choices": 2, "profile_controls": True},
         }.items()
     ]
+    document["questionnaires"].append(
+        {"key": "sides", "questions": [{"key": "more", "type": "versus", "text": "?"}]}
+    )
     study = publish(document)
     used = {
         (type(part).registry.family, part.type)
