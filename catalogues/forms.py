@@ -109,6 +109,10 @@ class PreviewForm(forms.Form):
         self._settings = settings
         if ratings is None:
             self.fields = {"credit": self.fields["credit"]}
+        else:
+            guess = "implicit" if ratings.has_counts else "explicit"
+            choices = dict(self.fields["feedback"].choices)  # type: ignore[attr-defined]
+            self.fields["feedback"].choices = choices | {"auto": f"As the columns suggest: {guess}"}  # type: ignore[attr-defined]
         self._options = list(self.fields)
         self._tables = {"item": items} | ({"rating": ratings} if ratings else {})
         for kind, table in self._tables.items():

@@ -82,8 +82,10 @@ class Item(models.Model):
 
 
 def _labelled(name: str, value: object) -> str:
-    """A bare number would mean nothing."""
-    return str(value) if isinstance(value, str) or name == "year" else f"{name.replace('_', ' ')}: {value}"
+    """A bare number, date or yes would mean nothing."""
+    text = {"true": "yes", "false": "no"}.get(str(value).lower(), str(value))
+    speaks = any(map(str.isalpha, text)) and isinstance(value, str) and text.lower() not in ("yes", "no")
+    return text if speaks or name == "year" else f"{name.replace('_', ' ')}: {text}"
 
 
 class Upload(models.Model):

@@ -57,10 +57,11 @@ def _is_litter(path: str) -> bool:
     )
 
 
-def in_folder(folder: Path) -> list[Member]:
+def in_folder(folder: Path, name: str) -> list[Member]:
     """Two levels deep, since an unpacked zip often sits one folder down."""
     files = sorted(file for file in (*folder.glob("*"), *folder.glob("*/*")) if file.is_file())
-    return [single(file) for file in files if not _is_litter(file.relative_to(folder).as_posix())]
+    paths = {file: file.relative_to(folder).as_posix() for file in files}
+    return [single(file, f"{name}/{path}") for file, path in paths.items() if not _is_litter(path)]
 
 
 def in_zip(file: Path | IO[bytes], name: str) -> list[Member]:

@@ -142,8 +142,10 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
     if _action(request) in ("remind", "end_wait"):
         return _between_waves(request, known, now)
     step = flow.current_step(participant, now)
-    if not step.visit.pk or request.POST.get("_page") != _page_name(step) or step.is_outdated(request.POST):
+    if not step.visit.pk or request.POST.get("_page") != _page_name(step):
         return _reload(request)  # an old form, from Back or a second tab
+    if step.is_outdated(request.POST):
+        return _reload(request, "#latest" if _action(request) else "?after=moved")
     form = step.form(request.POST, _action(request))
     if not form.is_valid():
         return _page(request, step, form, known=known)

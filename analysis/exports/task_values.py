@@ -93,7 +93,7 @@ class TaskLists:
             zip(items, relevant, strict=True), key=lambda pair: pair[0].source_rank or pair[0].rank
         )
         hits = [hit for _, hit in ordered if hit is not None]
-        k = len(self._spec.source_ranks()) - relevant.count(None)
+        k = len(hits)
         row = {
             "mean_rating": _mean(stars),
             "serendipity": beyond_accuracy.serendipity(unexpected, relevant) if unexpected else None,

@@ -18,9 +18,10 @@ def _by_recommender(design: Design, task: Task, caption: str, columns: dict[str,
     rows = []
     for cell, *figures in zip(task.lists, *columns.values(), strict=True):
         name = design.label(cell.levels) if cell.levels else cell.recommender
-        name += f" ({cell.recommender})" * (name != cell.recommender)
+        name += f" ({cell.recommender})" * bool(cell.levels)
         rows.append(Row(name, figures, charts.colour(design, cell.levels) if cell.levels else ""))
-    return Table(caption, ["Recommender", *columns], rows if columns else [])
+    first = "Condition (recommender)" if any(cell.levels for cell in task.lists) else "Recommender"
+    return Table(caption, [first, *columns], rows if columns else [])
 
 
 def _made(design: Design, task: Task) -> Table:

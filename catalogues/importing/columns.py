@@ -86,6 +86,11 @@ class Understood:
     def of(self, role: str) -> Column | None:
         return next((column for column in self.columns if column.role == role), None)
 
+    @property
+    def has_counts(self) -> bool:
+        """Whether these ratings look like implicit feedback."""
+        return (column := self.of("rating")) is None or column.name in COUNTS
+
     def place(self, role: str) -> int | None:
         return column.number - 1 if (column := self.of(role)) else None
 
@@ -98,7 +103,7 @@ class Understood:
                 headings = ", ".join(column.heading for column in self.columns[:12])
                 raise self.sheet.header_error(
                     f"no column was recognised as the {role} among {headings}; "
-                    f"choose it in the preview, or with {flag} HEADING={role}"
+                    f"choose it in the preview or with {flag} HEADING={role}, or add one to the file"
                 )
 
 

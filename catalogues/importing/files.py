@@ -28,7 +28,7 @@ class Given:
     def members(self) -> list[Member] | None:
         """What a folder or zip holds; None for any other file."""
         if self.path.is_dir():
-            return archives.in_folder(self.path)
+            return archives.in_folder(self.path, str(self))
         with self.path.open("rb") as file:
             if not archives.is_zip(file.read(4)) and not str(self).lower().endswith(".zip"):
                 return None
@@ -36,7 +36,7 @@ class Given:
         return None if workbooks.is_workbook(members) else members
 
     def __str__(self) -> str:
-        return self.name or str(self.path)
+        return self.name or self.path.resolve().name  # warnings are shown to others, so not the whole path
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _named(members: list[Member], kind: str, place: Given) -> Member | None:
 
 def _the_table(given: Given, inside: list[Member] | None, kind: str) -> Member:
     if inside is None:
-        return archives.single(given.path, given.name)
+        return archives.single(given.path, str(given))
     if found := _named(inside, kind, given):
         return found
     others = [

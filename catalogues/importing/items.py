@@ -60,7 +60,7 @@ def _attributes(table: Understood, rows: list[list[str]]) -> list[_Attribute]:
     found, taken = [], {"id", "title"}
     for column in (each for each in table.columns if each.role in ("tags", "fact", "hidden")):
         texts = [row[column.number - 1] for row in rows]
-        name = re.sub(r"[\W_]+", "_", column.heading.casefold()).strip("_")
+        name = re.sub(r"([^\w€$£¥%]|_)+", "_", column.heading.casefold()).strip("_")
         name = "year" if column.name in YEARS and "year" not in taken else name
         name = name if name and name not in taken else f"{name}_{column.number}".lstrip("_")
         taken.add(name)

@@ -33,7 +33,7 @@ def attach(items: list[ItemData], files: list[Member]) -> tuple[list[ItemData], 
     for member in files:
         for name in {member.file_name, PurePosixPath(member.file_name).stem}:
             by_name.setdefault(name.casefold(), []).append(member)
-    attached, stored, lost = [], dict[str, str](), []
+    attached, stored, lost, faults = [], dict[str, str](), [], []
     for item in items:
         named = PurePosixPath(item.picture.replace("\\", "/")).name
         found = by_name.get(named.casefold()) or by_name.get(item.key.casefold(), [])
@@ -42,16 +42,22 @@ def attach(items: list[ItemData], files: list[Member]) -> tuple[list[ItemData], 
                 f"Both {found[0].name} and {found[1].name} could be the picture of item {item.key}."
             )
         if found:
-            stored[found[0].name] = picture = stored.get(found[0].name) or _store(found[0])
+            if found[0].name not in stored:
+                try:
+                    stored[found[0].name] = _store(found[0])
+                except InputError as error:
+                    stored[found[0].name] = ""
+                    faults.append(str(error))
+            picture = stored[found[0].name]
         else:
             picture = item.picture if _ADDRESS.fullmatch(item.picture) else ""
             lost += [item.picture] if picture != item.picture else []
         attached.append(replace(item, picture=picture))
-    warnings = []
+    warnings = [f"{len(faults):,} picture(s) were left out. {' '.join(faults[:5])}"] if faults else []
     if lost:
         warnings.append(
             f"{len(lost):,} item(s) name a picture that is neither a web address nor among the files given, "
-            f"such as {lost[0][:80]!r}. They get a plain cover."
+            f"such as {lost[0][:80]}. They get a plain cover."
         )
     if unused := [member.name for member in files if member.name not in stored]:
         warnings.append(f"{len(unused):,} picture(s) belong to no item, such as {unused[0]}.")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from catalogues.data import Array, Ratings
-from catalogues.importing.columns import COUNTS, Understood
+from catalogues.importing.columns import Understood
 from catalogues.importing.items import MAX_ID_LENGTH
 from catalogues.importing.settings import Settings
 from core.errors import InputError
@@ -61,11 +61,11 @@ def read(
     """`report` is told the number of the line that has been reached."""
     table.check(("user", "item"), ("rating", "time"), "--ratings-column")
     sheet, column = table.sheet, table.of("rating")
+    _refuse_matrix(table, keys)
     rows = _parse(table, keys, settings, scale, report)
-    is_count = column is None or column.name in COUNTS
     if column is None and settings.feedback == "explicit":
         raise sheet.header_error("explicit feedback needs a column of ratings")
-    if settings.feedback == "implicit" or (settings.feedback == "auto" and is_count):
+    if settings.feedback == "implicit" or (settings.feedback == "auto" and table.has_counts):
         rows.leave_out(rows.values <= 0, sheet, "have a count of zero or less")
         rows.values = np.full(len(rows.values), np.nan)
     else:
@@ -79,6 +79,16 @@ def read(
     used, users = np.unique(rows.users, return_inverse=True)
     user_keys = np.array(rows.user_keys)[used]
     return Ratings(user_keys, users.astype(np.int32), rows.items, rows.values, rows.times), rows.warnings
+
+
+def _refuse_matrix(table: Understood, keys: list[str]) -> None:
+    sheet = table.sheet
+    first = sheet.headings if sheet.has_header else next(sheet.rows(1))[1]
+    across = {cell.strip() for cell in first[1:]}
+    if len(first) - 1 == len(across) >= 3 and across.issubset(keys):
+        raise sheet.header_error(
+            "this has a column for each item; give one row for each user, item and rating"
+        )
 
 
 def _parse(

@@ -21,9 +21,7 @@ OF_ATTEMPTS = {
 }
 OF_JUDGEMENTS = {
     "mean_rating": Meaning("Mean rating", "number", "From 1 to 5; a yes counts as 5 and a no as 1"),
-    "precision": Meaning(
-        "Precision", "number", "Items with 4 or 5, or a yes, over the length less those not judged"
-    ),
+    "precision": Meaning("Precision", "number", "The share of the judged items that got 4 or 5, or a yes"),
     "ndcg": Meaning(
         "NDCG", "number", "Of the recommender's order; undefined if no item got 4 or 5, or a yes"
     ),

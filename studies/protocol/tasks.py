@@ -267,6 +267,15 @@ class ChooseSpec(TaskSpec, name="choose"):
         return self.max_choices or self.min_choices
 
     @property
+    def wording(self) -> str:
+        """The usual prompt would be wrong for a choice of several."""
+        is_unfit = self.prompt == type(self).model_fields["prompt"].default and self.most_choices != 1
+        return "Make your choice." if is_unfit else self.prompt
+
+    def heading(self) -> str:
+        return super().heading() and self.wording
+
+    @property
     def has_controls(self) -> bool:
         return bool(self.profile_controls) or self.goal_control != "none"
 

@@ -173,7 +173,10 @@ def test_explanation_effectiveness(start, check):
     check(page)
     keys.rate(1, "5")
     keys.enter()
-    expect(page.locator(".star :checked")).to_have_count(0)
+    page.locator(".star input").first.evaluate(
+        "el => el.dispatchEvent(new MouseEvent('click', {detail: 2, bubbles: true, cancelable: true}))"
+    )
+    expect(page.locator(".star :checked")).to_have_count(0)  # not even by the late half of a double click
     check(page)
     for answer in ("2", "no_opinion"):
         keys.rate(1, answer)

@@ -173,6 +173,7 @@ def test_implicit_feedback_counts_each_use_as_a_like(read, ratings, settings):
         (ITEMS, 'user,item,rating\nu,8,"1,234"\n', "line 2: the comma in 1,234 could mark"),
         (ITEMS, "user,item,rating,date\nu,8,1,01/02/2024\n", "line 2: the date 01/02/2024 could"),
         (ITEMS, "user,item,rating\n,8,1\n", "line 2: the user's id is missing"),
+        (ITEMS + "9,C\n", "user,007,8,9\nu,8,9,\n", "line 1: this has a column for each item"),
         ("id,title\n1,\n", None, "line 2: the item has no title"),
         ("isbn,title\n9.78044E+12,A\n", None, "line 2: a spreadsheet has rounded the id"),
         ("title,year\nA,1999\n", None, "line 1: no column was recognised as the id"),
@@ -212,12 +213,12 @@ def test_pictures_by_address_by_name_and_by_id(read, client):
     for name, channel in ((named, 0), (by_id, 2)):
         image = Image.open(io.BytesIO(client.get(f"/pictures/{name}").getvalue()))
         assert (image.format, image.size, image.getpixel((9, 9))[channel] > 250) == ("JPEG", (480, 480), True)
-    assert "'javascript:alert(1)'" in source.warnings[0]
+    assert "javascript:alert(1)" in source.warnings[0]
     assert "1 picture(s) belong to no item" in source.warnings[1]
     default_storage.delete(f"pictures/{named}")
     assert client.get(f"/pictures/{named}").status_code == 404
-    with pytest.raises(InputError, match=r"3\.png is not a readable"):
-        read(items, None, zipped({"3.png": "<svg onload=alert(1)>"}))
+    source = read(items, None, zipped({"3.png": "<svg onload=alert(1)>"}))
+    assert (source.items[2].picture, "3.png is not a readable" in source.warnings[0]) == ("", True)
 
 
 def test_ml_latest_small_has_its_known_figures(movielens):

@@ -169,7 +169,7 @@ def test_every_version_of_a_steered_list_is_stored_and_only_the_newest_can_be_ch
     assert visitor.submit("update").items == first  # nothing was moved
     second = visitor.post(old_form, "update").items
     assert visitor.post(old_form, "update").items == second != first
-    assert visitor.post(old_form).outcome is None
+    assert "had already moved on" in visitor.post(old_form).text
     assert visitor.submit(item=next(key for key in first if key not in second)).status == 422
     assert visitor.submit("update", goal="101").status == 422
     assert visitor.submit("update", goal="0").items == first

@@ -119,6 +119,10 @@
     image.addEventListener("error", () => image.remove());
   }
 
+  form.querySelector(".controls:has(#update)")?.addEventListener("input", ({ currentTarget }) => {
+    currentTarget.querySelector("[role=status]").textContent = "Update the list to see what this changes.";
+  });
+
   const rated = document.getElementById("rated");
   if (rated) {
     const show = () => {

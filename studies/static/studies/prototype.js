@@ -21,6 +21,7 @@
       page.form.requestSubmit();
     }
   });
+  page.form.querySelector(".actions button").remove(); // the prototype's result ends the step
   // Only now, or a quick prototype could say that it is ready before anybody listens.
   frame.src = frame.dataset.src;
 })();

@@ -23,9 +23,12 @@ const page = (() => {
       // As above.
     }
   }
-  // A page that has gained a list or a stage comes with all that the server was told.
+  // A page that has gained a list or a stage comes with all that the server was told, except for unsent choices.
   const stage = hidden("_lists")?.value;
-  if (state.stage !== stage) Object.assign(state, { stage, typed: {} });
+  if (state.stage !== stage) {
+    const typed = Object.fromEntries(Object.entries(state.typed).filter(([name]) => /^item( |$)/.test(name)));
+    Object.assign(state, { stage, typed });
+  }
 
   // performance.now() does not jump when the computer's clock is set.
   const start = performance.now();
@@ -104,9 +107,12 @@ const page = (() => {
     save();
   });
 
-  // The second half of a double click can land on the next page's button, and would skip that page.
+  // The second half of a double click can land on the next page, and would skip or answer it.
+  let hasClicked = false;
   form.addEventListener("click", (event) => {
-    if (event.detail > 1 && event.target.closest("button:not([type=button])")) event.preventDefault();
+    const isStray = !hasClicked || event.target.closest("button:not([type=button])");
+    if (event.detail > 1 && isStray) event.preventDefault();
+    else hasClicked = true;
   });
 
   form.addEventListener("submit", () => {
