@@ -7,7 +7,7 @@ from studies.protocol import conditions
 from studies.protocol.conditions import Levels
 from studies.protocol.document import Factor, Level, Protocol, condition_key
 from studies.protocol.measures import Measure
-from studies.protocol.questions import Construct
+from studies.protocol.questionnaires import Construct
 
 
 def level_column(factor: str) -> str:

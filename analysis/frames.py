@@ -54,7 +54,7 @@ def read(dataset: Dataset) -> Frames:
         rows = [
             row
             for row in getattr(dataset, table)()
-            if row["participant"] in completed and not row["practice"]
+            if row["participant"] in completed and not row["practice"] and row.get("outcome") != "not_shown"
         ]
         return pd.DataFrame(rows, columns=names[table], dtype=object)
 

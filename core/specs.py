@@ -106,6 +106,8 @@ class Spec(BaseModel):
     )
 
     label: ClassVar[str]
+    shown_texts: ClassVar[tuple[str, ...]] = ()
+    """The fields whose text testers read, and which can be translated."""
 
     @classmethod
     def document_fields(cls) -> dict[str, FieldInfo]:
@@ -168,10 +170,10 @@ class Typed(Spec):
     @classmethod
     def of_its_type(cls) -> BeforeValidator:
         """Validate an entry with the spec that its `type` names."""
-        return BeforeValidator(cls._dispatch)
+        return BeforeValidator(cls.from_data)
 
     @classmethod
-    def _dispatch(cls, data: Any) -> Self:
+    def from_data(cls, data: Any) -> Self:
         if isinstance(data, cls):
             return data
         family = cls.registry.family

@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from studies import admin_views as views
-from studies.designer import list_views
+from studies.designer import language_views, list_views
 from studies.designer import views as designer
 from studies.quality import views as quality
 from studies.recruiting import invitation_views, quota_views
@@ -13,6 +13,7 @@ _workspace = [
     path("add/<path:path>/", designer.add_part, name="add-part"),
     path("rearrange/<path:path>/", designer.rearrange, name="rearrange"),
     path("lists/", list_views.lists, name="uploaded-lists"),
+    path("languages/<slug:code>/", language_views.translate, name="translate"),
     path("import/", views.import_draft, name="import-draft"),
     path("draft.yaml", views.export, name="export-draft"),
     path("versions/<int:number>.yaml", views.export, name="export-version"),

@@ -10,7 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from core.addresses import site_address
-from studies import admission, versions, waves
+from core.phrases import say
+from studies import admission, languages, versions, waves
 from studies.entry.identities import email_of
 from studies.entry.keys import Known, Trust
 from studies.models import Contact, Delivery, Participant, Sitting, State
@@ -34,7 +35,6 @@ class ReminderForm(forms.Form):
     email = forms.EmailField(
         required=False,
         max_length=254,
-        error_messages={"invalid": "Enter an address such as name@example.org."},
     )
 
 
@@ -71,7 +71,7 @@ def rewards(participant: Participant, outcome: str | None = None) -> list[Reward
 
 
 def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
-    version = versions.load(known.participant.version_id)
+    version = versions.of(known.participant)
     return {
         "protocol": version.protocol,
         "mode": known.participant.mode,
@@ -84,17 +84,17 @@ def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
 
 def final_page(request: HttpRequest, known: Known, outcome: str) -> HttpResponse:
     participant = known.participant
-    version = versions.load(participant.version_id)
+    version = versions.of(participant)
     is_over_quota = outcome == State.OVER_QUOTA
     text = getattr(version.protocol.end, "text" if outcome == State.COMPLETED else outcome)
     if participant.is_erased:
-        text = "Your data has been erased."
+        text = say("Your data has been erased") + "."
     elif is_over_quota and participant.transitions.filter(reason=admission.CLOSED).exists():
-        text = "The study has closed."
+        text = say("The study has closed.")
     context = {
         **page_context(request, known),
         "outcome": outcome,
-        "heading": _HEADINGS.get(outcome, "Thank you for your time"),
+        "heading": say(_HEADINGS.get(outcome, "Thank you for your time")),
         "text": text,
         "lost_place": is_over_quota and participant.admitted_at,
         "shows_reference": participant.admitted_at and known.rights_path,
@@ -108,7 +108,7 @@ def unread_debriefings(participant: Participant) -> list[DebriefSpec]:
     """For somebody who had a place and left before reaching them."""
     if not participant.admitted_at or participant.completed_at:
         return []
-    version = versions.load(participant.version_id)
+    version = versions.of(participant)
     steps = (version.step(page["step"], page["levels"]) for page in participant.plan[participant.position :])
     return [step for step in steps if isinstance(step, DebriefSpec)]
 
@@ -124,7 +124,7 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
     zone = waves.zone_of(participant, wave)
     local = moment.astimezone(zone)
     place = zone.key.rpartition("/")[2].replace("_", " ")
-    return f"{local:%A} {local.day} {local:%B %Y at %H:%M} ({place} time)"
+    return say("{day} at {time} ({place} time)", day=languages.day(local), time=f"{local:%H:%M}", place=place)
 
 
 def waiting_page(

@@ -28,7 +28,7 @@ def newcomer(version_id: int, shown_at: datetime, **fields: Any) -> Participant:
 
 def current_step(participant: Participant, now: datetime) -> StepType[Any]:
     """The page at the cursor. Its visit is unsaved if the page has not been shown yet."""
-    version, planned = versions.load(participant.version_id), participant.plan[participant.position]
+    version, planned = versions.of(participant), participant.plan[participant.position]
     visit = participant.visits.filter(position=participant.position).first() if participant.pk else None
     if visit is None:
         visit = Visit(position=participant.position, shown_at=now, **planned)
@@ -53,6 +53,34 @@ def show(participant: Participant, now: datetime) -> StepType[Any]:
         if not step.visit.pk:
             raise
     return step
+
+
+class _PassedOver(StepType[Any]):
+    def __init__(self, step: StepType[Any]) -> None:
+        super().__init__(step.spec, step.version, step.visit, step.now)
+        self._step = step
+
+    def conclude(self, form: forms.Form) -> Conclusion:
+        return Conclusion(Visit.Outcome.NOT_SHOWN, traits=self._step.unshown_traits())
+
+    def record(self, form: forms.Form) -> None:
+        self._step.record_unshown()
+
+
+def pass_over(participant: Participant, now: datetime) -> None:
+    """Move past the steps that the tester's answers rule out. Each gets a visit that says so."""
+    version = versions.load(participant.version_id)
+    while participant.state in OPEN_STATES and (position := participant.position) < len(participant.plan):
+        if (
+            not version.may_skip(participant.plan[position]["step"])
+            or (step := current_step(participant, now)).is_due()
+        ):
+            return
+        with suppress(IntegrityError), transaction.atomic():  # another tab may be first
+            step.visit.save()
+        submit(_PassedOver(current_step(participant, now)), forms.Form(), {})
+        if participant.position == position:  # erased meanwhile
+            return
 
 
 def begin(step: StepType[Any], enrol: Callable[[Participant], None]) -> StepType[Any] | None:

@@ -58,11 +58,10 @@ class History:
             history.shown.add(item)
             if recommender and (is_practice or not with_feedback):
                 continue
-            is_first = (kind, value, outcome) == (Judgement.Kind.PLACE, 1, Visit.Outcome.COMPLETED)
             if kind == Judgement.Kind.RATING and value:
                 history.ratings[item] = value
             # A choice against an answer key follows the task, not the tester's taste.
-            elif is_first or (kind == Judgement.Kind.CHOICE and correct is None):
+            elif Judgement.is_choice(kind, value, outcome) and correct is None:
                 history.ratings.setdefault(item, _STARS_FOR_A_CHOICE)
         return history
 

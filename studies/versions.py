@@ -1,7 +1,9 @@
 """A published version, ready to serve testers without further queries."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property, lru_cache
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,11 @@ from catalogues import fitting, storage
 from catalogues.data import Array
 from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
-from studies.models import ProtocolVersion
+from core.phrases import Voice
+from studies.models import Participant, ProtocolVersion
 from studies.protocol import conditions
+from studies.protocol.languages import translated
+from studies.protocol.questions import QuestionSpec
 from studies.protocol.rules import ItemRule, all_hold
 from studies.protocol.sources import WayOut
 from studies.protocol.steps import StepSpec
@@ -33,17 +38,49 @@ class Published:
         """The step that opens each wave after the first, by the wave's number."""
         self.last_wave = len(self.waves) + 1
         self.questionnaires = self.protocol.questionnaires_by_key()
+        self.voice = Voice()
         self._row = row
+        self._translations: dict[str, Published] = {}
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
         self._candidates: dict[str, Array] = {}
+
+    def in_language(self, code: str) -> "Published":
+        """The same version with its texts translated, as far as they are. Call it on the untranslated one."""
+        language = next((each for each in self.protocol.languages if each.key == code), None)
+        if language is None:
+            return self
+        if code not in self._translations:
+            own = copy(self)
+            own.voice, own._resolved = Voice(code, language.texts), {}
+            say = own.voice.translate
+            own.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
+            changes = {"title": say(self.protocol.title), "end": translated(self.protocol.end, say)}
+            own.protocol = self.protocol.model_copy(update=changes)
+            self._translations[code] = own
+        return self._translations[code]
+
+    def in_first_language(self) -> "Published":
+        return self.in_language(self.protocol.languages[0].key) if self.protocol.languages else self
+
+    def question(self, key: str) -> QuestionSpec | None:
+        return next(
+            (q for page in self.questionnaires.values() for q in page.questions if q.key == key), None
+        )
+
+    def may_skip(self, key: str) -> bool:
+        """Whether a tester's answers decide if they see the step."""
+        step = self._steps[key]
+        page = step.asks(self.questionnaires)
+        return bool(step.shows_if() or step.is_loop() or (page and all(q.show_if for q in page.questions)))
 
     def step(self, key: str, levels: Mapping[str, str], variant: str = "") -> StepSpec:
         """The step as a tester with these levels sees it."""
         name = key, self.protocol.condition(levels), variant
         if name not in self._resolved:
             step = self._steps[key].resolved(self.protocol.values(levels))
-            self._resolved[name] = step.in_variant(variant) if variant else step
+            step = (step.in_variant(variant) if variant else step).worded()
+            self._resolved[name] = translated(step, self.voice.translate)
         return self._resolved[name]
 
     def way_out(self, wave: int) -> WayOut:
@@ -54,9 +91,10 @@ class Published:
 
     @cached_property
     def first_page(self) -> str:
-        """Everything that the first page says and asks."""
+        """A digest of everything that the first page says and asks, in any language."""
         step = self.protocol.steps[0]
-        return "".join(part.model_dump_json() for part in (step, step.asks(self.questionnaires)) if part)
+        parts = (step, step.asks(self.questionnaires), *self.protocol.languages)
+        return sha256("".join(part.model_dump_json() for part in parts if part).encode()).hexdigest()
 
     @property
     def catalogue(self) -> storage.Loaded:
@@ -94,3 +132,8 @@ class Published:
 def load(version_id: int) -> Published:
     """Versions never change, so each process reads one once."""
     return Published(ProtocolVersion.objects.get(pk=version_id))
+
+
+def of(participant: Participant) -> Published:
+    """Their version, in their language."""
+    return load(participant.version_id).in_language(participant.language)

@@ -1,6 +1,8 @@
 """The tester's pages: one address per study, which always shows the page at their cursor."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -14,8 +16,18 @@ from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_http_methods
 
-from core import clock, middleware
-from studies import admission, browser_data, endings, events, flow, simulated_arrival, versions, waves
+from core import clock, middleware, phrases
+from studies import (
+    admission,
+    browser_data,
+    endings,
+    events,
+    flow,
+    languages,
+    simulated_arrival,
+    versions,
+    waves,
+)
 from studies.entry import identities, links
 from studies.entry.browsers import Browser
 from studies.entry.keys import Known, Trust
@@ -36,10 +48,11 @@ def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> 
         response = _reload(request)
         browser.forget(response)
         return response
-    try:
-        response = _respond(request, browser, pilot_key, clock.now())
-    except RefusalError as refusal:
-        response = notice(request, refusal)
+    with phrases.speaking():
+        try:
+            response = _respond(request, browser, pilot_key, clock.now())
+        except RefusalError as refusal:
+            response = notice(request, refusal)
     # Back should fetch the current page. A reply to a POST cannot be fetched, so there it needs the copy.
     patch_cache_control(
         response, private=True, **{"no_cache" if response.status_code == 422 else "no_store": True}
@@ -59,10 +72,19 @@ def _study(slug: str, pilot_key: str | None) -> Study:
     return study
 
 
+def _greet(request: HttpRequest, study: Study) -> versions.Published:
+    """Speak to somebody who is not known yet in the language that they seem to want."""
+    version = versions.load(study.version_id)
+    version = version.in_language(languages.wanted(request, version.protocol))
+    phrases.switch(version.voice)
+    return version
+
+
 def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now: datetime) -> HttpResponse:
     study = None
     if request.method != "POST" and request.GET.keys() - OWN_PARAMETERS:
         study = _study(browser.slug, pilot_key)
+        _greet(request, study)
         # The link counts before the cookie, because the next person may be at the same computer.
         if arrival := links.read(request, study, versions.load(study.version_id).source, browser):
             browser.enter(arrival)
@@ -71,9 +93,11 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
         return _observe(request, known, now)
     if known is None:
         study = study or _study(browser.slug, pilot_key)
+        _greet(request, study)
         known = identities.recognise(study, browser, request.method == "POST")
         if known is None:
             return _arrive(request, study, browser, now)
+    phrases.switch(versions.of(known.participant).voice)
     if known.trust == Trust.STRANGER and not known.participant.completed_at:
         raise RefusalError(
             "This id has already been used",
@@ -85,7 +109,7 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
 
 def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime) -> HttpResponse:
     """The first page, for somebody of whom nothing is stored."""
-    version = versions.load(study.version_id)
+    version = _greet(request, study)
     plan = version.protocol.recruitment
     status = admission.status_now(study.status, plan, now)
     if browser.mode == Mode.LIVE and status != Study.Status.OPEN:
@@ -93,7 +117,7 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
     identities.check_newcomer(study, browser)
 
     # No row remembers when this page was shown, or with what wording, so the form does.
-    signer = signing.Signer(salt=f"{version.first_page} {browser.digest}")
+    signer = signing.Signer(salt=f"{versions.load(version.id).first_page} {browser.digest}")
     shown_at = now
     if request.method == "POST":
         try:
@@ -107,20 +131,26 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
         study=study,
         mode=browser.mode,
         token_digest=browser.digest,
+        language=languages.wanted(request, version.protocol),
         time_zone=browser_data.time_zone(request.POST) if asks_zone else "",
         **(simulated_arrival.current() or {"seed": secrets.randbits(62)}),
     )
     step = flow.current_step(participant, now)
     form = step.form(request.POST if request.method == "POST" else None)
     if not form.is_valid():
-        return _page(request, step, form, shown=signer.sign(str(shown_at.timestamp())), asks_zone=asks_zone)
+        offered = [(each.key, languages.name_of(each)) for each in version.protocol.languages]
+        more = {"asks_zone": asks_zone, "languages": offered if len(offered) > 1 else []}
+        return _page(request, step, form, first_shown=signer.sign(str(shown_at.timestamp())), **more)
     if begun := flow.begin(step, partial(identities.enrol, browser)):
         flow.submit(begun, form, request.POST, identities.earlier_study(browser, begun.participant))
+        flow.pass_over(begun.participant, now)
     return _reload(request)
 
 
 def _show(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
     participant = known.participant
+    if not participant.outcome(now):
+        flow.pass_over(participant, now)  # in case the submit before was cut off
     if not participant.outcome(now) and (sitting := waves.awaited(participant, now)):
         return endings.waiting_page(request, known, sitting)
     if outcome := participant.outcome(now):
@@ -157,6 +187,7 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
         identities.restore(browser, participant)
     barred = "" if participant.position else identities.earlier_study(browser, participant)
     flow.submit(step, form, request.POST, barred)
+    flow.pass_over(participant, now)
     return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")
 
 
@@ -226,9 +257,20 @@ def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:
     return HttpResponseRedirect(request.path + ending)
 
 
+@contextmanager
+def speaking_for(request: HttpRequest, slug: str) -> Iterator[None]:
+    """For a page that knows the study, but not the tester."""
+    with phrases.speaking():
+        if study := Study.objects.defer("draft").filter(slug=slug, version__isnull=False).first():
+            _greet(request, study)
+        yield
+
+
 def notice(request: HttpRequest, refusal: RefusalError) -> HttpResponse:
     return render(request, "studies/notice.html", {"notice": refusal}, status=refusal.status)
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    return render(request, "studies/cookies_needed.html", status=403)
+    slug = request.resolver_match.kwargs.get("slug", "") if request.resolver_match else ""
+    with speaking_for(request, slug):
+        return render(request, "studies/cookies_needed.html", status=403)

@@ -21,6 +21,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("api/v1/", include("studyplatform.api.views")),
     path("admin/", include("studies.admin_urls")),
+    path("admin/", include("surveys.admin_views")),
     path("admin/", include("analysis.admin_views")),
     path("admin/", include("studyplatform.simulation.admin_views")),
     path("admin/", include("catalogues.admin_views")),

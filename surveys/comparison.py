@@ -1,15 +1,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
+from core.phrases import say
+from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.tasks import SIDES, CompareSpec
 from studies.slates import Drawn
 from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
-from surveys.step import Questions
+from surveys import asking
 
 _PICK = "_list"  # no question's key begins so
 _NEITHER = "none"
@@ -22,8 +25,15 @@ class CompareStep(TaskStep[CompareSpec]):
     template = "surveys/compare.html"
 
     @property
-    def _questions(self) -> Questions:
-        return Questions(None if self.is_empty else self.spec.asks(self.version.questionnaires), self.visit)
+    def _questionnaire(self) -> Questionnaire | None:
+        return self.spec.asks(self.version.questionnaires)
+
+    @cached_property
+    def _questions(self) -> asking.Asking:
+        return asking.Asking(self, None if self.is_empty else self._questionnaire)
+
+    def record_unshown(self) -> None:
+        asking.Asking(self, self._questionnaire).record_unshown()
 
     @property
     def _sides(self) -> str:
@@ -38,13 +48,13 @@ class CompareStep(TaskStep[CompareSpec]):
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = TaskForm(data, self.outcome(action))
-        form.fields.update(self._questions.fields())
-        choices = [(side, f"List {side.upper()}") for side in self._sides]
+        form.fields.update(self._questions.fields(data))
+        choices = [(side, say("List {letter}", letter=side.upper())) for side in self._sides]
         form.fields[_PICK] = forms.ChoiceField(
             label=self.spec.question,
-            choices=choices + [(_NEITHER, "No preference")] * self.spec.allow_no_opinion,
+            choices=choices + [(_NEITHER, say("No preference"))] * self.spec.allow_no_opinion,
             required=form.counts,
-            error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose one of the lists."),
+            error_messages=dict.fromkeys(("required", "invalid_choice"), say("Choose one of the answers.")),
         )
         return form
 
@@ -56,7 +66,7 @@ class CompareStep(TaskStep[CompareSpec]):
         return self._questions.context(form) | {"lists": lists, "pick": form[_PICK], "is_wide": True}
 
     def conclude(self, form: Any) -> Conclusion:
-        return replace(self._questions.conclusion(form), outcome=form.outcome)
+        return replace(self._questions.conclusion(form), outcome=form.outcome, traits={})
 
     def record(self, form: Any) -> None:
         self._questions.record(form)
@@ -65,7 +75,7 @@ class CompareStep(TaskStep[CompareSpec]):
 
     def given(self) -> Iterator[tuple[str, object]]:
         yield from super().given()
-        yield from self._questions.given()
+        yield from asking.given(self, self._questionnaire)
         if self.visit.submitted_at and not self.is_empty:
             picked = next((shown.slate.number for shown in self.impressions if shown.slate.is_picked), None)
             yield self.spec.question, f"List {SIDES[picked - 1].upper()}" if picked else "No preference"

@@ -1,53 +1,51 @@
-"""Ready-made constructs. Publishing copies them into a study, so rewording here changes no running study."""
+"""Ready-made questions. Publishing copies them into a study, so rewording here changes no running study."""
 
-from studies.protocol.questions import LIBRARY, Questionnaire
+from importlib.resources import files
+from typing import Any
 
-_ORIGIN = "studyplatform's library: model-written and not yet validated"
+import yaml
+
+from studies.protocol.questionnaires import LIBRARY, Questionnaire
+
+_STANDING = "model-written and not yet validated"
 
 
-def _add(key: str, title: str, definition: str, *statements: str) -> None:
-    """A statement that starts with "-" is reversed."""
+def _add(key: str, about: str, **parts: Any) -> None:
+    # An entry's introduction is for researchers: it is not copied into a study.
+    introduction = f"{about} The wording is {_STANDING}."
+    LIBRARY.add(key, Questionnaire.model_validate({"key": key, "introduction": introduction, **parts}))
+
+
+def _add_scale(key: str, kind: str, title: str, definition: str, texts: list[str]) -> None:
     questions = [
         {
             "key": f"{key}_{number}",
-            "type": "likert",
-            "points": 7,
+            "type": kind,
             "construct": key,
-            "reversed": text.startswith("-"),
-            "text": text.removeprefix("-"),
+            "reversed": text.endswith("(R)"),
+            "text": text.removesuffix("(R)").strip(),
         }
-        for number, text in enumerate(statements, start=1)
+        for number, text in enumerate(texts, start=1)
     ]
-    construct = {"key": key, "title": title, "definition": definition, "origin": _ORIGIN}
-    LIBRARY.add(
-        key, Questionnaire.model_validate({"key": key, "constructs": [construct], "questions": questions})
-    )
+    origin = f"studyplatform's library: {_STANDING}"
+    construct = {"key": key, "title": title, "definition": definition, "origin": origin}
+    _add(key, definition, constructs=[construct], questions=questions)
 
 
-_add(
-    "trust",
-    "Trust",
-    "Willingness to act on the recommendations without checking them.",
-    "I would go with one of these suggestions without looking it up first.",
-    "Whatever made these suggestions seems to know what it is doing.",
-    "-I would want a second opinion before following these suggestions.",
-    "I expect that its next suggestions would be sound too.",
-)
-_add(
-    "novelty",
-    "Novelty",
-    "How far the recommended items were unknown to the tester.",
-    "Much of what was suggested was unknown to me until now.",
-    "-I could have named most of these suggestions myself.",
-    "These suggestions took me beyond the things I already knew about.",
-    "-I had come across nearly all of these suggestions before.",
-)
-_add(
-    "serendipity",
-    "Serendipity",
-    "Finding recommended items that were both unexpected and welcome.",
-    "Something I had not thought to look for turned out to appeal to me.",
-    "At least one suggestion felt like a lucky find.",
-    "A suggestion outside my usual taste made me want to try it.",
-    "-Nothing here both caught me off guard and tempted me.",
-)
+def _load() -> None:
+    text = (files("surveys") / "library.yaml").read_text(encoding="utf-8")
+    document = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    for key, entry in document["constructs"].items():
+        _add_scale(key, "likert", entry["title"], entry["definition"], entry["statements"])
+    for key, entry in document["constructs"].items():
+        if "versus" in entry:
+            title, definition = (
+                f"{entry['title']}, compared",
+                f"Between two lists: {entry['definition'].lower()}",
+            )
+            _add_scale(f"{key}_versus", "versus", title, definition, entry["versus"])
+    for key, entry in document["questions"].items():
+        _add(key, entry["about"], questions=entry["questions"])
+
+
+_load()

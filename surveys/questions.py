@@ -1,117 +1,293 @@
-"""The types of question at work: each class owns its form field, template and stored value."""
+"""The types of question at work: each class reads its own fields, and gives its template what that needs."""
 
+import random
 import re
 import unicodedata
-from typing import Any, ClassVar, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from django import forms
+from django.forms import ValidationError
+from django.http import QueryDict
 
+from core import phrases
+from core.phrases import say
 from core.registry import Registry
-from studies.protocol.questions import (
-    ChoiceSpec,
-    FreeTextSpec,
-    LikertSpec,
-    NumberSpec,
-    QuestionSpec,
-    VersusSpec,
-)
+from studies.protocol import questions as specs
+from studies.steps.choose import how_many
+from surveys.models import Answer
 
-S = TypeVar("S", bound=QuestionSpec)
+S = TypeVar("S", bound=specs.QuestionSpec)
+C = TypeVar("C", bound=specs.OptionsSpec)
 
-_CHOOSE_ONE = dict.fromkeys(("required", "invalid_choice"), "Choose one of the answers.")
 # Beyond this a float no longer holds every whole number, so it could change the answer.
 _LARGEST_NUMBER = 10**15
+_LONGEST_OTHER = 500
+
+
+@dataclass(frozen=True)
+class Given:
+    value: Any = None
+    missing_reason: str = ""
+    other: str = ""
+
+
+class Box(NamedTuple):
+    """A radio button, tick box or entry of a drop-down."""
+
+    value: str
+    label: str
+    is_chosen: bool
+    has_text: bool = False
 
 
 class QuestionType(Generic[S]):
-    spec_class: ClassVar[type[QuestionSpec]]
+    """One question on one page. `text` and `hint` have their insertions; `data` is what was sent."""
+
+    spec_class: ClassVar[type[specs.QuestionSpec]]
     template: ClassVar[str]
+    has_options: ClassVar[bool] = False
+    """Whether "not applicable" is one more value of its own field."""
 
-    def __init__(self, spec: S) -> None:
-        self.spec = spec
+    def __init__(self, spec: S, text: str, hint: str, data: QueryDict | None, rng: random.Random) -> None:
+        self.spec, self.name, self.text, self.hint, self._rng = spec, spec.key, text, hint, rng
+        self._data = QueryDict() if data is None else data
+        self.error = ""
 
-    def field(self) -> forms.Field:
-        """A field whose cleaned value is the answer to store, or None if there is none."""
+    def _value(self) -> Any:
+        """What was answered, or None."""
         raise NotImplementedError
 
-    def in_words(self, value: Any) -> object:
-        """A stored answer as the tester saw it."""
-        return value
+    def _ask(self) -> str:
+        return say("Choose one of the answers.")
 
-    def _common(self) -> dict[str, Any]:
-        return {"label": self.spec.text, "help_text": self.spec.hint, "required": self.spec.required}
+    def _other(self, value: Any) -> str:
+        return ""
+
+    def option_order(self) -> list[str] | None:
+        """As shown, if it was shuffled."""
+        return None
+
+    @property
+    def typed(self) -> str:
+        return self._data.get(self.name, "")
+
+    def _sent(self, name: str = "") -> list[str]:
+        return list(dict.fromkeys(filter(None, self._data.getlist(name or self.name))))
+
+    @property
+    def missing_name(self) -> str:
+        return self.name if self.has_options else f"{self.name}:missing"
+
+    @property
+    def reasons(self) -> list[Box]:
+        offered = {
+            Answer.Missing.NOT_APPLICABLE: self.spec.not_applicable and say("Not applicable"),
+            Answer.Missing.DONT_REMEMBER: self.spec.dont_remember and say("I don’t remember"),
+        }
+        sent = self._sent(self.missing_name)
+        return [Box(f":{key}", label, f":{key}" in sent) for key, label in offered.items() if label]
+
+    def _answers(self) -> list[str]:
+        return [value for value in self._sent() if value not in {reason.value for reason in self.reasons}]
+
+    def read(self) -> Given:
+        value, reasons = self._value(), [reason for reason in self.reasons if reason.is_chosen]
+        if len(reasons) + (value is not None) > 1:
+            raise ValidationError(say("“{option}” cannot go with another answer.", option=reasons[0].label))
+        other = self._other(value)
+        if value is not None:
+            return Given(value, other=other)
+        if reasons:
+            return Given(missing_reason=reasons[0].value[1:])
+        if self.spec.required:
+            raise ValidationError(self._ask())
+        return Given(missing_reason=Answer.Missing.SKIPPED)
 
 
-class Likert(QuestionType[LikertSpec]):
-    spec_class: ClassVar[type[QuestionSpec]] = LikertSpec
+class Likert(QuestionType[specs.LikertSpec]):
+    spec_class: ClassVar[type[specs.QuestionSpec]] = specs.LikertSpec
     template = "surveys/likert.html"
+    has_options = True
 
-    def field(self) -> forms.Field:
-        choices = [(str(point), label) for point, label in enumerate(self.spec.point_labels(), start=1)]
-        return forms.TypedChoiceField(
-            choices=choices, coerce=int, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
-        )
+    @property
+    def points(self) -> list[Box]:
+        labels = enumerate(self.spec.point_labels(), start=1)
+        return [Box(str(point), label or str(point), str(point) in self._sent()) for point, label in labels]
 
-    def in_words(self, value: Any) -> str:
-        label = self.spec.point_labels()[value - 1]
-        return f"{value} of {self.spec.points}" + f" ({label})" * bool(label)
+    @property
+    def boxes(self) -> list[Box]:
+        return self.points + self.reasons
+
+    def _value(self) -> int | None:
+        answers = self._answers()
+        if answers and (len(answers) > 1 or not any(point.is_chosen for point in self.points)):
+            raise ValidationError(self._ask())
+        return int(answers[0]) if answers else None
+
+
+class Differential(Likert):
+    spec_class = specs.DifferentialSpec
+    template = "surveys/differential.html"
 
 
 class Versus(Likert):
-    spec_class = VersusSpec
+    spec_class = specs.VersusSpec
 
 
-class Choice(QuestionType[ChoiceSpec]):
-    spec_class = ChoiceSpec
-    template = "studies/options.html"
+class Instructed(Likert):
+    spec_class = specs.InstructedSpec
 
-    def field(self) -> forms.Field:
-        choices = [(option.key, option.text) for option in self.spec.options]
-        return forms.TypedChoiceField(
-            choices=choices, empty_value=None, error_messages=_CHOOSE_ONE, **self._common()
+    def __init__(self, spec: Any, text: str, *more: Any) -> None:
+        super().__init__(spec, text.replace("{expected}", spec.in_words(int(spec.expected[0]))), *more)
+
+
+class _WithOptions(QuestionType[C]):
+    has_options: ClassVar[bool] = True
+
+    def __init__(self, spec: C, *more: Any) -> None:
+        super().__init__(spec, *more)
+        self.options = list(spec.options)
+        if spec.shuffle:
+            self._rng.shuffle(self.options)
+            self.options.sort(key=lambda o: spec.options.index(o) + 1 if o.other or o.exclusive else 0)
+
+    def option_order(self) -> list[str] | None:
+        return [option.key for option in self.options] if self.spec.shuffle else None
+
+    @property
+    def boxes(self) -> list[Box]:
+        sent = self._sent()
+        return [
+            Box(each.key, each.text, each.key in sent, each.other) for each in self.options
+        ] + self.reasons
+
+    @property
+    def other_text(self) -> str:
+        return self._data.get(f"{self.name}:other", "")
+
+    def _chosen(self) -> list[specs.Option]:
+        answers = self._answers()
+        chosen = [option for option in self.spec.options if option.key in answers]
+        if len(chosen) < len(answers):
+            raise ValidationError(self._ask())
+        return chosen
+
+    def _other(self, value: Any) -> str:
+        text, option = (
+            _text(self.other_text, _LONGEST_OTHER),
+            next((o for o in self.options if o.other), None),
+        )
+        if option and text and option not in self._chosen():
+            raise ValidationError(say("Choose “{option}”, or empty its box.", option=option.text))
+        return text if option else ""
+
+
+class Choice(_WithOptions[specs.ChoiceSpec]):
+    spec_class: ClassVar[type[specs.QuestionSpec]] = specs.ChoiceSpec
+    template = "surveys/options.html"
+
+    def _value(self) -> str | None:
+        if len(chosen := self._chosen()) > 1:
+            raise ValidationError(self._ask())
+        return chosen[0].key if chosen else None
+
+
+class Dropdown(Choice):
+    spec_class = specs.DropdownSpec
+    template = "surveys/dropdown.html"
+
+
+class Multiple(_WithOptions[specs.MultipleSpec]):
+    spec_class = specs.MultipleSpec
+    template = "surveys/options.html"
+    takes_several = True
+
+    @property
+    def instruction(self) -> str:
+        fewest, most = self.spec.min_choices, self.spec.max_choices
+        if most is None:
+            return (
+                say("Choose all that apply.")
+                if fewest == 1
+                else say("Choose at least {number}.", number=fewest)
+            )
+        return how_many(fewest, most)
+
+    def _ask(self) -> str:
+        return say("Choose at least {number}.", number=self.spec.min_choices)
+
+    def _value(self) -> list[str] | None:
+        chosen = self._chosen()
+        alone = next((option for option in chosen if option.exclusive), None)
+        if alone and len(chosen) > 1:
+            raise ValidationError(say("“{option}” cannot go with another answer.", option=alone.text))
+        if (
+            chosen
+            and not alone
+            and not self.spec.min_choices <= len(chosen) <= (self.spec.max_choices or len(chosen))
+        ):
+            raise ValidationError(self.instruction)
+        return [option.key for option in chosen] or None
+
+
+class Ranking(_WithOptions[specs.RankingSpec]):
+    spec_class = specs.RankingSpec
+    template = "surveys/ranking.html"
+    has_options = False
+
+    @property
+    def places(self) -> list[str]:
+        return [str(place) for place in range(1, len(self.options) + 1)]
+
+    @property
+    def rows(self) -> list[tuple[specs.Option, str]]:
+        return [(option, self._data.get(f"{self.name}:place:{option.key}", "")) for option in self.options]
+
+    def _ask(self) -> str:
+        return say(
+            "Give each place from 1 to {number} to one of them. 1 is the best.", number=len(self.options)
         )
 
-    def in_words(self, value: Any) -> str:
-        return next(option.text for option in self.spec.options if option.key == value)
-
-
-class _NumberField(forms.FloatField):
-    """Read from a text box, because a browser's number box silently turns 2,5 into 25."""
-
-    def __init__(self, whole: bool, **options: Any) -> None:
-        super().__init__(**options)
-        self.whole = whole
-
-    def to_python(self, value: Any) -> Any:
-        text = unicodedata.normalize("NFKC", value or "").strip().replace("−", "-")
-        if re.fullmatch(r"[+-]?[1-9]\d{0,2}(,\d{3})+", text):
-            raise forms.ValidationError("Leave out the comma, or use a point for decimals.")
-        if not text:
+    def _value(self) -> list[str] | None:
+        by_place = {place: option.key for option, place in self.rows}
+        if not any(by_place):
             return None
-        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
-            raise forms.ValidationError(self.error_messages["invalid"])
-        number = float(text.replace(",", "."))
-        if self.whole and not number.is_integer():
-            raise forms.ValidationError(self.error_messages["invalid"])
-        return int(number) if number.is_integer() else number
+        if by_place.keys() != set(self.places):
+            raise ValidationError(self._ask())
+        return [by_place[place] for place in self.places]
 
 
-class Number(QuestionType[NumberSpec]):
-    spec_class = NumberSpec
-    template = "surveys/number.html"
+def _number(typed: str, low: float, high: float, whole: bool, ask: str) -> float | None:
+    """Read from a text box, because a browser's number box silently turns 2,5 into 25."""
+    text = unicodedata.normalize("NFKC", typed).strip().replace("−", "-").replace("\u066b", ".")
+    thousands = "," if phrases.voice().is_english else "[.,]"
+    if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+", text):
+        raise ValidationError(say("Leave out the sign between thousands, or give fewer decimals."))
+    if not text:
+        return None
+    if not re.fullmatch(r"[+-]?(\d{1,30}[.,]?\d*|[.,]\d+)", text) or len(text) > 60:
+        raise ValidationError(ask)
+    number = float(text.replace(",", "."))
+    if whole and not number.is_integer():
+        raise ValidationError(ask)
+    if number < low:
+        raise ValidationError(say("Enter {number} or more.", number=f"{low:.15g}"))
+    if number > high:
+        raise ValidationError(say("Enter {number} or less.", number=f"{high:.15g}"))
+    return int(number) if number.is_integer() else number
 
-    def field(self) -> forms.Field:
+
+class Number(QuestionType[specs.NumberSpec]):
+    spec_class = specs.NumberSpec
+    template = "surveys/line.html"
+
+    def _ask(self) -> str:
+        return say("Enter a whole number.") if self.spec.whole else say("Enter a number.")
+
+    def _value(self) -> float | None:
         low = -_LARGEST_NUMBER if self.spec.min is None else self.spec.min
         high = _LARGEST_NUMBER if self.spec.max is None else self.spec.max
-        wanted = "Enter a whole number." if self.spec.whole else "Enter a number."
-        messages = {
-            "required": wanted,
-            "invalid": wanted,
-            "min_value": f"Enter {low:.15g} or more.",
-            "max_value": f"Enter {high:.15g} or less.",
-        }
-        limits = {"min_value": low, "max_value": high}
-        return _NumberField(self.spec.whole, error_messages=messages, **limits, **self._common())
+        return _number(self.typed, low, high, self.spec.whole, self._ask())
 
     @property
     def keyboard(self) -> str:
@@ -121,26 +297,69 @@ class Number(QuestionType[NumberSpec]):
         return "numeric" if self.spec.whole else "decimal"
 
 
-class _TextField(forms.CharField):
-    def to_python(self, value: Any) -> str | None:
-        # Browsers send a line break as two characters, but count it as one.
-        return super().to_python(value and value.replace("\r\n", "\n"))
+class Slider(QuestionType[specs.SliderSpec]):
+    """A range input always sends a value, so the field is a text box, which the page's script ties to one."""
+
+    spec_class = specs.SliderSpec
+    template = "surveys/slider.html"
+
+    def _ask(self) -> str:
+        spec = self.spec
+        if spec.step == 1:
+            return say("Give a whole number from {low} to {high}.", low=spec.min, high=spec.max)
+        return say(
+            "Give a number from {low} to {high}, in steps of {step}.",
+            low=spec.min,
+            high=spec.max,
+            step=spec.step,
+        )
+
+    def _value(self) -> float | None:
+        value = _number(self.typed, self.spec.min, self.spec.max, True, self._ask())
+        if value is not None and (value - self.spec.min) % self.spec.step:
+            raise ValidationError(self._ask())
+        return value
 
 
-class FreeText(QuestionType[FreeTextSpec]):
-    spec_class = FreeTextSpec
+def _text(typed: str, longest: int) -> str:
+    # Browsers send a line break as two characters, but count it as one.
+    text = typed.replace("\r\n", "\n").replace("\x00", "").strip()
+    if len(text) > longest:
+        raise ValidationError(
+            say("Shorten this to {most} characters; it has {number}.", most=longest, number=len(text))
+        )
+    return text
+
+
+class LongText(QuestionType[specs.FreeTextSpec]):
+    spec_class: ClassVar[type[specs.QuestionSpec]] = specs.FreeTextSpec
     template = "surveys/text.html"
 
-    def field(self) -> forms.Field:
-        messages = {
-            "required": "Write an answer.",
-            "max_length": "Shorten this to %(limit_value)d characters; it has %(show_value)d.",
-        }
-        return _TextField(
-            max_length=self.spec.max_length, empty_value=None, error_messages=messages, **self._common()
-        )
+    def _ask(self) -> str:
+        return say("Write an answer.")
+
+    def _value(self) -> str | None:
+        return _text(self.typed, self.spec.max_length) or None
+
+
+class ShortText(LongText):
+    spec_class = specs.ShortTextSpec
+    template = "surveys/line.html"
 
 
 QUESTION_TYPES: Registry[type[QuestionType[Any]]] = Registry("question")
-for _kind in (Likert, Versus, Choice, Number, FreeText):
+for _kind in (
+    Likert,
+    Differential,
+    Versus,
+    Instructed,
+    Slider,
+    Choice,
+    Dropdown,
+    Multiple,
+    Ranking,
+    Number,
+    LongText,
+    ShortText,
+):
     QUESTION_TYPES.add(_kind.spec_class.type_name, _kind)

@@ -1,34 +1,41 @@
-"""Construct scores, from raw answers. No Django."""
+"""Scores and derived variables, from raw answers. No Django."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import fmean
+from fractions import Fraction
 from typing import Any
 
-from studies.protocol.questions import Questionnaire
+from studies.protocol.questionnaires import Construct, Derived, Questionnaire
+from studies.protocol.questions import ScaleSpec
 
 
 @dataclass(frozen=True)
 class Score:
     construct: str
-    points: dict[str, int]
-    """Each answered question's value, reversed where the question is."""
-
-    @property
-    def value(self) -> float | None:
-        """The mean of the questions that were answered; undefined if none was."""
-        return fmean(self.points.values()) if self.points else None
+    value: float | None
+    points: dict[str, float | None]
+    """Each question's answer, reversed where the question is. A derived variable has none."""
+    answered: int
 
 
 def scores(questionnaire: Questionnaire, answers: Mapping[str, Any]) -> list[Score]:
-    return [
-        Score(
-            construct.key,
-            {
-                question.key: question.scored(answers[question.key])
-                for question in questionnaire.scale(construct.key)
-                if answers.get(question.key) is not None
-            },
-        )
-        for construct in questionnaire.constructs
-    ]
+    found = [_score(each, questionnaire.scale(each.key), answers) for each in questionnaire.constructs]
+    known = {**answers, **{score.construct: score.value for score in found}}
+    return found + [_derived(each, known) for each in questionnaire.derived]
+
+
+def _score(construct: Construct, scale: list[ScaleSpec], answers: Mapping[str, Any]) -> Score:
+    points = {q.key: None if answers.get(q.key) is None else q.scored(answers[q.key]) for q in scale}
+    # In fractions, so that a score that lies on a threshold is not rounded to either side of it.
+    given, value = [Fraction(point) for point in points.values() if point is not None], None
+    if len(given) >= construct.min_answered:
+        low, high, lowest, highest = map(Fraction, (*scale[0].bounds, *construct.bounds(scale)))
+        value = float(lowest + (sum(given) / len(given) - low) / (high - low) * (highest - lowest))
+    return Score(construct.key, value, points, len(given))
+
+
+def _derived(variable: Derived, known: Mapping[str, Any]) -> Score:
+    """One unmet threshold makes it 0. Otherwise a missing answer leaves it undefined."""
+    met = [rule.accepts(value) for rule in variable.when if (value := known.get(rule.question)) is not None]
+    value = 0 if not all(met) else 1 if len(met) == len(variable.when) else None
+    return Score(variable.key, value, {}, len(met))

@@ -1,19 +1,24 @@
-"""What one page's answers suggest about the care with which they were given. No Django."""
+"""What one visit's answers suggest about the care with which they were given. No Django."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from studies.protocol.questions import LikertSpec, Questionnaire
+from studies.protocol.questions import LikertSpec, QuestionSpec
 from studies.protocol.safeguards import SHORTEST_LINE
 
 
-def on_page(page: Questionnaire, answers: Mapping[str, Any]) -> dict[str, Any]:
+def in_order(answers: Sequence[tuple[QuestionSpec, Any]]) -> dict[str, Any]:
+    """From the questions that were shown, in the order in which they were."""
     found: dict[str, Any] = {}
-    if failed := [[q.check, q.key] for q in page.questions if not q.passes(answers[q.key])]:
+    if failed := [
+        [question.check, question.key] for question, value in answers if not question.passes(value)
+    ]:
         found["failed_checks"] = failed
     # A check is passed over: giving its instructed answer neither makes nor breaks a line.
-    points = [answers[q.key] for q in page.questions if isinstance(q, LikertSpec) and q.check == "none"]
+    points = [
+        value for question, value in answers if isinstance(question, LikertSpec) and question.check == "none"
+    ]
     longest = max((len(list(run)) for point, run in groupby(points) if point is not None), default=0)
     if longest >= SHORTEST_LINE:
         found["same_answers"] = longest

@@ -6,79 +6,82 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from studies.models import Visit
-from studies.protocol.questions import Questionnaire
+from catalogues.models import Item
+from studies import slates
+from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.steps import SurveySpec
 from studies.steps.base import Conclusion, StepType
-from surveys import signs
-from surveys.models import Answer
-from surveys.questions import QUESTION_TYPES, QuestionType
-
-
-class Questions:
-    """A questionnaire on one visit's page, which may hold other fields too."""
-
-    def __init__(self, page: Questionnaire | None, visit: Visit) -> None:
-        self._page, self._visit = page, visit
-        self._types: dict[str, QuestionType[Any]] = {
-            spec.key: QUESTION_TYPES[spec.type](spec) for spec in (page.questions if page else ())
-        }
-
-    def fields(self) -> dict[str, forms.Field]:
-        return {key: question.field() for key, question in self._types.items()}
-
-    def context(self, form: forms.Form) -> dict[str, Any]:
-        return {
-            "introduction": self._page.introduction if self._page else "",
-            "questions": [(question, form[key]) for key, question in self._types.items()],
-        }
-
-    def conclusion(self, form: forms.Form) -> Conclusion:
-        if self._page is None:
-            return Conclusion()
-        found = signs.on_page(self._page, form.cleaned_data)
-        return Conclusion(details={"display_order": list(self._types)}, signs=found)
-
-    def record(self, form: forms.Form) -> None:
-        Answer.objects.bulk_create(
-            Answer(
-                visit=self._visit,
-                question=key,
-                value=form.cleaned_data[key],
-                missing_reason=Answer.Missing.SKIPPED if form.cleaned_data[key] is None else "",
-            )
-            for key in self._types
-        )
-
-    def given(self) -> Iterator[tuple[str, object]]:
-        for answer in Answer.objects.filter(visit=self._visit).order_by("pk"):
-            question = self._types[answer.question]
-            yield question.spec.text, None if answer.value is None else question.in_words(answer.value)
+from surveys import asking
 
 
 class SurveyStep(StepType[SurveySpec]):
     spec_class = SurveySpec
     template = "surveys/survey.html"
 
+    @property
+    def _questionnaire(self) -> Questionnaire:
+        return self.version.questionnaires[self.spec.questionnaire]
+
+    def _items(self) -> list[Item] | None:
+        spec = self.spec
+        if spec.for_each == "none":
+            return None
+        if spec.for_each == "fixed":
+            catalogue = self.version.catalogue
+            items = [catalogue.rows[catalogue.data.index_of[key]] for key in dict.fromkeys(spec.items)]
+        else:
+            items = self.recall.items(spec.for_each, spec.from_step)
+        if spec.shuffle_items:
+            slates.random_for(self.visit, "items").shuffle(items)
+        return items[: spec.max_items]
+
     @cached_property
-    def _questions(self) -> Questions:
-        return Questions(self.version.questionnaires[self.spec.questionnaire], self.visit)
+    def _asking(self) -> asking.Asking:
+        return asking.Asking(self, self._questionnaire, self._items())
+
+    @property
+    def stage(self) -> str:
+        return self._asking.stage
+
+    def is_due(self) -> bool:
+        return super().is_due() and self._asking.has_any
+
+    def shows_linked_pictures(self) -> bool:
+        return bool((item := self._asking.page.item) and item.has_linked_picture)
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = forms.Form(data)
-        form.fields.update(self._questions.fields())
+        form.fields.update(self._asking.fields(data))
         return form
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        return self._questions.context(form)
+        page, pages = self._asking.page, self._asking.pages
+        items = list(dict.fromkeys(each.item for each in pages))
+        return self._asking.context(form) | {
+            "heading": self.recall.fill(self.spec.title, {}, page.item),
+            "shown": page.item
+            and {"item": page.item, "number": items.index(page.item) + 1, "count": len(items)},
+            "has_more_stages": bool(page.questions) and page != pages[-1],
+        }
+
+    def stays(self, form: forms.Form) -> bool:
+        if not self.stage or self._asking.outcome_of(form)[1]:
+            return False
+        self.change(lambda: self._asking.record(form))
+        return True
 
     def conclude(self, form: forms.Form) -> Conclusion:
-        return replace(
-            self._questions.conclusion(form), traits=form.cleaned_data if self.spec.screener else {}
-        )
+        conclusion = self._asking.conclusion(form)
+        return conclusion if self.spec.screener else replace(conclusion, traits={})
 
     def record(self, form: forms.Form) -> None:
-        self._questions.record(form)
+        self._asking.record(form)
+
+    def unshown_traits(self) -> dict[str, Any]:
+        return dict.fromkeys(q.key for q in self._questionnaire.questions) if self.spec.screener else {}
+
+    def record_unshown(self) -> None:
+        self._asking.record_unshown()
 
     def given(self) -> Iterator[tuple[str, object]]:
-        return self._questions.given()
+        return asking.given(self, self._questionnaire)

@@ -53,6 +53,7 @@ _PARTICIPANTS = {
     "flags": "The kinds of data quality flag that they have",
     "erased": "1 if their data was erased; the row is only a count, and its times are dates",
     "condition": "The keys of their between levels, joined with /",
+    "language": "The language in which they took the study, if it names any",
     "order_of_levels": "The order of their within levels",
     "quotas": "The quotas that they count towards while they have a place",
     "last_step": "The last step that they were shown",
@@ -86,7 +87,9 @@ _BY_PARTICIPANT = {
 }
 _BY_VISIT = {
     "tasks": {
-        "outcome": "completed, gave_up, timed_out, unfinished (never submitted) or no_items (an empty list)",
+        "outcome": (
+            "completed, gave_up, timed_out, unfinished (never sent), no_items or not_shown (by a rule)"
+        ),
         "completed": "1 did the task, 0 gave up or timed out",
         "correct": "1 or 0 by the answer key, 0 after giving up or timing out; blank without a key",
         "solvable": "1 if a correct item was on offer; blank without a key",
@@ -148,8 +151,12 @@ _BY_VISIT = {
     "answers": {
         "question": "The question's key",
         "item": "The item that the question was about, if any",
-        "value": "The raw answer, never reversed",
-        "missing_reason": "Why there is no value: skipped",
+        "value": "The raw answer, never reversed. Several options, or a ranking, are joined with |",
+        "missing_reason": "Why there is no value: skipped, not_shown, not_applicable or dont_remember",
+        "other_text": "What they wrote in the box of an option",
+        "position": "Its place among the step's questions as they were shown, from 1",
+        "option_order": "The options as shown, joined with |, if they were shuffled",
+        "wording": "The question as shown, if something was inserted into it",
         **_VERSUS,
     },
     "events": {
@@ -165,8 +172,9 @@ _BY_VISIT = {
         "received_at": "When the server got its batch (UTC)",
     },
     "scores": {
-        "construct": "The construct's key",
-        "value": "The mean of its answered questions, after reversing",
+        "construct": "The key of the construct or derived variable",
+        "item": "The item that it is about, in a loop",
+        "value": "The score, after reversing; see the codebook's row for the construct",
         "answered": "How many of its questions were answered",
         **_VERSUS,
     },

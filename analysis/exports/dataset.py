@@ -41,7 +41,11 @@ def _level_columns(levels: dict[str, str]) -> Row:
 
 def _completed(visit: Visit) -> bool | None:
     """None if it was no attempt."""
-    is_attempt = visit.outcome not in (Visit.Outcome.UNFINISHED, Visit.Outcome.NO_ITEMS)
+    is_attempt = visit.outcome not in (
+        Visit.Outcome.UNFINISHED,
+        Visit.Outcome.NO_ITEMS,
+        Visit.Outcome.NOT_SHOWN,
+    )
     return visit.outcome == Visit.Outcome.COMPLETED if is_attempt else None
 
 
@@ -83,6 +87,14 @@ class Dataset:
 
     def planted_effects(self) -> list[str]:
         return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
+
+    @cached_property
+    def _options(self) -> dict[tuple[int, str], set[str]]:
+        measures = ((version.number, m) for version in self.versions for m in version.protocol.measures())
+        return {(number, m.full_name): set(dict(m.options)) for number, m in measures if m.options}
+
+    def options_offered(self, version: int, full_name: str) -> set[str]:
+        return self._options.get((version, full_name), set())
 
     def _identity(self, participant_id: int) -> Row:
         return {
@@ -130,6 +142,7 @@ class Dataset:
                 "exclusion_reason": verdict.reason,
                 "place_released": person.is_released,
                 "flags": " ".join(verdict.kinds),
+                "language": person.language,
                 "erased": person.is_erased,
                 "reason": reason,
                 "condition": self.design.condition(person.levels),
@@ -161,7 +174,9 @@ class Dataset:
     def consents(self) -> Iterator[Row]:
         for visit in self._consents.order_by("participant", "position").iterator():
             seen = self._seen.get(visit.pk)
-            if seen and (consent := records.consent_in(visit, seen.version)):
+            if seen and (
+                consent := records.consent_in(visit, versions.of(self._people[visit.participant_id]))
+            ):
                 row = {**vars(consent), "answered_at": consent.at, "step": visit.step}
                 yield {**self._about(visit.participant_id), **row}
 
@@ -242,16 +257,22 @@ class Dataset:
                         **observed,
                     }
 
-    def _answers(self) -> Iterator[tuple[Any, ...]]:
+    def _answers(self) -> Iterator[Row]:
+        """Those of a questionnaire that was left halfway too."""
+        fields = ("question", "value", "missing_reason", "other_text", "position", "option_order", "wording")
         ordered = Answer.objects.filter(self._ours).order_by("visit__participant", "visit", "pk")
-        rows = ordered.values_list("visit", "question", "value", "missing_reason", "item__key").iterator()
-        return (row for row in rows if row[0] in self._seen and self._seen[row[0]].visit.submitted_at)
+        rows: Iterator[Any] = ordered.values("visit", "item__key", *fields).iterator()
+        return (row for row in rows if row["visit"] in self._seen)
 
     def answers(self) -> Iterator[Row]:
-        for visit_id, question, value, reason, item in self._answers():
-            row = {"question": question, "item": item, "value": value, "missing_reason": reason}
-            seen = self._seen[visit_id]
-            yield {**seen.columns, **row, **self._decoded(seen, question, value)}
+        for row in self._answers():
+            seen = self._seen[row["visit"]]
+            yield {
+                **row,
+                **seen.columns,
+                "item": row["item__key"],
+                **self._decoded(seen, row["question"], row["value"]),
+            }
 
     def _decoded(self, seen: _Seen, name: str, value: Any) -> Row:
         """What an answer or a score on an A-versus-B scale says of the recommenders."""
@@ -263,19 +284,16 @@ class Dataset:
 
     def scores(self) -> Iterator[Row]:
         """Rows also hold `points`, the scored answer to each question, which files leave out."""
-        for visit_id, rows in groupby(self._answers(), itemgetter(0)):
+        for (visit_id, item), rows in groupby(self._answers(), itemgetter("visit", "item__key")):
             seen = self._seen[visit_id]
-            if questionnaire := seen.spec.asks(seen.version.questionnaires):
-                for score in scoring.scores(questionnaire, {row[1]: row[2] for row in rows}):
+            questionnaire = seen.spec.asks(seen.version.questionnaires)
+            if questionnaire and seen.visit.submitted_at:
+                for score in scoring.scores(questionnaire, {row["question"]: row["value"] for row in rows}):
                     yield {
                         **seen.columns,
-                        "construct": score.construct,
-                        "value": score.value,
+                        **vars(score),
+                        "item": item,
                         **self._decoded(seen, score.construct, score.value),
-                        "answered": len(score.points),
-                        "points": {
-                            q.key: score.points.get(q.key) for q in questionnaire.scale(score.construct)
-                        },
                     }
 
     def _events(self) -> Iterator[Any]:

@@ -35,6 +35,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),
+        missing=descriptives.missing(design, frames),
         tasks=descriptives.tasks(design, frames),
         outcomes=compared,
         comments=descriptives.comments(design, frames),
@@ -93,6 +94,10 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         cautions.extend(_version_cautions([version.protocol for version in dataset.versions]))
     if any(set(_primary(version.protocol)) != set(_primary(newest)) for version in dataset.versions):
         cautions.append("The primary outcomes were changed after testers had started; these are the newest.")
+    spoken = frames.participants["language"][frames.participants["analysed"].eq(True)].value_counts()
+    if len(spoken) > 1:
+        counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
+        cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")
     if len({version.catalogue_id for version in dataset.versions}) > 1:
         cautions.append("The versions drew their lists from different catalogues.")
     if absent := [name for name in _primary(newest) if name not in dataset.design.measures]:

@@ -1,6 +1,7 @@
 """The counts of a report: the sample, tasks, choices and comments."""
 
 from collections import Counter
+from statistics import fmean
 
 import pandas as pd
 
@@ -35,23 +36,43 @@ def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tupl
 
 def tallies(design: Design, frames: Frames) -> list[results.Tally]:
     found = []
-    for measure in _of_kind(design, "category"):
+    for measure in (m for m in design.measures.values() if m.options):
         groups = _by_condition(design, frames, measure)
-        counters = [Counter(rows["value"].dropna()) for _, rows in groups]
-        counts = {key: [counter[key] for counter in counters] for key, _ in measure.options}
-        answered = [counter.total() for counter in counters]
-        found.append(results.Tally(measure, [levels for levels, _ in groups], answered, counts))
+        given = [[v if isinstance(v, list) else [v] for v in rows["value"].dropna()] for _, rows in groups]
+        counts = {key: [sum(key in answer for answer in own) for own in given] for key, _ in measure.options}
+        places = {
+            key: [fmean(answer.index(key) + 1 for answer in own) if own else None for own in given]
+            for key, _ in measure.options
+            if measure.kind == "ranking"
+        }
+        found.append(
+            results.Tally(measure, [levels for levels, _ in groups], list(map(len, given)), counts, places)
+        )
+    return found
+
+
+def missing(design: Design, frames: Frames) -> list[results.Missing]:
+    """The questions that somebody has no answer to."""
+    found = []
+    for measure in (m for m in design.measures.values() if m.table == "answers"):
+        reasons = Counter(frames.rows(measure)["missing_reason"])
+        answered = reasons.pop("", 0)
+        if reasons:
+            found.append(results.Missing(measure.full_name, answered, dict(reasons)))
     return found
 
 
 def comments(design: Design, frames: Frames) -> list[results.Comments]:
-    return [
-        results.Comments(
-            measure, levels, len(rows), list(rows[["participant", "value"]].dropna().itertuples(False, None))
-        )
-        for measure in _of_kind(design, "text")
-        for levels, rows in _by_condition(design, frames, measure)
-    ]
+    found = []
+    for measure in design.measures.values():
+        column = "value" if measure.kind == "text" else "other_text"
+        if measure.kind == "text" or (measure.options and frames.rows(measure)[column].any()):
+            for levels, rows in _by_condition(design, frames, measure):
+                shown = rows[rows["missing_reason"] != "not_shown"] if measure.table == "answers" else rows
+                pairs = zip(shown["participant"], shown[column], strict=True)
+                texts = [(person, text) for person, text in pairs if isinstance(text, str) and text]
+                found.append(results.Comments(measure, levels, len(shown), texts))
+    return found
 
 
 def tasks(design: Design, frames: Frames) -> list[results.Task]:

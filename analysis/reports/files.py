@@ -68,6 +68,7 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
         ],
         "surveys": [section for section in sections if section["outcome"].measure.table != "tasks"],
         "choices": [tables.tally(design, tally) for tally in results.tallies if tally not in about_sample],
+        "missing": tables.missing(results.missing),
         "comments": [
             (measure, [(design.label(g.levels), charts.colour(design, g.levels), g) for g in groups])
             for measure, groups in groupby(results.comments, lambda comments: comments.measure)

@@ -37,7 +37,7 @@ def analyse(design: Design, frames: Frames, primary: list[str], progress: Progre
         outcome = Outcome(
             measure.full_name, title, measure, measure.full_name in primary, _compare(design, measure, rows)
         )
-        if measure.table == "scores":
+        if measure.table == "scores" and measure.name in design.constructs:
             outcome.reliability = _reliability(design, measure, rows)
         if measure.kind == "time":
             outcome.cautions = _unfinished(design, measure, rows)
@@ -92,10 +92,13 @@ def _compare(design: Design, measure: Measure, rows: pd.DataFrame) -> stats.Comp
 def _reliability(design: Design, measure: Measure, rows: pd.DataFrame) -> list[ScaleReliability]:
     found, within = [], design.within(measure.step)
     for levels, own in by_condition(rows, within, conditions.cross(within)):
-        by_questions: dict[tuple[str, ...], list[dict[str, int | None]]] = {}
-        for points in own["points"]:
-            by_questions.setdefault(tuple(sorted(points)), []).append(points)
+        by_questions: dict[tuple[str, ...], list[dict[str, object]]] = {}
+        for person, points in zip(own["participant"], own["points"], strict=True):
+            by_questions.setdefault(tuple(sorted(points)), []).append({**points, "": person})
         for questions, answers in by_questions.items():
-            result = stats.reliability(pd.DataFrame(answers, dtype=float))
+            # In a loop, each person has a row for each item.
+            result = stats.reliability(
+                pd.DataFrame(answers).set_index("").astype(float).groupby(level=0).mean()
+            )
             found.append(ScaleReliability(levels, list(questions), result))
     return found

@@ -162,6 +162,15 @@ class Tally:
     conditions: list[Levels]
     answered: list[int]
     counts: dict[str, list[int]]
+    mean_places: dict[str, list[float | None]]
+    """For a ranking."""
+
+
+@dataclass(frozen=True)
+class Missing:
+    question: str
+    answered: int
+    reasons: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -202,6 +211,7 @@ class Results:
     recruitment: Recruitment
     traits: list[Trait]
     tallies: list[Tally]
+    missing: list[Missing]
     tasks: list[Task]
     outcomes: list[Outcome]
     comments: list[Comments]

@@ -9,11 +9,12 @@ from analysis import stats
 from analysis.design import Design
 from analysis.reports import charts, numbers
 from analysis.reports.findings import factor_names
-from analysis.reports.results import Outcome, Recruitment, Tally, Task, Trait
+from analysis.reports.results import Missing, Outcome, Recruitment, Tally, Task, Trait
 from core.specs import Spec
 from studies.designer.outline import Node
 from studies.models import ProtocolVersion
 from studies.protocol.safeguards import FLAG_TITLES, Quality
+from surveys.models import Answer
 
 _CENTRES = {"number": "Mean", "time": "Geometric mean", "binary": "Rate"}
 
@@ -142,12 +143,35 @@ def traits(described: list[Trait]) -> Table:
     return Table("Screener answers", ["Question", "Testers", "Mean", "SD", "Median"], rows)
 
 
+def missing(questions: list[Missing]) -> Table:
+    reasons = {
+        reason: label
+        for reason, label in Answer.Missing.choices
+        if any(reason in q.reasons for q in questions)
+    }
+    rows = [
+        Row(q.question, [q.answered, *(q.reasons.get(reason, 0) for reason in reasons)]) for q in questions
+    ]
+    return Table(
+        "Questions with missing answers", ["Question", "Answered", *map(str, reasons.values())], rows
+    )
+
+
 def tally(design: Design, counted: Tally) -> Table:
+    header = list(map(design.label, counted.conditions))
+    if places := counted.mean_places:
+        rows = [
+            Row(text, [numbers.number(place, 2) for place in places[key]])
+            for key, text in counted.measure.options
+        ]
+        return Table(
+            counted.measure.title, ["Mean place", *header], [*rows, Row("Rankings", [*counted.answered])]
+        )
     rows = [
         Row(text, [numbers.share(*pair) for pair in zip(counted.counts[key], counted.answered, strict=True)])
         for key, text in counted.measure.options
     ]
-    return Table(counted.measure.title, ["Answer", *map(design.label, counted.conditions)], rows)
+    return Table(counted.measure.title, ["Answer", *header], rows)
 
 
 def task(design: Design, described: Task) -> Table:

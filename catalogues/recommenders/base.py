@@ -10,6 +10,8 @@ import numpy as np
 
 from catalogues.data import Array, CatalogueData
 from catalogues.specs import RecommenderSpec
+from core import phrases
+from core.phrases import say
 from core.tables.cells import storable
 
 logger = logging.getLogger(__name__)
@@ -155,7 +157,13 @@ class Recommender(ABC, Generic[S]):
 
     def popularity(self, item: int) -> str:
         if not self.data.user_count:
-            return "From the catalogue"
-        raters = "simulated raters" if self.data.simulated else "people"
-        verb = "Chosen" if self.data.is_implicit else "Rated"
-        return f"{verb} by {self.data.rater_counts[item]:,} of {self.data.user_count:,} {raters}"
+            return say("From the catalogue")
+        counts = {
+            "number": phrases.count(self.data.rater_counts[item]),
+            "count": phrases.count(self.data.user_count),
+        }
+        if self.data.simulated:
+            return say("Rated by {number} of {count} simulated raters", **counts)
+        if self.data.is_implicit:
+            return say("Chosen by {number} of {count} people", **counts)
+        return say("Rated by {number} of {count} people", **counts)

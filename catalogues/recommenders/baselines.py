@@ -2,6 +2,7 @@ import numpy as np
 
 from catalogues.recommenders.base import Query, Recommendation, Recommender
 from catalogues.specs import PopularSpec, RandomSpec
+from core.phrases import say
 
 
 class Random(Recommender[RandomSpec]):
@@ -13,7 +14,7 @@ class Random(Recommender[RandomSpec]):
         return [Recommendation(int(item), float(scores[item])) for item in items]
 
     def reason(self, item: int, query: Query) -> str:
-        return "Drawn by chance from the catalogue"
+        return say("Drawn by chance from the catalogue")
 
 
 class Popular(Recommender[PopularSpec]):

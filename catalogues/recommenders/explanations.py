@@ -14,6 +14,8 @@ from catalogues.recommenders.base import (
     Recommender,
 )
 from catalogues.specs import PLACEHOLDER
+from core import phrases
+from core.phrases import say
 from core.tables.cells import storable
 
 _NAMED = 2
@@ -43,6 +45,12 @@ def explain(
     return texts
 
 
+def _listed(names: list[str]) -> str:
+    return (
+        say("{one} and {other}", one=", ".join(names[:-1]), other=names[-1]) if names[1:] else "".join(names)
+    )
+
+
 class _Why:
     def __init__(
         self, recommender: Recommender[Any], entry: Recommendation, query: Query, parts: Array
@@ -54,15 +62,15 @@ class _Why:
         self._liked = [item for item in self._causes if query.ratings[item] > NEUTRAL_STARS]
 
     def _titles(self, items: list[int]) -> str:
-        return " and ".join(self._data.items[item].title for item in items[:_NAMED])
+        return _listed([self._data.items[item].title for item in items[:_NAMED]])
 
     def own(self) -> str:
         if self._entry.explanation or self._entry.is_fallback:
             return self._entry.explanation
         if self._liked:
-            return f"Because you liked {self._titles(self._liked)}"
+            return say("Because you liked {title}", title=self._titles(self._liked))
         if self._causes:
-            return f"Because of how you rated {self._titles(self._causes)}"
+            return say("Because of how you rated {title}", title=self._titles(self._causes))
         return self._recommender.reason(self._entry.item, self._query)
 
     def _values(self, item: int) -> list[tuple[str, str]]:
@@ -77,12 +85,16 @@ class _Why:
         own = self._values(self._entry.item)
         for item in self._liked:
             if common := [value for name, value in own if (name, value) in self._values(item)][:_SHARED]:
-                return " and ".join(filter(None, [", ".join(common[:-1]), common[-1]])), item
+                return _listed(common), item
         return None
 
     def shared_attributes(self) -> str:
         shared = self._shared()
-        return f"Shares {shared[0]} with {self._titles([shared[1]])}, which you liked" if shared else ""
+        if shared is None:
+            return ""
+        return say(
+            "Shares {things} with {title}, which you liked", things=shared[0], title=self._titles([shared[1]])
+        )
 
     def filled(self, template: str) -> str:
         if self._entry.is_fallback:
@@ -98,8 +110,8 @@ class _Why:
             "because": self._titles([shared[1]] if shared and "shared" in names else self._liked),
             "shared": shared[0] if shared else "",
             "title": item.title,
-            "raters": f"{self._data.rater_counts[self._entry.item]:,}",
-            "users": f"{self._data.user_count:,}",
+            "raters": phrases.count(self._data.rater_counts[self._entry.item]),
+            "users": phrases.count(self._data.user_count),
         }
         is_complete = all(values.get(name) for name in names)
         return PLACEHOLDER.sub(lambda match: values[match[1]], template) if is_complete else ""

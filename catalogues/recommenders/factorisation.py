@@ -6,6 +6,7 @@ from scipy import sparse
 from catalogues.data import Array, CatalogueData
 from catalogues.recommenders.base import NEUTRAL_STARS, Query, Recommendation, Recommender
 from catalogues.specs import ExplicitMfSpec, ImplicitMfSpec
+from core.phrases import say
 
 # A bias is a mean with this many zeros added, so that a few ratings move it little.
 _DAMPING = 5
@@ -97,12 +98,11 @@ class ExplicitMf(Recommender[ExplicitMfSpec]):
         return parts * (parts.sum(axis=0) > 0) * ~is_misread[:, None]
 
     def reason(self, item: int, query: Query) -> str:
-        raters = "simulated raters" if self.data.simulated else "other people"
-        return (
-            f"Rated above average by {raters}"
-            if self.arrays["biases"][item] > 0
-            else "Among the best that are left"
-        )
+        if self.arrays["biases"][item] <= 0:
+            return say("Among the best that are left")
+        if self.data.simulated:
+            return say("Rated above average by simulated raters")
+        return say("Rated above average by other people")
 
 
 class ImplicitMf(Recommender[ImplicitMfSpec]):

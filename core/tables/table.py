@@ -14,6 +14,10 @@ _LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 60
 
 
+class NoHeaderError(InputError):
+    """No row names the wanted columns."""
+
+
 def without_remark(heading: str) -> str:
     """Without the brackets in "Age (years)"."""
     return re.sub(r"(?<=\S)\s*\([^()]*\)\s*$", "", heading)
@@ -101,7 +105,7 @@ class Table(_Reader):
                 break
         else:
             expected = ", ".join(names[0] for names in required)
-            raise self.error(1, f"no header row with the columns {expected} was found")
+            raise NoHeaderError(str(self.error(1, f"no header row with the columns {expected} was found")))
         self._places: list[int | None] = []
         for column, names in columns.items():
             places = _places(headings, names)

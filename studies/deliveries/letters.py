@@ -6,9 +6,10 @@ from datetime import datetime
 from django.core import signing
 from django.urls import reverse
 
-from core import mail
+from core import mail, phrases
 from core.addresses import site_address
 from core.outbound import OutboundError
+from core.phrases import say
 from studies import endings, versions
 from studies.entry.identities import email_of
 from studies.entry.keys import Known
@@ -48,7 +49,8 @@ def invite(delivery: Delivery, now: datetime) -> str:
     invitation = Invitation.objects.get(pk=delivery.invitation_id or 0)
     if invitation.is_revoked or invitation.used_at:
         raise NotNeededError("the invitation is used or withdrawn")
-    return _send(delivery, invitation.email, *invitation_text(delivery.study, invitation))
+    with phrases.speaking(versions.load(delivery.study.version_id).in_first_language().voice):
+        return _send(delivery, invitation.email, *invitation_text(delivery.study, invitation))
 
 
 def remind(delivery: Delivery, now: datetime) -> str:
@@ -56,14 +58,23 @@ def remind(delivery: Delivery, now: datetime) -> str:
     sitting = participant.sittings.get(wave=wave)
     if participant.outcome(now) or sitting.finished_at or sitting.is_missed(now) or not sitting.closes_at:
         raise NotNeededError("the wave is finished or closed")
-    version = versions.load(participant.version_id)
-    title, link = version.protocol.title, site_address() + Known(participant, delivery.study.slug).return_path
-    body = (
-        f"Hello,\n\nPart {wave} of {version.last_wave} of the study “{title}” is open until "
-        f"{endings.local_time(sitting.closes_at, participant, wave)}.\n\n"
-        f"This link takes you to where you stopped. It is yours alone, so please do not pass it on:\n\n{link}"
-    )
-    return _send(delivery, email_of(participant), f"Part {wave} of “{title}” is open", body)
+    version = versions.of(participant)
+    link = site_address() + Known(participant, delivery.study.slug).return_path
+    with phrases.speaking(version.voice):
+        about = {"number": wave, "count": version.last_wave, "title": version.protocol.title}
+        closes = endings.local_time(sitting.closes_at, participant, wave)
+        paragraphs = [
+            say("Hello,"),
+            say(
+                "Part {number} of {count} of the study “{title}” is open until {closes}.",
+                closes=closes,
+                **about,
+            ),
+            say("This link takes you to where you stopped. It is yours alone, so please do not pass it on:"),
+            link,
+        ]
+        subject = say("Part {number} of “{title}” is open", **about)
+        return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 
 
 def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
@@ -75,10 +86,8 @@ def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
     study = delivery.study
     stop = site_address() + reverse("opt-out", args=[study.slug, opt_out_signer().sign(digest)])
     contact = versions.load(study.version_id).protocol.privacy.contact
-    footer = (
-        f"Questions: {contact}\n" * bool(contact)
-        + f"To get no more mail about studies from this site:\n{stop}"
-    )
+    footer = (say("Questions go to {contact}.", contact=contact) + "\n") * bool(contact)
+    footer += say("To get no more mail about studies from this site:") + f"\n{stop}"
     headers = {"List-Unsubscribe": f"<{stop}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
     mail.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers)
     return Delivery.Status.FILED if mail.goes_to_files() else Delivery.Status.SENT

@@ -12,8 +12,8 @@ from studies.protocol.document import Protocol
 
 ROOT_PATH = "basics"
 
-# The slug is in testers' links, and a part's type decides which form it has.
-_FIXED = ("schema", "slug", "type")
+# The slug is in testers' links, a part's type decides its form, and translations have a page of their own.
+_FIXED = ("schema", "slug", "type", "texts")
 
 
 def _spec_in(annotation: Any) -> type[Spec] | None:

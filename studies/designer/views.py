@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from core.errors import InputError
 from core.models import User
 from core.specs import Location, Problem, Spec, Typed
-from studies import drafts, publishing
+from studies import drafts, languages, publishing
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Outline, path_of
 from studies.models import Study
@@ -30,7 +30,10 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         links = []
         for location, message in problems:
             collection, node = outline.collections.get(path_of(location)), outline.nearest(location)
-            if collection:
+            if location[:1] == ("languages",) and location[1:] and location[-1] != "key":
+                code = protocol.languages[int(location[1])].key
+                links.append((reverse("translate", args=[study.slug, code]), code, message))
+            elif collection:
                 links.append((f"#{collection.path}", collection.title, message))
             else:
                 links.append((reverse("edit-part", args=[study.slug, node.path]), node.name, message))
@@ -43,6 +46,7 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         outline=outline,
         blocking=linked(blocking),
         advice=[] if blocking else linked(publishing.advice(protocol)),
+        languages=[(each.key, languages.name_of(each)) for each in protocol.languages],
         takes_lists=any(spec.takes_uploads for spec in protocol.recommenders),
         has_changes=publishing.has_changes(study),
         versions=study.versions.defer("text").select_related("catalogue", "published_by").reverse(),

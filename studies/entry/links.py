@@ -29,8 +29,7 @@ def incomplete(source: SourceSpec) -> RefusalError:
         text = "This study is by invitation. Open the whole link that you were given."
     else:
         text = (
-            "It should say who you are, but does not. "
-            f"Open the study again from {source.panel or 'where you found it'}. "
+            "It should say who you are, but does not. Open the study again from where you found it. "
             "If this page comes back, tell the researcher that the link has no id in it."
         )
     return RefusalError("This link is incomplete", text, 400)

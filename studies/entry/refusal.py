@@ -1,5 +1,5 @@
 class RefusalError(Exception):
-    """A link that cannot be used. The tester reads the heading and the text."""
+    """A link that cannot be used. The tester reads the heading and the text, in their language."""
 
     def __init__(self, heading: str, text: str, status: int = 403) -> None:
         super().__init__(heading)

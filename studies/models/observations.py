@@ -15,6 +15,7 @@ class Visit(models.Model):
         GAVE_UP = "gave_up"
         TIMED_OUT = "timed_out"
         NO_ITEMS = "no_items"
+        NOT_SHOWN = "not_shown"
 
     participant = models.ForeignKey(
         Participant, on_delete=models.CASCADE, related_name="visits", db_index=False
@@ -97,6 +98,15 @@ class Judgement(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["impression", "kind"], name="one_judgement")]
+
+    @classmethod
+    def is_choice(cls, kind: str | None, value: float | None, outcome: str) -> bool:
+        """The first place of a completed ranking is one too."""
+        return kind == cls.Kind.CHOICE or (kind, value, outcome) == (
+            cls.Kind.PLACE,
+            1,
+            Visit.Outcome.COMPLETED,
+        )
 
 
 class Event(models.Model):

@@ -83,6 +83,7 @@ class Participant(models.Model):
     planted = models.JSONField(default=list, help_text="The effects planted in a simulated participant.")
     signs = models.JSONField(default=dict, help_text="Doubts about who this is: a remark for each flag.")
     time_zone = models.CharField(max_length=64, blank=True, help_text="Their own, if a wave goes by it.")
+    language = models.CharField(max_length=64, blank=True, default="", help_text="If the study names any.")
     is_erased = models.BooleanField(default=False, help_text="The row is only a count for the funnel.")
     hold_until = models.DateTimeField()
     started_at = models.DateTimeField()

@@ -9,11 +9,18 @@ from itertools import chain
 from pydantic import ValidationError
 
 from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
-from studies.protocol import compatibility, conditions, fieldwork_checks, recommender_checks
+from studies.protocol import (
+    compatibility,
+    conditions,
+    fieldwork_checks,
+    logic_checks,
+    recommender_checks,
+    wording,
+)
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
-from studies.protocol.rules import AnswerRule
+from studies.protocol.rules import AnswerRule, ShowRule
 from studies.protocol.steps import VARIABLE_PATTERN, StepSpec, Variable
 
 MAX_CONDITIONS = 256
@@ -32,6 +39,7 @@ def blocking(
         recommender_checks.blocking(protocol, references),
         _factors(protocol),
         _flow(protocol),
+        logic_checks.blocking(protocol, references),
         _measures(references.protocol),
         fieldwork_checks.blocking(protocol, references),
         compatibility.changed_meanings(protocol, earlier),
@@ -44,8 +52,9 @@ def advice(protocol: Protocol) -> list[Problem]:
     """Things that are allowed but probably mistakes. Ask only once nothing blocks publishing."""
     found, has_ratings, has_shown = [], False, False
     used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
+    ruled = {part.factor for _, part in protocol.parts() if isinstance(part, ShowRule)}
     for index, factor in enumerate(protocol.factors):
-        if not used.intersection(factor.variable_names()):
+        if not used.intersection(factor.variable_names()) and factor.key not in ruled:
             message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
             found.append(Problem(("factors", index), message))
     for placed in protocol.placed_steps():
@@ -55,6 +64,7 @@ def advice(protocol: Protocol) -> list[Problem]:
         has_shown |= has_ratings or bool(placed.step.recommenders())
     found += _variables_inside_texts(protocol)
     found += fieldwork_checks.advice(protocol)
+    found += wording.advice(protocol)
     outcomes, repeated = (
         protocol.with_library().outcomes(),
         {p.step.key for p in protocol.placed_steps() if p.within},

@@ -14,7 +14,11 @@ def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any
     for index, factor in enumerate(protocol.factors):
         yield ("factors", index), f"factor {factor.key!r}", {"design": factor.design}
     for placed in protocol.placed_steps():
-        yield placed.location, f"step {placed.step.key!r}", {"type": placed.step.type}
+        yield (
+            placed.location,
+            f"step {placed.step.key!r}",
+            {"type": placed.step.type, "a loop": placed.step.is_loop()},
+        )
         for result in getattr(placed.step, "results", ()):
             yield placed.location, f"result {result.key!r} of {placed.step.key!r}", {"kind": result.kind}
     # Questions and constructs share their names, because both become columns and outcomes.
@@ -25,11 +29,19 @@ def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any
             yield location, f"key {question.key!r}", question.meaning()
         for construct in whole.constructs:
             if scale := whole.scale(construct.key):
-                yield (
-                    here,
-                    f"key {construct.key!r}",
-                    {"type": "construct", "points": scale[0].points, "questions of type": scale[0].type},
-                )
+                measure = construct.measure("", scale)
+                meaning = {
+                    "points": scale[0].bounds[1],
+                    "the range": measure.bounds,
+                    "the kind": measure.kind,
+                }
+                yield here, f"key {construct.key!r}", {"type": "construct", **meaning}
+        for each in whole.derived:
+            yield (
+                here,
+                f"key {each.key!r}",
+                {"type": "derived", "the thresholds": sorted(map(str, each.when))},
+            )
 
 
 def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:
@@ -83,6 +95,7 @@ def changed_parts(old: Protocol, new: Protocol) -> list[str]:
             **{f"the questionnaire {page.key}": page for page in protocol.questionnaires},
             "the sequence of steps": [placed.step.key for placed in protocol.placed_steps()],
             "recruitment": protocol.recruitment,
+            "the translations": protocol.languages,
             "the weights of the levels": {
                 (f.key, level.key): level.weight
                 for f in protocol.factors

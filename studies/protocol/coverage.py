@@ -104,7 +104,7 @@ def _bands(question: QuestionSpec, plan: Recruitment) -> list[Band]:
         (question.name_ranges(list(run)), treated)
         for treated, run in groupby(ranges, lambda each: treatment(each.sample))
     ]
-    if not question.required:
+    if question.may_be_missing:
         runs.append(("no answer", treatment(None)))
     return [
         Band(key, label, is_eligible, quotas, frozenset(by_quota.keys() - set(quotas)))

@@ -11,8 +11,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 from catalogues.specs import RecommenderSpec
 from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
 from studies.protocol import tasks  # noqa: F401 - importing it registers its types of step
+from studies.protocol.languages import Language
 from studies.protocol.measures import Measure
-from studies.protocol.questions import Questionnaire, QuestionSpec
+from studies.protocol.questionnaires import Questionnaire
+from studies.protocol.questions import QuestionSpec
 from studies.protocol.recruitment import Recruitment
 from studies.protocol.safeguards import Privacy, Quality
 from studies.protocol.steps import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
@@ -91,6 +93,7 @@ class End(Spec):
     """What testers read on their last page."""
 
     label = "Final pages"
+    shown_texts = ("text", "declined", "screened_out", "over_quota", "withdrawn", "missed")
 
     text: Markdown = Field("Study complete. Thank you.", title="After finishing", description=MARKDOWN_HELP)
     declined: Markdown = Field("You have chosen not to take part.", title="After declining consent")
@@ -137,6 +140,9 @@ class Protocol(Spec):
     slug: Key = Field(description="The study's name in links and commands.")
     title: Line = Field(min_length=1, description="Testers see it.")
     catalogue: Annotated[Line, Pick("catalogue")] = ""
+    languages: list[Language] = Field(
+        [], max_length=30, description="The first is the one that you write in. None means English alone."
+    )
     recommenders: list[Annotated[SerializeAsAny[RecommenderSpec], RecommenderSpec.of_its_type()]] = Field(
         [], max_length=50
     )

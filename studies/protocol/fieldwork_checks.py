@@ -10,7 +10,7 @@ from core.specs import Location, Problem
 from studies.protocol import feasibility
 from studies.protocol.coverage import Coverage
 from studies.protocol.document import Protocol
-from studies.protocol.questions import FreeTextSpec, NumberSpec
+from studies.protocol.questions import NumberSpec, SliderSpec
 from studies.protocol.references import References
 from studies.protocol.sources import WayOut
 from studies.protocol.waves import WaveSpec
@@ -30,7 +30,10 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
     plan, questions = protocol.recruitment, references.protocol.screener_questions()
     for key in plan.stratify_by:
         question = questions.get(key)
-        if isinstance(question, FreeTextSpec) or (isinstance(question, NumberSpec) and not plan.bands(key)):
+        if question and (
+            not question.answer_ranges([])
+            or (isinstance(question, NumberSpec | SliderSpec) and not plan.bands(key))
+        ):
             message = f"{key!r} has no groups to stratify by: use a choice, or a number that quotas divide"
             yield Problem(("recruitment", "stratify_by"), message)
     yield from _wave_problems(protocol)

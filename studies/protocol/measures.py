@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-MeasureKind = Literal["number", "binary", "time", "category", "text", "label", "versus"]
+MeasureKind = Literal["number", "binary", "time", "category", "several", "ranking", "text", "label", "versus"]
 """A label is only exported. A versus answer means nothing without the sides of its page."""
 
 

@@ -1,17 +1,17 @@
-"""Questionnaires, their constructs and the types of question."""
+"""The types of question, as a document describes them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, SerializeAsAny
+from pydantic import Field
 
 from core.registry import Registry
-from core.specs import Keyed, Line, Markdown, Number, Pick, Problem, Typed, suggestion
+from core.specs import Keyed, Late, Line, Number, Pick, Problem, Typed, suggestion
 from studies.protocol import answer_ranges
 from studies.protocol.answer_ranges import AnswerRange
 from studies.protocol.measures import Measure
-from studies.protocol.rules import AnswerRule, range_problems
+from studies.protocol.rules import AnswerRule, AnswerTest, ShowIf, range_problems
 
 _AGREEMENT = {
     5: ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"],
@@ -25,22 +25,40 @@ _AGREEMENT = {
         "Strongly agree",
     ],
 }
+Check = Literal["none", "attention", "comprehension"]
 
 
 class QuestionSpec(Typed, Keyed):
     """A question of the study’s own."""
 
     registry = Registry("question")
+    shown_texts: ClassVar[tuple[str, ...]] = ("text", "hint", "labels")
 
-    text: Line = Field("", description="What the tester reads.")
+    text: Line = Field(
+        "",
+        description="What the tester reads. It may hold {answer:KEY}, {chosen:STEP} or, in a loop, {item}.",
+    )
     hint: Line = Field("", description="Smaller text under the question.")
-    required: bool = True
-    check: Literal["none", "attention", "comprehension"] = Field(
+    required: Annotated[bool, Late()] = True
+    ask_again: Annotated[bool, Late()] = Field(False, title="If it is optional and left out, ask once more")
+    not_applicable: Annotated[bool, Late()] = Field(False, title="Offer “Not applicable”")
+    dont_remember: Annotated[bool, Late()] = Field(False, title="Offer “I don’t remember”")
+    new_page: Annotated[bool, Late()] = Field(False, title="Start a new page with it")
+    check: Annotated[Check, Late()] = Field(
         "none", description="A check flags the testers who give none of its expected answers."
     )
-    expected: list[Line] = Field(
+    expected: Annotated[list[Line], Late()] = Field(
         [], title="Expected answers", description="For a check: option keys or numbers."
     )
+    show_if: ShowIf = []
+
+    @property
+    def wording(self) -> str:
+        return self.text
+
+    @property
+    def may_be_missing(self) -> bool:
+        return not self.required or self.not_applicable or self.dont_remember or bool(self.show_if)
 
     def passes(self, answer: Any) -> bool:
         """Whether this answer, or None for a skipped question, raises no flag."""
@@ -57,6 +75,10 @@ class QuestionSpec(Typed, Keyed):
     def name_ranges(self, ranges: Sequence[AnswerRange]) -> str:
         return answer_ranges.name_numbers(ranges)
 
+    def in_words(self, value: Any, other: str = "") -> str:
+        """A stored answer as the tester would say it."""
+        return value if isinstance(value, str) else f"{value:.15g}"
+
     def measure(self, step: str) -> Measure:
         raise NotImplementedError
 
@@ -68,17 +90,21 @@ class QuestionSpec(Typed, Keyed):
         """The question with any default wording copied into it, for freezing."""
         return self
 
-    def rule_problems(self, rule: AnswerRule) -> Iterator[Problem]:
+    def rule_problems(self, rule: AnswerTest) -> Iterator[Problem]:
         """Why `rule` cannot test this question's answers. By default they are numbers."""
-        for value in rule.one_of:
+        for value in rule.values():
             if not value.removeprefix("-").replace(".", "", 1).isdecimal():
                 yield Problem(("one_of",), f"{self.key!r} is answered with a number, and {value!r} is none")
 
     def problems(self) -> Iterator[Problem]:
-        if not self.text.strip():
+        if not self.wording.strip():
             yield Problem(("text",), "the question has no text")
         if self.key == "csrfmiddlewaretoken":
             yield Problem(("key",), "this key is the name of a field that every page has")
+        if self.ask_again and self.required:
+            yield Problem(
+                ("ask_again",), "only an optional question can be asked once more; set required to false"
+            )
         if (self.check == "none") == bool(self.expected):
             yield Problem(("expected",), "a check needs its expected answers, and only a check has them")
         elif self.expected:
@@ -89,7 +115,44 @@ class QuestionSpec(Typed, Keyed):
             yield from (Problem(("expected",), message) for message in found)
 
 
-class LikertSpec(QuestionSpec, name="likert"):
+class ScaleSpec(QuestionSpec):
+    """A question that can count towards a construct."""
+
+    construct_key: Annotated[Line, Pick("construct", optional=True)] = Field(
+        "", alias="construct", title="Construct", description="The score that this question counts towards."
+    )
+    reversed: bool = Field(False, description="A higher answer means less of the construct.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def _coding(self) -> str:
+        raise NotImplementedError
+
+    def scored(self, answer: float) -> float:
+        return sum(self.bounds) - answer if self.reversed else answer
+
+    def measure(self, step: str) -> Measure:
+        coding, counts = self._coding(), bool(self.construct_key)
+        if counts:
+            coding += f". As answered; counts {'reversed ' * self.reversed}towards {self.construct_key}"
+        return Measure(
+            step, self.key, self.wording, "number", "answers", coding, self.bounds, is_detail=counts
+        )
+
+    def meaning(self) -> dict[str, Any]:
+        return self.model_dump(include={"type", "points", "min", "max", "reversed", "construct_key"})
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if self.reversed and not self.construct_key:
+            yield Problem(("reversed",), "only a question that belongs to a construct can be reversed")
+        if self.construct_key and self.check != "none":
+            yield Problem(("construct",), "a check cannot count towards a construct")
+
+
+class LikertSpec(ScaleSpec, name="likert"):
     """A statement with a scale from 1 to its number of points."""
 
     label = "Likert scale"
@@ -98,10 +161,10 @@ class LikertSpec(QuestionSpec, name="likert"):
     labels: list[Line] = Field(
         [], description="One for each point, or two for the ends. Leave empty for disagree to agree."
     )
-    construct_key: Annotated[Line, Pick("construct", optional=True)] = Field(
-        "", alias="construct", title="Construct", description="The score that this question counts towards."
-    )
-    reversed: bool = Field(False, description="Agreeing means less of the construct.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return 1, self.points
 
     def _usual_labels(self) -> list[str]:
         return _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])
@@ -110,36 +173,48 @@ class LikertSpec(QuestionSpec, name="likert"):
         labels = self.labels or self._usual_labels()
         return labels if len(labels) == self.points else [labels[0], *[""] * (self.points - 2), labels[-1]]
 
+    def in_words(self, value: Any, other: str = "") -> str:
+        return self.point_labels()[value - 1] or str(value)
+
     def written_out(self) -> Self:
         return self if self.labels else self.model_copy(update={"labels": self.point_labels()})
 
     def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
         return answer_ranges.of_numbers(rules, 1, self.points, whole=True)
 
-    def scored(self, answer: int) -> int:
-        return self.points + 1 - answer if self.reversed else answer
-
-    def measure(self, step: str) -> Measure:
-        labels = enumerate(self.point_labels(), start=1)
-        coding = "; ".join(f"{point} = {label}" for point, label in labels if label)
-        if self.construct_key:
-            coding += f". As answered; counts {'reversed ' * self.reversed}towards {self.construct_key}"
-        bounds, is_detail = (1, self.points), bool(self.construct_key)
-        return Measure(step, self.key, self.text, "number", "answers", coding, bounds, is_detail=is_detail)
+    def _coding(self) -> str:
+        return "; ".join(f"{point} = {label}" for point, label in enumerate(self.point_labels(), 1) if label)
 
     def meaning(self) -> dict[str, Any]:
         # A label may be reworded, but one that moves to another point turns the scale round.
         labels = {f"{label!r} at point": point for point, label in enumerate(self.point_labels(), 1) if label}
-        return {**self.model_dump(include={"type", "points", "reversed", "construct_key"}), **labels}
+        return super().meaning() | labels
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
         if len(self.labels) not in (0, 2, self.points):
             yield Problem(("labels",), f"give {self.points} labels, or two for the ends, or none")
-        if self.reversed and not self.construct_key:
-            yield Problem(("reversed",), "only a question that belongs to a construct can be reversed")
-        if self.construct_key and self.check != "none":
-            yield Problem(("construct",), "a check cannot count towards a construct")
+
+
+class DifferentialSpec(LikertSpec, name="differential"):
+    """A scale between two opposite words."""
+
+    label = "Semantic differential"
+
+    labels: list[Line] = Field([], title="The two opposites", description="The first is 1.")
+
+    @property
+    def wording(self) -> str:
+        return self.text or " – ".join(self.labels)
+
+    def written_out(self) -> Self:
+        return self
+
+    def problems(self) -> Iterator[Problem]:
+        if len(self.labels) != 2:
+            yield Problem(("labels",), "give the two opposites")
+        else:
+            yield from super().problems()
 
 
 class VersusSpec(LikertSpec, name="versus"):
@@ -158,23 +233,102 @@ class VersusSpec(LikertSpec, name="versus"):
         return replace(super().measure(step), kind="versus")
 
 
+class InstructedSpec(LikertSpec, name="instructed"):
+    """An attention check that looks like the statements around it, and says which answer to give."""
+
+    label = "Instructed response"
+
+    text: Line = Field(
+        "To show that you are reading, choose “{expected}” here.",
+        description="{expected} is that answer's label.",
+    )
+    check: Annotated[Check, Late()] = "attention"
+    expected: list[Line] = Field(["2"], title="Expected answer", description="Its point on the scale.")
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if len(self.expected) != 1 or not self.expected[0].isdecimal():
+            yield Problem(("expected",), "give the one point that the tester is told to choose")
+
+
+class SliderSpec(ScaleSpec, name="slider"):
+    """A number on a line. It has no answer until the tester touches it."""
+
+    label = "Slider"
+
+    min: int = Field(0, ge=-(10**6), le=10**6, title="Lowest answer")
+    max: int = Field(100, ge=-(10**6), le=10**6, title="Highest answer")
+    step: int = Field(1, ge=1, le=10**6)
+    labels: list[Line] = Field([], description="Two, for the ends, or none.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.min, self.max
+
+    def _coding(self) -> str:
+        ends = zip(self.bounds, self.labels, strict=False)
+        return "; ".join(f"{end} = {label}" for end, label in ends) or f"From {self.min} to {self.max}"
+
+    def meaning(self) -> dict[str, Any]:
+        return super().meaning() | {f"{label!r} at end": end for end, label in enumerate(self.labels, 1)}
+
+    def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
+        return answer_ranges.of_numbers(rules, self.min, self.max, whole=True)
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if self.min >= self.max or (self.max - self.min) % self.step:
+            yield Problem(("step",), "whole steps must lead from the lowest answer up to the highest")
+        if len(self.labels) not in (0, 2):
+            yield Problem(("labels",), "give two labels, for the ends, or none")
+
+
 class Option(Keyed):
     label = "Option"
+    shown_texts = ("text",)
 
     text: Line
+    other: bool = Field(False, title="With a box to write in")
+    exclusive: bool = Field(False, title="Rules out the others")
 
 
-class ChoiceSpec(QuestionSpec, name="choice"):
-    """One of several options."""
+class OptionsSpec(QuestionSpec):
+    options: list[Option] = Field([], max_length=300)
+    shuffle: bool = Field(
+        False,
+        title="Shuffle the options",
+        description="Those with a box, or that rule out the others, stay last.",
+    )
 
-    label = "Single choice"
-
-    options: list[Option] = []
+    def in_words(self, value: Any, other: str = "") -> str:
+        texts = {option.key: (other if option.other and other else option.text) for option in self.options}
+        return ", ".join(str(texts.get(key, key)) for key in (value if isinstance(value, list) else [value]))
 
     def measure(self, step: str) -> Measure:
         options = tuple((option.key, option.text) for option in self.options)
         coding = "; ".join(f"{key} = {text}" for key, text in options)
         return Measure(step, self.key, self.text, "category", "answers", coding, options=options)
+
+    def rule_problems(self, rule: AnswerTest) -> Iterator[Problem]:
+        keys = [option.key for option in self.options]
+        if rule.min is not None or rule.max is not None:
+            yield Problem((), f"{self.key!r} is a choice, so test it with one_of, not min or max")
+        for value in rule.values():
+            if value not in keys:
+                yield Problem(("one_of",), f"{self.key!r} has no option {value!r}; {suggestion(value, keys)}")
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if len(self.options) < 2:
+            yield Problem(("options",), "a choice needs at least two options")
+        if sum(option.other for option in self.options) > 1:
+            yield Problem(("options",), "only one option can have a box to write in")
+
+
+class ChoiceSpec(OptionsSpec, name="choice"):
+    """One of several options."""
+
+    label = "Single choice"
 
     def answer_ranges(self, rules: Sequence[AnswerRule]) -> list[AnswerRange]:
         return [AnswerRange(option.key) for option in self.options]
@@ -183,18 +337,58 @@ class ChoiceSpec(QuestionSpec, name="choice"):
         texts = {option.key: option.text for option in self.options}
         return " or ".join(f"“{texts[str(each.sample)]}”" for each in ranges)
 
-    def rule_problems(self, rule: AnswerRule) -> Iterator[Problem]:
-        keys = [option.key for option in self.options]
-        if rule.min is not None or rule.max is not None:
-            yield Problem((), f"{self.key!r} is a choice, so test it with one_of, not min or max")
-        for value in rule.one_of:
-            if value not in keys:
-                yield Problem(("one_of",), f"{self.key!r} has no option {value!r}; {suggestion(value, keys)}")
+
+class DropdownSpec(ChoiceSpec, name="dropdown"):
+    """One of many options, from a list that opens."""
+
+    label = "Drop-down"
+
+
+class MultipleSpec(OptionsSpec, name="multiple"):
+    """Any number of options."""
+
+    label = "Multiple choice"
+
+    min_choices: int = Field(1, ge=1, le=300, title="Fewest to choose")
+    max_choices: int | None = Field(None, ge=1, le=300, title="Most to choose")
+
+    def measure(self, step: str) -> Measure:
+        measure = super().measure(step)
+        return replace(measure, kind="several", coding=f"{measure.coding}. Those chosen are joined with |")
+
+    def rule_problems(self, rule: AnswerTest) -> Iterator[Problem]:
+        if isinstance(rule, AnswerRule):
+            yield Problem(("question",), f"{self.key!r} can have several answers, so it cannot sort testers")
+        yield from super().rule_problems(rule)
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
-        if len(self.options) < 2:
-            yield Problem(("options",), "a choice needs at least two options")
+        combinable = sum(not option.exclusive for option in self.options)
+        if self.options and self.min_choices > min(self.max_choices or combinable, combinable):
+            yield Problem(("min_choices",), "no tester could choose that many")
+
+
+class RankingSpec(OptionsSpec, name="ranking"):
+    """Options to put in order."""
+
+    label = "Ranking"
+
+    def measure(self, step: str) -> Measure:
+        measure = super().measure(step)
+        return replace(
+            measure, kind="ranking", coding=f"{measure.coding}. Joined with |, the first place first"
+        )
+
+    def meaning(self) -> dict[str, Any]:
+        return super().meaning() | {"the options": sorted(option.key for option in self.options)}
+
+    def rule_problems(self, rule: AnswerTest) -> Iterator[Problem]:
+        yield Problem(("question",), f"{self.key!r} is a ranking, which a rule cannot test")
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if any(option.other or option.exclusive for option in self.options):
+            yield Problem(("options",), "the options of a ranking have no box and rule out nothing")
 
 
 class NumberSpec(QuestionSpec, name="number"):
@@ -220,94 +414,20 @@ class NumberSpec(QuestionSpec, name="number"):
 class FreeTextSpec(QuestionSpec, name="text"):
     """A comment in the tester's own words."""
 
-    label = "Free text"
+    label = "Long text"
 
     max_length: int = Field(10_000, ge=1, le=50_000, description="In characters.")
 
     def measure(self, step: str) -> Measure:
         return Measure(step, self.key, self.text, "text", "answers")
 
-    def rule_problems(self, rule: AnswerRule) -> Iterator[Problem]:
+    def rule_problems(self, rule: AnswerTest) -> Iterator[Problem]:
         yield Problem(("question",), f"{self.key!r} is free text, which a rule cannot test")
 
 
-class Construct(Keyed):
-    """What several Likert questions measure together. Its score is the mean of their answers."""
+class ShortTextSpec(FreeTextSpec, name="short_text"):
+    """A few words, on one line."""
 
-    label = "Construct"
+    label = "Short text"
 
-    title: Line = ""
-    definition: Line = ""
-    origin: Line = Field("", description="Where the wording comes from. Reports repeat it.")
-
-
-class Questionnaire(Keyed):
-    """One page of questions. Library entries come first, then its own questions."""
-
-    label = "Questionnaire"
-
-    introduction: Markdown = Field("", description="Shown above the questions. Markdown works here.")
-    library: Annotated[list[Line], Pick("library entry")] = Field(
-        [], description="Ready-made constructs, model-written and not yet validated."
-    )
-    constructs: list[Construct] = []
-    questions: list[Annotated[SerializeAsAny[QuestionSpec], QuestionSpec.of_its_type()]] = Field(
-        [], max_length=500
-    )
-
-    def scale(self, construct: str) -> list[LikertSpec]:
-        """The questions that count towards a construct."""
-        return [q for q in self.questions if isinstance(q, LikertSpec) and q.construct_key == construct]
-
-    def measures(self, step: str) -> Iterator[Measure]:
-        for construct in self.constructs:
-            if scale := self.scale(construct.key):
-                keys = ", ".join(q.key + " (reversed)" * q.reversed for q in scale)
-                title, bounds = construct.title or construct.key, (1, scale[0].points)
-                kind = scale[0].measure(step).kind
-                yield Measure(step, construct.key, title, kind, "scores", f"Mean of {keys}", bounds)
-        for question in self.questions:
-            measure = question.measure(step)
-            yield measure if question.check == "none" else replace(measure, is_detail=True)
-
-    def with_library(self) -> Self:
-        """The questionnaire with library wording and scoring copied in. Unknown entries stay named."""
-        entries = [LIBRARY[name] for name in self.library if name in LIBRARY]
-        sources: list[Questionnaire] = [*entries, self]
-        update = {
-            "library": [name for name in self.library if name not in LIBRARY],
-            "constructs": [construct for source in sources for construct in source.constructs],
-            "questions": [question.written_out() for source in sources for question in source.questions],
-        }
-        return self.model_copy(update=update)
-
-    def problems(self) -> Iterator[Problem]:
-        if not self.questions and not self.library:
-            yield Problem((), "the questionnaire has no questions")
-        whole = self.with_library()
-        owners = {part.key: name for name in self.library if name in LIBRARY for part in LIBRARY[name]._keyed}
-        if len(set(self.library)) < len(self.library):
-            yield Problem(("library",), "a library entry is named twice")
-        for field in ("constructs", "questions"):
-            for index, part in enumerate(getattr(self, field)):
-                if part.key in owners:
-                    message = f"the library entry {owners[part.key]!r} already uses the key {part.key!r}"
-                    yield Problem((field, index, "key"), message)
-        for index, construct in enumerate(self.constructs):
-            if not whole.scale(construct.key):
-                yield Problem(("constructs", index), f"no question counts towards {construct.key!r}")
-            if any(question.key == construct.key for question in self.questions):
-                yield Problem(("constructs", index, "key"), f"{construct.key!r} is also a question's key")
-        for construct in whole.constructs:
-            if len({question.points for question in whole.scale(construct.key)}) > 1:
-                yield Problem((), f"the questions of {construct.key!r} must have the same number of points")
-            if len({question.type for question in whole.scale(construct.key)}) > 1:
-                yield Problem((), f"the questions of {construct.key!r} must be of one type")
-
-    @property
-    def _keyed(self) -> list[Keyed]:
-        return [*self.constructs, *self.questions]
-
-
-LIBRARY: Registry[Questionnaire] = Registry("library entry")
-"""Filled by `surveys.library`."""
+    max_length: int = Field(200, ge=1, le=2_000, description="In characters.")

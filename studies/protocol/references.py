@@ -7,7 +7,7 @@ from typing import Any
 
 from core.specs import Location
 from studies.protocol.document import Protocol
-from studies.protocol.questions import LIBRARY
+from studies.protocol.questionnaires import LIBRARY
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,18 @@ class References:
             "catalogue": lambda: self.installation.catalogues,
             "construct": lambda: (c.key for c in protocol.questionnaires[int(location[1])].constructs),
             "earlier study": lambda: self.installation.studies,
+            "factor": lambda: (factor.key for factor in protocol.factors),
+            "question": lambda: dict.fromkeys(
+                q.key for page in protocol.questionnaires for q in page.questions
+            ),
+            "question or construct": lambda: (
+                part.key
+                for page in [protocol.questionnaires[int(location[1])]]
+                for part in (*page.constructs, *page.questions)
+            ),
+            "step with items": lambda: (
+                p.step.key for p in protocol.placed_steps() if p.step.offers("shown")
+            ),
             "library entry": lambda: LIBRARY,
             "outcome": protocol.outcomes,
             "questionnaire": protocol.questionnaires_by_key,
@@ -53,6 +65,8 @@ class References:
 
     def offered(self, kind: str, location: Location) -> dict[str, str]:
         """The choices as a form lists them, with labels. An outcome with two names is listed once."""
+        if kind == "library entry":
+            return {name: f"{name}: {entry.introduction}" for name, entry in LIBRARY.items()}
         if kind != "outcome":
             return {name: name for name in self.choices(kind, location)}
         names = {measure: name for name, measure in reversed(self.protocol.outcomes().items())}

@@ -41,29 +41,79 @@ def range_problems(low: float | None, high: float | None) -> Iterator[Problem]:
         yield Problem(("min",), f"min ({low:g}) is above max ({high:g}), so nothing fits")
 
 
-class AnswerRule(Spec):
-    """A test of one screener answer. A question that was not answered fails it."""
+class AnswerTest(Spec):
+    """A question that was not answered fails every test."""
 
     label = "Rule"
 
-    question: Annotated[Line, Pick("screener question")]
+    question: Line
     one_of: list[Line] = Field([], description="Option keys.")
     min: Number | None = Field(None, title="At least")
     max: Number | None = Field(None, title="At most")
 
-    def holds(self, answers: Mapping[str, Any]) -> bool:
-        value = answers.get(self.question)
-        if value is None or (self.one_of and not _among(value, self.one_of)):
+    def values(self) -> list[str]:
+        """The answers that it names."""
+        return self.one_of
+
+    def accepts(self, value: Any) -> bool:
+        entries = value if isinstance(value, list) else [value]
+        if value is None or (self.one_of and not any(_among(entry, self.one_of) for entry in entries)):
             return False
         return _within(value, self.min, self.max)
 
     def problems(self) -> Iterator[Problem]:
-        if not self.one_of and self.min is None and self.max is None:
+        if not self.values() and self.min is None and self.max is None:
             yield Problem((), "a rule needs one_of, min or max")
         yield from range_problems(self.min, self.max)
 
     def __str__(self) -> str:
         return f"{self.question} {_in_words(self.one_of, self.min, self.max)}"
+
+
+class AnswerRule(AnswerTest):
+    """A test of one screener answer. A question that was not answered fails it."""
+
+    question: Annotated[Line, Pick("screener question")]
+
+    def holds(self, answers: Mapping[str, Any]) -> bool:
+        return self.accepts(answers.get(self.question))
+
+
+class Threshold(AnswerTest):
+    question: Annotated[Line, Pick("question or construct")]
+
+
+class ShowRule(AnswerTest):
+    """A test of an earlier answer, or of the tester's level of a factor."""
+
+    question: Annotated[Line, Pick("question", optional=True)] = ""
+    factor: Annotated[Line, Pick("factor", optional=True)] = Field("", title="Or factor")
+    one_of: list[Line] = Field([], description="Keys of options or levels.")
+    none_of: list[Line] = []
+
+    def values(self) -> list[str]:
+        return [*self.one_of, *self.none_of]
+
+    def accepts(self, value: Any) -> bool:
+        entries = value if isinstance(value, list) else [value]
+        return super().accepts(value) and not any(_among(entry, self.none_of) for entry in entries)
+
+    def problems(self) -> Iterator[Problem]:
+        yield from super().problems()
+        if bool(self.question) == bool(self.factor):
+            yield Problem((), "a rule needs either a question or a factor")
+        if self.factor and (self.min is not None or self.max is not None):
+            yield Problem((), "test a factor with one_of or none_of")
+
+    def __str__(self) -> str:
+        tests = [
+            _in_words(self.one_of, self.min, self.max),
+            f"is not {' or '.join(self.none_of)}" * bool(self.none_of),
+        ]
+        return f"{self.question or self.factor} {' and '.join(filter(None, tests))}"
+
+
+ShowIf = Annotated[list[ShowRule], Field(title="Show only if", description="All must hold. None for always.")]
 
 
 class ItemRule(Spec):

@@ -11,7 +11,7 @@ from core.registry import Registry
 from core.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
-OWN_PARAMETERS = ("after", "action")
+OWN_PARAMETERS = ("after", "action", "lang")
 """What tester pages put in their own address."""
 
 

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_serializer, field_validator
 
 from core.registry import Registry
 from core.specs import Blank, Keyed, Late, Line, Markdown, Pick, Problem, Typed, marker
 from studies.protocol.measures import Measure
-from studies.protocol.questions import Questionnaire
+from studies.protocol.questionnaires import Questionnaire
+from studies.protocol.rules import ShowIf, ShowRule
 
 VARIABLE_PATTERN = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
 MARKDOWN_HELP = "Markdown works here: **bold**, lists and links."
@@ -37,6 +38,15 @@ class StepSpec(Typed, Keyed):
     """A page that testers see. They go through the steps in order."""
 
     registry = Registry("step")
+
+    shown_texts: ClassVar[tuple[str, ...]] = (
+        "title",
+        "text",
+        "prompt",
+        "second_prompt",
+        "question",
+        "explanation_template",
+    )
 
     can_come_first: ClassVar[bool] = False
     """Whether it can be shown to somebody of whom nothing is stored yet."""
@@ -78,6 +88,24 @@ class StepSpec(Typed, Keyed):
                 else True
             )
         return bool(show)
+
+    def shows_if(self) -> list[ShowRule]:
+        return getattr(self, "show_if", [])
+
+    def is_loop(self) -> bool:
+        return False
+
+    def offers(self, how: str) -> bool:
+        """Whether items are `shown`, `chosen` or `rated` in it."""
+        return False
+
+    def insertable(self) -> list[str]:
+        """Its texts that may hold an earlier answer or a chosen item."""
+        return []
+
+    def worded(self) -> Self:
+        """With any usual wording fitted to its settings."""
+        return self
 
     def rotations(self) -> dict[str, list[str]]:
         """For each field of a visit that is balanced apart from the conditions, the values that it takes."""
@@ -130,6 +158,10 @@ class TextSpec(StepSpec, name="text"):
     title: Annotated[Line, Bindable()] = Field("", description="The heading. Empty means the study's title.")
     text: Annotated[Markdown, Bindable()] = Field("", description=MARKDOWN_HELP)
     show: Show = True
+    show_if: ShowIf = []
+
+    def insertable(self) -> list[str]:
+        return [self.title, self.text]
 
     def problems(self) -> Iterator[Problem]:
         if self.show is not True and not self.may_repeat:
@@ -146,6 +178,9 @@ class ConsentSpec(TextSpec, name="consent"):
     def decides_admission(self) -> bool:
         return True
 
+    def insertable(self) -> list[str]:
+        return []  # its record must be the text itself
+
 
 class DebriefSpec(TextSpec, name="debrief"):
     """What the study was really about. Testers who leave early read it on their final page."""
@@ -160,6 +195,9 @@ class DebriefSpec(TextSpec, name="debrief"):
         description="A tester who now says no is withdrawn, and still gets the completion code.",
     )
 
+    def insertable(self) -> list[str]:
+        return []
+
     def must_come_last(self) -> bool:
         return self.ask_again
 
@@ -173,7 +211,29 @@ class SurveySpec(StepSpec, name="survey"):
     title: Annotated[Line, Bindable()] = Field("A few questions", description="The heading.")
     questionnaire: Annotated[Line, Pick("questionnaire")] = ""
     screener: bool = Field(False, description="Eligibility rules and quotas use these answers.")
+    for_each: Literal["none", "shown", "chosen", "rated", "fixed"] = Field(
+        "none",
+        title="Repeat for each item that was",
+        description="Each item gets the questionnaire on pages of its own.",
+    )
+    from_step: Annotated[Line, Pick("step with items", optional=True)] = Field("", title="In the step")
+    items: list[Line] = Field([], max_length=100, description="For fixed: their ids.")
+    max_items: int = Field(10, ge=1, le=100, title="At most this many items")
+    shuffle_items: bool = Field(False, title="Draw the items in random order")
     show: Show = True
+    show_if: ShowIf = []
+
+    def is_loop(self) -> bool:
+        return self.for_each != "none"
+
+    def insertable(self) -> list[str]:
+        return [self.title]
+
+    def problems(self) -> Iterator[Problem]:
+        if len(self.items) > self.max_items and not self.shuffle_items:
+            yield Problem(
+                ("max_items",), "the last items would never be asked about; raise this, or shuffle them"
+            )
 
     def decides_admission(self) -> bool:
         return self.screener

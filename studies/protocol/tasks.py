@@ -11,8 +11,8 @@ from catalogues.specs import INFLUENCE_PLACEHOLDERS, PLACEHOLDER, PLACEHOLDERS
 from core.specs import Keyed, Late, Line, Pick, Problem, WebAddress, suggestion
 from studies.protocol import task_measures
 from studies.protocol.measures import Measure
-from studies.protocol.questions import Questionnaire
-from studies.protocol.rules import ItemRule, all_hold
+from studies.protocol.questionnaires import Questionnaire
+from studies.protocol.rules import ItemRule, ShowIf, all_hold
 from studies.protocol.steps import Bindable, Show, StepSpec, Variable
 
 MAX_LENGTH = 100
@@ -98,6 +98,10 @@ class ElicitSpec(StepSpec, name="elicit"):
     layout: Layout = "list"
     only: Filter = []
     show: Show = True
+    show_if: ShowIf = []
+
+    def offers(self, how: str) -> bool:
+        return how != "chosen"
 
     def catalogue_problems(self, items: list[dict[str, Any]]) -> Iterator[Problem]:
         if self.min_items > (count := sum(all_hold(self.only, item) for item in items)):
@@ -110,6 +114,7 @@ class Variant(Keyed):
     """Other wordings of the task. They rotate between testers and repeats, independently of the condition."""
 
     label = "Variant"
+    shown_texts = ("prompt",)
 
     prompt: Line = Field("", description="Empty keeps the step's own.")
     correct: AnswerKey = []
@@ -118,6 +123,7 @@ class Variant(Keyed):
 class TaskSpec(StepSpec):
     """What all timed tasks with recommendations share."""
 
+    items_are: ClassVar[str] = "chosen"
     shows_one_at_a_time: ClassVar[bool] = False
     """Whether its stored lists, of one item each, make one list together."""
 
@@ -147,7 +153,11 @@ class TaskSpec(StepSpec):
     )
     practice: Annotated[bool, Late()] = Field(False, title="A practice trial, which is no outcome")
     show: Show = True
+    show_if: ShowIf = []
     variants: list[Variant] = Field([], max_length=24)
+
+    def offers(self, how: str) -> bool:
+        return bool(self.recommenders()) and how in ("shown", self.items_are)
 
     def source_ranks(self) -> list[int]:
         """The recommender's ranks that make up a list."""
@@ -266,14 +276,12 @@ class ChooseSpec(TaskSpec, name="choose"):
     def most_choices(self) -> int:
         return self.max_choices or self.min_choices
 
-    @property
-    def wording(self) -> str:
-        """The usual prompt would be wrong for a choice of several."""
+    def worded(self) -> Self:
         is_unfit = self.prompt == type(self).model_fields["prompt"].default and self.most_choices != 1
-        return "Make your choice." if is_unfit else self.prompt
+        return self.model_copy(update={"prompt": "Make your choice."}) if is_unfit else self
 
     def heading(self) -> str:
-        return super().heading() and self.wording
+        return super().heading() and self.worded().prompt
 
     @property
     def has_controls(self) -> bool:
@@ -298,6 +306,7 @@ class RateSpec(TaskSpec, name="rate"):
     """The tester rates or judges every item of a recommender's list."""
 
     label = "Rate each item"
+    items_are = "rated"
 
     prompt: Prompt = "How well does each of these suit you?"
     recommender: Source = ""
@@ -345,6 +354,7 @@ class CompareSpec(TaskSpec, name="compare"):
     """Two or three unnamed lists side by side. The tester picks one, and may answer questions on them."""
 
     label = "Compare lists"
+    items_are = "shown"
 
     prompt: Prompt = "Compare these lists."
     between: Annotated[list[Line], Pick("recommender")] = Field(
@@ -400,6 +410,7 @@ class RevealSpec(TaskSpec, name="reveal"):
     """One item at a time: the tester rates it from its explanation, reads its details, and rates it again."""
 
     label = "Rate, reveal, rate again"
+    items_are = "rated"
     shows_one_at_a_time = True
 
     prompt: Prompt = "How much do you think that you would like this?"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from core.phrases import say
 from studies import versions
 from studies.models import Contact, Invitation, Participant, Visit
 from studies.protocol.steps import TextSpec
@@ -33,24 +34,36 @@ def consent_in(visit: Visit, version: versions.Published) -> Consent | None:
 
 
 def consents(participant: Participant) -> list[Consent]:
-    version = versions.load(participant.version_id)
+    version = versions.of(participant)
     visits = participant.visits.filter(details__has_key="consent").order_by("position")
     return [consent for visit in visits if (consent := consent_in(visit, version))]
 
 
 def consent_text(participant: Participant) -> str:
-    protocol = versions.load(participant.version_id).protocol
-    parts = [f"Your consent to the study “{protocol.title}”", f"Your reference: {participant.public_id}"]
-    parts += [f"Contact: {protocol.privacy.contact}"] if protocol.privacy.contact else []
+    protocol = versions.of(participant).protocol
+    parts = [
+        say("Your consent to the study “{title}”", title=protocol.title),
+        say("Your reference:") + f" {participant.public_id}",
+    ]
+    parts += (
+        [say("Questions go to {contact}.", contact=protocol.privacy.contact)]
+        if protocol.privacy.contact
+        else []
+    )
     for each in consents(participant):
-        answered = f"{each.question}\nYou answered “{each.answer}” at {each.at:%Y-%m-%d %H:%M:%S} UTC."
+        moment = f"{each.at:%Y-%m-%d %H:%M:%S} UTC"
+        answered = (
+            each.question
+            + "\n"
+            + say("You answered “{answer}” at {moment}.", answer=each.answer, moment=moment)
+        )
         parts += ["-" * 40, each.title, each.text.strip(), answered]
     return "\n\n".join(parts) + "\n"
 
 
 def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, object]]]]:
-    version = versions.load(participant.version_id)
-    for visit in participant.visits.order_by("position"):
+    version = versions.of(participant)
+    for visit in participant.visits.exclude(outcome=Visit.Outcome.NOT_SHOWN).order_by("position"):
         spec = version.step(visit.step, visit.levels, visit.variant)
         yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).given())
 
@@ -63,6 +76,7 @@ def everything(participant: Participant) -> dict[str, Any]:
         "state": participant.get_state_display(),
         "started_at": participant.started_at,
         "finished_at": participant.finished_at,
+        "language": participant.language or None,
         "time_zone": participant.time_zone or None,
         "name": Invitation.objects.filter(participant=participant).values_list("name", flat=True).first(),
         "contact": contact and {"id": contact.panel_id, "email": contact.email, **contact.parameters},

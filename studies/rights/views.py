@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from core import clock
+from core import clock, phrases
 from core.downloads import attachment
 from studies import endings, versions
 from studies.deliveries import letters
@@ -21,7 +21,7 @@ from studies.entry.browsers import Browser
 from studies.entry.refusal import RefusalError
 from studies.models import Delivery, OptOut
 from studies.rights import erasure, records
-from studies.views import notice
+from studies.views import notice, speaking_for
 
 _View = Callable[[HttpRequest, keys.Known], HttpResponse]
 _GONE = (
@@ -37,8 +37,10 @@ def _personal(own_only: bool = False) -> Callable[[_View], Callable[..., HttpRes
         def with_tester(request: HttpRequest, slug: str, key: str) -> HttpResponse:
             known = keys.holder(slug, key)
             if known is None or (own_only and not known.is_own):
-                return notice(request, RefusalError(*_GONE))
-            return view(request, known)
+                with speaking_for(request, slug):
+                    return notice(request, RefusalError(*_GONE))
+            with phrases.speaking(versions.of(known.participant).voice):
+                return view(request, known)
 
         return never_cache(with_tester)
 
@@ -111,6 +113,11 @@ def erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
 @csrf_exempt  # a mail program's unsubscribe button posts here directly (RFC 8058); the key is the proof
 @never_cache
 def opt_out(request: HttpRequest, slug: str, key: str) -> HttpResponse:
+    with speaking_for(request, slug):
+        return _opt_out(request, key)
+
+
+def _opt_out(request: HttpRequest, key: str) -> HttpResponse:
     try:
         digest = letters.opt_out_signer().unsign(key)
     except signing.BadSignature:

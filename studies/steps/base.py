@@ -1,15 +1,21 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 from django import forms
+from django.db import transaction
 from django.http import QueryDict
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
 
+from catalogues.models import Item
 from core.registry import Registry
+from core.templatetags.markup import markdown
 from studies.models import Impression, State, Visit
 from studies.protocol.steps import StepSpec
+from studies.recall import Recall
 from studies.slates import Drawn
 from studies.versions import Published
 
@@ -67,9 +73,40 @@ class StepType(Generic[S]):
         """Where the page that it embeds comes from."""
         return ""
 
+    @property
+    def stage(self) -> str:
+        """Changes whenever the page does, so that an old form can be told from a new one."""
+        return ""
+
     def is_outdated(self, data: QueryDict) -> bool:
-        """Whether the page has changed since this form was shown."""
-        return False
+        return bool(self.stage) and data.get("_lists") != self.stage
+
+    def change(self, write: Callable[[], None]) -> None:
+        """Write, and stay. The lock makes a double click count once, and never after the submit."""
+        with transaction.atomic():
+            visit = Visit.objects.select_for_update().filter(pk=self.visit.pk, submitted_at=None).first()
+            if visit is not None:
+                visit.participant = self.participant
+                if type(self)(self.spec, self.version, visit, self.now).stage == self.stage:
+                    write()
+
+    @cached_property
+    def recall(self) -> Recall:
+        return Recall(self.version, self.visit)
+
+    def rendered(self, text: str, item: Item | None = None) -> SafeString:
+        """Markdown with its insertions. They go in afterwards, so that a tester's words are never markup."""
+        return mark_safe(self.recall.fill(markdown(text), {}, item, escape))
+
+    def is_due(self) -> bool:
+        """Whether this tester sees the step, given their earlier answers."""
+        return self.recall.allows(self.spec.shows_if(), {})
+
+    def unshown_traits(self) -> dict[str, Any]:
+        return {}
+
+    def record_unshown(self) -> None:
+        """Write this type's own rows for a step that was not due."""
 
     def stays(self, form: forms.Form) -> bool:
         """Carry out a valid form that asks for something on this page, if it does."""

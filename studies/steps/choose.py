@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from core.phrases import say
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.tasks import ChooseSpec
 from studies.steps import controls
@@ -11,8 +12,12 @@ from studies.steps.base import Conclusion
 from studies.steps.task import MAX_LISTS, TaskForm, TaskStep
 
 
-def _how_many(fewest: int, most: int) -> str:
-    return "one" if most == 1 else str(most) if fewest == most else f"from {fewest} to {most}"
+def how_many(fewest: int, most: int) -> str:
+    if most == 1:
+        return say("Choose one from the list.")
+    if fewest == most:
+        return say("Choose {number} from the list.", number=most)
+    return say("Choose from {low} to {high} from the list.", low=fewest, high=most)
 
 
 class _ChoiceForm(TaskForm):
@@ -24,7 +29,7 @@ class _ChoiceForm(TaskForm):
         self._fewest, self._most = (
             min(n, len(self._offered)) for n in (step.spec.min_choices, step.spec.most_choices)
         )
-        self.instruction = f"Choose {_how_many(self._fewest, self._most)} from the list."
+        self.instruction = how_many(self._fewest, self._most)
         self.fields["item"] = forms.MultipleChoiceField(
             label="",
             choices=[(key, key) for key in self._offered],
@@ -36,7 +41,7 @@ class _ChoiceForm(TaskForm):
     def clean_item(self) -> list[str]:
         keys = list(dict.fromkeys(self.cleaned_data["item"]))
         if self.counts and not self.updates and not self._fewest <= len(keys) <= self._most:
-            raise forms.ValidationError(self.instruction + f" You have chosen {len(keys)}." * bool(keys))
+            raise forms.ValidationError(self.instruction)
         return keys
 
     @property

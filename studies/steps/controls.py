@@ -7,15 +7,16 @@ from django import forms
 
 from catalogues.recommenders.base import NEUTRAL_STARS
 from catalogues.storage import Loaded
+from core.phrases import say
 from studies.models import Slate
 from studies.protocol.tasks import ChooseSpec
 from studies.slates import Controls
 
 _MOST_SLIDERS = 8
 _GOALS = {
-    "diversity": ("Variety", "Best matches", "Most varied"),
-    "novelty": ("Fame", "Best matches", "Least known"),
-    "serendipity": ("Surprise", "Best matches", "Most surprising"),
+    "diversity": ("Variety", "Most varied"),
+    "novelty": ("Fame", "Least known"),
+    "serendipity": ("Surprise", "Most surprising"),
 }
 
 
@@ -43,17 +44,24 @@ class Slider:
 def sliders(spec: ChooseSpec, slate: Slate, catalogue: Loaded) -> list[Slider]:
     found, now = [], Controls(**slate.settings)
     if spec.goal_control != "none":
-        found.append(Slider(*_GOALS[spec.goal_control], 100, 10, round(100 * now.goal_weight)))
+        name, high = _GOALS[spec.goal_control]
+        found.append(Slider(say(name), say("Best matches"), say(high), 100, 10, round(100 * now.goal_weight)))
     if spec.profile_controls:
         felt = [(key, stars) for key, stars in slate.profile if stars != NEUTRAL_STARS]
         for key, stars in sorted(felt, key=lambda pair: (-abs(pair[1] - NEUTRAL_STARS), -pair[1]))[
             :_MOST_SLIDERS
         ]:
             title = catalogue.rows[catalogue.data.index_of[key]].title
-            label = f"You {'liked' if stars > NEUTRAL_STARS else 'disliked'} {title}"
+            label = say("You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title)
             found.append(
                 Slider(
-                    label, "Ignore it", "Count it double", 200, 25, round(100 * now.weights.get(key, 1)), key
+                    label,
+                    say("Ignore it"),
+                    say("Count it double"),
+                    200,
+                    25,
+                    round(100 * now.weights.get(key, 1)),
+                    key,
                 )
             )
     return found

@@ -5,6 +5,7 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues import sampling
+from core.phrases import say
 from studies import slates
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.tasks import ElicitSpec
@@ -37,11 +38,12 @@ class _RatingsForm(forms.Form):
 
     def clean(self) -> None:
         if any(name.startswith("rating_") and name not in self.fields for name in self.data):
-            raise forms.ValidationError("Only the items on this page can be rated.")
+            raise forms.ValidationError(say("Only the items on this page can be rated."))
         rated = sum(stars_in(answer) is not None for answer in self.cleaned_data.values())
         if not self.stays and rated < self.needed:
-            advice = " If you know too few of these, ask for more." * self.can_offer_more
-            raise forms.ValidationError(f"Rate at least {self.needed}; you have rated {rated}.{advice}")
+            counts = say("Rate at least {count}; you have rated {number}.", count=self.needed, number=rated)
+            advice = say("If you know too few of these, ask for more.") * self.can_offer_more
+            raise forms.ValidationError(f"{counts} {advice}".strip())
 
 
 class ElicitStep(ItemStep[ElicitSpec]):

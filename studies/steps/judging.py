@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.http import QueryDict
 
+from core.phrases import say
 from studies.models import Impression, Judgement
 from studies.protocol.tasks import RankSpec, RateSpec, TaskSpec
 from studies.steps.base import Conclusion
@@ -71,9 +72,9 @@ class _PlacesForm(TaskForm):
         uses = Counter(self.cleaned_data.values())
         for name, place in list(self.cleaned_data.items()):
             if place and uses[place] > 1:
-                self.add_error(name, f"Another one is in place {place} too.")
+                self.add_error(name, say("Another one is in place {number} too.", number=place))
         if free := [str(place) for place in range(1, self.places + 1) if not uses[str(place)]]:
-            raise forms.ValidationError(f"Nothing is in place {', '.join(free)} yet.")
+            raise forms.ValidationError(say("Nothing is in place {number} yet.", number=", ".join(free)))
 
 
 class RankStep(_EachItemStep[RankSpec]):
@@ -88,7 +89,7 @@ class RankStep(_EachItemStep[RankSpec]):
                 label=shown.item.title,
                 choices=[(str(place), place) for place in range(1, form.places + 1)],
                 required=False,
-                error_messages={"invalid_choice": f"Give a place from 1 to {form.places}."},
+                error_messages={"invalid_choice": say("Choose one of the answers.")},
             )
         return form
 

@@ -7,6 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
+from core.phrases import say
 from studies.models import Judgement
 from studies.protocol.tasks import PrototypeSpec
 from studies.steps.base import Conclusion
@@ -33,11 +34,11 @@ class _ResultForm(TaskForm):
     def clean(self) -> None:
         if self.counts and not self.result:
             raise forms.ValidationError(
-                "Finish the task in the frame first. If it does not work, you can give up."
+                say("Finish the task in the frame first. If it does not work, you can give up.")
             )
         if self.counts and len(self.result) > _LONGEST_RESULT:
             raise forms.ValidationError(
-                "The result is too long to be stored. Please tell the researcher, and give up."
+                say("The result is too long to be stored. Please tell the researcher, and give up.")
             )
 
 

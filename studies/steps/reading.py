@@ -1,9 +1,10 @@
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django import forms
 from django.http import QueryDict
 
+from core.phrases import say
 from studies.models import State
 from studies.protocol.steps import ConsentSpec, DebriefSpec, StepSpec, TextSpec
 from studies.protocol.waves import WaveSpec
@@ -13,6 +14,9 @@ from studies.steps.base import Conclusion, StepType
 class TextStep(StepType[TextSpec]):
     spec_class = TextSpec
     template = "studies/steps/text.html"
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        return {"heading": self.recall.fill(self.spec.title, {}), "body": self.rendered(self.spec.text)}
 
 
 class WaveStep(StepType[WaveSpec]):
@@ -31,16 +35,20 @@ class ConsentStep(StepType[TextSpec]):
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = forms.Form(data)
         form.fields["consent"] = forms.ChoiceField(
-            label=self.question,
-            choices=list(self.answers.items()),
-            error_messages=dict.fromkeys(("required", "invalid_choice"), "Choose yes or no."),
+            label=say(self.question),
+            choices=[(key, say(text)) for key, text in self.answers.items()],
+            error_messages=dict.fromkeys(("required", "invalid_choice"), say("Choose yes or no.")),
         )
         return form
 
     def _details(self, form: forms.Form) -> dict[str, object]:
         # The text is in the frozen version. These words are in the code, which may change.
         answer = form.cleaned_data["consent"]
-        return {"consent": answer == "yes", "question": self.question, "answer": self.answers[answer]}
+        return {
+            "consent": answer == "yes",
+            "question": say(self.question),
+            "answer": say(self.answers[answer]),
+        }
 
     def conclude(self, form: forms.Form) -> Conclusion:
         details = self._details(form)
@@ -48,7 +56,11 @@ class ConsentStep(StepType[TextSpec]):
 
     def given(self) -> Iterator[tuple[str, object]]:
         if "consent" in self.visit.details:
-            yield self.question, self.answers["yes" if self.visit.details["consent"] else "no"]
+            details = self.visit.details
+            yield (
+                details.get("question", self.question),
+                details.get("answer", self.answers["yes" if details["consent"] else "no"]),
+            )
 
 
 class DebriefStep(ConsentStep):

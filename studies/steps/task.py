@@ -1,15 +1,15 @@
 """What the steps with items share: their lists, time limit and answer key."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeVar
 
 from django import forms
-from django.db import transaction
 from django.http import QueryDict
 
 from catalogues.models import Item
+from core.phrases import say
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.rules import all_hold
 from studies.protocol.steps import StepSpec
@@ -33,23 +33,6 @@ class ItemStep(StepType[S]):
     @property
     def list_count(self) -> int:
         return self.impressions[-1].slate.number if self.impressions else 0
-
-    @property
-    def stage(self) -> str:
-        """Changes whenever the page does, so that an old form can be told from a new one."""
-        return ""
-
-    def is_outdated(self, data: QueryDict) -> bool:
-        return bool(self.stage) and data.get("_lists") != self.stage
-
-    def change(self, write: Callable[[], None]) -> None:
-        """Write, and stay. The lock makes a double click count once, and never after the submit."""
-        with transaction.atomic():
-            visit = Visit.objects.select_for_update().filter(pk=self.visit.pk, submitted_at=None).first()
-            if visit is not None:
-                visit.participant = self.participant
-                if type(self)(self.spec, self.version, visit, self.now).stage == self.stage:
-                    write()
 
     @cached_property
     def judgements(self) -> dict[tuple[int, str], float | None]:
@@ -86,7 +69,7 @@ class ItemStep(StepType[S]):
 def rating_field(label: str, scale: str, other: str, required: bool) -> forms.ChoiceField:
     """Its value is the stars, with 5 for a yes and 1 for a no, or else `other`."""
     points = (5, 1) if scale == "likes" else range(1, 6)
-    message = "Choose yes or no." if scale == "likes" else "Give from one to five stars."
+    message = say("Choose yes or no.") if scale == "likes" else say("Give from one to five stars.")
     return forms.ChoiceField(
         label=label,
         choices=[(str(value), str(value)) for value in (*points, other) if value],

@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from functools import cache, singledispatch
 from statistics import NormalDist, fmean
 
+from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.questions import (
     ChoiceSpec,
     FreeTextSpec,
     LikertSpec,
+    MultipleSpec,
     NumberSpec,
-    Questionnaire,
     QuestionSpec,
+    RankingSpec,
+    SliderSpec,
 )
 from studies.protocol.rules import AnswerRule
 from studyplatform.simulation.persona import Persona
@@ -42,8 +45,10 @@ _REMARKS = {
 }
 
 
-def fill(page: Questionnaire, step: str, persona: Persona, levels: Mapping[str, str]) -> dict[str, str]:
-    constructs = {question.key: c.key for c in page.constructs for question in page.scale(c.key)}
+def fill(
+    page: Questionnaire, step: str, persona: Persona, levels: Mapping[str, str]
+) -> dict[str, str | list[str]]:
+    constructs = {question.key: c.key for c in reversed(page.constructs) for question in page.scale(c.key)}
 
     @cache
     def tendency(key: str) -> float:
@@ -54,7 +59,10 @@ def fill(page: Questionnaire, step: str, persona: Persona, levels: Mapping[str, 
     for construct in page.constructs:
         persona.felt[construct.key].append(tendency(construct.key))
     asked = (q for q in page.questions if q.required or persona.rng.random() > _SKIP_OPTIONAL)
-    given = {question.key: answer(question, persona, tendency(question.key)) for question in asked}
+    given: dict[str, str | list[str]] = {"_asked": "1"}  # being asked once more would not change their mind
+    for question in asked:
+        value = answer(question, persona, tendency(question.key))
+        given.update(value if isinstance(value, dict) else {question.key: value})
     checks = (q for q in page.questions if q.expected and persona.rng.random() > _CARELESS)
     return given | {question.key: _expected(question) for question in checks}
 
@@ -66,7 +74,8 @@ def _expected(check: QuestionSpec) -> str:
 
 
 @singledispatch
-def answer(spec: QuestionSpec, persona: Persona, tendency: float) -> str:
+def answer(spec: QuestionSpec, persona: Persona, tendency: float) -> str | list[str] | dict[str, str]:
+    """The value of its field, or of each of its fields."""
     raise NotImplementedError(f"Simulated testers cannot answer {spec.type} questions.")
 
 
@@ -74,6 +83,26 @@ def answer(spec: QuestionSpec, persona: Persona, tendency: float) -> str:
 def _likert(spec: LikertSpec, persona: Persona, tendency: float) -> str:
     position = 0.52 + 0.18 * (tendency + 0.65 * persona.rng.gauss())
     return str(spec.scored(min(spec.points, max(1, round(1 + position * (spec.points - 1))))))
+
+
+@answer.register
+def _slider(spec: SliderSpec, persona: Persona, tendency: float) -> str:
+    position = min(1, max(0, 0.52 + 0.18 * (tendency + 0.65 * persona.rng.gauss())))
+    return str(spec.scored(spec.min + spec.step * round(position * (spec.max - spec.min) / spec.step)))
+
+
+@answer.register
+def _several(spec: MultipleSpec, persona: Persona, tendency: float) -> list[str]:
+    keys = [option.key for option in spec.options if not option.exclusive]
+    return persona.rng.sample(
+        keys, persona.rng.randint(spec.min_choices, min(spec.max_choices or len(keys), len(keys)))
+    )
+
+
+@answer.register
+def _ranking(spec: RankingSpec, persona: Persona, tendency: float) -> dict[str, str]:
+    ordered = persona.rng.sample(spec.options, len(spec.options))
+    return {f"{spec.key}:place:{option.key}": str(place) for place, option in enumerate(ordered, start=1)}
 
 
 @answer.register

@@ -27,7 +27,11 @@ class Effect:
 def plantable(protocol: Protocol) -> dict[str, str]:
     """The full name of each outcome that can be shifted, by each of its names."""
     outcomes = protocol.outcomes().items()
-    return {name: m.full_name for name, m in outcomes if m.table != "tasks" or m.name.startswith(_OF_TASKS)}
+    return {
+        name: m.full_name
+        for name, m in outcomes
+        if (m.name.startswith(_OF_TASKS) if m.table == "tasks" else m.kind != "binary")
+    }
 
 
 def parse(text: str, protocol: Protocol) -> Effect:

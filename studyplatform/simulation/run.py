@@ -105,7 +105,7 @@ class _Walker:
                 if page.outcome:
                     return page.outcome
                 position, key, levels, variant = self._planned(page)
-                if position == leaves_at:
+                if leaves_at is not None and position >= leaves_at:
                     return State.EXPIRED.value
                 scene = Scene(persona, page, self._version, self._items, levels)
                 move = act(self._version.step(key, levels, variant), scene)

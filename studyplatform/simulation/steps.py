@@ -63,4 +63,4 @@ def _debrief(spec: DebriefSpec, scene: Scene) -> Move:
 def _survey(spec: SurveySpec, scene: Scene) -> Move:
     page = scene.version.questionnaires[spec.questionnaire]
     given = answers.fill(page, spec.key, scene.persona, scene.levels)
-    return Move(scene.persona.seconds(4 + 4 * len(page.questions)), given)
+    return Move(scene.persona.seconds(4 + 4 * len(page.questions) / len(page.pages())), given)

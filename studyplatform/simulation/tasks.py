@@ -119,7 +119,10 @@ def _compare(spec: CompareSpec, scene: Scene) -> Move:
         return sum(scene.persona.liking(scene.items[key]) for at, key in scene.page.items if at == number)
 
     best = max(range(1, spec.lists + 1), key=appeal)
-    return Move(_seconds(spec, scene, 1) + 4 * len(given), {**given, "_list": sides[best - 1]})
+    return Move(
+        _seconds(spec, scene, 1) + 4 * len(page.questions if page else ()),
+        {**given, "_list": sides[best - 1]},
+    )
 
 
 @act.register

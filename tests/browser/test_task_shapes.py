@@ -9,57 +9,9 @@ from playwright.sync_api import expect
 
 from analysis.exports.dataset import Dataset
 from studies.models import Visit
+from tests.browser.keys import Keys
 from tests.support.designs import CONSENT, EXAMPLES, PICK, design, example, publish
 from tests.support.services import wait_for
-
-
-class Keys:
-    """A tester who can only press keys."""
-
-    def __init__(self, page):
-        self.page = page
-
-    def reach(self, target):
-        """Tab to a control, or to its group of radio buttons."""
-        handle = target.element_handle()
-        is_there = (
-            "el => [document.activeElement].some(at => at === el || el.type == 'radio' && at.name == el.name)"
-        )
-        for _ in range(80):
-            if handle.evaluate(is_there):
-                return handle
-            self.page.keyboard.press("Tab")
-        raise AssertionError(f"Tab never reaches {target}")
-
-    def tick(self, target):
-        handle = self.reach(target)
-        for _ in range(25):
-            if handle.evaluate("el => el === document.activeElement"):
-                break
-            self.page.keyboard.press("ArrowRight")
-        if not handle.is_checked():
-            self.page.keyboard.press("Space")
-        assert handle.is_checked()
-
-    def press(self, name):
-        self.reach(self.page.get_by_role("button", name=name))
-        self.enter()
-
-    def enter(self):
-        with self.page.expect_navigation():
-            self.page.keyboard.press("Enter")
-
-    def rate(self, count, value="5"):
-        for place in range(count):
-            self.tick(self.page.locator(f".stars input[value='{value}']").nth(place))
-
-    def answer_all(self):
-        for group in self.page.locator(".options").all():
-            self.tick(group.locator("input").first)
-
-    def finish(self):
-        self.press("Finish")
-        expect(self.page.locator("body")).to_have_attribute("data-outcome", "completed")
 
 
 @pytest.fixture
@@ -94,7 +46,7 @@ def test_list_comparison_after_a_search(start, check):
     keys.reach(page.get_by_role("searchbox"))
     page.keyboard.type("AMELIE")
     keys.enter()
-    keys.tick(page.get_by_role("radiogroup", name="Amélie").get_by_label("4 stars"))
+    keys.tick(page.get_by_role("radiogroup", name="Amélie").get_by_label("4 of 5 stars"))
     expect(page.locator("#rated")).to_have_text("5 rated")
     check(page)
     keys.enter()
@@ -207,7 +159,7 @@ def test_item_judgements_and_ratings_that_outlive_the_browser(start, check, new_
     keys.press("Continue")
     expect(page.get_by_role("alert").get_by_role("link")).to_have_count(2)
     check(page)
-    keys.tick(page.get_by_label("1 star").nth(3))
+    keys.tick(page.get_by_label("1 of 5 stars").nth(3))
     keys.tick(page.get_by_label("No opinion").nth(4))
     keys.enter()
 
@@ -224,6 +176,23 @@ def test_item_judgements_and_ratings_that_outlive_the_browser(start, check, new_
         if (row["step"], row["event"]) == ("stars", "rate")
     }
     assert sorted(load for load, _ in rated) == [1, 1, 1, 3, 3]
+
+
+def test_statements_on_each_item_and_the_chosen_title_in_a_question(start, check):
+    keys, page, rows = start(example("serendipity-per-item"))
+    for answer in ("Strongly agree", "I don’t remember"):
+        expect(page.locator("legend").first).to_contain_text(page.locator(".about strong").text_content())
+        for option in page.get_by_label(answer).all():
+            keys.tick(option)
+        check(page)
+        keys.enter()
+    title = page.locator(".about strong").first.text_content()
+    keys.tick(page.locator(".choice input").first)
+    keys.enter()
+    expect(page.locator("legend")).to_have_text(f"I look forward to {title}.")
+    keys.answer_all()
+    keys.finish()
+    assert [row["value"] for row in rows("scores")] == [1, None]
 
 
 def test_longitudinal_in_a_carousel(start, check):

@@ -58,7 +58,7 @@ def design_a_study(page, check):
     add(page, "questionnaires", "questionnaire", Key="about")
     add(page, "questionnaires/0/questions", "question", "Number", Key="age", Text="Your age")
     add(page, "questionnaires", "questionnaire", Key="opinion", trust=True)
-    add(page, "questionnaires/1/questions", "question", "Free text", Key="comment", Text="Any remarks?")
+    add(page, "questionnaires/1/questions", "question", "Long text", Key="comment", Text="Any remarks?")
     add(page, "steps", "step", "Survey", Key="screener", Questionnaire="about", Screener=True)
     add(page, "steps", "step", "Learn tastes", Key="tastes", Ratings_needed="2", Items_offered_at_a_time="4")
     add(page, "steps", "step", "Choose items", Key="pick", Recommender="$source")
@@ -103,7 +103,7 @@ def test_a_study_is_designed_taken_and_reported_in_a_browser(new_page, check, in
     press(late, "Continue")
     expect(late.locator("body")).to_have_attribute("data-outcome", "over_quota")
     for place in range(2):
-        tester.get_by_label("5 stars").nth(place).check()
+        tester.get_by_label("5 of 5 stars").nth(place).check()
     press(tester, "Continue")
     tester.locator(".choice").nth(1).click()
     press(tester, "Continue")

@@ -67,7 +67,7 @@ def test_a_form_from_another_tester_or_a_page_not_yet_shown_stores_nothing():
         (OPINION, {"easy": "0"}),
         (OPINION, {"easy": "2.5"}),
         (OPINION, {"easy": None}),
-        (OPINION, {"comment": "a\x00b"}),
+        (OPINION, {"comment": "a" * 10_001}),
         (SCREENER, {"age": "121"}),
         (SCREENER, {"age": "nan"}),
         (SCREENER, {"gender": "robot"}),

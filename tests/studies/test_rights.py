@@ -102,7 +102,7 @@ def test_the_personal_link_works_elsewhere_and_gives_answers_without_the_conditi
     answers = [
         (each["asked"], each["answer"]) for page in json.loads(text)["pages"] for each in page["answers"]
     ]
-    for expected in (("Gender", "Woman"), ("Easy.", "5 of 5 (Strongly agree)"), ("Anything else?", "Mine")):
+    for expected in (("Gender", "Woman"), ("Easy.", "Strongly agree"), ("Anything else?", "Mine")):
         assert expected in answers
     assert sum(answer == "5 of 5 stars" for _, answer in answers) == 3
     assert ("zz_" in text, "Theirs" in text, json.loads(text)["contact"]["id"]) == (False, False, "abc")

@@ -110,7 +110,7 @@ def test_elicitation_by_search_keeps_what_was_rated_and_marks_what_was_not_seen(
     visitor.submit(
         _search=title.upper(), **{liked: "5", unseen: "unseen"}, **blank
     )  # Enter, which presses Continue
-    assert f"already on this page: {title}" in visitor.text
+    assert f"Already on this page: {title}" in visitor.text
     rare = films.items.order_by("rater_count").first()
     visitor.submit("search", _search=rare.title, **{liked: "5", unseen: "unseen"}, **blank)
     visitor.submit(**{liked: "5", unseen: "unseen", **blank, rest[0]: "1", f"rating_{rare.key}": "5"})

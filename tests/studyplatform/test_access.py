@@ -22,6 +22,7 @@ MEMBERS = {
     ),
     **dict.fromkeys(["rearrange", "request-output"], "post"),
     **dict.fromkeys(["view-report", "quota-check", "population", "testers", "tester"], "get"),
+    **{"library": "get", "change-library": "post", "translate": "get"},
 }
 OWNERS = {
     **dict.fromkeys(["change-targets", "invitations", "payments", "uploaded-lists"], "get"),
@@ -49,7 +50,7 @@ def people(db):
 
 @pytest.fixture
 def study(films, people):
-    made = publish(design(), people["owner"])
+    made = publish(design(languages=[{"key": "en"}]), people["owner"])
     made.memberships.create(user=people["member"], role="member")
     return made
 
@@ -73,7 +74,7 @@ def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     if role:
         client.force_login(people[role])
     for name, method in {**MEMBERS, **OWNERS}.items():
-        values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html"}
+        values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html", "code": "en"}
         values["path"] = "factors" if name == "add-part" else "steps/3"
         values["public_id"] = Participant.objects.get().public_id
         url = reverse(name, kwargs={key: values[key] for key in re.findall(r":(\w+)>", study_routes()[name])})

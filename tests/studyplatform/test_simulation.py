@@ -13,7 +13,7 @@ from studyplatform import demo
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
 from surveys.questions import QUESTION_TYPES
-from tests.support.designs import design, mixed_design, publish
+from tests.support.designs import design, example, mixed_design, publish
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("films")
@@ -33,6 +33,17 @@ def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(film
     ]
     document["questionnaires"].append(
         {"key": "sides", "questions": [{"key": "more", "type": "versus", "text": "?"}]}
+    )
+    document["questionnaires"] += example("questions")["questionnaires"]
+    document["steps"].insert(
+        -2,
+        {
+            "key": "habits",
+            "type": "survey",
+            "questionnaire": "habits",
+            "for_each": "chosen",
+            "from_step": "choose",
+        },
     )
     study = publish(document)
     used = {

@@ -61,7 +61,9 @@ class Visitor:
             select["name"]: str(place) for place, select in enumerate(self.page.select("#step select"), 1)
         }
         for control in self.page.find("form").select("input"):
-            name, value = control["name"], control.get("value", "")
+            name, value = control.get("name", ":"), control.get("value", "")
+            if ":" in name:
+                continue
             if name.startswith("rating_") and self.page.select("#rated"):
                 value = "5" if name in self.rating_fields[:3] else ""
             data.setdefault(name, _USUAL.get(name, value))

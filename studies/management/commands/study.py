@@ -1,11 +1,12 @@
+import io
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 
-from core import commands, uploads
-from studies import drafts, headcount, publishing, uploaded_lists
+from core import commands, downloads, uploads
+from studies import drafts, headcount, publishing, translating, uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 
@@ -31,6 +32,10 @@ class Command(commands.Command):
         lists.add_argument(
             "file", type=Path, help="Columns: item; perhaps person, condition, rank, explanation."
         )
+        texts = self.add_action(actions, "translations", self.translations)
+        texts.add_argument("slug")
+        texts.add_argument("code", help="One of the draft's languages.")
+        texts.add_argument("file", type=Path, nargs="?", help="Columns: original, translation.")
         status = self.add_action(actions, "status", self.status)
         status.add_argument("slug")
         status.add_argument("--mode", choices=Mode.values, default=Mode.LIVE.value)
@@ -73,6 +78,21 @@ class Command(commands.Command):
         )
         self.warn(warnings)
         self.say(summary)
+
+    def translations(self, slug: str, code: str, file: Path | None, **options: Any) -> None:
+        """Print the draft's texts as CSV, or take their translations from a file."""
+        study = Study.objects.named(slug)
+        protocol = study.draft_protocol()
+        language = translating.language_of(protocol, code)
+        if file is None:
+            table = io.StringIO(newline="")
+            downloads.write_csv(table, translating.HEADER, translating.rows(protocol, language))
+            self.stdout.write("\ufeff" + table.getvalue())
+            return
+        changes, warnings = translating.read(protocol, language, uploads.from_path(file))
+        left = translating.save(study, code, changes, study.revision)
+        self.warn(warnings)
+        self.say(f"The translations are saved in the draft. {left or 'No'} text(s) still lack one.")
 
     def status(self, slug: str, mode: str, **options: Any) -> None:
         """Count participants by state, quota and condition."""

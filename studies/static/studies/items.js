@@ -84,7 +84,7 @@
   }
   form.addEventListener("change", ({ target }) => {
     const entry = entryOf(target);
-    if (target.type === "range") return note("control", target.name.replace(/^weight_|^goal$/, ""), target.value);
+    if (target.closest(".controls")) return note("control", target.name.replace(/^weight_|^goal$/, ""), target.value);
     if (!entry && target.name !== "_list" && target.name !== "rating") return;
     const isTakenBack = target.type === "checkbox" && !target.checked;
     const kind = /^(rating|place)/.exec(target.name)?.[0].replace("rating", "rate");
@@ -102,13 +102,9 @@
   });
 
   for (const row of form.querySelectorAll(".carousel")) {
-    const paging = Object.assign(document.createElement("div"), { className: "paging" });
-    for (const [text, direction] of [["Earlier", -1], ["Later", 1]]) {
-      const button = Object.assign(document.createElement("button"), { type: "button", className: "secondary" });
-      button.textContent = direction < 0 ? `‹ ${text}` : `${text} ›`;
-      button.addEventListener("click", () => row.scrollBy({ left: direction * row.clientWidth * 0.8 }));
-      paging.append(button);
-    }
+    const paging = document.getElementById("paging").content.firstChild.cloneNode(true);
+    const forwards = document.dir === "rtl" ? -0.8 : 0.8;
+    paging.addEventListener("click", ({ target }) => row.scrollBy({ left: (target.value ?? 0) * row.clientWidth * forwards }));
     row.after(paging);
     new ResizeObserver(() => (paging.hidden = row.scrollWidth <= row.clientWidth)).observe(row);
   }
@@ -120,14 +116,15 @@
   }
 
   form.querySelector(".controls:has(#update)")?.addEventListener("input", ({ currentTarget }) => {
-    currentTarget.querySelector("[role=status]").textContent = "Update the list to see what this changes.";
+    const status = currentTarget.querySelector("[role=status]");
+    status.textContent = status.dataset.moved;
   });
 
   const rated = document.getElementById("rated");
   if (rated) {
     const show = () => {
       const count = form.querySelectorAll(":is(.star, .verdict) :checked").length;
-      rated.textContent = count < rated.dataset.needed ? `${count} of ${rated.dataset.needed}` : `${count} rated`;
+      rated.textContent = rated.dataset[count < rated.dataset.needed ? "few" : "enough"].replace("{number}", count);
     };
     form.addEventListener("input", show);
     show();
@@ -138,7 +135,7 @@
     const end = start + Number(timer.dataset.milliseconds);
     const ticking = setInterval(() => {
       const left = end - performance.now();
-      timer.textContent = `${Math.max(0, Math.ceil(left / 1000))} s left`;
+      timer.textContent = timer.dataset.text.replace("{number}", Math.max(0, Math.ceil(left / 1000)));
       // The server decides, so wait until its deadline has surely passed too.
       if (left < -200) form.requestSubmit();
     }, 250);

@@ -3,7 +3,7 @@
 const page = (() => {
   const form = document.getElementById("step");
   const hidden = (name) => form.querySelector(`input[type=hidden][name="${name}"]`);
-  const answers = [...form.querySelectorAll("textarea, select, input:not([type=hidden], [type=search])")];
+  const answers = [...form.querySelectorAll("textarea, select, input[name]:not([type=hidden], [type=search])")];
   if (hidden("_zone")) hidden("_zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
   // What this page has gathered, kept across reloads and error messages until the next page replaces it.
@@ -91,7 +91,7 @@ const page = (() => {
   });
   addEventListener("pagehide", wrapUp);
   // Otherwise Back or reload on a page of error messages would ask to send the form again.
-  history.replaceState(null, "", location.pathname + location.hash);
+  history.replaceState(null, "", location.pathname + (hidden("_language") ? `?lang=${hidden("_language").value}` : "") + location.hash);
   // A page brought back from the browser's memory may have been sent already.
   addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
 
@@ -103,7 +103,7 @@ const page = (() => {
     else input.value = typed;
   }
   form.addEventListener("input", ({ target }) => {
-    state.typed[nameOf(target)] = target.type === "checkbox" && !target.checked ? null : target.value;
+    state.typed[nameOf(target)] = /radio|checkbox/.test(target.type) && !target.checked ? null : target.value;
     save();
   });
 

@@ -1,0 +1,81 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from core import downloads, phrases
+from core.errors import InputError, sentence_end
+from core.models import User
+from core.uploads import TableForm
+from studies import languages, translating
+from studies.models import Study
+from studies.protocol import wording
+from studies.protocol.languages import Language, places_differ
+from studies.workspace import posted_revision, render_tab, study_page
+
+
+class _TextsForm(forms.Form):
+    def __init__(self, data: Any, originals: list[str], language: Language) -> None:
+        super().__init__(data)
+        self._originals = {f"text_{number}": text for number, text in enumerate(originals)}
+        for name, text in self._originals.items():
+            usual = phrases.built_in(language.key).get(text, "")
+            size = min(12, 1 + text.strip().count("\n") + len(text) // 90)
+            self.fields[name] = forms.CharField(
+                label=text,
+                initial=language.texts.get(text, ""),
+                required=False,
+                widget=forms.Textarea(
+                    {"rows": size, "dir": "auto", "lang": language.key, "placeholder": usual}
+                ),
+            )
+
+    def clean(self) -> None:
+        for name, text in list(self.cleaned_data.items()):
+            if text and (fault := places_differ(self._originals[name], text)):
+                self.add_error(name, sentence_end(fault[0].upper() + fault[1:]))
+
+    def changes(self) -> dict[str, str]:
+        return {original: self.cleaned_data[name] for name, original in self._originals.items()}
+
+
+@study_page
+def translate(request: HttpRequest, user: User, study: Study, code: str) -> HttpResponse:
+    protocol = study.draft_protocol()
+    try:
+        language = translating.language_of(protocol, code)
+    except InputError:
+        raise Http404 from None
+    if "download" in request.GET:
+        return downloads.csv_attachment(
+            f"{study.slug}-{code}.csv", translating.HEADER, translating.rows(protocol, language)
+        )
+    is_upload, is_typed = "upload" in request.POST, request.method == "POST" and "upload" not in request.POST
+    upload = TableForm(request.POST if is_upload else None, request.FILES if is_upload else None)
+    texts = _TextsForm(request.POST if is_typed else None, wording.needed(protocol, language), language)
+    sent = upload if is_upload else texts
+    if sent.is_valid():
+        try:
+            changes, warnings = (
+                translating.read(protocol, language, upload.upload()) if is_upload else (texts.changes(), [])
+            )
+            left = translating.save(
+                study, code, changes, study.revision if is_upload else posted_revision(request)
+            )
+        except InputError as error:
+            sent.add_error(None, str(error))
+        else:
+            messages.success(request, f"The translations are saved. {left or 'No'} text(s) still lack one.")
+            for warning in warnings:
+                messages.warning(request, warning)
+            return redirect("translate", study.slug, code)
+    context = {
+        "name": languages.name_of(language),
+        "is_built_in": phrases.has(code) and not phrases.Voice(code).is_english,
+        "texts": texts,
+        "upload": upload,
+        "revision": posted_revision(request) if is_typed else study.revision,
+    }
+    return render_tab(request, study, "design", "translate", 422 if sent.errors else 200, **context)

@@ -1,0 +1,17 @@
+"""Places for an answer or an item: {answer:KEY}, {chosen:STEP}, {item}, each with |FALLBACK."""
+
+import re
+from typing import NamedTuple
+
+from core.specs import KEY_PATTERN
+
+PATTERN = re.compile(rf"\{{(answer|chosen|item)(?::({KEY_PATTERN}))?(?:\|([^{{}}<>\n]*))?\}}")
+
+
+class Insertion(NamedTuple):
+    kind: str
+    key: str
+
+
+def found_in(*texts: str) -> list[Insertion]:
+    return [Insertion(match[1], match[2] or "") for text in texts for match in PATTERN.finditer(text)]

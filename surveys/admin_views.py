@@ -1,0 +1,95 @@
+"""Getting questionnaires into a study: from files, and from its team's library."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import path, reverse
+from django.views.decorators.http import require_POST
+
+from core.errors import InputError
+from core.models import User
+from core.uploads import TableForm
+from studies.models import Study
+from studies.protocol.questionnaires import LIBRARY, Questionnaire
+from studies.workspace import posted_revision, render_tab, study_page
+from surveys import importing
+from surveys.models import SavedQuestionnaire
+
+
+class _ImportForm(TableForm):
+    key = forms.CharField(max_length=50, help_text="A short name for the questionnaire.")
+    points = forms.IntegerField(
+        min_value=2, max_value=11, required=False, help_text="For the scales that do not say. Empty means 7."
+    )
+    keep = forms.BooleanField(required=False, label="Also keep it in the team’s library")
+    field_order = ["key"]
+
+
+def _team_library(user: User, study: Study) -> QuerySet[SavedQuestionnaire]:
+    """What this researcher has kept, and what anybody on this study's team has."""
+    ours = Q(created_by=user) | Q(created_by__in=study.memberships.values("user"))
+    return SavedQuestionnaire.objects.filter(ours).select_related("created_by").order_by("name", "pk")
+
+
+def _added(request: HttpRequest, study: Study, page: Questionnaire) -> HttpResponse:
+    count = len(page.with_library().questions)
+    messages.success(
+        request, f"The draft now has {page.key}, with {count} question(s). A survey step can ask it."
+    )
+    return redirect(f"{reverse('design', args=[study.slug])}#questionnaires")
+
+
+@study_page
+def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    form = _ImportForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        try:
+            page, warnings = importing.read(
+                form.cleaned_data["key"], form.upload(), form.cleaned_data["points"]
+            )
+            importing.add_to_draft(study, page, study.revision)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            if form.cleaned_data["keep"]:
+                SavedQuestionnaire.keep(page, user)
+            for warning in warnings:
+                messages.warning(request, warning)
+            return _added(request, study, page)
+    context = {
+        "form": form,
+        "saved": _team_library(user, study),
+        "own": study.draft_protocol().questionnaires,
+        "built_in": LIBRARY.values(),
+    }
+    return render_tab(request, study, "design", "library", 422 if form.errors else 200, **context)
+
+
+@study_page
+@require_POST
+def change_library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    posted, own = request.POST, study.draft_protocol().questionnaires_by_key()
+    number = posted.get("add") or posted.get("remove") or ""
+    if posted.get("keep") in own:
+        SavedQuestionnaire.keep(own[posted["keep"]], user)
+        messages.success(request, f"The library now has {posted['keep']}, as it stands in the draft.")
+    elif number.isdecimal() and len(number) < 10:
+        saved = get_object_or_404(_team_library(user, study), pk=number)
+        if "remove" in posted:
+            get_object_or_404(SavedQuestionnaire, pk=saved.pk, created_by=user).delete()
+        else:
+            try:
+                importing.add_to_draft(study, saved.questionnaire, posted_revision(request))
+            except InputError as error:
+                messages.error(request, str(error))
+            else:
+                return _added(request, study, saved.questionnaire)
+    return redirect("library", study.slug)
+
+
+urlpatterns = [
+    path("studies/<slug:slug>/library/", library, name="library"),
+    path("studies/<slug:slug>/library/change/", change_library, name="change-library"),
+]

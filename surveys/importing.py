@@ -1,0 +1,153 @@
+"""A questionnaire from a spreadsheet, or from pasted lines."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.text import slugify
+from pydantic import ValidationError
+
+from core.errors import InputError, sentence_end
+from core.specs import KEY_PATTERN
+from core.tables import Table, identifier, plain
+from core.tables.table import NoHeaderError
+from core.text import decode
+from core.uploads import Upload
+from studies import drafts
+from studies.models import Study
+from studies.protocol.parsing import validation_problems
+from studies.protocol.questionnaires import Questionnaire
+from studies.protocol.questions import QuestionSpec
+
+_COLUMNS = {
+    "text": ["text", "question", "statement", "wording", "question text", "item text"],
+    "key": ["key", "id", "name", "code", "variable"],
+    "type": ["type", "question type"],
+    "construct": ["construct", "scale", "subscale", "dimension"],
+    "reversed": ["reversed", "reverse", "reverse coded"],
+    "options": ["options", "choices", "answers"],
+    **{name: [name] for name in ("points", "labels", "hint", "required", "min", "max", "step", "expected")},
+}
+_REVERSED = re.compile(r"\s*[(\[]\s*(r|rev|reversed)\.?\s*[)\]]$", re.IGNORECASE)
+_NUMBERING = re.compile(r"^(\d{1,3}[.)]|[-•*])\s+")
+_TYPES = {
+    "singlechoice": "choice",
+    "multiplechoice": "multiple",
+    "longtext": "text",
+    "semanticdifferential": "differential",
+}
+_YES = {"x": "true", "r": "true", "y": "true", "1.0": "true", "0.0": "false"}
+
+
+def read(key: str, upload: Upload, points: int | None = None) -> tuple[Questionnaire, list[str]]:
+    """`points` is for the scales that do not say. It returns warnings too."""
+    if not re.fullmatch(KEY_PATTERN, key) or len(key) > 50:
+        raise InputError(f"{key!r} cannot be a questionnaire's key: use up to 50 letters, digits, - and _.")
+    rows, warnings, unit = _rows(upload)
+    questions, constructs, lines = list[QuestionSpec](), dict[str, str](), dict[str, int]()
+    for line, row in rows:
+        try:
+            question = _question(row, f"{key}_{len(questions) + 1}", points, constructs)
+            if lines.setdefault(question.key, line) != line:
+                raise ValueError(f"the key {question.key!r} is already on {unit} {lines[question.key]}")
+        except ValueError as error:
+            raise InputError(sentence_end(f"{upload.name}, {unit} {line}: {error}")) from None
+        questions.append(question)
+    if not 0 < len(questions) <= 500:
+        raise InputError(
+            f"{upload.name} has {len(questions)} questions, and a questionnaire has from 1 to 500."
+        )
+    named = [{"key": name, "title": title} for name, title in constructs.items()]
+    page = Questionnaire.model_validate({"key": key, "constructs": named, "questions": questions})
+    if fault := next(page.problems(), None):
+        raise InputError(sentence_end(f"{upload.name}: {fault.message}"))
+    return page, warnings
+
+
+def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], str]:
+    try:
+        table = Table(*upload, _COLUMNS, optional=list(_COLUMNS)[1:])
+    except NoHeaderError:
+        if upload.content.startswith(b"PK") or upload.name.lower().endswith((".csv", ".tsv", ".jsonl")):
+            raise
+        text, warning = decode(*upload)
+        if "\t" in text.strip():
+            raise
+        return list(_statements(text)), [warning] if warning else [], "line"
+    used = table.found.values()
+    unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
+    warnings = [f"The column(s) {', '.join(unused)} were left out."] * bool(unused)
+    return (
+        [(line, dict(zip(_COLUMNS, row, strict=True))) for line, row in table],
+        table.warnings + warnings,
+        table.unit,
+    )
+
+
+def _statements(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """One on each line. A line that begins with # names the construct of those below it."""
+    construct = ""
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if line.startswith("#"):
+            construct = line.lstrip("# ")
+        elif line:
+            yield number, {"text": _NUMBERING.sub("", line), "construct": construct}
+
+
+def _parts(cell: str) -> list[str]:
+    return [part.strip() for part in re.split(r"[|\n]" if re.search(r"[|\n]", cell) else ";", cell)]
+
+
+def _key_for(text: str, taken: Any, stem: str) -> str:
+    name = slugify(text).replace("-", "_").strip("_")[:40]
+    return name if name and name not in taken else f"{stem}_{len(taken) + 1}"
+
+
+def _options(cell: str) -> list[dict[str, str]]:
+    options: dict[str, str] = {}
+    for text in filter(None, _parts(cell)):
+        options[_key_for(text, options, "option")] = text
+    return [{"key": key, "text": text} for key, text in options.items()]
+
+
+def _question(
+    row: dict[str, str], usual_key: str, points: int | None, constructs: dict[str, str]
+) -> QuestionSpec:
+    given: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
+    names = {plain(name): name for name in QuestionSpec.registry} | _TYPES
+    kind = given.get("type", "choice" if "options" in given else "likert")
+    given |= {"type": names.get(plain(kind), kind), "key": identifier(given.get("key", usual_key))}
+    text, marks = _REVERSED.subn("", given.get("text", ""))
+    given |= {"text": text} | ({"reversed": True} if marks else {})
+    for name in {"reversed", "required"} & given.keys():
+        given[name] = _YES.get(str(given[name]).lower(), given[name])
+    if str(given.get("reversed")).lower() in ("false", "no", "n", "0"):
+        del given["reversed"]  # only scales have the field
+    given |= {name: _parts(given[name]) for name in {"labels", "expected"} & given.keys()}
+    if "options" in given:
+        given["options"] = _options(given["options"])
+    if title := given.get("construct"):
+        known = {each.casefold(): key for key, each in constructs.items()}
+        given["construct"] = known.get(title.casefold()) or _key_for(title, constructs, "construct")
+        constructs.setdefault(given["construct"], title)
+    spec = QuestionSpec.registry.get(given["type"])
+    if spec and "points" in spec.model_fields and "points" not in given:
+        count = len(given.get("labels", ()))
+        given |= {"points": count} if count > 2 else {"points": points} if points else {}
+    try:
+        question = QuestionSpec.from_data(given)
+    except ValidationError as error:
+        location, message = validation_problems(error)[0]
+        raise ValueError(f"{location[0]}: {message}" if location else message) from None
+    if fault := next(question.problems(), None):
+        raise ValueError(fault.message)
+    return question
+
+
+def add_to_draft(study: Study, page: Questionnaire, revision: int) -> None:
+    protocol = study.draft_protocol()
+    if page.key in protocol.questionnaires_by_key():
+        raise InputError(f"The study already has a questionnaire called {page.key!r}. Choose another key.")
+    document = protocol.model_dump()
+    document["questionnaires"].append(page.model_dump())
+    drafts.save_draft(study, document, revision)
