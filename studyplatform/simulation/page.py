@@ -40,7 +40,7 @@ class Page(HTMLParser):
             self.hidden[found["name"]] = found["value"]
         elif self._in_form and found.get("type") == "radio":
             self.options.setdefault(found["name"], []).append(found["value"])
-        elif self._in_form and found.get("type") == "range":
+        elif self._in_form and found.get("type") == "range" and "name" in found:  # a question's has none
             self.sliders[found["name"]] = int(found["max"]), int(found["step"])
 
     def handle_data(self, data: str) -> None:

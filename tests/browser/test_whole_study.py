@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from studies.protocol.questionnaires import LIBRARY
+
 LONG = 90_000
 
 
@@ -57,7 +59,8 @@ def design_a_study(page, check):
     add(page, "factors", "factor", Key="algorithm", Design="between", rows=levels)
     add(page, "questionnaires", "questionnaire", Key="about")
     add(page, "questionnaires/0/questions", "question", "Number", Key="age", Text="Your age")
-    add(page, "questionnaires", "questionnaire", Key="opinion", trust=True)
+    entry = f"trust: {LIBRARY['trust'].introduction}"
+    add(page, "questionnaires", "questionnaire", Key="opinion", **{entry: True})
     add(page, "questionnaires/1/questions", "question", "Long text", Key="comment", Text="Any remarks?")
     add(page, "steps", "step", "Survey", Key="screener", Questionnaire="about", Screener=True)
     add(page, "steps", "step", "Learn tastes", Key="tastes", Ratings_needed="2", Items_offered_at_a_time="4")
