@@ -13,6 +13,19 @@ import yaml
 BUILT_IN = ("en", "de", "es", "fr", "pt", "cs")
 
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
+# As a scale's end or an option, these mean something else than on a button or a control.
+_TWO_MEANINGS = {
+    "Clear",
+    "Dislike",
+    "Earlier",
+    "Finish",
+    "Finished",
+    "Later",
+    "Like",
+    "Place",
+    "Save",
+    "Search",
+}
 _PLACE = re.compile(r"\{(\w+)\}")
 
 
@@ -42,6 +55,12 @@ def built_in(code: str) -> Mapping[str, str]:
     return {english: [english, *others][BUILT_IN.index(_base(code))] for english, others in _table().items()}
 
 
+@cache
+def for_studies(code: str) -> Mapping[str, str]:
+    """Those that may stand in for a study's own text."""
+    return {english: text for english, text in built_in(code).items() if english not in _TWO_MEANINGS}
+
+
 @dataclass(frozen=True)
 class Voice:
     code: str = "en"
@@ -58,6 +77,9 @@ class Voice:
 
     def translate(self, text: str) -> str:
         return self.own.get(text) or (text if self.is_english else built_in(self.code).get(text, text))
+
+    def of_study(self, text: str) -> str:
+        return self.own.get(text) or (text if self.is_english else for_studies(self.code).get(text, text))
 
 
 _ENGLISH = Voice()

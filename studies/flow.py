@@ -77,7 +77,8 @@ def pass_over(participant: Participant, now: datetime) -> None:
         ):
             return
         with suppress(IntegrityError), transaction.atomic():  # another tab may be first
-            step.visit.save()
+            if not step.visit.pk:
+                step.visit.save()
         submit(_PassedOver(current_step(participant, now)), forms.Form(), {})
         if participant.position == position:  # erased meanwhile
             return
@@ -102,10 +103,25 @@ def begin(step: StepType[Any], enrol: Callable[[Participant], None]) -> StepType
 
 
 def keep_place(step: StepType[Any]) -> None:
-    """Extend a hold that has not lapsed, for a submit that stays on its page."""
-    holding = Participant.objects.filter(pk=step.participant.pk, state=State.ACTIVE, hold_until__gt=step.now)
-    holding.filter(position=step.visit.position).update(hold_until=_hold_end(step))
-    waves.keep_open(step.participant, step.now)
+    """For a submit that stays on its page: extend the hold, or ask for a place again if it has lapsed."""
+    participant = step.participant
+    here = Participant.objects.filter(pk=participant.pk, position=step.visit.position)
+    holding = here.filter(state__in=(State.ACTIVE, State.SCREENING), hold_until__gt=step.now)
+    if not holding.update(hold_until=_hold_end(step)) and participant.wave == 1 and participant.admitted_at:
+        with admission.locked(participant.study_id):
+            admission.expire_holds(participant.study_id, participant.mode, step.now)
+            if lapsed := here.filter(state=State.EXPIRED).select_for_update().first():
+                refusal = admission.admit(lapsed, step.now)
+                lapsed.moved(State.OVER_QUOTA if refusal else State.ACTIVE, step.now, refusal or "").save()
+                lapsed.hold_until = _hold_end(step)
+                lapsed.save(update_fields=(*_DECIDED, "hold_until"))
+    waves.keep_open(participant, step.now)
+
+
+def keep_signs(step: StepType[Any], posted: Mapping[str, Any]) -> None:
+    """Those of a page that is not the step's last."""
+    if signs := browser_data.signs(posted, step.version.protocol.quality):
+        Visit.objects.filter(pk=step.visit.pk, submitted_at=None).update(signs=signs)
 
 
 def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any], barred: str = "") -> None:
@@ -149,6 +165,9 @@ def _advance(
         changes["traits"] = {**participant.traits, **conclusion.traits}
     if not row.filter(position=visit.position, state=participant.state).update(**changes):
         return False
+    if step.has_pages and step.stage and not step.is_unchanged():  # another tab sent this page first
+        row.update(position=visit.position, traits=participant.traits)
+        return False
     vars(participant).update(changes)
 
     is_new = participant.admitted_at is None
@@ -160,7 +179,8 @@ def _advance(
 
     visit.submitted_at, visit.outcome, visit.correct = step.now, conclusion.outcome, conclusion.correct
     visit.details = conclusion.details
-    visit.signs = {**conclusion.signs, **browser_data.signs(posted, step.version.protocol.quality)} or None
+    own = browser_data.signs(posted, step.version.protocol.quality)
+    visit.signs = {**(visit.signs or {}), **conclusion.signs, **own} or None
     visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
     Visit.objects.filter(pk=visit.pk).update(
         draft=None, **{name: getattr(visit, name) for name in _CONCLUDED}

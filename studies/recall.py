@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.db.models import Case, F, IntegerField, When
+
 from catalogues.models import Item
 from studies.models import Impression, Judgement, Visit
 from studies.protocol import insertions
@@ -16,6 +18,8 @@ _NOTHING = "…"
 class Said(NamedTuple):
     value: Any
     other: str = ""
+    step: str = ""
+    """Empty for the step under way."""
 
 
 class Recall:
@@ -32,9 +36,16 @@ class Recall:
             "position"
         )
         rows = earlier.values_list(
-            "answers__question", "answers__item", "answers__value", "answers__other_text"
+            *(f"answers__{name}" for name in ("question", "item", "value", "other_text", "missing_reason")),
+            "step",
         )
-        return {key: Said(value, other) for key, item, value, other in rows if key and item is None}
+        found: dict[str, Said] = {}
+        for key, item, value, other, reason, step in rows:
+            # What another branch did not ask leaves an answer standing. A repeat of the same step does not.
+            is_other_branch = reason == "not_shown" and key in found and found[key].step != step
+            if key and item is None and not is_other_branch:
+                found[key] = Said(value, other, step)
+        return found
 
     def _said(self, key: str, own: Mapping[str, Said]) -> Said:
         return own[key] if key in own else self._answers.get(key, Said(None))
@@ -53,8 +64,10 @@ class Recall:
         ours = Impression.objects.filter(
             slate__visit__participant=self._visit.participant, slate__visit__position__lt=self._visit.position
         )
+        # Lists side by side take turns, so that a loop that stops early has met them all.
+        turn = Case(When(slate__visit__sides="", then=0), default=F("rank"), output_field=IntegerField())
         return list(
-            ours.order_by("slate__visit__position", "slate__number", "rank").values_list(
+            ours.order_by("slate__visit__position", turn, "slate__number", "rank").values_list(
                 "slate__visit__position",
                 "item__index",
                 "judgements__kind",
@@ -65,13 +78,19 @@ class Recall:
         )
 
     def items(self, how: str, step: str = "") -> list[Item]:
-        """Those that were `shown`, `chosen` or `rated` in a step; by default, the last such step."""
-        plan = self._visit.participant.plan[: self._visit.position]
+        """Those that were `shown`, `chosen` or `rated` in a step; by default, the last such step.
+
+        A step under another level of a factor that also holds here does not count.
+        """
+        plan, levels = self._visit.participant.plan[: self._visit.position], self._visit.levels
+        seen = {row[0] for row in self._shown}
         positions = [
             position
             for position, page in enumerate(plan)
-            if (
-                page["step"] == step if step else self._version.step(page["step"], page["levels"]).offers(how)
+            if all(levels.get(factor, level) == level for factor, level in page["levels"].items())
+            if page["step"] == step
+            or (
+                not step and position in seen and self._version.step(page["step"], page["levels"]).offers(how)
             )
         ]
         found = (
@@ -88,8 +107,11 @@ class Recall:
 
         def insertion(match: Any) -> str:
             kind, key, fallback = match.groups()
+            if kind == "item" and item is None:
+                return match[0]
             if kind == "answer":
-                (value, other), question = self._said(key, own), self._version.question(key)
+                value, other, step = self._said(key, own)
+                question = self._version.question(step or self._visit.step, key)
                 words = "" if value is None or question is None else question.in_words(value, other)
             else:
                 about = self.items("chosen", key or "") if kind == "chosen" else [item] if item else []

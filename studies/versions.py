@@ -53,7 +53,7 @@ class Published:
         if code not in self._translations:
             own = copy(self)
             own.voice, own._resolved = Voice(code, language.texts), {}
-            say = own.voice.translate
+            say = own.voice.of_study
             own.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
             changes = {"title": say(self.protocol.title), "end": translated(self.protocol.end, say)}
             own.protocol = self.protocol.model_copy(update=changes)
@@ -63,10 +63,9 @@ class Published:
     def in_first_language(self) -> "Published":
         return self.in_language(self.protocol.languages[0].key) if self.protocol.languages else self
 
-    def question(self, key: str) -> QuestionSpec | None:
-        return next(
-            (q for page in self.questionnaires.values() for q in page.questions if q.key == key), None
-        )
+    def question(self, step: str, key: str) -> QuestionSpec | None:
+        page = self._steps[step].asks(self.questionnaires)
+        return next((each for each in page.questions if each.key == key), None) if page else None
 
     def may_skip(self, key: str) -> bool:
         """Whether a tester's answers decide if they see the step."""
@@ -80,7 +79,7 @@ class Published:
         if name not in self._resolved:
             step = self._steps[key].resolved(self.protocol.values(levels))
             step = (step.in_variant(variant) if variant else step).worded()
-            self._resolved[name] = translated(step, self.voice.translate)
+            self._resolved[name] = translated(step, self.voice.of_study)
         return self._resolved[name]
 
     def way_out(self, wave: int) -> WayOut:

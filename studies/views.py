@@ -179,12 +179,13 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
     form = step.form(request.POST, _action(request))
     if not form.is_valid():
         return _page(request, step, form, known=known)
-    if step.stays(form):
-        flow.keep_place(step)
-        events.store_batch(step.visit, request.POST, now)
-        return _reload(request, "#latest")
     if participant.hold_until <= now:
         identities.restore(browser, participant)
+    if step.stays(form):
+        flow.keep_place(step)
+        flow.keep_signs(step, request.POST)
+        events.store_batch(step.visit, request.POST, now)
+        return _reload(request, "#latest")
     barred = "" if participant.position else identities.earlier_study(browser, participant)
     flow.submit(step, form, request.POST, barred)
     flow.pass_over(participant, now)

@@ -175,7 +175,9 @@ class Asking:
         )
         return Conclusion(
             traits={answer.question: answer.value for answer in answers},
-            signs=signs.in_order([(specs[answer.question], answer.value) for answer in shown]),
+            signs=signs.in_order(
+                [(specs[answer.question], answer.value, answer.item_id) for answer in shown]
+            ),
         )
 
 

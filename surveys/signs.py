@@ -8,18 +8,20 @@ from studies.protocol.questions import LikertSpec, QuestionSpec
 from studies.protocol.safeguards import SHORTEST_LINE
 
 
-def in_order(answers: Sequence[tuple[QuestionSpec, Any]]) -> dict[str, Any]:
-    """From the questions that were shown, in the order in which they were."""
+def in_order(answers: Sequence[tuple[QuestionSpec, Any, int | None]]) -> dict[str, Any]:
+    """From each question that was shown, with its answer and item, in the order in which they were."""
     found: dict[str, Any] = {}
     if failed := [
-        [question.check, question.key] for question, value in answers if not question.passes(value)
+        [question.check, question.key] for question, value, _ in answers if not question.passes(value)
     ]:
         found["failed_checks"] = failed
     # A check is passed over: giving its instructed answer neither makes nor breaks a line.
     points = [
-        value for question, value in answers if isinstance(question, LikertSpec) and question.check == "none"
+        (value, item)
+        for question, value, item in answers
+        if isinstance(question, LikertSpec) and question.check == "none"
     ]
-    longest = max((len(list(run)) for point, run in groupby(points) if point is not None), default=0)
+    longest = max((len(list(run)) for (point, _), run in groupby(points) if point is not None), default=0)
     if longest >= SHORTEST_LINE:
         found["same_answers"] = longest
     return found

@@ -17,6 +17,7 @@ from surveys import asking
 class SurveyStep(StepType[SurveySpec]):
     spec_class = SurveySpec
     template = "surveys/survey.html"
+    has_pages = True
 
     @property
     def _questionnaire(self) -> Questionnaire:

@@ -21,7 +21,7 @@ class _TextsForm(forms.Form):
         super().__init__(data)
         self._originals = {f"text_{number}": text for number, text in enumerate(originals)}
         for name, text in self._originals.items():
-            usual = phrases.built_in(language.key).get(text, "")
+            usual = phrases.for_studies(language.key).get(text, "")
             size = min(12, 1 + text.strip().count("\n") + len(text) // 90)
             self.fields[name] = forms.CharField(
                 label=text,

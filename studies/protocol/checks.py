@@ -64,6 +64,7 @@ def advice(protocol: Protocol) -> list[Problem]:
         has_shown |= has_ratings or bool(placed.step.recommenders())
     found += _variables_inside_texts(protocol)
     found += fieldwork_checks.advice(protocol)
+    found += logic_checks.advice(protocol)
     found += wording.advice(protocol)
     outcomes, repeated = (
         protocol.with_library().outcomes(),

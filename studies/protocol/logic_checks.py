@@ -44,6 +44,15 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
         earlier.steps[step.key] = step
 
 
+def advice(protocol: Protocol) -> Iterator[Problem]:
+    for placed in protocol.placed_steps():
+        step, texts = placed.step, placed.step.insertable()
+        if page := step.asks(protocol.questionnaires_by_key()):
+            texts = [*texts, page.introduction, *(text for q in page.questions for text in (q.text, q.hint))]
+        if not step.is_loop() and any(kind == "item" for kind, _ in insertions.found_in(*texts)):
+            yield Problem(placed.location, "{item} works only in a loop, so testers will see it as it is")
+
+
 def _loop_faults(step: SurveySpec, earlier: _Earlier, references: References) -> Iterator[str]:
     if step.is_loop() and (step.screener or not earlier.steps):
         yield "a screener, or a study's first step, cannot loop over items"
@@ -88,10 +97,6 @@ class _Checker:
             if kind == "answer" and key not in asked:
                 found.append(
                     f"{{answer:{key}}} names no earlier question outside a loop; {suggestion(key, asked)}"
-                )
-            elif kind == "item" and not self.is_loop:
-                found.append(
-                    f"{{item}} works only in a loop, and the step {self._placed.step.key!r} has none"
                 )
             elif kind == "chosen":
                 sources = [name for name, step in self._earlier.steps.items() if step.offers("chosen")]

@@ -25,6 +25,7 @@ _AGREEMENT = {
         "Strongly agree",
     ],
 }
+_MOST_RANKED = 50
 Check = Literal["none", "attention", "comprehension"]
 
 
@@ -293,7 +294,7 @@ class Option(Keyed):
 
 
 class OptionsSpec(QuestionSpec):
-    options: list[Option] = Field([], max_length=300)
+    options: list[Option] = []
     shuffle: bool = Field(
         False,
         title="Shuffle the options",
@@ -389,6 +390,8 @@ class RankingSpec(OptionsSpec, name="ranking"):
         yield from super().problems()
         if any(option.other or option.exclusive for option in self.options):
             yield Problem(("options",), "the options of a ranking have no box and rule out nothing")
+        if len(self.options) > _MOST_RANKED:
+            yield Problem(("options",), f"a ranking can have at most {_MOST_RANKED} options")
 
 
 class NumberSpec(QuestionSpec, name="number"):

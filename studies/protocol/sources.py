@@ -11,7 +11,8 @@ from core.registry import Registry
 from core.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
-OWN_PARAMETERS = ("after", "action", "lang")
+_OF_PAGES = ("after", "action")
+OWN_PARAMETERS = (*_OF_PAGES, "lang")
 """What tester pages put in their own address."""
 
 
@@ -145,7 +146,7 @@ class LinkSource(_WithAddress, name="link"):
         if self.keep and not self.id_parameter:
             yield Problem(("keep",), "further parameters are kept only beside an id_parameter")
         for name in self.parameters():
-            if name in OWN_PARAMETERS or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            if name in _OF_PAGES or not re.fullmatch(r"[\w-]+", name, re.ASCII):
                 yield Problem(("id_parameter",), f"a link's parameter cannot be called {name!r}")
 
 

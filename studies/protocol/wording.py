@@ -46,7 +46,7 @@ def needed(protocol: Protocol, language: Language) -> list[str]:
 
 
 def lacking(protocol: Protocol, language: Language) -> list[str]:
-    built_in = phrases.built_in(language.key)
+    built_in = phrases.for_studies(language.key)
     return [text for text in needed(protocol, language) if not (language.texts.get(text) or text in built_in)]
 
 

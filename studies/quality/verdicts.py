@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from statistics import median
 from typing import Any, NamedTuple
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet
 
 from studies import versions
 from studies.models import Exclusion, Participant, Study, Visit
@@ -89,23 +90,55 @@ def _speeding(people: QuerySet[Participant], quality: Quality) -> _Found:
     """Judged on the first wave, which nobody can skip, among those who had the same condition and length."""
     if not (quality.min_seconds or quality.min_percent_of_median):
         return
-    finished = Visit.objects.filter(
-        participant__in=people.filter(Q(completed_at__isnull=False) | Q(wave__gt=1))
-    )
-    rows: QuerySet[Any] = finished.filter(wave=1).values_list(
-        "participant", "participant__version", "participant__cell"
-    )
-    groups = defaultdict[tuple[int, str], dict[int, float]](dict)
-    for person, version, cell, time in rows.annotate(time=Sum(F("submitted_at") - F("shown_at"))):
-        groups[len(conditions.pages(versions.load(version).usual_plan, 1)), cell][person] = (
-            time.total_seconds()
+    finished = people.filter(Q(completed_at__isnull=False) | Q(wave__gt=1))
+    rows: QuerySet[Any] = (
+        Visit.objects.filter(participant__in=finished, wave=1, submitted_at__isnull=False)
+        .exclude(outcome=Visit.Outcome.NOT_SHOWN)
+        .annotate(asked=Count("answers", filter=~Q(answers__missing_reason="not_shown")))
+        .values_list(
+            "participant",
+            "participant__version",
+            "participant__cell",
+            "step",
+            "asked",
+            "shown_at",
+            "submitted_at",
         )
-    for times in groups.values():
+    )
+    length = cache(lambda version: len(conditions.pages(versions.load(version).usual_plan, 1)))
+    groups = defaultdict[tuple[int, str], list[_Page]](list)
+    for person, version, cell, step, asked, shown, submitted in rows.iterator():
+        groups[length(version), cell].append(
+            _Page(person, step, max(asked, 1), (submitted - shown).total_seconds())
+        )
+    for pages in groups.values():
+        times, shares = _times_and_shares(pages)
         usual = median(times.values()) if len(times) >= _FEWEST_FOR_MEDIAN else 0
-        least = max(quality.min_seconds, usual * quality.min_percent_of_median / 100)
         for person, seconds in times.items():
+            least = max(quality.min_seconds, shares[person] * usual * quality.min_percent_of_median / 100)
             if seconds < least:
                 yield person, Flag("speeding", f"{seconds:.0f} s, where the least is {least:.0f} s")
+
+
+class _Page(NamedTuple):
+    person: int
+    step: str
+    questions: int
+    seconds: float
+
+
+def _times_and_shares(pages: list[_Page]) -> tuple[dict[int, float], dict[int, float]]:
+    """Each person's time, and the share of the usual work that their rules left them, at most 1."""
+    paces = defaultdict[str, list[float]](list)
+    for page in pages:
+        paces[page.step].append(page.seconds / page.questions)
+    pace = {step: median(own) for step, own in paces.items()}
+    times, work = defaultdict[int, float](float), defaultdict[int, float](float)
+    for page in pages:
+        times[page.person] += page.seconds
+        work[page.person] += pace[page.step] * page.questions
+    usual = median(work.values())
+    return times, {person: own / usual if own < usual else 1.0 for person, own in work.items()}
 
 
 def _identities(people: QuerySet[Participant], quality: Quality) -> _Found:

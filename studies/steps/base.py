@@ -45,6 +45,8 @@ class StepType(Generic[S]):
     template: ClassVar[str]
     keeps_drafts: ClassVar[bool] = False
     """Whether the page's script may store its choice fields before they are sent."""
+    has_pages: ClassVar[bool] = False
+    """Whether each stage stores answers of its own, with which an outdated submit would collide."""
 
     def __init__(self, spec: S, version: Published, visit: Visit, now: datetime) -> None:
         self.spec, self.version, self.visit, self.now = spec, version, visit, now
@@ -84,11 +86,16 @@ class StepType(Generic[S]):
     def change(self, write: Callable[[], None]) -> None:
         """Write, and stay. The lock makes a double click count once, and never after the submit."""
         with transaction.atomic():
-            visit = Visit.objects.select_for_update().filter(pk=self.visit.pk, submitted_at=None).first()
-            if visit is not None:
-                visit.participant = self.participant
-                if type(self)(self.spec, self.version, visit, self.now).stage == self.stage:
-                    write()
+            if self.is_unchanged():
+                write()
+
+    def is_unchanged(self) -> bool:
+        """Lock the visit, and see whether it is still at the stage that this request read."""
+        visit = Visit.objects.select_for_update().filter(pk=self.visit.pk, submitted_at=None).first()
+        if visit is None:
+            return False
+        visit.participant = self.participant
+        return type(self)(self.spec, self.version, visit, self.now).stage == self.stage
 
     @cached_property
     def recall(self) -> Recall:

@@ -269,7 +269,6 @@ def test_a_loop_s_derived_variable_reaches_the_wide_table_and_the_report(tmp_pat
             "no option 'si'",
         ),
         ([CONSENT, survey("q")], [GATE, question("a", text="{answer:gat}")], "did you mean 'gate'"),
-        ([CONSENT, survey("q")], [question("a", text="{item}")], "only in a loop"),
         ([CONSENT, survey("q"), PICK], [question("a", text="{chosen}")], "needs an earlier step"),
         ([survey("q")], [GATE, question("a", show_if=IF_YES)], "cannot be asked on a study's first page"),
         ([survey("q"), {**CONSENT, "show_if": IF_YES}], [GATE], "every tester sees this step"),

@@ -26,7 +26,8 @@ const page = (() => {
   // A page that has gained a list or a stage comes with all that the server was told, except for unsent choices.
   const stage = hidden("_lists")?.value;
   if (state.stage !== stage) {
-    const typed = Object.fromEntries(Object.entries(state.typed).filter(([name]) => /^item( |$)/.test(name)));
+    const hasQuestions = form.querySelector(".question");
+    const typed = Object.fromEntries(Object.entries(state.typed).filter(([name]) => !hasQuestions && /^item( |$)/.test(name)));
     Object.assign(state, { stage, typed });
   }
 
