@@ -5,8 +5,11 @@ from collections.abc import Callable
 
 from scipy import optimize, special
 
+from ._findings import Sizer
 from ._intervals import TAIL
 from ._results import EffectSize
+from ._sample import Sample
+from ._scales import Floats
 
 # Beyond this noncentrality (squared, for t) SciPy's series are slow and lose accuracy.
 _LARGEST_NONCENTRALITY = 1e7
@@ -27,6 +30,23 @@ def hedges_g(d: float, unit_error: float, df: float) -> EffectSize:
 def d_z(d: float, unit_error: float, df: float) -> EffectSize:
     """The mean of people's differences over their standard deviation; `unit_error` is 1 / sqrt(n)."""
     return _standardised("d_z", d / unit_error, unit_error, df)
+
+
+def standardiser(sample: Sample, spread: Floats) -> Sizer:
+    """Divides by the standard deviation of one person's score, given the covariance of their conditions.
+
+    That score is the person's own contrast for a within factor, and their mean for a between factor.
+    """
+
+    def size(factor: str, weights: Floats, estimate: float, error: float, df: float) -> EffectSize | None:
+        score = weights.reshape(sample.group_count, -1).sum(axis=0)
+        variance = float(score @ spread @ score if factor in sample.within else spread.mean())
+        if not variance > 1e-12 * spread.max():
+            return None
+        sd = math.sqrt(variance)
+        return (d_z if factor in sample.within else hedges_g)(estimate / sd, error / sd, df)
+
+    return size
 
 
 def eta_squared(f: float, df1: float, df2: float, name: str = "partial eta squared") -> EffectSize:

@@ -1,12 +1,14 @@
 """What every method hands back, still on the analysis scale and before Holm's correction."""
 
 import itertools
-from collections.abc import Iterable, Sized
+import math
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, field
 
 from scipy import special
 
-from ._results import EffectSize, Interval, NotEstimable, Test
+from ._results import Check, EffectSize, Interval, Model, NotEstimable, Scale, Test
+from ._scales import Floats
 
 Term = tuple[str, ...]
 Pair = tuple[int, int]
@@ -21,7 +23,7 @@ class Difference:
     """The later of two levels minus the earlier."""
 
     interval: Interval
-    effect_size: EffectSize
+    effect_size: EffectSize | None
     test: Test
 
 
@@ -38,10 +40,36 @@ class Finding:
         return cls(difference.test, difference.effect_size, {(0, 1): difference})
 
 
+Sizer = Callable[[str, Floats, float, float, float], EffectSize | None]
+"""Takes a factor, weights on the cells, and their sum's estimate, standard error and df."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model's estimates: those of the cells, then any adjustments'. Odds and hazards are logs."""
+
+    method: str
+    estimates: Floats
+    covariance: Floats
+    df: Callable[[Floats], float]  # of a weighted sum; infinite for z
+    size: Sizer = lambda *_: None
+    scale: Scale = "difference"
+    is_sandwich: bool = False
+    unit: float = 1.0  # a typical spread, against which a variance can be called zero
+
+
 @dataclass(frozen=True)
 class Findings:
     terms: dict[Term, Finding]
     warnings: list[str] = field(default_factory=list)
+    fit: Fit | None = None
+    adjustments: list[Check] = field(default_factory=list)
+    model: Model | None = None
+    has_pairs: bool = True
+
+    def require_fit(self) -> Fit:
+        assert self.fit is not None
+        return self.fit
 
 
 def terms_of(factors: Iterable[str]) -> list[Term]:
@@ -55,6 +83,8 @@ def pairs_of(levels: Sized) -> list[Pair]:
 
 
 def t_test(method: str, t: float, df: float) -> Test:
+    if math.isinf(df):
+        return Test(method, "z", float(t), None, None, float(2 * special.ndtr(-abs(t))))
     return Test(method, "t", float(t), float(df), None, float(2 * special.stdtr(df, -abs(t))))
 
 

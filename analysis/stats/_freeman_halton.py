@@ -5,8 +5,7 @@ from scipy import special
 
 from ._findings import exact_test
 from ._results import Test
-from ._sample import Indices
-from ._scales import Floats
+from ._scales import Floats, Indices
 
 FREEMAN_HALTON = "Fisher-Freeman-Halton test"
 

@@ -1,38 +1,32 @@
-"""Logistic GEE with an independence working correlation and Mancl and DeRouen's bias-reduced covariance.
+"""Estimating equations with a sandwich covariance over people: logistic GEE, HC3 and weighted means.
 
-With a free mean in every cell there is nothing to iterate: the fit is each cell's proportion p. A value's
-leverage is 1/n of its cell, so the covariance of two cells is Σ r r' / ((n - 1)(n' - 1)) over people,
-and dividing by each p(1 - p) carries it to log odds.
+A person adds A to the information and U to the score. Their influence is (ΣA)⁻¹ U, or with Mancl and
+DeRouen's correction (ΣA - A)⁻¹ U, which for one row each is HC3.
+statsmodels' GEE loops over people in Python, which is too slow for reports.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from scipy import special
-from scipy.linalg import block_diag
+from scipy import sparse, special
 
-from ._findings import Difference, Finding, Findings, Pair, Term, f_test, pairs_of, t_test, terms_of
-from ._hypotheses import pair_weights, require_every_cell, term_weights
+from . import _fits
+from ._effect_sizes import standardiser
+from ._findings import Findings, Fit, NotEstimableError
+from ._fits import Matrix
+from ._hypotheses import pair_weights
 from ._intervals import t_interval
-from ._results import EffectSize, NotEstimable
-from ._sample import Sample
-from ._scales import Floats, exponentiated
+from ._linear_models import least_squares
+from ._sample import Rows, Sample
+from ._scales import Floats
 
 GEE = "Logistic GEE (bias-reduced)"
+HC3 = "Type III test with HC3 errors"
+WEIGHTED = "Weighted means (bias-reduced sandwich errors)"
 
-_NO_VARIANCE = 1e-12  # of a log odds, which has no unit
 _EDGE = 1e-9
-
-
-@dataclass(frozen=True)
-class _Estimates:
-    values: Floats
-    covariance: Floats
-
-    def weighted(self, weights: Floats) -> tuple[float, float]:
-        """A weighted sum and its standard error."""
-        return float(weights @ self.values), math.sqrt(max(float(weights @ self.covariance @ weights), 0))
+_ONE_PERSON = "one person alone decides a condition or a covariate"
 
 
 def has_extreme_cell(sample: Sample) -> bool:
@@ -45,48 +39,98 @@ def has_extreme_cell(sample: Sample) -> bool:
 
 
 def gee(sample: Sample) -> Findings:
-    """Tests and odds ratios are on log odds, with people minus groups degrees of freedom."""
-    require_every_cell(sample)
-    means = sample.cell_means()
-    influences = [
-        np.nan_to_num(block - mean) / (sizes - 1)
-        for block, mean, sizes in zip(sample.by_group(), means, sample.cell_sizes(), strict=True)
-    ]
-    rates = _Estimates(means.ravel(), block_diag(*(block.T @ block for block in influences)))
-    slopes = 1 / (rates.values * (1 - rates.values))
-    logits = _Estimates(special.logit(rates.values), rates.covariance * np.outer(slopes, slopes))
-    return Findings({term: _test_term(sample, rates, logits, term) for term in terms_of(sample.factors)})
+    """Of each person's rates. Tests and odds ratios are on log odds, and intervals on proportions."""
+    found = logistic(sample, sample.rows.averaged(), GEE)
+    logits, cells = found.require_fit(), sample.group_count * sample.values.shape[1]
+    means = special.expit(logits.estimates[:cells])
+    slopes = means * (1 - means)
+    covariance = logits.covariance[:cells, :cells] * np.outer(slopes, slopes)
+    rates = Fit(GEE, means, covariance, logits.df, is_sandwich=True)
+    for factor in sample.factors:
+        differences = found.terms[(factor,)].differences
+        for pair, difference in differences.items():
+            own = _fits.weighted(rates, pair_weights(sample.factors, factor, pair))
+            differences[pair] = replace(difference, interval=t_interval(*(own or (0.0, math.inf, 1))))
+    return replace(found, fit=rates)
 
 
-def _test_term(sample: Sample, rates: _Estimates, logits: _Estimates, term: Term) -> Finding:
-    """t for one degree of freedom; for q of them, Wald's statistic scaled like Hotelling's T²."""
-    df = sample.n - sample.group_count
-    pairs = pairs_of(sample.factors[term[0]]) if len(term) == 1 else []
-    differences = {
-        pair: found for pair in pairs if (found := _difference(sample, rates, logits, term[0], pair))
-    }
-    weights = term_weights(sample.factors, term)
-    q = len(weights)
-    estimates, covariance = weights @ logits.values, weights @ logits.covariance @ weights.T
-    variances = np.linalg.eigvalsh(covariance)
-    if q > df or variances.min() <= _NO_VARIANCE * max(variances.max(), np.diag(logits.covariance).max(), 1):
-        reason = NotEstimable("too few people's outcomes differ between the conditions")
-        return Finding(reason, None, differences)
-    if q == 1:
-        size = differences[0, 1].effect_size if differences else None
-        return Finding(t_test(GEE, estimates[0] / math.sqrt(covariance[0, 0]), df), size, differences)
-    wald = float(estimates @ np.linalg.solve(covariance, estimates))
-    return Finding(f_test(GEE, wald / q * (df - q + 1) / df, q, df - q + 1), None, differences)
+def logistic(
+    sample: Sample, rows: Rows, method: str, bias_reduced: bool = True, exchangeable: bool = False
+) -> Findings:
+    """With the correction, tests have people minus between columns degrees of freedom; without it, z."""
+    matrix = _fits.design_matrix(sample, rows)
+    estimates, correlation = np.zeros(matrix.x.shape[1]), 0.0
+    for _ in range(100):
+        means = special.expit(matrix.x @ estimates)
+        if not (means.min() > _EDGE and means.max() < 1 - _EDGE):
+            raise NotEstimableError("a condition or covariate predicts the outcome perfectly")
+        sd = np.sqrt(means * (1 - means))
+        residuals = (rows.values - means) / sd
+        if exchangeable:
+            correlation = _correlation(rows, residuals)
+        information, scores = _of_people(rows, matrix.x * sd[:, None], residuals, correlation)
+        step = np.linalg.solve(information.sum(axis=0), scores.sum(axis=0))
+        estimates += step
+        if np.abs(step).max() < 1e-9:
+            break
+    else:
+        raise NotEstimableError("the logistic model did not converge")
+    df = _df(sample, rows, matrix) if bias_reduced else math.inf
+    covariance = _sandwich(information, scores, bias_reduced)
+    fit = Fit(method, estimates, covariance, lambda _: df, scale="odds ratio", is_sandwich=True)
+    return _fits.findings(sample, matrix, fit, figures={"correlation": correlation} if exchangeable else {})
 
 
-def _difference(
-    sample: Sample, rates: _Estimates, logits: _Estimates, factor: str, pair: Pair
-) -> Difference | None:
-    df = sample.n - sample.group_count
-    weights = pair_weights(sample.factors, factor, pair)
-    log_ratio, error = logits.weighted(weights)
-    if error**2 <= _NO_VARIANCE * max(np.diag(logits.covariance).max(), 1):
-        return None
-    ratio = exponentiated(t_interval(log_ratio, error, df))
-    size = EffectSize("odds ratio", ratio.estimate, ratio.low, ratio.high)
-    return Difference(t_interval(*rates.weighted(weights), df), size, t_test(GEE, log_ratio / error, df))
+def linear(sample: Sample, method: str) -> Findings:
+    """Least squares, weighted if the rows have weights. HC3 keeps the classical F, as car::Anova does."""
+    rows = sample.rows.averaged()
+    matrix = _fits.design_matrix(sample, rows)
+    estimates, residuals = least_squares(sample, matrix, rows)
+    roots = np.ones(len(residuals)) if rows.weights is None else np.sqrt(rows.weights / rows.weights.mean())
+    x = matrix.x * roots[:, None]
+    step = np.linalg.solve(x.T @ x, x.T @ (roots * residuals))
+    covariance = _sandwich(*_of_people(rows, x, roots * residuals - x @ step, 0.0), bias_reduced=True)
+    df, spread = _df(sample, rows, matrix), np.zeros_like(sample.values)
+    spread[rows.people, rows.conditions] = rows.values - sample.cell_means().ravel()[matrix.cells]
+    spread /= np.sqrt(np.maximum(sample.observed.sum(axis=0) - sample.group_count, 1))
+    size, unit = standardiser(sample, spread.T @ spread), float(residuals.std())
+    fit = Fit(method, estimates + step, covariance, lambda _: df, size, is_sandwich=method != HC3, unit=unit)
+    return _fits.findings(sample, matrix, fit)
+
+
+def _df(sample: Sample, rows: Rows, matrix: Matrix) -> float:
+    covariates = [len(own) for name, own in matrix.places.items() if not rows.adjustments[name].is_period]
+    if (df := sample.n - sample.group_count - sum(covariates)) < 1:
+        raise NotEstimableError("there are too few people to estimate how they vary")
+    return df
+
+
+def _correlation(rows: Rows, residuals: Floats) -> float:
+    """The mean product of two residuals of one person, over their variance."""
+    counts = np.bincount(rows.people)
+    products = (np.bincount(rows.people, residuals) ** 2).sum() - residuals @ residuals
+    correlation = products / max((counts * (counts - 1)).sum(), 1) / max(np.mean(residuals**2), _EDGE)
+    if not -1 / max(counts.max() - 1, 1) + _EDGE < correlation < 1 - _EDGE:
+        raise NotEstimableError("no one correlation fits everybody's trials")
+    return float(correlation)
+
+
+def _of_people(rows: Rows, x: Floats, residuals: Floats, correlation: float) -> tuple[Floats, Floats]:
+    """A and U. An exchangeable correlation r has an inverse proportional to I - 11' r / (1 + (m - 1) r)."""
+    counts = np.bincount(rows.people)
+    _fits.require_room(len(counts) * x.shape[1] ** 2)
+    total = sparse.csc_array((np.ones(len(x)), rows.people, np.arange(len(x) + 1)))
+    data = np.column_stack([x, residuals])
+    sums, share = total @ data, correlation / (1 + (counts - 1) * correlation)
+    products = np.stack([total @ (data * column[:, None]) for column in x.T], axis=1)
+    products -= share[:, None, None] * sums[:, :-1, None] * sums[:, None, :]
+    return products[..., :-1], products[..., -1]
+
+
+def _sandwich(information: Floats, scores: Floats, bias_reduced: bool) -> Floats:
+    total = information.sum(axis=0)
+    bread = total - information * bias_reduced
+    if (np.linalg.slogdet(bread)[1] - np.linalg.slogdet(total)[1]).min() < -20:
+        raise NotEstimableError(_ONE_PERSON)
+    influences = np.linalg.solve(bread, scores[..., None])[..., 0]
+    return influences.T @ influences

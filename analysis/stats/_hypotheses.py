@@ -7,6 +7,7 @@ factorial model with sum coding.
 from functools import reduce
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._findings import NotEstimableError, Pair, Term
 from ._sample import Factors, Sample, cross
@@ -25,7 +26,12 @@ def term_weights(factors: Factors, term: Term) -> Floats:
 def pair_weights(factors: Factors, factor: str, pair: Pair) -> Floats:
     """The later level's marginal mean minus the earlier's."""
     levels = np.eye(len(factors[factor]))
-    return _averaged(factors, {factor: levels[[pair[1]]] - levels[[pair[0]]]})[0]
+    return level_weights(factors, factor, levels[pair[1]] - levels[pair[0]])
+
+
+def level_weights(factors: Factors, factor: str, weights: ArrayLike) -> Floats:
+    """A weighted sum of one factor's marginal means."""
+    return _averaged(factors, {factor: np.array([weights], dtype=float)})[0]
 
 
 def require_every_cell(sample: Sample) -> None:

@@ -7,7 +7,7 @@ from scipy import special
 from ._results import Interval
 
 TAIL = 0.025
-_Z = float(special.ndtri(1 - TAIL))
+Z = float(special.ndtri(1 - TAIL))
 
 
 def t_interval(estimate: float, error: float, df: float) -> Interval:
@@ -45,7 +45,7 @@ def newcombe(earlier: tuple[int, int], later: tuple[int, int], correlation: floa
 
 
 def _wilson_limits(successes: int, n: int) -> tuple[float, float]:
-    middle = successes + _Z**2 / 2
-    margin = _Z * math.sqrt(successes * (n - successes) / n + _Z**2 / 4)
-    low, high = (middle - margin) / (n + _Z**2), (middle + margin) / (n + _Z**2)
+    middle = successes + Z**2 / 2
+    margin = Z * math.sqrt(successes * (n - successes) / n + Z**2 / 4)
+    low, high = (middle - margin) / (n + Z**2), (middle + margin) / (n + Z**2)
     return 0.0 if successes == 0 else low, 1.0 if successes == n else high

@@ -1,91 +1,142 @@
-"""Type III tests and contrasts of marginal means, from least squares or the mixed model."""
+"""Least squares and the mixed model, with type III tests and contrasts of marginal means."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
+from . import _fits
 from ._assumptions import sphericity_warnings, spread_warnings
-from ._effect_sizes import d_z, eta_squared, hedges_g
-from ._findings import (
-    Difference,
-    Finding,
-    Findings,
-    NotEstimableError,
-    Pair,
-    Term,
-    f_test,
-    pairs_of,
-    t_test,
-    terms_of,
-)
-from ._hypotheses import pair_weights, require_every_cell, term_weights
-from ._intervals import t_interval
+from ._effect_sizes import eta_squared, standardiser
+from ._findings import Findings, Fit, NotEstimableError, terms_of
+from ._fits import Matrix
+from ._hypotheses import require_every_cell
 from ._reml import fit_reml
-from ._sample import Sample, cross
+from ._results import EffectSize, Test
+from ._sample import Factors, Rows, Sample, cross
 from ._scales import Floats, is_negligible
 
 ANOVA = "Type III ANOVA"
+ANCOVA = "Type III ANCOVA"
 MIXED_MODEL = "Linear mixed model (REML, Satterthwaite)"
+TRIALS_MODEL = "Linear mixed model of trials (REML, Satterthwaite)"
 
-
-@dataclass(frozen=True)
-class _Model:
-    method: str
-    sample: Sample
-    means: Floats
-    covariance: Floats  # of the means
-    person_covariance: Floats  # of one person's values
-    df: Callable[[Floats], float]  # of a weighted sum of the means
+_MOST_CORRELATED = 3
 
 
 def anova(sample: Sample) -> Findings:
-    """Between factors only: cell means, with one variance pooled on n - cells degrees of freedom."""
-    residuals = cell_residuals(sample)
-    df = sample.n - sample.group_count
-    variance = (residuals**2).sum() / df
-    covariance = np.diag(variance / sample.cell_sizes().ravel())
-    model = _Model(
-        ANOVA, sample, sample.cell_means().ravel(), covariance, np.array([[variance]]), lambda _: df
+    """Between factors only: one variance, pooled on n - columns degrees of freedom."""
+    rows = sample.rows.averaged()
+    matrix = _fits.design_matrix(sample, rows)
+    estimates, residuals = least_squares(sample, matrix, rows)
+    df = sample.n - len(estimates)
+    variance = float(residuals @ residuals) / df
+    spread = np.array([[variance + _explained(matrix, rows, estimates)]])
+    fit = Fit(
+        ANCOVA if rows.adjustments else ANOVA,
+        estimates,
+        variance * np.linalg.inv(matrix.x.T @ matrix.x),
+        lambda _: df,
+        standardiser(sample, spread),
+        unit=math.sqrt(variance),
     )
-    return Findings(_test_terms(model), spread_warnings(sample))
+    found = _fits.findings(sample, matrix, fit, _partial_eta_squared, {"residual": variance})
+    return replace(found, warnings=found.warnings + spread_warnings(sample))
+
+
+def least_squares(sample: Sample, matrix: Matrix, rows: Rows) -> tuple[Floats, Floats]:
+    """The estimates and the residuals, if some variance is left."""
+    if sample.n <= sample.group_count or len(matrix.x) <= matrix.x.shape[1]:
+        raise NotEstimableError("there are too few people to estimate how they vary")
+    centre = rows.values.mean()
+    estimates = np.linalg.solve(matrix.x.T @ matrix.x, matrix.x.T @ (rows.values - centre))
+    residuals = rows.values - centre - matrix.x @ estimates
+    if is_negligible(float(residuals.std()), rows.values):
+        raise NotEstimableError("the values do not vary within any condition")
+    estimates[: matrix.cell_count] += centre
+    return estimates, residuals
+
+
+def _explained(matrix: Matrix, rows: Rows, estimates: Floats) -> float:
+    """The variance that covariates took out. Effect sizes put it back, to compare with other studies."""
+    places = [at for name, own in matrix.places.items() if not rows.adjustments[name].is_period for at in own]
+    return float((matrix.x[:, places] @ estimates[places]).var())
+
+
+def _partial_eta_squared(test: Test) -> EffectSize:
+    return eta_squared(test.statistic or 0.0, test.df1 or 0.0, test.df2 or 0.0)
+
+
+@dataclass(frozen=True)
+class _PersonEffects:
+    columns: Floats  # one row for each within condition
+    basis: Floats
+    names: dict[str, int]
+    """Each variance's name, and a column that has it."""
+
+
+def _person_effects(within: Factors, has_slopes: bool) -> _PersonEffects:
+    """An intercept, and one per level of each within term; of the highest term only where it has trials.
+
+    With within factors a and b that is lme4's (1 | p) + (1 | p:a) + (1 | p:b). The intercept alone would
+    take a person's repeats of a, one for each level of b, as independent evidence about a. Trials in two or
+    three conditions get correlated slopes, (1 + a | p).
+    """
+    conditions = cross(within)
+    if has_slopes and 1 < len(conditions) <= _MOST_CORRELATED:
+        identity = np.eye(len(conditions))
+        basis = [np.outer(identity[i], identity[j]) for i, j in np.transpose(np.tril_indices(len(identity)))]
+        names = [f"participant's slope for {' '.join(levels.values())}" for levels in conditions[1:]]
+        columns = np.column_stack([np.ones(len(identity)), identity[:, 1:]])
+        return _PersonEffects(columns, np.array(basis), {n: i for i, n in enumerate(["participant", *names])})
+    terms = [(), *terms_of(within)[: None if has_slopes else -1]]
+    marks = [
+        (term, levels) for term in terms for levels in cross({factor: within[factor] for factor in term})
+    ]
+    return _PersonEffects(
+        np.array([[levels.items() <= own.items() for _, levels in marks] for own in conditions], dtype=float),
+        np.array([np.diag([owner == term for owner, _ in marks]) for term in terms], dtype=float),
+        {" × ".join(["participant", *term]): place for place, (term, _) in enumerate(marks)},
+    )
 
 
 def mixed_model(sample: Sample) -> Findings:
-    """A random intercept per person, and one per person and level of each within term but the highest.
+    """Of each person's mean in each condition."""
+    found = _mixed(sample, sample.rows.averaged(), MIXED_MODEL, has_slopes=False)
+    return replace(found, warnings=spread_warnings(sample) + sphericity_warnings(sample) + found.warnings)
 
-    With within factors a and b that is lme4's (1 | p) + (1 | p:a) + (1 | p:b). The intercept alone would
-    take a person's repeats of a, one for each level of b, as independent evidence about a.
-    """
-    residuals = cell_residuals(sample)
-    conditions = cross(sample.within)
-    components = [
-        [
-            [all(row[factor] == column[factor] for factor in term) for column in conditions]
-            for row in conditions
-        ]
-        for term in [(), *terms_of(sample.within)[:-1]]
-    ]
+
+def trials_model(sample: Sample, has_slopes: bool = True) -> Findings:
+    """Of every row, with an intercept for each item if the rows have items."""
+    name = TRIALS_MODEL if sample.has_trials else MIXED_MODEL
+    return _mixed(sample, sample.rows, name, has_slopes and sample.has_trials)
+
+
+def _mixed(sample: Sample, rows: Rows, method: str, has_slopes: bool) -> Findings:
+    matrix = _fits.design_matrix(sample, rows)
+    estimates, residuals = least_squares(sample, matrix, rows)
+    effects, unit = _person_effects(sample.within, has_slopes), float(residuals.std())
+    # With one row each, people cannot be told from the residual, and only items are left.
+    z = effects.columns[rows.conditions] * (len(rows.values) > sample.n or rows.items is None)
     # Fitting standardised residuals makes the optimiser's tolerances free of the unit.
-    unit = float(np.nanstd(residuals))
-    fit = fit_reml(residuals / unit, sample.groups, np.array(components, dtype=float))
-    model = _Model(
-        MIXED_MODEL,
-        sample,
-        means=(sample.cell_means() + unit * fit.means).ravel(),
-        covariance=unit**2 * block_diag(*fit.covariances),
-        person_covariance=unit**2 * fit.person_covariance,
-        df=fit.satterthwaite_df,
-    )
-    warnings = spread_warnings(sample) + sphericity_warnings(sample)
-    if fit.singular:
-        warnings.append(
-            "A variance between participants was estimated at zero (a singular fit). The tests stand, unless "
-            "the conditions compete, so that more in one means less in another: then p can be too small."
+    reml = fit_reml(matrix.x, residuals / unit, rows.people, z, effects.basis, rows.items)
+    estimates = estimates + unit * reml.estimates
+    variances = {name: reml.person_covariance[at, at] for name, at in effects.names.items() if z.any()}
+    variances |= {"item": reml.item_variance} if rows.items is not None else {}
+    variances["residual"] = reml.residual_variance
+    trials = len(rows.values) / sample.observed.sum()
+    spread = effects.columns @ reml.person_covariance @ effects.columns.T * z.any()
+    spread = unit**2 * (spread + reml.residual_variance / trials * np.eye(len(spread)))
+    size = standardiser(sample, spread + _explained(matrix, rows, estimates))
+    fit = Fit(method, estimates, unit**2 * reml.covariance, reml.satterthwaite_df, size, unit=unit)
+    scaled = {name: float(unit**2 * value) for name, value in variances.items()}
+    found = _fits.findings(sample, matrix, fit, _partial_eta_squared, scaled)
+    if reml.singular and z.any():
+        found.warnings.append(
+            "A variance was estimated at zero, or a correlation at 1 (a singular fit). The tests stand, "
+            "unless the conditions compete, so that more in one is less in another: then p can be too small."
         )
-    return Findings(_test_terms(model), warnings)
+    return found
 
 
 def cell_residuals(sample: Sample) -> Floats:
@@ -97,48 +148,3 @@ def cell_residuals(sample: Sample) -> Floats:
     if is_negligible(float(np.nanstd(residuals)), sample.values):
         raise NotEstimableError("the values do not vary within any condition")
     return residuals
-
-
-def _test_terms(model: _Model) -> dict[Term, Finding]:
-    return {term: _test_term(model, term) for term in terms_of(model.sample.factors)}
-
-
-def _test_term(model: _Model, term: Term) -> Finding:
-    """F is the mean squared t of the term's uncorrelated contrasts."""
-    factors = model.sample.factors
-    weights = term_weights(factors, term)
-    variances, rotation = np.linalg.eigh(weights @ model.covariance @ weights.T)
-    contrasts = rotation.T @ weights
-    f = float(np.mean((contrasts @ model.means) ** 2 / variances))
-    df1, df2 = len(contrasts), _pooled_df(np.array([model.df(contrast) for contrast in contrasts]))
-    pairs = pairs_of(factors[term[0]]) if len(term) == 1 else []
-    differences = {pair: _difference(model, term[0], pair) for pair in pairs}
-    return Finding(f_test(model.method, f, df1, df2), eta_squared(f, df1, df2), differences)
-
-
-def _pooled_df(dfs: Floats) -> float:
-    """The df that gives F the same mean as the squared t values: 2E / (E - q), E = Σ df / (df - 2)."""
-    if np.allclose(dfs, dfs[0], rtol=1e-8):
-        return float(dfs.mean())
-    if dfs.min() <= 2:
-        return 2.0
-    expectation = (dfs / (dfs - 2)).sum()
-    return float(2 * expectation / (expectation - len(dfs)))
-
-
-def _difference(model: _Model, factor: str, pair: Pair) -> Difference:
-    """The effect size divides by the model's standard deviation of one person's score.
-
-    That score is the person's own difference for a within factor, and their mean for a between factor.
-    """
-    sample = model.sample
-    weights = pair_weights(sample.factors, factor, pair)
-    estimate, df = float(weights @ model.means), model.df(weights)
-    error = math.sqrt(weights @ model.covariance @ weights)
-    if factor in sample.within:
-        score = pair_weights(sample.within, factor, pair)
-        sd, standardise = math.sqrt(score @ model.person_covariance @ score), d_z
-    else:
-        sd, standardise = math.sqrt(model.person_covariance.mean()), hedges_g
-    size = standardise(estimate / sd, error / sd, df)
-    return Difference(t_interval(estimate, error, df), size, t_test(model.method, estimate / error, df))

@@ -28,6 +28,13 @@ def welch_t(sample: Sample) -> Findings:
     return Findings({tuple(sample.factors): Finding.of_two_levels(difference)})
 
 
+def cohens_d(sample: Sample) -> float:
+    """Of two groups that `welch_t` can compare: Hedges g without its correction."""
+    earlier, later = level_scores(sample)
+    pooled = (len(earlier) * earlier.var() + len(later) * later.var()) / (sample.n - 2)
+    return float((later.mean() - earlier.mean()) / math.sqrt(pooled))
+
+
 def welch_anova(sample: Sample) -> Findings:
     """F = Σ w (mean - weighted mean)² / ((k - 1)(1 + 2(k - 2)h)) on k - 1 and 1 / 3h degrees of freedom.
 

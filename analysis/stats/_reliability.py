@@ -1,12 +1,19 @@
 """Internal consistency of a set of questions."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from ._factor_model import fit_factors
+from ._findings import NotEstimableError
 from ._intervals import TAIL
+from ._reading import complete_rows
 from ._results import Interval, NotEstimable, Reliability
 from ._scales import Floats, is_constant, is_negligible, is_valid
+
+_WRONG_WAY = -0.1
 
 
 def reliability(answers: pd.DataFrame) -> Reliability | NotEstimable:
@@ -16,27 +23,92 @@ def reliability(answers: pd.DataFrame) -> Reliability | NotEstimable:
     Feldt's limits are 1 - (1 - alpha) F(n - 1, (n - 1)(k - 1)). Only people who answered every question
     count. Alpha can be negative. A question without variance still counts in k; its item-rest
     correlation is None.
+
+    Omega is (Σλ)² / ((Σλ)² + Σθ), from the loadings and residual variances of a one-factor model.
     """
-    scores = answers.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
-    scores = scores[is_valid(scores, "number").all(axis=1)]
+    scores = complete_rows(answers)
     n, k = scores.shape
     if k < 2:
         return NotEstimable("there are fewer than two questions")
     if n < 3:
         return NotEstimable("fewer than three people answered every question")
-    total = scores.sum(axis=1)
-    if is_negligible(total.std(), scores):
+    if is_negligible(scores.sum(axis=1).std(), scores):
         return NotEstimable("everyone has the same total score")
-    alpha = min(float(k / (k - 1) * (1 - scores.var(axis=0).sum() / total.var())), 1.0)
+    names, varies = list(map(str, answers.columns)), np.array([not is_constant(own) for own in scores.T])
+    covariance = np.cov(scores, rowvar=False) * np.outer(varies, varies)
+    if (alpha := _alpha(covariance)) is None:
+        return NotEstimable("everyone has the same total score")
     low, high = 1 - (1 - alpha) * stats.f.ppf([1 - TAIL, TAIL], n - 1, (n - 1) * (k - 1))
-    item_rest = {
-        str(name): _correlation(scores[:, column], np.delete(scores, column, axis=1).sum(axis=1))
-        for column, name in enumerate(answers.columns)
-    }
-    return Reliability(n, Interval(alpha, float(low), float(high)), item_rest)
+    given = answers.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+    pairwise = pd.DataFrame(np.where(is_valid(given, "number"), given, np.nan)).cov().to_numpy()
+    correlations = np.corrcoef(scores, rowvar=False) if varies.all() else None
+    return Reliability(
+        n,
+        Interval(alpha, float(low), float(high)),
+        _item_rest(names, covariance),
+        omega=_omega(correlations, scores.std(axis=0)),
+        standardised_alpha=None if correlations is None else _alpha(correlations),
+        alpha_if_dropped={name: _alpha(_without(covariance, at)) for at, name in enumerate(names)},
+        pairwise_alpha=_alpha(pairwise),
+        pairwise_item_rest=_item_rest(names, pairwise),
+        warnings=_keying(names, covariance),
+    )
 
 
-def _correlation(first: Floats, second: Floats) -> float | None:
-    if is_constant(first) or is_constant(second):
+def _without(covariance: Floats, place: int) -> Floats:
+    return np.delete(np.delete(covariance, place, axis=0), place, axis=1)
+
+
+def _has_variance(covariance: Floats) -> bool:
+    """Whether the sum of these questions has."""
+    return bool(covariance.sum() > 1e-12 * np.trace(covariance) > 1e-100)
+
+
+def _alpha(covariance: Floats) -> float | None:
+    k = len(covariance)
+    if k < 2 or not _has_variance(covariance):
         return None
-    return float(np.corrcoef(first, second)[0, 1])
+    return min(float(k / (k - 1) * (1 - np.trace(covariance) / covariance.sum())), 1.0)
+
+
+def _item_rest(names: list[str], covariance: Floats) -> dict[str, float | None]:
+    found: dict[str, float | None] = dict.fromkeys(names)
+    for at, name in enumerate(names):
+        own, rest = covariance[at, at], _without(covariance, at)
+        if own > 1e-100 and _has_variance(rest):
+            found[name] = float(
+                np.clip((covariance[at].sum() - own) / math.sqrt(own) / math.sqrt(rest.sum()), -1, 1)
+            )
+    return found
+
+
+def _omega(correlations: Floats | None, sds: Floats) -> float | NotEstimable:
+    if correlations is None:
+        return NotEstimable("everyone gave the same answer to one question")
+    if len(sds) < 3:
+        return NotEstimable("it needs three questions")
+    try:
+        fit = fit_factors(correlations, np.zeros(len(sds), dtype=np.intp))
+    except NotEstimableError as error:
+        return NotEstimable(str(error))
+    if fit.residuals.min() < -1e-6:
+        return NotEstimable("the one-factor model has a negative variance")
+    common = (fit.loadings @ sds) ** 2
+    return float(common / (common + fit.residuals @ sds**2))
+
+
+def _keying(names: list[str], covariance: Floats) -> list[str]:
+    """Turn the worst question round until none opposes the rest, as one wrong key taints others."""
+    signs = np.ones(len(names))
+    for _ in names:
+        found = [value or 0.0 for value in _item_rest(names, covariance * np.outer(signs, signs)).values()]
+        if min(found) >= _WRONG_WAY:
+            break
+        signs[np.argmin(found)] *= -1
+    fewer = signs if signs.sum() >= 0 else -signs
+    return [
+        f"The question {name} looks wrongly keyed: its answers run against the others'. Check whether it is "
+        "reversed as it should be."
+        for name, sign in zip(names, fewer, strict=True)
+        if sign < 0
+    ]

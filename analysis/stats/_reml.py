@@ -1,205 +1,202 @@
-"""Profiled REML for a free mean in every cell and variance components within people.
+"""Profiled REML with random effects for people, and optionally an intercept for items crossed with them.
 
-One person's values have covariance V = Σ θ G, where each G marks the conditions that share a random
-effect and the last G is the identity. People in one group who lack the same conditions share V, so the
-work grows with the number of such patterns and not with the number of people. With W = V⁻¹ (zero at
-missing conditions), a group's means have covariance C = (Σ W)⁻¹.
+The covariance is σ²V, with V = I + ZΛΛ'Z' + τ²KK' for people's columns Z and items' columns K. Each person's
+block is small, so people are eliminated first, in time that grows with their number; items then need one
+dense matrix. Λ is linear in the parameters θ, and τ is the last of them.
 
-statsmodels' MixedLM is no substitute: it has no Satterthwaite degrees of freedom.
+statsmodels' MixedLM is no substitute: it has no Satterthwaite df, and can misfit crossed effects.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
+from scipy import linalg, optimize, sparse
 
 from ._findings import NotEstimableError
-from ._sample import Indices
-from ._scales import Floats
+from ._fits import require_room
+from ._scales import Floats, Indices
 
-_LARGEST_LOG_RATIO = 21.0  # a variance a billion times the residual's
+_LARGEST = 11.0  # of asinh θ: a variance a billion times the residual's
+_ZERO = 1e-4
+_STEP = 1e-4
+_FEW_ROWS = 300
 _NO_CONVERGENCE = "the mixed model did not converge"
 
 
 @dataclass(frozen=True)
 class RemlFit:
-    means: Floats  # group, condition
-    covariances: Floats  # group, condition, condition
-    person_covariance: Floats
+    estimates: Floats
+    covariance: Floats
+    person_covariance: Floats  # of the random effects
+    item_variance: float
+    residual_variance: float
     singular: bool
-    slopes: Floats  # dC/dθ for each θ above zero
-    parameter_covariance: Floats  # of those θ
+    slopes: Floats  # of `covariance`, in uncorrelated parameters of variance 1
 
     def satterthwaite_df(self, weights: Floats) -> float:
-        """2 v² / var(v) for the variance v of a weighted sum of the means, by the delta method."""
-        blocks = weights.reshape(self.means.shape)
-        variance = np.einsum("gi,gij,gj->", blocks, self.covariances, blocks)
-        gradient = np.einsum("gi,agij,gj->a", blocks, self.slopes, blocks)
-        return float(2 * variance**2 / (gradient @ self.parameter_covariance @ gradient))
+        """2 v² / var(v) for the variance v of a weighted sum of the estimates, by the delta method."""
+        return float(
+            2 * (weights @ self.covariance @ weights) ** 2 / ((self.slopes @ weights @ weights) ** 2).sum()
+        )
 
 
 @dataclass(frozen=True)
-class _Patterns:
-    """Sufficient statistics, one entry for each group and set of observed conditions."""
+class _Point:
+    """Generalised least squares at one θ. The slopes are in asinh θ."""
 
-    groups: Indices
-    counts: Floats
-    masks: Floats  # 1 where both conditions are observed
-    means: Floats
-    scatter: Floats  # around `means`
+    estimates: Floats
+    inverse: Floats  # of X'WX, for W = V⁻¹
+    rss: float
+    log_determinants: float  # of V and X'WX
+    rss_slopes: Floats
+    determinant_slopes: Floats
 
-    @classmethod
-    def of(cls, values: Floats, groups: Indices) -> "_Patterns":
-        keys = np.column_stack([groups, ~np.isnan(values)])
-        keys, members, counts = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-        blocks = np.split(np.nan_to_num(values)[np.argsort(members.ravel())], np.cumsum(counts)[:-1])
-        means = np.array([block.mean(axis=0) for block in blocks])
-        scatter = [(block - mean).T @ (block - mean) for block, mean in zip(blocks, means, strict=True)]
-        return cls(
-            keys[:, 0], counts.astype(float), _outer(keys[:, 1:].astype(float)), means, np.array(scatter)
+
+class _Problem:
+    def __init__(
+        self, x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: Indices | None
+    ) -> None:
+        data, (rows, width), n = np.column_stack([x, y]), z.shape, people.max() + 1
+        require_room(n * width * max(width, data.shape[1]))
+        places = (people[:, None] * width + np.arange(width)).ravel()
+        zt = sparse.csc_array((z.ravel(), places, np.arange(rows + 1) * width), shape=(n * width, rows))
+        self.basis, self.df, self.rows = basis, rows - x.shape[1], rows
+        self.cross = data.T @ data
+        self.zz, self.zd = (zt @ z).reshape(n, width, width), (zt @ data).reshape(n, width, -1)
+        self.has_items = items is not None
+        if items is not None:
+            k = sparse.csr_array((np.ones(rows), items, np.arange(rows + 1)))
+            self.zk, self.kd, self.kk = sparse.csr_array(zt @ k), k.T @ data, np.diag(np.bincount(items))
+
+    def at(self, point: Floats) -> _Point:
+        point = np.clip(point, -_LARGEST, _LARGEST)
+        theta, zz, zd = np.sinh(point), self.zz, self.zd
+        factor, identity = self.factor(theta), np.eye(zz.shape[1])
+        inner = identity + factor.T @ zz @ factor
+        shrink = factor @ np.linalg.inv(inner) @ factor.T
+        log_determinants = np.linalg.slogdet(inner)[1].sum()
+        cross = self.cross - _stacked(zd).T @ _stacked(shrink @ zd)
+        left = identity - zz @ shrink
+        zwz, zwd = (left @ zz).sum(axis=0), left @ zd
+        if self.has_items:
+            tau2, width = theta[-1] ** 2, len(identity)
+            kwk = self.kk - (self.zk.T @ (_block_diagonal(shrink) @ self.zk)).toarray()
+            kd = self.kd - self.zk.T @ _stacked(shrink @ zd)
+            root = linalg.cho_factor(np.eye(len(kwk)) + tau2 * kwk, lower=True)
+            log_determinants += 2 * np.log(np.diag(root[0])).sum()
+            inverse = np.tril(linalg.lapack.dpotri(root[0], lower=True)[0])
+            inverse += np.tril(inverse, -1).T
+            kwd, zwk = inverse @ kd, sparse.csr_array(_block_diagonal(left) @ self.zk)
+            cross = cross - tau2 * kd.T @ kwd
+            zwd = zwd - tau2 * (zwk @ kwd).reshape(zwd.shape)
+            parts = [zwk[each::width] for each in range(width)]
+            zwz = zwz - tau2 * np.array([[(a.T @ b).multiply(inverse).sum() for a in parts] for b in parts])
+        fixed = np.linalg.inv(cross[:-1, :-1])
+        estimates = fixed @ cross[:-1, -1]
+        residual = np.append(-estimates, 1)
+        pulls = zwd @ residual
+        explained = (zwd[..., :-1] @ fixed @ zwd[..., :-1].swapaxes(1, 2)).sum(axis=0)
+        slopes = [
+            2 * (self.basis * (each @ factor)).sum(axis=(1, 2))
+            for each in (-pulls.T @ pulls, zwz - explained)
+        ]
+        if self.has_items:
+            trace = (kwk * inverse).sum() - (kwd[:, :-1] @ fixed * kwd[:, :-1]).sum()
+            own = -((kwd @ residual) ** 2).sum(), trace
+            slopes = [np.append(each, 2 * theta[-1] * value) for each, value in zip(slopes, own, strict=True)]
+        return _Point(
+            estimates,
+            fixed,
+            max(float(residual @ cross @ residual), 1e-300),
+            float(log_determinants + np.linalg.slogdet(cross[:-1, :-1])[1]),
+            *(each * np.cosh(point) for each in slopes),
         )
 
-    @property
-    def residual_df(self) -> float:
-        return float(self.counts @ _trace(self.masks) - (self.groups[-1] + 1) * self.means.shape[1])
+    def factor(self, theta: Floats) -> Floats:
+        return (theta[: len(self.basis), None, None] * self.basis).sum(axis=0)
 
-    def group_sums(self, per_person: Floats) -> Floats:
-        """Add up over the people of each group. The patterns are sorted by group."""
-        weighted = np.einsum("p,p...->p...", self.counts, per_person)
-        return np.add.reduceat(weighted, np.flatnonzero(np.diff(self.groups, prepend=-1)))
+    def objective(self, point: Floats) -> tuple[float, Floats]:
+        """-2 log likelihood at the best σ², for each residual degree of freedom."""
+        found = self.at(point)
+        value = found.log_determinants / self.df + np.log(found.rss)
+        return value, found.determinant_slopes / self.df + found.rss_slopes / found.rss
+
+    def require_residual_variance(self) -> None:
+        """Something must be left after fitting people's effects as fixed, or there is no maximum."""
+        inverse = np.linalg.pinv(self.zz, rcond=1e-10, hermitian=True)
+        cross = self.cross - _stacked(self.zd).T @ _stacked(inverse @ self.zd)
+        sizes, directions = np.linalg.eigh(cross[:-1, :-1])
+        fitted = sizes > 1e-8
+        df = self.rows - round(float((inverse * self.zz).sum())) - fitted.sum()
+        if df < 1:
+            raise NotEstimableError("too few people have values in several conditions")
+        if (cross[-1, -1] - ((directions.T @ cross[:-1, -1])[fitted] ** 2 / sizes[fitted]).sum()) / df < 1e-8:
+            raise NotEstimableError("the differences between conditions are the same for everyone in a group")
 
 
-class _LeastSquares:
-    """Generalised least squares at one covariance V."""
-
-    def __init__(self, patterns: _Patterns, person_covariance: Floats) -> None:
-        self.patterns = patterns
-        # A 1 on the diagonal of a missing condition changes neither the rest of V⁻¹ nor |V|.
-        padded = person_covariance * patterns.masks + np.eye(len(person_covariance)) * (1 - patterns.masks)
-        self.weights = np.linalg.inv(padded) * patterns.masks
-        information = patterns.group_sums(self.weights)
-        self.covariances = np.linalg.inv(information)
-        self.means = _apply(self.covariances, patterns.group_sums(_apply(self.weights, patterns.means)))
-        self.offsets = patterns.means - self.means[patterns.groups]
-        self.scatter = patterns.scatter + patterns.counts[:, None, None] * _outer(self.offsets)
-        self.scale = float((self.weights * self.scatter).sum() / patterns.residual_df)
-        self.log_determinants = float(
-            patterns.counts @ np.linalg.slogdet(padded)[1] + np.linalg.slogdet(information)[1].sum()
+def fit_reml(
+    x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: Indices | None
+) -> RemlFit:
+    """Λ is the sum of θ times each matrix of `basis`. `y` should have a variance near 1."""
+    problem = _Problem(x, y, people, z, basis, items)
+    if problem.df < 2:
+        raise NotEstimableError("there are too few people to estimate how they vary")
+    problem.require_residual_variance()
+    on_diagonal = np.append(np.einsum("kii->k", basis) > 0, [True] * problem.has_items).astype(bool)
+    # Small unbalanced samples can have a second optimum. Searching asinh θ reaches both zero and huge ratios.
+    searches = [
+        optimize.minimize(
+            problem.objective, start * on_diagonal, jac=True, method="BFGS", options={"gtol": 1e-8}
         )
-
-    def profiled_deviance(self) -> float:
-        """log|V| + log|X'WX| + (N - p) log(r'Wr / (N - p)): -2 log likelihood at the best scale of V."""
-        return self.log_determinants + self.patterns.residual_df * float(np.log(self.scale))
-
-    def gradient(self, components: Floats) -> Floats:
-        """tr(PG) - r'WGWr / scale for each G, where P = W - WXCX'W."""
-        counts = self.patterns.counts[:, None, None]
-        explained = counts * self.covariances[self.patterns.groups] + self.scatter / self.scale
-        total = (counts * self.weights - self.weights @ explained @ self.weights).sum(axis=0)
-        return (components * total).sum(axis=(1, 2))
-
-    def curvature(self, components: Floats) -> tuple[Floats, Floats]:
-        """The deviance's Hessian in θ, 2 y'PGPHPy - tr(PGPH) for each G and H, and dC/dθ."""
-        patterns, weights, covariances = self.patterns, self.weights, self.covariances
-        counts = patterns.counts[:, None, None]
-        middle = 2 * weights @ (self.scatter + counts * covariances[patterns.groups]) - counts * np.eye(
-            weights.shape[1]
-        )
-        per_person, sums, pulls = [], [], []
-        for component in components:
-            sandwich = weights @ component @ weights
-            per_person.append((components * (middle @ sandwich).sum(axis=0)).sum(axis=(1, 2)))
-            sums.append(patterns.group_sums(sandwich))
-            pulls.append(patterns.group_sums(_apply(sandwich, self.offsets)))
-        slopes = covariances @ np.array(sums) @ covariances
-        hessian = (
-            np.array(per_person)
-            - np.einsum("agij,bgij->ab", slopes, np.array(sums))
-            - 2 * np.einsum("agi,gij,bgj->ab", np.array(pulls), covariances, np.array(pulls))
-        )
-        return (hessian + hessian.T) / 2, slopes
-
-
-def fit_reml(values: Floats, groups: Indices, components: Floats) -> RemlFit:
-    """Fit people (rows, NaN where missing) with one random effect per matrix in `components`.
-
-    The values should have a variance near 1, and no cell may be empty. A variance estimated at zero is
-    treated as known, which gives lmerTest's degrees of freedom for a singular fit.
-    """
-    patterns = _Patterns.of(values, groups)
-    _require_residual_variance(patterns, components)
-    every = np.concatenate([components, [np.eye(values.shape[1])]])
-    ratios = np.append(_best_ratios(patterns, components), 1.0)
-    variances = ratios * _LeastSquares(patterns, np.tensordot(ratios, every, 1)).scale
-    person_covariance = np.tensordot(variances, every, 1)
-    solution = _LeastSquares(patterns, person_covariance)
-
-    free = variances > 0
-    hessian, slopes = solution.curvature(every[free])
-    # The variances can be orders of magnitude apart, so judge and invert the Hessian at a unit diagonal.
-    if np.diag(hessian).min() <= 0:
+        for start in ((0.4, 2.0) if len(y) < _FEW_ROWS else (0.7,))
+    ]
+    point = min(searches, key=lambda search: search.fun).x
+    point = np.where(np.abs(point) < _ZERO, 0.0, point)
+    if not np.abs(point).max() < _LARGEST:
         raise NotEstimableError(_NO_CONVERGENCE)
-    units = _outer(np.diag(hessian) ** -0.5)
-    if np.linalg.eigvalsh(hessian * units).min() < 1e-8:
-        raise NotEstimableError("the data cannot tell the mixed model's variances apart")
-    parameter_covariance = 2 * np.linalg.inv(hessian * units) * units
+    best, theta = problem.at(point), np.sinh(point)
+    scale, factor = best.rss / problem.df, problem.factor(theta)
     return RemlFit(
-        solution.means, solution.covariances, person_covariance, not free.all(), slopes, parameter_covariance
+        best.estimates,
+        scale * best.inverse,
+        scale * factor @ factor.T,
+        float(scale * theta[-1] ** 2 * problem.has_items),
+        scale,
+        not theta[on_diagonal].all(),
+        _whitened_slopes(problem, point, best),
     )
 
 
-def _best_ratios(patterns: _Patterns, components: Floats) -> Floats:
-    """Each variance over the residual's. Searching log(1 + ratio) reaches both zero and huge ratios."""
-    identity = np.eye(components.shape[1])
+def _whitened_slopes(problem: _Problem, point: Floats, best: _Point) -> Floats:
+    """The parameters are asinh θ and log σ², whose covariance is twice the deviance's inverse Hessian.
 
-    def objective(point: Floats) -> tuple[float, Floats]:
-        solution = _LeastSquares(patterns, identity + np.tensordot(np.expm1(point), components, 1))
-        gradient = solution.gradient(components) * np.exp(point)
-        return solution.profiled_deviance() / patterns.residual_df, gradient / patterns.residual_df
+    Nothing changes with a θ at zero, so it counts as known, which gives lmerTest's df for a singular fit.
+    """
+    scale, k = best.rss / problem.df, len(point)
 
-    # Small unbalanced samples can have a second optimum, so start from both ends.
-    searches = [
-        optimize.minimize(
-            objective,
-            np.full(len(components), start),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[(0, _LARGEST_LOG_RATIO)] * len(components),
-            options={"ftol": 1e-14, "gtol": 1e-9},
-        )
-        for start in (0.1, 3.0)
-    ]
-    best = min(searches, key=lambda search: search.fun)
-    point = np.where(best.x < 1e-7, 0.0, best.x)
-    # The optimiser's own verdict fails on rounding at the optimum, so judge by the gradient.
-    if np.where(point > 0, np.abs(best.jac), -best.jac).max() > 1e-4:
+    def gradient(found: _Point) -> Floats:
+        return found.determinant_slopes + found.rss_slopes / scale
+
+    hessian, slopes = np.full((k + 1, k + 1), float(problem.df)), [scale * best.inverse] * (k + 1)
+    hessian[k, :k] = hessian[:k, k] = -best.rss_slopes / scale
+    for place, step in enumerate(_STEP * np.eye(k)):
+        above, below = problem.at(point + step), problem.at(point - step)
+        hessian[place, :k] = (gradient(above) - gradient(below)) / (2 * _STEP)
+        slopes[place] = scale * (above.inverse - below.inverse) / (2 * _STEP)
+    sizes, directions = np.linalg.eigh((hessian + hessian.T) / 2)
+    turned, known = np.tensordot(directions.T, slopes, 1), sizes > 1e-7 * problem.df
+    # The optimiser's own verdict fails on rounding at the optimum, so judge by what a Newton step would gain.
+    gain = ((directions[:k, known].T @ gradient(best)) ** 2 / sizes[known]).sum()
+    if gain > 1e-4 or sizes.min() < -1e-3 * problem.df:
         raise NotEstimableError(_NO_CONVERGENCE)
-    return np.expm1(point)
+    if np.abs(turned[~known]).max(initial=0) > 1e-3 * np.abs(slopes[k]).max():
+        raise NotEstimableError("the data cannot tell the mixed model's variances apart")
+    return turned[known] * np.sqrt(2 / sizes[known])[:, None, None]
 
 
-def _require_residual_variance(patterns: _Patterns, components: Floats) -> None:
-    """Something must be left after fitting the random effects as fixed, or the likelihood has no maximum."""
-    shared = components.sum(axis=0) * patterns.masks
-    identity = np.eye(components.shape[1])
-    leftover = identity * patterns.masks - shared @ np.linalg.pinv(shared, rcond=1e-10, hermitian=True)
-    sizes, directions = np.linalg.eigh(patterns.group_sums(leftover))
-    fitted = sizes > 1e-8
-    df = round(float(patterns.counts @ _trace(leftover))) - fitted.sum()
-    if df < 1:
-        raise NotEstimableError("too few people have values in several conditions")
-    totals = _apply(directions.swapaxes(1, 2), patterns.group_sums(_apply(leftover, patterns.means)))
-    scatter = patterns.scatter + patterns.counts[:, None, None] * _outer(patterns.means)
-    if ((leftover * scatter).sum() - (totals[fitted] ** 2 / sizes[fitted]).sum()) / df < 1e-8:
-        raise NotEstimableError("the differences between conditions are the same for everyone in a group")
+def _stacked(blocks: Floats) -> Floats:
+    return blocks.reshape(-1, blocks.shape[-1])
 
 
-def _apply(matrices: Floats, vectors: Floats) -> Floats:
-    return np.einsum("pij,pj->pi", matrices, vectors)
-
-
-def _outer(vectors: Floats) -> Floats:
-    return vectors[..., :, None] * vectors[..., None, :]
-
-
-def _trace(matrices: Floats) -> Floats:
-    return np.einsum("pii->p", matrices)
+def _block_diagonal(blocks: Floats) -> sparse.csr_array:
+    return sparse.bsr_array((blocks, np.arange(len(blocks)), np.arange(len(blocks) + 1))).tocsr()

@@ -1,9 +1,11 @@
 """Result types. They hold plain Python values and every float is finite, so they always fit in JSON."""
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["number", "binary", "time"]
+Kind = Literal["number", "binary", "ordinal", "time"]
+Scale = Literal["difference", "ratio", "odds ratio", "hazard ratio"]
 
 
 @dataclass(frozen=True)
@@ -66,20 +68,60 @@ class Test:
 
 
 @dataclass(frozen=True)
+class Equivalence:
+    """Two one-sided t tests that a difference lies within ±`bound`, or a ratio between 1/`bound` and `bound`.
+
+    `p` is the larger of the two. It is below .05 exactly when the 90% limits lie inside the bounds.
+    """
+
+    bound: float
+    estimate: float
+    low90: float
+    high90: float
+    df: float
+    p_lower: float
+    p_upper: float
+    p: float
+
+
+@dataclass(frozen=True)
 class Contrast:
-    """The later level minus the earlier, or for times the later over the earlier.
+    """The later level minus the earlier, or on a scale of ratios the later over the earlier.
 
     `n` counts the people with a value at either level. `p_holm` corrects for all pairs of the factor.
     """
 
     earlier: str
     later: str
-    scale: Literal["difference", "ratio"]
+    scale: Scale
     interval: Interval
     effect_size: EffectSize | None
     n: int
     p: float
     p_holm: float
+    test: Test | None = None
+    equivalence: Equivalence | NotEstimable | None = None
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A planned contrast: a weight for some levels of one factor. The weights add up to zero."""
+
+    name: str
+    factor: str
+    weights: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Planned:
+    """The weighted sum of a planned contrast. Its p is not corrected."""
+
+    contrast: Weights
+    n: int
+    test: Test | NotEstimable
+    scale: Scale = "difference"
+    interval: Interval | None = None
+    effect_size: EffectSize | None = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +136,62 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class Check:
+    """A test beside the main one: of `factors` by another method, or of a covariate or the period."""
+
+    factors: list[str]
+    method: str
+    test: Test | NotEstimable
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    """On the model's own scale: logs of times, of odds and of hazards."""
+
+    name: str
+    interval: Interval
+    se: float
+    test: Test
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted model: each level against the first, then each covariate and period."""
+
+    method: str
+    n: int
+    observations: int
+    coefficients: list[Coefficient]
+    variances: dict[str, float] = field(default_factory=dict)
+    figures: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Survival:
+    """A Kaplan-Meier curve: the share that has not finished, from each of `times` on, with Greenwood's error.
+
+    The median and its log-log limits are None where they are not reached.
+    """
+
+    levels: dict[str, str]
+    n: int
+    events: int
+    median: float | None
+    median_low: float | None
+    median_high: float | None
+    last_time: float
+    times: list[float]
+    shares: list[float]
+    errors: list[float]
+
+    def at(self, time: float) -> tuple[float, float]:
+        """The share and its standard error."""
+        place = bisect_right(self.times, time)
+        return (self.shares[place - 1], self.errors[place - 1]) if place else (1.0, 0.0)
+
+
+@dataclass(frozen=True)
 class Comparison:
     """One outcome across a design. `reason` says why the design calls for `method`."""
 
@@ -105,12 +203,26 @@ class Comparison:
     cells: list[Cell]
     effects: list[Effect]
     warnings: list[str]
+    planned: list[Planned] = field(default_factory=list)
+    adjustments: list[Check] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    models: list[Model] = field(default_factory=list)
+    survival: list[Survival] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Reliability:
-    """Cronbach's alpha, and each question's correlation with the sum of the others."""
+    """Cronbach's alpha, and each question's correlation with the sum of the others.
+
+    The `pairwise` figures use every answer; the rest use the `n` people who answered everything.
+    """
 
     n: int
     alpha: Interval
     item_rest: dict[str, float | None]
+    omega: float | NotEstimable | None = None
+    standardised_alpha: float | None = None
+    alpha_if_dropped: dict[str, float | None] = field(default_factory=dict)
+    pairwise_alpha: float | None = None
+    pairwise_item_rest: dict[str, float | None] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)

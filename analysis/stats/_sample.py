@@ -1,20 +1,61 @@
-"""From a long table to one value per participant and condition."""
+"""One value per participant and condition, with the rows that it came from."""
 
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from . import _scales
-from ._results import Kind
-from ._scales import Floats
+from ._scales import Floats, Indices
 
 Factors = dict[str, list[str]]
-Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """A covariate or the period, as centred columns of a design matrix."""
+
+    labels: list[str]
+    columns: Floats
+    is_period: bool = False
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Observations on the analysis scale, each with its row and column in `Sample.values`."""
+
+    people: Indices
+    conditions: Indices
+    values: Floats
+    adjustments: dict[str, Adjustment] = field(default_factory=dict)
+    items: Indices | None = None
+    finished: NDArray[np.bool_] | None = None
+    weights: Floats | None = None
+
+    @property
+    def has_period(self) -> bool:
+        return any(each.is_period for each in self.adjustments.values())
+
+    def averaged(self) -> "Rows":
+        """One row for each person and condition."""
+        keys = self.people * (self.conditions.max(initial=0) + 1) + self.conditions
+        _, first, places, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+
+        def mean(column: Floats) -> Floats:
+            return np.bincount(places, column, len(first)) / counts
+
+        return Rows(
+            self.people[first],
+            self.conditions[first],
+            mean(self.values),
+            {
+                name: replace(each, columns=np.column_stack([mean(column) for column in each.columns.T]))
+                for name, each in self.adjustments.items()
+            },
+            weights=None if self.weights is None else mean(self.weights),
+        )
 
 
 @dataclass(frozen=True)
@@ -29,6 +70,7 @@ class Sample:
     within: Factors
     groups: Indices
     values: Floats
+    rows: Rows
 
     @property
     def factors(self) -> Factors:
@@ -40,11 +82,20 @@ class Sample:
 
     @property
     def group_count(self) -> int:
-        return _size(self.between)
+        return size_of(self.between)
 
     @property
     def observed(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values)
+
+    @property
+    def has_trials(self) -> bool:
+        """Whether anyone has several rows in one condition."""
+        return len(self.rows.values) > self.observed.sum()
+
+    @property
+    def is_one_row_each(self) -> bool:
+        return not self.within and len(self.rows.values) == self.n
 
     def by_group(self) -> list[Floats]:
         return [self.values[self.groups == group] for group in range(self.group_count)]
@@ -75,70 +126,19 @@ class Sample:
             for factor, levels in self.factors.items()
         }
         new_groups = np.cumsum(_matches(self.between, kept)) - 1
+        new_conditions = np.cumsum(_matches(self.within, kept)) - 1
         return Sample(
             between={factor: kept[factor] for factor in self.between if len(kept[factor]) > 1},
             within={factor: kept[factor] for factor in self.within if len(kept[factor]) > 1},
             groups=new_groups[self.groups],
             values=self.values[:, _matches(self.within, kept)],
+            rows=replace(self.rows, conditions=new_conditions[self.rows.conditions]),
         )
 
 
 def cross(factors: Factors) -> list[dict[str, str]]:
     """Every combination of levels, the last factor changing fastest."""
     return [dict(zip(factors, levels, strict=True)) for levels in itertools.product(*factors.values())]
-
-
-def read_sample(
-    table: pd.DataFrame, kind: Kind, between: Factors, within: Factors
-) -> tuple[Sample, list[str]]:
-    """The sample, and a warning for each sort of row that had a value but could not be used."""
-    _check_design(table, between, within)
-    values = table["value"].astype("Float64").to_numpy(dtype=float, na_value=np.nan)
-    people = pd.factorize(table["participant"])[0]
-    groups, columns = _positions(table, between), _positions(table, within)
-
-    keep, warnings = ~np.isnan(values), []
-
-    def leave_out(faulty: NDArray[np.bool_], why: str) -> None:
-        if count := int((keep & faulty).sum()):
-            warnings.append(f"{count} {'value was' if count == 1 else 'values were'} left out: {why}.")
-        keep[faulty] = False
-
-    leave_out(~_scales.is_valid(values, kind), f"not {_scales.VALID_VALUES[kind]}")
-    leave_out(people < 0, "no participant")
-    leave_out((groups < 0) | (columns < 0), "not in any condition of the design")
-    groups_joined = pd.Series(groups[keep]).groupby(people[keep]).nunique()
-    leave_out(np.isin(people, groups_joined.index[groups_joined > 1]), "the participant is in several groups")
-
-    _, first_rows, rows = np.unique(people[keep], return_index=True, return_inverse=True)
-    totals = np.zeros((len(first_rows), _size(within)))
-    counts = np.zeros_like(totals)
-    np.add.at(totals, (rows, columns[keep]), _scales.to_analysis_scale(values[keep], kind))
-    np.add.at(counts, (rows, columns[keep]), 1)
-    means = np.divide(totals, counts, out=np.full_like(totals, np.nan), where=counts > 0)
-    return Sample(between, within, groups[keep][first_rows], means), warnings
-
-
-def _check_design(table: pd.DataFrame, between: Factors, within: Factors) -> None:
-    columns = ["participant", "value", *between, *within]
-    for column in columns:
-        if columns.count(column) > 1:
-            raise ValueError(f"the column {column!r} has two roles in the design")
-        if column not in table.columns:
-            raise ValueError(f"the table has no column {column!r}")
-    for factor, levels in (between | within).items():
-        if len(set(levels)) < len(levels):
-            raise ValueError(f"the factor {factor!r} lists a level twice")
-
-
-def _positions(table: pd.DataFrame, factors: Factors) -> Indices:
-    """Each row's place in the cross of the factors, or -1 where it has a level that is not listed."""
-    positions = np.zeros(len(table), dtype=np.intp)
-    for factor, levels in factors.items():
-        codes = pd.Index(levels, dtype=object).get_indexer(table[factor].astype(str).astype(object))
-        known = (positions >= 0) & (codes >= 0) & table[factor].notna().to_numpy()
-        positions = np.where(known, positions * len(levels) + codes, -1)
-    return positions
 
 
 def _matches(factors: Factors, wanted: Mapping[str, Sequence[str]]) -> NDArray[np.bool_]:
@@ -149,5 +149,5 @@ def _matches(factors: Factors, wanted: Mapping[str, Sequence[str]]) -> NDArray[n
     return matches
 
 
-def _size(factors: Factors) -> int:
+def size_of(factors: Factors) -> int:
     return math.prod(len(levels) for levels in factors.values())

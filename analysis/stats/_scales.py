@@ -6,9 +6,10 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from ._results import Interval, Kind
+from ._results import Interval, Kind, Scale
 
 Floats = NDArray[np.floating]
+Indices = NDArray[np.intp]
 
 # Fourth powers of anything between these bounds still fit in a float.
 _SMALLEST, _LARGEST = 1e-50, 1e50
@@ -18,6 +19,7 @@ _ROUNDING = 1e-12
 VALID_VALUES: dict[Kind, str] = {
     "number": "a finite number",
     "binary": "between 0 and 1",
+    "ordinal": "a finite number",
     "time": "a finite time above zero",
 }
 
@@ -26,7 +28,7 @@ def is_valid(values: Floats, kind: Kind) -> NDArray[np.bool_]:
     """Which values an outcome of this kind can take. NaN is never one."""
     if kind not in get_args(Kind):
         raise ValueError(f"kind must be one of {', '.join(get_args(Kind))}, not {kind!r}")
-    low, high = {"number": (-_LARGEST, _LARGEST), "binary": (0, 1), "time": (_SMALLEST, _LARGEST)}[kind]
+    low, high = {"binary": (0, 1), "time": (_SMALLEST, _LARGEST)}.get(kind, (-_LARGEST, _LARGEST))
     return (values >= low) & (values <= high)
 
 
@@ -51,6 +53,13 @@ def clipped(interval: Interval, low: float, high: float) -> Interval:
     if interval.low is None or interval.high is None:
         return Interval(estimate, None, None)
     return Interval(estimate, min(max(interval.low, low), high), min(max(interval.high, low), high))
+
+
+def reported(difference: Interval, scale: Scale, kind: Kind) -> tuple[Scale, Interval]:
+    """A difference on a model's scale, as a reader gets it."""
+    if scale != "difference" or kind == "time":
+        return "ratio" if scale == "difference" else scale, exponentiated(difference)
+    return scale, clipped(difference, -1.0, 1.0) if kind == "binary" else difference
 
 
 def is_zero_or_one(values: Floats) -> bool:

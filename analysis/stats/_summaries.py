@@ -14,7 +14,7 @@ from ._scales import Floats
 def describe(values: Sequence[float], kind: Kind) -> Summary:
     """Summarise one value per person.
 
-    - number: the mean ± t(n - 1) sd / sqrt(n).
+    - number, ordinal: the mean ± t(n - 1) sd / sqrt(n).
     - time: the same on logs, back-transformed to a geometric mean. There is no `sd`.
     - binary: the proportion with a Wilson interval if every value is 0 or 1; otherwise the values are
       rates, and their mean's t interval is cut off at 0 and 1.

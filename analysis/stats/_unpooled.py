@@ -1,8 +1,8 @@
-"""A linear model of people's 0/1 values or rates, for when a cell has no variance and so no log odds.
+"""A linear model in which each group keeps its own covariance. With one factor, its t is Welch's or paired.
 
-Each group keeps its own covariance: pooling a large group at 100% with a small one at 50% would hide
-most of the small one's error. A constant cell borrows the pooled variance, because a few people who all
-succeeded do not make their cell certain.
+It also serves for rates where a cell has no variance and so no log odds: pooling a large group at 100% with a
+small one at 50% would hide most of the small one's error. A constant cell borrows the pooled variance,
+because a few people who all succeeded do not make their cell certain.
 """
 
 import math
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import block_diag, orth
 
-from ._effect_sizes import cohens_h
-from ._findings import Difference, Finding, Findings, Pair, Term, f_test, pairs_of, t_test, terms_of
+from ._effect_sizes import cohens_h, standardiser
+from ._findings import Difference, Finding, Findings, Fit, Pair, Term, f_test, pairs_of, t_test, terms_of
 from ._hypotheses import pair_weights, term_weights
 from ._intervals import t_interval
 from ._linear_models import cell_residuals
@@ -21,16 +21,19 @@ from ._sample import Sample
 from ._scales import Floats
 
 LINEAR_PROBABILITY = "Linear probability model (unequal variances)"
+UNPOOLED = "ANOVA-type test (unequal covariances)"
 
-_NO_SPREAD = 1e-9  # in a rate
+_NO_SPREAD = 1e-9  # as a share of the residuals' own
 
 
 @dataclass(frozen=True)
 class _Model:
+    method: str
     sample: Sample
     means: Floats
     covariances: list[Floats]  # of each group's means
     sizes: Floats  # group, condition
+    pooled: Floats  # of one person's values
 
     def spread(self, weights: Floats) -> tuple[Floats, float] | None:
         """The covariance M of the weighted sums, and tr(M)² / Σ tr(M_g²) / (n_g - 1) over the groups.
@@ -39,7 +42,7 @@ class _Model:
         n is that of its smallest cell in use.
         """
         covariance = weights @ block_diag(*self.covariances) @ weights.T
-        if np.trace(covariance) <= _NO_SPREAD * max(own.max() for own in self.covariances) + _NO_SPREAD**2:
+        if np.trace(covariance) <= _NO_SPREAD * max(own.max() for own in self.covariances):
             return None
         blocks = np.split(weights, len(self.sizes), axis=1)
         uncertainty = sum(
@@ -51,32 +54,54 @@ class _Model:
 
 
 def linear_probability(sample: Sample) -> Findings:
+    return unpooled(sample, LINEAR_PROBABILITY)
+
+
+def unpooled(sample: Sample, method: str = UNPOOLED) -> Findings:
+    model = _model(sample, method)
+    return Findings({term: _test_term(model, term) for term in terms_of(sample.factors)})
+
+
+def unpooled_fit(sample: Sample, method: str) -> Fit:
+    model = _model(sample, method)
+    return Fit(
+        method,
+        model.means,
+        block_diag(*model.covariances),
+        lambda weights: (model.spread(weights[None]) or (None, 1.0))[1],
+        standardiser(sample, model.pooled),
+        unit=math.sqrt(model.pooled.max()),
+    )
+
+
+def _model(sample: Sample, method: str) -> _Model:
     residuals = np.nan_to_num(cell_residuals(sample))
     sizes = sample.cell_sizes().astype(float)
     pooled = _pooled_covariance(residuals, sizes)
     covariances = [
         _group_covariance(residuals[sample.groups == g], own, pooled) for g, own in enumerate(sizes)
     ]
-    model = _Model(sample, sample.cell_means().ravel(), covariances, sizes)
-    return Findings({term: _test_term(model, term) for term in terms_of(sample.factors)})
+    return _Model(method, sample, sample.cell_means().ravel(), covariances, sizes, pooled)
 
 
 def _pooled_covariance(residuals: Floats, sizes: Floats) -> Floats:
     """Over the groups. A condition that is constant in all of them takes the variance of all cells."""
     df = (sizes - 1).sum(axis=0)
     scaled = residuals / np.sqrt(np.maximum(df, 1))
-    return scaled.T @ scaled + np.diag(_is_flat(residuals) * (residuals**2).sum() / df.sum())
+    return scaled.T @ scaled + np.diag(
+        _is_flat(residuals, np.abs(residuals).max()) * (residuals**2).sum() / df.sum()
+    )
 
 
 def _group_covariance(residuals: Floats, sizes: Floats, pooled: Floats) -> Floats:
     scaled = residuals / np.sqrt(sizes * np.maximum(sizes - 1, 1))
-    borrowed = _is_flat(residuals) / np.sqrt(sizes)
+    borrowed = _is_flat(residuals, math.sqrt(pooled.max())) / np.sqrt(sizes)
     return scaled.T @ scaled + pooled * np.outer(borrowed, borrowed)
 
 
-def _is_flat(residuals: Floats) -> Floats:
+def _is_flat(residuals: Floats, largest: float) -> Floats:
     """1 for each condition without variance, else 0."""
-    return np.where(np.abs(residuals).max(axis=0) <= _NO_SPREAD, 1.0, 0.0)
+    return np.where(np.abs(residuals).max(axis=0) <= _NO_SPREAD * largest, 1.0, 0.0)
 
 
 def _test_term(model: _Model, term: Term) -> Finding:
@@ -98,10 +123,8 @@ def _test_term(model: _Model, term: Term) -> Finding:
     variance = np.trace(covariance)
     if len(weights) == 1:
         size = differences[0, 1].effect_size if differences else None
-        return Finding(t_test(LINEAR_PROBABILITY, estimates[0] / math.sqrt(variance), df), size, differences)
-    test = f_test(
-        LINEAR_PROBABILITY, (estimates**2).sum() / variance, variance**2 / (covariance**2).sum(), df
-    )
+        return Finding(t_test(model.method, estimates[0] / math.sqrt(variance), df), size, differences)
+    test = f_test(model.method, (estimates**2).sum() / variance, variance**2 / (covariance**2).sum(), df)
     return Finding(test, None, differences)
 
 
@@ -111,5 +134,6 @@ def _difference(model: _Model, factor: str, pair: Pair) -> Difference | None:
         return None
     error, df = math.sqrt(spread[0].item()), spread[1]
     earlier, later = float(model.means[weights < 0].mean()), float(model.means[weights > 0].mean())
-    test = t_test(LINEAR_PROBABILITY, (later - earlier) / error, df)
-    return Difference(t_interval(later - earlier, error, df), cohens_h(earlier, later), test)
+    test = t_test(model.method, (later - earlier) / error, df)
+    size = cohens_h(earlier, later) if model.method == LINEAR_PROBABILITY else None
+    return Difference(t_interval(later - earlier, error, df), size, test)

@@ -1,168 +1,346 @@
-"""Published data sets with R's results, each held to its own tolerance."""
+"""Every value of every reference case, through the public functions."""
 
-import json
-import os
-from fnmatch import fnmatchcase
-from pathlib import Path
+import math
+from dataclasses import asdict
 
-import pandas as pd
 import pytest
 
-from analysis.stats import compare, reliability
-
-REFERENCE_DATA = os.environ.get("STUDYPLATFORM_REFERENCE_DATA")
-pytestmark = pytest.mark.skipif(
-    not REFERENCE_DATA, reason="STUDYPLATFORM_REFERENCE_DATA does not name the folder of reference data"
-)
+from analysis import stats
+from tests.support.oracles import Oracle
 
 
-class Oracle:
-    def __init__(self, name):
-        folder = Path(REFERENCE_DATA) / "oracles" / name
-        self.data = pd.read_csv(folder / "data.csv")
-        expected = json.loads((folder / "expected.json").read_text())
-        self.params, self.values, self.tolerance = (
-            expected[key] for key in ("params", "values", "tolerance")
-        )
-
-    def compare(self, role, kind="number"):
-        return compare(self.data, kind=kind, **{role: {"condition": self.params["levels"]}})
-
-    def check(self, prefix, **got):
-        for name, value in got.items():
-            key = f"{prefix}.{name}" if prefix else name
-            rules = (rule for pattern, rule in self.tolerance["by_key"].items() if fnmatchcase(key, pattern))
-            rule, expected = next(rules, self.tolerance["default"]), self.values[key]
-            assert abs(value - expected) <= rule["abs"] + rule["rel"] * abs(expected), key
-
-    def check_interval(self, prefix, estimate_name, interval):
-        self.check(prefix, **{estimate_name: interval.estimate}, ci_low=interval.low, ci_high=interval.high)
-
-    def check_t_test(self, prefix, effect):
-        self.check(prefix, t=effect.test.statistic, df=effect.test.df1, p=effect.test.p)
-        self.check_interval(prefix, "diff", effect.contrasts[0].interval)
-
-    def check_f_test(self, prefix, test):
-        self.check(prefix, F=test.statistic, df1=test.df1, df2=test.df2, p=test.p)
-
-    def check_cells(self, result):
-        for cell in result.cells:
-            summary = cell.summary
-            self.check(
-                f"desc.{cell.levels['condition']}", n=summary.n, mean=summary.centre.estimate, sd=summary.sd
-            )
-
-    def check_pairs(self, effect):
-        assert len(effect.contrasts) == 6
-        for contrast in effect.contrasts:
-            prefix = f"pairwise.{contrast.later}_vs_{contrast.earlier}"
-            self.check(prefix, p=contrast.p, p_holm=contrast.p_holm)
-            self.check_interval(prefix, "diff", contrast.interval)
-
-    def check_mixed_model(self, effect):
-        self.check_f_test("lmm.omnibus", effect.test)
-        for contrast in effect.contrasts[: len(effect.levels) - 1]:
-            self.check(f"lmm.coef.{contrast.later}", p=contrast.p)
-            self.check_interval(f"lmm.coef.{contrast.later}", "estimate", contrast.interval)
+def compare(oracle, role, kind="number", **more):
+    return stats.compare(oracle.data, kind=kind, **{role: oracle.factor}, **more)
 
 
-@pytest.mark.parametrize("name", ["two_groups", "two_groups_small"])
-def test_two_groups(name):
-    oracle = Oracle(name)
-    result = oracle.compare("between")
-    oracle.check_cells(result)
-    oracle.check_t_test("welch", result.effects[0])
-    oracle.check_interval("hedges_g", "estimate", result.effects[0].effect_size)
+def limits(interval, name="estimate"):
+    return {name: interval.estimate, "ci_low": interval.low, "ci_high": interval.high}
 
 
-def test_more_groups():
-    oracle = Oracle("multi_groups")
-    result = oracle.compare("between")
-    oracle.check_cells(result)
-    oracle.check_f_test("welch_anova", result.effects[0].test)
-    oracle.check_pairs(result.effects[0])
+def t_test(contrast):
+    test = contrast.test
+    return {
+        **limits(contrast.interval, "diff"),
+        "t": test.statistic,
+        "df": test.df1,
+        "p": test.p,
+        "p_holm": contrast.p_holm,
+    }
 
 
-def test_crossed_between_factors():
-    oracle = Oracle("factorial_2x2")
-    result = compare(
-        oracle.data, kind="number", between=dict.fromkeys(["factor_a", "factor_b"], ("low", "high"))
+def f_test(test):
+    return {"F": test.statistic, "df1": test.df1, "df2": test.df2, "p": test.p}
+
+
+def chi2(test):
+    return {"statistic": test.statistic, "df": test.df1, "p": test.p}
+
+
+def coefficient(found):
+    return {**limits(found.interval), "se": found.se, "df": found.test.df1, "p": found.test.p}
+
+
+def by_level(oracle, model):
+    return dict(zip(oracle.params["levels"][1:], map(coefficient, model.coefficients), strict=False))
+
+
+def beside(result, method):
+    return next((check for check in result.checks if check.method.startswith(method)), None)
+
+
+def first_pair(result):
+    return result.effects[0].contrasts[0]
+
+
+def pairs(result):
+    return {f"{each.later}_vs_{each.earlier}": t_test(each) for each in result.effects[0].contrasts}
+
+
+def cells(result):
+    return {
+        cell.levels["condition"]: {
+            **vars(cell.summary),
+            **limits(cell.summary.centre, "mean"),
+            "k": sum(cell.values),
+        }
+        for cell in result.cells
+    }
+
+
+def lmm(oracle, model, test):
+    variances = {"slope" if "slope" in name else name: value for name, value in model.variances.items()}
+    return {"coef": by_level(oracle, model), "omnibus": f_test(test), "var": variances}
+
+
+def main_lmm(oracle, result):
+    return lmm(oracle, result.models[0], result.effects[0].test)
+
+
+def lmm_beside(oracle, result):
+    return lmm(oracle, result.models[0], beside(result, "Linear mixed").test)
+
+
+def intercept_only(oracle, **more):
+    found = stats.mixed_model(oracle.data, within=oracle.factor, slopes=False, **more)
+    return lmm(oracle, found.model, found.tests[0].test)
+
+
+def two_groups(oracle):
+    result = compare(oracle, "between")
+    ranks, exact = beside(result, "Mann"), beside(result, "Exact")
+    return {
+        "desc": cells(result),
+        "welch": t_test(first_pair(result)),
+        "cohen_d": beside(result, "Student").figures["Cohen d"],
+        "hedges_g": limits(result.effects[0].effect_size),
+        "mann_whitney": {
+            "U": ranks.test.statistic,
+            "p_asymptotic": ranks.test.p,
+            "p_exact": exact and exact.test.p,
+            "rank_biserial": ranks.figures["rank-biserial r"],
+        },
+    }
+
+
+def multi_groups(oracle):
+    result = compare(oracle, "between")
+    tests = {"welch_anova": f_test(result.effects[0].test), "kruskal": chi2(beside(result, "Kruskal").test)}
+    return {"desc": cells(result), "pairwise": pairs(result), **tests}
+
+
+def factorial(oracle):
+    names = ["factor_a", "factor_b", "interaction"]
+    result = stats.compare(oracle.data, kind="number", between=dict.fromkeys(names[:2], ("low", "high")))
+    residual = result.models[0].variances["residual"]
+    return {
+        "type3": {
+            name: {
+                **f_test(each.test),
+                "ss": each.test.statistic * residual,
+                "partial_eta2": each.effect_size.estimate,
+            }
+            for name, each in zip(names, result.effects, strict=True)
+        },
+        "df_resid": result.effects[0].test.df2,
+        "type3_hc3": {name: f_test(check.test) for name, check in zip(names, result.checks, strict=True)},
+    }
+
+
+def paired(oracle):
+    result = compare(oracle, "within")
+    ranks, pair = beside(result, "Wilcoxon").test, first_pair(result)
+    wilcoxon = {"V": ranks.statistic, "p_asymptotic": ranks.p, "p_exact": beside(result, "Exact").test.p}
+    return {"n": pair.n, "paired_t": t_test(pair), "d_z": pair.effect_size.estimate, "wilcoxon": wilcoxon}
+
+
+def within_3plus(oracle):
+    result = compare(oracle, "within")
+    friedman = beside(result, "Friedman")
+    return {
+        "friedman": chi2(friedman.test),
+        "kendall_w": friedman.figures["Kendall W"],
+        "rm_anova_gg": f_test(result.effects[0].test),
+        "pairwise": pairs(result),
+        "lmm": lmm_beside(oracle, result),
+    }
+
+
+def within_missing(oracle, read=main_lmm):
+    result = compare(oracle, "within")
+    return {"n_obs": result.models[0].observations, "n_participants": result.n, "lmm": read(oracle, result)}
+
+
+def repeated_trials(oracle):
+    result = compare(oracle, "within")
+    models = {"lmm_slope": lmm_beside(oracle, result), "lmm_intercept": intercept_only(oracle)}
+    return {"means_paired_t": t_test(first_pair(result)), **models}
+
+
+def repeated_trials_between(oracle):
+    result = compare(oracle, "between")
+    return {"means_welch": t_test(first_pair(result)), "lmm": lmm_beside(oracle, result)}
+
+
+def two_proportions(oracle):
+    result = compare(oracle, "between", "binary")
+    return {
+        "wilson": cells(result),
+        "newcombe": limits(first_pair(result).interval, "diff"),
+        "chi2": chi2(beside(result, "Pearson").test),
+        "chi2_yates": chi2(beside(result, "Chi-square with Yates").test),
+        "fisher": {"p": result.effects[0].test.p},
+        "odds_ratio_conditional": limits(result.effects[0].effect_size),
+    }
+
+
+def binary_paired(oracle):
+    result = compare(oracle, "within", "binary")
+    check = beside(result, "McNemar")
+    counts = dict(zip(("only_second", "only_first"), check.figures.values(), strict=True))
+    return {"n": result.n, **counts, "p_exact": result.effects[0].test.p, "chi2_corrected": chi2(check.test)}
+
+
+def binary_repeated(oracle):
+    plain = compare(oracle, "between", "binary").models[-1]
+    other = stats.gee(oracle.data, between=oracle.factor, exchangeable=True, bias_reduced=False).model
+    return {
+        "gee_independence": coefficient(plain.coefficients[0]),
+        "gee_exchangeable": coefficient(other.coefficients[0]),
+    }
+
+
+def ordinal_item(oracle):
+    result = compare(oracle, "between", "ordinal")
+    *thresholds, log_likelihood = result.models[0].figures.values()
+    return {
+        "coef": by_level(oracle, result.models[0]),
+        "threshold": dict(enumerate(thresholds, start=1)),
+        "loglik": log_likelihood,
+        "lr": chi2(beside(result, "Likelihood").test),
+    }
+
+
+def survival(oracle):
+    result = compare(oracle, "between", "time", event="event")
+    return {
+        "km": {
+            curve.levels["condition"]: vars(curve)
+            | dict(zip(("surv_at", "surv_at_se"), curve.at(oracle.params["at"]), strict=True))
+            for curve in result.survival
+        },
+        "logrank": chi2(result.effects[0].test),
+        "cox": coefficient(result.models[0].coefficients[0]),
+    }
+
+
+def tost(oracle):
+    role, bounds = "within" if oracle.params["paired"] else "between", {"condition": oracle.params["bound"]}
+    found = first_pair(compare(oracle, role, equivalence=bounds)).equivalence
+    return {**vars(found), "diff": found.estimate, "ci90_low": found.low90, "ci90_high": found.high90}
+
+
+def keyed(oracle):
+    answers, reverse = oracle.data.drop(columns="participant"), oracle.params.get("reverse", [])
+    return answers.assign(
+        **{key: oracle.params["min"] + oracle.params["max"] - answers[key] for key in reverse}
     )
-    for name, effect in zip(["factor_a", "factor_b", "interaction"], result.effects, strict=True):
-        oracle.check(f"type3.{name}", F=effect.test.statistic, p=effect.test.p)
-        oracle.check(f"type3.{name}", partial_eta2=effect.effect_size.estimate)
-        oracle.check("", df_resid=effect.test.df2)
 
 
-def test_paired():
-    oracle = Oracle("paired")
-    [effect] = oracle.compare("within").effects
-    oracle.check_t_test("paired_t", effect)
-    oracle.check("", n=effect.contrasts[0].n, d_z=effect.effect_size.estimate)
+def reliability(oracle):
+    answers = keyed(oracle)
+    found, score = stats.reliability(answers), stats.describe(answers.mean(axis=1), "number")
+    alpha = {
+        "alpha": found.alpha.estimate,
+        "alpha_feldt_low": found.alpha.low,
+        "alpha_feldt_high": found.alpha.high,
+    }
+    return {
+        "n": len(answers),
+        "n_complete": found.n,
+        "listwise": {
+            **vars(found),
+            **alpha,
+            "alpha_std": found.standardised_alpha,
+            "omega_total": found.omega,
+        },
+        "pairwise": {"alpha": found.pairwise_alpha, "item_rest": found.pairwise_item_rest},
+        "score": {"n": score.n, "mean": score.centre.estimate, "sd": score.sd},
+    }
 
 
-def test_repeated_measures():
-    oracle = Oracle("within_3plus")
-    [effect] = oracle.compare("within").effects
-    oracle.check_f_test("rm_anova_gg", effect.test)
-    oracle.check_pairs(effect)
+def cfa(oracle):
+    found = stats.factor_analysis(keyed(oracle), oracle.params["model"])
+    loadings = [loading for factor in found.factors for loading in factor.loadings]
+    return {
+        "n": found.n,
+        "fit": {**asdict(found.fit), **chi2(found.fit.test), "chi2": found.fit.test.statistic},
+        "loading": {each.question: each.estimate for each in loadings},
+        "loading_se": {each.question: each.se for each in loadings},
+        "loading_std": {each.question: each.standardised for each in loadings},
+        "factor_cor": {f"{pair.first}_{pair.second}": pair.correlation for pair in found.pairs},
+        "ave": {factor.name: factor.ave for factor in found.factors},
+        "cr": {factor.name: factor.composite_reliability for factor in found.factors},
+    }
 
 
-@pytest.mark.parametrize(
-    ("name", "role", "prefix"),
-    [("repeated_trials", "within", "means_paired_t"), ("repeated_trials_between", "between", "means_welch")],
-)
-def test_trials_are_averaged_per_participant(name, role, prefix):
-    oracle = Oracle(name)
-    oracle.check_t_test(prefix, oracle.compare(role).effects[0])
+def mediation(oracle):
+    [found] = stats.mediate(oracle.data, between=oracle.factor, mediators=["mediator"])
+    [path], effect = found.indirect, found.indirect[0].effect
+    paths = {"a": path.a, "b": path.b, "direct": found.direct, "total": found.total}
+    indirect = {
+        "estimate": effect.estimate,
+        "sobel_se": path.sobel_se,
+        "boot_low": effect.low,
+        "boot_high": effect.high,
+    }
+    return {name: coefficient(each) for name, each in paths.items()} | {"indirect": indirect}
 
 
-def test_mixed_model_with_drop_out():
-    oracle = Oracle("within_missing")
-    result = oracle.compare("within")
-    oracle.check("", n_participants=result.n, n_obs=sum(cell.summary.n for cell in result.cells))
-    oracle.check_mixed_model(result.effects[0])
+def ratings(oracle):
+    return oracle.data.pivot(index="item", columns="rater", values="value")
 
 
-@pytest.mark.parametrize("name", ["within_singular", "within_3plus"])
-def test_mixed_model_on_complete_data(name, monkeypatch):
-    # Complete data would go to repeated measures, which leaves these oracles' mixed models out of reach.
-    monkeypatch.setattr("analysis.stats._choice._is_simple", lambda sample: False)
-    oracle = Oracle(name)
-    oracle.check_mixed_model(oracle.compare("within").effects[0])
+def kappa(oracle):
+    found = stats.cohen_kappa(ratings(oracle))
+    weighted = {"kappa_linear": found.linear, "kappa_quadratic": found.quadratic}
+    return {"agreement": found.agreement, "kappa": found.kappa.estimate, "kappa_se": found.se, **weighted}
 
 
-@pytest.mark.parametrize("name", ["binary_between", "binary_zero_cell"])
-def test_two_proportions(name):
-    oracle = Oracle(name)
-    result = oracle.compare("between", "binary")
-    for cell in result.cells:
-        centre = cell.summary.centre
-        prefix = f"wilson.{cell.levels['condition']}"
-        oracle.check(prefix, k=sum(cell.values), n=cell.summary.n, ci_low=centre.low, ci_high=centre.high)
-    [effect] = result.effects
-    oracle.check("fisher", p=effect.test.p)
-    oracle.check_interval("newcombe", "diff", effect.contrasts[0].interval)
-    if name == "binary_zero_cell":
-        assert effect.effect_size.name == "Cohen h"
-    else:
-        oracle.check_interval("odds_ratio_conditional", "estimate", effect.effect_size)
+def krippendorff(oracle):
+    levels = ("nominal", "ordinal", "interval")
+    return {"alpha": {level: stats.krippendorff_alpha(ratings(oracle), level) for level in levels}}
 
 
-def test_paired_proportions():
-    oracle = Oracle("binary_paired")
-    result = oracle.compare("within", "binary")
-    [effect] = result.effects
-    oracle.check("", n=result.n, p_exact=effect.test.p)
-    assert effect.effect_size.estimate == oracle.values["only_second"] / oracle.values["only_first"]
+def power(oracle):
+    found = {}
+    for row in oracle.data.itertuples():
+        test, effect, more = row.test, row.effect, {"alpha": row.alpha}
+        if test.startswith("prop"):
+            test = "arcsine" if test == "prop_arcsine" else "proportions"
+            effect, more["baseline"] = row.p2 - row.p1, row.p1
+        elif test == "anova":
+            more["levels"] = int(row.groups)
+        n, at_n = stats.sample_size(test, effect, row.power, **more), stats.power(test, effect, row.n, **more)
+        found[row.scenario] = {"n_exact": n, "n_required": math.ceil(n), "power_at_n": at_n}
+    return found
 
 
-def test_reliability():
-    oracle = Oracle("reliability")
-    answers, reverse = oracle.data[oracle.params["items"]].copy(), oracle.params["reverse"]
-    answers[reverse] = oracle.params["min"] + oracle.params["max"] - answers[reverse]
-    result = reliability(answers)
-    alpha = result.alpha
-    oracle.check("", n_complete=result.n)
-    oracle.check("listwise", alpha=alpha.estimate, alpha_feldt_low=alpha.low, alpha_feldt_high=alpha.high)
-    oracle.check("listwise.item_rest", **result.item_rest)
+CASES = {
+    "binary_between": two_proportions,
+    "binary_zero_cell": two_proportions,
+    "cfa_likert": cfa,
+    "crossed_items": lambda oracle: {"lmm": intercept_only(oracle, item="item")},
+    "factorial_2x2": factorial,
+    "survival_no_median": survival,
+    "tost_paired": tost,
+    "two_groups_small": two_groups,
+    "within_period": lambda oracle: {"lmm": main_lmm(oracle, compare(oracle, "within", period="period"))},
+    "within_singular": lambda oracle: within_missing(oracle, lmm_beside),
+} | {
+    read.__name__: read
+    for read in (
+        *(
+            binary_paired,
+            binary_repeated,
+            cfa,
+            kappa,
+            krippendorff,
+            mediation,
+            multi_groups,
+            ordinal_item,
+            paired,
+        ),
+        *(power, reliability, repeated_trials, repeated_trials_between, survival, tost, two_groups),
+        *(within_3plus, within_missing),
+    )
+}
+
+
+def test_no_case_is_left_out(reference):
+    assert set(CASES) == {folder.name for folder in (reference / "oracles").iterdir()}
+
+
+@pytest.mark.parametrize("name", sorted(CASES))
+def test_every_value_is_within_its_tolerance(reference, name):
+    oracle = Oracle(reference, name)
+    assert oracle.misses(CASES[name](oracle)) == {}

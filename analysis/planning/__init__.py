@@ -1,0 +1,1 @@
+"""How many testers a study needs, and what they cost."""
