@@ -176,7 +176,7 @@ def _cut_off(rng: Generator, n: int, d: float) -> Reading:
 
 
 def _equivalent(rng: Generator, n: int, d: float) -> Reading:
-    """With no effect planted, the groups differ by exactly the bound, so a finding of equivalence is false."""
+    """With no effect planted, the groups differ by exactly the bound, so equivalence is a false finding."""
     bound = 1.3 * math.sqrt(24 / n)
     return _groups(2, equivalence={"g": bound})(rng, n, 0 if d else bound)
 

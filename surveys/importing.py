@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from core.errors import InputError, sentence_end
 from core.specs import KEY_PATTERN
-from core.tables import Table, identifier, plain
+from core.tables import Table, cells, identifier, plain
 from core.tables.table import NoHeaderError
 from core.text import decode
 from core.uploads import Upload
@@ -28,8 +28,19 @@ _COLUMNS = {
     "options": ["options", "choices", "answers"],
     **{name: [name] for name in ("points", "labels", "hint", "required", "min", "max", "step", "expected")},
 }
-_REVERSED = re.compile(r"\s*[(\[]\s*(r|rev|reversed)\.?\s*[)\]]$", re.IGNORECASE)
-_NUMBERING = re.compile(r"^(\d{1,3}[.)]|[-•*])\s+")
+_MARK = r"[(\[]\s*(?:r|rev|reversed?)\.?\s*[)\]]"
+_REVERSED = re.compile(rf"^{_MARK}\s*|\s*{_MARK}(?=\W*$)", re.IGNORECASE)
+_NUMBERING = re.compile(r"^(?:(?:[Qq]?\d{1,3}[.):]|\(\d{1,3}\)|[-•*·])\s+|\d{1,3}[.)](?=[^\W\d])|\d{1,3}\t)")
+_A_SCALE = re.compile(r"\d+\s*(?:[-–]|to)\s*\d+|.*\|.*")
+_SIGNS = {
+    "-": "minus ",
+    "−": "minus ",
+    "+": " plus ",
+    "<": "under ",
+    ">": "over ",
+    "≤": "up to ",
+    "≥": "from ",
+}
 _TYPES = {
     "singlechoice": "choice",
     "multiplechoice": "multiple",
@@ -68,12 +79,13 @@ def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], 
     try:
         table = Table(*upload, _COLUMNS, optional=list(_COLUMNS)[1:])
     except NoHeaderError:
-        if upload.content.startswith(b"PK") or upload.name.lower().endswith((".csv", ".tsv", ".jsonl")):
+        if upload.content.startswith(b"PK"):
             raise
         text, warning = decode(*upload)
-        if "\t" in text.strip():
+        lines = [line.strip() for line in text.splitlines()]
+        if _is_table([_NUMBERING.sub("", line) for line in lines if line], upload.name):
             raise
-        return list(_statements(text)), [warning] if warning else [], "line"
+        return list(_statements(lines)), [warning] if warning else [], "line"
     used = table.found.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
     warnings = [f"The column(s) {', '.join(unused)} were left out."] * bool(unused)
@@ -84,14 +96,25 @@ def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], 
     )
 
 
-def _statements(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+def _is_table(lines: list[str], name: str) -> bool:
+    """A sentence has a space after its commas, and a table's row has none."""
+    bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
+    split = [bool(re.search(r"\t|[,;][^\s\d]|\D[,;](\d|$)", line)) for line in bare]
+    return (
+        name.lower().endswith(".jsonl") or any("\t" in line for line in bare) or sum(split) > len(lines) / 2
+    )
+
+
+def _statements(lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """One on each line. A line that begins with # names the construct of those below it."""
     construct = ""
-    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
-        if line.startswith("#"):
+    for number, line in enumerate(lines, start=1):
+        if re.fullmatch(r'"(?:[^"]|"")*"', line):  # as a spreadsheet saves one column
+            line = line[1:-1].replace('""', '"')
+        if re.match(r"#(?!\d)", line):
             construct = line.lstrip("# ")
         elif line:
-            yield number, {"text": _NUMBERING.sub("", line), "construct": construct}
+            yield number, {"text": line, "construct": construct}
 
 
 def _parts(cell: str) -> list[str]:
@@ -99,7 +122,8 @@ def _parts(cell: str) -> list[str]:
 
 
 def _key_for(text: str, taken: Any, stem: str) -> str:
-    name = slugify(text).replace("-", "_").strip("_")[:40]
+    spelt = re.sub(r"^[-−](?=\d)|[+<>≤≥]", lambda sign: _SIGNS[sign[0]], text)
+    name = slugify(spelt).replace("-", "_").strip("_")[:40]
     return name if name and name not in taken else f"{stem}_{len(taken) + 1}"
 
 
@@ -117,7 +141,7 @@ def _question(
     names = {plain(name): name for name in QuestionSpec.registry} | _TYPES
     kind = given.get("type", "choice" if "options" in given else "likert")
     given |= {"type": names.get(plain(kind), kind), "key": identifier(given.get("key", usual_key))}
-    text, marks = _REVERSED.subn("", given.get("text", ""))
+    text, marks = _REVERSED.subn("", _NUMBERING.sub("", given.get("text", "")))
     given |= {"text": text} | ({"reversed": True} if marks else {})
     for name in {"reversed", "required"} & given.keys():
         given[name] = _YES.get(str(given[name]).lower(), given[name])
@@ -126,7 +150,15 @@ def _question(
     given |= {name: _parts(given[name]) for name in {"labels", "expected"} & given.keys()}
     if "options" in given:
         given["options"] = _options(given["options"])
+    for name in {"min", "max", "step", "points"} & given.keys():
+        given[name] = given[name] if (value := cells.number(given[name])) is None else value
+    if given.get("reversed") in (True, "true") and "construct" not in given:
+        raise ValueError(
+            "a reversed question needs a construct: a line such as “# Ease” above it, or a column"
+        )
     if title := given.get("construct"):
+        if _A_SCALE.fullmatch(title):
+            raise ValueError(f"{title!r} cannot name a construct; head that column “points” or “labels”")
         known = {each.casefold(): key for key, each in constructs.items()}
         given["construct"] = known.get(title.casefold()) or _key_for(title, constructs, "construct")
         constructs.setdefault(given["construct"], title)

@@ -38,6 +38,7 @@ class Box(NamedTuple):
     label: str
     is_chosen: bool
     has_text: bool = False
+    is_alone: bool = False
 
 
 class QuestionType(Generic[S]):
@@ -158,7 +159,7 @@ class _WithOptions(QuestionType[C]):
     def boxes(self) -> list[Box]:
         sent = self._sent()
         return [
-            Box(each.key, each.text, each.key in sent, each.other) for each in self.options
+            Box(each.key, each.text, each.key in sent, each.other, each.exclusive) for each in self.options
         ] + self.reasons
 
     @property
@@ -302,6 +303,10 @@ class Slider(QuestionType[specs.SliderSpec]):
 
     spec_class = specs.SliderSpec
     template = "surveys/slider.html"
+
+    @property
+    def instruction(self) -> str:
+        return "" if self.error else self._ask()
 
     def _ask(self) -> str:
         spec = self.spec

@@ -34,7 +34,7 @@ _JUDGED = {
 }
 _VERSUS = {
     "sides": "On an A-versus-B scale: the recommenders of list A and list B",
-    "favours": "The one that the value leans to; blank at the middle of the scale",
+    "favours": "The one that the value leans to; blank at the middle of the scale. Only scores are reversed",
     "margin": "How many points it lies from the middle",
 }
 _SHORT_LIST = {

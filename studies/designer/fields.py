@@ -83,7 +83,7 @@ def build(name: str, field: FieldInfo, value: Any, references: References, locat
         offered.setdefault(_Text().show(value), f"{value} (not found)")
         made = _Text(widget=forms.Select(choices=list(offered.items())))
     elif is_list:
-        made = _Lines(widget=forms.Textarea({"rows": 2}))
+        made = _Lines(widget=forms.Textarea({"rows": 6 if marker(field, Paragraphs) else 2}))
         hints.append("One on each line.")
     elif get_origin(field.annotation) is dict:
         made = _Assignments(widget=forms.Textarea({"rows": 2}))

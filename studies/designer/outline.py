@@ -43,7 +43,8 @@ def _fits_a_row(kind: type[Spec]) -> bool:
 
 def row_fields(kind: type[Spec]) -> list[tuple[str, FieldInfo, type[Spec]]]:
     """The lists whose entries are small enough to edit as rows on their parent's page."""
-    return [entry for entry in _lists(kind) if _fits_a_row(entry[2])]
+    small = [entry for entry in _lists(kind) if _fits_a_row(entry[2])]
+    return sorted(small, key=lambda entry: marker(entry[1], Late) is not None)
 
 
 def path_of(location: Location) -> str:

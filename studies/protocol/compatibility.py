@@ -44,10 +44,23 @@ def _meanings(protocol: Protocol) -> Iterator[tuple[Location, str, dict[str, Any
             )
 
 
+def _moved_wording(protocol: Protocol, earlier: Protocol) -> Iterator[Problem]:
+    """Two questions that have exchanged their words, as when an instrument's lines are reordered."""
+    for index, page in enumerate(protocol.with_library().questionnaires):
+        old = earlier.questionnaires_by_key().get(page.key)
+        before, now = ({q.key: q.wording for q in each.questions} if each else {} for each in (old, page))
+        owners = {wording: key for key, wording in before.items()}
+        for key, wording in now.items():
+            if before.get(key, wording) != wording and now.get(owners.get(wording, ""), wording) != wording:
+                message = f"the key {key!r} has the wording that {owners[wording]!r} was published with"
+                yield Problem(("questionnaires", index), f"{message}; data is pooled by key, so use new keys")
+
+
 def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterator[Problem]:
     """Keys that mean one thing here and another in an earlier version or elsewhere in the study."""
     known: dict[tuple[str, str], tuple[Any, str]] = {}
     for version in earlier:
+        yield from _moved_wording(protocol, version)
         for _, name, meaning in _meanings(version):
             known |= {(name, field): (value, "was published") for field, value in meaning.items()}
     for location, name, meaning in _meanings(protocol):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from core.specs import Keyed, Line, Problem
+from core.specs import Keyed, Line, Paragraphs, Problem
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Instrument(Keyed):
     label = "Published instrument"
 
     preset: Literal["sus", "umux_lite", "ueq_s", "nasa_tlx"]
-    wording: list[Line] = Field(
+    wording: Annotated[list[Line], Paragraphs()] = Field(
         [],
         description="The wording that you are licensed to use, in its published order. "
         "UEQ-S: negative | positive. NASA-TLX: question | least workload | most workload.",

@@ -1,5 +1,6 @@
 """The types of question, as a document describes them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -304,6 +305,11 @@ class OptionsSpec(QuestionSpec):
     def in_words(self, value: Any, other: str = "") -> str:
         texts = {option.key: (other if option.other and other else option.text) for option in self.options}
         return ", ".join(str(texts.get(key, key)) for key in (value if isinstance(value, list) else [value]))
+
+    def meaning(self) -> dict[str, Any]:
+        # An option may be reworded, but words that move to another key would be counted under the wrong one.
+        uses = Counter(option.text for option in self.options)
+        return super().meaning() | {f"{o.text!r} as option": o.key for o in self.options if uses[o.text] == 1}
 
     def measure(self, step: str) -> Measure:
         options = tuple((option.key, option.text) for option in self.options)

@@ -66,7 +66,10 @@ class References:
     def offered(self, kind: str, location: Location) -> dict[str, str]:
         """The choices as a form lists them, with labels. An outcome with two names is listed once."""
         if kind == "library entry":
-            return {name: f"{name}: {entry.introduction}" for name, entry in LIBRARY.items()}
+            return {
+                name: f"{name}: {entry.introduction.partition(' The wording is')[0]}"
+                for name, entry in LIBRARY.items()
+            }
         if kind != "outcome":
             return {name: name for name in self.choices(kind, location)}
         names = {measure: name for name, measure in reversed(self.protocol.outcomes().items())}

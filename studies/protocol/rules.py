@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.specs import Line, Number, Pick, Problem, Spec
+from core.specs import Late, Line, Number, Pick, Problem, Spec
 
 
 def as_number(value: Any) -> float | None:
@@ -87,7 +87,7 @@ class ShowRule(AnswerTest):
     """A test of an earlier answer, or of the tester's level of a factor."""
 
     question: Annotated[Line, Pick("question", optional=True)] = ""
-    factor: Annotated[Line, Pick("factor", optional=True)] = Field("", title="Or factor")
+    factor: Annotated[Line, Pick("factor", optional=True), Late()] = Field("", title="Or test this factor")
     one_of: list[Line] = Field([], description="Keys of options or levels.")
     none_of: list[Line] = []
 
@@ -113,7 +113,9 @@ class ShowRule(AnswerTest):
         return f"{self.question or self.factor} {' and '.join(filter(None, tests))}"
 
 
-ShowIf = Annotated[list[ShowRule], Field(title="Show only if", description="All must hold. None for always.")]
+ShowIf = Annotated[
+    list[ShowRule], Field(title="Show only if", description="All must hold. None for always."), Late()
+]
 
 
 class ItemRule(Spec):

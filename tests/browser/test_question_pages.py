@@ -74,6 +74,24 @@ def test_every_type_by_keyboard_at_320_pixels(live_server, films, new_page, chec
     assert Answer.objects.get(question="sources").other_text == "Radio"
 
 
+def test_an_answer_takes_back_those_that_it_rules_out(live_server, films, new_page):
+    page = new_page()
+    page.goto(live_server.url + publish(example("questions")).join_path)
+    page.get_by_label("Yes, I agree").check()
+    page.get_by_role("button", name="Continue").click()
+    ticked, films_seen = page.locator("[name=sources]:checked"), page.locator("[name=films]")
+    page.get_by_label("Friends").check()
+    page.get_by_label("Nowhere").check()
+    expect(ticked).to_have_value("none")
+    page.locator("[name='sources:other']").fill("Radio")
+    expect(ticked).to_have_value("other")
+    films_seen.fill("3")
+    page.get_by_label("I don’t remember").check()
+    expect(films_seen).to_have_value("")
+    films_seen.fill("4")
+    expect(page.get_by_label("I don’t remember")).not_to_be_checked()
+
+
 def test_long_labels_a_matrix_right_to_left_and_a_tap_on_a_slider_s_resting_value(
     live_server, films, new_page, check
 ):

@@ -59,7 +59,7 @@ def design_a_study(page, check):
     add(page, "factors", "factor", Key="algorithm", Design="between", rows=levels)
     add(page, "questionnaires", "questionnaire", Key="about")
     add(page, "questionnaires/0/questions", "question", "Number", Key="age", Text="Your age")
-    entry = f"trust: {LIBRARY['trust'].introduction}"
+    entry = f"trust: {LIBRARY['trust'].constructs[0].definition}"
     add(page, "questionnaires", "questionnaire", Key="opinion", **{entry: True})
     add(page, "questionnaires/1/questions", "question", "Long text", Key="comment", Text="Any remarks?")
     add(page, "steps", "step", "Survey", Key="screener", Questionnaire="about", Screener=True)

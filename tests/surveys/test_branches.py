@@ -2,6 +2,7 @@
 
 import pytest
 
+from core.errors import InputError
 from studies import flow, publishing
 from studies.models import Impression
 from studies.protocol import wording
@@ -142,3 +143,20 @@ def test_a_list_may_have_hundreds_of_options():
     options = [{"key": f"town_{number}", "text": f"Town {number}"} for number in range(400)]
     study([CONSENT, survey("q")], {"q": [question("town", "dropdown", options=options)]})
     assert Visitor().submit().submit(town="town_399").outcome == "completed"
+
+
+@pytest.mark.parametrize("part", ["options", "questions"])
+def test_words_cannot_move_to_another_key_between_versions(part):
+    def version(first, second):
+        both = [{"key": "a", "text": first}, {"key": "b", "text": second}]
+        own = (
+            [question("pick", "choice", options=both)]
+            if part == "options"
+            else [question(**each) for each in both]
+        )
+        return study([CONSENT, survey("q")], {"q": own})
+
+    version("Apple", "Banana")
+    assert version("Apples", "Banana").version.number == 2
+    with pytest.raises(InputError, match="data is pooled by key"):
+        version("Banana", "Apples")

@@ -34,6 +34,29 @@ def test_pasted_lines():
     ]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "2) Hard (R).",
+        "3. (R) Hard.",
+        "Q4. Hard. [r]",
+        "(9) Hard. (R)",
+        "10.Hard. (R)",
+        "1.\tHard. (R)",
+        '"Hard. (R)"',
+    ],
+)
+def test_a_line_as_people_type_it(line):
+    first, second = read(f"# Ease\n#1 was best, I think.\n{line}", "f.csv").questions
+    assert (first.text, second.text, second.reversed) == ("#1 was best, I think.", "Hard.", True)
+
+
+def test_signs_stay_in_the_keys_of_options_and_a_number_may_have_a_decimal_comma():
+    change, size = read("text;type;options;min\nChange?;;-1|0|+1|<5|>5;\nSize?;number;;0,5").questions
+    assert [option.key for option in change.options] == ["minus_1", "0", "plus_1", "under_5", "over_5"]
+    assert size.min == 0.5
+
+
 def test_a_table_in_any_format():
     page = read(workbook(TABLE))
     assert page == read("\r\n".join(map("\t".join, TABLE)).encode("utf-16"))
@@ -57,7 +80,9 @@ def test_a_table_in_any_format():
         ("text,type\nA,likrt", "line 2: 'likrt' is not a type of question; did you mean 'likert'"),
         ("text,points\nA,5\nB,12", "line 3: points: this should be less than or equal to 11"),
         ("key,text\na,A\na,B", "line 3: the key 'a' is already on line 2"),
-        ("Hard (R)", "line 1: only a question that belongs to a construct can be reversed"),
+        ("Hard (R)", "line 1: a reversed question needs a construct"),
+        ("text,scale\nA,1-5", "line 2: '1-5' cannot name a construct"),
+        ("No,Frage,Skala\n1,Ich vertraue.,trust", "no header row"),
         ("text,construct,points\nA,c,5\nB,c,7", "must have the same number of points"),
         ("Frage\tTyp\nA\tlikert", "no header row with the columns text"),
         ("\n", "has 0 questions"),

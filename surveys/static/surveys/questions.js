@@ -1,4 +1,4 @@
-// Sliders, and a way to take back an optional answer. Without it, a slider is its box for a number.
+// Sliders, answers that rule each other out, and a way to take back an optional answer. Without it, a slider is its box for a number.
 "use strict";
 (() => {
   const tell = (input) => input.dispatchEvent(new Event("input", { bubbles: true }));
@@ -22,6 +22,26 @@
     range.hidden = false;
     show();
   }
+
+  // One answer rules out another, so the newer one takes the older back instead of ending in a message.
+  page.form.addEventListener("input", ({ target }) => {
+    const group = target.closest(".question");
+    if (!group || !(target.matches("[type=checkbox], [type=radio]") ? target.checked : target.value)) return;
+    if (target.matches(".other")) {
+      const option = target.previousElementSibling.querySelector("input");
+      if (option && !option.checked) option.click();
+      return;
+    }
+    const isAlone = (input) => input.matches("[data-alone], [type=checkbox][value^=':']");
+    for (const other of group.querySelectorAll("input:not([type=range], .other), select, textarea")) {
+      if (other === target || !(isAlone(target) || isAlone(other))) continue;
+      if (other.type === "checkbox") other.checked = false;
+      else if (other.type !== "radio" && other.value) {
+        other.value = "";
+        tell(other);
+      }
+    }
+  }, true);
 
   for (const group of page.form.querySelectorAll("[data-clear]:has([type=radio])")) {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "clear" });
