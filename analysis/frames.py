@@ -1,12 +1,14 @@
 """The only place where a study's rows become DataFrames."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from analysis.design import level_column
 from analysis.exports import columns
 from analysis.exports.dataset import Dataset
+from studies.models import State
 from studies.protocol.conditions import Levels
 from studies.protocol.document import Factor
 from studies.protocol.measures import Measure
@@ -26,14 +28,18 @@ class Frames:
     """Everybody's."""
     lists: pd.DataFrame
     """Only those that count: not a practice trial's, nor a version that the tester went on from."""
+    wider: "Frames | None" = None
+    """The same tables with those who are excluded or dropped out, if there are any."""
+    _places: dict[str, dict[object, Any]] = field(default_factory=dict)
 
     def rows(self, measure: Measure) -> pd.DataFrame:
         """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
         table = getattr(self, measure.table)
-        table = table[table["step"] == measure.step]
         if measure.table in _NAMED_BY:
-            return table[table[_NAMED_BY[measure.table]] == measure.name]
-        table = table[table["completed"].notna()]
+            if measure.table not in self._places:
+                self._places[measure.table] = table.groupby(["step", _NAMED_BY[measure.table]]).indices
+            return table.iloc[self._places[measure.table].get((measure.step, measure.name), [])]
+        table = table[table["step"].eq(measure.step) & table["completed"].notna()]
         if not measure.is_comparable:
             return table.assign(value=table[measure.name])
         values = table[measure.name].astype(float)
@@ -46,21 +52,29 @@ def read(dataset: Dataset) -> Frames:
     names = {table: list(described) for table, described in columns.of_tables(dataset.design).items()}
     names["scores"].append("points")
     people = list(dataset.participants())
-    completed = {person["participant"] for person in people if person["analysed"]}
-
+    analysed = {person["participant"] for person in people if person["analysed"]}
+    wanted = {
+        person["participant"] for person in people if person["state"] in (State.COMPLETED, State.EXPIRED)
+    }
     names["counted_lists"] = [*names["lists"], "items", "catalogue_items", "completed"]
 
     def frame(table: str) -> pd.DataFrame:
+        # Tuples, because a dict for each of a large study's answers would take several times the memory.
         rows = [
-            row
+            tuple(map(row.get, names[table]))
             for row in getattr(dataset, table)()
-            if row["participant"] in completed and not row["practice"] and row.get("outcome") != "not_shown"
+            if row["participant"] in wanted and not row["practice"] and row.get("outcome") != "not_shown"
         ]
         return pd.DataFrame(rows, columns=names[table], dtype=object)
 
     everybody = pd.DataFrame(people, columns=names["participants"], dtype=object)
     waves = pd.DataFrame(list(dataset.waves()), columns=names["waves"], dtype=object)
-    return Frames(everybody, frame("tasks"), frame("answers"), frame("scores"), waves, frame("counted_lists"))
+    tables = [frame(table) for table in ("tasks", "answers", "scores", "counted_lists")]
+    wider = Frames(everybody, tables[0], tables[1], tables[2], waves, tables[3])
+    if wanted == analysed:
+        return wider
+    tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in tables)
+    return Frames(everybody, tasks, answers, scores, waves, lists, wider)
 
 
 def count_of(rows: pd.DataFrame, column: str, value: object) -> int:

@@ -2,7 +2,7 @@ import uuid
 
 from django.db import models
 
-from core.models import Job
+from core.models import Job, User
 from studies.models import Mode, Study
 
 
@@ -29,3 +29,19 @@ class Output(models.Model):
     @property
     def file_names(self) -> list[str]:
         return [name for name, _ in self.files]
+
+
+class TableAnalysis(models.Model):
+    """A table that was collected elsewhere, with the latest choices made for it and their report."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    owner = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    name = models.CharField(max_length=255)
+    table = models.CharField(max_length=255, help_text="Its place in the file store.")
+    choices = models.JSONField(default=dict, help_text="The form as it was last sent.")
+    job = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+    files = models.JSONField(default=list, help_text="[name, place in the file store] pairs.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-created_at"]

@@ -108,10 +108,13 @@ def copy_to(output: Output, folder: Path) -> list[Path]:
 
 def file_response(output: Output, name: str, as_attachment: bool = True) -> FileResponse:
     """The caller must have checked that the user may see the output's study."""
-    stored = dict(output.files).get(name)
+    return stored_file(output.files, name, f"{output.study.slug}-{output.mode}-{name}", as_attachment)
+
+
+def stored_file(files: list[list[str]], name: str, file_name: str, as_attachment: bool) -> FileResponse:
+    stored = next((place for own, place in files if own == name), None)
     if stored is None or not default_storage.exists(stored):
         raise Http404
-    file_name = f"{output.study.slug}-{output.mode}-{name}"
     response = FileResponse(default_storage.open(stored), as_attachment=as_attachment, filename=file_name)
     response["Content-Security-Policy"] = _REPORT_POLICY
     return response

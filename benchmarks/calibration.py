@@ -117,7 +117,7 @@ def _waves(rng: Generator, n: int, d: float) -> Reading:
     covariance = 0.6 ** np.abs(np.subtract.outer(range(3), range(3)))
     values = rng.standard_normal((n, 3)) @ np.linalg.cholesky(covariance).T + d * _ramp(3, 3)
     stayed = np.cumprod(np.column_stack([np.ones(n), rng.random((n, 2)) > 0.15]), axis=1)
-    return _read(_table(np.where(stayed, values, np.nan), 2), factor="w")
+    return _read(_table(np.where(stayed, values, np.nan), 2), factor="w", waves="w")
 
 
 def _periods(rng: Generator, n: int, d: float) -> Reading:

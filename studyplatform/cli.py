@@ -18,6 +18,8 @@ usage: studyplatform COMMAND [--help]
   recruit         quotas, invitations and payment
   simulate        send simulated testers through a study
   report          write a study's report
+  plan            work out how many testers a study needs, and their cost
+  analyse         write the same report for a table collected elsewhere
   export          write a study's data as CSV
   token           make a token for the REST API
   changepassword  set an account's password

@@ -23,6 +23,8 @@ urlpatterns = [
     path("admin/", include("studies.admin_urls")),
     path("admin/", include("surveys.admin_views")),
     path("admin/", include("analysis.admin_views")),
+    path("admin/", include("analysis.uploaded.views")),
+    path("admin/", include("analysis.planning.views")),
     path("admin/", include("studyplatform.simulation.admin_views")),
     path("admin/", include("catalogues.admin_views")),
     path("admin/", include("core.admin_views")),

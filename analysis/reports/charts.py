@@ -5,6 +5,10 @@ import io
 import textwrap
 import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -13,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from analysis import stats
-from analysis.design import Design
+from analysis.design import Layout
 from analysis.reports.results import Outcome
 from studies.protocol import conditions
 
@@ -31,7 +35,7 @@ _STYLE = {
 _lock = threading.Lock()
 
 
-def colour(design: Design, levels: dict[str, str]) -> str:
+def colour(design: Layout, levels: dict[str, str]) -> str:
     """One colour per between condition or, with no between factor, per level of the first factor."""
     for place, group in enumerate(conditions.cross(design.between or design.factors[:1])):
         if group.items() <= levels.items():
@@ -39,27 +43,68 @@ def colour(design: Design, levels: dict[str, str]) -> str:
     return _COLOURS[-1]
 
 
-def by_condition(design: Design, outcome: Outcome, mark: str) -> str | None:
-    """Each condition's centre and interval over its testers' values, as a data URI. `mark` flags its mode."""
+@dataclass
+class Image:
+    uri: str = ""
+
+
+@contextmanager
+def figure(height: float, mark: str) -> Iterator[tuple[Axes, Image]]:
+    """Axes to draw on, and the image that they become afterwards. `mark` flags the data's mode."""
+    with _lock, mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        whole, image, file = Figure(figsize=(7.4, height), layout="constrained"), Image(), io.BytesIO()
+        yield whole.subplots(), image
+        whole.text(0.005, 0.01, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
+        whole.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    image.uri = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+
+def _label(design: Layout, levels: dict[str, str]) -> str:
+    return textwrap.fill(design.label(levels), 40, max_lines=2, placeholder="…")
+
+
+def by_condition(design: Layout, outcome: Outcome, mark: str) -> str | None:
+    """Each condition's centre and interval over its testers' values, as a data URI."""
     cells = outcome.comparison.cells
     if not any(cell.values for cell in cells):
         return None
-    with _lock, mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(7.4, 0.85 + 0.4 * len(cells)), layout="constrained")
-        axes = figure.subplots()
+    with figure(0.85 + 0.4 * len(cells), mark) as (axes, image):
         for row, cell in enumerate(cells):
             _draw_cell(axes, row, cell, colour(design, cell.levels), outcome.comparison.kind)
-        labels = [
-            textwrap.fill(design.label(cell.levels), 40, max_lines=2, placeholder="…") for cell in cells
-        ]
-        axes.set_yticks(range(len(cells)), labels)
+        axes.set_yticks(range(len(cells)), [_label(design, cell.levels) for cell in cells])
         axes.set_ylim(len(cells) - 0.5, -0.5)
         _style_axes(axes, outcome)
-        figure.text(0.005, 0.01, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
-        image = io.BytesIO()
-        figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return image.uri
+
+
+def survival(design: Layout, outcome: Outcome, mark: str) -> str:
+    """The share that had finished by each time."""
+    with figure(3.2, mark) as (axes, image):
+        lines, curves = [], outcome.comparison.survival
+        for place, curve in enumerate(curves):
+            done = [0, *(1 - share for share in curve.shares)]
+            style: dict[str, Any] = {
+                "color": colour(design, curve.levels),
+                "linestyle": ("-", "--", "-.", ":")[place % 4],
+            }
+            lines += axes.step([0, *curve.times, curve.last_time], [*done, done[-1]], where="post", **style)
+        axes.legend(
+            lines,
+            [_label(design, curve.levels) for curve in curves],
+            frameon=False,
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+        )
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set(xlim=(0, None), ylim=(0, 1.02), xlabel=_time_unit(outcome), ylabel="Finished")
+        axes.grid(axis="y", color="#e4e8ee")
+    return image.uri
+
+
+def _time_unit(outcome: Outcome) -> str:
+    return "Seconds" if outcome.measure.step else "Time"
 
 
 def _draw_cell(axes: Axes, row: int, cell: stats.Cell, shade: str, kind: stats.Kind) -> None:
@@ -88,7 +133,7 @@ def _style_axes(axes: Axes, outcome: Outcome) -> None:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.xaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel("Seconds (log scale)")
+        axes.set_xlabel(f"{_time_unit(outcome)} (log scale)")
     elif kind == "binary":
         axes.set_xlim(-0.02, 1.02)
         axes.xaxis.set_major_formatter(PercentFormatter(1))

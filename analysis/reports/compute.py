@@ -5,9 +5,20 @@ from itertools import pairwise
 from analysis import frames as framing
 from analysis.exports.dataset import Dataset
 from analysis.frames import Frames
-from analysis.reports import descriptives, fieldwork, outcomes
+from analysis.reports import (
+    descriptives,
+    explanations,
+    fieldwork,
+    lists,
+    measurement,
+    outcomes,
+    plans,
+    threats,
+    variables,
+)
 from analysis.reports.pooling import Pool
 from analysis.reports.results import Results, VersionUsed
+from analysis.reports.study_variables import Variables
 from core.jobs import Progress
 from studies import versions
 from studies.protocol.compatibility import changed_parts
@@ -19,8 +30,12 @@ _SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels")
 
 def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
     design, frames, newest = dataset.design, framing.read(dataset), pool.plan
-    primary = [name for name in _primary(newest) if name in design.measures]
-    compared = outcomes.analyse(design, frames, primary, progress)
+    plan = plans.read(dataset, frames, newest)
+    data = Variables(design, frames, plan.registered)
+    compared = outcomes.analyse(data, plan, newest.recruitment, progress)
+    tasks = descriptives.tasks(design, frames, plan.named)
+    preferred = lists.preferences(tasks, plan.registered.primary)
+    pairs = [pair for *_, own in preferred for pair in own]
     done = frames.participants[frames.participants["analysed"].eq(True)]
     results = Results(
         study=dataset.study.slug,
@@ -29,14 +44,14 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         made_at=dataset.made_at.isoformat(timespec="seconds"),
         analysed=len(done),
         median_minutes=descriptives.median_minutes(done),
-        holm_family_size=len(outcomes.family(compared)),
+        holm_family_size=variables.correct(compared, plan.registered.interactions, pairs),
         planted_effects=dataset.planted_effects(),
         cautions=list(pool.left_out),
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),
         missing=descriptives.missing(design, frames),
-        tasks=descriptives.tasks(design, frames),
+        tasks=tasks,
         outcomes=compared,
         comments=descriptives.comments(design, frames),
         versions=[
@@ -49,20 +64,32 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
             )
             for v in dataset.versions
         ],
-        software={package.name: package.version for name in _SOFTWARE for package in _installed(name)},
+        software=software(),
+        plan_version=plan.version,
+        structures=measurement.structures(design, frames),
+        comparative_scales=[
+            (measure, measurement.reliability(design, frames, measure))
+            for measure in measurement.constructs(design)
+            if measure.kind == "versus"
+        ],
+        explanations=explanations.mediations(data, plan),
+        perceptions=explanations.perceptions(data),
+        balance=threats.balance(design, frames),
+        preferred=[name for name, *_ in preferred],
     )
-    results.cautions.extend(_cautions(dataset, frames, results, newest))
+    results.cautions.extend([*_cautions(dataset, frames, results), *plan.cautions()])
+    results.cautions.extend(threats.cautions(design, results.balance, tasks))
+    if absent := [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]:
+        results.cautions.append(
+            f"No tester has had a version that measures the primary outcome {', '.join(absent)}."
+        )
     return results
 
 
-def _installed(name: str) -> list[metadata.Distribution]:
+def software() -> dict[str, str]:
     # A checkout run through manage.py may not be installed itself.
-    return list(metadata.distributions(name=name))[:1]
-
-
-def _primary(protocol: Protocol) -> list[str]:
-    known = protocol.outcomes()
-    return list(dict.fromkeys(known[name].full_name for name in protocol.analysis.primary))
+    found = (next(iter(metadata.distributions(name=name)), None) for name in _SOFTWARE)
+    return {package.name: package.version for package in found if package}
 
 
 def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
@@ -77,7 +104,7 @@ def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
         )
 
 
-def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protocol) -> list[str]:
+def _cautions(dataset: Dataset, frames: Frames, results: Results) -> list[str]:
     recruitment, done = results.recruitment, results.recruitment.places["completed"]
     cautions = list(fieldwork.cautions(dataset, recruitment))
     if 0 < done < recruitment.target:
@@ -92,28 +119,24 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results, newest: Protoc
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
     if sum(version.completed > 0 for version in results.versions) > 1:
         cautions.extend(_version_cautions([version.protocol for version in dataset.versions]))
-    if any(set(_primary(version.protocol)) != set(_primary(newest)) for version in dataset.versions):
-        cautions.append("The primary outcomes were changed after testers had started; these are the newest.")
     spoken = frames.participants["language"][frames.participants["analysed"].eq(True)].value_counts()
     if len(spoken) > 1:
         counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
         cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")
     if len({version.catalogue_id for version in dataset.versions}) > 1:
         cautions.append("The versions drew their lists from different catalogues.")
-    if absent := [name for name in _primary(newest) if name not in dataset.design.measures]:
-        cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
-    lists = frames.lists
-    has_failed = lists["failure"].astype(bool)
+    shown = frames.lists
+    has_failed = shown["failure"].astype(bool)
     if has_failed.any():
         cautions.append(
-            f"For {has_failed.sum()} of {len(lists)} lists the recommender failed, and a "
+            f"For {has_failed.sum()} of {len(shown)} lists the recommender failed, and a "
             f"fallback made the list. "
             f"They count under their planned condition. The commonest cause: "
-            f"{lists['failure'][has_failed].mode()[0]}."
+            f"{shown['failure'][has_failed].mode()[0]}."
         )
-    if filled := int(((lists["fallback_items"] > 0) & ~has_failed).sum()):
+    if filled := int(((shown["fallback_items"] > 0) & ~has_failed).sum()):
         cautions.append(
-            f"In {filled} of {len(lists)} lists the recommender ran short, and the list was "
+            f"In {filled} of {len(shown)} lists the recommender ran short, and the list was "
             "padded with much-rated items. The task tables show where."
         )
     if empty := int(frames.tasks["completed"].isna().sum()):

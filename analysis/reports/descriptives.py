@@ -75,7 +75,7 @@ def comments(design: Design, frames: Frames) -> list[results.Comments]:
     return found
 
 
-def tasks(design: Design, frames: Frames) -> list[results.Task]:
+def tasks(design: Design, frames: Frames, named: list[str]) -> list[results.Task]:
     described: dict[str, results.Task] = {}
     for measure in _of_kind(design, "time"):
         if measure.step not in described:
@@ -85,7 +85,7 @@ def tasks(design: Design, frames: Frames) -> list[results.Task]:
                 design.headings[measure.step],
                 cells,
                 lists.cells(design, frames, measure.step),
-                lists.side_by_side(design, frames, measure.step),
+                lists.side_by_side(design, frames, measure.step, named),
                 lists.observed(design, frames, measure.step),
             )
     return list(described.values())

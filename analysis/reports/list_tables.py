@@ -57,7 +57,11 @@ def _pairs(caption: str, pairs: list[Pair], wins: str, amount: str) -> Table:
             figures += [difference, comparison.method, numbers.p_value(pair.p_holm)]
         rows.append(Row(f"{later} against {earlier}", figures))
     header = ["Pair", "Pages", wins, f"{amount} [95% CI]", "Test", "p (Holm, over pairs)"]
-    return Table(f"{caption} (exploratory)", header, rows)
+    return Table(
+        f"{caption} ({'primary' if any(pair.p_planned is not None for pair in pairs) else 'exploratory'})",
+        header,
+        rows,
+    )
 
 
 def _side_by_side(compared: SideBySide) -> list[Table]:

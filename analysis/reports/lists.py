@@ -8,6 +8,7 @@ from analysis import stats
 from analysis.design import Design
 from analysis.frames import Frames, by_condition
 from analysis.reports import results
+from analysis.reports.variables import holm_of
 from studies.protocol import task_measures
 
 
@@ -50,13 +51,12 @@ def _pairs(rows: pd.DataFrame, kind: stats.Kind) -> list[results.Pair]:
         own = rows[rows["recommender"].isin(keys)]
         own = own[own.duplicated("visit", keep=False)]
         if len(own):
-            comparison = stats.compare(own, kind=kind, within={"recommender": keys})
+            comparison = stats.compare(own, kind=kind, within={"recommender": keys}, checks=False)
             wins = [int((own["value"][own["recommender"] == key] > 0).sum()) for key in keys]
             pairs.append(results.Pair(list(keys), len(own) // 2, wins, comparison))
-    tests = [pair.comparison.effects[0].test for pair in pairs]
-    adjusted = stats.holm([test.p if isinstance(test, stats.Test) else 1.0 for test in tests])
-    for pair, test, p_holm in zip(pairs, tests, adjusted, strict=True):
-        pair.p_holm = p_holm if isinstance(test, stats.Test) else None
+    adjusted = holm_of([getattr(pair.comparison.effects[0].test, "p", None) for pair in pairs])
+    for pair, p_holm in zip(pairs, adjusted, strict=True):
+        pair.p_holm = p_holm
     return pairs
 
 
@@ -70,8 +70,8 @@ def _margins(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(halves, columns=["participant", "visit", "recommender", "value"])
 
 
-def side_by_side(design: Design, frames: Frames, step: str) -> results.SideBySide | None:
-    """Conditions are pooled."""
+def side_by_side(design: Design, frames: Frames, step: str, named: list[str]) -> results.SideBySide | None:
+    """Conditions are pooled. A construct's single questions are compared only if they are `named`."""
     rows = _done(frames.lists, step)
     rows = rows[rows["side"].notna()]
     if rows.empty:
@@ -79,11 +79,24 @@ def side_by_side(design: Design, frames: Frames, step: str) -> results.SideBySid
     scales = [
         (measure, _pairs(_margins(frames.rows(measure)), "number"))
         for measure in design.measures.values()
-        if measure.step == step and measure.kind == "versus" and not measure.is_detail
+        if measure.step == step
+        and measure.kind == "versus"
+        and (not measure.is_detail or measure.full_name in named)
     ]
     sides = {str(side): int(own["picked"].sum()) for side, own in rows.groupby("side")}
-    picks = _pairs(rows.assign(value=rows["picked"].astype(float)), "binary")
-    return results.SideBySide(rows["visit"].nunique(), sides, picks, scales)
+    rows = rows.assign(value=rows["picked"].astype(float))
+    by_side = stats.compare(rows, kind="binary", within={"side": list(sides)}, checks=False)
+    return results.SideBySide(rows["visit"].nunique(), sides, _pairs(rows, "binary"), scales, by_side)
+
+
+def preferences(tasks: list[results.Task], names: list[str]) -> list[tuple[str, str, list[results.Pair]]]:
+    """The name, title and pairs of each of these outcomes that compares lists side by side."""
+    found = {}
+    for task in tasks:
+        if compared := task.side_by_side:
+            found[f"{task.step}.picked"] = f"The list picked ({task.step})", compared.pairs
+            found |= {measure.full_name: (measure.title, pairs) for measure, pairs in compared.scales}
+    return [(name, *found[name]) for name in names if name in found]
 
 
 def observed(design: Design, frames: Frames, step: str) -> list[results.ObservedCell]:

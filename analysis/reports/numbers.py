@@ -45,10 +45,12 @@ def interval(
 def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
     if kind == "binary":
         return interval(value, "%", 100, 0)
-    return interval(value, " s", digits=1) if kind == "time" else interval(value)
+    return interval(value, digits=1) if kind == "time" else interval(value)
 
 
-def contrast(value: stats.Interval, kind: stats.Kind) -> str:
+def contrast(value: stats.Interval | None, kind: stats.Kind, scale: stats.Scale = "difference") -> str:
+    if scale != "difference":
+        return interval(value, "×")
     if kind == "binary":
         return interval(value, " points", 100, 1)
     return interval(value, "×" if kind == "time" else "")
@@ -62,4 +64,13 @@ def statistic(test: stats.Test) -> str:
     if test.statistic is None:
         return "exact"
     dfs = ", ".join(number(df, 1).removesuffix(".0") for df in (test.df1, test.df2) if df is not None)
-    return f"{test.statistic_name}({dfs}) = {number(test.statistic)}"
+    return f"{test.statistic_name}{f'({dfs})' * bool(dfs)} = {number(test.statistic)}"
+
+
+def figures(values: dict[str, float], digits: int = 2) -> str:
+    return (
+        ", ".join(
+            f"{name} {number(value, digits * (not value.is_integer()))}" for name, value in values.items()
+        )
+        or NONE
+    )

@@ -100,6 +100,8 @@ class Pair:
     """How often each was picked, or favoured by an answer."""
     comparison: stats.Comparison
     p_holm: float | None = None
+    p_planned: float | None = None
+    """If it is a primary outcome, its p after correction over the whole family."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,8 @@ class SideBySide:
     pairs: list[Pair]
     scales: list[tuple[Measure, list[Pair]]]
     """Each A-versus-B question or construct. A difference is the mean margin from the middle of its scale."""
+    by_side: stats.Comparison | None = None
+    """Whether picks depend on where a list stood."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,39 @@ class ScaleReliability:
 
 
 @dataclass
+class PlannedTest:
+    """A planned contrast, or the equivalence test of one pair of levels."""
+
+    factor: str
+    result: stats.Planned | stats.Contrast | stats.NotEstimable
+    is_planned: bool
+    """False if it was added after live data began."""
+    p_holm: float | None = None
+
+    @property
+    def p(self) -> float | None:
+        found = self.result
+        test = found.test if isinstance(found, stats.Planned) else getattr(found, "equivalence", None)
+        return getattr(test, "p", None)
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A primary outcome, analysed with other testers or in another way."""
+
+    name: str
+    comparison: stats.Comparison | stats.NotEstimable
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    quota: str
+    comparison: stats.Comparison
+    differs: dict[str, stats.Test | stats.NotEstimable]
+    """For each factor, whether its effect differs between this quota's testers and the rest."""
+
+
+@dataclass
 class Outcome:
     name: str
     title: str
@@ -152,6 +189,56 @@ class Outcome:
     reliability: list[ScaleReliability] = field(default_factory=list)
     when_solvable: stats.Comparison | None = None
     """Accuracy without the tasks that had no correct item on offer, if there were any."""
+    planned_tests: list[PlannedTest] = field(default_factory=list)
+    at_floor: float | None = None
+    at_ceiling: float | None = None
+    """The shares of the values that lie at the ends of its scale."""
+    mean_from_0_to_100: float | None = None
+    order_effect: stats.Check | None = None
+    variants: list[Variant] = field(default_factory=list)
+    subgroups: list[Subgroup] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Structure:
+    """A factor analysis of the constructs that were asked together."""
+
+    levels: Levels
+    wave: int | None
+    result: stats.FactorAnalysis | stats.NotEstimable
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A mediation model, for each later level of its factor."""
+
+    factor: str
+    outcome: str
+    is_planned: bool
+    result: list[stats.Mediation] | stats.NotEstimable
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Perception:
+    """A measure of lists against what testers said of them."""
+
+    perceived: str
+    measured: str
+    between: stats.Association | stats.NotEstimable
+    within: stats.Association | stats.NotEstimable | None
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Whether a screener answer differs between the levels of a factor."""
+
+    question: str
+    factor: str
+    n: int
+    test: stats.Test | stats.NotEstimable
+    effect_size: stats.EffectSize | None
+    p_holm: float | None = None
 
 
 @dataclass(frozen=True)
@@ -217,3 +304,12 @@ class Results:
     comments: list[Comments]
     versions: list[VersionUsed]
     software: dict[str, str]
+    plan_version: int = 0
+    """The version whose analysis plan counts."""
+    structures: list[Structure] = field(default_factory=list)
+    comparative_scales: list[tuple[Measure, list[ScaleReliability]]] = field(default_factory=list)
+    explanations: list[Explanation] = field(default_factory=list)
+    perceptions: list[Perception] = field(default_factory=list)
+    balance: list[Balance] = field(default_factory=list)
+    preferred: list[str] = field(default_factory=list)
+    """The primary outcomes that compare lists side by side."""

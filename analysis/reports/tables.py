@@ -6,17 +6,14 @@ from urllib.parse import urlsplit
 from django.utils.text import Truncator
 
 from analysis import stats
-from analysis.design import Design
+from analysis.design import Design, Layout
 from analysis.reports import charts, numbers
-from analysis.reports.findings import factor_names
-from analysis.reports.results import Missing, Outcome, Recruitment, Tally, Task, Trait
+from analysis.reports.results import Missing, Recruitment, Tally, Task, Trait
 from core.specs import Spec
 from studies.designer.outline import Node
 from studies.models import ProtocolVersion
 from studies.protocol.safeguards import FLAG_TITLES, Quality
 from surveys.models import Answer
-
-_CENTRES = {"number": "Mean", "time": "Geometric mean", "binary": "Rate"}
 
 
 @dataclass(frozen=True)
@@ -35,15 +32,19 @@ class Table:
     rows: list[Row]
 
 
-def _condition(design: Design, levels: dict[str, str], *cells: object) -> Row:
+def condition_row(design: Layout, levels: dict[str, str], *cells: object) -> Row:
     return Row(design.label(levels), list(cells), charts.colour(design, levels))
+
+
+def not_estimable(name: str, result: stats.NotEstimable) -> Row:
+    return Row(name, [], note=f"Not estimable, because {result.reason}.")
 
 
 def recruitment(design: Design, counts: Recruitment) -> list[Table]:
     quotas = [Row(f"{q.key} ({q.rule})", [q.completed, q.held, q.target]) for q in counts.quotas]
     total = Row("All testers", [counts.places["completed"], counts.places["held"], counts.target])
     conditions = [
-        _condition(
+        condition_row(
             design,
             c.levels,
             c.assigned,
@@ -56,7 +57,7 @@ def recruitment(design: Design, counts: Recruitment) -> list[Table]:
     ]
     waves = [
         replace(
-            row := _condition(
+            row := condition_row(
                 design, w.levels, w.assigned, numbers.share(w.finished, w.assigned), w.missed, w.pending
             ),
             name=f"Wave {w.wave}: {row.name}",
@@ -188,71 +189,5 @@ def task(design: Design, described: Task) -> Table:
     if any(c.fallback_lists for c in cells):
         columns["Padded lists"] = [c.fallback_lists for c in cells]
     columns["Median time"] = [f"{numbers.number(c.median_seconds, 1)} s" for c in cells]
-    rows = [_condition(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
+    rows = [condition_row(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
     return Table("What happened in each condition", ["Condition", *columns], rows)
-
-
-def summaries(design: Design, comparison: stats.Comparison, caption: str) -> Table:
-    kind = comparison.kind
-    extras = {"number": ("SD", "Median"), "time": ("Median",), "binary": ()}[kind]
-    digits = 1 if kind == "time" else 2
-    rows = [
-        _condition(
-            design,
-            cell.levels,
-            cell.summary.n,
-            numbers.centre(cell.summary.centre, kind),
-            *(numbers.number(getattr(cell.summary, extra.lower()), digits) for extra in extras),
-        )
-        for cell in comparison.cells or [stats.Cell({}, comparison.overall, [])]
-    ]
-    return Table(caption, ["Condition", "Testers", f"{_CENTRES[kind]} [95% CI]", *extras], rows)
-
-
-def tests(design: Design, comparison: stats.Comparison, p_holm: dict[str, float] | None) -> Table:
-    """`p_holm` is None for an exploratory comparison."""
-    rows = []
-    for effect in comparison.effects:
-        name = factor_names(design, effect)
-        if isinstance(effect.test, stats.NotEstimable):
-            rows.append(Row(name, [], note=f"Not estimable, because {effect.test.reason}."))
-            continue
-        planned = p_holm is not None and len(effect.factors) == 1
-        corrected = numbers.p_value(p_holm[effect.factors[0]]) if p_holm and planned else "exploratory"
-        figures = [numbers.statistic(effect.test), numbers.effect_size(effect.effect_size)]
-        rows.append(Row(name, [*figures, numbers.p_value(effect.test.p), corrected]))
-    caption = f"{comparison.method}, {comparison.n} testers"
-    return Table(caption, ["Effect", "Test", "Effect size [95% CI]", "p", "Corrected p"], rows)
-
-
-def pairs(design: Design, comparison: stats.Comparison) -> Table:
-    sign = "÷" if comparison.kind == "time" else "−"
-    rows = [
-        Row(
-            f" {sign} ".join(design.label({effect.factors[0]: level}) for level in (c.later, c.earlier)),
-            [
-                numbers.contrast(c.interval, comparison.kind),
-                numbers.effect_size(c.effect_size),
-                numbers.p_value(c.p_holm),
-            ],
-        )
-        for effect in comparison.effects
-        for c in effect.contrasts
-    ]
-    amount = "Ratio" if comparison.kind == "time" else "Difference"
-    return Table(
-        "Pairs of levels",
-        ["Pair", f"{amount} [95% CI]", "Effect size [95% CI]", "p (Holm, per factor)"],
-        rows,
-    )
-
-
-def reliability(design: Design, outcome: Outcome) -> Table:
-    rows = []
-    for scale in outcome.reliability:
-        name, result = design.label(scale.levels), scale.result
-        if isinstance(result, stats.NotEstimable):
-            rows.append(Row(name, [], note=f"Not estimable, because {result.reason}."))
-        else:
-            rows.append(Row(name, [result.n, len(scale.questions), numbers.interval(result.alpha)]))
-    return Table("Reliability", ["Answers from", "Testers", "Questions", "Cronbach’s α [95% CI]"], rows)

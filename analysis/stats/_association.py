@@ -44,7 +44,7 @@ def correlate(
     offsets = rows[:, :2] - means[people] if within else means - means.mean(axis=0)
     if any(is_negligible(float(own.std()), raw) for own, raw in zip(offsets.T, rows.T, strict=False)):
         return NotEstimable("one of the two does not vary")
-    r = float(np.clip(np.corrcoef(offsets, rowvar=False)[0, 1], -1 + 1e-15, 1 - 1e-15))
+    r = float(np.clip(np.corrcoef(offsets[:, 0], offsets[:, 1])[0, 1], -1 + 1e-15, 1 - 1e-15))
     limits: Interval = t_interval(math.atanh(r), 1 / math.sqrt(df - 1), math.inf)
     size = EffectSize("r", r, *(math.tanh(limit or 0.0) for limit in (limits.low, limits.high)))
     method = "Repeated-measures correlation" if within else "Pearson correlation"

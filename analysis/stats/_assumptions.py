@@ -53,7 +53,7 @@ def sphericity_warnings(sample: Sample) -> list[str]:
         ]
         contrasts = residuals @ reduce(np.kron, parts).T
         scatter, q = contrasts.T @ contrasts, contrasts.shape[1]
-        if q == 1 or df <= q or not (scatter**2).any():
+        if q == 1 or df <= q or term == (sample.waves,) or not (scatter**2).any():
             continue
         e = np.trace(scatter) ** 2 / (scatter**2).sum()
         if ((df + 1) * e - 2) / (q * (df - e)) < _LOW_SPHERICITY:

@@ -31,6 +31,7 @@ def compare(
     period: str | None = None,
     event: str | None = None,
     weight: str | None = None,
+    waves: str | None = None,
     contrasts: Sequence[Weights] = (),
     equivalence: Mapping[str, float] = {},
     checks: bool = True,
@@ -42,9 +43,10 @@ def compare(
     (times as logs), so the participant is the unit.
 
     `covariates`, `item` (a stimulus that people share), `period` (a row's place in the order), `event` (1
-    finished, 0 cut off) and `weight` name further columns. `equivalence` gives a factor the bound against
-    which each pair of its levels is tested: a difference, or for times a ratio. Without `checks`, the tests
-    beside the main one are not made.
+    finished, 0 cut off) and `weight` name further columns. `waves` names a within factor whose levels
+    follow each other in time. `equivalence` gives a factor the bound against which each pair of its levels
+    is tested: a difference, or for times a ratio. Without `checks`, the tests beside the main one are not
+    made.
 
     NaN values are dropped. Impossible values, unlisted levels and participants in several groups are
     dropped with a warning. An effect that the data cannot support is `NotEstimable`, and the descriptives
@@ -53,6 +55,9 @@ def compare(
     """
     roles = Roles(covariates, item, period, event, weight)
     sample, warnings = read_sample(table, kind, as_factors(between), as_factors(within), roles)
+    if waves and waves not in within:
+        raise ValueError(f"the waves {waves!r} are no within factor")
+    sample = replace(sample, waves=waves)
     for contrast in contrasts:
         _planned.check_contrast(contrast, sample.factors)
     for factor, bound in equivalence.items():

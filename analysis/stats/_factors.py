@@ -97,7 +97,7 @@ def factor_analysis(
     if flat := [question for question, own in zip(questions, scores.T, strict=True) if is_constant(own)]:
         return NotEstimable(f"everyone gave the same answer to {flat[0]}")
     owners = np.repeat(np.arange(len(factors)), [len(own) for own in factors.values()])
-    observed = np.corrcoef(scores, rowvar=False)
+    observed = np.atleast_2d(np.corrcoef(scores, rowvar=False))
     try:
         fit = fit_factors(observed, owners)
     except NotEstimableError as error:

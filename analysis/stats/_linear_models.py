@@ -100,6 +100,21 @@ def _person_effects(within: Factors, has_slopes: bool) -> _PersonEffects:
     )
 
 
+def _with_trend(effects: _PersonEffects, sample: Sample) -> _PersonEffects:
+    """People change at their own pace, so distant waves differ more than neighbours: (1 + time | p)."""
+    levels = sample.within.get(sample.waves or "", [])
+    if len(levels) < 3 or effects.basis[:, 1:, 0].any():  # correlated slopes already hold a trend
+        return effects
+    time = [levels.index(own[sample.waves or ""]) / (len(levels) - 1) - 0.5 for own in cross(sample.within)]
+    identity = np.eye(effects.columns.shape[1] + 1)
+    added = [np.outer(identity[-1], identity[0]), np.outer(identity[-1], identity[-1])]
+    return _PersonEffects(
+        np.column_stack([effects.columns, time]),
+        np.concatenate([np.pad(effects.basis, ((0, 0), (0, 1), (0, 1))), added]),
+        effects.names | {"participant's change from the first wave to the last": len(identity) - 1},
+    )
+
+
 def mixed_model(sample: Sample) -> Findings:
     """Of each person's mean in each condition."""
     found = _mixed(sample, sample.rows.averaged(), MIXED_MODEL, has_slopes=False)
@@ -115,7 +130,7 @@ def trials_model(sample: Sample, has_slopes: bool = True) -> Findings:
 def _mixed(sample: Sample, rows: Rows, method: str, has_slopes: bool) -> Findings:
     matrix = _fits.design_matrix(sample, rows)
     estimates, residuals = least_squares(sample, matrix, rows)
-    effects, unit = _person_effects(sample.within, has_slopes), float(residuals.std())
+    effects, unit = _with_trend(_person_effects(sample.within, has_slopes), sample), float(residuals.std())
     # With one row each, people cannot be told from the residual, and only items are left.
     z = effects.columns[rows.conditions] * (len(rows.values) > sample.n or rows.items is None)
     # Fitting standardised residuals makes the optimiser's tolerances free of the unit.

@@ -41,7 +41,7 @@ def reliability(answers: pd.DataFrame) -> Reliability | NotEstimable:
     low, high = 1 - (1 - alpha) * stats.f.ppf([1 - TAIL, TAIL], n - 1, (n - 1) * (k - 1))
     given = answers.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
     pairwise = pd.DataFrame(np.where(is_valid(given, "number"), given, np.nan)).cov().to_numpy()
-    correlations = np.corrcoef(scores, rowvar=False) if varies.all() else None
+    correlations = np.atleast_2d(np.corrcoef(scores, rowvar=False)) if varies.all() else None
     return Reliability(
         n,
         Interval(alpha, float(low), float(high)),

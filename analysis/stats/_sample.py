@@ -71,6 +71,8 @@ class Sample:
     groups: Indices
     values: Floats
     rows: Rows
+    waves: str | None = None
+    """The within factor whose levels follow each other in time."""
 
     @property
     def factors(self) -> Factors:
@@ -133,6 +135,7 @@ class Sample:
             groups=new_groups[self.groups],
             values=self.values[:, _matches(self.within, kept)],
             rows=replace(self.rows, conditions=new_conditions[self.rows.conditions]),
+            waves=self.waves,
         )
 
 

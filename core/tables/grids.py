@@ -44,6 +44,10 @@ class Grid(ABC):
         """The cells of the first lines, for finding the header."""
         return [row for _, row in islice(self.rows(separator, 0), count)]
 
+    def span(self, row: list[str]) -> int:
+        """How many lines a row takes."""
+        return 1
+
     def lines(self, count: int) -> list[str]:
         return [",".join(row).strip(",") for row in self.opening("", count)]
 
@@ -71,7 +75,19 @@ class _Delimited(_Text):
         return f"text with {SEPARATORS[separator]}"
 
     def opening(self, separator: str, count: int) -> list[list[str]]:
-        return [_loosely(line[:100_000], separator) for line in islice(self._lines(), count)]
+        """A row that runs over several lines stands at its first, and the others are empty."""
+        lines, rows = [line[:100_000] for line in islice(self._lines(), count)], list[list[str]]()
+        while len(rows) < len(lines):
+            rest, row = lines[len(rows) :], None
+            if rest[0].count('"') % 2 and len(separator) == 1:
+                with suppress(csv.Error):
+                    row = next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True))
+            row = row or _loosely(rest[0], separator)
+            rows += [row, *([] for _ in range(self.span(row) - 1))]
+        return rows
+
+    def span(self, row: list[str]) -> int:
+        return 1 + sum(cell.count("\n") for cell in row)
 
     def rows(self, separator: str, after: int) -> Rows:
         if len(separator) > 1:
@@ -214,5 +230,7 @@ def open_grid(content: bytes, name: str) -> Grid:
     if start.startswith("[") and start[1:].lstrip().startswith("{"):
         raise InputError(f"{name} is one JSON array. Save it as JSON Lines, with one object on each line.")
     # Also below a stray first line, which is then refused: as CSV, the objects would be misread.
-    kind = _JsonLines if re.search(r'\A(.*\n){0,2}[ \t]*\{\s*"[^"\n]*"\s*:', start) else _Delimited
+    kind = (
+        _JsonLines if re.search(r'\A(.*\n){0,2}[ \t]*\{\s*"(?!ImportId")[^"\n]*"\s*:', start) else _Delimited
+    )
     return kind(text, name, [warning] if warning else [])

@@ -126,7 +126,7 @@ class Table(_Reader):
         openings = [grid.opening(separator, _LINES_ABOVE_HEADER) for separator in grid.separators]
         for number, splits in enumerate(zip(*openings, strict=True), start=1):
             for separator, row in sorted(zip(grid.separators, splits, strict=True), key=lambda s: -len(s[1])):
-                yield number, separator, row
+                yield number + grid.span(row) - 1, separator, row
                 yield number - 1, separator, name_cells(row)
 
     def __iter__(self) -> Rows:
@@ -167,7 +167,7 @@ class Sheet(_Reader):
         is_named = self._names(rows[first]) > _has_number(rows[first])
         self.has_header = has_header if has_header is not None else is_named or not _has_number(rows[first])
         self.is_header_guessed = has_header is None and not is_named
-        self._header_line = first + self.has_header
+        self._header_line = first + self.has_header * self._grid.span(rows[first])
         if self.has_header and self.is_header_guessed:
             self.warnings.append(
                 f"{name}: {self.unit} {first + 1} was taken for the headings. If it is data, "

@@ -14,6 +14,7 @@ from studies.protocol import (
     conditions,
     fieldwork_checks,
     logic_checks,
+    plan_checks,
     recommender_checks,
     wording,
 )
@@ -41,6 +42,7 @@ def blocking(
         _flow(protocol),
         logic_checks.blocking(protocol, references),
         _measures(references.protocol),
+        plan_checks.blocking(references.protocol),
         fieldwork_checks.blocking(protocol, references),
         compatibility.changed_meanings(protocol, earlier),
         _size(protocol) or _variables(protocol, references),
@@ -66,14 +68,7 @@ def advice(protocol: Protocol) -> list[Problem]:
     found += fieldwork_checks.advice(protocol)
     found += logic_checks.advice(protocol)
     found += wording.advice(protocol)
-    outcomes, repeated = (
-        protocol.with_library().outcomes(),
-        {p.step.key for p in protocol.placed_steps() if p.within},
-    )
-    for name in protocol.analysis.primary:
-        if protocol.factors and not protocol.factors_of("between") and outcomes[name].step not in repeated:
-            message = f"{name!r} is measured outside every block, so no factor can be tested on it"
-            found.append(Problem(("analysis", "primary"), message))
+    found += plan_checks.advice(protocol.with_library())
     return list(dict.fromkeys(found))
 
 

@@ -13,6 +13,7 @@ from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Probl
 from studies.protocol import tasks  # noqa: F401 - importing it registers its types of step
 from studies.protocol.languages import Language
 from studies.protocol.measures import Measure
+from studies.protocol.plan import Analysis
 from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.questions import QuestionSpec
 from studies.protocol.recruitment import Recruitment
@@ -107,18 +108,6 @@ class End(Spec):
     withdrawn: Markdown = Field("You have withdrawn from the study.", title="After withdrawing")
     missed: Markdown = Field(
         "The time for the next part has passed, so the study ends here for you.", title="After missing a wave"
-    )
-
-
-class Analysis(Spec):
-    """What the study sets out to test."""
-
-    label = "Analysis"
-
-    primary: Annotated[list[Line], Pick("outcome")] = Field(
-        [],
-        title="Primary outcomes",
-        description="Tested together with Holm's correction. All other outcomes are exploratory.",
     )
 
 

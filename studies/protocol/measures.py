@@ -24,6 +24,8 @@ class Measure:
     """Reported only when the study names it as a primary outcome."""
     given: str = ""
     """A yes-or-no column of its table. Where that is ever no, the report also shows the rest alone."""
+    is_ordinal: bool = False
+    """Whether its numbers are the points of one question's scale."""
 
     @property
     def full_name(self) -> str:

@@ -168,6 +168,9 @@ class LikertSpec(ScaleSpec, name="likert"):
     def bounds(self) -> tuple[float, float]:
         return 1, self.points
 
+    def measure(self, step: str) -> Measure:
+        return replace(super().measure(step), is_ordinal=True)
+
     def _usual_labels(self) -> list[str]:
         return _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])
 

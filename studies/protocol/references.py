@@ -6,8 +6,17 @@ from functools import cached_property
 from typing import Any
 
 from core.specs import Location
+from studies.protocol import plan_names
 from studies.protocol.document import Protocol
 from studies.protocol.questionnaires import LIBRARY
+
+_MEASURES = {
+    "outcome": plan_names.outcomes,
+    "compared outcome": plan_names.compared,
+    "mediator": plan_names.compared,
+    "covariate": plan_names.covariates,
+}
+_BRIEF = ("mediator", "covariate")  # forms leave out their details, such as a construct's single questions
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class References:
     def choices(self, kind: str, location: Location) -> list[str]:
         """The names that a field of this kind may hold at `location`."""
         protocol = self.protocol
+        if kind in _MEASURES:
+            return list(_MEASURES[kind](protocol))
         sources: dict[str, Callable[[], Any]] = {
             "attribute": lambda: sorted({name for item in self.items or () for name in item}),
             "catalogue": lambda: self.installation.catalogues,
@@ -55,7 +66,10 @@ class References:
                 p.step.key for p in protocol.placed_steps() if p.step.offers("shown")
             ),
             "library entry": lambda: LIBRARY,
-            "outcome": protocol.outcomes,
+            "tested factor": lambda: (
+                [factor.key for factor in protocol.factors]
+                + [plan_names.WAVE_FACTOR] * bool(protocol.waves())
+            ),
             "questionnaire": protocol.questionnaires_by_key,
             "recommender": protocol.recommenders_by_key,
             "screener question": protocol.screener_questions,
@@ -70,8 +84,12 @@ class References:
                 name: f"{name}: {entry.introduction.partition(' The wording is')[0]}"
                 for name, entry in LIBRARY.items()
             }
-        if kind != "outcome":
+        if kind not in _MEASURES:
             return {name: name for name in self.choices(kind, location)}
-        names = {measure: name for name, measure in reversed(self.protocol.outcomes().items())}
-        measures = sorted(filter(names.__contains__, self.protocol.measures()), key=lambda m: m.is_detail)
+        known = _MEASURES[kind](self.protocol)
+        names = {measure: name for name, measure in reversed(known.items())}
+        ordered = filter(names.__contains__, dict.fromkeys([*self.protocol.measures(), *known.values()]))
+        measures = [
+            m for m in sorted(ordered, key=lambda m: m.is_detail) if not m.is_detail or kind not in _BRIEF
+        ]
         return {names[measure]: f"{names[measure]}: {measure.title}" for measure in measures}

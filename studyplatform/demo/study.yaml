@@ -111,3 +111,5 @@ quality:
 
 analysis:
   primary: [trust, novelty, serendipity, own_choice.seconds]
+  mediation:
+    - {key: why_trust, factor: algorithm, through: [novelty, serendipity], outcome: trust}

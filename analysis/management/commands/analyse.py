@@ -1,0 +1,84 @@
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.uploaded.prepared import Prepared
+from analysis.uploaded.request import KINDS, Request
+from core import commands, uploads
+from core.jobs import no_progress
+
+_ONCE = {
+    "participant": ("COL", "Who each row is. Without it, each row is a person."),
+    "levels": ("A,B", "The order of the first factor's levels; a difference is the later minus the earlier."),
+    "range": ("MIN:MAX", "The ends of the scales."),
+    "labels": ("A,B", "A scale's labels from lowest to highest, if they are not understood."),
+    "item": ("COL", "A stimulus that people share."),
+    "period": ("COL", "A row's place in the order."),
+    "event": ("COL", "With a time: 1 finished, 0 cut off."),
+    "weight": ("COL", "Each person's weight."),
+    "equivalence": ("BOUND", "Test that levels differ by less; for times a ratio such as 1.25."),
+}
+_REPEATED = {
+    "outcome": ("COL[:KIND]", f"KIND is {', '.join(KINDS)}; it is guessed if left out."),
+    "scale": ("NAME=Q1,Q2,-Q3", "A construct; - reverses a question, and Q1..Q5 is a run of columns."),
+    "covariate": ("COL", "A column or scale to adjust for."),
+    "mediator": ("COL", "A column or scale through which the first factor may act."),
+    "contrast": ("NAME=A:-1,B:1", "A planned contrast of the first factor."),
+    "text": ("COL", "Comments."),
+    "where": ("COL=VALUE", "Keep only these rows."),
+}
+_FACTORS = {
+    "between": "A factor of which each person has one level.",
+    "within": "A factor of which each person has several levels.",
+    "waves": "A within factor whose levels follow each other in time.",
+}
+
+
+def _factor(role: str, name: str) -> list[str]:
+    return [role, name]
+
+
+class Command(commands.Command):
+    help = "Write report.html and results.json for a table that was collected elsewhere."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "file", type=Path, help="A table, or an export of Qualtrics, LimeSurvey or Google Forms."
+        )
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        for role, text in _FACTORS.items():
+            parser.add_argument(
+                f"--{role}",
+                dest="factors",
+                action="append",
+                default=[],
+                metavar="COL",
+                help=text,
+                type=partial(_factor, role),
+            )
+        for name, (shape, text) in _REPEATED.items():
+            parser.add_argument(
+                f"--{name}", action="append", default=[], metavar=shape, help=f"{text} May repeat."
+            )
+        for name, (shape, text) in _ONCE.items():
+            parser.add_argument(f"--{name}", default="", metavar=shape, help=text)
+        parser.add_argument("--keep-unfinished", action="store_true", help="Of Qualtrics and LimeSurvey.")
+        parser.add_argument(
+            "--seed", type=commands.whole_number(0, 2**32), default=0, help="For the bootstrap."
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def run(self, **options: Any) -> None:
+        upload, request = (
+            uploads.from_path(options["file"]),
+            Request(**{f.name: options[f.name] for f in fields(Request)}),
+        )
+        prepared = Prepared(upload, request)
+        from analysis.uploaded import report  # after the checks, since pandas takes seconds to load
+
+        names = list(map(str, report.write(prepared, commands.output_folder(options["out"]), no_progress)))
+        notes = list(dict.fromkeys(prepared.source.notes))
+        self.answer(options, {"files": names, "notes": notes}, "\n".join([*notes, *names]))

@@ -1,0 +1,59 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.planning import budget, sources, wording
+from analysis.planning.forms import PlanForm
+from core import commands
+from core.errors import InputError
+from studies.models import Study
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+class Command(commands.Command):
+    help = "Work out how many testers a study needs, what they cost, and what they can detect."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        for name, field in PlanForm.base_fields.items():
+            text = f"{field.label}. {field.help_text}".replace("%", "%%")
+            parser.add_argument(_flag(name), metavar="between|within" if name == "design" else "N", help=text)
+        parser.add_argument("--study", metavar="SLUG", help="Take the design and the target from its draft.")
+        parser.add_argument(
+            "--pilot",
+            type=Path,
+            metavar="PATH",
+            help="A results.json, or its folder. It gives the effect and the losses.",
+        )
+        parser.add_argument("--outcome", default="", help="The pilot's outcome; by default its first.")
+        parser.add_argument("--factor", default="", help="The pilot's factor; by default its first.")
+        parser.add_argument("--json", action="store_true")
+
+    def run(self, **options: Any) -> None:
+        form, found = PlanForm(options), []
+        if not form.is_valid():
+            raise InputError(" ".join(f"{_flag(name)}: {errors[0]}" for name, errors in form.errors.items()))
+        if pilot := options["pilot"]:
+            file = pilot / "results.json" if pilot.is_dir() else pilot
+            found.append(
+                sources.of_pilot(file.read_bytes(), str(file), options["outcome"], options["factor"])
+            )
+        if options["study"]:
+            found.append(
+                sources.of_study(Study.objects.named(options["study"]).draft_protocol().with_library())
+            )
+        known, notes = sources.merged(found)
+        plan = budget.plan(form.assumptions(known))
+        lines = [*wording.sentences(plan), *notes]
+        for table in wording.tables(plan):
+            widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+            lines += [
+                "",
+                table.caption,
+                *("  ".join(map(str.rjust, row, widths)) for row in (table.header, *table.rows)),
+            ]
+        self.answer(options, asdict(plan) | {"notes": notes}, "\n".join(lines))

@@ -1,0 +1,87 @@
+"""The planner's inputs. The page and the command both check them here."""
+
+from typing import Any
+
+from django import forms
+
+from analysis.planning.budget import Assumptions
+from core.errors import InputError
+from core.tables import cells
+
+
+class _Number(forms.FloatField):
+    widget = forms.TextInput
+
+    def __init__(self, label: str, hint: str = "", low: float = 0, high: float = 1e9) -> None:
+        super().__init__(label=label, help_text=hint, required=False, min_value=low, max_value=high)
+
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(cells.number(value.strip()) or value if isinstance(value, str) else value)
+
+
+class _Share(_Number):
+    """0.1, 10% and 10 all mean a tenth."""
+
+    def __init__(self, label: str, hint: str = "", low: float = 0, high: float = 0.99) -> None:
+        super().__init__(label, hint, low, high)
+
+    def to_python(self, value: Any) -> Any:
+        text = "" if value is None else str(value).strip()
+        number = super().to_python(text.removesuffix("%"))
+        return number / 100 if number and (text.endswith("%") or number >= 1) else number
+
+
+def _count(label: str, hint: str, low: int, high: int) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=hint, required=False, min_value=low, max_value=high)
+
+
+class PlanForm(forms.Form):
+    effect = _Number(
+        "Smallest effect that matters",
+        "For two levels Cohen’s d, or dz within testers (0.2 is small, 0.5 medium). For more, Cohen’s f "
+        "(0.1, 0.25). For yes or no, the change in the share, such as 0.15.",
+        -10,
+        10,
+    )
+    design = forms.ChoiceField(
+        choices={"": "—", "between": "Between testers", "within": "Within testers"},
+        required=False,
+        label="The factor varies",
+        help_text="Between, if left empty.",
+    )
+    levels = _count("Its levels", "2, if left empty.", 2, 50)
+    groups = _count(
+        "Other groups", "The conditions that other between factors make; 1 if there are none.", 1, 256
+    )
+    baseline = _Share("For yes or no: the share at the first level", "", 0.001, 0.999)
+    power = _Share("Power", "80%, if left empty.", 0.5, 0.999)
+    alpha = _Share("Significance level", "0.05, if left empty.", 0.000001, 0.25)
+    tests = _count("Planned tests", "Each primary outcome times each factor; 1, if left empty.", 1, 1000)
+    screen_out = _Share("Screened out", "Of those who start, such as 20%.")
+    dropout = _Share("Drop out", "Of those who get a place.")
+    careless = _Share("Excluded as careless", "Of those who complete. They are paid.")
+    pay = _Number("Pay for completing")
+    screen_out_pay = _Number("Pay if screened out")
+    dropout_pay = _Number("Pay after dropping out")
+    fee = _Share("The panel’s fee", "On top of all pay, such as 33%.")
+    testers = _count(
+        "Testers at hand", "How many can complete. It gives the smallest detectable effect.", 2, 10**7
+    )
+    budget = _Number("Budget", "The same, from money.", 0.01)
+
+    def assumptions(self, known: dict[str, Any]) -> Assumptions:
+        """What is typed comes before what is `known` from a study or a pilot."""
+        typed = {name: self.cleaned_data[name] for name in PlanForm.base_fields}
+        values = known | {name: value for name, value in typed.items() if value not in (None, "")}
+        if not values.get("effect"):
+            raise InputError("Give the effect to plan for, or a pilot that shows one.")
+        given = Assumptions(**values)
+        if given.baseline is not None and (given.design, given.levels) != ("between", 2):
+            raise InputError(
+                "Yes or no can be planned for two groups. For other designs, give d or f and no share."
+            )
+        if given.baseline is not None and not 0 <= given.baseline + given.effect <= 1:
+            raise InputError("For yes or no, the first share plus the effect must lie between 0 and 1.")
+        if given.budget and not given.pay:
+            raise InputError("A budget needs the pay for completing.")
+        return given

@@ -1,0 +1,117 @@
+"""The planner's page. It stores nothing, so its address keeps a plan."""
+
+from typing import Any
+
+from django import forms
+from django.core.files.storage import default_storage
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from analysis.models import Output, TableAnalysis
+from core.admin_site import admin_page, render_page
+from core.errors import InputError
+from core.models import User
+from studies.models import Study
+
+_WIDTH, _HEIGHT = 560, 200
+_GROUPS = {
+    "What you want to detect": ("effect", "design", "levels", "groups", "baseline"),
+    "Or take it from": ("study", "pilot", "outcome", "factor"),
+    "How sure you want to be": ("power", "alpha", "tests"),
+    "Whom you will lose": ("screen_out", "dropout", "careless"),
+    "What it costs": ("pay", "screen_out_pay", "dropout_pay", "fee"),
+    "What you have": ("testers", "budget"),
+}
+
+
+def _pilots(user: User) -> dict[str, tuple[str, str]]:
+    """The title and the stored results of each report that the user can open."""
+    reports = Output.objects.filter(study__in=Study.objects.visible_to(user), kind=Output.Kind.REPORT)
+    found = [
+        (each.pk, f"{each.study.slug}, {each.mode} testers, {each.job.created_at:%d %b %Y %H:%M}", each.files)
+        for each in reports.select_related("study", "job")[:50]
+    ]
+    found += [(each.pk, each.name, each.files) for each in TableAnalysis.objects.filter(owner=user)[:50]]
+    return {str(pk): (title, dict(files)["results.json"]) for pk, title, files in found if files}
+
+
+@admin_page
+def planner(request: HttpRequest, user: User) -> HttpResponse:
+    from analysis.planning import budget, sources, wording  # SciPy is loaded only if this page is used
+    from analysis.planning.forms import PlanForm
+
+    form, pilots = PlanForm(request.GET or None), _pilots(user)
+    studies = {study.slug: study for study in Study.objects.visible_to(user)}
+    form.fields |= {
+        "study": forms.ChoiceField(
+            choices={"": "—", **{slug: slug for slug in studies}}, required=False, label="A study’s design"
+        ),
+        "pilot": forms.ChoiceField(
+            choices={"": "—", **{key: own[0] for key, own in pilots.items()}},
+            required=False,
+            label="A pilot’s report",
+            help_text="It gives the effect and the losses. What you type comes first.",
+        ),
+        "outcome": forms.CharField(
+            required=False, label="Its outcome", help_text="The first, if left empty."
+        ),
+        "factor": forms.CharField(required=False, label="Its factor", help_text="The first, if left empty."),
+    }
+    context: dict[str, Any] = {"notes": []}
+    if form.is_valid() and request.GET.keys() != {"study"}:
+        given = form.cleaned_data
+        try:
+            found = (
+                [sources.of_study(studies[given["study"]].draft_protocol().with_library())]
+                if given["study"]
+                else []
+            )
+            if given["pilot"]:
+                title, stored = pilots[given["pilot"]]
+                with default_storage.open(stored) as file:
+                    found.insert(0, sources.of_pilot(file.read(), title, given["outcome"], given["factor"]))
+            known, context["notes"] = sources.merged(found)
+            plan = budget.plan(form.assumptions(known))
+            context |= {
+                "sentences": wording.sentences(plan),
+                "tables": wording.tables(plan),
+                "chart": _chart(plan),
+            }
+        except InputError as error:
+            form.add_error(None, str(error))
+    groups = [(title, [form[name] for name in names]) for title, names in _GROUPS.items()]
+    return render_page(
+        request,
+        "planner",
+        "Sample size and cost",
+        422 if form.errors else 200,
+        form=form,
+        groups=groups,
+        **context,
+    )
+
+
+def _chart(plan: Any) -> dict[str, Any]:
+    """Places in the SVG of the power curve."""
+    most = plan.curve[-1].analysed
+
+    def place(size: Any) -> dict[str, Any]:
+        return {
+            "x": round(_WIDTH * size.analysed / most),
+            "y": round(_HEIGHT * (1 - size.power)),
+            "size": size,
+        }
+
+    return {
+        "line": " ".join(f"{each['x']},{each['y']}" for each in map(place, plan.curve)),
+        "needed": place(plan.needed),
+        "available": plan.available and place(plan.available),
+        "across": [
+            (round(_WIDTH * round(most * step / 4) / most), f"{round(most * step / 4):,}")
+            for step in range(5)
+        ],
+        "down": [(_HEIGHT * step // 5, 100 - 20 * step) for step in range(6)],
+    }
+
+
+urlpatterns = [path("plan/", planner, name="planner")]

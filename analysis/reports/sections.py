@@ -1,0 +1,115 @@
+"""What the templates show of outcomes, factor analyses and mediation, for a study or an uploaded table."""
+
+import json
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from analysis import stats
+from analysis.design import Layout
+from analysis.reports import charts, findings, model_tables, outcome_tables, path_diagram
+from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
+from studies.protocol.measures import Measure
+
+_WEAK_ALPHA = 0.7
+
+
+def write(folder: Path, template: str, context: dict[str, Any], results: Any) -> list[Path]:
+    page, figures = folder / "report.html", folder / "results.json"
+    page.write_text(render_to_string(template, context), encoding="utf-8")
+    # Each person's values are for the charts; the export is the place for them.
+    data = asdict(results, dict_factory=lambda fields: {k: v for k, v in fields if k != "values"})
+    figures.write_text(json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False), encoding="utf-8")
+    return [page, figures]
+
+
+def of_outcome(design: Layout, outcome: Outcome, mark: str) -> dict[str, Any]:
+    comparison, solvable = outcome.comparison, outcome.when_solvable
+    is_seconds = comparison.kind == "time" and bool(outcome.measure.step)  # a table's unit is not known
+    shown = [
+        outcome_tables.survival(design, comparison)
+        if comparison.survival
+        else outcome_tables.summaries(design, comparison, "By condition" + ", in seconds" * is_seconds),
+        outcome_tables.tests(design, comparison, outcome.p_holm),
+        outcome_tables.pairs(design, comparison),
+        outcome_tables.planned(design, outcome),
+        outcome_tables.reliability(design, outcome.reliability),
+    ]
+    details = [
+        outcome_tables.checks(design, comparison),
+        *map(outcome_tables.model, comparison.models),
+        outcome_tables.questions(design, outcome.reliability),
+    ]
+    warnings = [*comparison.warnings, *outcome.cautions, *scale_warnings(outcome.reliability)]
+    if solvable:
+        shown.append(
+            outcome_tables.summaries(design, solvable, "Only tasks that had a correct item on offer")
+        )
+        shown.append(outcome_tables.tests(design, solvable, {}))
+        warnings += [f"For solvable tasks only: {each}" for each in solvable.warnings if each not in warnings]
+    return {
+        "outcome": outcome,
+        "findings": (findings.primary(design, outcome) if outcome.is_primary else [])
+        + findings.planned(design, outcome),
+        "chart": charts.survival(design, outcome, mark)
+        if comparison.survival
+        else charts.by_condition(design, outcome, mark),
+        "tables": shown,
+        "details": [table for table in details if table.rows],
+        "robustness": [table for table in model_tables.robustness(design, outcome) if table.rows],
+        "warnings": warnings,
+    }
+
+
+def scale_warnings(scales: list[ScaleReliability]) -> list[str]:
+    found = [scale.result for scale in scales if isinstance(scale.result, stats.Reliability)]
+    warnings = list(dict.fromkeys(warning for result in found for warning in result.warnings))
+    if len({frozenset(scale.questions) for scale in scales}) > 1:
+        warnings.append(
+            "The versions of the study asked different questions for this score, which is pooled."
+        )
+    if any(result.alpha.estimate < _WEAK_ALPHA for result in found):
+        warnings.append(f"Cronbach’s α is below {_WEAK_ALPHA}: these questions may not measure one thing.")
+    return warnings
+
+
+def of_structure(design: Layout, structure: Structure) -> dict[str, Any]:
+    parts = [f"wave {structure.wave}"] * bool(structure.wave) + [design.label(structure.levels)] * bool(
+        structure.levels
+    )
+    title, result = "Factor analysis" + f": {', '.join(parts)}" * bool(parts), structure.result
+    if isinstance(result, stats.NotEstimable):
+        return {"title": title, "reason": result.reason}
+    shown, loadings = model_tables.structure(result)
+    return {"title": title, "warnings": result.warnings, "tables": shown, "details": [loadings]}
+
+
+def of_explanation(design: Layout, explanation: Explanation, mark: str) -> dict[str, Any]:
+    result, models = explanation.result, []
+    for each in [] if isinstance(result, stats.NotEstimable) else result:
+        later, earlier = (design.label({each.factor: level}) for level in (each.later, each.earlier))
+        models.append(
+            {
+                "sentence": findings.mediation(each, later, earlier, explanation.outcome),
+                "diagram": path_diagram.draw(each, f"{later} against {earlier}", explanation.outcome, mark),
+                "table": model_tables.mediation(each),
+            }
+        )
+    return {
+        "explanation": explanation,
+        "title": f"From {design.factor_title(explanation.factor)} to {explanation.outcome}",
+        "reason": getattr(result, "reason", ""),
+        "models": models,
+    }
+
+
+def of_comments(
+    design: Layout, comments: list[Comments]
+) -> list[tuple[Measure, list[tuple[str, str, Comments]]]]:
+    return [
+        (measure, [(design.label(each.levels), charts.colour(design, each.levels), each) for each in groups])
+        for measure, groups in groupby(comments, lambda each: each.measure)
+    ]

@@ -1,0 +1,1 @@
+"""The statistics and the report for a table that was collected elsewhere."""

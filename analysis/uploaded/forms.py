@@ -1,0 +1,115 @@
+"""The admin's way to write a request: a role for each column."""
+
+from collections import defaultdict
+from typing import Any
+
+from django import forms
+
+from analysis.uploaded.request import KINDS, Request
+from analysis.uploaded.source import Source
+
+MOST_COLUMNS = 1_000  # two fields each, within what a request may hold
+
+_ROLES = {
+    "": "Not used",
+    "Design": {
+        "participant": "Participant’s id",
+        "between": "Factor between participants",
+        "within": "Factor within participants",
+        "waves": "Wave (within, in time order)",
+        "item": "Item that people share",
+        "period": "Place in the order",
+    },
+    "Outcome": {
+        "outcome": "Outcome (guess its kind)",
+        "number": "Outcome: a number",
+        "binary": "Outcome: yes or no",
+        "ordinal": "Outcome: one Likert question",
+        "time": "Outcome: a time",
+    },
+    "Scale": {"question": "Question of a scale", "reversed": "Reversed question of a scale"},
+    "Other": {
+        "covariate": "Covariate",
+        "mediator": "Mediator",
+        "event": "Finished (1) or cut off (0)",
+        "weight": "Weight",
+        "text": "Comments",
+    },
+}
+_SINGLE = ("participant", "item", "period", "event", "weight")
+
+
+def _text(label: str, hint: str, **more: Any) -> forms.CharField:
+    return forms.CharField(label=label, help_text=hint, required=False, max_length=2_000, **more)
+
+
+class RolesForm(forms.Form):
+    range = _text("Range of the scales", "Such as 1:7. Needed to reverse answers that are numbers.")
+    labels = _text(
+        "Labels of the scale", "Only if they are not understood: from lowest to highest, with commas."
+    )
+    levels = _text(
+        "Order of the first factor’s levels", "With commas. A difference is the later minus the earlier."
+    )
+    mediators = _text("Scales that are mediators", "Their names, with commas.")
+    equivalence = _text(
+        "Equivalence bound", "The smallest difference that matters; for times a ratio such as 1.25."
+    )
+    contrast = _text(
+        "Planned contrasts",
+        "Of the first factor, one on each line: NAME=a:-1,b:0.5,c:0.5",
+        widget=forms.Textarea({"rows": 2}),
+    )
+    where = _text("Keep only rows with", "One on each line: COLUMN=VALUE", widget=forms.Textarea({"rows": 2}))
+    keep_unfinished = forms.BooleanField(
+        required=False, label="Keep unfinished responses of Qualtrics and LimeSurvey"
+    )
+
+    def __init__(self, source: Source, data: Any = None, initial: Any = None) -> None:
+        super().__init__(data, initial=initial)
+        self.settings, self.columns = [self[name] for name in self.fields], []
+        for column in map(source.at, range(min(source.width, MOST_COLUMNS))):
+            role, scale = f"role_{column.place}", f"scale_{column.place}"
+            self.fields[role] = forms.ChoiceField(choices=_ROLES, required=False)
+            self.fields[scale] = forms.CharField(required=False, max_length=100)
+            self.fields[role].widget.attrs["aria-label"] = f"Role of {column.name}"
+            self.fields[scale].widget.attrs |= {"aria-label": f"Scale of {column.name}", "size": 12}
+            examples = list(dict.fromkeys(filter(None, column.cells)))[:4]
+            self.columns.append((column, examples, self[role], self[scale]))
+
+    def request(self) -> Request:
+        """Raises ValidationError if the roles contradict each other."""
+        given, scales = self.cleaned_data, defaultdict[str, list[str]](list)
+        request = Request(
+            **{name: given[name] for name in ("range", "labels", "levels", "equivalence", "keep_unfinished")}
+        )
+        request.contrast, request.where = (
+            [line for line in given[name].splitlines() if line.strip()] for name in ("contrast", "where")
+        )
+        request.mediator = [name.strip() for name in given["mediators"].split(",") if name.strip()]
+        for column, _, role_field, scale_field in self.columns:
+            role, scale, name = (
+                given[role_field.name],
+                given[scale_field.name].replace("=", "-"),
+                f"#{column.place + 1}",
+            )
+            if (role in ("question", "reversed")) != bool(scale):
+                raise forms.ValidationError(
+                    f"For {column.name}, choose “Question of a scale” and name the scale, or neither."
+                )
+            if role in _SINGLE and getattr(request, role):
+                raise forms.ValidationError(f"Only one column can be the {role}.")
+            if scale:
+                scales[scale].append("-" * (role == "reversed") + name)
+            elif role in _SINGLE:
+                setattr(request, role, name)
+            elif role in ("between", "within", "waves"):
+                request.factors.append([role, name])
+            elif role in KINDS:
+                request.outcome.append(f"{name}:{role}")
+            elif role:
+                getattr(request, role).append(name)
+        request.scale = [f"{name}={','.join(own)}" for name, own in scales.items()]
+        # The form has no other way to say so: every scale that is no mediator is an outcome too.
+        request.outcome += [name for name in scales if name not in request.mediator] * bool(request.outcome)
+        return request

@@ -1,0 +1,116 @@
+"""The points of a scale that answers in words stand for."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import NamedTuple
+
+from core import phrases
+
+_STRENGTHS = {
+    **dict.fromkeys(("strongly", "very", "extremely", "completely", "totally", "fully", "entirely"), 3),
+    **dict.fromkeys(("", "moderately", "mostly"), 2),
+    **dict.fromkeys(("somewhat", "slightly", "rather", "a little", "partly", "tend to", "mildly"), 1),
+}
+_POLES = {
+    "agree": ("disagree",),
+    "satisfied": ("dissatisfied", "unsatisfied"),
+    "likely": ("unlikely",),
+    "easy": ("difficult", "hard"),
+    "good": ("bad", "poor"),
+    "useful": ("useless",),
+    "important": ("unimportant",),
+}
+_MIDDLE = re.compile(r"neutral|undecided|neither|neither .+ n?or .+")
+_HOW_OFTEN = {
+    "never": 1,
+    "rarely": 2,
+    "seldom": 2,
+    "sometimes": 3,
+    "occasionally": 3,
+    "often": 4,
+    "always": 5,
+}
+
+
+class Label(NamedTuple):
+    """`lean` runs from -3, as in "strongly disagree", to 3. The middle belongs to every family."""
+
+    family: str
+    lean: int
+
+
+class UnclearError(Exception):
+    """The labels fit scales of several lengths, or none."""
+
+
+def words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+@cache
+def _known() -> dict[str, Label]:
+    found = {word: Label("how often", (-3, -2, 0, 2, 3)[point - 1]) for word, point in _HOW_OFTEN.items()}
+    for high, lows in _POLES.items():
+        for pole, sign in ((high, 1), *((low, -1) for low in lows)):
+            for adverb, strength in _STRENGTHS.items():
+                found[words(f"{adverb} {pole}")] = found[words(f"{pole} {adverb}")] = Label(
+                    high, sign * strength
+                )
+    for code in phrases.BUILT_IN:
+        for english, translation in phrases.built_in(code).items():
+            if label := Label("", 0) if _MIDDLE.fullmatch(words(english)) else found.get(words(english)):
+                found.setdefault(words(translation), label)
+    return found
+
+
+def label(text: str) -> Label | None:
+    return Label("", 0) if _MIDDLE.fullmatch(words(text)) else _known().get(words(text))
+
+
+def points(
+    own: Collection[Label], nearby: Iterable[Label], numbers: Collection[float], count: int | None
+) -> tuple[dict[int, int], int]:
+    """Each lean's point from 1, and how many points there are.
+
+    An answer that nobody gave leaves no trace, so `nearby` labels (of the file's other columns) and `numbers`
+    (in the same columns) help to tell the length of a scale whose `count` is not given.
+    """
+    families = {each.family for each in own} - {""}
+    used = {abs(each.lean) for each in own}
+    around = used | {abs(each.lean) for each in nearby if each.family in (*families, "")}
+    is_long = {1, 2} <= used
+    if count is None:
+        highest = max(numbers, default=0)
+        if "how often" in families:
+            count = 5
+        elif 5 < highest <= 7 or (is_long and 0 in around):
+            count = 7
+        elif (
+            highest > 7
+            or is_long
+            or ({1, 2} <= around and not numbers)
+            or (highest == 5 and 1 not in numbers and used <= {0, 3})
+        ):
+            raise UnclearError
+        elif (0 in around or numbers) and (3 in around or numbers):
+            count = 5
+        else:
+            raise UnclearError
+    half, inner = count // 2, sorted(used - {0, 3})
+    if (0 in used and count % 2 == 0) or count < 2:
+        raise UnclearError
+    if half == 1 and len(used - {0}) <= 1:
+        steps = dict.fromkeys((1, 2, 3), 1)
+    elif half == 3 or not inner:
+        steps = {1: 1, 2: 2, 3: half}
+    elif half == 2 and len(inner) == 1:
+        steps = {inner[0]: 1, 3: 2}
+    elif half == 2 and 3 not in used:
+        steps = {1: 1, 2: 2}
+    else:
+        raise UnclearError
+    found = {0: half + 1}
+    for strength, step in steps.items():
+        found |= {-strength: half + 1 - step, strength: count - half + step}
+    return found, count

@@ -1,0 +1,172 @@
+"""A request worked out against a table: its factors, outcomes and scales as plain lists. No pandas."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.uploaded.measures import Measured, Measures
+from analysis.uploaded.request import Request, listed
+from analysis.uploaded.source import Column, Source
+from analysis.uploaded.values import Reader
+from core.errors import InputError
+from core.specs import suggestion
+from core.tables import cells, identifier
+from core.uploads import Upload
+
+_MOST_LEVELS, _MOST_CONDITIONS, _MOST_OUTCOMES = 50, 256, 200
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    role: str
+    levels: list[str]
+    values: list[str | None]
+
+
+class Prepared:
+    """Whatever is wrong with the request or the table raises InputError here."""
+
+    def __init__(self, upload: Upload, request: Request) -> None:
+        self.request, self.source = request, Source(upload, request.likely_headings, request.keep_unfinished)
+        self._reader = Reader(self.source, request.bounds, listed(request.labels))
+        self.sha256 = hashlib.sha256(upload.content).hexdigest()
+        for rule in request.where:
+            self._keep(rule)
+        self.people = self._people()
+        self.factors = [self._factor(role, name, not at) for at, (role, name) in enumerate(request.factors)]
+        measures = Measures(self.source, self._reader, request)
+        self.scales = measures.scales
+        self.outcomes = list({each.name: each for each in map(measures.outcome, request.outcome)}.values())
+        self.mediators = [measures.outcome(name) for name in request.mediator]
+        self.columns: dict[str, list[Any]] = {}
+        """Those of `roles`."""
+        self.roles = dict(self._further_roles())
+        self.texts = [self.source.column(name) for name in request.text]
+        self.contrasts = [(name, self._weights(name, weights)) for name, weights in request.contrasts]
+        self._check()
+
+    def _keep(self, rule: str) -> None:
+        name, sign, wanted = rule.partition("=")
+        if not sign:
+            raise InputError(f"Write the filter {rule!r} as COLUMN=VALUE.")
+        column, allowed = self.source.column(name), {_loose(each) for each in (wanted, *listed(wanted))}
+        flags = [_loose(cell) not in allowed for cell in column.cells]
+        if all(flags):
+            raise InputError(
+                f"No row has {wanted!r} in {column.name}; {suggestion(wanted, dict.fromkeys(column.cells))}"
+            )
+        self.source.leave_out(f"{column.name} is not {wanted}", flags)
+
+    def _people(self) -> list[str | None]:
+        if self.request.participant:
+            ids = self.source.claim(self.request.participant, "the participant").cells
+            return [None if cells.is_missing(cell) else identifier(cell) for cell in ids]
+        if within := [name for role, name in self.request.factors if role != "between"]:
+            raise InputError(
+                f"The within factor {within[0]} needs the column that says who each row is (--participant)."
+            )
+        return [f"line {line}" for line in self.source.lines]
+
+    def _factor(self, role: str, name: str, is_first: bool) -> Grouping:
+        column = self.source.claim(name, "a factor")
+        values = self._reader.categories(column)
+        levels = sorted(set(filter(None, values)), key=_natural)
+        if is_first and self.request.levels:
+            known = {_loose(level): level for level in levels}
+            wanted = listed(self.request.levels)
+            for level in (each for each in wanted if _loose(each) not in known):
+                raise InputError(f"{column.name} has no level {level!r}; {suggestion(level, levels)}")
+            levels = list(dict.fromkeys(known[_loose(level)] for level in wanted))
+        if not 0 < len(levels) <= _MOST_LEVELS:
+            raise InputError(
+                f"{column.name} has {len(levels)} different values; a factor has up to {_MOST_LEVELS}."
+            )
+        return Grouping(_column_name(column), role, levels, values)
+
+    def _further_roles(self) -> Iterator[tuple[str, Any]]:
+        reader, covariates = self._reader, []
+        for role in ("item", "period", "event", "weight"):
+            if name := getattr(self.request, role):
+                column = self.source.claim(name, f"the {role}")
+                if role == "item" or (role == "period" and not reader.is_numeric(column)):
+                    self.columns[_column_name(column)] = reader.categories(column)
+                else:
+                    [values] = reader.numbers([column]).columns
+                    reader.check_range(column, values, (0, 1) if role == "event" else None)
+                    self.columns[_column_name(column)] = values
+                yield role, _column_name(column)
+        for name in self.request.covariate:
+            if scale := next((each for each in self.scales if each.name == name), None):
+                covariates.append(f"{name} (scale)")
+                self.columns[covariates[-1]] = scale.values
+                continue
+            column = self.source.claim(name, "a covariate")
+            covariates.append(_column_name(column))
+            is_numeric = reader.is_numeric(column)
+            self.columns[covariates[-1]] = (
+                reader.numbers([column]).columns[0] if is_numeric else reader.categories(column)
+            )
+        yield "covariates", covariates
+        yield from (("waves", factor.name) for factor in self.factors if factor.role == "waves")
+
+    def _weights(self, name: str, weights: dict[str, float]) -> dict[str, float]:
+        levels = {_loose(level): level for factor in self.factors[:1] for level in factor.levels}
+        for level in (each for each in weights if _loose(each) not in levels):
+            raise InputError(
+                f"The first factor has no level {level!r} for {name}; {suggestion(level, levels.values())}"
+            )
+        return {levels[_loose(level)]: weight for level, weight in weights.items()}
+
+    @property
+    def primary(self) -> list[Measured]:
+        """The outcomes, or with none the scales that are no mediator or covariate."""
+        helpers = [*self.request.mediator, *self.request.covariate]
+        return self.outcomes or [each for each in self.scales if each.name not in helpers]
+
+    def _check(self) -> None:
+        request, conditions, bound = self.request, 1, self.request.bound
+        for factor in self.factors:
+            conditions *= len(factor.levels)
+        names, kinds = [each.name for each in self.scales], {each.kind for each in self.primary}
+        needs_factor = request.mediator or request.equivalence or request.levels
+        faults = {
+            "Name an outcome, a scale or a column of comments.": not (
+                self.primary or self.scales or self.texts
+            ),
+            "Two scales have the same name.": len(set(names)) < len(names),
+            "Mediation, equivalence and the order of levels need a factor.": needs_factor
+            and not self.factors,
+            "Mediation needs an outcome besides its mediators.": self.mediators
+            and all(each in self.mediators for each in self.primary),
+            "An event column needs an outcome of the kind time.": request.event and "time" not in kinds,
+            f"The factors make {conditions:,} conditions; the limit is {_MOST_CONDITIONS}.": conditions
+            > _MOST_CONDITIONS,
+            f"Name at most {_MOST_OUTCOMES} outcomes and scales.": len(self.outcomes + self.scales)
+            > _MOST_OUTCOMES,
+            "For a yes-or-no outcome, the equivalence bound is a share, such as 0.1.": "binary" in kinds
+            and (bound or 0) >= 1,
+            "For a time, the equivalence bound is a ratio, such as 1.25.": "time" in kinds and bound == 1,
+        }
+        for message in (message for message, is_fault in faults.items() if is_fault):
+            raise InputError(message)
+
+
+def _column_name(column: Column) -> str:
+    """The statistics keep two names for themselves."""
+    return column.name.capitalize() if column.name in ("participant", "value") else column.name
+
+
+def _loose(text: str) -> str:
+    return identifier(" ".join(text.split())).casefold()
+
+
+def _natural(text: str) -> list[tuple[float, str]]:
+    """So that 2 comes before 10."""
+    if (value := cells.number(text)) is not None:
+        return [(value, "")]
+    return [
+        (float(digits or "inf"), rest) for digits, rest in re.findall(r"([0-9]+)|([^0-9]+)", text.casefold())
+    ]

@@ -1,0 +1,191 @@
+"""report.html and results.json for a prepared table."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, cast
+
+import pandas as pd
+
+from analysis import stats
+from analysis.design import Layout, named_factor
+from analysis.reports import findings, model_tables, sections, variables
+from analysis.reports.compute import software
+from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
+from analysis.reports.variables import Questions, Variable
+from analysis.uploaded.prepared import Measured, Prepared
+from analysis.uploaded.request import Request
+from core import clock
+from core.jobs import Progress
+from studies.protocol.measures import Measure, MeasureKind
+
+
+@dataclass(frozen=True)
+class Results:
+    """The parts that a study's results have too are laid out alike."""
+
+    title: str
+    sha256: str
+    tool: str
+    made_at: str
+    request: Request
+    rows: int
+    analysed: int
+    notes: list[str]
+    holm_family_size: int
+    outcomes: list[Outcome]
+    structures: list[Structure]
+    explanations: list[Explanation]
+    comments: list[Comments]
+    software: dict[str, str]
+
+
+def write(prepared: Prepared, folder: Path, progress: Progress) -> list[Path]:
+    table, data, outcomes = _Table(prepared), prepared, []
+    measured = list({id(each): each for each in (*data.primary, *data.scales, *data.mediators)}.values())
+    for done, each in enumerate(measured):
+        progress(0.6 * done / len(measured), f"Comparing {each.name}")
+        outcomes.append(table.outcome(each))
+    results = Results(
+        title=Path(data.source.name).name,
+        sha256=data.sha256,
+        tool=data.source.tool,
+        made_at=clock.now().isoformat(timespec="seconds"),
+        request=data.request,
+        rows=len(data.people),
+        analysed=len(set(filter(None, data.people))),
+        notes=list(dict.fromkeys(data.source.notes)),
+        holm_family_size=variables.correct(outcomes, with_interactions=False),
+        outcomes=outcomes,
+        structures=table.structures(),
+        explanations=table.explanations(),
+        comments=table.comments(),
+        software=software(),
+    )
+    progress(0.7, "Drawing")
+    return sections.write(folder, "analysis/table_report.html", _context(table.layout, results), results)
+
+
+class _Table:
+    def __init__(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        self._between = {each.name: each.levels for each in prepared.factors if each.role == "between"}
+        self._within = {each.name: each.levels for each in prepared.factors if each.role != "between"}
+        self.layout = Layout(
+            [named_factor(name, "between", dict.fromkeys(own, "")) for name, own in self._between.items()]
+            + [named_factor(name, "within", dict.fromkeys(own, "")) for name, own in self._within.items()]
+        )
+        levels = {each.name: each.values for each in prepared.factors}
+        self._rows = pd.DataFrame({"participant": prepared.people, **levels, **prepared.columns})
+
+    def _variable(self, measured: Measured) -> Variable:
+        roles = {
+            role: name
+            for role, name in self.prepared.roles.items()
+            if role != "event" or measured.kind == "time"
+        }
+        roles["covariates"] = [name for name in roles["covariates"] if name != f"{measured.name} (scale)"]
+        is_ordinal = measured.kind == "ordinal"
+        measure = Measure(
+            "",
+            measured.name,
+            measured.name,
+            cast(MeasureKind, "number" if is_ordinal else measured.kind),
+            "scores" if measured.questions else "answers",
+            measured.about,
+            measured.bounds,
+            is_ordinal=is_ordinal,
+        )
+        rows = self._rows.assign(value=pd.Series(measured.values, dtype=float))
+        return Variable(
+            measured.name, measure, cast(stats.Kind, measured.kind), rows, self._between, self._within, roles
+        )
+
+    def outcome(self, measured: Measured) -> Outcome:
+        data, asked = self.prepared, Questions()
+        if is_primary := any(measured is each for each in data.primary):
+            bound = data.request.bound
+            asked = Questions(
+                [stats.Weights(name, data.factors[0].name, weights) for name, weights in data.contrasts],
+                {factor.name: bound for factor in data.factors if bound},
+            )
+        outcome = variables.analyse(self._variable(measured), measured.name, is_primary, asked, Questions())
+        outcome.reliability = [
+            ScaleReliability(levels, list(measured.questions), stats.reliability(answers))
+            for levels, answers in (self._answers(measured.questions) if measured.questions else ())
+        ]
+        return outcome
+
+    def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
+        """One row a person, for each within condition, among those in a listed group."""
+        answers, found = pd.DataFrame(questions, dtype=float), []
+        for own in product(*self._within.values()):
+            levels, is_in = dict(zip(self._within, own, strict=True)), self._rows["participant"].notna()
+            for name, allowed in (self._between | {name: [level] for name, level in levels.items()}).items():
+                is_in &= self._rows[name].isin(allowed)
+            found.append((levels, answers[is_in].groupby(self._rows["participant"][is_in]).mean()))
+        return found
+
+    def structures(self) -> list[Structure]:
+        scales = [each for each in self.prepared.scales if len(each.questions) > 1]
+        questions = {name: values for each in scales for name, values in each.questions.items()}
+        if len(scales) < 2:
+            return []
+        if len(questions) < sum(len(each.questions) for each in scales):
+            return [Structure({}, None, stats.NotEstimable("a question belongs to two scales"))]
+        model = {each.name: list(each.questions) for each in scales}
+        return [
+            Structure(levels, None, stats.factor_analysis(own, model))
+            for levels, own in self._answers(questions)
+        ]
+
+    def explanations(self) -> list[Explanation]:
+        data = self.prepared
+        mediators, found = list(map(self._variable, data.mediators)), []
+        for outcome in (each for each in data.primary if mediators and each not in data.mediators):
+            explained = variables.explain(
+                data.factors[0].name, mediators, self._variable(outcome), True, data.request.seed
+            )
+            unused = [role for role in ("item", "period", "event", "weight") if role in data.roles]
+            note = [
+                f"Mediation uses each tester’s plain means, and leaves out the {' and the '.join(unused)}."
+            ]
+            found.append(replace(explained, warnings=explained.warnings + note * bool(unused)))
+        return found
+
+    def comments(self) -> list[Comments]:
+        data, found = self.prepared, []
+        conditions = [
+            dict(zip(self._between | self._within, own, strict=True))
+            for own in product(*(self._between | self._within).values())
+        ]
+        for column in data.texts:
+            groups = defaultdict[frozenset[Any], list[tuple[str, str]]](list)
+            for row, (line, text) in enumerate(zip(data.source.lines, column.cells, strict=True)):
+                groups[frozenset((each.name, each.values[row]) for each in data.factors)].append(
+                    (f"line {line}", text)
+                )
+            measure = Measure("", column.name, column.question or column.name, "text", "answers")
+            for levels in conditions:
+                own = groups[frozenset(levels.items())]
+                found.append(
+                    Comments(measure, levels, len(own), [each for each in own if each[1].strip(" .-")])
+                )
+        return found
+
+
+def _context(layout: Layout, results: Results) -> dict[str, Any]:
+    shown = [sections.of_outcome(layout, outcome, "") for outcome in results.outcomes]
+    return {
+        "results": results,
+        "made_at": clock.now(),
+        "factors": layout.factors,
+        "primary": [section for section in shown if section["findings"]],
+        "leads": findings.leads(layout, results.outcomes),
+        "outcomes": shown,
+        "structures": [sections.of_structure(layout, each) for each in results.structures],
+        "explanations": [sections.of_explanation(layout, each, "") for each in results.explanations],
+        "ends": model_tables.ends(results.outcomes),
+        "comments": sections.of_comments(layout, results.comments),
+    }

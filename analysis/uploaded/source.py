@@ -1,0 +1,160 @@
+"""A table's columns by name, without the rows that survey tools add."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from core.errors import InputError
+from core.specs import suggestion
+from core.tables import Sheet, cells, plain
+from core.uploads import Upload
+
+MEASURE = "a measure"
+
+_MARKS = ("StartDate", "EndDate", "ResponseId", "Finished", "submitdate", "lastpage", "Timestamp")
+_NO_RESPONSE = {"surveypreview", "surveytest", "spam", "1", "2", "8", "9", "17"}
+_PANEL_IDS = {"prolificpid", "prolificid", "workerid"}
+
+
+@dataclass(frozen=True)
+class Column:
+    place: int
+    name: str
+    """Its heading, with #2 and so on if others have the same."""
+    heading: str
+    question: str
+    """The wording that Qualtrics puts under the heading."""
+    cells: list[str]
+
+
+class Source:
+    def __init__(self, upload: Upload, wanted: Sequence[str] = (), keep_unfinished: bool = False) -> None:
+        """`wanted` are likely headings, which help to find the header below any title."""
+        sheet = Sheet(*upload, known=[*_MARKS, *wanted], has_header=True)
+        self.name, self.error, self.notes = upload.name, sheet.error, list(sheet.warnings)
+        self._headings = [" ".join(heading.split()) for heading in sheet.headings]
+        self._rows = [
+            (line, [cell.strip() for cell in row[: len(sheet.headings)]]) for line, row in sheet.rows(1)
+        ]
+        self.tool = self._recognise()
+        questions = self._take_questions() if self.tool == "Qualtrics" else [""] * len(self._headings)
+        if self.tool == "Qualtrics":
+            self._drop("previews, tests or spam", ("Status",), lambda cell: plain(cell) in _NO_RESPONSE)
+        if self.tool in ("Qualtrics", "LimeSurvey") and not keep_unfinished:
+            self._drop("not finished", ("Finished",), lambda cell: plain(cell) in ("false", "0", "00"))
+            self._drop(
+                "not finished",
+                ("submitdate", "Date submitted"),
+                lambda cell: cells.is_missing(cell) or cell == "N",
+            )
+        if not self._rows:
+            raise InputError(" ".join([f"{self.name} has no rows of data.", *self.notes]))
+        uses, seen = Counter(self._headings), Counter[str]()
+        self._columns, self._roles = [], dict[int, str]()
+        for place, (heading, question) in enumerate(zip(self._headings, questions, strict=True)):
+            seen[heading] += 1
+            self._columns.append(
+                (place, heading + f"#{seen[heading]}" * (uses[heading] > 1), heading, question)
+            )
+        self._note_repeats()
+
+    @property
+    def lines(self) -> list[int]:
+        return [line for line, _ in self._rows]
+
+    @property
+    def width(self) -> int:
+        return len(self._columns)
+
+    def at(self, place: int) -> Column:
+        return Column(*self._columns[place], [row[place] for _, row in self._rows])
+
+    def _place_of(self, *headings: str) -> int | None:
+        wanted = set(map(plain, headings))
+        return next((place for place, heading in enumerate(self._headings) if _code(heading) in wanted), None)
+
+    def _recognise(self) -> str:
+        first = [cell for _, row in self._rows[:2] for cell in row]
+        has_dates = (
+            self._place_of("StartDate") is not None and self._place_of("ResponseId", "Finished") is not None
+        )
+        if has_dates or any(cell.startswith('{"ImportId"') for cell in first):
+            return "Qualtrics"
+        if self._place_of("submitdate", "Date submitted") is not None:
+            return "LimeSurvey"
+        return "Google Forms" if plain(self._headings[0]) == "timestamp" else ""
+
+    def _take_questions(self) -> list[str]:
+        """Under its headings, CSV has a row of wording and one of ids; XLSX has only the first."""
+        ids = [
+            at for at, (_, row) in enumerate(self._rows[:2]) if any(c.startswith('{"ImportId"') for c in row)
+        ]
+        start = self._place_of("StartDate")
+        is_worded = (
+            bool(self._rows) and start is not None and bool(re.fullmatch(r"\D+", self._rows[0][1][start]))
+        )
+        count = ids[0] + 1 if ids else int(is_worded)
+        above, self._rows = self._rows[:count], self._rows[count:]
+        return (
+            [" ".join(cell.split()) for cell in above[0][1]]
+            if count > len(ids)
+            else [""] * len(self._headings)
+        )
+
+    def _drop(self, why: str, headings: Sequence[str], is_unwanted: Callable[[str], bool]) -> None:
+        if (place := self._place_of(*headings)) is not None:
+            self.leave_out(why, [is_unwanted(row[place]) for _, row in self._rows])
+
+    def leave_out(self, why: str, flags: Sequence[bool]) -> None:
+        if any(flags):
+            self.notes.append(f"{sum(flags)} of {len(flags)} rows were left out: {why}.")
+            self._rows = [row for row, flag in zip(self._rows, flags, strict=True) if not flag]
+
+    def _note_repeats(self) -> None:
+        if (place := self._place_of(*_PANEL_IDS)) is not None and self.tool:
+            uses = Counter(filter(None, self.at(place).cells))
+            if repeated := sum(count > 1 for count in uses.values()):
+                self.notes.append(f"{repeated} id(s) in {self._headings[place]} occur on more than one row.")
+
+    def find(self, name: str) -> list[int]:
+        """The places of the columns that a name could mean, by the first rule that gives any."""
+        name = " ".join(name.split())
+        loose = plain(name)
+        rules: list[Callable[[int, str, str, str], bool]] = [
+            lambda _, own, heading, __: name in (own, heading),
+            lambda place, *_: name == f"#{place + 1}",
+            lambda _, own, *__: "#" in own and name == re.sub(r"#(\d+)$", lambda m: f".{int(m[1]) - 1}", own),
+            lambda _, __, heading, question: loose in (plain(heading), plain(question), _code(heading)),
+            lambda _, __, heading, ___: heading.casefold().endswith(f"[{name.casefold()}]"),
+            lambda _, __, heading, ___: " " in name and heading.casefold().startswith(name.casefold()),
+        ]
+        found = ([column[0] for column in self._columns if rule(*column)] for rule in rules)
+        return next(filter(None, found), []) if name else []
+
+    def column(self, name: str) -> Column:
+        places = self.find(name)
+        if not places:
+            names = [own[:60] for _, own, *_ in self._columns]
+            raise InputError(f"{self.name} has no column {name!r}; {suggestion(name, names)}")
+        if len(places) > 1:
+            options = ", ".join(f"{self._columns[at][1][:60]!r} (or '#{at + 1}')" for at in places[:5])
+            raise InputError(
+                f"{self.name} has several columns that {name!r} could mean. Write one of {options}."
+            )
+        return self.at(places[0])
+
+    def claim(self, name: str, role: str) -> Column:
+        """A column can have one role, though it may serve several measures."""
+        column = self.column(name)
+        if column.place in self._roles and not self._roles[column.place] == role == MEASURE:
+            raise InputError(
+                f"The column {column.name} cannot be both {self._roles[column.place]} and {role}."
+            )
+        self._roles[column.place] = role
+        return column
+
+
+def _code(heading: str) -> str:
+    """The "Q1" of "Q1. How was it?", as LimeSurvey and numbered forms write it; else the whole heading."""
+    return plain(match[1] if (match := re.match(r"([\w\[\]]+)[.):] ", heading)) else heading)

@@ -1,0 +1,82 @@
+"""Keeping an uploaded table, and the job that makes its report."""
+
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.urls import reverse
+
+from analysis.models import TableAnalysis
+from analysis.uploaded.prepared import Prepared
+from analysis.uploaded.request import Request
+from core import jobs
+from core.models import User
+from core.uploads import Upload
+
+
+def save(upload: Upload, user: User) -> TableAnalysis:
+    analysis_id = uuid4()
+    stored = default_storage.save(f"tables/{analysis_id}/table", ContentFile(upload.content))
+    return TableAnalysis.objects.create(id=analysis_id, owner=user, name=upload.name[:255], table=stored)
+
+
+def upload_of(analysis: TableAnalysis) -> Upload:
+    with default_storage.open(analysis.table) as file:
+        return Upload(file.read(), analysis.name)
+
+
+def start(analysis: TableAnalysis, request: dict[str, Any], choices: dict[str, Any]) -> UUID:
+    """An earlier report goes, so that the page never offers one made with other choices."""
+    page, earlier = reverse("table-analysis", args=[analysis.pk]), analysis.files
+    with transaction.atomic():
+        run = uuid4().hex
+        job = jobs.create(
+            "analyse_table",
+            f"Analysing {analysis.name}"[:200],
+            analysis.owner,
+            page,
+            analysis_id=str(analysis.pk),
+            request=request,
+            run=run,
+        )
+        TableAnalysis.objects.filter(pk=analysis.pk).update(job=job, choices=choices, files=[])
+        jobs.send(job.pk)
+    _remove(earlier)
+    return job.pk
+
+
+def make(progress: jobs.Progress, analysis_id: str, request: dict[str, Any], run: str) -> str:
+    from analysis.uploaded import report  # brings in pandas, which the web process must not
+
+    current = TableAnalysis.objects.filter(pk=analysis_id, job__arguments__run=run)
+    if (analysis := current.first()) is None:
+        return "The table was deleted or analysed again meanwhile."
+    with TemporaryDirectory() as folder:
+        files = [
+            [
+                path.name,
+                default_storage.save(f"tables/{analysis_id}/{path.name}", ContentFile(path.read_bytes())),
+            ]
+            for path in report.write(
+                Prepared(upload_of(analysis), Request(**request)), Path(folder), progress
+            )
+        ]
+    _remove(analysis.files if current.update(files=files) else files)
+    return "The report is ready."
+
+
+def _remove(files: list[list[str]]) -> None:
+    for _, stored in files:
+        default_storage.delete(stored)
+
+
+def delete(analysis: TableAnalysis) -> None:
+    folder = f"tables/{analysis.pk}"
+    analysis.delete()
+    with suppress(FileNotFoundError):
+        _remove([[name, f"{folder}/{name}"] for name in default_storage.listdir(folder)[1]])

@@ -1,0 +1,177 @@
+"""The numbers that a column's cells stand for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.uploaded import labels
+from analysis.uploaded.source import Column, Source
+from core.errors import InputError
+from core.tables import cells, identifier
+
+Bounds = tuple[float, float]
+
+_NO_ANSWER = {
+    *("not applicable", "no answer", "data expired", "prefer not to say", "prefer not to answer"),
+    *(f"{start}{verb}" for start in ("don t ", "i don t ", "do not ") for verb in ("know", "remember")),
+}
+_YES_OR_NO = {
+    **dict.fromkeys(("yes", "y", "true", "correct", "success"), 1.0),
+    **dict.fromkeys(("no", "n", "false", "incorrect", "wrong", "failure"), 0.0),
+}
+_NUMBERED = (
+    re.compile(r"\(?(?P<point>-?\d\d?)(?:\)|\s*[-–=:.]|\s)\s*\(?(?P<words>[^\W\d].*)"),
+    re.compile(r"(?P<words>[^\W\d]\D*?)\s+[-–=(\[]?\s*(?P<point>\d\d?)[)\]]?"),
+    re.compile(r"(?P<words>)AO?0*(?P<point>\d\d?)"),  # LimeSurvey's answer codes
+)
+_DURATION = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_MOST_POINTS = 11
+
+
+@dataclass(frozen=True)
+class Values:
+    columns: list[list[float | None]]
+    bounds: Bounds | None
+    """Those of the scale, if its labels tell them."""
+
+
+class Reader:
+    """`own_labels` run from the lowest point to the highest."""
+
+    def __init__(self, source: Source, bounds: Bounds | None, own_labels: Sequence[str]) -> None:
+        self._source, self.bounds = source, bounds
+        low = bounds[0] if bounds else 1
+        self._own = {labels.words(text) or text: low + place for place, text in enumerate(own_labels)}
+
+    def is_missing(self, cell: str) -> bool:
+        is_code = cell == "." or (self._source.tool == "Qualtrics" and cell == "-99")
+        return (is_code or cells.is_missing(cell) or labels.words(cell) in _NO_ANSWER) and labels.words(
+            cell
+        ) not in self._own
+
+    def categories(self, column: Column) -> list[str | None]:
+        """Spellings that differ only in case or spaces are one category, under the first of them."""
+        first: dict[str, str] = {}
+        named = {
+            cell: None
+            if cells.is_missing(cell)
+            else first.setdefault(identifier(" ".join(cell.split())).casefold(), identifier(cell))
+            for cell in dict.fromkeys(column.cells)
+        }
+        if merged := [cell for cell, name in named.items() if name and name != identifier(cell)]:
+            self._source.notes.append(f"In {column.name}, {merged[0]!r} was taken for {named[merged[0]]!r}.")
+        return [named[cell] for cell in column.cells]
+
+    def is_numeric(self, column: Column) -> bool:
+        """Whether most of its cells are, so that a slip is refused instead of making categories."""
+        given = [cell for cell in column.cells if not self.is_missing(cell)]
+        return 2 * sum(_number(cell) is not None or bool(labels.label(cell)) for cell in given) > len(given)
+
+    @cached_property
+    def _nearby(self) -> set[labels.Label]:
+        every = {
+            cell
+            for place in range(self._source.width)
+            for cell in self._source.at(place).cells
+            if len(cell) < 40
+        }
+        return set(filter(None, map(labels.label, every)))
+
+    def numbers(self, columns: Sequence[Column], may_be_two: bool = False) -> Values:
+        """Columns that are read together share a scale. With `may_be_two`, any two words can be 0 and 1."""
+        texts = dict.fromkeys(cell for column in columns for cell in column.cells)
+        given = [cell for cell in texts if not self.is_missing(cell)]
+        found = {cell: value for cell in given if (value := _number(cell)) is not None}
+        self._check_commas(columns, found)
+        worded, bounds = self._worded(
+            columns[0], [cell for cell in given if cell not in found], list(found.values())
+        )
+        unknown = [cell for cell in given if cell not in found and cell not in worded]
+        if (
+            may_be_two
+            and not found
+            and not worded
+            and len(two := sorted({cell.casefold() for cell in unknown})) == 2
+        ):
+            worded, unknown = {cell: float(two.index(cell.casefold())) for cell in unknown}, []
+        if unknown:
+            advice = "If it is a point of a scale, list the scale's labels from lowest to highest (--labels)"
+            raise self.error(columns, unknown[0], f"is not a number or a known label. {advice}")
+        where = columns[0].name if len(columns) == 1 else f"{columns[0].name} and {len(columns) - 1} more"
+        if worded:
+            meanings = "; ".join(
+                f"{cell} = {value:g}" for cell, value in sorted(worded.items(), key=lambda pair: pair[1])[:22]
+            )
+            self._source.notes.append(f"In {where}, words were read as numbers: {meanings}.")
+        if blanks := [cell for cell in texts if cell not in given and not cells.is_missing(cell)]:
+            self._source.notes.append(
+                f"In {where}, these count as no answer: {', '.join(map(repr, blanks))}."
+            )
+        found |= worded
+        return Values([[found.get(cell) for cell in column.cells] for column in columns], bounds)
+
+    def _worded(
+        self, column: Column, texts: list[str], numbers: list[float]
+    ) -> tuple[dict[str, float], Bounds | None]:
+        found, taught = dict[str, float](), dict[str, float]()
+        for text in texts:
+            match = next(filter(None, (pattern.fullmatch(text) for pattern in _NUMBERED)), None)
+            if (own := self._own.get(labels.words(text) or text)) is not None:
+                found[text] = own
+            elif match and abs(point := int(match["point"])) <= _MOST_POINTS:
+                found[text] = taught[labels.words(match["words"])] = point
+        known = _YES_OR_NO | taught
+        found |= {
+            text: known[key]
+            for text in texts
+            if text not in found and (key := labels.words(text)) and key in known
+        }
+        if self._own and any(labels.words(text) in self._own for text in texts):
+            return found, (min(self._own.values()), max(self._own.values()))
+        leaning = {text: label for text in texts if text not in found and (label := labels.label(text))}
+        if not leaning or len(leaning) + len(found) < len(texts):
+            return found | dict.fromkeys(leaning, 0.0), None  # an unknown word is about to be refused
+        low, count = (
+            (self.bounds[0], round(self.bounds[1] - self.bounds[0]) + 1) if self.bounds else (1, None)
+        )
+        try:
+            points, count = labels.points(leaning.values(), self._nearby, [*numbers, *found.values()], count)
+        except labels.UnclearError:
+            cause = (
+                f"do not fit a scale of {count} points"
+                if count
+                else "do not show how many points their scale has"
+            )
+            raise InputError(
+                f"{self._source.name}: the labels in {column.name} ({', '.join(list(leaning)[:7])}) {cause}. "
+                "Give its range, such as --range 1:5, or its labels from lowest to highest (--labels)."
+            ) from None
+        return found | {text: low - 1 + points[label.lean] for text, label in leaning.items()}, (
+            low,
+            low + count - 1,
+        )
+
+    def _check_commas(self, columns: Sequence[Column], numbers: dict[str, float]) -> None:
+        """1,250 is a decimal only beside others that can be nothing else."""
+        commas = [cell for cell in numbers if "," in cell and "." not in cell and cell.count(",") == 1]
+        if commas and all(map(cells.may_be_thousands, commas)):
+            raise self.error(
+                columns, commas[0], "may have a decimal comma or a thousands separator. Write it with neither"
+            )
+
+    def check_range(self, column: Column, values: list[float | None], bounds: Bounds | None) -> None:
+        for cell, value in zip(column.cells, values, strict=True):
+            if bounds and value is not None and not bounds[0] <= value <= bounds[1]:
+                raise self.error([column], cell, f"is outside the range {bounds[0]:g} to {bounds[1]:g}")
+
+    def error(self, columns: Sequence[Column], cell: str, cause: str) -> InputError:
+        column = next(each for each in columns if cell in each.cells)
+        line = self._source.lines[column.cells.index(cell)]
+        return self._source.error(line, f"{cell[:60]!r} in the column {column.name[:60]} {cause}")
+
+
+def _number(cell: str) -> float | None:
+    if match := _DURATION.fullmatch(cell):
+        return 3600 * int(match[1]) + 60 * int(match[2]) + float(match[3].replace(",", "."))
+    return cells.amount(cell)

@@ -1,0 +1,76 @@
+"""The analysis plan, as a document describes it."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from core.specs import Keyed, Line, Number, Pick, Problem, Spec
+
+Outcome = Annotated[Line, Pick("compared outcome")]
+FactorKey = Annotated[Line, Pick("tested factor")]
+
+
+class PlannedContrast(Keyed):
+    """A weighted sum of one factor's levels, such as a trend, or two conditions against a control."""
+
+    label = "Planned contrast"
+
+    outcome: Outcome
+    factor: FactorKey
+    weights: dict[Line, Number] = Field({}, description="A weight for each level; they add up to zero.")
+
+    def problems(self) -> Iterator[Problem]:
+        size = sum(map(abs, self.weights.values()))
+        if not size or abs(sum(self.weights.values())) > 0.005 * size:
+            yield Problem(("weights",), "the weights must add up to zero, such as -1, 0.5 and 0.5")
+
+
+class EquivalenceTest(Spec):
+    """A test that the levels of a factor differ by less than what would matter."""
+
+    label = "Equivalence test"
+
+    outcome: Outcome
+    factor: FactorKey
+    bound: Number = Field(
+        gt=0,
+        description="The smallest difference that matters: in the outcome's unit, as a share such as 0.1 for "
+        "yes or no, or as a ratio such as 1.25 for times.",
+    )
+
+
+class MediationModel(Keyed):
+    """How far a factor acts on an outcome through what testers perceived."""
+
+    label = "Mediation"
+
+    factor: FactorKey
+    through: Annotated[list[Line], Pick("mediator")] = []
+    outcome: Outcome
+
+    def problems(self) -> Iterator[Problem]:
+        if not 0 < len(self.through) <= 10:
+            yield Problem(("through",), "name from 1 to 10 mediators")
+
+
+class Analysis(Spec):
+    """What the study sets out to test. A change after the first live tester counts as exploratory."""
+
+    label = "Analysis"
+
+    primary: Annotated[list[Line], Pick("outcome")] = Field(
+        [],
+        title="Primary outcomes",
+        description="Tested together with Holm's correction. All other outcomes are exploratory.",
+    )
+    covariates: Annotated[list[Line], Pick("covariate")] = Field(
+        [], max_length=20, description="Traits of the tester that every comparison is adjusted for."
+    )
+    adjust_for_order: bool = Field(False, title="Adjust for the place of each repeat in its block")
+    interactions: bool = Field(False, title="The primary outcomes’ interactions are planned tests too")
+    weight_to_quotas: bool = Field(False, title="Also show primary results weighted to the quotas’ shares")
+    seed: int = Field(0, ge=0, lt=2**32, description="For the bootstrap.")
+    contrasts: list[PlannedContrast] = Field([], title="Planned contrasts", max_length=50)
+    equivalence: list[EquivalenceTest] = Field([], title="Equivalence tests", max_length=50)
+    mediation: list[MediationModel] = Field([], max_length=20)

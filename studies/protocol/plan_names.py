@@ -1,0 +1,90 @@
+"""What an analysis plan can name, besides the outcomes of single steps."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+
+from studies.protocol.document import Protocol
+from studies.protocol.measures import Measure
+from studies.protocol.tasks import CompareSpec
+from studies.protocol.waves import WaveSpec
+
+WAVES = "waves"
+WAVE_FACTOR = "wave number"  # no key holds a space
+
+
+@dataclass(frozen=True)
+class Series:
+    """One measure that is taken once in each of several waves. Its own `step` is "waves"."""
+
+    measure: Measure
+    by_wave: dict[int, Measure]
+
+
+def waves_of_steps(protocol: Protocol) -> dict[str, int]:
+    found, wave = {}, 1
+    for placed in protocol.placed_steps():
+        wave += isinstance(placed.step, WaveSpec)
+        found[placed.step.key] = wave
+    return found
+
+
+def series(protocol: Protocol) -> dict[str, Series]:
+    """By full name. Steps match if they are of one type and are repeated for the same factors."""
+    waves, placed = waves_of_steps(protocol), {each.step.key: each for each in protocol.placed_steps()}
+    alike, found = defaultdict[object, list[Measure]](list), dict[str, Series]()
+    for measure in dict.fromkeys(protocol.outcomes().values()):
+        at = placed[measure.step]
+        alike[measure.name, measure.table, at.step.type, at.within, at.step.is_loop()].append(measure)
+    for own in alike.values():
+        if 1 < len(own) == len({waves[each.step] for each in own}) and WAVES not in placed:
+            whole = replace(own[0], step=WAVES, title=f"{own[0].title} over the waves")
+            found.setdefault(whole.full_name, Series(whole, {waves[each.step]: each for each in own}))
+    return found
+
+
+def compared(protocol: Protocol) -> dict[str, Measure]:
+    """Every outcome that is compared between conditions or waves."""
+    return protocol.outcomes() | {name: each.measure for name, each in series(protocol).items()}
+
+
+def preferences(protocol: Protocol) -> dict[str, Measure]:
+    """What is compared between the recommenders of one page: the pick, and answers on an A-versus-B scale."""
+    picks = [
+        Measure(placed.step.key, "picked", "Which list was picked", "versus", "tasks")
+        for placed in protocol.placed_steps()
+        if isinstance(placed.step, CompareSpec) and not placed.step.practice
+    ]
+    asked = [measure for measure in protocol.measures() if measure.kind == "versus"]
+    return _short(protocol, asked) | {measure.full_name: measure for measure in picks + asked}
+
+
+def outcomes(protocol: Protocol) -> dict[str, Measure]:
+    return preferences(protocol) | compared(protocol)
+
+
+def covariates(protocol: Protocol) -> dict[str, Measure]:
+    """Answers and scores that each tester has one of."""
+    once = {p.step.key for p in protocol.placed_steps() if not p.within and not p.step.is_loop()}
+    usable = [
+        measure
+        for measure in protocol.measures()
+        if measure.step in once
+        and measure.table != "tasks"
+        and measure.kind in ("number", "binary", "category")
+    ]
+    return _short(protocol, usable) | {measure.full_name: measure for measure in usable}
+
+
+def _short(protocol: Protocol, measures: list[Measure]) -> dict[str, Measure]:
+    uses = Counter(measure.name for measure in protocol.measures() if measure.table != "tasks")
+    return {measure.name: measure for measure in measures if uses[measure.name] == 1}
+
+
+def factors_of(protocol: Protocol, measure: Measure) -> dict[str, list[str]]:
+    """The factors that can be tested on a compared outcome, with their levels."""
+    over_waves = series(protocol).get(measure.full_name)
+    step = next(iter(over_waves.by_wave.values())).step if over_waves else measure.step
+    within = next(placed.within for placed in protocol.placed_steps() if placed.step.key == step)
+    own = [factor for factor in protocol.factors if factor.design == "between" or factor.key in within]
+    found = {factor.key: [level.key for level in factor.levels] for factor in own}
+    return found | ({WAVE_FACTOR: list(map(str, over_waves.by_wave))} if over_waves else {})
