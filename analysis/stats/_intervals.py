@@ -3,6 +3,7 @@
 import math
 
 from scipy import special
+from statsmodels.stats.proportion import proportion_confint
 
 from ._results import Interval
 
@@ -19,7 +20,7 @@ def t_interval(estimate: float, error: float, df: float) -> Interval:
 
 
 def wilson(successes: int, n: int) -> Interval:
-    """(k + z²/2 ± z sqrt(k(n - k)/n + z²/4)) / (n + z²), which keeps a width at 0% and 100%."""
+    """Unlike Wald's, it keeps a width at 0% and 100%."""
     return Interval(successes / n, *_wilson_limits(successes, n))
 
 
@@ -45,7 +46,5 @@ def newcombe(earlier: tuple[int, int], later: tuple[int, int], correlation: floa
 
 
 def _wilson_limits(successes: int, n: int) -> tuple[float, float]:
-    middle = successes + Z**2 / 2
-    margin = Z * math.sqrt(successes * (n - successes) / n + Z**2 / 4)
-    low, high = (middle - margin) / (n + Z**2), (middle + margin) / (n + Z**2)
+    low, high = map(float, proportion_confint(successes, n, 2 * TAIL, method="wilson"))
     return 0.0 if successes == 0 else low, 1.0 if successes == n else high

@@ -10,7 +10,7 @@ import pandas as pd
 from ._comparison import as_factors
 from ._findings import NotEstimableError, t_test
 from ._intervals import TAIL, t_interval
-from ._reading import numbers, require_columns
+from ._reading import is_blank, numbers, require_columns
 from ._results import Coefficient, Interval, NotEstimable
 from ._scales import Floats, is_negligible, is_valid
 
@@ -119,7 +119,9 @@ def _groups(means: pd.DataFrame, levels: list[str], traits: pd.DataFrame) -> _De
     means = means[means.index.get_level_values(1).isin(levels)]
     means = means[~means.index.get_level_values(0).duplicated(keep=False)]
     traits = traits.reindex(means.index.get_level_values(0))
-    is_known = traits.notna().all(axis=1).to_numpy()
+    is_known = np.ones(len(traits), dtype=bool)
+    for name in traits:
+        is_known &= ~is_blank(traits[name])
     values, own = means.to_numpy()[is_known], means.index.get_level_values(1)[is_known]
     base = np.column_stack([np.ones(len(own)), *(own == level for level in levels[1:])])
     if len(traits.columns) and len(own):

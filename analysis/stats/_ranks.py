@@ -23,7 +23,7 @@ def name(sample: Sample) -> str:
 def rank_tests(sample: Sample) -> list[Check]:
     """Of a complete sample with one factor. Rounding keeps 0.3 - 0.2 tied with 0.2 - 0.1."""
     factors, method, scores = list(sample.factors), name(sample), level_scores(sample)
-    digits = 10 - int(np.floor(np.log10(np.abs(sample.values).max() or 1)))
+    digits = 10 - int(np.floor(np.log10(max(np.abs(sample.values).max(), 1e-50))))
     rounded = [np.round(each, digits) for each in scores]
     if sample.within and len(scores) == 2:
         return _wilcoxon(factors, method, np.round(scores[1] - scores[0], digits))

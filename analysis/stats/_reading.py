@@ -60,7 +60,7 @@ def read_sample(
     leave_out(people < 0, "no participant")
     leave_out((groups < 0) | (columns < 0), "not in any condition of the design")
     for name in roles.columns:
-        leave_out(_is_blank(table[name]), f"nothing is known of {name}")
+        leave_out(is_blank(table[name]), f"nothing is known of {name}")
     if roles.event:
         leave_out(~np.isin(numbers(table[roles.event]), (0, 1)), f"{roles.event} is neither 0 nor 1")
     if roles.weight:
@@ -87,7 +87,7 @@ def _is_numeric(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column) in ("integer", "floating", "mixed-integer-float", "boolean")
 
 
-def _is_blank(column: pd.Series) -> NDArray[np.bool_]:
+def is_blank(column: pd.Series) -> NDArray[np.bool_]:
     return ~_scales.is_valid(numbers(column), "number") if _is_numeric(column) else column.isna().to_numpy()
 
 

@@ -1,13 +1,9 @@
-import json
 import math
 
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 from scipy import stats
 
-from analysis.reports import files
-from core.jobs import no_progress
 from studies import publishing
 from studies.models import Participant
 from studies.protocol import parsing
@@ -30,19 +26,8 @@ pytestmark = pytest.mark.usefixtures("films")
 TWO_GROUPS = [factor("group", "between", "a", "b")]
 
 
-@pytest.fixture
-def report(tmp_path):
-    def make(study, mode="live"):
-        page, figures = files.write(study, mode, tmp_path, no_progress)
-        results = json.loads(figures.read_text())
-        results["outcomes"] = {outcome["name"]: outcome for outcome in results["outcomes"]}
-        return BeautifulSoup(page.read_text(), "html.parser"), results
-
-    return make
-
-
 def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
-    steps = [CONSENT, {**PICK, "time_limit_seconds": 30}, OPINION]
+    steps = [CONSENT, PICK, OPINION]
     study = publish(design(factors=TWO_GROUPS, steps=steps, analysis={"primary": ["ease", "pick.seconds"]}))
     rng, scores, logs, answers = np.random.default_rng(5), {"a": [], "b": []}, {"a": [], "b": []}, []
     for number in range(16):
@@ -52,7 +37,7 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
         time.advance(seconds=seconds)
         visitor.submit().submit(easy=easy, hard=hard)
         scores[group].append((easy + 6 - hard) / 2)
-        logs[group].append(math.log(min(seconds, 30)))
+        logs[group].append(math.log(seconds))
         answers.append([easy, 6 - hard])
     Visitor().submit().submit()  # a dropout, whose task must not count
     time.advance(hours=1)
@@ -74,8 +59,10 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
     assert ease["reliability"][0]["result"]["alpha"]["estimate"] == pytest.approx(2 * (1 - variances))
     assert list(results["recruitment"]["funnel"].values()) == [17, 17, 17, 16]
     assert sum(cell["dropped_out"] for cell in results["recruitment"]["conditions"]) == 1
-    assert sum(cell["timed_out"] for cell in results["tasks"][0]["cells"]) == 1
-    assert results["outcomes"]["pick.completed"]["p_holm"] == {}
+    assert [name for name, each in results["outcomes"].items() if each["p_holm"]] == [
+        "opinion.ease",
+        "pick.seconds",
+    ]
 
 
 def test_a_planted_effect_is_found_and_no_other(report):

@@ -127,3 +127,35 @@ def test_advice_covers_a_variable_inside_a_text_and_an_outcome_that_no_factor_re
     literal, untested = (problem.message for problem in checks.advice(parsing.parse(document)))
     assert "testers will see $size" in literal
     assert "'ease' is measured outside every block" in untested
+
+
+@pytest.mark.parametrize(
+    ("plan", "expected"),
+    [
+        ({"covariates": ["agee"]}, "'agee'"),
+        (
+            {
+                "contrasts": [
+                    {"key": "c", "outcome": "ease", "factor": "algorithm", "weights": {"zz_a": -1, "x": 1}}
+                ]
+            },
+            "no level 'x'",
+        ),
+        (
+            {"equivalence": [{"outcome": "pick.completed", "factor": "algorithm", "bound": 5}]},
+            "a share such as",
+        ),
+        (
+            {"mediation": [{"key": "m", "factor": "algorithm", "through": ["ease"], "outcome": "ease"}]},
+            "different measures",
+        ),
+        (
+            {"mediation": [{"key": "m", "factor": "explanation", "through": ["age"], "outcome": "ease"}]},
+            "'age'",
+        ),
+        ({"weight_to_quotas": True}, "no quotas"),
+    ],
+)
+def test_an_analysis_plan_must_fit_the_design(plan, expected):
+    [problem] = problems(mixed_design(analysis=plan))
+    assert expected in problem

@@ -19,7 +19,22 @@ HOME = "/admin/studies/trial/"
 def study(films, admin_user):
     document = mixed_design(
         recruitment={"hold_minutes": 0.5, "quotas": [quota("q", 3, gender="man", age=(18, 29.5))]},
-        analysis={"primary": ["opinion.ease", "pick.seconds"]},
+        analysis={
+            "primary": ["opinion.ease", "pick.seconds"],
+            "covariates": ["screener.age"],
+            "contrasts": [
+                {
+                    "key": "c",
+                    "outcome": "opinion.ease",
+                    "factor": "algorithm",
+                    "weights": {"zz_a": -0.5, "zz_b": 0.5},
+                }
+            ],
+            "equivalence": [{"outcome": "pick.seconds", "factor": "explanation", "bound": 1.25}],
+            "mediation": [
+                {"key": "m", "factor": "algorithm", "through": ["opinion.trust"], "outcome": "opinion.ease"}
+            ],
+        },
     )
     document["factors"].append(factor("words", "between", "a", intro=["One\n\n  two = 2\n"]))
     document["questionnaires"][1]["library"] = ["novelty", "trust"]

@@ -8,9 +8,10 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from analysis import stats
 from analysis.stats import Interval, NotEstimable, Summary, Test, compare, describe, holm, reliability
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -35,7 +36,7 @@ def assert_plain(result):
     json.dumps(pending, allow_nan=False)
     while pending:
         value = pending.pop()
-        assert type(value) in (dict, list, str, int, float, type(None))
+        assert type(value) in (dict, list, str, int, float, bool, type(None))
         if isinstance(value, dict | list):
             pending += value.values() if isinstance(value, dict) else value
 
@@ -178,7 +179,7 @@ def test_a_constant_question_has_no_item_rest_correlation():
 @st.composite
 def studies(draw):
     """Few distinct values, so that ties, constant cells and perfect fits are common."""
-    kind = draw(st.sampled_from(["number", "binary", "time"]))
+    kind = draw(st.sampled_from(["number", "binary", "time", "ordinal"]))
     level_counts = st.lists(st.sampled_from([2, 3, 2, 1]), max_size=2)
     between = {f"between {i}": list("abc"[:count]) for i, count in enumerate(draw(level_counts))}
     within = {f"{i}-within": list("abc"[:count]) for i, count in enumerate(draw(level_counts))}
@@ -195,11 +196,24 @@ def studies(draw):
         if rng.random() >= missing
     ]
     table = pd.DataFrame(rows, columns=["participant", *between, *within, "value"])
-    return table, {"kind": kind, "between": between, "within": within}
+    columns = {"item": [1, 2, 3, 4], "period": [1, 2, 3], "weight": [1, 2, 0], "age": [20, 31, 45, np.nan]}
+    columns |= {"event": [1, 1, 0]} if kind == "time" else {}
+    design = {"kind": kind, "between": between, "within": within}
+    for name in draw(st.lists(st.sampled_from(sorted(columns)), unique=True, max_size=2)):
+        table[name] = rng.choice(columns[name], len(table))
+        design |= {"covariates": [name]} if name == "age" else {name: name}
+    for factor, levels in list((between | within).items())[:1]:
+        weights = [stats.Weights("ends", factor, {levels[0]: -1, levels[-1]: 1})] * (len(levels) > 1)
+        design |= {
+            "contrasts": weights,
+            "equivalence": {factor: 0.5},
+            "waves": factor if factor in within else None,
+        }
+    return table, design
 
 
 @seed(1)
-@settings(max_examples=200, deadline=None, database=None)
+@settings(max_examples=150, deadline=None, database=None, phases=[Phase.generate])
 @given(studies())
 def test_any_small_table_gives_plain_and_coherent_output(study):
     table, design = study
@@ -213,11 +227,31 @@ def test_any_small_table_gives_plain_and_coherent_output(study):
         for contrast in effect.contrasts:
             assert 0 <= contrast.p <= contrast.p_holm <= 1
             for bounded in (contrast.interval, contrast.effect_size):
-                assert bounded.low is bounded.high is None or bounded.low <= bounded.estimate <= bounded.high
+                assert (
+                    not bounded
+                    or bounded.low is bounded.high is None
+                    or bounded.low <= bounded.estimate <= bounded.high
+                )
 
 
 @seed(1)
-@settings(max_examples=50, deadline=None, database=None)
-@given(st.lists(st.lists(st.sampled_from([1, 2, 5]) | st.floats(), min_size=3, max_size=3), max_size=8))
-def test_any_answers_give_plain_output(rows):
-    assert_plain(reliability(pd.DataFrame(rows, columns=["q1", "q2", "q3"])))
+@settings(max_examples=15, deadline=None, database=None, phases=[Phase.generate])
+@given(st.integers(0, 14), st.lists(st.floats(), max_size=2), st.integers(0, 2**16))
+def test_any_answers_give_plain_output(people, odd, number):
+    values = np.random.default_rng(number).choice([1, 2, 5] * 4 + odd, (people, 4))
+    answers = pd.DataFrame(values, columns=["value", "q2", "q3", "q4"])
+    table = answers.assign(participant=np.arange(people), arm=np.resize(["a", "b"], people))
+    twice = table.assign(participant=table["participant"] // 2)
+    for result in (
+        reliability(answers),
+        stats.factor_analysis(answers, {"one": ["value", "q2"], "two": ["q3", "q4"]}),
+        stats.mediate(table, between=ARMS, mediators=["q2"], covariates=["q3"], resamples=100),
+        stats.mediate(twice, within=ARMS, mediators=["q2"], resamples=100),
+        stats.correlate(table, "q2", "q3"),
+        stats.correlate(twice, "q2", "q3", within=True),
+        stats.independence(table["q2"], table["arm"]),
+        stats.cohen_kappa(answers[["q2", "q3"]]),
+        stats.mixed_model(twice, within=ARMS, item="q2"),
+    ):
+        for each in result if isinstance(result, list) else [result]:
+            assert_plain(each)

@@ -1,0 +1,95 @@
+"""Sample sizes are those of R's pwr package."""
+
+import io
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+from django.core.management import CommandError, call_command
+
+from analysis import outputs
+from core import jobs
+from core.models import User
+from studies.models import Participant
+from tests.support.designs import CONSENT, OPINION, design, factor, mixed_design, publish
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.django_db
+
+
+def plan(options):
+    printed = io.StringIO()
+    call_command("plan", "--json", *options.split(), stdout=printed)
+    return json.loads(printed.getvalue())
+
+
+def test_losses_and_pay_turn_a_sample_size_into_a_cost():
+    losses = (
+        "--careless 0.2 --dropout 20% --screen-out 50 --pay 3 --dropout-pay 1 --screen-out-pay 0,1 --fee 25%"
+    )
+    found = plan(f"--effect 0.5 {losses}")
+    needed = found["needed"]
+    assert [needed[key] for key in ("analysed", "completed", "admitted", "started")] == [128, 160, 200, 400]
+    assert needed["cost"] == (160 * 3 + 40 * 1 + 200 * 0.1) * 1.25
+    assert (needed["power"], found["detectable_effect"]) == pytest.approx((0.8015, 0.4991), abs=1e-4)
+    at_hand = plan(f"--effect 0.5 {losses} --budget {needed['cost']}")["available"]
+    assert at_hand == needed
+
+
+@pytest.mark.parametrize(
+    ("options", "key", "expected"),
+    [
+        ("--effect 0.5 --design within", "needed", 34),
+        ("--effect 0.5 --power 90%", "needed", 172),
+        ("--effect 0.5 --tests 5", "needed", 192),
+        ("--effect 0.25 --levels 4", "classical", 180),
+        ("--effect 0.2 --baseline 0.3", "classical", 186),
+    ],
+)
+def test_each_design_s_sample_size(options, key, expected):
+    found = plan(options)[key]
+    assert (found["analysed"] if key == "needed" else found) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "Give the effect"),
+        ("--effect much", "--effect: Enter a number"),
+        ("--effect 0.5 --dropout 100%", "--dropout"),
+        ("--effect 0.00001", "more than 10,000,000"),
+        ("--effect 0.5 --baseline 0.8", "between 0 and 1"),
+        ("--effect 0.5 --pay 5 --budget 9", "fewer than two"),
+        (f"--pilot {__file__}", "is not the results.json"),
+    ],
+)
+def test_bad_input_names_its_cause(options, message):
+    with pytest.raises(CommandError, match=message):
+        plan(options)
+
+
+def test_a_study_gives_its_design_and_number_of_tests(films):
+    publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
+    given = plan("--study trial --effect 0.5")["assumptions"]
+    assert [given[key] for key in ("design", "levels", "tests", "testers")] == ["between", 2, 4, 100]
+
+
+def test_the_page_plans_from_a_pilot_that_one_may_see(films, admin_client, client, time):
+    study = publish(design(factors=[factor("g", "between", "a", "b")], steps=[CONSENT, OPINION]))
+    answers = {"a": [1, 2, 3, 4], "b": [2, 3, 4, 5]}
+    for _ in range(8):
+        visitor = Visitor().submit()
+        point = answers[Participant.objects.latest("pk").levels["g"]].pop()
+        visitor.submit(easy=point, hard=6 - point)
+    for _ in range(2):
+        Visitor().submit()
+    time.advance(days=1)
+    report = outputs.create(study, "report", "live", None)
+    jobs.run(report.job_id)
+    page = BeautifulSoup(admin_client.get("/admin/plan/", {"pilot": report.pk, "pay": 2}).text, "html.parser")
+    # d is 1 / 1.291 and g is 0.673, for which pwr gives 35.7 in each group. A fifth dropped out.
+    for part in ("You need 72 usable testers", "About 90 must get a place", "costs about 144.00"):
+        assert part in page.text
+    assert page.select("svg polyline")
+    client.force_login(User.objects.create(username="other", is_staff=True))
+    assert client.get("/admin/plan/", {"pilot": report.pk}).status_code == 422
