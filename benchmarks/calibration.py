@@ -143,6 +143,22 @@ def _items(rng: Generator, n: int, d: float) -> Reading:
     return _read(_table(values, item=items.ravel()), item="item")
 
 
+def _recurring_items(rng: Generator, n: int, d: float) -> Reading:
+    """The same eight items under both conditions, each with an effect of its own."""
+    items = np.broadcast_to(np.arange(8), (n, 2, 8))
+    own = rng.normal(0, 0.5, 8) + rng.normal(0, 0.35, (2, 8)) + d * np.array([[0], [1]])
+    values = (
+        rng.standard_normal((n, 1, 1)) + rng.normal(0, 0.4, (n, 2, 1)) + own + rng.standard_normal((n, 2, 8))
+    )
+    return _read(_table(values, item=items.ravel()), item="item")
+
+
+def _equivalent_shares(rng: Generator, n: int, d: float) -> Reading:
+    bound = 0.4 * math.sqrt(24 / n)
+    shares = 0.9 - (0 if d else bound) * _ramp(n, 2)
+    return _read(_table(rng.random(n) < shares, 2), "binary", equivalence={"g": bound})
+
+
 def _binary(
     groups: int, conditions: int, trials: int = 1, factor: str = ""
 ) -> Callable[[Generator, int, float], Reading]:
@@ -273,6 +289,7 @@ DESIGNS = [
     ),
     Design("Waves with dropout", _waves, 0.6, is_normal=True),
     Design("Shared items", _items, 0.6, is_normal=True),
+    Design("Recurring items", _recurring_items, 0.7, is_normal=True),
     Design("Weighted", _weighted, 1.0),
     Design("Yes or no, two groups", _binary(2, 1), 0.4),
     Design("Yes or no, three groups", _binary(3, 1), 0.45),
@@ -281,6 +298,7 @@ DESIGNS = [
     Design("Yes or no, rates", _binary(2, 1, 4), 0.3),
     Design("Yes or no, mixed, between", _binary(2, 2, 4, "g"), 0.3),
     Design("Yes or no, mixed, within", _binary(2, 2, 4, "w"), 0.15),
+    Design("Yes or no, equivalence", _equivalent_shares, 1.0, lambda _: 0),
     Design("One Likert question, two groups", _likert(2), 1.7, math.exp),
     Design("One Likert question, three groups", _likert(3), 2.2, math.exp),
     Design("Times", _times, 0.6, math.exp, is_normal=True, planned=lambda n, d: _t(n, d / 0.6)),

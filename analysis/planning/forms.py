@@ -75,6 +75,12 @@ class PlanForm(forms.Form):
         values = known | {name: value for name, value in typed.items() if value not in (None, "")}
         if not values.get("effect"):
             raise InputError("Give the effect to plan for, or a pilot that shows one.")
+        shapes = {(own.get("design", "between"), own.get("levels", 2) > 2) for own in (known, values)}
+        if typed["effect"] is None and len(shapes) > 1:
+            raise InputError(
+                "The pilot’s effect is in the units of its own design (d, dz or f). For another "
+                "design, give the effect."
+            )
         given = Assumptions(**values)
         if given.baseline is not None and (given.design, given.levels) != ("between", 2):
             raise InputError(

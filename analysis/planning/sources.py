@@ -30,7 +30,14 @@ def of_study(protocol: Protocol) -> Known:
     factor = min(factors, key=lambda each: (each.design != "between", -len(each.levels)))
     outcomes = plan_names.compared(protocol)
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
-    tests = sum(len(plan_names.factors_of(protocol, measure)) for measure in primary)
+    counts = [len(plan_names.factors_of(protocol, measure)) for measure in primary]
+    tests = sum(2**count - 1 if protocol.analysis.interactions else count for count in counts)
+    steps, preferences = (
+        {each.step.key: each.step for each in protocol.placed_steps()},
+        plan_names.preferences(protocol),
+    )
+    for name in preferences.keys() & protocol.analysis.primary:
+        tests += math.comb(len(getattr(steps[preferences[name].step], "between", "ab")), 2)
     groups = math.prod(
         len(each.levels) for each in factors if each.design == "between" and each is not factor
     )

@@ -37,6 +37,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
     preferred = lists.preferences(tasks, plan.registered.primary)
     pairs = [pair for *_, own in preferred for pair in own]
     done = frames.participants[frames.participants["analysed"].eq(True)]
+    absent = [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
     results = Results(
         study=dataset.study.slug,
         title=newest.title,
@@ -44,7 +45,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         made_at=dataset.made_at.isoformat(timespec="seconds"),
         analysed=len(done),
         median_minutes=descriptives.median_minutes(done),
-        holm_family_size=variables.correct(compared, plan.registered.interactions, pairs),
+        holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
         planted_effects=dataset.planted_effects(),
         cautions=list(pool.left_out),
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
@@ -79,7 +80,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
     )
     results.cautions.extend([*_cautions(dataset, frames, results), *plan.cautions()])
     results.cautions.extend(threats.cautions(design, results.balance, tasks))
-    if absent := [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]:
+    if absent:
         results.cautions.append(
             f"No tester has had a version that measures the primary outcome {', '.join(absent)}."
         )

@@ -7,6 +7,7 @@ from analysis.design import Layout
 from analysis.reports import numbers
 from analysis.reports.results import ALPHA, Outcome, Pair, PlannedTest
 from analysis.reports.variables import term_name
+from studies.protocol.plan_names import WAVE_FACTOR
 
 _RATIOS = {
     "odds ratio": ("Lower", "Higher", "the odds of a higher answer"),
@@ -72,9 +73,14 @@ def _main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Find
         return Finding(f"No clear difference by {name} {evidence}.", [])
     clear = [contrast for contrast in effect.contrasts if contrast.p_holm < ALPHA]
     details = [_contrast(design, factor, contrast, outcome) for contrast in clear]
-    return Finding(
-        f"{name[0].upper()}{name[1:]} made a difference {evidence}.", details or ["No pair stands out."], True
-    )
+    if not effect.contrasts:
+        details = [
+            f"With “{design.label(curve.levels)}”, {curve.events} of {curve.n} finished."
+            for curve in outcome.comparison.survival
+        ]
+    is_assigned = bool(outcome.measure.step) and factor != WAVE_FACTOR  # a table's factors may be anything
+    headline = f"{name[0].upper()}{name[1:]} made a difference" if is_assigned else f"It differed by {name}"
+    return Finding(f"{headline} {evidence}.", details or ["No single pair differs clearly."], True)
 
 
 def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Outcome) -> str:
@@ -96,6 +102,8 @@ def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Ou
         amount = f"a difference of {amount}"
         if bounds := outcome.measure.bounds:
             amount += f" on a scale from {bounds[0]:g} to {bounds[1]:g}"
+        if outcome.comparison.kind == "binary" and not outcome.measure.step and outcome.measure.coding:
+            amount += f" in {outcome.measure.coding[0].lower()}{outcome.measure.coding[1:]}"
     size = f", {numbers.effect_size(contrast.effect_size)}" if contrast.effect_size else ""
     return f"{direction}: {amount}{size}."
 
@@ -135,7 +143,7 @@ def planned(design: Layout, outcome: Outcome) -> list[Finding]:
                 f"{'' if is_clear else 'not clear, '}{numbers.contrast(result.interval, kind, result.scale)}"
             )
         else:
-            verdict = "shown" if is_clear else "not shown, which is no sign of a difference"
+            verdict = "shown" if is_clear else "not shown"
         found.append(Finding(f"{name}: {verdict} ({evidence}).", [], is_clear))
     return found
 

@@ -1,5 +1,7 @@
 """The tables of factor analyses, mediation and threats, as rows of text."""
 
+from dataclasses import replace
+
 from analysis import stats
 from analysis.design import Layout
 from analysis.reports import numbers
@@ -105,7 +107,7 @@ def threats(design: Layout, results: Results) -> list[Table]:
         Table("Does dropping out depend on the condition?", ["Factor", *header], dropout),
         Table(
             "Do the conditions differ in who took part?",
-            ["Question", *header],
+            ["Question", *header, "Corrected p"],
             [_balance(design, each) for each in results.balance],
         ),
         Table("Does the order of the repeats matter?", ["Outcome", *header], order),
@@ -115,9 +117,10 @@ def threats(design: Layout, results: Results) -> list[Table]:
 
 
 def _balance(design: Layout, each: Balance) -> Row:
-    return _tested(
+    row = _tested(
         f"{each.question}, by {design.factor_title(each.factor)}", each.n, each.test, each.effect_size
     )
+    return replace(row, cells=[*row.cells, numbers.p_value(each.p_holm)]) if row.cells else row
 
 
 def ends(outcomes: list[Outcome]) -> Table:

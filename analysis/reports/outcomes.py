@@ -13,7 +13,7 @@ from core.jobs import Progress
 from studies.protocol.measures import Measure
 from studies.protocol.recruitment import Recruitment
 
-_MANY_UNFINISHED = 0.2
+_MANY_UNFINISHED = 0.1
 
 
 def analyse(data: Variables, plans: Plans, recruitment: Recruitment, progress: Progress) -> list[Outcome]:
@@ -37,7 +37,7 @@ def analyse(data: Variables, plans: Plans, recruitment: Recruitment, progress: P
         if name in design.measures:
             if measure.table == "scores" and measure.name in design.constructs:
                 outcome.reliability = measurement.reliability(design, data.frames, measure)
-            if measure.kind == "time" and not outcome.comparison.survival:
+            if measure.kind == "time" and not (outcome.comparison.survival and outcome.comparison.effects):
                 outcome.cautions += _unfinished(design, measure, data.rows(measure))
         if given := data.when_given(variable):
             outcome.when_solvable = given.briefly()

@@ -99,7 +99,7 @@ def _levels(factors: list[Factor]) -> dict[str, list[str]]:
 def _cut_off(rows: pd.DataFrame, times: pd.Series, is_once: bool) -> dict[str, pd.Series]:
     """Giving up is failure, not censoring: in a survival analysis, such a tester never finishes."""
     timed_out, gave_up = rows["outcome"].eq("timed_out"), rows["outcome"].eq("gave_up")
-    if not timed_out.any():
+    if not (timed_out | gave_up if is_once else timed_out).any():
         return {}
     if not is_once:
         return {_EVENT: (~timed_out).astype(float)}

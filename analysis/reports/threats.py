@@ -162,5 +162,5 @@ def cautions(design: Design, balanced: list[Balance], tasks: list[Task]) -> Iter
         if by_side and isinstance(test := by_side.effects[0].test, stats.Test) and test.p < ALPHA:
             yield (
                 f"In the task {task.step}, picks depend on the side ({numbers.p_clause(test.p)}). "
-                "Sides are balanced, so this blurs differences between recommenders but favours none."
+                "Sides were assigned in turn, which evens this out unless dropout upset the balance."
             )

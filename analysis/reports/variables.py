@@ -1,4 +1,4 @@
-"""One outcome's data and its tests, wherever the data came from. No Django."""
+"""One outcome's data and its tests, wherever the data came from."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -96,7 +96,9 @@ def term_name(effect: stats.Effect) -> str:
     return " × ".join(effect.factors)
 
 
-def correct(outcomes: list[Outcome], with_interactions: bool, pairs: Sequence[Pair] = ()) -> int:
+def correct(
+    outcomes: list[Outcome], with_interactions: bool, pairs: Sequence[Pair] = (), unmeasured: int = 0
+) -> int:
     """Fill in Holm's p values, and return the size of the primary family.
 
     Planned contrasts and equivalence tests are a second family. A planned test that could not be made stays
@@ -109,16 +111,16 @@ def correct(outcomes: list[Outcome], with_interactions: bool, pairs: Sequence[Pa
         if outcome.is_primary and (with_interactions or len(effect.factors) == 1)
     ]
     tests = [effect.test for _, effect in members] + [pair.comparison.effects[0].test for pair in pairs]
-    adjusted = holm_of([getattr(test, "p", None) for test in tests])
+    adjusted = holm_of([getattr(test, "p", None) for test in tests] + [None] * unmeasured)
     for (outcome, effect), p_holm in zip(members, adjusted, strict=False):
         if p_holm is not None:
             outcome.p_holm[term_name(effect)] = p_holm
-    for pair, p_holm in zip(pairs, adjusted[len(members) :], strict=True):
+    for pair, p_holm in zip(pairs, adjusted[len(members) :], strict=False):
         pair.p_planned = p_holm
     planned = [test for outcome in outcomes for test in outcome.planned_tests if test.is_planned]
     for test, p_holm in zip(planned, holm_of([test.p for test in planned]), strict=True):
         test.p_holm = p_holm
-    return len(tests)
+    return len(adjusted)
 
 
 def holm_of(p_values: Sequence[float | None]) -> list[float | None]:
@@ -159,6 +161,8 @@ def explain(
             warnings.append(
                 f"With fewer than {_FEW_TO_RESAMPLE} testers, bootstrap intervals are too narrow."
             )
+        if any("event" in each.roles for each in (outcome, *mediators)):
+            warnings.append("Times that were cut off count as they are, which shrinks their paths.")
         if outcome.kind == "binary":
             warnings.append(
                 "The outcome is yes or no, so the paths are linear differences in its probability."

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import stats
@@ -58,6 +59,8 @@ def _wanted(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str, Cal
         yield other(_PLAIN_GEE, lambda s: _gee.logistic(s, s.rows, _PLAIN_GEE, bias_reduced=False), True)
     elif sample.has_trials and main.name != _linear_models.TRIALS_MODEL:
         yield other(_linear_models.TRIALS_MODEL, _linear_models.trials_model, True)
+    if sample.rows.items is not None and sample.rows.weights is None:
+        yield _linear_models.INTERCEPTS_MODEL, lambda: _intercepts(sample, kind)
     if kind != "binary" and is_simple(sample) and sample.values.shape[1] > 2 and not main.is_model:
         yield other(_linear_models.MIXED_MODEL, _linear_models.mixed_model, True)
 
@@ -77,6 +80,11 @@ def _results(name: str, found: Findings, kind: Kind, with_model: bool) -> Result
             }
         results.append(Check(list(term), name, finding.test, figures))
     return results
+
+
+def _intercepts(sample: Sample, kind: Kind) -> Results:
+    name, found = _linear_models.INTERCEPTS_MODEL, _linear_models.trials_model(sample, has_slopes=False)
+    return _results(name, replace(found, model=found.model and replace(found.model, method=name)), kind, True)
 
 
 def _student(sample: Sample) -> Results:

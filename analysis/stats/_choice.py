@@ -77,7 +77,7 @@ def choose_method(sample: Sample, kind: Kind) -> Method:
     return means
 
 
-def explain_choice(sample: Sample, kind: Kind) -> str:
+def explain_choice(sample: Sample, kind: Kind, adjusted: list[str]) -> str:
     """One sentence on the features of the design that chose the method."""
     if not sample.factors:
         return "No factor has two levels with data, so there is nothing to compare."
@@ -106,7 +106,7 @@ def explain_choice(sample: Sample, kind: Kind) -> str:
     elif kind == "ordinal":
         clauses.append("proportional odds need one plain answer from each, so means are compared")
     clauses += ["participants share items"] * (rows.items is not None and rows.weights is None)
-    clauses += [f"the results are adjusted for {' and '.join(rows.adjustments)}"] * bool(rows.adjustments)
+    clauses += [f"the results are adjusted for {' and '.join(adjusted)}"] * bool(adjusted)
     clauses += ["participants are weighted"] * (rows.weights is not None)
     return f"{'; '.join(clauses)}."
 

@@ -35,7 +35,7 @@ def mixed_model(
 ) -> Regression | NotEstimable:
     """A linear mixed model by REML, with Satterthwaite's df. The arguments are those of `compare`.
 
-    Without `slopes`, trials inside a within condition count as independent, which makes p too small.
+    Without `slopes`, people and items have only intercepts, which can make p too small.
     """
     roles = Roles(covariates, item, period)
     return _fitted(table, "number", between, within, roles, lambda s: _linear_models.trials_model(s, slopes))

@@ -6,16 +6,25 @@ from functools import cached_property
 
 import pandas as pd
 
-from . import _planned, _survival
+from . import _planned, _proportion_equivalence, _survival
 from ._beside import beside
-from ._choice import Method, choose_method, explain_choice, for_numbers, is_cut_off, with_usable_items
-from ._findings import Finding, Findings, Fit, NotEstimableError, Term, pairs_of, terms_of
+from ._choice import (
+    Method,
+    choose_method,
+    explain_choice,
+    for_numbers,
+    is_cut_off,
+    is_simple,
+    with_usable_items,
+)
+from ._findings import Finding, Findings, Fit, NotEstimableError, Pair, Term, pairs_of, terms_of
 from ._hypotheses import pair_weights
+from ._means import level_scores
 from ._multiplicity import holm
 from ._reading import Roles, read_sample
-from ._results import Cell, Comparison, Contrast, Effect, Kind, NotEstimable, Weights
+from ._results import Cell, Comparison, Contrast, Effect, Equivalence, Kind, NotEstimable, Planned, Weights
 from ._sample import Factors, Sample, cross
-from ._scales import reported, to_original_unit
+from ._scales import is_zero_or_one, reported, to_original_unit
 from ._summaries import summarise
 from ._unpooled import unpooled_fit
 
@@ -76,12 +85,12 @@ def compare(
         kind=kind,
         n=sample.n,
         method=method.name,
-        reason=explain_choice(tested, kind),
+        reason=explain_choice(tested, kind, [check.factors[0] for check in findings.adjustments]),
         overall=summarise(sample.scores({}), kind),
         cells=[analysis.cell(levels) for levels in cross(sample.factors)] if sample.factors else [],
         effects=[analysis.effect(term) for term in terms_of(sample.factors)],
         warnings=warnings,
-        planned=[_planned.planned(tested, analysis.fit, contrast, kind) for contrast in contrasts],
+        planned=[analysis.planned(contrast) for contrast in contrasts],
         adjustments=findings.adjustments,
         checks=others,
         models=[*filter(None, [findings.model]), *models],
@@ -141,6 +150,36 @@ class _Analysis:
             return _fit_of(*_run(for_numbers(self.tested), self.tested), self.tested)
         return self.fit
 
+    @cached_property
+    def is_counted(self) -> bool:
+        """One yes or no for each person and level of one factor, which exact and score tests suit."""
+        return (
+            self.kind == "binary"
+            and not self.method.is_model
+            and is_simple(self.tested)
+            and is_zero_or_one(self.tested.values)
+            and not self.tested.rows.adjustments
+        )
+
+    def planned(self, contrast: Weights) -> Planned:
+        found = self.findings.terms.get((contrast.factor,)) if self.is_counted else None
+        return _planned.planned(
+            self.tested, self.fit, contrast, self.kind, found.differences if found else {}
+        )
+
+    def _equivalence(self, factor: str, pair: Pair) -> Equivalence | NotEstimable:
+        tested, bound = self.tested, self.bounds[factor]
+        if is_cut_off(tested):
+            return NotEstimable(
+                "some times were cut off, which makes conditions look more alike than they are"
+            )
+        if self.is_counted:
+            earlier, later = (level_scores(tested)[place] for place in pair)
+            return _proportion_equivalence.equivalence(earlier, later, bool(tested.within), bound)
+        return _planned.equivalence(
+            self.fit_of_means, pair_weights(tested.factors, factor, pair), bound, self.kind
+        )
+
     def cell(self, levels: dict[str, str]) -> Cell:
         scores = self.sample.scores(levels)
         return Cell(levels, summarise(scores, self.kind), to_original_unit(scores, self.kind).tolist())
@@ -167,12 +206,8 @@ class _Analysis:
             if found := differences.get(pair):
                 earlier, later = levels[pair[0]], levels[pair[1]]
                 scale, interval = reported(found.interval, fit.scale if fit else "difference", self.kind)
-                n, equivalence = tested.people_at(factor, [earlier, later]), None
-                if factor in self.bounds:
-                    weights = pair_weights(tested.factors, factor, pair)
-                    equivalence = _planned.equivalence(
-                        self.fit_of_means, weights, self.bounds[factor], self.kind
-                    )
+                n = tested.people_at(factor, [earlier, later])
+                equivalence = self._equivalence(factor, pair) if factor in self.bounds else None
                 contrasts.append(
                     Contrast(
                         earlier,

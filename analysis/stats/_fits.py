@@ -144,7 +144,8 @@ def findings(
     variances: dict[str, float] | None = None,
     figures: dict[str, float] | None = None,
 ) -> Findings:
-    """Every term, pair and adjustment. Without `size_of`, only a factor with two levels has a size."""
+    """Every term, pair and adjustment. Without `size_of`, two levels have their pair's size, and more
+    Cohen's w."""
 
     def of_term(term: Term) -> Finding:
         pairs = pairs_of(sample.factors[term[0]]) if len(term) == 1 else []
@@ -155,9 +156,9 @@ def findings(
         test = wald(fit, term_weights(sample.factors, term))
         if size_of and isinstance(test, Test):
             return Finding(test, size_of(test), differences)
-        return Finding(
-            test, differences[0, 1].effect_size if len(pairs) == 1 == len(differences) else None, differences
-        )
+        if len(pairs) == 1 == len(differences):
+            return Finding(test, differences[0, 1].effect_size, differences)
+        return Finding(test, _cohens_w(test, sample.n), differences)
 
     identity = np.eye(len(fit.estimates))
     return Findings(
@@ -174,6 +175,15 @@ def findings(
             figures or {},
         ),
     )
+
+
+def _cohens_w(test: Test | NotEstimable, n: int) -> EffectSize | None:
+    if isinstance(test, NotEstimable) or test.statistic is None or test.df1 is None:
+        return None
+    chi_square = {"t": test.statistic**2, "F": test.statistic * test.df1}.get(
+        test.statistic_name, test.statistic
+    )
+    return EffectSize("Cohen w", math.sqrt(chi_square / n), None, None)
 
 
 def _coefficients(sample: Sample, matrix: Matrix, fit: Fit) -> list[Coefficient]:

@@ -1,6 +1,7 @@
 """Least squares and the mixed model, with type III tests and contrasts of marginal means."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,14 +15,16 @@ from ._hypotheses import require_every_cell
 from ._reml import fit_reml
 from ._results import EffectSize, Test
 from ._sample import Factors, Rows, Sample, cross
-from ._scales import Floats, is_negligible
+from ._scales import Floats, Indices, is_negligible
 
 ANOVA = "Type III ANOVA"
 ANCOVA = "Type III ANCOVA"
 MIXED_MODEL = "Linear mixed model (REML, Satterthwaite)"
 TRIALS_MODEL = "Linear mixed model of trials (REML, Satterthwaite)"
+INTERCEPTS_MODEL = "Linear mixed model with intercepts alone (REML, Satterthwaite)"
 
 _MOST_CORRELATED = 3
+_MOST_ITEM_EFFECTS = 1_000
 
 
 def anova(sample: Sample) -> Findings:
@@ -122,22 +125,45 @@ def mixed_model(sample: Sample) -> Findings:
 
 
 def trials_model(sample: Sample, has_slopes: bool = True) -> Findings:
-    """Of every row, with an intercept for each item if the rows have items."""
+    """Of every row, with effects of items if the rows have items."""
     name = TRIALS_MODEL if sample.has_trials else MIXED_MODEL
-    return _mixed(sample, sample.rows, name, has_slopes and sample.has_trials)
+    items, warnings = _item_effects(sample, has_slopes)
+    found = _mixed(sample, sample.rows, name, has_slopes and sample.has_trials, items)
+    return replace(found, warnings=found.warnings + warnings)
 
 
-def _mixed(sample: Sample, rows: Rows, method: str, has_slopes: bool) -> Findings:
+def _item_effects(sample: Sample, has_slopes: bool) -> tuple[dict[str, Indices], list[str]]:
+    """(1 | item), and (1 | item:a) for each factor under whose levels the same items recur."""
+    rows, warnings = sample.rows, list[str]()
+    if rows.items is None:
+        return {}, warnings
+    found = {"item": rows.items}
+    cells = sample.groups[rows.people] * sample.values.shape[1] + rows.conditions
+    levels = np.unravel_index(cells, [len(own) for own in sample.factors.values()] or [1])
+    for factor, own in zip(sample.factors if has_slopes else (), levels, strict=False):
+        pairs, codes = np.unique(rows.items * (own.max() + 1) + own, return_inverse=True)
+        if not rows.items.max() + 3 < len(pairs) < len(codes) / 1.2:
+            continue
+        if len(pairs) + sum(each.max() + 1 for each in found.values()) <= _MOST_ITEM_EFFECTS:
+            found[f"item × {factor}"] = codes
+        else:
+            warnings.append(f"There are too many items to let the effect of {factor} vary between them.")
+    return found, warnings
+
+
+def _mixed(
+    sample: Sample, rows: Rows, method: str, has_slopes: bool, items: Mapping[str, Indices] = {}
+) -> Findings:
     matrix = _fits.design_matrix(sample, rows)
     estimates, residuals = least_squares(sample, matrix, rows)
     effects, unit = _with_trend(_person_effects(sample.within, has_slopes), sample), float(residuals.std())
     # With one row each, people cannot be told from the residual, and only items are left.
     z = effects.columns[rows.conditions] * (len(rows.values) > sample.n or rows.items is None)
     # Fitting standardised residuals makes the optimiser's tolerances free of the unit.
-    reml = fit_reml(matrix.x, residuals / unit, rows.people, z, effects.basis, rows.items)
+    reml = fit_reml(matrix.x, residuals / unit, rows.people, z, effects.basis, list(items.values()))
     estimates = estimates + unit * reml.estimates
     variances = {name: reml.person_covariance[at, at] for name, at in effects.names.items() if z.any()}
-    variances |= {"item": reml.item_variance} if rows.items is not None else {}
+    variances |= dict(zip(items, reml.item_variances, strict=True))
     variances["residual"] = reml.residual_variance
     trials = len(rows.values) / sample.observed.sum()
     spread = effects.columns @ reml.person_covariance @ effects.columns.T * z.any()

@@ -1,13 +1,14 @@
 """Planned contrasts and equivalence tests, from the estimates of a fitted model."""
 
 import math
+from collections.abc import Mapping
 
 from scipy import special
 
 from . import _fits
-from ._findings import Fit
+from ._findings import Difference, Fit, Pair
 from ._hypotheses import level_weights
-from ._results import Equivalence, Kind, NotEstimable, Planned, Weights
+from ._results import Equivalence, Interval, Kind, NotEstimable, Planned, Weights
 from ._sample import Factors, Sample
 from ._scales import Floats, reported
 
@@ -28,7 +29,14 @@ def check_contrast(contrast: Weights, factors: Factors) -> None:
         )
 
 
-def planned(sample: Sample, fit: Fit | NotEstimable, contrast: Weights, kind: Kind) -> Planned:
+def planned(
+    sample: Sample,
+    fit: Fit | NotEstimable,
+    contrast: Weights,
+    kind: Kind,
+    exact_pairs: Mapping[Pair, Difference],
+) -> Planned:
+    """A contrast of two levels takes its test from `exact_pairs`, if they have it."""
     used = {level: weight for level, weight in contrast.weights.items() if weight}
     levels = sample.factors.get(contrast.factor, [])
     if absent := [level for level in used if level not in levels]:
@@ -39,16 +47,35 @@ def planned(sample: Sample, fit: Fit | NotEstimable, contrast: Weights, kind: Ki
         )
         return Planned(contrast, 0, NotEstimable(reason))
     n = sample.people_at(contrast.factor, list(used))
+    # Each side is rescaled to 1, so thirds can be typed as 0.33, and no size or ratio depends on the typing.
+    sides = {sign: sum(abs(w) for w in used.values() if (w > 0) == sign) for sign in (True, False)}
+    unit, times = [w / sides[w > 0] for w in (used.get(level, 0.0) for level in levels)], max(sides.values())
+    ends = tuple(place for place, weight in enumerate(unit) if weight)
+    if exact := exact_pairs.get((ends[0], ends[1])) if len(ends) == 2 else None:
+        size = exact.effect_size if unit[ends[1]] > 0 else None
+        return Planned(
+            contrast, n, exact.test, "difference", _times(exact.interval, times * unit[ends[1]]), size
+        )
     if isinstance(fit, NotEstimable):
         return Planned(contrast, n, fit)
-    # Thirds are typed as 0.33, so each side is rescaled until the two cancel exactly.
-    sides = {sign: sum(abs(w) for w in used.values() if (w > 0) == sign) for sign in (True, False)}
-    exact = [w * max(sides.values()) / sides[w > 0] for w in (used.get(level, 0.0) for level in levels)]
-    found = _fits.difference(fit, contrast.factor, level_weights(sample.factors, contrast.factor, exact))
+    found = _fits.difference(fit, contrast.factor, level_weights(sample.factors, contrast.factor, unit))
     if found is None:
         return Planned(contrast, n, _NO_VARIANCE)
     scale, interval = reported(found.interval, fit.scale, "number" if kind == "binary" else kind)
-    return Planned(contrast, n, found.test, scale, interval, found.effect_size)
+    return Planned(
+        contrast,
+        n,
+        found.test,
+        scale,
+        _times(interval, times) if scale == "difference" else interval,
+        found.effect_size,
+    )
+
+
+def _times(interval: Interval, factor: float) -> Interval:
+    if interval.low is None or interval.high is None:
+        return Interval(factor * interval.estimate, None, None)
+    return Interval(factor * interval.estimate, *sorted((factor * interval.low, factor * interval.high)))
 
 
 def check_bound(bound: float, kind: Kind) -> None:

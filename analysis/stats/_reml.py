@@ -1,8 +1,9 @@
-"""Profiled REML with random effects for people, and optionally an intercept for items crossed with them.
+"""Profiled REML with random effects for people, and optionally for items crossed with them.
 
-The covariance is σ²V, with V = I + ZΛΛ'Z' + τ²KK' for people's columns Z and items' columns K. Each person's
+The covariance is σ²V, with V = I + ZΛΛ'Z' + KDDK' for people's columns Z and items' columns K. Each person's
 block is small, so people are eliminated first, in time that grows with their number; items then need one
-dense matrix. Λ is linear in the parameters θ, and τ is the last of them.
+dense matrix. Λ is linear in the parameters θ, and the diagonal D has one of the last θ for each grouping
+of items.
 
 statsmodels' MixedLM is no substitute: it has no Satterthwaite df, and can misfit crossed effects.
 """
@@ -28,7 +29,7 @@ class RemlFit:
     estimates: Floats
     covariance: Floats
     person_covariance: Floats  # of the random effects
-    item_variance: float
+    item_variances: list[float]
     residual_variance: float
     singular: bool
     slopes: Floats  # of `covariance`, in uncorrelated parameters of variance 1
@@ -54,7 +55,7 @@ class _Point:
 
 class _Problem:
     def __init__(
-        self, x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: Indices | None
+        self, x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: list[Indices]
     ) -> None:
         data, (rows, width), n = np.column_stack([x, y]), z.shape, people.max() + 1
         require_room(n * width * max(width, data.shape[1]))
@@ -63,10 +64,13 @@ class _Problem:
         self.basis, self.df, self.rows = basis, rows - x.shape[1], rows
         self.cross = data.T @ data
         self.zz, self.zd = (zt @ z).reshape(n, width, width), (zt @ data).reshape(n, width, -1)
-        self.has_items = items is not None
-        if items is not None:
-            k = sparse.csr_array((np.ones(rows), items, np.arange(rows + 1)))
-            self.zk, self.kd, self.kk = sparse.csr_array(zt @ k), k.T @ data, np.diag(np.bincount(items))
+        self.has_items = bool(items)
+        if items:
+            k = sparse.hstack(
+                [sparse.csr_array((np.ones(rows), own, np.arange(rows + 1))) for own in items], "csr"
+            )
+            self.zk, self.kd, self.kk = sparse.csr_array(zt @ k), k.T @ data, (k.T @ k).toarray()
+            self.groupings = np.repeat(np.arange(len(items)), [own.max() + 1 for own in items])
 
     def at(self, point: Floats) -> _Point:
         point = np.clip(point, -_LARGEST, _LARGEST)
@@ -79,18 +83,19 @@ class _Problem:
         left = identity - zz @ shrink
         zwz, zwd = (left @ zz).sum(axis=0), left @ zd
         if self.has_items:
-            tau2, width = theta[-1] ** 2, len(identity)
+            taus, width = theta[len(self.basis) :], len(identity)
+            scales = np.outer(taus[self.groupings], taus[self.groupings])
             kwk = self.kk - (self.zk.T @ (_block_diagonal(shrink) @ self.zk)).toarray()
             kd = self.kd - self.zk.T @ _stacked(shrink @ zd)
-            root = linalg.cho_factor(np.eye(len(kwk)) + tau2 * kwk, lower=True)
+            root = linalg.cho_factor(np.eye(len(kwk)) + scales * kwk, lower=True)
             log_determinants += 2 * np.log(np.diag(root[0])).sum()
             inverse = np.tril(linalg.lapack.dpotri(root[0], lower=True)[0])
-            inverse += np.tril(inverse, -1).T
-            kwd, zwk = inverse @ kd, sparse.csr_array(_block_diagonal(left) @ self.zk)
-            cross = cross - tau2 * kd.T @ kwd
-            zwd = zwd - tau2 * (zwk @ kwd).reshape(zwd.shape)
+            inverse = scales * (inverse + np.tril(inverse, -1).T)
+            effects, zwk = inverse @ kd, sparse.csr_array(_block_diagonal(left) @ self.zk)
+            cross, kwd = cross - kd.T @ effects, kd - kwk @ effects
+            zwd = zwd - (zwk @ effects).reshape(zwd.shape)
             parts = [zwk[each::width] for each in range(width)]
-            zwz = zwz - tau2 * np.array([[(a.T @ b).multiply(inverse).sum() for a in parts] for b in parts])
+            zwz = zwz - np.array([[(a.T @ b).multiply(inverse).sum() for a in parts] for b in parts])
         fixed = np.linalg.inv(cross[:-1, :-1])
         estimates = fixed @ cross[:-1, -1]
         residual = np.append(-estimates, 1)
@@ -101,9 +106,13 @@ class _Problem:
             for each in (-pulls.T @ pulls, zwz - explained)
         ]
         if self.has_items:
-            trace = (kwk * inverse).sum() - (kwd[:, :-1] @ fixed * kwd[:, :-1]).sum()
-            own = -((kwd @ residual) ** 2).sum(), trace
-            slopes = [np.append(each, 2 * theta[-1] * value) for each, value in zip(slopes, own, strict=True)]
+            trace = (
+                np.diag(kwk)
+                - (kwk @ inverse * kwk).sum(axis=1)
+                - (kwd[:, :-1] @ fixed * kwd[:, :-1]).sum(axis=1)
+            )
+            own = (np.bincount(self.groupings, each) for each in (-((kwd @ residual) ** 2), trace))
+            slopes = [np.append(each, 2 * taus * value) for each, value in zip(slopes, own, strict=True)]
         return _Point(
             estimates,
             fixed,
@@ -135,14 +144,14 @@ class _Problem:
 
 
 def fit_reml(
-    x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: Indices | None
+    x: Floats, y: Floats, people: Indices, z: Floats, basis: Floats, items: list[Indices]
 ) -> RemlFit:
     """Λ is the sum of θ times each matrix of `basis`. `y` should have a variance near 1."""
     problem = _Problem(x, y, people, z, basis, items)
     if problem.df < 2:
         raise NotEstimableError("there are too few people to estimate how they vary")
     problem.require_residual_variance()
-    on_diagonal = np.append(np.einsum("kii->k", basis) > 0, [True] * problem.has_items).astype(bool)
+    on_diagonal = np.append(np.einsum("kii->k", basis) > 0, [True] * len(items)).astype(bool)
     # Small unbalanced samples can have a second optimum. Searching asinh θ reaches both zero and huge ratios.
     searches = [
         optimize.minimize(
@@ -160,7 +169,7 @@ def fit_reml(
         best.estimates,
         scale * best.inverse,
         scale * factor @ factor.T,
-        float(scale * theta[-1] ** 2 * problem.has_items),
+        (scale * theta[len(basis) :] ** 2).tolist(),
         scale,
         not theta[on_diagonal].all(),
         _whitened_slopes(problem, point, best),

@@ -69,16 +69,17 @@ class Test:
 
 @dataclass(frozen=True)
 class Equivalence:
-    """Two one-sided t tests that a difference lies within ±`bound`, or a ratio between 1/`bound` and `bound`.
+    """Two one-sided tests that a difference lies within ±`bound`, or a ratio between 1/`bound` and `bound`.
 
-    `p` is the larger of the two. It is below .05 exactly when the 90% limits lie inside the bounds.
+    `p` is the larger of the two. It is below .05 exactly when the 90% limits lie inside the bounds. Score
+    tests of two proportions have no `df`.
     """
 
     bound: float
     estimate: float
     low90: float
     high90: float
-    df: float
+    df: float | None
     p_lower: float
     p_upper: float
     p: float

@@ -91,6 +91,9 @@ class Measures:
         if not kind:
             kind = self._guess(column, given, read.bounds)
             self.source.notes.append(f"{column.name} was taken for an outcome of the kind {kind}.")
+        about = column.question
+        if kind == "binary" and len(given) == 2:
+            about = f"The share of “{column.cells[values.index(max(given))]}”"
         if kind == "binary" and len(given) == 2 and not given <= {0, 1} and all(v % 1 == 0 for v in given):
             values = [None if value is None else float(value == max(given)) for value in values]
             self.source.notes.append(
@@ -98,15 +101,16 @@ class Measures:
             )
         self._reader.check_range(column, values, {"binary": (0, 1), "ordinal": bounds}.get(kind))
         is_on_scale = kind == "ordinal" or (kind == "number" and read.bounds)
-        return Measured(column.name, kind, values, bounds if is_on_scale else None, column.question)
+        return Measured(column.name, kind, values, bounds if is_on_scale else None, about)
 
     def _guess(self, column: Column, given: set[float], labelled: Bounds | None) -> str:
         low, high = self._reader.bounds or (1, 7)
+        is_only_timed = self.request.event and len(self.request.outcome) == 1 and not self.request.mediator
         if labelled:
             return "ordinal"
         if given and given <= {0, 1}:
             return "binary"
-        if given and min(given) > 0 and (self.request.event or _TIMES.search(column.heading)):
+        if given and min(given) > 0 and (is_only_timed or _TIMES.search(column.heading)):
             return "time"
         is_point = high - low <= 10 and all(value % 1 == 0 and low <= value <= high for value in given)
         return "ordinal" if given and is_point else "number"

@@ -80,6 +80,10 @@ class Prepared:
             for level in (each for each in wanted if _loose(each) not in known):
                 raise InputError(f"{column.name} has no level {level!r}; {suggestion(level, levels)}")
             levels = list(dict.fromkeys(known[_loose(level)] for level in wanted))
+        elif role == "waves" and not all(re.search(r"\d", level) for level in levels):
+            levels = list(dict.fromkeys(filter(None, values)))
+        if role == "waves":
+            self.source.notes.append(f"The waves were taken in this order: {', '.join(levels)}.")
         if not 0 < len(levels) <= _MOST_LEVELS:
             raise InputError(
                 f"{column.name} has {len(levels)} different values; a factor has up to {_MOST_LEVELS}."

@@ -147,7 +147,7 @@ class _Table:
             explained = variables.explain(
                 data.factors[0].name, mediators, self._variable(outcome), True, data.request.seed
             )
-            unused = [role for role in ("item", "period", "event", "weight") if role in data.roles]
+            unused = [role for role in ("item", "period", "weight") if role in data.roles]
             note = [
                 f"Mediation uses each tester’s plain means, and leaves out the {' and the '.join(unused)}."
             ]

@@ -92,7 +92,7 @@ class Reader:
             may_be_two
             and not found
             and not worded
-            and len(two := sorted({cell.casefold() for cell in unknown})) == 2
+            and len(two := sorted({cell.casefold() for cell in unknown}, key=_positive_last)) == 2
         ):
             worded, unknown = {cell: float(two.index(cell.casefold())) for cell in unknown}, []
         if unknown:
@@ -169,6 +169,10 @@ class Reader:
         column = next(each for each in columns if cell in each.cells)
         line = self._source.lines[column.cells.index(cell)]
         return self._source.error(line, f"{cell[:60]!r} in the column {column.name[:60]} {cause}")
+
+
+def _positive_last(word: str) -> tuple[bool, str]:
+    return not word.startswith(("un", "not", "no ", "non", "dis", "fail", "miss")), word
 
 
 def _number(cell: str) -> float | None:

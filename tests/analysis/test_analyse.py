@@ -70,6 +70,7 @@ BETWEEN, WITHIN = "--between condition --outcome value", "--within condition --o
         ("within_period", f"{WITHIN}:number --period period", ""),
         ("repeated_trials", f"{WITHIN}:number", ("means_paired_t", "lmm_slope")),
         ("repeated_trials_between", f"{BETWEEN}:number", ""),
+        ("crossed_items", f"{WITHIN}:number --item item", ""),
         ("binary_between", BETWEEN, ("newcombe", "chi2", "fisher", "odds")),
         ("binary_paired", WITHIN, ""),
         ("ordinal_item", BETWEEN, ""),
@@ -221,3 +222,15 @@ def test_a_notebook_needs_no_django():
         "import sys; sys.modules['django'] = None; from analysis.stats import holm; print(holm([.01, .04]))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[0.02, 0.04]\n"
+
+
+def test_a_finding_names_the_word_that_was_counted(analyse):
+    analyse("arm,done\n" + "a,unsolved\nb,solved\n" * 8, "--between arm --outcome done")
+    finding = analyse.page.select_one(".finding").text
+    assert ("Higher with “b”" in finding, "the share of “solved”" in finding) == (True, True)
+
+
+def test_waves_with_names_keep_the_file_s_order(analyse):
+    table = "id,when,y\n1,pre,1.5\n1,post,3\n1,later,4\n2,pre,2\n2,post,5\n2,later,5\n"
+    notes = analyse(table, "--participant id --waves when --outcome y")["notes"]
+    assert "The waves were taken in this order: pre, post, later." in notes

@@ -93,3 +93,10 @@ def test_the_page_plans_from_a_pilot_that_one_may_see(films, admin_client, clien
     assert page.select("svg polyline")
     client.force_login(User.objects.create(username="other", is_staff=True))
     assert client.get("/admin/plan/", {"pilot": report.pk}).status_code == 422
+
+
+def test_a_pilot_s_d_is_not_taken_for_another_design_s_effect(tmp_path):
+    (tmp_path / "t.csv").write_text("arm,score\na,1.5\na,2\na,4\nb,3\nb,5\nb,9\n")
+    call_command("analyse", tmp_path / "t.csv", "--out", tmp_path, "--between", "arm", "--outcome", "score")
+    with pytest.raises(CommandError, match="For another design, give the effect"):
+        plan(f"--pilot {tmp_path} --levels 3")

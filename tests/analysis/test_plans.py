@@ -186,7 +186,7 @@ def test_items_that_testers_share_are_a_random_effect(report):
         visitor = Visitor().submit().submit()
         for lift in (0, 1, 3):
             visitor.submit(easy=lift + rng.integers(1, 3), hard=5 - lift - rng.integers(2))
-    [model] = report(study)[1]["outcomes"]["opinion.ease"]["comparison"]["models"]
+    model, _ = report(study)[1]["outcomes"]["opinion.ease"]["comparison"]["models"]
     assert (model["n"], model["observations"]) == (6, 18)
     assert model["variances"]["item"] == pytest.approx(np.var([0, 1, 3], ddof=1), rel=0.3)
 

@@ -160,14 +160,31 @@ def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report, fil
     assert [cell.text for cell in row.select("td")][:6] == ["5", "5 (100%)", "0", "0", "2 (100%)", "2 (100%)"]
 
 
-def test_a_report_warns_of_levels_that_never_ran_together_and_of_many_give_ups(report):
+def test_a_report_warns_of_levels_that_never_ran_together(report):
     steps = [CONSENT, {**PICK, "allow_give_up": True}]
     complete(design(factors=[factor("group", "between", "a")], steps=steps), 1)
     study = publish(design(factors=[factor("group", "between", "b")], steps=steps))
     Visitor().submit().submit("give_up")
     page, _ = report(study)
     assert "Not every version had the level(s) a of group, b of group" in page.text
-    assert "In “b”, 100% of attempts were given up" in page.text
+
+
+def test_giving_up_quickly_is_never_being_faster(report, time):
+    steps = [CONSENT, {**PICK, "allow_give_up": True}]
+    study = publish(design(factors=TWO_GROUPS, steps=steps, analysis={"primary": ["pick.seconds"]}))
+    for number in range(8):
+        visitor, quits = Visitor().submit(), Participant.objects.latest("pk").levels["group"] == "b"
+        time.advance(seconds=2 if quits else 20 + number)
+        visitor.submit("give_up" * quits)
+    finding = report(study)[0].select_one(".finding").text
+    assert ("With “b”, 0 of 4 finished" in finding, "Faster" in finding) == (True, False)
+
+
+def test_repeated_tasks_warn_of_many_give_ups(report):
+    steps = [CONSENT, block("w", {**PICK, "allow_give_up": True})]
+    study = publish(design(factors=[factor("w", "within", "x", "y")], steps=steps))
+    Visitor().submit().submit("give_up").submit("give_up")
+    assert "In “y”, 100% of attempts were given up" in report(study)[0].text
 
 
 def _two_sources(*sources):

@@ -141,9 +141,14 @@ def test_people_and_items_crossed_with_slopes_a_period_and_a_covariate():
     result = stats.compare(
         table, kind="number", within=ROUNDS, item="item", period="period", covariates=["age"]
     )
-    [model] = result.models
+    model, _ = result.models
     figures = [x for c in model.coefficients[:3] for x in (c.interval.estimate, c.se, c.test.df1)]
-    assert [*figures, model.variances["item"], model.variances["residual"]] == from_r("crossed", 1e-4)
+    assert [
+        *figures,
+        model.variances["item"],
+        model.variances["item × round"],
+        model.variances["residual"],
+    ] == from_r("crossed", 1e-4)
     assert [result.adjustments[1].test.statistic] == from_r("period", 1e-4)
 
 
@@ -263,3 +268,33 @@ def test_the_power_of_fisher_s_test_is_close_to_its_exact_value():
     )
     exact = (binom.pmf(first, 60, 0.3) * binom.pmf(second, 60, 0.55) * (p < 0.05)).sum()
     assert stats.power("fisher", 0.25, 60, baseline=0.3) == pytest.approx(exact, abs=0.02)
+
+
+def yes_or_no(first, second, is_paired):
+    people = [*range(len(first)), *(at + 99 * (not is_paired) for at in range(len(second)))]
+    table = pd.DataFrame(
+        {"participant": people, "arm": ["a"] * len(first) + ["b"] * len(second), "value": first + second}
+    )
+    gain = stats.Weights("loss", "arm", {"a": 1, "b": -1})
+    role = {"within" if is_paired else "between": TWO}
+    return stats.compare(table, kind="binary", equivalence={"arm": 0.3}, contrasts=[gain], **role)
+
+
+def test_yes_or_no_gets_score_tests_of_equivalence_and_exact_contrasts():
+    groups = yes_or_no([1] * 4 + [0] * 8, [1] * 10 + [0] * 5, False)
+    pairs = yes_or_no([1] + [0] * 19, [0] + [1] * 5 + [0] * 14, True)
+    found = [each.effects[0].contrasts[0].equivalence for each in (groups, pairs)]
+    assert [x for each in found for x in (each.low90, each.high90)] == from_r("score intervals", abs=2e-4)
+    # Five of six changes are gains, which a fair coin beats in 14 of 64 cases.
+    assert (pairs.planned[0].test.p, pairs.planned[0].interval.estimate) == pytest.approx((14 / 64, -0.2))
+
+
+def test_times_that_were_cut_off_are_never_called_equivalent():
+    [pair] = of_people("time", "time", TWO, event="done", equivalence={"arm": 9}).effects[0].contrasts
+    assert "cut off" in pair.equivalence.reason
+
+
+def test_a_contrast_s_size_does_not_depend_on_how_its_weights_are_scaled():
+    whole = stats.Weights("rest", "arm", {"a": -2, "b": 1, "c": 1})
+    halves, doubled = of_people("score", contrasts=[AGAINST_A, whole]).planned
+    assert (doubled.effect_size, doubled.interval.low) == (halves.effect_size, 2 * halves.interval.low)

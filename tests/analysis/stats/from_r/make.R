@@ -24,6 +24,7 @@ t$period <- (as.integer(t$round) + t$participant) %% 3 + 1
 own <- matrix(rnorm(3 * n), n) + rnorm(n) + outer(rnorm(n), 1:3)
 t$felt <- round(0.4 * as.integer(t$round) + rnorm(nrow(t)), 2)
 t$score <- round(own[cbind(t$participant, t$round)] + rnorm(14)[match(t$item, letters)] + 0.3 * t$period + 0.5 * t$felt + rnorm(nrow(t)), 2)
+t$score <- t$score + round(rnorm(42, 0, 0.8)[match(t$item, letters) + 14 * (as.integer(t$round) - 1)], 2)
 t$yes <- as.integer(t$score > median(t$score))
 write.csv(p, "simulated_people.csv", row.names = FALSE, quote = FALSE)
 write.csv(t, "simulated_trials.csv", row.names = FALSE, quote = FALSE)
@@ -73,8 +74,8 @@ k <- psych::cohen.kappa(cbind(p$likert, findInterval(p$score, c(0, 1, 2, 3)) + 1
 keep("kappa", k$kappa, sqrt(k$var.kappa), k$weighted.kappa)
 
 t$round <- factor(t$round); contrasts(t$round) <- contr.treatment(3)
-m <- mixed(score ~ round + factor(period) + age + (1 + round | participant) + (1 | item), t)
-keep("crossed", t(coef(summary(m))[c(2, 3, 6), c("Estimate", "Std. Error", "df")]), VarCorr(m)$item[1], sigma(m)^2)
+m <- mixed(score ~ round + factor(period) + age + (1 + round | participant) + (1 | item) + (1 | item:round), t)
+keep("crossed", t(coef(summary(m))[c(2, 3, 6), c("Estimate", "Std. Error", "df")]), VarCorr(m)$item[1], VarCorr(m)$`item:round`[1], sigma(m)^2)
 keep("period", anova(m)["factor(period)", "F value"])
 means$time <- as.integer(means$round)
 keep("waves", tests(mixed(score ~ arm * round + (1 + time | participant), means), c("arm", "round", "arm:round")))
@@ -89,6 +90,12 @@ keep("within mediation", mean(d$felt.y - d$felt.x), coef(m)[2], coef(m)[1])
 w <- wilcox.test(d$score.y, d$score.x, paired = TRUE)
 keep("wilcoxon", w$statistic, w$p.value)
 keep("within correlation", coef(summary(lm(score ~ felt + factor(participant), t)))["felt", 3:4])
+best <- function(f, d) optimize(f, c(max(0, -d), 1), maximum = TRUE, tol = 1e-10)$maximum
+groups <- function(d) { q <- best(function(q) if (q + d < 1) dbinom(4, 12, q, TRUE) + dbinom(10, 15, q + d, TRUE) else -1e9 * q, d)
+  (1 / 3 - d) / sqrt((q * (1 - q) / 12 + (q + d) * (1 - q - d) / 15) * 27 / 26) }
+pairs <- function(d) { q <- best(function(q) if (2 * q + d < 1) log(q) + 5 * log(q + d) + 14 * log(1 - 2 * q - d) else -1e9 * q, d)
+  (0.2 - d) / sqrt((2 * q + d - d^2) / 20) }
+keep("score intervals", sapply(c(groups, pairs), function(z) sapply(qnorm(c(0.95, 0.05)), function(at) uniroot(function(d) z(d) - at, c(-0.2, 0.7), tol = 1e-9)$root)))
 keep("power", pwr::pwr.t.test(40, 0.45)$power, pwr::pwr.t.test(d = 0.4, power = 0.9, type = "paired")$n, pwr::pwr.anova.test(5, 20, power = 0.8)$f, power.prop.test(80, 0.3, 0.5, strict = TRUE)$power)
 
 rows <- sapply(names(out), function(name) sprintf(' "%s": [%s]', name, paste(ifelse(is.na(out[[name]]), "null", signif(out[[name]], 9)), collapse = ", ")))
