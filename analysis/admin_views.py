@@ -2,13 +2,15 @@
 
 from uuid import UUID
 
+from django import forms
+from django.contrib import messages
 from django.db.models import Count
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import include, path, reverse
 from django.views.decorators.http import require_POST
 
-from analysis import outputs
+from analysis import formats, outputs, sharing
 from analysis.models import Output
 from core.admin_views import progress_bar
 from core.models import User
@@ -29,6 +31,9 @@ def reports(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         outputs=study.outputs.select_related("job__created_by"),
         modes=[(mode.value, mode.label, completed.get(mode, 0)) for mode in Mode],
         mode=chosen_mode(request.GET.get("mode", with_data)),
+        report_formats=list(formats.OF_REPORTS.items())[1:],
+        export_formats=formats.OF_EXPORTS.items(),
+        subscription=study.subscriptions.filter(user=user).first(),
     )
 
 
@@ -38,8 +43,25 @@ def request_output(request: HttpRequest, user: User, study: Study) -> HttpRespon
     kind, mode = request.POST.get("kind", ""), chosen_mode(request.POST.get("mode"))
     if kind not in Output.Kind.values or study.version is None:
         raise Http404
-    outputs.request(study, kind, mode, user)
+    known = formats.OF_REPORTS if kind == Output.Kind.REPORT else formats.OF_EXPORTS
+    outputs.request(
+        study, kind, mode, user, [name for name in known if name in request.POST.getlist("format")]
+    )
     return redirect(f"{reverse('reports', args=[study.slug])}?mode={mode}")
+
+
+@study_page
+@require_POST
+def subscribe(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    if "stop" in request.POST:
+        study.subscriptions.filter(user=user).delete()
+    else:
+        try:
+            email = forms.EmailField(max_length=254).clean(request.POST.get("email"))
+            study.subscriptions.update_or_create(user=user, defaults={"email": email})
+        except forms.ValidationError:
+            messages.error(request, "That is not an e-mail address.")
+    return redirect("reports", study.slug)
 
 
 @study_page
@@ -60,6 +82,8 @@ def view_report(request: HttpRequest, user: User, study: Study, output_id: UUID)
 _tab = [
     path("", reports, name="reports"),
     path("request/", request_output, name="request-output"),
+    path("subscribe/", subscribe, name="subscribe"),
+    path("<uuid:output_id>/share/", sharing.change, name="share-report"),
     path("<uuid:output_id>/", view_report, name="view-report"),
     path("<uuid:output_id>/progress/", output_progress, name="output-progress"),
     path("<uuid:output_id>/files/<str:name>", download, name="download"),

@@ -5,11 +5,14 @@ class AnalysisConfig(AppConfig):
     name = label = "analysis"
 
     def ready(self) -> None:
-        from analysis import outputs
+        from analysis import outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
+        from analysis.coding import searches
         from analysis.uploaded import storage
         from core.jobs import JOB_KINDS
         from studies.rights.erasure import COPIES
 
         JOB_KINDS.add("make_output", outputs.make)
         JOB_KINDS.add("analyse_table", storage.make)
+        JOB_KINDS.add("suggest_themes", searches.make)
+        COPIES.add("suggested themes", searches.erase_copies)
         COPIES.add("outputs", outputs.erase_copies)

@@ -1,4 +1,4 @@
-"""The only place where a study's rows become DataFrames."""
+"""A study's tables, narrowed to the testers in its results."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,8 +6,6 @@ from typing import Any
 import pandas as pd
 
 from analysis.design import level_column
-from analysis.exports import columns
-from analysis.exports.dataset import Dataset
 from studies.models import State
 from studies.protocol.conditions import Levels
 from studies.protocol.document import Factor
@@ -48,32 +46,15 @@ class Frames:
         return table.assign(value=values)
 
 
-def read(dataset: Dataset) -> Frames:
-    names = {table: list(described) for table, described in columns.of_tables(dataset.design).items()}
-    names["scores"].append("points")
-    people = list(dataset.participants())
-    analysed = {person["participant"] for person in people if person["analysed"]}
-    wanted = {
-        person["participant"] for person in people if person["state"] in (State.COMPLETED, State.EXPIRED)
-    }
-    names["counted_lists"] = [*names["lists"], "items", "catalogue_items", "completed"]
-
-    def frame(table: str) -> pd.DataFrame:
-        # Tuples, because a dict for each of a large study's answers would take several times the memory.
-        rows = [
-            tuple(map(row.get, names[table]))
-            for row in getattr(dataset, table)()
-            if row["participant"] in wanted and not row["practice"] and row.get("outcome") != "not_shown"
-        ]
-        return pd.DataFrame(rows, columns=names[table], dtype=object)
-
-    everybody = pd.DataFrame(people, columns=names["participants"], dtype=object)
-    waves = pd.DataFrame(list(dataset.waves()), columns=names["waves"], dtype=object)
-    tables = [frame(table) for table in ("tasks", "answers", "scores", "counted_lists")]
-    wider = Frames(everybody, tables[0], tables[1], tables[2], waves, tables[3])
-    if wanted == analysed:
+def read(tables: dict[str, pd.DataFrame]) -> Frames:
+    """From a `Material`'s tables."""
+    everybody, waves = tables["participants"], tables["waves"]
+    analysed = everybody["participant"][everybody["analysed"].eq(True)]
+    every = [tables[name] for name in ("tasks", "answers", "scores", "counted_lists")]
+    wider = Frames(everybody, every[0], every[1], every[2], waves, every[3])
+    if len(analysed) == everybody["state"].isin([State.COMPLETED, State.EXPIRED]).sum():
         return wider
-    tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in tables)
+    tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in every)
     return Frames(everybody, tasks, answers, scores, waves, lists, wider)
 
 

@@ -2,6 +2,7 @@ import uuid
 
 from django.db import models
 
+from analysis.coding import models as _coding  # noqa: F401 - Django finds an app's models through this module
 from core.models import Job, User
 from studies.models import Mode, Study
 
@@ -22,6 +23,10 @@ class Output(models.Model):
         default=list, help_text="[name, place in the file store] pairs, main file first."
     )
     erased_at = models.DateTimeField(null=True, help_text="When a tester's erasure removed its files.")
+    formats = models.JSONField(default=list, help_text="Those asked for; none means HTML, or CSV.")
+    share_token = models.CharField(
+        max_length=64, blank=True, default="", db_index=True, help_text="While a link shares it."
+    )
 
     class Meta:
         ordering = ["-job__created_at"]
@@ -29,6 +34,22 @@ class Output(models.Model):
     @property
     def file_names(self) -> list[str]:
         return [name for name, _ in self.files]
+
+
+class Subscription(models.Model):
+    """A researcher's wish for a report, and an e-mail, once a study is full."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="subscriptions", db_index=False)
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    email = models.EmailField()
+    target = models.PositiveIntegerField(default=0, help_text="The last that was reached and reported on.")
+    output = models.ForeignKey(Output, null=True, on_delete=models.SET_NULL, related_name="+")
+    mail_due_at = models.DateTimeField(null=True, help_text="Empty when no message is owed.")
+    tries = models.PositiveSmallIntegerField(default=0)
+    note = models.TextField(blank=True, help_text="What became of the message.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_subscription")]
 
 
 class TableAnalysis(models.Model):

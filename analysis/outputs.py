@@ -3,6 +3,7 @@
 import shutil
 import uuid
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,8 +14,7 @@ from django.db import transaction
 from django.http import FileResponse, Http404
 from django.urls import reverse
 
-from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
+from analysis.exports import files as export_files
 from analysis.models import Output
 from core import clock, jobs
 from core.errors import InputError
@@ -27,18 +27,20 @@ _TRIES_BESIDE_ERASURES = 5
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def create(study: Study, kind: str, mode: str, user: User | None) -> Output:
+def create(study: Study, kind: str, mode: str, user: User | None, formats: Sequence[str] = ()) -> Output:
     """Store the request with its job, which the caller then sends or runs."""
     study.published()
     output_id = uuid.uuid4()
     title, tab = f"{kind.title()} of {study.slug}", reverse("reports", args=[study.slug])
     with transaction.atomic():
         job = jobs.create("make_output", title, user, tab, output_id=str(output_id))
-        return Output.objects.create(id=output_id, study=study, kind=kind, mode=mode, job=job)
+        return Output.objects.create(
+            id=output_id, study=study, kind=kind, mode=mode, job=job, formats=list(formats)
+        )
 
 
-def request(study: Study, kind: str, mode: str, user: User | None) -> Output:
-    output = create(study, kind, mode, user)
+def request(study: Study, kind: str, mode: str, user: User | None, formats: Sequence[str] = ()) -> Output:
+    output = create(study, kind, mode, user, formats)
     jobs.send(output.job_id)
     return output
 
@@ -82,21 +84,23 @@ def erase_copies(participant: Participant) -> None:
     for output in outputs.exclude(job__finished_at__lt=participant.started_at):
         _remove_files(output)
         if output.files:
-            Output.objects.filter(pk=output.pk).update(files=[], erased_at=clock.now())
+            Output.objects.filter(pk=output.pk).update(files=[], share_token="", erased_at=clock.now())
 
 
 def _write_report(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
     from analysis.reports import files  # brings in pandas and statsmodels, which the web process must not
 
-    return files.write(output.study, output.mode, folder, progress)
+    return files.write(output.study, output.mode, folder, progress, output.formats)
 
 
 def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
-    archive = folder / "export.zip"
+    """The bundle stays apart, since it is made to be passed on and the rest is not."""
+    paths = export_files.write(output.study, output.mode, folder, progress, output.formats or ["csv"])
+    bundles, archive = [path for path in paths if path.name == "bundle.zip"], folder / "export.zip"
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for path in csv_files.write(Dataset(output.study, output.mode), folder, progress):
+        for path in (each for each in paths if each not in bundles):
             zipped.write(path, path.name)
-    return [archive]
+    return [archive] * (paths != bundles) + bundles
 
 
 def copy_to(output: Output, folder: Path) -> list[Path]:

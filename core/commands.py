@@ -52,6 +52,7 @@ def output_folder(path: Path) -> Path:
 
 class Command(BaseCommand):
     requires_system_checks: list[str] = []
+    uses_database = True
 
     def run(self, **options: Any) -> None:
         """Do the work. By default, call the method that `add_action` named."""
@@ -59,7 +60,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            migrate()
+            if self.uses_database:
+                migrate()
             self.run(**options)
         except InputError as error:
             raise CommandError(str(error)) from error

@@ -35,6 +35,11 @@ def no_progress(share: float, message: str) -> None:
     """For callers that have nobody to tell."""
 
 
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """For one stage of a job, which counts from 0 to 1 itself."""
+    return lambda share, message: progress(start + share * (end - start), message)
+
+
 def create(kind: str, title: str, user: User | None, next_url: str = "", **arguments: Any) -> Job:
     """Store a job. Follow it with `send` for a worker to do it, or `run` to do it here."""
     return Job.objects.create(

@@ -17,7 +17,7 @@ from studies.models import Mode, Study
 
 View = Callable[..., HttpResponseBase]
 
-_TABS = ("design", "recruit", "monitor", "testers", "reports", "team")
+_TABS = ("design", "recruit", "monitor", "testers", "code", "reports", "team")
 
 
 def study_page(view: View) -> View:

@@ -19,7 +19,12 @@ if USES_EMBEDDED_BROKER:
         worker_enable_remote_control=False,
     )
 
-_SECONDS_BETWEEN = {"sweep_jobs": settings.JOB_LEASE_SECONDS / 4, "deliver": 10, "apply_retention": 60}
+_SECONDS_BETWEEN = {
+    "sweep_jobs": settings.JOB_LEASE_SECONDS / 4,
+    "deliver": 10,
+    "apply_retention": 60,
+    "report_full_studies": 30,
+}
 app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,

@@ -18,11 +18,13 @@ def healthz(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("s/", include("studies.urls")),
     path("", include("catalogues.views")),
+    path("", include("analysis.sharing")),
     path("healthz", healthz),
     path("api/v1/", include("studyplatform.api.views")),
     path("admin/", include("studies.admin_urls")),
     path("admin/", include("surveys.admin_views")),
     path("admin/", include("analysis.admin_views")),
+    path("admin/", include("analysis.coding.urls")),
     path("admin/", include("analysis.uploaded.views")),
     path("admin/", include("analysis.planning.views")),
     path("admin/", include("studyplatform.simulation.admin_views")),

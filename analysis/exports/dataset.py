@@ -1,7 +1,7 @@
 """A study's observations as tidy rows. Exports and reports both read these, so they cannot disagree."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -185,10 +185,20 @@ class Dataset:
             if seen := self._seen.get(visit_id):
                 yield visit_id, seen, lists
 
-    @cached_property
-    def _observed(self) -> defaultdict[int, Observed]:
-        found = {visit_id: Observed.of(own) for visit_id, own in groupby(self._events(), itemgetter("visit"))}
-        return defaultdict(Observed, found)
+    def _observations(self) -> Callable[[int], Observed]:
+        """Gives visits' events, counted, if they are asked for in `_seen`'s order. It holds one visit's at
+        a time."""
+        places = {visit_id: place for place, visit_id in enumerate(self._seen)}
+        visits = groupby(self._events(), itemgetter("visit"))
+        upcoming = next(visits, None)
+
+        def observed(visit_id: int) -> Observed:
+            nonlocal upcoming
+            while upcoming and places[upcoming[0]] < places[visit_id]:
+                upcoming = next(visits, None)
+            return Observed.of(upcoming[1] if upcoming and upcoming[0] == visit_id else ())
+
+        return observed
 
     @cached_property
     def _of_lists(self) -> tuple[dict[int, Row], list[Row]]:
@@ -211,6 +221,7 @@ class Dataset:
     def tasks(self) -> Iterator[Row]:
         with_result = Visit.objects.filter(participant__in=self._everybody, details__has_key="result")
         results = {pk: details["result"] for pk, details in with_result.values_list("pk", "details")}
+        observed = self._observations()
         for visit_id, seen in self._seen.items():
             visit, spec = seen.visit, seen.spec
             if not isinstance(spec, TaskSpec):
@@ -219,7 +230,7 @@ class Dataset:
             yield {
                 **self._of_lists[0].get(visit_id, {"list_length": 0, "fallback_items": 0}),
                 **(prototype_row(spec, results[visit_id], bool(is_done)) if visit_id in results else {}),
-                **self._observed[visit_id].task_row(spec),
+                **observed(visit_id).task_row(spec),
                 **seen.columns,
                 "outcome": visit.outcome,
                 "completed": is_done,
@@ -244,11 +255,13 @@ class Dataset:
                     yield {**seen.columns, **about, "search": each.settings.get("search")}
 
     def impressions(self) -> Iterator[Row]:
+        observations = self._observations()
         for visit_id, seen, lists in self._lists():
+            of_visit = observations(visit_id)
             for each in lists:
                 for item in each.items:
                     row = seen.version.catalogue.rows[item.index]
-                    observed = self._observed[visit_id].item_row(seen.spec, each.number, row.key)
+                    observed = of_visit.item_row(seen.spec, each.number, row.key)
                     yield {
                         **seen.columns,
                         "item": row.key,
@@ -307,7 +320,9 @@ class Dataset:
             "milliseconds",
             "received_at",
         )
-        ordered = Event.objects.filter(self._ours).order_by("visit", "page_load", "sequence")
+        ordered = Event.objects.filter(self._ours).order_by(
+            "visit__participant", "visit__position", "page_load", "sequence"
+        )
         return (
             event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._seen
         )

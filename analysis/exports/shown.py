@@ -109,7 +109,7 @@ def by_visit(people: QuerySet[Participant]) -> Iterator[tuple[int, list[ShownLis
     ids = list(people.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), _PEOPLE_AT_ONCE):
         slates = Slate.objects.filter(visit__participant__in=ids[start : start + _PEOPLE_AT_ONCE])
-        ordered = slates.order_by("visit__participant", "visit", "number")
+        ordered = slates.order_by("visit__participant", "visit__position", "number")
         # Lists first: each is stored together with its items, so none is then found without them.
         rows = list(ordered.values_list("visit", "pk", *_LIST_FIELDS))
         items = _items(Impression.objects.filter(slate__in=slates))

@@ -72,6 +72,7 @@ class PlanForm(forms.Form):
     def assumptions(self, known: dict[str, Any]) -> Assumptions:
         """What is typed comes before what is `known` from a study or a pilot."""
         typed = {name: self.cleaned_data[name] for name in PlanForm.base_fields}
+        known = known | ({"testers": None} if typed["budget"] else {})
         values = known | {name: value for name, value in typed.items() if value not in (None, "")}
         if not values.get("effect"):
             raise InputError("Give the effect to plan for, or a pilot that shows one.")

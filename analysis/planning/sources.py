@@ -21,13 +21,15 @@ def merged(found: list[Known]) -> Known:
     return known, [note for _, notes in found for note in notes]
 
 
-def of_study(protocol: Protocol) -> Known:
-    """For the factor that needs most testers, which is a between factor if there is one."""
+def of_study(protocol: Protocol, wanted: str = "") -> Known:
+    """By default for the factor that needs most testers, which is a between factor if there is one."""
     factors = [factor for factor in protocol.factors if len(factor.levels) > 1]
     known: dict[str, Any] = {"testers": protocol.recruitment.target}
     if not factors:
         return known, [f"The study {protocol.slug} has no factor, so only its target is used."]
-    factor = min(factors, key=lambda each: (each.design != "between", -len(each.levels)))
+    if wanted and wanted not in (keys := [each.key for each in factors]):
+        raise InputError(f"The study has no factor {wanted!r}; {suggestion(wanted, keys)}")
+    factor = min(factors, key=lambda each: (each.key != wanted, each.design != "between", -len(each.levels)))
     outcomes = plan_names.compared(protocol)
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
     counts = [len(plan_names.factors_of(protocol, measure)) for measure in primary]

@@ -62,7 +62,7 @@ def planner(request: HttpRequest, user: User) -> HttpResponse:
         given = form.cleaned_data
         try:
             found = (
-                [sources.of_study(studies[given["study"]].draft_protocol().with_library())]
+                [sources.of_study(studies[given["study"]].draft_protocol().with_library(), given["factor"])]
                 if given["study"]
                 else []
             )

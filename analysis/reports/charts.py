@@ -14,10 +14,12 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from analysis import stats
 from analysis.design import Layout
+from analysis.formats.blocks import visible
 from analysis.reports.results import Outcome
 from studies.protocol import conditions
 
@@ -53,11 +55,15 @@ def figure(height: float, mark: str) -> Iterator[tuple[Axes, Image]]:
     """Axes to draw on, and the image that they become afterwards. `mark` flags the data's mode."""
     with _lock, mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        whole, image, file = Figure(figsize=(7.4, height), layout="constrained"), Image(), io.BytesIO()
+        strip = 0.2 * bool(mark)  # inches, for the mark
+        layout = ConstrainedLayoutEngine(rect=(0, strip / (height + strip), 1, height / (height + strip)))
+        whole, image, file = Figure(figsize=(7.4, height + strip), layout=layout), Image(), io.BytesIO()
         yield whole.subplots(), image
-        whole.text(0.005, 0.01, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
+        whole.text(0.005, 0.002, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
         whole.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    image.uri = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+    image.uri = (
+        "data:image/svg+xml;base64," + base64.b64encode(visible(file.getvalue().decode()).encode()).decode()
+    )
 
 
 def _label(design: Layout, levels: dict[str, str]) -> str:
@@ -120,11 +126,16 @@ def _draw_cell(axes: Axes, row: int, cell: stats.Cell, shade: str, kind: stats.K
         axes.plot(centre.estimate, row, "D", color=shade, markersize=8, markeredgecolor="white")
 
 
-def _style_axes(axes: Axes, outcome: Outcome) -> None:
+def lighten(axes: Axes) -> None:
+    axes.set_axisbelow(True)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set_color("#aab3c2")
     axes.tick_params(which="both", length=0, pad=6)
     axes.grid(axis="x", color="#e4e8ee")
+
+
+def _style_axes(axes: Axes, outcome: Outcome) -> None:
+    lighten(axes)
     kind, bounds = outcome.comparison.kind, outcome.measure.bounds
     if kind == "time":
         seconds = [value for cell in outcome.comparison.cells for value in cell.values]

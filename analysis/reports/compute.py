@@ -3,8 +3,9 @@ from importlib import metadata
 from itertools import pairwise
 
 from analysis import frames as framing
-from analysis.exports.dataset import Dataset
+from analysis.bundle import deidentify
 from analysis.frames import Frames
+from analysis.material import Material
 from analysis.reports import (
     descriptives,
     explanations,
@@ -16,56 +17,59 @@ from analysis.reports import (
     threats,
     variables,
 )
-from analysis.reports.pooling import Pool
-from analysis.reports.results import Results, VersionUsed
+from analysis.reports.results import Outcome, Results, VersionUsed
 from analysis.reports.study_variables import Variables
 from core.jobs import Progress
-from studies import versions
 from studies.protocol.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
 _FEW_PER_CONDITION = 10
-_SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels")
+_SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib")
 
 
-def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
-    design, frames, newest = dataset.design, framing.read(dataset), pool.plan
-    plan = plans.read(dataset, frames, newest)
-    data = Variables(design, frames, plan.registered)
-    compared = outcomes.analyse(data, plan, newest.recruitment, progress)
+class Computation:
+    """A study's quantitative results, and the data behind each outcome."""
+
+    def __init__(self, material: Material, progress: Progress) -> None:
+        self.frames, plan = framing.read(material.tables), plans.read(material)
+        data = Variables(material.design, self.frames, plan.registered)
+        self.measured = outcomes.analyse(data, plan, material.plan.recruitment, progress)
+        self.results = _results(material, data, plan, [outcome for outcome, _ in self.measured])
+
+
+def _results(material: Material, data: Variables, plan: plans.Plans, compared: list[Outcome]) -> Results:
+    design, frames, newest = data.design, data.frames, material.plan
     tasks = descriptives.tasks(design, frames, plan.named)
     preferred = lists.preferences(tasks, plan.registered.primary)
     pairs = [pair for *_, own in preferred for pair in own]
     done = frames.participants[frames.participants["analysed"].eq(True)]
     absent = [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
     results = Results(
-        study=dataset.study.slug,
+        study=material.study,
         title=newest.title,
-        mode=dataset.mode,
-        made_at=dataset.made_at.isoformat(timespec="seconds"),
+        mode=material.mode,
+        made_at=material.made_at.isoformat(timespec="seconds"),
         analysed=len(done),
         median_minutes=descriptives.median_minutes(done),
         holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
-        planted_effects=dataset.planted_effects(),
-        cautions=list(pool.left_out),
+        planted_effects=material.planted_effects,
+        cautions=list(material.left_out),
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),
         missing=descriptives.missing(design, frames),
         tasks=tasks,
         outcomes=compared,
-        comments=descriptives.comments(design, frames),
+        comments=[],
         versions=[
             VersionUsed(
-                v.number,
-                v.hash,
-                v.catalogue.credit,
-                versions.load(v.pk).catalogue.data.distance_basis,
-                int((done["version"] == v.number).sum()),
+                v.number, v.hash, v.catalogue_credit, v.distance, int((done["version"] == v.number).sum())
             )
-            for v in dataset.versions
+            for v in material.versions
         ],
         software=software(),
+        data_hash=deidentify.data_hash(material),
+        seed=plan.registered.seed,
         plan_version=plan.version,
         structures=measurement.structures(design, frames),
         comparative_scales=[
@@ -78,7 +82,7 @@ def compute(dataset: Dataset, pool: Pool, progress: Progress) -> Results:
         balance=threats.balance(design, frames),
         preferred=[name for name, *_ in preferred],
     )
-    results.cautions.extend([*_cautions(dataset, frames, results), *plan.cautions()])
+    results.cautions.extend([*_cautions(material, frames, results), *plan.cautions()])
     results.cautions.extend(threats.cautions(design, results.balance, tasks))
     if absent:
         results.cautions.append(
@@ -105,9 +109,9 @@ def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
         )
 
 
-def _cautions(dataset: Dataset, frames: Frames, results: Results) -> list[str]:
+def _cautions(material: Material, frames: Frames, results: Results) -> list[str]:
     recruitment, done = results.recruitment, results.recruitment.places["completed"]
-    cautions = list(fieldwork.cautions(dataset, recruitment))
+    cautions = list(fieldwork.cautions(material, recruitment))
     if 0 < done < recruitment.target:
         cautions.append(
             f"Only {done} of the planned {recruitment.target} testers have completed. "
@@ -119,12 +123,12 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results) -> list[str]:
     ):
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
     if sum(version.completed > 0 for version in results.versions) > 1:
-        cautions.extend(_version_cautions([version.protocol for version in dataset.versions]))
+        cautions.extend(_version_cautions([version.protocol for version in material.versions]))
     spoken = frames.participants["language"][frames.participants["analysed"].eq(True)].value_counts()
     if len(spoken) > 1:
         counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
         cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")
-    if len({version.catalogue_id for version in dataset.versions}) > 1:
+    if len({version.catalogue_id for version in material.versions}) > 1:
         cautions.append("The versions drew their lists from different catalogues.")
     shown = frames.lists
     has_failed = shown["failure"].astype(bool)
@@ -142,7 +146,7 @@ def _cautions(dataset: Dataset, frames: Frames, results: Results) -> list[str]:
         )
     if empty := int(frames.tasks["completed"].isna().sum()):
         cautions.append(f"{empty} task(s) had no items left to show and are left out.")
-    if results.tasks and any(version.catalogue.has_simulated_ratings for version in dataset.versions):
+    if results.tasks and any(version.has_simulated_ratings for version in material.versions):
         cautions.append(
             "The recommenders learnt from simulated ratings, so their lists say little about real ones."
         )

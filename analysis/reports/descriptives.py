@@ -8,6 +8,7 @@ import pandas as pd
 from analysis import stats
 from analysis.design import Design
 from analysis.frames import Frames, by_condition, count_of
+from analysis.qualitative.masking import Masker
 from analysis.reports import lists, results
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
@@ -62,16 +63,26 @@ def missing(design: Design, frames: Frames) -> list[results.Missing]:
     return found
 
 
-def comments(design: Design, frames: Frames) -> list[results.Comments]:
+def comments(design: Design, frames: Frames, mask: Masker) -> list[results.Comments]:
     found = []
     for measure in design.measures.values():
         column = "value" if measure.kind == "text" else "other_text"
         if measure.kind == "text" or (measure.options and frames.rows(measure)[column].any()):
             for levels, rows in _by_condition(design, frames, measure):
                 shown = rows[rows["missing_reason"] != "not_shown"] if measure.table == "answers" else rows
-                pairs = zip(shown["participant"], shown[column], strict=True)
-                texts = [(person, text) for person, text in pairs if isinstance(text, str) and text]
-                found.append(results.Comments(measure, levels, len(shown), texts))
+                written = shown[
+                    shown[column].map(lambda text: isinstance(text, str) and bool(text)).astype(bool)
+                ]
+                texts = [
+                    (person, mask(text))
+                    for person, text in zip(written["participant"], written[column], strict=True)
+                ]
+                items = written.get("item", [None] * len(written))
+                keys = [
+                    f"{visit}:{measure.name}" + f":{item}" * bool(item)
+                    for visit, item in zip(written["visit"], items, strict=True)
+                ]
+                found.append(results.Comments(measure, levels, len(shown), texts, keys))
     return found
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Design, level_column
-from analysis.exports.dataset import Dataset
 from analysis.frames import Frames, by_condition, count_of
+from analysis.material import Material
 from analysis.reports import numbers, results
 from analysis.reports.findings import factor_names
 from studies.headcount import QuotaCount
@@ -112,8 +112,8 @@ def _flags(done: pd.DataFrame) -> Iterator[results.FlagCount]:
             yield results.FlagCount(kind, total, pairs[kind, True])
 
 
-def cautions(dataset: Dataset, counts: results.Recruitment) -> Iterator[str]:
-    design = dataset.design
+def cautions(material: Material, counts: results.Recruitment) -> Iterator[str]:
+    design = material.design
     for effect in counts.dropout_tests:
         if isinstance(effect.test, stats.Test) and effect.test.p < results.ALPHA:
             lost, settled = Counter[str](), Counter[str]()
@@ -129,6 +129,6 @@ def cautions(dataset: Dataset, counts: results.Recruitment) -> Iterator[str]:
                 f"({numbers.p_clause(effect.test.p)}). "
                 "Replacing dropouts evens the numbers, but those who stayed may be different kinds of people."
             )
-    used = [version.protocol.quality for version in dataset.versions]
-    if any(quality != dataset.quality and (quality.exclude or dataset.quality.exclude) for quality in used):
+    used = [version.protocol.quality for version in material.versions]
+    if any(quality != material.quality and (quality.exclude or material.quality.exclude) for quality in used):
         yield "The data quality settings were changed after testers had started; the newest apply to all."

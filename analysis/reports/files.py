@@ -1,24 +1,36 @@
-"""report.html, which needs no other file, and results.json."""
+"""A study's report: report.html, which needs no other file, results.json, and the other formats."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from analysis import material as materials
+from analysis.coding import for_report
 from analysis.design import Design
-from analysis.exports.dataset import Dataset
+from analysis.frames import Frames
+from analysis.material import Material
+from analysis.qualitative.remarks import Said
 from analysis.reports import (
+    apa,
+    descriptives,
     findings,
+    joint,
     list_tables,
     lists,
+    methods,
     model_tables,
     outcome_tables,
-    pooling,
+    overview_charts,
     sections,
     tables,
+    word_tables,
 )
-from analysis.reports.compute import compute
+from analysis.reports.compute import Computation
 from analysis.reports.results import Outcome, Results
-from core.jobs import Progress
+from core.jobs import Progress, part_of
 from studies.models import Mode, Study
+from studies.protocol import conditions
+from studies.protocol.conditions import Levels
 
 _MARKS: dict[str, tuple[str, str]] = {
     Mode.LIVE: ("", ""),
@@ -27,16 +39,41 @@ _MARKS: dict[str, tuple[str, str]] = {
 }
 
 
-def write(study: Study, mode: str, folder: Path, progress: Progress) -> list[Path]:
-    pool = pooling.largest(study, mode)
-    dataset = Dataset(study, mode, pool.versions)
-    results = compute(dataset, pool, lambda share, message: progress(0.1 + 0.45 * share, message))
-    context = _context(dataset, results, lambda share, message: progress(0.55 + 0.4 * share, message))
-    return sections.write(folder, "analysis/report.html", context, results)
+def write(
+    study: Study, mode: str, folder: Path, progress: Progress, formats: Collection[str] = ()
+) -> list[Path]:
+    material = materials.of_study(study, mode)
+    people = material.tables["participants"]
+    progress(0.1, "Reading the comments")
+    said = for_report.said(study, mode, set(people["participant"][people["analysed"].eq(True)]))
+    return write_from(material, said, folder, part_of(progress, 0.15, 1), formats)
 
 
-def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str, Any]:
-    design, (mark, mark_detail) = dataset.design, _MARKS[results.mode]
+def write_from(
+    material: Material, said: Said | None, folder: Path, progress: Progress, formats: Collection[str]
+) -> list[Path]:
+    """Without `said`, as from a bundle, the report has no words of testers."""
+    design, computed = material.design, Computation(material, part_of(progress, 0, 0.45))
+    results, display = computed.results, None
+    if said:
+        results.comments.extend(descriptives.comments(design, computed.frames, said.mask))
+        display = joint.make(design, said, _places(design, computed.frames), computed.measured)
+    context = _context(material, results, part_of(progress, 0.5, 0.85))
+    context |= {"words": word_tables.of_display(design, display, results.outcomes), "is_rebuilt": not said}
+    progress(0.85, "Writing the files")
+    return sections.write(folder, "analysis/report.html", context, formats)
+
+
+def _places(design: Design, frames: Frames) -> list[tuple[str, Levels]]:
+    people = frames.participants[frames.participants["analysed"].eq(True)].to_dict("records")
+    within = conditions.cross([factor for factor in design.factors if factor.design == "within"])
+    return [
+        (person["participant"], design.levels_in(person) | levels) for person in people for levels in within
+    ]
+
+
+def _context(material: Material, results: Results, progress: Progress) -> dict[str, Any]:
+    design, (mark, mark_detail), newest = material.design, _MARKS[results.mode], material.versions[-1]
     shown = []
     for done, outcome in enumerate(results.outcomes if results.analysed else []):
         progress(done / len(results.outcomes), f"Drawing {outcome.name}")
@@ -46,7 +83,7 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
     about_sample = [t for t in results.tallies if t.measure.step in design.screening_steps]
     return {
         "results": results,
-        "made_at": dataset.made_at,
+        "made_at": material.made_at,
         "mark": mark,
         "mark_detail": mark_detail,
         "factors": design.factors,
@@ -56,8 +93,12 @@ def _context(dataset: Dataset, results: Results, progress: Progress) -> dict[str
             for _, title, pairs in lists.preferences(results.tasks, results.preferred)
         ],
         "leads": findings.leads(design, results.outcomes),
-        "design": tables.design_of(dataset.versions[-1], dataset.quality),
-        "strata": dataset.versions[-1].protocol.recruitment.stratify_by,
+        "design": tables.design_of(newest, material.quality),
+        "methods": methods.paragraphs(design, newest.protocol, material.quality, results),
+        "apa": apa.results(design, results.outcomes),
+        "flow": overview_charts.flow(design, results.recruitment, mark),
+        "quotas": overview_charts.quotas(results.recruitment, mark),
+        "forests": overview_charts.forests(design, results.outcomes, mark),
         "recruitment": tables.recruitment(design, results.recruitment),
         "sample": [tables.traits(results.traits), *(tables.tally(design, tally) for tally in about_sample)],
         "tasks": [

@@ -30,7 +30,7 @@ def primary(design: Layout, outcome: Outcome) -> list[Finding]:
             Finding(f"Overall: {overall}, n = {comparison.n}. No factor varies where this was measured.", [])
         ]
     found = [
-        _main_effect(design, outcome, effect) for effect in comparison.effects if len(effect.factors) == 1
+        main_effect(design, outcome, effect) for effect in comparison.effects if len(effect.factors) == 1
     ]
     for effect in comparison.effects:
         if len(effect.factors) == 1 or not isinstance(effect.test, stats.Test):
@@ -63,7 +63,7 @@ def factor_names(design: Layout, effect: stats.Effect, joint: str = " × ") -> s
     return joint.join(map(design.factor_title, effect.factors))
 
 
-def _main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Finding:
+def main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Finding:
     factor, name = effect.factors[0], factor_names(design, effect)
     if isinstance(effect.test, stats.NotEstimable):
         return Finding(f"The effect of {name} is not estimable, because {effect.test.reason}.", [])

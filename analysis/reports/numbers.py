@@ -44,7 +44,8 @@ def interval(
 
 def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
     if kind == "binary":
-        return interval(value, "%", 100, 0)
+        is_narrow = value and value.low and value.high and value.high - value.low < 0.1
+        return interval(value, "%", 100, 1 if is_narrow else 0)
     return interval(value, digits=1) if kind == "time" else interval(value)
 
 

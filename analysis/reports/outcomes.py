@@ -1,12 +1,14 @@
 """Comparing a study's conditions on each outcome."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from analysis.design import Design
 from analysis.frames import by_condition
-from analysis.reports import measurement, threats, variables
+from analysis.reports import likert, measurement, threats, variables
 from analysis.reports.plans import Plans
-from analysis.reports.results import Outcome
+from analysis.reports.results import Answers, Outcome
 from analysis.reports.study_variables import Variables
 from analysis.reports.variables import Questions, Variable
 from core.jobs import Progress
@@ -16,7 +18,9 @@ from studies.protocol.recruitment import Recruitment
 _MANY_UNFINISHED = 0.1
 
 
-def analyse(data: Variables, plans: Plans, recruitment: Recruitment, progress: Progress) -> list[Outcome]:
+def analyse(
+    data: Variables, plans: Plans, recruitment: Recruitment, progress: Progress
+) -> list[tuple[Outcome, Variable]]:
     """The outcomes that a plan names, in its order, then the other exploratory ones."""
     design = data.design
     # A construct from before assignment has nothing to compare, but still needs its score and reliability.
@@ -43,8 +47,18 @@ def analyse(data: Variables, plans: Plans, recruitment: Recruitment, progress: P
             outcome.when_solvable = given.briefly()
         if name in (*plans.registered.primary, *plans.newest.primary) and outcome.comparison.effects:
             probe.examine(outcome, variable)
-        outcomes.append(outcome)
+        outcome.answers = list(_answers(data, outcome, variable))
+        outcomes.append((outcome, variable))
     return outcomes
+
+
+def _answers(data: Variables, outcome: Outcome, variable: Variable) -> Iterator[Answers]:
+    """Of the outcome's own question, or of its construct's."""
+    if outcome.measure.is_ordinal:
+        yield from likert.count(variable, outcome.measure.title, outcome.measure.labels)
+    for key in dict.fromkeys(key for scale in outcome.reliability for key in scale.questions):
+        if (question := data.measures[f"{outcome.measure.step}.{key}"]).is_ordinal:
+            yield from likert.count(data.read(question), f"{key}: {question.title}", question.labels)
 
 
 def _possible(questions: Questions, variable: Variable) -> Questions:

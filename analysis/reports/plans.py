@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis import stats
-from analysis.exports.dataset import Dataset
-from analysis.frames import Frames
+from analysis.material import Material
 from analysis.reports.variables import Questions
 from studies.models import Mode
 from studies.protocol import plan_names
@@ -60,12 +59,12 @@ class Plans:
             )
 
 
-def read(dataset: Dataset, frames: Frames, newest: Protocol) -> Plans:
-    people = frames.participants
+def read(material: Material) -> Plans:
+    people, newest = material.tables["participants"], material.plan
     first = (
-        min(people["version"][people["admitted_at"].notna()], default=0) if dataset.mode == Mode.LIVE else 0
+        min(people["version"][people["admitted_at"].notna()], default=0) if material.mode == Mode.LIVE else 0
     )
-    registered = next((version.protocol for version in dataset.versions if version.number == first), newest)
+    registered = next((version.protocol for version in material.versions if version.number == first), newest)
     return Plans(first, _in_full(registered), _in_full(newest))
 
 

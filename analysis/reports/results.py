@@ -176,6 +176,16 @@ class Subgroup:
     """For each factor, whether its effect differs between this quota's testers and the rest."""
 
 
+@dataclass(frozen=True)
+class Answers:
+    """For each group of testers, how often each point of a question's scale was given."""
+
+    question: str
+    points: list[str]
+    groups: list[Levels]
+    counts: list[list[int]]
+
+
 @dataclass
 class Outcome:
     name: str
@@ -197,6 +207,7 @@ class Outcome:
     order_effect: stats.Check | None = None
     variants: list[Variant] = field(default_factory=list)
     subgroups: list[Subgroup] = field(default_factory=list)
+    answers: list[Answers] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -272,7 +283,9 @@ class Comments:
     levels: Levels
     asked: int
     texts: list[tuple[str, str]]
-    """Each comment, after its participant's id."""
+    """Each comment, masked, after its participant's id."""
+    keys: list[str]
+    """What quotes call each of them."""
 
 
 @dataclass(frozen=True)
@@ -304,6 +317,8 @@ class Results:
     comments: list[Comments]
     versions: list[VersionUsed]
     software: dict[str, str]
+    data_hash: str
+    seed: int
     plan_version: int = 0
     """The version whose analysis plan counts."""
     structures: list[Structure] = field(default_factory=list)

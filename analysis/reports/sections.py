@@ -1,6 +1,7 @@
 """What the templates show of outcomes, factor analyses and mediation, for a study or an uploaded table."""
 
 import json
+from collections.abc import Collection
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -10,20 +11,35 @@ from django.template.loader import render_to_string
 
 from analysis import stats
 from analysis.design import Layout
-from analysis.reports import charts, findings, model_tables, outcome_tables, path_diagram
+from analysis.reports import charts, findings, likert, model_tables, outcome_tables, path_diagram
+from analysis.reports.joint import JointDisplay
 from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
 from studies.protocol.measures import Measure
 
 _WEAK_ALPHA = 0.7
 
 
-def write(folder: Path, template: str, context: dict[str, Any], results: Any) -> list[Path]:
+def as_json(results: Any, display: JointDisplay | None = None) -> str:
+    def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        # Each person's values are for the charts; the export is the place for them.
+        return {name: value for name, value in fields if name != "values"}
+
+    data = asdict(results, dict_factory=plain) | {
+        "joint_display": display and asdict(display, dict_factory=plain)
+    }
+    return json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False)
+
+
+def write(folder: Path, template: str, context: dict[str, Any], formats: Collection[str]) -> list[Path]:
+    """report.html and results.json, and then any other formats."""
     page, figures = folder / "report.html", folder / "results.json"
     page.write_text(render_to_string(template, context), encoding="utf-8")
-    # Each person's values are for the charts; the export is the place for them.
-    data = asdict(results, dict_factory=lambda fields: {k: v for k, v in fields if k != "values"})
-    figures.write_text(json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False), encoding="utf-8")
-    return [page, figures]
+    figures.write_text(as_json(context["results"], (context["words"] or {}).get("display")), encoding="utf-8")
+    if not set(formats) - {"html"}:
+        return [page, figures]
+    from analysis.formats import conversion  # its libraries take a second to load
+
+    return [page, figures, *conversion.convert(page, formats)]
 
 
 def of_outcome(design: Layout, outcome: Outcome, mark: str) -> dict[str, Any]:
@@ -57,6 +73,7 @@ def of_outcome(design: Layout, outcome: Outcome, mark: str) -> dict[str, Any]:
         "chart": charts.survival(design, outcome, mark)
         if comparison.survival
         else charts.by_condition(design, outcome, mark),
+        "bars": likert.draw(design, outcome.answers, mark),
         "tables": shown,
         "details": [table for table in details if table.rows],
         "robustness": [table for table in model_tables.robustness(design, outcome) if table.rows],
@@ -106,10 +123,19 @@ def of_explanation(design: Layout, explanation: Explanation, mark: str) -> dict[
     }
 
 
-def of_comments(
-    design: Layout, comments: list[Comments]
-) -> list[tuple[Measure, list[tuple[str, str, Comments]]]]:
+def of_comments(design: Layout, comments: list[Comments]) -> list[tuple[Measure, list[tuple[Any, ...]]]]:
     return [
-        (measure, [(design.label(each.levels), charts.colour(design, each.levels), each) for each in groups])
+        (
+            measure,
+            [
+                (
+                    design.label(each.levels),
+                    charts.colour(design, each.levels),
+                    each,
+                    list(zip(each.keys, each.texts, strict=True)),
+                )
+                for each in groups
+            ],
+        )
         for measure, groups in groupby(comments, lambda each: each.measure)
     ]

@@ -7,11 +7,11 @@ from django.utils.text import Truncator
 
 from analysis import stats
 from analysis.design import Design, Layout
+from analysis.material import Version
 from analysis.reports import charts, numbers
 from analysis.reports.results import Missing, Recruitment, Tally, Task, Trait
 from core.specs import Spec
 from studies.designer.outline import Node
-from studies.models import ProtocolVersion
 from studies.protocol.safeguards import FLAG_TITLES, Quality
 from surveys.models import Answer
 
@@ -109,7 +109,7 @@ def _settings(spec: Spec) -> str:
     return "; ".join(f"{name}: {value}" for name, value in summary if not name.startswith("Completion"))
 
 
-def design_of(version: ProtocolVersion, quality: Quality) -> Table:
+def design_of(version: Version, quality: Quality) -> Table:
     """What the conditions and tasks were."""
     protocol, rows = version.protocol, []
     for factor in protocol.factors:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from analysis.formats import OF_REPORTS
 from analysis.uploaded.request import KINDS, Request
 from analysis.uploaded.source import Source
 
@@ -64,6 +65,12 @@ class RolesForm(forms.Form):
     keep_unfinished = forms.BooleanField(
         required=False, label="Keep unfinished responses of Qualtrics and LimeSurvey"
     )
+    formats = forms.MultipleChoiceField(
+        choices=list(OF_REPORTS.items())[1:],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Besides HTML",
+    )
 
     def __init__(self, source: Source, data: Any = None, initial: Any = None) -> None:
         super().__init__(data, initial=initial)
@@ -87,15 +94,18 @@ class RolesForm(forms.Form):
             [line for line in given[name].splitlines() if line.strip()] for name in ("contrast", "where")
         )
         request.mediator = [name.strip() for name in given["mediators"].split(",") if name.strip()]
+        latest = "Scale"
         for column, _, role_field, scale_field in self.columns:
             role, scale, name = (
                 given[role_field.name],
                 given[scale_field.name].replace("=", "-"),
                 f"#{column.place + 1}",
             )
-            if (role in ("question", "reversed")) != bool(scale):
+            if role in ("question", "reversed"):
+                scale = latest = scale or latest
+            elif scale:
                 raise forms.ValidationError(
-                    f"For {column.name}, choose “Question of a scale” and name the scale, or neither."
+                    f"“{column.name}” has a scale’s name, but is no question of a scale."
                 )
             if role in _SINGLE and getattr(request, role):
                 raise forms.ValidationError(f"Only one column can be the {role}.")

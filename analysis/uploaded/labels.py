@@ -31,6 +31,12 @@ _HOW_OFTEN = {
     "often": 4,
     "always": 5,
 }
+_LADDERS = (
+    ("never", "sometimes", "about half the time", "most of the time", "always"),
+    ("terrible", "poor", "average", "good", "excellent"),
+    ("poor", "fair", "good", "very good", "excellent"),
+    ("not at all", "slightly", "moderately", "very", "extremely"),
+)
 
 
 class Label(NamedTuple):
@@ -66,6 +72,18 @@ def _known() -> dict[str, Label]:
 
 def label(text: str) -> Label | None:
     return Label("", 0) if _MIDDLE.fullmatch(words(text)) else _known().get(words(text))
+
+
+def on_ladder(texts: Collection[str]) -> dict[str, int]:
+    """Steps from 0 on a five-point scale that runs one way, if the texts fit just one, and no other scale."""
+    plain = {text: words(text) for text in texts}
+    leans = [label(each) for each in set(plain.values())]
+    if all(leans) and len(set(leans)) == len(leans):
+        return {}
+    if len({each.rpartition(" ")[2] for each in plain.values()}) == 1:  # such as "useful" after each
+        plain = {text: each.rpartition(" ")[0] for text, each in plain.items()}
+    fitting = [ladder for ladder in _LADDERS if set(plain.values()) <= set(ladder)]
+    return {text: fitting[0].index(each) for text, each in plain.items()} if len(fitting) == 1 else {}
 
 
 def points(

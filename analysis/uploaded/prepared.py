@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,9 @@ from core.tables import cells, identifier
 from core.uploads import Upload
 
 _MOST_LEVELS, _MOST_CONDITIONS, _MOST_OUTCOMES = 50, 256, 200
+_LONG_FORM = (
+    " A within factor is one column that names the level, in a table with a row for each person and level."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Prepared:
             self._keep(rule)
         self.people = self._people()
         self.factors = [self._factor(role, name, not at) for at, (role, name) in enumerate(request.factors)]
+        self._drop_strays()
         measures = Measures(self.source, self._reader, request)
         self.scales = measures.scales
         self.outcomes = list({each.name: each for each in map(measures.outcome, request.outcome)}.values())
@@ -71,7 +76,10 @@ class Prepared:
         return [f"line {line}" for line in self.source.lines]
 
     def _factor(self, role: str, name: str, is_first: bool) -> Grouping:
-        column = self.source.claim(name, "a factor")
+        try:
+            column = self.source.claim(name, "a factor")
+        except InputError as error:
+            raise InputError(f"{error}{_LONG_FORM * (role != 'between')}") from None
         values = self._reader.categories(column)
         levels = sorted(set(filter(None, values)), key=_natural)
         if is_first and self.request.levels:
@@ -89,6 +97,33 @@ class Prepared:
                 f"{column.name} has {len(levels)} different values; a factor has up to {_MOST_LEVELS}."
             )
         return Grouping(_column_name(column), role, levels, values)
+
+    def _drop_strays(self) -> None:
+        """Rows that no result can use go now, so that they are counted once and sway no guess."""
+        groups = defaultdict[str | None, set[object]](set)
+        placed = [all(f.values[row] in f.levels for f in self.factors) for row in range(len(self.people))]
+        for row, person in enumerate(self.people):
+            groups[person] |= (
+                {tuple(f.values[row] for f in self.factors if f.role == "between")} if placed[row] else set()
+            )
+        faults = [
+            "no participant"
+            if person is None
+            else "in no condition"
+            if not is_placed
+            else "the participant is in several groups" * (len(groups[person]) > 1)
+            for person, is_placed in zip(self.people, placed, strict=True)
+        ]
+        if all(faults):
+            raise InputError(f"No row of {self.source.name} can be used: {faults[0]}.")
+        self.people = [person for person, fault in zip(self.people, faults, strict=True) if not fault]
+        for factor in self.factors:
+            factor.values[:] = [
+                level for level, fault in zip(factor.values, faults, strict=True) if not fault
+            ]
+        for why in dict.fromkeys(filter(None, faults)):
+            self.source.leave_out(why, [fault == why for fault in faults])
+            faults = [fault for fault in faults if fault != why]
 
     def _further_roles(self) -> Iterator[tuple[str, Any]]:
         reader, covariates = self._reader, []

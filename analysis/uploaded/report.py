@@ -1,6 +1,6 @@
 """report.html and results.json for a prepared table."""
 
-from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
@@ -10,10 +10,21 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Layout, named_factor
-from analysis.reports import findings, model_tables, sections, variables
+from analysis.reports import (
+    apa,
+    findings,
+    joint,
+    likert,
+    model_tables,
+    overview_charts,
+    sections,
+    variables,
+    word_tables,
+)
 from analysis.reports.compute import software
 from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
 from analysis.reports.variables import Questions, Variable
+from analysis.uploaded import words
 from analysis.uploaded.prepared import Measured, Prepared
 from analysis.uploaded.request import Request
 from core import clock
@@ -41,12 +52,13 @@ class Results:
     software: dict[str, str]
 
 
-def write(prepared: Prepared, folder: Path, progress: Progress) -> list[Path]:
-    table, data, outcomes = _Table(prepared), prepared, []
+def write(prepared: Prepared, folder: Path, progress: Progress, formats: Collection[str] = ()) -> list[Path]:
+    table, data, compared = _Table(prepared), prepared, []
     measured = list({id(each): each for each in (*data.primary, *data.scales, *data.mediators)}.values())
     for done, each in enumerate(measured):
         progress(0.6 * done / len(measured), f"Comparing {each.name}")
-        outcomes.append(table.outcome(each))
+        compared.append(table.outcome(each))
+    outcomes, said = [outcome for outcome, _ in compared], words.said(data)
     results = Results(
         title=Path(data.source.name).name,
         sha256=data.sha256,
@@ -60,11 +72,15 @@ def write(prepared: Prepared, folder: Path, progress: Progress) -> list[Path]:
         outcomes=outcomes,
         structures=table.structures(),
         explanations=table.explanations(),
-        comments=table.comments(),
+        comments=words.listed(data, said.mask),
         software=software(),
     )
     progress(0.7, "Drawing")
-    return sections.write(folder, "analysis/table_report.html", _context(table.layout, results), results)
+    display = joint.make(table.layout, said, words.places(data), compared)
+    context = _context(table.layout, results) | {
+        "words": word_tables.of_display(table.layout, display, outcomes)
+    }
+    return sections.write(folder, "analysis/table_report.html", context, formats)
 
 
 class _Table:
@@ -102,7 +118,7 @@ class _Table:
             measured.name, measure, cast(stats.Kind, measured.kind), rows, self._between, self._within, roles
         )
 
-    def outcome(self, measured: Measured) -> Outcome:
+    def outcome(self, measured: Measured) -> tuple[Outcome, Variable]:
         data, asked = self.prepared, Questions()
         if is_primary := any(measured is each for each in data.primary):
             bound = data.request.bound
@@ -110,12 +126,22 @@ class _Table:
                 [stats.Weights(name, data.factors[0].name, weights) for name, weights in data.contrasts],
                 {factor.name: bound for factor in data.factors if bound},
             )
-        outcome = variables.analyse(self._variable(measured), measured.name, is_primary, asked, Questions())
+        variable = self._variable(measured)
+        outcome = variables.analyse(variable, measured.name, is_primary, asked, Questions())
         outcome.reliability = [
             ScaleReliability(levels, list(measured.questions), stats.reliability(answers))
             for levels, answers in (self._answers(measured.questions) if measured.questions else ())
         ]
-        return outcome
+        asked_as = (
+            {measured.about or measured.name: measured.values}
+            if measured.kind == "ordinal"
+            else measured.questions
+        )
+        for name, values in asked_as.items():
+            outcome.answers += likert.count(
+                replace(variable, rows=variable.rows.assign(value=pd.Series(values, dtype=float))), name
+            )
+        return outcome, variable
 
     def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
         """One row a person, for each within condition, among those in a listed group."""
@@ -154,26 +180,6 @@ class _Table:
             found.append(replace(explained, warnings=explained.warnings + note * bool(unused)))
         return found
 
-    def comments(self) -> list[Comments]:
-        data, found = self.prepared, []
-        conditions = [
-            dict(zip(self._between | self._within, own, strict=True))
-            for own in product(*(self._between | self._within).values())
-        ]
-        for column in data.texts:
-            groups = defaultdict[frozenset[Any], list[tuple[str, str]]](list)
-            for row, (line, text) in enumerate(zip(data.source.lines, column.cells, strict=True)):
-                groups[frozenset((each.name, each.values[row]) for each in data.factors)].append(
-                    (f"line {line}", text)
-                )
-            measure = Measure("", column.name, column.question or column.name, "text", "answers")
-            for levels in conditions:
-                own = groups[frozenset(levels.items())]
-                found.append(
-                    Comments(measure, levels, len(own), [each for each in own if each[1].strip(" .-")])
-                )
-        return found
-
 
 def _context(layout: Layout, results: Results) -> dict[str, Any]:
     shown = [sections.of_outcome(layout, outcome, "") for outcome in results.outcomes]
@@ -186,6 +192,9 @@ def _context(layout: Layout, results: Results) -> dict[str, Any]:
         "outcomes": shown,
         "structures": [sections.of_structure(layout, each) for each in results.structures],
         "explanations": [sections.of_explanation(layout, each, "") for each in results.explanations],
+        "forests": overview_charts.forests(layout, results.outcomes, ""),
+        "apa": apa.results(layout, results.outcomes),
+        "is_reversed": True,
         "ends": model_tables.ends(results.outcomes),
         "comments": sections.of_comments(layout, results.comments),
     }

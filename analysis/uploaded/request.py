@@ -31,6 +31,8 @@ class Request:
     where: list[str] = field(default_factory=list)
     keep_unfinished: bool = False
     seed: int = 0
+    themes: int | None = None
+    embeddings: bool = False
 
     @property
     def likely_headings(self) -> list[str]:

@@ -14,6 +14,15 @@ MEASURE = "a measure"
 
 _MARKS = ("StartDate", "EndDate", "ResponseId", "Finished", "submitdate", "lastpage", "Timestamp")
 _NO_RESPONSE = {"surveypreview", "surveytest", "spam", "1", "2", "8", "9", "17"}
+_SUBMITTED = (
+    "submitdate",
+    "Date submitted",
+    "Datum Abgeschickt",
+    "Date de soumission",
+    "Fecha de envío",
+    "Data de envio",
+)
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 _PANEL_IDS = {"prolificpid", "prolificid", "workerid"}
 
 
@@ -37,7 +46,9 @@ class Source:
         self._rows = [
             (line, [cell.strip() for cell in row[: len(sheet.headings)]]) for line, row in sheet.rows(1)
         ]
-        self.tool = self._recognise()
+        self.tool, self.has_semicolons = self._recognise(), "semicolon" in sheet.kind
+        if self._rows and _SUMMARY.fullmatch(next(filter(None, self._rows[-1][1]), "")):
+            self.leave_out("a total under the table", [False] * (len(self._rows) - 1) + [True])
         questions = self._take_questions() if self.tool == "Qualtrics" else [""] * len(self._headings)
         if self.tool == "Qualtrics":
             self._drop("previews, tests or spam", ("Status",), lambda cell: plain(cell) in _NO_RESPONSE)
@@ -45,7 +56,7 @@ class Source:
             self._drop("not finished", ("Finished",), lambda cell: plain(cell) in ("false", "0", "00"))
             self._drop(
                 "not finished",
-                ("submitdate", "Date submitted"),
+                _SUBMITTED,
                 lambda cell: cells.is_missing(cell) or cell == "N",
             )
         if not self._rows:
@@ -81,7 +92,7 @@ class Source:
         )
         if has_dates or any(cell.startswith('{"ImportId"') for cell in first):
             return "Qualtrics"
-        if self._place_of("submitdate", "Date submitted") is not None:
+        if self._place_of(*_SUBMITTED) is not None:
             return "LimeSurvey"
         return "Google Forms" if plain(self._headings[0]) == "timestamp" else ""
 
@@ -127,7 +138,9 @@ class Source:
             lambda _, own, *__: "#" in own and name == re.sub(r"#(\d+)$", lambda m: f".{int(m[1]) - 1}", own),
             lambda _, __, heading, question: loose in (plain(heading), plain(question), _code(heading)),
             lambda _, __, heading, ___: heading.casefold().endswith(f"[{name.casefold()}]"),
-            lambda _, __, heading, ___: " " in name and heading.casefold().startswith(name.casefold()),
+            lambda _, __, heading, ___: heading.casefold().startswith(
+                name.casefold() + " " * (" " not in name)
+            ),
         ]
         found = ([column[0] for column in self._columns if rule(*column)] for rule in rules)
         return next(filter(None, found), []) if name else []

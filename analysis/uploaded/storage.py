@@ -63,7 +63,10 @@ def make(progress: jobs.Progress, analysis_id: str, request: dict[str, Any], run
                 default_storage.save(f"tables/{analysis_id}/{path.name}", ContentFile(path.read_bytes())),
             ]
             for path in report.write(
-                Prepared(upload_of(analysis), Request(**request)), Path(folder), progress
+                Prepared(upload_of(analysis), Request(**request)),
+                Path(folder),
+                progress,
+                analysis.choices.get("formats", ()),
             )
         ]
     _remove(analysis.files if current.update(files=files) else files)

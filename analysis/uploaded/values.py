@@ -26,6 +26,9 @@ _NUMBERED = (
     re.compile(r"(?P<words>)AO?0*(?P<point>\d\d?)"),  # LimeSurvey's answer codes
 )
 _DURATION = re.compile(r"(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_UNIT = re.compile(r"(m?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b.*", re.IGNORECASE)
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_MISSING_CODES = {-9, -99, -999, 99, 999, 9999}
 _MOST_POINTS = 11
 
 
@@ -97,6 +100,8 @@ class Reader:
             worded, unknown = {cell: float(two.index(cell.casefold())) for cell in unknown}, []
         if unknown:
             advice = "If it is a point of a scale, list the scale's labels from lowest to highest (--labels)"
+            if unknown[0][0].isdigit():
+                advice = "Write numbers without a unit, and durations as seconds or H:MM:SS"
             raise self.error(columns, unknown[0], f"is not a number or a known label. {advice}")
         where = columns[0].name if len(columns) == 1 else f"{columns[0].name} and {len(columns) - 1} more"
         if worded:
@@ -109,6 +114,14 @@ class Reader:
                 f"In {where}, these count as no answer: {', '.join(map(repr, blanks))}."
             )
         found |= worded
+        codes = _MISSING_CODES.intersection(found.values())
+        if codes and all(0 <= value <= _MOST_POINTS for value in set(found.values()) - codes):
+            self._source.notes.append(
+                f"In {where}, {min(codes)} was kept as a number. If it means no answer, empty its cells."
+            )
+        if self._source.tool == "LimeSurvey" and given == ["Y"] and "" in texts:
+            self._source.notes.append(f"In {where}, an empty cell is a box that was not ticked.")
+            found[""] = 0.0
         return Values([[found.get(cell) for cell in column.cells] for column in columns], bounds)
 
     def _worded(
@@ -119,7 +132,11 @@ class Reader:
             match = next(filter(None, (pattern.fullmatch(text) for pattern in _NUMBERED)), None)
             if (own := self._own.get(labels.words(text) or text)) is not None:
                 found[text] = own
-            elif match and abs(point := int(match["point"])) <= _MOST_POINTS:
+            elif (
+                match
+                and abs(point := int(match["point"])) <= _MOST_POINTS
+                and not _UNIT.fullmatch(match["words"])
+            ):
                 found[text] = taught[labels.words(match["words"])] = point
         known = _YES_OR_NO | taught
         found |= {
@@ -129,6 +146,10 @@ class Reader:
         }
         if self._own and any(labels.words(text) in self._own for text in texts):
             return found, (min(self._own.values()), max(self._own.values()))
+        if ladder := labels.on_ladder([text for text in texts if text not in found]):
+            low = self.bounds[0] if self.bounds else 1
+            if not self.bounds or self.bounds[1] - low == 4:
+                return found | {text: low + step for text, step in ladder.items()}, (low, low + 4)
         leaning = {text: label for text in texts if text not in found and (label := labels.label(text))}
         if not leaning or len(leaning) + len(found) < len(texts):
             return found | dict.fromkeys(leaning, 0.0), None  # an unknown word is about to be refused
@@ -159,6 +180,10 @@ class Reader:
             raise self.error(
                 columns, commas[0], "may have a decimal comma or a thousands separator. Write it with neither"
             )
+        points = [cell for cell in numbers if "." in cell]
+        has_hundreds = any(value >= 100 for cell, value in numbers.items() if "." not in cell)
+        if self._source.has_semicolons and has_hundreds and points and all(map(_GROUPED.fullmatch, points)):
+            raise self.error(columns, points[0], "may have a thousands separator. Write it without one")
 
     def check_range(self, column: Column, values: list[float | None], bounds: Bounds | None) -> None:
         for cell, value in zip(column.cells, values, strict=True):

@@ -26,6 +26,8 @@ class Measure:
     """A yes-or-no column of its table. Where that is ever no, the report also shows the rest alone."""
     is_ordinal: bool = False
     """Whether its numbers are the points of one question's scale."""
+    labels: tuple[str, ...] = ()
+    """The words at each of those points, from 1; some may be empty."""
 
     @property
     def full_name(self) -> str:

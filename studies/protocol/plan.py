@@ -18,7 +18,9 @@ class PlannedContrast(Keyed):
 
     outcome: Outcome
     factor: FactorKey
-    weights: dict[Line, Number] = Field({}, description="A weight for each level; they add up to zero.")
+    weights: dict[Line, Number] = Field(
+        {}, description="A weight for each level’s key, such as popular = -1; they add up to zero."
+    )
 
     def problems(self) -> Iterator[Problem]:
         size = sum(map(abs, self.weights.values()))
@@ -38,6 +40,9 @@ class EquivalenceTest(Spec):
         description="The smallest difference that matters: in the outcome's unit, as a share such as 0.1 for "
         "yes or no, or as a ratio such as 1.25 for times.",
     )
+
+    def __str__(self) -> str:
+        return f"{self.outcome} by {self.factor} within {self.bound:g}"
 
 
 class MediationModel(Keyed):

@@ -169,7 +169,7 @@ class LikertSpec(ScaleSpec, name="likert"):
         return 1, self.points
 
     def measure(self, step: str) -> Measure:
-        return replace(super().measure(step), is_ordinal=True)
+        return replace(super().measure(step), is_ordinal=True, labels=tuple(self.point_labels()))
 
     def _usual_labels(self) -> list[str]:
         return _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.reverse import reverse
 
-from analysis import outputs
+from analysis import formats, outputs
 from analysis.models import Output
 from studies import headcount
 from studies.models import Mode, Study
@@ -43,6 +43,7 @@ class OutputSerializer(serializers.ModelSerializer[Output]):
     progress = serializers.IntegerField(source="job.progress", read_only=True)
     error = serializers.CharField(source="job.error", read_only=True)
     created_at = serializers.DateTimeField(source="job.created_at", read_only=True)
+    formats = serializers.ListField(child=serializers.CharField(), required=False)
     files = serializers.SerializerMethodField()
 
     class Meta:
@@ -52,6 +53,7 @@ class OutputSerializer(serializers.ModelSerializer[Output]):
             "url",
             "study",
             "mode",
+            "formats",
             "status",
             "progress",
             "error",
@@ -71,6 +73,12 @@ class OutputSerializer(serializers.ModelSerializer[Output]):
         if study.version is None:
             raise serializers.ValidationError("This study has not been published yet.")
         return study
+
+    def validate_formats(self, names: list[str]) -> list[str]:
+        known = formats.OF_REPORTS if self.context["view"].kind == Output.Kind.REPORT else formats.OF_EXPORTS
+        if set(names) - known.keys():
+            raise serializers.ValidationError(f"Choose from {', '.join(known)}.")
+        return names
 
     def create(self, validated_data: dict[str, Any]) -> Output:
         return outputs.request(user=self.context["request"].user, **validated_data)

@@ -13,7 +13,11 @@ from studyplatform.simulation import effects
 TESTERS = 150
 SEED = 1
 
-_EFFECTS = ("trust:explanation=shown:0.6", "serendipity:algorithm=adventurous:0.9")
+_EFFECTS = (
+    "trust:explanation=shown:0.6",
+    "serendipity:algorithm=adventurous:0.9",
+    "comment:algorithm=personal:0.6",
+)
 
 
 def published_study(catalogue: Catalogue | None) -> Study:

@@ -22,7 +22,12 @@ class _SimulationForm(forms.Form):
     seed = forms.IntegerField(initial=1, help_text="The same seed gives the same testers.")
     outcome = forms.ChoiceField(required=False, label="Plant an effect on")
     level = forms.ChoiceField(required=False, label="At the level")
-    size = forms.FloatField(min_value=-10, max_value=10, initial=0.8, help_text="In standard deviations.")
+    size = forms.FloatField(
+        min_value=-10,
+        max_value=10,
+        initial=0.8,
+        help_text="In standard deviations; for a text, the share that complain of waiting.",
+    )
 
     def __init__(self, data: Any, protocol: Protocol) -> None:
         super().__init__(data, initial={"testers": min(500, round(1.4 * protocol.recruitment.target))})

@@ -21,6 +21,12 @@ from studyplatform.simulation.persona import Persona
 
 _SKIP_OPTIONAL = 0.3
 _CARELESS = 0.08
+_PLANTED = (
+    "Each list was slow to load.",
+    "I had to wait a long time for every list to load.",
+    "There was an annoying delay before the page loaded.",
+    "It was so slow that I nearly left.",
+)
 # For each construct, remarks for when it was felt little and felt strongly.
 _REMARKS = {
     "trust": (
@@ -62,6 +68,9 @@ def fill(
     given: dict[str, str | list[str]] = {"_asked": "1"}  # being asked once more would not change their mind
     for question in asked:
         value = answer(question, persona, tendency(question.key))
+        share = persona.shift(f"{step}.{question.key}", levels)
+        if isinstance(question, FreeTextSpec) and share and persona.rng.random() < share:
+            value = f"{persona.rng.choice(_PLANTED)} {value}"[: question.max_length]
         given.update(value if isinstance(value, dict) else {question.key: value})
     checks = (q for q in page.questions if q.expected and persona.rng.random() > _CARELESS)
     return given | {question.key: _expected(question) for question in checks}

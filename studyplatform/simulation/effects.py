@@ -19,15 +19,32 @@ class Effect:
     factor: str
     level: str
     size: float
+    is_theme: bool = False
+    """Then the outcome is a text, and `size` the share of its answers that complain of waiting."""
 
     def __str__(self) -> str:
+        if self.is_theme:
+            return (
+                f"a complaint about waiting in {self.size:.0%} of {self.outcome} where {self.factor} is "
+                f"{self.level}"
+            )
         return f"{self.outcome} by {self.size:+g} standard deviations where {self.factor} is {self.level}"
+
+
+def _texts(protocol: Protocol) -> dict[str, str]:
+    written = (m for m in protocol.measures() if m.kind == "text" and m.table == "answers")
+    return {
+        name: m.full_name
+        for m in written
+        if m.step not in protocol.screening_steps()
+        for name in (m.name, m.full_name)
+    }
 
 
 def plantable(protocol: Protocol) -> dict[str, str]:
     """The full name of each outcome that can be shifted, by each of its names."""
     outcomes = protocol.outcomes().items()
-    return {
+    return _texts(protocol) | {
         name: m.full_name
         for name, m in outcomes
         if (m.name.startswith(_OF_TASKS) if m.table == "tasks" else m.kind != "binary")
@@ -53,6 +70,7 @@ def parse(text: str, protocol: Protocol) -> Effect:
     if match[2] not in factors and any(factor.key == match[2] for factor in protocol.factors):
         raise InputError(f"{match[1]!r} is measured outside the block that repeats for {match[2]!r}.")
     factor = factors[known("factor", match[2], list(factors))]
-    return Effect(
-        outcome, factor.key, known("level", match[3], [x.key for x in factor.levels]), float(match[4])
-    )
+    level, is_theme = known("level", match[3], [x.key for x in factor.levels]), outcome in _texts(protocol)
+    if is_theme and not 0 <= float(match[4]) <= 1:
+        raise InputError(f"For the text {match[1]!r}, the size is a share of its answers, from 0 to 1.")
+    return Effect(outcome, factor.key, level, float(match[4]), is_theme)

@@ -154,6 +154,8 @@ def test_limesurvey_with_codes_and_an_unfinished_response(analyse):
         (["Strongly disagree", "2", "6", "Strongly agree"], "", [1, 2, 6, 7]),
         (["Agree", "Strongly disagree"], "--range 1:4", [3, 1]),
         (["meh", "wow", "Don't know"], "--labels ugh,meh,wow", [2, 3]),
+        (["Very useful", "Extremely useful", "Slightly useful"], "", [4, 5, 2]),
+        (["Terrible", "Good"], "", [1, 4]),
         (["Yes", "no", "yes"], "", [1, 0, 1]),
     ],
 )
@@ -193,6 +195,9 @@ def test_what_cannot_be_estimated_says_why_and_the_rest_stands(analyse):
         (PLAIN, "--scale s=id,score --range 1:7", "line 7.*'8.5'.*outside the range"),
         (PLAIN.replace("4.5", "4.5 or so"), "--outcome score", "line 3.*'4.5 or so' in the column score"),
         ("q\nAgree\nDisagree\n", "--outcome q", "do not show how many points"),
+        ("id;ms\n1;1.234\n2;987\n", "--outcome ms", "line 2.*thousands separator"),
+        ("id,time\n1,2 min\n2,45\n", "--outcome time", "line 2.*without a unit"),
+        (PLAIN, "--participant id --within a,b --outcome score", "a row for each person and level"),
         ("id,arm\n", "--outcome arm", "no rows"),
     ],
 )
@@ -234,3 +239,14 @@ def test_waves_with_names_keep_the_file_s_order(analyse):
     table = "id,when,y\n1,pre,1.5\n1,post,3\n1,later,4\n2,pre,2\n2,post,5\n2,later,5\n"
     notes = analyse(table, "--participant id --waves when --outcome y")["notes"]
     assert "The waves were taken in this order: pre, post, later." in notes
+
+
+def test_totals_and_rows_without_a_condition_are_left_out_aloud(analyse):
+    results = analyse(PLAIN + "7,,9,\nTotal,,38,\n", "--between arm --outcome score:number")
+    assert (results["analysed"], results["notes"]) == (
+        6,
+        [
+            "1 of 8 rows were left out: a total under the table.",
+            "1 of 7 rows were left out: in no condition.",
+        ],
+    )

@@ -72,6 +72,8 @@ def test_a_study_gives_its_design_and_number_of_tests(films):
     publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
     given = plan("--study trial --effect 0.5")["assumptions"]
     assert [given[key] for key in ("design", "levels", "tests", "testers")] == ["between", 2, 4, 100]
+    within = plan("--study trial --factor explanation --effect 0.5 --pay 1 --budget 500")
+    assert (within["assumptions"]["design"], within["available"]["analysed"]) == ("within", 500)
 
 
 def test_the_page_plans_from_a_pilot_that_one_may_see(films, admin_client, client, time):

@@ -5,6 +5,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from analysis import formats
+from analysis.qualitative.suggestions import MOST_THEMES
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import KINDS, Request
 from core import commands, uploads
@@ -69,6 +71,11 @@ class Command(commands.Command):
         parser.add_argument(
             "--seed", type=commands.whole_number(0, 2**32), default=0, help="For the bootstrap."
         )
+        parser.add_argument(
+            "--themes", type=commands.whole_number(2, MOST_THEMES), metavar="N", help="How many to look for."
+        )
+        parser.add_argument("--embeddings", action="store_true", help="Find them with sentence embeddings.")
+        formats.add_argument(parser, formats.OF_REPORTS)
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -79,6 +86,13 @@ class Command(commands.Command):
         prepared = Prepared(upload, request)
         from analysis.uploaded import report  # after the checks, since pandas takes seconds to load
 
-        names = list(map(str, report.write(prepared, commands.output_folder(options["out"]), no_progress)))
+        names = list(
+            map(
+                str,
+                report.write(
+                    prepared, commands.output_folder(options["out"]), no_progress, options["format"]
+                ),
+            )
+        )
         notes = list(dict.fromkeys(prepared.source.notes))
         self.answer(options, {"files": names, "notes": notes}, "\n".join([*notes, *names]))

@@ -1,16 +1,24 @@
 from typing import Any
 
-from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
+from django.core.management import CommandParser
+
+from analysis import formats
+from analysis.exports import files
 from analysis.management.output_command import OutputCommand
 from core import commands
+from core.jobs import no_progress
 from studies.models import Study
 
 
 class Command(OutputCommand):
-    help = "Write a study's data as tidy CSV tables."
+    help = "Write a study's data as tidy tables, or as a replication bundle."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        super().add_arguments(parser)
+        formats.add_argument(parser, formats.OF_EXPORTS)
 
     def run(self, **options: Any) -> None:
-        study = Study.objects.named(options["slug"])
-        dataset = Dataset(study, options["mode"])
-        self.list_files(csv_files.write(dataset, commands.output_folder(options["out"])), options["json"])
+        study, folder = Study.objects.named(options["slug"]), commands.output_folder(options["out"])
+        self.list_files(
+            files.write(study, options["mode"], folder, no_progress, options["format"]), options["json"]
+        )

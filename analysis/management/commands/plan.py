@@ -30,7 +30,7 @@ class Command(commands.Command):
             help="A results.json, or its folder. It gives the effect and the losses.",
         )
         parser.add_argument("--outcome", default="", help="The pilot's outcome; by default its first.")
-        parser.add_argument("--factor", default="", help="The pilot's factor; by default its first.")
+        parser.add_argument("--factor", default="", help="The study's or the pilot's factor to plan for.")
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
@@ -44,7 +44,9 @@ class Command(commands.Command):
             )
         if options["study"]:
             found.append(
-                sources.of_study(Study.objects.named(options["study"]).draft_protocol().with_library())
+                sources.of_study(
+                    Study.objects.named(options["study"]).draft_protocol().with_library(), options["factor"]
+                )
             )
         known, notes = sources.merged(found)
         plan = budget.plan(form.assumptions(known))

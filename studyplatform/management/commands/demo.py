@@ -43,7 +43,7 @@ class Command(commands.Command):
 
         with Supervisor(*serving.BACKGROUND, *([address.web_command] if serves else [])) as supervisor:
             self.say("A Celery worker is making the report ...")
-            output = outputs.request(study, Output.Kind.REPORT, Mode.SIMULATED, None)
+            output = outputs.request(study, Output.Kind.REPORT, Mode.SIMULATED, None, ["html", "pdf"])
             jobs.wait(output.job_id, supervisor.check)
             output.refresh_from_db()
             report = outputs.copy_to(output, folder)[0]

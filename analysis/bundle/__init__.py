@@ -1,0 +1,1 @@
+"""The replication bundle: de-identified data, the protocol, an R script, and rebuilding from them."""

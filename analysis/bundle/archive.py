@@ -1,0 +1,130 @@
+"""Writing a replication bundle, and reading one back."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable
+from dataclasses import fields, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from django.template.loader import render_to_string
+
+from analysis import material as materials
+from analysis.bundle import deidentify, r_script
+from analysis.material import Material, Version
+from analysis.reports import sections
+from analysis.reports.compute import Computation
+from core.downloads import write_csv
+from core.errors import InputError
+from core.jobs import Progress
+from studies.protocol import parsing, yaml_format
+from studies.protocol.safeguards import Quality
+
+_FORMAT = 1
+_ROUNDING = 1e-9
+_NOT_FIGURES = ("software",)
+
+
+def _shareable(material: Material) -> Material:
+    names = materials.column_names(material.design)
+    return replace(
+        material,
+        versions=[replace(each, protocol=deidentify.protocol(each.protocol)) for each in material.versions],
+        plan=deidentify.protocol(material.plan),
+        tables={name: _filled(table, names[name]) for name, table in deidentify.tables(material)},
+    )
+
+
+def _filled(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return table.assign(**dict.fromkeys(set(names) - set(table)))[names].astype(object)
+
+
+def write(material: Material, path: Path, progress: Progress) -> Path:
+    shared = _shareable(material)
+    computed = Computation(shared, progress)
+    manifest = {
+        "format": _FORMAT,
+        **{name: getattr(shared, name) for name in ("study", "mode", "left_out", "planted_effects")},
+        "made_at": shared.made_at.isoformat(timespec="seconds"),
+        "data_hash": computed.results.data_hash,
+        "versions": [
+            {f.name: getattr(v, f.name) for f in fields(v)} | {"protocol": v.protocol.model_dump()}
+            for v in shared.versions
+        ],
+        "plan": shared.plan.model_dump(),
+        "quality": shared.quality.model_dump(),
+    }
+    script, tables = r_script.make(computed)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(
+            "README.md", render_to_string("analysis/bundle_readme.md", {"results": computed.results})
+        )
+        archive.writestr("bundle.json", json.dumps(manifest, indent=1, ensure_ascii=False))
+        archive.writestr("results.json", sections.as_json(computed.results))
+        archive.writestr("analysis.R", script)
+        for version in shared.versions:
+            archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))
+        for name, table in deidentify.tables(shared):
+            with io.TextIOWrapper(archive.open(f"data/{name}.jsonl", "w"), "utf-8", newline="") as file:
+                file.writelines(deidentify.lines(table))
+        for name, table in tables.items():
+            with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as file:
+                write_csv(file, table, table.astype(object).itertuples(index=False, name=None))
+    return path
+
+
+def _opener(path: Path) -> Callable[[str], bytes]:
+    if path.is_dir():
+        return lambda name: (path / name).read_bytes()
+    archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+    # Zipping the unpacked folder again puts everything one level down.
+    top = next((name for name in archive.namelist() if name.rpartition("/")[2] == "bundle.json"), "")
+    return lambda name: archive.read(top.removesuffix("bundle.json") + name)
+
+
+def read(path: Path) -> tuple[Material, dict[str, Any]]:
+    """Its material, and the results that it came with."""
+    name = "bundle.json"
+    try:
+        content = _opener(path)
+        manifest = json.loads(content(name))
+        if manifest["format"] > _FORMAT:
+            raise InputError(f"{path} was made by a newer studyplatform. Upgrade to rebuild it.")
+        material = Material(
+            **{key: manifest[key] for key in ("study", "mode", "left_out", "planted_effects")},
+            made_at=datetime.fromisoformat(manifest["made_at"]),
+            versions=[
+                Version(**each | {"protocol": parsing.parse(each["protocol"])})
+                for each in manifest["versions"]
+            ],
+            plan=parsing.parse(manifest["plan"]),
+            quality=Quality.model_validate(manifest["quality"]),
+            tables={},
+        )
+        for table, names in materials.column_names(material.design).items():
+            header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())
+            material.tables[table] = _filled(pd.DataFrame(rows, columns=header, dtype=object), names)
+        return material, json.loads(content(name := "results.json"))
+    except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{path} is not a whole replication bundle: {name} cannot be read ({error})."
+        ) from error
+
+
+def differences(old: Any, new: Any, place: str = "") -> list[str]:
+    """The places of the bundle's figures that came out otherwise, beyond rounding."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        keys = (key for key in old if key not in _NOT_FIGURES)
+        return [found for key in keys for found in differences(old[key], new.get(key), f"{place}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [
+            found
+            for at, pair in enumerate(zip(old, new, strict=True))
+            for found in differences(pair[0], pair[1], f"{place}[{at}]")
+        ]
+    if isinstance(old, float) and isinstance(new, float):
+        return [place[1:]] * (abs(old - new) > _ROUNDING + 1e-5 * abs(old))
+    return [place[1:]] * (old != new)

@@ -1,0 +1,131 @@
+"""An R script that repeats each outcome's main tests, and the tables that it reads."""
+
+import json
+import re
+
+import pandas as pd
+from django.template.loader import render_to_string
+
+from analysis import stats
+from analysis.reports import lists
+from analysis.reports.compute import Computation
+from analysis.reports.results import Outcome
+from analysis.reports.variables import Variable, term_name
+
+_MOST_PERIODS = 12
+# By the start of the method's name. They run on `d`, which has one row for each person and condition.
+_CALLS = {
+    "Welch t": "t.test(value ~ {terms}, d)$p.value",
+    "Welch ANOVA": "oneway.test(value ~ {terms}, d)$p.value",
+    "Paired t": "t.test(wide(d, d${terms}) %*% c(-1, 1))$p.value",
+    "Repeated": 'anova(lm(wide(d, d${terms}) ~ 1), X = ~1, test = "Spherical")[1, "G-G Pr"]',
+    "Type III": "type3(lm(value ~ {terms}, d))",
+    "Linear mixed": "mixed(value ~ {terms} + {random}, d)",
+    "Fisher": "fisher.test(table(d${terms}, d$value), workspace = 2e8)$p.value",
+    "Pearson": "chisq.test(table(d${terms}, d$value), correct = FALSE)$p.value",
+    "Exact McNemar": "mcnemar(wide(d, d${terms}))",
+    "Cochran": "friedman.test(wide(d, d${terms}))$p.value",
+    "Logistic GEE": "gee(value ~ {terms}, d, df = {df})",
+    "Proportional odds": "wald(ordinal::clm(ordered(value) ~ {terms}, data = d), ~ {terms}, d)",
+    "Log-rank": (
+        "with(survival::survdiff(survival::Surv(value, event) ~ {terms}, d), pchisq(chisq, sum(exp > 0) "
+        "- 1, lower.tail = FALSE))"
+    ),
+    "Cox": "wald(survival::coxph(survival::Surv(value, event) ~ {terms}, d), ~ {terms}, d)",
+}
+
+
+def _random_effects(
+    comparison: stats.Comparison, names: dict[str, str], within: list[str], waves: str
+) -> str:
+    variances, parts = comparison.models[0].variances, []
+    has_slopes, has_trend = (
+        any(f"participant's {word}" in name for name in variances) for word in ("slope", "change")
+    )
+    for name in (each for each in variances if not each.startswith(("participant's", "residual"))):
+        group = ":".join(names.get(part, part) if at else part for at, part in enumerate(name.split(" × ")))
+        slopes = f" + interaction({', '.join(within)})" * has_slopes + f" + as.integer({waves})" * has_trend
+        parts.append(f"(1{slopes * (name == 'participant')} | {group})")
+    return " + ".join(parts)
+
+
+def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, object], pd.DataFrame]:
+    comparison, roles = outcome.comparison, variable.roles
+    factors = [e.factors[0] for e in comparison.effects if sum(level.summary.n > 0 for level in e.levels) > 1]
+    adjusted = [check.factors[0] for check in comparison.adjustments]
+    # Keys may hold signs that R would take for operators, and the numbers keep names apart.
+    names = {
+        name: f"{re.sub(r'[^A-Za-z0-9]', '_', name)}_{at}" for at, name in enumerate([*factors, *adjusted], 1)
+    }
+    names = {name: safe if safe[0].isalpha() else f"x{safe}" for name, safe in names.items()}
+    others = {roles[role]: role for role in ("item", "event") if role in roles}
+    needed = [
+        "participant",
+        "value",
+        *factors,
+        *others,
+        *roles.get("covariates", ()),
+        *filter(None, [roles.get("period")]),
+    ]
+    rows = variable.rows.dropna(subset=needed)
+    rows = rows[rows["value"] > 0] if variable.kind == "time" else rows
+    within, method = [names[key] for key in factors if key in variable.within], comparison.method
+    categories = [
+        name
+        for name in adjusted
+        if rows[name].dtype != float
+        or (name == roles.get("period") and rows[name].nunique() <= _MOST_PERIODS)
+    ]
+    tests = {term_name(e): e for e in comparison.effects if isinstance(e.test, stats.Test)}
+    terms = " + ".join([" * ".join(names[key] for key in factors), *(names[name] for name in adjusted)])
+    call = next((text for start, text in _CALLS.items() if method.startswith(start)), "")
+    is_mixed = method.startswith("Linear mixed")
+    df = next(
+        (
+            e.test.df1 if e.test.df2 is None else e.test.df2 + (e.test.df1 or 0) - 1
+            for e in tests.values()
+            if isinstance(e.test, stats.Test)
+        ),
+        0,
+    )
+    random = (
+        _random_effects(comparison, names, within, names.get(roles.get("waves", ""), "")) if is_mixed else ""
+    )
+    block = {
+        "name": json.dumps(outcome.name),
+        "method": method,
+        "file": json.dumps(file),
+        "factors": ", ".join(
+            f"{names[key]} = "
+            f"c({', '.join(map(json.dumps, (variable.between | variable.within).get(key, ())))})"
+            for key in (*factors, *categories)
+        ),
+        "is_logged": variable.kind == "time" and not comparison.survival,
+        "is_averaged": "of trials" not in method and "item)" not in random,
+        "by": ", ".join(map(json.dumps, ["participant", *within])),
+        "call": call.format(terms=terms, random=random, df=df),
+        "expected": ", ".join(
+            f"{json.dumps(':'.join(names[key] for key in e.factors))} = {getattr(e.test, 'p', 1)!r}"
+            for e in tests.values()
+        ),
+        "holm": ", ".join(
+            f"{json.dumps(':'.join(names[key] for key in tests[term].factors))} = {p!r}"
+            for term, p in outcome.p_holm.items()
+        ),
+    }
+    return block, rows[["participant", "value", *names, *others]].rename(columns=names | others)
+
+
+def make(computed: Computation) -> tuple[str, dict[str, pd.DataFrame]]:
+    blocks, tables, results = [], {}, computed.results
+    for number, (outcome, variable) in enumerate(computed.measured, start=1):
+        if any(isinstance(effect.test, stats.Test) for effect in outcome.comparison.effects):
+            file = f"outcomes/{number:02}-{outcome.name}.csv"
+            block, tables[file] = _block(outcome, variable, file)
+            blocks.append(block)
+    side_by_side = [
+        pair for *_, pairs in lists.preferences(results.tasks, results.preferred) for pair in pairs
+    ]
+    given = [repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in side_by_side]
+    context = {"blocks": blocks, "results": results, "given": ", ".join(given)}
+    return render_to_string("analysis/analysis.R", context), tables

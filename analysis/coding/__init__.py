@@ -1,0 +1,1 @@
+"""Researchers' coding of comments: its rows, its rules and its pages."""

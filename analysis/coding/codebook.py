@@ -1,0 +1,65 @@
+"""Making, merging and splitting codes."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+
+from analysis.coding.models import Code, Coding
+from core.errors import InputError
+from studies.models import Study
+
+SEPARATORS = ";|"
+
+
+def clean_name(text: str) -> str:
+    name = " ".join(text.split())
+    if not 0 < len(name) <= 100 or any(sign in name for sign in SEPARATORS + "\x00"):
+        raise InputError(f"A code’s name has 1 to 100 characters, without ; or |, unlike {name[:120]!r}.")
+    return name
+
+
+def find(study: Study, name: str) -> Code | None:
+    """Whatever its case."""
+    wanted = " ".join(name.split()).casefold()
+    return next((code for code in study.codes.all() if code.name.casefold() == wanted), None)
+
+
+def named(study: Study, name: str, **details: str) -> Code:
+    """The code of this name, which is made with `details` if there is none."""
+    return (
+        find(study, name)
+        or Code.objects.get_or_create(study=study, name=clean_name(name), defaults=details)[0]
+    )
+
+
+@transaction.atomic
+def move(source: Code, target: Code, comments: Collection[int]) -> None:
+    """Give these comments the target in place of the source, for every coder."""
+    moved = list(source.codings.filter(comment__in=comments))
+    has_target = set(target.codings.values_list("comment", flat=True))
+    # What was settled against one code says nothing about the other's codings.
+    target.settlements.filter(comment__in=[each.comment_id for each in moved], applies=False).delete()
+    for settled in source.settlements.filter(comment__in=comments):
+        if settled.applies or settled.comment_id not in has_target:
+            decision = {"applies": settled.applies, "by": settled.by}
+            target.settlements.update_or_create(comment_id=settled.comment_id, defaults=decision)
+        settled.delete()
+    source.codings.filter(comment__in=comments).delete()
+    for each in moved:
+        each.pk, each.code = None, target
+    Coding.objects.bulk_create(moved, ignore_conflicts=True)
+
+
+@transaction.atomic
+def merge(source: Code, target: Code) -> None:
+    move(
+        source,
+        target,
+        {
+            *source.codings.values_list("comment", flat=True),
+            *source.settlements.values_list("comment", flat=True),
+        },
+    )
+    target.definition = "\n".join(dict.fromkeys(filter(None, (target.definition, source.definition))))
+    target.save(update_fields=["definition"])
+    source.delete()

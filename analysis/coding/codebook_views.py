@@ -1,0 +1,142 @@
+"""The codebook's pages, and codings as a table."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from analysis.coding import codebook, comments, pages, table
+from analysis.coding.models import Code
+from core.downloads import csv_attachment
+from core.errors import InputError
+from core.models import User
+from core.uploads import TableForm
+from studies.models import Study
+from studies.workspace import is_owner, published, study_page
+
+
+class _CodeForm(forms.ModelForm):
+    class Meta:
+        model = Code
+        fields = ["name", "definition", "theme", "tone"]
+        widgets = {"definition": forms.Textarea({"rows": 2}), "theme": forms.TextInput({"list": "themes"})}
+        help_texts = {
+            "definition": "When it applies, and when it does not.",
+            "theme": "Codes with the same theme are counted together in the report.",
+            "tone": "With it, the report finds people whose words and scores disagree.",
+        }
+
+    def clean_name(self) -> str:
+        try:
+            name = codebook.clean_name(self.cleaned_data["name"])
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+        if codebook.find(self.instance.study, name) not in (None, self.instance):
+            raise forms.ValidationError("There is such a code already. To join two codes, merge them.")
+        return name
+
+
+def _themes(study: Study) -> list[str]:
+    return sorted(set(study.codes.exclude(theme="").values_list("theme", flat=True)))
+
+
+@study_page
+@published
+def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    is_renaming = "old_theme" in request.POST
+    if is_renaming:
+        name = " ".join(request.POST.get("new_theme", "").replace("\x00", "").split())[:100]
+        if request.POST["old_theme"] in _themes(study):
+            study.codes.filter(theme=request.POST["old_theme"]).update(theme=name)
+        return pages.back_to(request, study, "codebook")
+    form = _CodeForm(request.POST or None, instance=Code(study=study))
+    if form.is_valid():
+        form.save()
+        return pages.back_to(request, study, "codebook")
+    own = Q(codings__coder__user=user, codings__comment__participant__mode=pages.mode_of(request, study))
+    listed = study.codes.annotate(uses=Count("codings__comment", filter=own, distinct=True)).order_by(
+        "theme", "pk"
+    )
+    return pages.render(
+        request,
+        study,
+        "codebook",
+        status=422 if form.errors else 200,
+        form=form,
+        codes=listed,
+        themes=_themes(study),
+    )
+
+
+@transaction.atomic
+def _rework(sent: Any, study: Study, code: Code, user: User) -> str:
+    if sent["action"] == "merge":
+        if not (
+            target := study.codes.exclude(pk=code.pk).filter(pk=pages.number(sent.get("target"))).first()
+        ):
+            raise InputError("Choose the code to merge it into.")
+        codebook.merge(code, target)
+        return f"“{code.name}” is merged into “{target.name}”."
+    if sent["action"] == "split":
+        chosen = [pages.number(each) for each in sent.getlist("comment")]
+        target = codebook.named(study, sent.get("target", ""), theme=code.theme, tone=code.tone)
+        if not chosen or target == code:
+            raise InputError("Tick the comments to move, and name another code for them.")
+        codebook.move(code, target, chosen)
+        return f"{len(chosen)} comment(s) now have “{target.name}”."
+    if code.codings.exclude(coder__user=user).exists() and not is_owner(user, study):
+        raise InputError("Other coders have used this code, so only an owner can delete it.")
+    code.delete()
+    return f"“{code.name}” is deleted."
+
+
+@study_page
+def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> HttpResponse:
+    code, action = get_object_or_404(study.codes, pk=code_id), request.POST.get("action")
+    form = _CodeForm(request.POST if action == "save" else None, instance=study.codes.get(pk=code_id))
+    if form.is_valid():
+        form.save()
+        return pages.back_to(request, study, "codebook")
+    if action in ("merge", "split", "delete"):
+        try:
+            messages.success(request, _rework(request.POST, study, code, user))
+            return pages.back_to(request, study, "codebook")
+        except InputError as error:
+            messages.error(request, str(error))
+    coded = comments.of_study(study).filter(
+        pk__in=code.codings.values("comment"), participant__mode=pages.mode_of(request, study)
+    )
+    context: dict[str, Any] = {
+        "form": form,
+        "code": code,
+        "others": study.codes.exclude(pk=code_id),
+        "coded": coded.order_by("key") if "split" in request.GET else None,
+        "ticked": [pages.number(each) for each in request.POST.getlist("comment")],
+        "themes": _themes(study),
+    }
+    return pages.render(request, study, "codebook", "one_code", 422 if action else 200, **context)
+
+
+@study_page
+@published
+def codings(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    mode = pages.mode_of(request, study)
+    if whose := request.GET.get("download"):
+        found = table.rows(
+            comments.of_mode(study, mode), comments.coder_of(study, user) if whose == "own" else None
+        )
+        rows = ([row.get(name) for name in table.COLUMNS] for row in found)
+        return csv_attachment(f"{study.slug}-{mode}-codings.csv", table.COLUMNS, rows)
+    form = TableForm(request.POST, request.FILES) if request.method == "POST" else TableForm()
+    if form.is_valid():
+        try:
+            count, warnings = table.read(study, form.upload(), user, is_owner(user, study))
+            messages.success(request, " ".join([f"{count} new coding(s) were added.", *warnings]))
+            return pages.back_to(request, study, "codings")
+        except InputError as error:
+            form.add_error(None, str(error))
+    return pages.render(request, study, "codings", status=422 if form.errors else 200, form=form)

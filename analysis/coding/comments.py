@@ -1,0 +1,87 @@
+"""A study's comments and notes."""
+
+import secrets
+
+from django.db.models import Q, QuerySet
+
+from analysis.coding.models import Coder, Comment
+from analysis.design import Design
+from analysis.qualitative.masking import Masker
+from core.models import User
+from core.tables import cells
+from studies import admission
+from studies.models import Participant, State, Study, Visit
+from surveys.models import Answer
+
+
+def design_of(study: Study) -> Design:
+    return Design([version.protocol for version in study.versions.all()])
+
+
+def masker_of(study: Study) -> Masker:
+    rows = study.contacts.values_list("identity", "participant__public_id")
+    return Masker(identity for identity, public_id in rows if identity != public_id)
+
+
+def _as_stored(text: str) -> str:
+    """A browser reads every line break as one character, and passages must count as it does."""
+    return cells.storable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def collect(study: Study, mode: str) -> None:
+    """Copy what testers have written since the last time."""
+    written = {m.full_name: m.name for m in design_of(study).measures.values() if m.kind == "text"}
+    new = Answer.objects.filter(
+        Q(question__in=written.values(), missing_reason="") | ~Q(other_text=""),
+        visit__participant__study=study,
+        visit__participant__mode=mode,
+        comment=None,
+    )
+    if not new.exists():
+        return
+    about = ("visit", "visit__participant", "visit__participant__public_id", "visit__position", "visit__step")
+    with admission.locked(study.pk):  # as erasure is
+        rows = new.values_list("pk", "question", "item__key", "value", "other_text", *about)
+        fresh = [
+            Comment(
+                participant_id=person,
+                visit_id=visit,
+                answer_id=pk,
+                key=f"{public_id}-{position + 1}:{question}" + f":{item}" * bool(item),
+                question=f"{step}.{question}",
+                text=_as_stored(other or value),
+            )
+            for pk, question, item, value, other, visit, person, public_id, position, step in rows
+            if other or f"{step}.{question}" in written
+        ]
+        Comment.objects.bulk_create(fresh, batch_size=500, ignore_conflicts=True)
+
+
+def of_study(study: Study) -> QuerySet[Comment]:
+    """Those of every mode, but of nobody who withdrew."""
+    return (
+        Comment.objects.filter(participant__study=study)
+        .exclude(participant__state=State.WITHDRAWN)
+        .exclude(text="")
+    )
+
+
+def of_mode(study: Study, mode: str) -> QuerySet[Comment]:
+    collect(study, mode)
+    return of_study(study).filter(participant__mode=mode)
+
+
+def add_note(participant: Participant, visit: Visit | None, text: str, author: User) -> Comment:
+    key = f"{participant.public_id}:note-{secrets.token_hex(3)}"
+    return Comment.objects.create(
+        participant=participant, visit=visit, author=author, key=key, text=_as_stored(text)
+    )
+
+
+def coder_of(study: Study, user: User) -> Coder:
+    """An account takes over the codings that were imported under its name."""
+    if own := study.coders.filter(user=user).first():
+        return own
+    taken = study.coders.filter(name=user.username, user__isnull=False).exists()
+    name = f"{user.username} ({user.pk})" if taken else user.username
+    return Coder.objects.update_or_create(study=study, name=name, defaults={"user": user})[0]

@@ -1,0 +1,178 @@
+"""Settling disagreements, and accepting suggested themes."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from analysis.coding import codebook, comments, pages, searches
+from analysis.coding.consensus import Consensus
+from analysis.coding.models import Coding, Settlement
+from analysis.qualitative.suggestions import METHODS, MOST_THEMES, Suggestions
+from core.errors import InputError
+from core.models import User
+from studies.models import Study
+from studies.workspace import published, study_page
+
+_MOST_LISTED = 500
+
+
+def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[int, str]) -> Any:
+    if not any(len(readers) > 1 for readers in consensus.readers.values()):
+        return None
+    from analysis.qualitative import agreement  # pandas is loaded only once two coders have met
+    from analysis.reports import word_tables
+
+    return word_tables.agreement(
+        agreement.of_codes({c.name: consensus.decisions(pk) for pk, c in codes.items()}, coders)
+    )
+
+
+@study_page
+@published
+def disagreements(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    every, sent = comments.of_mode(study, pages.mode_of(request, study)), request.POST
+    if sent:
+        pair: dict[str, Any] = {
+            "comment": get_object_or_404(every, pk=pages.number(sent.get("comment"))),
+            "code": get_object_or_404(study.codes, pk=pages.number(sent.get("code"))),
+        }
+        if sent.get("applies") in ("yes", "no"):
+            Settlement.objects.update_or_create(
+                **pair, defaults={"applies": sent["applies"] == "yes", "by": user}
+            )
+        else:
+            Settlement.objects.filter(**pair).delete()
+        return redirect(f"{request.get_full_path()}#disagreements")
+    consensus, codes = Consensus(every), study.codes.in_bulk()
+    coders, own = dict(study.coders.values_list("pk", "name")), comments.coder_of(study, user).pk
+    disputed = sorted(
+        (pair for pair, vote in consensus.votes.items() if vote.no or vote.settled is not None),
+        key=lambda pair: (not consensus.votes[pair].is_open, pair),
+    )
+    # Somebody who is coding must not learn what others made of a comment before they have judged it.
+    is_coding = any(own in readers for readers in consensus.readers.values())
+    visible = [pair for pair in disputed if not is_coding or own in consensus.readers[pair[0]]]
+    page = Paginator(visible, 30).get_page(request.GET.get("page"))
+    texts = every.in_bulk([comment for comment, _ in page])
+    rows = [
+        {
+            "comment": texts[comment],
+            "code": codes[code],
+            "vote": (vote := consensus.votes[comment, code]),
+            "yes": sorted(coders[each] for each in vote.yes),
+            "no": sorted(coders[each] for each in vote.no),
+            "passages": {texts[comment].text[start:end] for start, end in vote.spans} - {texts[comment].text},
+        }
+        for comment, code in page
+    ]
+    return pages.render(
+        request,
+        study,
+        "agreement",
+        table=_agreement_table(consensus, codes, coders),
+        progress=[
+            (name, sum(pk in readers for readers in consensus.readers.values()))
+            for pk, name in coders.items()
+        ],
+        total=every.count(),
+        open=sum(consensus.votes[pair].is_open for pair in disputed),
+        hidden=len(disputed) - len(visible),
+        page=page,
+        rows=rows,
+    )
+
+
+class _SearchForm(forms.Form):
+    method = forms.ChoiceField(
+        choices={"words": METHODS["words"], "embeddings": "Sentence embeddings (an extra to install)"}
+    )
+    count = forms.IntegerField(
+        required=False,
+        min_value=2,
+        max_value=MOST_THEMES,
+        label="Themes to look for",
+        help_text="Up to 12, by the number of sentences, if left empty.",
+    )
+
+
+@study_page
+@published
+def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    mode = pages.mode_of(request, study)
+    search = searches.latest(study, mode)
+    form = _SearchForm(
+        request.POST or None, initial={"method": search.method, "count": search.count} if search else {}
+    )
+    if form.is_valid():
+        return redirect("job", searches.start(study, mode, user=user, **form.cleaned_data).pk)
+    texts = dict(comments.of_mode(study, mode).exclude(question="").values_list("key", "text"))
+    context: dict[str, Any] = {"form": form, "search": search, "total": len(texts)}
+    if search and search.result:
+        found = Suggestions.from_json(search.result)
+        own = [[each for each in theme.passages if each.comment in texts] for theme in found.themes]
+        context |= {
+            "found": found,
+            "new": len(texts.keys() - set(found.comments)),
+            "set_aside": sorted({texts[key] for key in found.set_aside if key in texts})[:_MOST_LISTED],
+            "themes": [
+                (
+                    theme,
+                    len({each.comment for each in passages}),
+                    [(key, texts[key][a:b]) for key, a, b in passages[:3]],
+                )
+                for theme, passages in zip(found.themes, own, strict=True)
+            ],
+        }
+    return pages.render(
+        request, study, "suggested-themes", "suggested", 422 if form.errors else 200, **context
+    )
+
+
+@study_page
+def accept(request: HttpRequest, user: User, study: Study, search_id: int, number: int) -> HttpResponse:
+    search = get_object_or_404(study.theme_searches, pk=search_id, result__isnull=False)
+    themes = Suggestions.from_json(search.result or {}).themes
+    if number >= len(themes):
+        raise Http404
+    known = {each.key: each for each in comments.of_study(study).filter(participant__mode=search.mode)}
+    offered = [
+        (at, known[key], a, b)
+        for at, (key, a, b) in enumerate(themes[number].passages[:_MOST_LISTED])
+        if key in known
+    ]
+    ticked = (
+        set(map(pages.number, request.POST.getlist("passage")))
+        if request.POST
+        else {at for at, *_ in offered}
+    )
+    if request.POST:
+        try:
+            with transaction.atomic():
+                code, coder = (
+                    codebook.named(study, request.POST.get("name", "")),
+                    comments.coder_of(study, user),
+                )
+                codings = [
+                    Coding(comment=comment, code=code, coder=coder, start=start, end=end, is_accepted=True)
+                    for at, comment, start, end in offered
+                    if at in ticked
+                ]
+                Coding.objects.bulk_create(codings, ignore_conflicts=True)
+            messages.success(request, f"You have coded {len(codings)} passage(s) as “{code.name}”.")
+            return pages.back_to(request, study, "suggested-themes")
+        except InputError as error:
+            messages.error(request, str(error))
+    context: dict[str, Any] = {
+        "theme": themes[number],
+        "name": request.POST.get("name", themes[number].name),
+        "codes": study.codes.all(),
+        "passages": [
+            (at, at in ticked, each.text[:a], each.text[a:b], each.text[b:]) for at, each, a, b in offered
+        ],
+    }
+    return pages.render(request, study, "suggested-themes", "accept", 422 if request.POST else 200, **context)

@@ -1,0 +1,61 @@
+"""The job that suggests themes, and its stored results."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+from django.urls import reverse
+
+from analysis.coding import comments
+from analysis.coding.models import ThemeSearch
+from analysis.qualitative.suggestions import Suggestions
+from core import jobs
+from core.errors import InputError
+from core.models import Job, User
+from studies import admission
+from studies.models import Participant, Study
+
+
+def start(study: Study, mode: str, method: str, count: int | None, user: User) -> Job:
+    page = f"{reverse('suggested-themes', args=[study.slug])}?mode={mode}"
+    with transaction.atomic():
+        search = ThemeSearch.objects.create(study=study, mode=mode, method=method, count=count)
+        search.job = jobs.create("suggest_themes", "Suggesting themes", user, page, search_id=search.pk)
+        search.save(update_fields=["job"])
+        jobs.send(search.job.pk)
+    return search.job
+
+
+def latest(study: Study, mode: str) -> ThemeSearch | None:
+    return study.theme_searches.filter(mode=mode, result__isnull=False).first()
+
+
+def _suggest(study: Study, texts: dict[str, str], method: str, count: int | None) -> Suggestions:
+    from analysis.qualitative import topics  # brings in scikit-learn, which the web process must not
+
+    return topics.suggest(
+        texts, comments.masker_of(study), method, count, study.published().protocol.analysis.seed
+    )
+
+
+def make(progress: jobs.Progress, search_id: int) -> None:
+    search = ThemeSearch.objects.select_related("study").get(pk=search_id)
+    study = search.study
+    progress(0.1, "Grouping the comments")
+    texts = dict(comments.of_mode(study, search.mode).exclude(question="").values_list("key", "text"))
+    found = _suggest(study, texts, search.method, search.count)
+    with admission.locked(study.pk):
+        if not Study.objects.filter(pk=study.pk, erasures=study.erasures).exists():
+            raise InputError("A tester’s data was erased meanwhile. Ask for the themes again.")
+        ThemeSearch.objects.filter(pk=search_id).update(result=asdict(found))
+
+
+def for_report(study: Study, mode: str, texts: dict[str, str]) -> Suggestions:
+    """The workbench's, if they cover these comments; else new ones, made in the same way."""
+    search = study.theme_searches.filter(mode=mode, job__status=Job.Status.DONE).first()
+    if search and search.result and texts.keys() <= set(search.result["comments"]):
+        return Suggestions.from_json(search.result)
+    return _suggest(study, texts, search.method if search else "words", search.count if search else None)
+
+
+def erase_copies(participant: Participant) -> None:
+    ThemeSearch.objects.filter(study=participant.study_id, mode=participant.mode).update(result=None)

@@ -1,0 +1,140 @@
+"""Codings as a table, out and in."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from analysis.coding import codebook, comments
+from analysis.coding.models import Code, Coder, Coding, Comment, Reading
+from core.errors import InputError
+from core.models import User
+from core.tables import Table, cells
+from core.uploads import Upload
+from studies.models import Mode, Study
+
+COLUMNS = (
+    "comment",
+    "question",
+    "text",
+    "coder",
+    "code",
+    "theme",
+    "definition",
+    "start",
+    "end",
+    "passage",
+    "origin",
+)
+
+_READ = ("comment", "code", "coder", "theme", "definition", "start", "end", "passage", "origin")
+_ALSO = {"comment": ["comment id", "key"], "code": ["codes"], "coder": ["rater"], "passage": ["quote"]}
+_ACCEPTED = "accepted suggestion"
+
+
+def rows(wanted: QuerySet[Comment], only: Coder | None = None) -> Iterator[dict[str, Any]]:
+    """One for each coding, and for each reading without one. A comment with neither has a row to fill in."""
+    related = wanted.order_by("key").prefetch_related("codings__code", "codings__coder", "readings__coder")
+    for comment in related.iterator(500):
+        about = {"comment": comment.key, "question": comment.question, "text": comment.text}
+        codings = [each for each in comment.codings.all() if only in (None, each.coder)]
+        readers = [each.coder for each in comment.readings.all() if only in (None, each.coder)]
+        for each in codings:
+            is_part = each.end - each.start < len(comment.text)
+            part = {"start": each.start, "end": each.end, "passage": comment.text[each.start : each.end]}
+            yield (
+                about
+                | (part if is_part else {})
+                | {
+                    "coder": each.coder.name,
+                    "code": each.code.name,
+                    "theme": each.code.theme,
+                    "definition": each.code.definition,
+                    "origin": _ACCEPTED if each.is_accepted else "own",
+                }
+            )
+        own = {each.coder for each in codings if not each.is_accepted}
+        yield from (about | {"coder": coder.name} for coder in readers if coder not in own)
+        if not codings and not readers:
+            yield about
+
+
+def _unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cells.storable(re.sub(r"^'(?=\s*[=+@-])", "", cell.strip()))
+
+
+def _span(text: str, start: str, end: str, passage: str) -> tuple[int, int]:
+    """A passage's words come before its places, which an editor of the table may have left stale."""
+    first, last = cells.number(start), cells.number(end)
+    words = re.compile(r"\s+".join(map(re.escape, passage.split())))
+    if first is not None and last is not None and 0 <= first < last <= len(text):
+        if not passage or words.fullmatch(text[int(first) : int(last)].strip()):
+            return int(first), int(last)
+    elif not passage and not (cells.is_missing(start) and cells.is_missing(end)):
+        raise InputError(f"start and end must lie between 0 and {len(text)}, the comment’s length")
+    if not (match := words.search(text)):
+        raise InputError(f"the comment does not hold the passage {passage[:60]!r}")
+    return match.span() if passage else (0, len(text))
+
+
+@transaction.atomic
+def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int, list[str]]:
+    """Add a table's codings, all or none. It returns how many were new, and warnings."""
+    table = Table(*upload, {name: [name, *_ALSO.get(name, ())] for name in _READ}, optional=_READ[2:])
+    for mode in Mode.values:
+        comments.collect(study, mode)
+    known, own = {each.key: each for each in comments.of_study(study)}, comments.coder_of(study, user)
+    members = {each.user.username.casefold(): each.user for each in study.memberships.select_related("user")}
+
+    @cache
+    def coder_named(name: str) -> Coder:
+        coder = next((each for each in study.coders.all() if each.name.casefold() == name.casefold()), None)
+        if not coder and name.casefold() in members:
+            coder = comments.coder_of(study, members[name.casefold()])
+        if coder and coder.user_id and coder != own and not is_owner:
+            raise InputError(f"only the study’s owners can add codings in the name of {name}")
+        return coder or Coder.objects.create(study=study, name=name[:200])
+
+    @cache
+    def code_named(name: str, theme: str, definition: str) -> Code:
+        return codebook.named(study, name, theme=" ".join(theme.split())[:100], definition=definition)
+
+    codings, readings = list[Coding](), list[Reading]()
+    for line, row in table:
+        key, names, who, theme, definition, start, end, passage, origin = map(_unguarded, row)
+        if not names and not who:
+            continue
+        try:
+            if (comment := known.get(key)) is None:
+                raise InputError(f"the study has no comment {key[:80]!r}; its tester may have withdrawn")
+            coder, is_accepted = (
+                coder_named(" ".join(who.split())) if who else own,
+                origin.casefold() == _ACCEPTED,
+            )
+            first, last = _span(comment.text, start, end, passage)
+            for name in filter(str.strip, re.split(f"[{codebook.SEPARATORS}]", names)):
+                code = code_named(name, theme, definition)
+                codings.append(
+                    Coding(
+                        comment=comment,
+                        code=code,
+                        coder=coder,
+                        start=first,
+                        end=last,
+                        is_accepted=is_accepted,
+                    )
+                )
+        except InputError as error:
+            raise table.error(line, str(error).rstrip(".")) from None
+        readings += [Reading(comment=comment, coder=coder)] * (not is_accepted)
+    if not codings and not readings:
+        raise InputError(f"{upload.name} has no row with a code or a coder.")
+    stored = Coding.objects.filter(code__study=study)
+    before = stored.count()
+    Coding.objects.bulk_create(codings, batch_size=500, ignore_conflicts=True)
+    Reading.objects.bulk_create(readings, batch_size=500, ignore_conflicts=True)
+    return stored.count() - before, table.warnings

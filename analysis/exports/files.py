@@ -1,0 +1,43 @@
+"""An export in the formats that were asked for."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from analysis.exports import csv_files, json_lines, tables
+from analysis.exports.dataset import Dataset
+from core.jobs import Progress, part_of
+from studies.models import Study
+
+
+def write(study: Study, mode: str, folder: Path, progress: Progress, formats: Collection[str]) -> list[Path]:
+    wanted = list(dict.fromkeys(formats))
+    parts = {
+        name: part_of(progress, at / len(wanted), (at + 1) / len(wanted)) for at, name in enumerate(wanted)
+    }
+    paths = _tables(Dataset(study, mode), folder, parts) if set(wanted) - {"bundle"} else []
+    if "bundle" in parts:
+        from analysis import material  # pandas is loaded only for the formats that need it
+        from analysis.bundle import archive
+
+        paths.append(archive.write(material.of_study(study, mode), folder / "bundle.zip", parts["bundle"]))
+    return paths
+
+
+def _tables(dataset: Dataset, folder: Path, parts: dict[str, Progress]) -> list[Path]:
+    paths = []
+    for name, progress in parts.items():
+        if name == "csv":
+            paths += csv_files.write(dataset, folder, progress)
+        elif name == "jsonl":
+            paths += json_lines.write(dataset, folder, progress)
+        elif name == "xlsx":
+            from analysis.exports import workbook
+
+            paths += workbook.write(dataset, folder, progress)
+        elif name == "sav":
+            from analysis.exports import spss
+
+            paths += spss.write(dataset, folder, progress)
+    if "sav" in parts and "csv" not in parts:
+        paths.append(csv_files.write_table(tables.of_dataset(dataset)[-1], folder))
+    return paths

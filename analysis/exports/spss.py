@@ -1,0 +1,105 @@
+"""The wide table as an SPSS file, with labels for variables and values."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyreadstat
+
+from analysis.design import level_column
+from analysis.exports import columns, tables, wide
+from analysis.exports.dataset import Dataset
+from core.jobs import Progress
+from studies.protocol.measures import Measure
+
+_RESERVED = {"all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"}
+_NAME_BYTES, _LABEL_BYTES, _VALUE_LABEL_BYTES, _TEXT_BYTES = 64, 255, 120, 32_000
+
+
+def _cut(text: str, size: int) -> str:
+    return text.encode()[:size].decode(errors="ignore")
+
+
+def _names(headings: list[str]) -> Iterator[str]:
+    """SPSS takes few signs, ignores case, and keeps some words for itself."""
+    used = set(_RESERVED)
+    for heading in headings:
+        stem = re.sub(r"^(?![A-Za-z])", "v", re.sub(r"[^A-Za-z0-9_]", "_", heading))
+        name, number = stem[:_NAME_BYTES], 1
+        while name.lower() in used:
+            number += 1
+            name = f"{stem[: _NAME_BYTES - 6]}_{number}"
+        used.add(name.lower())
+        yield name
+
+
+def _coded(values: list[Any], options: dict[str, str]) -> tuple[list[Any], dict[float, str]]:
+    """Categories as numbers from 1, which SPSS's procedures need. A loop's joined answers stay text."""
+    if not options or not all(
+        value is None or (isinstance(value, str) and value in options) for value in values
+    ):
+        return values, {}
+    numbers = {key: float(number) for number, key in enumerate(options, start=1)}
+    return [numbers.get(value) for value in values], {numbers[key]: text for key, text in options.items()}
+
+
+def _value_labels(measure: Measure | None, values: list[Any]) -> dict[float, str]:
+    if (measure and measure.kind == "binary") or any(isinstance(value, bool) for value in values):
+        return {0.0: "No", 1.0: "Yes"}
+    return {
+        float(point): text for point, text in enumerate(measure.labels if measure else (), start=1) if text
+    }
+
+
+def _parts(values: list[Any]) -> list[pd.Series]:
+    """One column, or several for texts that are too long for one."""
+    if all(value is None or isinstance(value, int | float) for value in values):
+        return [pd.Series([None if value is None else float(value) for value in values], dtype=float)]
+    if all(value is None or isinstance(value, datetime) for value in values):
+        return [pd.to_datetime(pd.Series(values), utc=True).dt.tz_localize(None)]
+    texts, parts = (
+        ["|".join(v) if isinstance(v, list) else "" if v is None else str(v) for v in values],
+        list[pd.Series](),
+    )
+    while any(texts) or not parts:
+        parts.append(pd.Series([_cut(text, _TEXT_BYTES) for text in texts], dtype=object))
+        texts = [text[len(part) :] for text, part in zip(texts, parts[-1], strict=True)]
+    return parts
+
+
+def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
+    progress(0, "Writing wide.sav")
+    table = next(each for each in tables.of_dataset(dataset) if each.name == "wide")
+    measures, about = wide.measure_columns(dataset), columns.of_tables(dataset.design)["participants"]
+    levels = {
+        level_column(f.key): {x.key: x.title or x.key for x in f.levels} for f in dataset.design.between
+    }
+    rows, found = list(table.rows()), []
+    for place, (column, heading) in enumerate(zip(table.columns, table.header, strict=True)):
+        measure = measures.get(column)
+        options = dict(measure.options) if measure and measure.kind == "category" else levels.get(column, {})
+        values, labels = _coded([row[place] for row in rows], options)
+        label = f"{measure.title} [{column}]" if measure else about[column]
+        scale = "nominal" if labels else "ordinal" if measure and measure.is_ordinal else "scale"
+        for part in _parts(values):
+            is_number = part.dtype == float
+            own = (labels or _value_labels(measure, values)) if is_number else {}
+            found.append((heading, part, label, own, scale if is_number else "nominal"))
+    named = dict(zip(_names([each[0] for each in found]), found, strict=True))
+    pyreadstat.write_sav(
+        pd.DataFrame({name: each[1] for name, each in named.items()}),
+        folder / "wide.sav",
+        file_label=f"{dataset.mode} testers of {dataset.study.slug}"[:64],
+        column_labels=[_cut(each[2], _LABEL_BYTES) for each in found],
+        variable_value_labels={
+            name: {value: _cut(text, _VALUE_LABEL_BYTES) for value, text in each[3].items()}
+            for name, each in named.items()
+            if each[3]
+        },
+        variable_measure={name: each[4] for name, each in named.items()},
+        row_compress=True,
+    )
+    return [folder / "wide.sav"]

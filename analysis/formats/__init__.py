@@ -1,0 +1,36 @@
+"""The formats of reports and exports. A report's are all made from its HTML page, so they cannot disagree."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping
+
+OF_REPORTS = {
+    "html": "HTML",
+    "pdf": "PDF",
+    "docx": "Word (DOCX)",
+    "svg": "Figures as SVG",
+    "png": "Figures as PNG",
+    "latex": "Tables as LaTeX",
+}
+OF_EXPORTS = {
+    "csv": "CSV tables, tidy and wide",
+    "xlsx": "Excel workbook",
+    "jsonl": "JSON Lines",
+    "sav": "SPSS, with labels",
+    "bundle": "De-identified replication bundle",
+}
+
+_ALSO = {"tex": "latex", "spss": "sav"}
+
+
+def add_argument(parser: ArgumentParser, known: Mapping[str, str]) -> None:
+    def listed(text: str) -> list[str]:
+        names = [_ALSO.get(name, name) for name in text.lower().replace(",", " ").split()]
+        if names == ["all"]:
+            return list(known)
+        if not names or set(names) - known.keys():
+            raise ArgumentTypeError(f"choose from {', '.join(known)} or all, with commas, not {text!r}")
+        return names
+
+    parser.add_argument(
+        "--format", type=listed, default=list(known)[:1], metavar=",".join(known), help="Or all."
+    )

@@ -1,0 +1,56 @@
+"""Which characters the fonts of this machine can draw. Typst would draw the others as empty boxes."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+import matplotlib as mpl
+from fontTools.ttLib import TTCollection, TTFont
+from matplotlib import font_manager
+
+_OWN = Path(mpl.get_data_path(), "fonts/ttf")
+_INVISIBLE = re.compile("[\t\n\r\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+
+
+def _characters(path: str) -> Iterator[int]:
+    try:
+        is_several = path.lower().endswith((".ttc", ".otc"))
+        with TTCollection(path, lazy=True) if is_several else TTFont(path, lazy=True) as opened:
+            font = opened.fonts[0] if is_several else opened
+            is_placeholder = "lastresort" in Path(path).name.lower()
+            yield from () if is_placeholder else font.getBestCmap() or ()
+    except Exception:  # any broken font file of the machine's must not stop a report
+        return
+
+
+class Fonts:
+    def __init__(self, text: str) -> None:
+        self.files = [
+            str(_OWN / f"DejaVuSans{style}.ttf") for style in ("", "-Bold", "-Oblique", "-BoldOblique")
+        ]
+        self.missing = {ord(each) for each in set(text) if not _INVISIBLE.match(each)} - set(
+            _characters(self.files[0])
+        )
+        # Regular faces first, and only as many as this text needs.
+        for path in sorted(
+            font_manager.findSystemFonts() if self.missing else (),
+            key=lambda path: ("Regular" not in path, "Sans" not in path, path),
+        ):
+            if self.missing and (covered := self.missing.intersection(_characters(path))):
+                self.missing -= covered
+                self.files.append(path)
+        self._codes = {code: f"[U+{code:04X}]" for code in self.missing}
+
+    def drawable(self, text: str) -> str:
+        return text.translate(self._codes)
+
+    def notice(self) -> str:
+        scripts = sorted({unicodedata.name(chr(code), "unnamed").split()[0] for code in self.missing})
+        return (
+            f"No font on the server has {len(self.missing)} of this report’s characters "
+            f"({', '.join(scripts[:5])}). "
+            "Each is written as its code point, such as "
+            f"{self._codes[min(self.missing)]}. The HTML and DOCX reports have the text itself; "
+            f"installing the Noto fonts mends the PDF."
+        )

@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis import formats
+from core import commands
+from core.errors import InputError
+from core.jobs import no_progress
+
+
+class Command(commands.Command):
+    help = "Rebuild a report's quantitative results from a replication bundle. It needs no database."
+    uses_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("bundle", type=Path, help="bundle.zip, or the folder that it unpacks to.")
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        formats.add_argument(parser, formats.OF_REPORTS)
+        parser.add_argument("--json", action="store_true")
+
+    def run(self, **options: Any) -> None:
+        from analysis.bundle import archive
+        from analysis.reports import files
+
+        material, expected = archive.read(options["bundle"])
+        folder = commands.output_folder(options["out"])
+        if folder == options["bundle"].resolve():
+            raise InputError(
+                "--out must not be the bundle's own folder, whose results.json it would replace."
+            )
+        paths = files.write_from(material, None, folder, no_progress, options["format"])
+        places = archive.differences(expected, json.loads((folder / "results.json").read_bytes()))
+        if places:
+            cause = "The data is not that of its hash. " * ("data_hash" in places)
+            raise InputError(
+                f"{cause}{len(places)} figure(s) in {folder} differ from the bundle's, such as {places[0]}."
+            )
+        names = list(map(str, paths))
+        self.answer(
+            options, {"files": names}, "\n".join([*names, "Every figure is the same as the bundle's."])
+        )

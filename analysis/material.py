@@ -1,0 +1,99 @@
+"""All that a report's figures are made from. A study's database and its replication bundle both give it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from operator import itemgetter
+
+import pandas as pd
+
+from analysis.design import Design
+from analysis.exports import columns
+from analysis.exports.dataset import Dataset
+from analysis.reports import pooling
+from studies import versions
+from studies.models import State, Study
+from studies.protocol.document import Protocol
+from studies.protocol.safeguards import Quality
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    hash: str
+    protocol: Protocol
+    catalogue_id: int
+    catalogue_credit: str
+    distance: str | None
+    has_simulated_ratings: bool
+
+
+@dataclass(frozen=True)
+class Material:
+    study: str
+    mode: str
+    made_at: datetime
+    versions: list[Version]
+    plan: Protocol
+    """The newest version of the same experiment, which gives the targets."""
+    quality: Quality
+    left_out: list[str]
+    planted_effects: list[str]
+    tables: dict[str, pd.DataFrame]
+    """In the order of participants' random ids. Only those who completed or dropped out have observations."""
+
+    @cached_property
+    def design(self) -> Design:
+        return Design([version.protocol for version in self.versions])
+
+
+def column_names(design: Design) -> dict[str, list[str]]:
+    names = {table: list(described) for table, described in columns.of_tables(design).items()}
+    return {
+        **{table: names[table] for table in ("participants", "waves", "tasks", "answers")},
+        "scores": [*names["scores"], "points"],
+        "counted_lists": [*names["lists"], "items", "catalogue_items", "completed"],
+    }
+
+
+def of_study(study: Study, mode: str) -> Material:
+    pool = pooling.largest(study, mode)
+    dataset = Dataset(study, mode, pool.versions)
+    wanted = {
+        p["participant"] for p in dataset.participants() if p["state"] in (State.COMPLETED, State.EXPIRED)
+    }
+
+    def frame(table: str, names: list[str]) -> pd.DataFrame:
+        # Tuples, because a dict for each of a large study's answers would take several times the memory.
+        rows = [
+            tuple(map(row.get, names))
+            for row in getattr(dataset, table)()
+            if table in ("participants", "waves")
+            or (row["participant"] in wanted and not row["practice"] and row.get("outcome") != "not_shown")
+        ]
+        return pd.DataFrame(
+            sorted(rows, key=itemgetter(names.index("participant"))), columns=names, dtype=object
+        )
+
+    return Material(
+        study.slug,
+        mode,
+        dataset.made_at,
+        [
+            Version(
+                each.number,
+                each.hash,
+                each.protocol,
+                each.catalogue_id,
+                each.catalogue.credit,
+                versions.load(each.pk).catalogue.data.distance_basis,
+                each.catalogue.has_simulated_ratings,
+            )
+            for each in dataset.versions
+        ],
+        pool.plan,
+        dataset.quality,
+        pool.left_out,
+        sorted(dataset.planted_effects()),
+        {table: frame(table, names) for table, names in column_names(dataset.design).items()},
+    )

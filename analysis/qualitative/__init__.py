@@ -1,0 +1,1 @@
+"""What testers said: suggested themes, masking and agreement. No Django."""

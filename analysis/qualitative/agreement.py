@@ -1,0 +1,41 @@
+"""How far coders agree on whether each code applies to a comment."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from analysis import stats
+
+Decisions = Sequence[Mapping[int, bool]]
+"""For each comment, what each of its coders decided."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    name: str
+    comments: int
+    alpha: float | stats.NotEstimable
+    kappas: dict[str, stats.Kappa | stats.NotEstimable]
+    """For each pair of coders who have read the same comments."""
+
+
+def of_codes(codes: Mapping[str, Decisions], coders: Mapping[int, str]) -> list[Agreement]:
+    """Each code's, and then that of all decisions together."""
+    tables = [(name, pd.DataFrame(list(own), dtype=float)) for name, own in codes.items() if own]
+    if len(tables) > 1:
+        tables.append(("All codes together", pd.concat([table for _, table in tables], ignore_index=True)))
+    return [
+        Agreement(
+            name,
+            len(tables[0][1]),
+            stats.krippendorff_alpha(table),
+            {
+                f"{coders[first]} and {coders[second]}": stats.cohen_kappa(table[[first, second]])
+                for first, second in combinations(sorted(table), 2)
+                if len(table[[first, second]].dropna())
+            },
+        )
+        for name, table in tables
+    ]

@@ -1,0 +1,58 @@
+"""Model-written word lists that steer themes from how good things were to what they were about."""
+
+# In comments on a system these carry the point, though lists of stop words have them.
+TELLING = {"same", "again", "already", "interest", "detail", "empty", "why"}
+
+# Words of opinion, degree and general praise, and the names of the subject. Any form of each is passed over.
+FILLERS = {
+    "english": """
+        actually able ask bad best better bit cant come completely couldnt couldn did didnt didn does doesnt
+        doesn doing don dont equally especially feel felt fine gave get give given going good got great
+        having help helpful isn isnt ive just keep kept kind know like little look lot make maybe need nice
+        okay overall particularly poor pretty proper provide quite really recommend said say seem slightly
+        somewhat suggest suggestion terrible thing think thought totally try use want wasn wasnt way went
+        weren werent worse worst wouldn wouldnt second
+    """,
+    "portuguese": """
+        achar acho achei acreditar acredito acordo ainda algum alguma apenas assim boa caso coisa considerar
+        consideração creio exemplo forma geral indicar indicação levar nenhum pois porém poder recomendar
+        recomendação ruim sempre sendo ser sugestão sugestões talvez tanto tão ter vez vezes
+    """,
+    "spanish": """
+        bien buena caso cosa creo decir ejemplo general mal opinión parecer pienso recomendar recomendación
+    """,
+    "french": """
+        assez bien bon cas chose crois exemple mauvais pense plutôt recommandation recommander trouve
+        vraiment
+    """,
+    "german": """
+        denke eher eigentlich empfehlung empfohlen fand finde glaube gut schlecht vorschlag wirklich
+        ziemlich
+    """,
+    "italian": """
+        abbastanza bene buono caso consigliare cosa credo davvero esempio penso raccomandazione sembra
+    """,
+    "dutch": """
+        aanbeveling best denk echt eigenlijk goed slecht suggestie vind vond voorbeeld
+    """,
+}
+
+# English words for one matter, each of which counts as the first of its line.
+ALIKE = """
+    slow fast faster slower quick quicker quickly slowly speed lag laggy wait delay sluggish
+    repeat repetitive repetition repeatedly same again duplicate loop stuck circles identical
+    understand understood misunderstand misunderstood comprehend grasp ignore listen
+    relevant irrelevant unrelated related topic random match fit
+    nonsense nonsensical sense gibberish incoherent coherent meaningless
+    wrong incorrect inaccurate accurate correct mistake fake false
+    broken broke break crash bug buggy glitch froze freeze error
+    explain explanation reason why justify
+    detail information summary description
+    variety varied diverse diversity range narrow
+    familiar unfamiliar knew known unknown heard already novel novelty
+    surprise unexpected predictable obvious serendipity
+    popular mainstream famous obscure niche
+    trust trustworthy reliable unreliable
+    frustrating annoying irritating
+    easy difficult effort simple confusing
+"""

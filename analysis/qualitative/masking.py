@@ -1,0 +1,48 @@
+"""Hiding e-mail addresses, phone numbers and panel ids in what testers wrote."""
+
+import re
+from collections.abc import Iterable
+
+_SHORTEST_ID = 4
+_EMAIL = re.compile(
+    r"(?<![\w.+%'-])[\w.+%'-]{1,64}\s?(?:[@\uff20]|[(\[]at[)\]])\s?[\w-]+(?:(?:\.|\s?[(\[]dot[)\]]\s?)[\w-]+)+",
+    re.I,
+)
+# Prolific's, CloudResearch's and MTurk's.
+_PANEL_ID = re.compile(
+    r"(?<![0-9A-Za-z])(?:[0-9a-fA-F]{24}(?:[0-9a-fA-F]{8})?|A(?=[A-Z]*\d)[0-9A-Z]{11,20})(?![0-9A-Za-z])"
+)
+_PHONE = re.compile(r"(?<![\dA-Za-z])[+(]{0,2}\d(?:[ \xa0()./–-]{0,3}\d){6,}(?![\dA-Za-z])")
+_YEAR = r"(?:19|20)\d\d"
+_DATES = re.compile(
+    rf"\(?(?:{_YEAR}(?:[ ()./–-]+{_YEAR})+|{_YEAR}[./-][01]?\d[./-][0-3]?\d|"
+    rf"[0-3]?\d[./-][0-3]?\d[./-]{_YEAR})"
+)
+_TOKEN = re.compile(r"[0-9A-Za-z](?:[\w.-]*[0-9A-Za-z])?", re.ASCII)
+
+
+class Masker:
+    def __init__(self, known_ids: Iterable[str] = ()) -> None:
+        """A known id without a digit could be an ordinary word, so it must be long."""
+        self._known = {
+            each.casefold()
+            for each in known_ids
+            if len(each) >= (_SHORTEST_ID if any(map(str.isdigit, each)) else 2 * _SHORTEST_ID)
+        }
+
+    def _spans(self, text: str) -> list[tuple[int, int, str]]:
+        found = [(*match.span(), "[e-mail]") for match in _EMAIL.finditer(text)]
+        found += [(*match.span(), "[id]") for match in _PANEL_ID.finditer(text)]
+        found += [(*m.span(), "[id]") for m in _TOKEN.finditer(text) if m[0].casefold() in self._known]
+        found += [(*m.span(), "[phone]") for m in _PHONE.finditer(text) if not _DATES.fullmatch(m[0])]
+        return sorted(found, key=lambda span: (span[0], -span[1]))
+
+    def __call__(self, text: str, start: int = 0, end: int | None = None) -> str:
+        """The passage from `start` to `end`. The whole text is searched, since a passage may cut an
+        address."""
+        end, parts = len(text) if end is None else end, []
+        for first, last, label in self._spans(text):
+            if last > start and first < end:
+                parts += [text[start:first], label]
+                start = last
+        return "".join([*parts, text[start:end]])

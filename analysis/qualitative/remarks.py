@@ -1,0 +1,86 @@
+"""What the joint display is made from, wherever the comments came from."""
+
+from dataclasses import dataclass, field
+
+from analysis.qualitative.agreement import Agreement
+from analysis.qualitative.masking import Masker
+from analysis.qualitative.suggestions import Passage, Suggestions
+from studies.protocol.conditions import Levels
+
+_LONGEST_QUOTE = 320
+
+
+@dataclass(frozen=True)
+class Remark:
+    key: str
+    participant: str
+    levels: Levels
+    """The between levels, and the within levels if it was written under them."""
+    text: str
+    is_note: bool = False
+    is_starred: bool = False
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    passages: list[Passage]
+    is_machine_made: bool = False
+    about: str = ""
+    tone: str = ""
+    codes: list["Theme"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class CodingEffort:
+    coders: int = 0
+    comments: int = 0
+    read: int = 0
+    """By at least one coder."""
+    accepted: int = 0
+    """Comments with a coding that a machine suggested and a coder accepted."""
+    open_disagreements: int = 0
+    agreement: list[Agreement] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Quote:
+    comment: str
+    participant: str
+    levels: Levels
+    text: str
+    is_note: bool
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Said:
+    """Of the testers in the results."""
+
+    remarks: dict[str, Remark]
+    mask: Masker
+    suggestions: Suggestions | None
+    coded: list[Theme] = field(default_factory=list)
+    effort: CodingEffort = field(default_factory=CodingEffort)
+
+    def themes(self) -> list[Theme]:
+        suggested = [
+            Theme(
+                each.name,
+                [p for p in each.passages if p.comment in self.remarks],
+                True,
+                ", ".join(each.words),
+            )
+            for each in (self.suggestions.themes if self.suggestions else ())
+        ]
+        return [each for each in (*self.coded, *suggested) if each.passages]
+
+    def quote(self, key: str, start: int = 0, end: int | None = None, why: str = "") -> Quote:
+        """An ellipsis shows where the comment goes on."""
+        remark = self.remarks[key]
+        text = " ".join(self.mask(remark.text, start, end).split())
+        is_cut = len(text) > _LONGEST_QUOTE or (end is not None and bool(remark.text[end:].strip()))
+        if len(text) > _LONGEST_QUOTE:
+            text = text[:_LONGEST_QUOTE].rsplit(" ", 1)[0]
+        shown = "… " * bool(remark.text[:start].strip()) + text + " …" * is_cut
+        return Quote(key, remark.participant, remark.levels, shown, remark.is_note, why)

@@ -1,0 +1,75 @@
+"""A table's comments."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from analysis.qualitative.masking import Masker
+from analysis.qualitative.remarks import Remark, Said
+from analysis.reports.results import Comments
+from analysis.uploaded.prepared import Prepared
+from analysis.uploaded.source import Column
+from core.tables import cells
+from studies.protocol.conditions import Levels
+from studies.protocol.measures import Measure
+
+
+def places(data: Prepared) -> list[tuple[str, Levels]]:
+    """Each row's tester and condition."""
+    return [
+        (str(person), {f.name: str(f.values[row]) for f in data.factors})
+        for row, person in enumerate(data.people)
+    ]
+
+
+def _remarks(data: Prepared, column: Column) -> Iterator[tuple[int, Remark]]:
+    """With each one's line. A long table may repeat a person's one comment on each of their rows."""
+    rows, seen = list(zip(data.source.lines, places(data), column.cells, strict=True)), set()
+    different = {(person, text) for _, (person, _), text in rows}
+    is_about_person = len(different) == len(set(data.people))
+    between = {each.name for each in data.factors if each.role == "between"}
+    for line, (person, levels), text in rows:
+        levels = {key: level for key, level in levels.items() if key in between or not is_about_person}
+        if not cells.is_missing(text) and (own := (person, text, *levels.values())) not in seen:
+            seen.add(own)
+            yield (
+                line,
+                Remark(
+                    f"line {line}" + f", column {column.place + 1}" * (len(data.texts) > 1),
+                    person,
+                    levels,
+                    text,
+                ),
+            )
+
+
+def said(data: Prepared) -> Said:
+    # Short ids are row numbers, which would hide every such number in a comment.
+    mask = Masker(str(person) for person in data.people if data.request.participant and len(str(person)) > 5)
+    remarks = {each.key: each for column in data.texts for _, each in _remarks(data, column)}
+    if not remarks:
+        return Said({}, mask, None)
+    from analysis.qualitative import topics  # scikit-learn takes a second to load
+
+    texts, asked = {key: each.text for key, each in remarks.items()}, data.request
+    return Said(
+        remarks,
+        mask,
+        topics.suggest(texts, mask, "embeddings" if asked.embeddings else "words", asked.themes, asked.seed),
+    )
+
+
+def listed(data: Prepared, mask: Masker) -> list[Comments]:
+    found, everybody = [], places(data)
+    for column in data.texts:
+        measure, remarks = (
+            Measure("", column.name, column.question or column.name, "text", "answers"),
+            list(_remarks(data, column)),
+        )
+        factors = [each for each in data.factors if remarks and each.name in remarks[0][1].levels]
+        for own in product(*(each.levels for each in factors)):
+            levels = dict(zip((each.name for each in factors), own, strict=True))
+            here = [(line, each) for line, each in remarks if each.levels == levels]
+            asked = len({person for person, placed in everybody if levels.items() <= placed.items()})
+            texts = [(f"line {line}", mask(each.text)) for line, each in here]
+            found.append(Comments(measure, levels, asked, texts, [each.key for _, each in here]))
+    return found
