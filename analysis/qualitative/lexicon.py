@@ -17,6 +17,7 @@ FILLERS = {
         achar acho achei acreditar acredito acordo ainda algum alguma apenas assim boa caso coisa considerar
         consideração creio exemplo forma geral indicar indicação levar nenhum pois porém poder recomendar
         recomendação ruim sempre sendo ser sugestão sugestões talvez tanto tão ter vez vezes
+        algoritmo sistema base baseado escolha escolher selecionar seleção mim outro pouco totalmente
     """,
     "spanish": """
         bien buena caso cosa creo decir ejemplo general mal opinión parecer pienso recomendar recomendación
@@ -37,22 +38,36 @@ FILLERS = {
     """,
 }
 
-# English words for one matter, each of which counts as the first of its line.
-ALIKE = """
-    slow fast faster slower quick quicker quickly slowly speed lag laggy wait delay sluggish
-    repeat repetitive repetition repeatedly same again duplicate loop stuck circles identical
-    understand understood misunderstand misunderstood comprehend grasp ignore listen
-    relevant irrelevant unrelated related topic random match fit
-    nonsense nonsensical sense gibberish incoherent coherent meaningless
-    wrong incorrect inaccurate accurate correct mistake fake false
-    broken broke break crash bug buggy glitch froze freeze error
-    explain explanation reason why justify
-    detail information summary description
-    variety varied diverse diversity range narrow
-    familiar unfamiliar knew known unknown heard already novel novelty
-    surprise unexpected predictable obvious serendipity
-    popular mainstream famous obscure niche
-    trust trustworthy reliable unreliable
-    frustrating annoying irritating
-    easy difficult effort simple confusing
-"""
+# Words for one matter, each of which counts as the first of its line.
+ALIKE = {
+    "english": """
+        slow fast faster slower quick quicker quickly slowly speed lag laggy wait delay sluggish
+        repeat repetitive repetition repeatedly same again duplicate loop stuck circles identical
+        understand understood misunderstand misunderstood comprehend grasp ignore listen
+        relevant irrelevant unrelated related topic random match fit
+        nonsense nonsensical sense gibberish incoherent coherent meaningless
+        wrong incorrect inaccurate accurate correct mistake fake false
+        broken broke break crash bug buggy glitch froze freeze error
+        explain explanation reason why justify
+        detail information summary description
+        variety varied diverse diversity range narrow
+        familiar unfamiliar knew known unknown heard already novel novelty
+        surprise unexpected predictable obvious serendipity
+        popular mainstream famous obscure niche
+        trust trustworthy reliable unreliable
+        frustrating annoying irritating
+        easy difficult effort simple confusing
+    """,
+    "portuguese": """
+        lento demora devagar rápido
+        repetido repetitivo repetir
+        assistido assisti vi vistos
+        sequência continuação franquia saga
+        popular popularidade famoso conhecido desconhecido hype orçamento bilheteria
+        variedade variado diversidade diversificar bolha limitar
+        diferente divergente oposto aleatório
+        parecido semelhante similar
+        explicação motivo razão
+        surpresa inesperado previsível óbvio
+    """,
+}

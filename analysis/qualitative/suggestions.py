@@ -16,13 +16,10 @@ class Passage(NamedTuple):
 
 @dataclass(frozen=True)
 class SuggestedTheme:
+    name: str
     words: list[str]
     passages: list[Passage]
     """The most typical first."""
-
-    @property
-    def name(self) -> str:
-        return ", ".join(self.words[:3])
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,8 @@ class Suggestions:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Suggestions":
         themes = [
-            SuggestedTheme(t["words"], [Passage(*each) for each in t["passages"]]) for t in data["themes"]
+            SuggestedTheme(t["name"], t["words"], [Passage(*each) for each in t["passages"]])
+            for t in data["themes"]
         ]
         separation = data["separation"] and Separation(**data["separation"])
         return replace(cls(**data), themes=themes, separation=separation)

@@ -25,7 +25,7 @@ FEWEST_COMMENTS = 10
 
 _USUAL_MOST_THEMES, _FEWEST_IN_THEME = 12, 3
 _SUBJECT_SHARE, _MATTER_WEIGHT = 0.25, 1.6
-_LEAST_LIKENESS = 0.25
+_LEAST_LIKENESS, _LEAST_IN_NAME = 0.25, 0.2
 _MOST_COMPARED, _SIMILAR = 2_000, 8
 
 
@@ -63,9 +63,12 @@ def suggest(
             continue
         # A sentence of one word matches its theme perfectly, and shows the reader nothing.
         typical = likeness[own, label] * [min(len(stems[at]), 4) for at in own]
-        words = [vocabulary.spelling(usable[at]) for at in _telling(weights, own)]
+        leads = {vocabulary.spelling(usable[at]): share for at, share in _telling(weights, own).items()}
+        name = ", ".join([word for word, share in leads.items() if share >= _LEAST_IN_NAME][:3])
         themes.append(
-            SuggestedTheme(words, [passages[at] for at in own[np.argsort(-typical, kind="stable")]])
+            SuggestedTheme(
+                name, list(leads), [passages[at] for at in own[np.argsort(-typical, kind="stable")]]
+            )
         )
     return replace(
         found,
@@ -97,11 +100,11 @@ def _likeness(vectors: Any, method: str, count: int, seed: int) -> Any:
     return vectors @ normalize(centres).T
 
 
-def _telling(weights: Any, rows: Any) -> list[int]:
-    """The stems that weigh more in these rows than in all."""
-    lead = np.asarray(weights[rows].mean(axis=0) - weights.mean(axis=0)).ravel()
-    order = np.argsort(-lead, kind="stable")[:6]
-    return [at for at in order if lead[at] >= min(lead[order[0]] / 12, lead[order[0]])]
+def _telling(weights: Any, rows: Any) -> dict[int, float]:
+    """The stems that weigh more in these rows than in all, and by how much beside the first."""
+    lead = np.asarray(weights[rows].mean(axis=0) - 0.9 * weights.mean(axis=0)).ravel()
+    first, *rest = np.argsort(-lead, kind="stable")[:6]
+    return {first: 1.0} | {at: lead[at] / lead[first] for at in rest if lead[at] > abs(lead[first]) / 12}
 
 
 def _separation(vectors: Any, labels: Any, seed: int) -> Separation | None:

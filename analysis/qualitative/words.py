@@ -82,7 +82,7 @@ class Vocabulary:
         self._stem = cache(snowballstemmer.stemmer(self.language).stemWord if can_stem else str)
         self._spellings = defaultdict[str, Counter[str]](Counter)
         self._fillers = {self._root(word) for word in lexicon.FILLERS.get(self.language, "").split()}
-        lines = lexicon.ALIKE.splitlines() if self.language == "english" else []
+        lines = lexicon.ALIKE.get(self.language, "").splitlines()
         self._alike = {self._root(word): line.split()[0] for line in lines for word in line.split()}
         self.matters = set(self._alike.values())
 

@@ -127,7 +127,13 @@ def _correct(themes: list[ThemeFigures]) -> None:
         effects, holm_of([getattr(e.test, "p", None) for _, e in effects]), strict=True
     ):
         spread.p_holm |= {} if p is None else {effect.factors[0]: p}
-    compared = [versus for each in themes for versus in each.versus]
+    # A test's far tail, which a correction leans on, cannot be trusted with a handful of people.
+    compared = [
+        v
+        for each in themes
+        for v in each.versus
+        if min(c.summary.n for c in v.comparison.cells) >= _FEWEST_TO_LINK
+    ]
     for versus, p in zip(
         compared, holm_of([each.pair.p if each.pair else None for each in compared]), strict=True
     ):
@@ -190,10 +196,10 @@ class _Display:
 
     def _versus(self, remarks: list[Remark], outcome: Outcome, variable: Variable) -> Versus:
         rows = _with_raisers(remarks, variable)
-        kind: stats.Kind = "number" if variable.kind == "ordinal" else variable.kind
         table = rows[["participant", "value"]].assign(theme=np.where(rows["raised"], "raised", "rest"))
         return Versus(
-            outcome.name, stats.compare(table, kind=kind, between={"theme": ["rest", "raised"]}, checks=False)
+            outcome.name,
+            stats.compare(table, kind=variable.kind, between={"theme": ["rest", "raised"]}, checks=False),
         )
 
     def misfits(self, theme: Theme, figures: ThemeFigures) -> Iterator[Quote]:
@@ -203,15 +209,15 @@ class _Display:
             for versus, pair in zip(figures.versus, self._measured, strict=True)
             if pair[0].measure.table != "tasks" and pair[1].kind in ("number", "ordinal") and versus.pair
         ]
-        linked = [
-            each for each in scores if figures.people >= _FEWEST_TO_LINK and (each[0].p_holm or 0) < ALPHA
-        ]
+        linked = [each for each in scores if each[0].p_holm is not None and each[0].p_holm < ALPHA]
         if theme.tone and scores:
             (_, outcome, variable), is_high = scores[0], theme.tone == "praise"
             claim = f"“{theme.name}” is {'praise' if is_high else 'a complaint'}"
         elif linked:
             versus, outcome, variable = min(linked, key=lambda each: each[0].p_holm or 0)
-            is_high = bool(versus.pair and versus.pair.interval.estimate > 0)
+            is_high = bool(
+                versus.pair and versus.pair.interval.estimate > (versus.pair.scale != "difference")
+            )
             claim = (
                 f"“{theme.name}”{' (machine-made)' * theme.is_machine_made} goes with "
                 f"{'high' if is_high else 'low'} {outcome.title}"

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from analysis import stats
 from analysis.design import Layout
@@ -116,12 +116,20 @@ def quotas(counts: Recruitment, mark: str) -> str | None:
     return image.uri
 
 
-def _sizes(design: Layout, outcomes: list[Outcome]) -> Iterator[tuple[str, str, stats.EffectSize, bool]]:
+def _sizes(
+    design: Layout, outcomes: list[Outcome], has_all: bool
+) -> Iterator[tuple[str, str, stats.EffectSize, bool]]:
     for outcome in (each for each in outcomes if each.is_primary):
         for effect in outcome.comparison.effects:
             for pair in effect.contrasts:
                 is_finding = max(outcome.p_holm.get(effect.factors[0], 1), pair.p_holm) < ALPHA
-                if (size := pair.effect_size) and size.low is not None and size.high is not None:
+                is_wanted = has_all or is_finding or pair.earlier == effect.contrasts[0].earlier
+                if (
+                    is_wanted
+                    and (size := pair.effect_size)
+                    and size.low is not None
+                    and size.high is not None
+                ):
                     yield (
                         outcome.title,
                         pair_name(design, effect.factors[0], pair)
@@ -134,10 +142,11 @@ def _sizes(design: Layout, outcomes: list[Outcome]) -> Iterator[tuple[str, str, 
 
 def forests(design: Layout, outcomes: list[Outcome], mark: str) -> list[str]:
     """One plot of standardised differences and one of ratios, as far as there are any."""
-    every, found = list(_sizes(design, outcomes)), []
+    every, found = list(_sizes(design, outcomes, True)), []
+    every = every if len(every) <= _MOST_ROWS else list(_sizes(design, outcomes, False))
     for is_ratio in (False, True):
         rows = [row for row in every if ("ratio" in row[2].name) == is_ratio]
-        # With too many pairs to read, the findings come first.
+        # If there are still too many to read, the findings come first.
         kept = sorted(range(len(rows)), key=lambda at: not rows[at][3])[:_MOST_ROWS]
         if not (rows := [rows[at] for at in sorted(kept)]):
             continue
@@ -168,6 +177,7 @@ def forests(design: Layout, outcomes: list[Outcome], mark: str) -> list[str]:
             )
             axes.axvline(float(is_ratio), color=_FAINT, linewidth=0.8)
             if is_ratio:
+                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
                 axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
                 axes.xaxis.set_minor_formatter(NullFormatter())
             charts.lighten(axes)

@@ -106,6 +106,12 @@ def _links(layout: Layout, theme: ThemeFigures, titles: dict[str, str]) -> Itera
         )
 
 
+def _level(layout: Layout, factor: str, level: str) -> str:
+    """A bare number or letter says nothing without its factor."""
+    label = layout.label({factor: level})
+    return label if len(label) > 2 else f"{layout.factor_title(factor)} {label}"
+
+
 def of_display(
     layout: Layout, display: JointDisplay | None, outcomes: list[Outcome]
 ) -> dict[str, Any] | None:
@@ -114,7 +120,7 @@ def of_display(
     named, titles = {each.name: each for each in outcomes}, {each.name: each.title for each in outcomes}
 
     def shown(quotes: list[Quote]) -> list[tuple[Quote, str]]:
-        return [(each, layout.label(each.levels) if each.levels else "") for each in quotes]
+        return [(each, " / ".join(_level(layout, *pair) for pair in each.levels.items())) for each in quotes]
 
     def group(kind: str) -> dict[str, Any] | None:
         themes = [each for each in display.themes if each.is_machine_made == (kind == "machine-made")]
