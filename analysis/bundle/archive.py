@@ -15,7 +15,7 @@ from django.template.loader import render_to_string
 from analysis import material as materials
 from analysis.bundle import deidentify, r_script
 from analysis.material import Material, Version
-from analysis.reports import sections
+from analysis.reports import lists, sections
 from analysis.reports.compute import Computation
 from core.downloads import write_csv
 from core.errors import InputError
@@ -57,7 +57,9 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
         "plan": shared.plan.model_dump(),
         "quality": shared.quality.model_dump(),
     }
-    script, tables = r_script.make(computed)
+    preferred = lists.preferences(computed.results.tasks, computed.results.preferred)
+    pairs = [pair for *_, own in preferred for pair in own]
+    script, tables = r_script.make(computed.measured, vars(computed.results), pairs)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
             "README.md", render_to_string("analysis/bundle_readme.md", {"results": computed.results})

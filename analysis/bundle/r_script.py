@@ -2,14 +2,13 @@
 
 import json
 import re
+from typing import Any
 
 import pandas as pd
 from django.template.loader import render_to_string
 
 from analysis import stats
-from analysis.reports import lists
-from analysis.reports.compute import Computation
-from analysis.reports.results import Outcome
+from analysis.reports.results import Outcome, Pair
 from analysis.reports.variables import Variable, term_name
 
 _MOST_PERIODS = 12
@@ -116,16 +115,17 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
     return block, rows[["participant", "value", *names, *others]].rename(columns=names | others)
 
 
-def make(computed: Computation) -> tuple[str, dict[str, pd.DataFrame]]:
-    blocks, tables, results = [], {}, computed.results
-    for number, (outcome, variable) in enumerate(computed.measured, start=1):
+def make(
+    measured: list[tuple[Outcome, Variable]], about: dict[str, Any], pairs: list[Pair]
+) -> tuple[str, dict[str, pd.DataFrame]]:
+    """`about` has the study, the mode and the size of Holm's family, which `pairs` of lists belong to."""
+    blocks, tables = [], {}
+    for number, (outcome, variable) in enumerate(measured, start=1):
         if any(isinstance(effect.test, stats.Test) for effect in outcome.comparison.effects):
             file = f"outcomes/{number:02}-{outcome.name}.csv"
             block, tables[file] = _block(outcome, variable, file)
             blocks.append(block)
-    side_by_side = [
-        pair for *_, pairs in lists.preferences(results.tasks, results.preferred) for pair in pairs
-    ]
-    given = [repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in side_by_side]
-    context = {"blocks": blocks, "results": results, "given": ", ".join(given)}
-    return render_to_string("analysis/analysis.R", context), tables
+    given = ", ".join(repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in pairs)
+    return render_to_string(
+        "analysis/analysis.R", {"blocks": blocks, "results": about, "given": given}
+    ), tables

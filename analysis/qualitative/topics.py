@@ -51,7 +51,7 @@ def suggest(
     wanted = count or min(max(round(math.sqrt(len(passages))), 2), _USUAL_MOST_THEMES)
     wanted = min(wanted, len(usable), len(set(said)))
     vectors = embeddings.embed(said) if method == "embeddings" else weights
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), np.errstate(invalid="ignore"):  # a perfect fit's error rounds below 0
         warnings.simplefilter("ignore", ConvergenceWarning)
         likeness = _likeness(vectors, method, wanted, seed)
     labels = np.where(likeness.max(axis=1) >= _LEAST_LIKENESS, likeness.argmax(axis=1), -1)

@@ -87,7 +87,7 @@ def test_a_planted_effect_is_found_and_no_other(report):
     assert "Simulated data" in page.title.text
     assert "Simulated data" in page.select_one(".mark").text
     addresses = [tag.get("src") or tag.get("href") for tag in page.select("[src], [href]")]
-    assert len(page.select("img")) == 2
+    assert len(page.select("img")) == 5
     assert all(address.startswith(("#", "data:")) for address in addresses)
 
 
@@ -130,7 +130,7 @@ def test_comments_stay_text_under_their_condition(report):
         visitor.submit(comment=f"<script>{Participant.objects.latest('pk').levels['group']}</script>")
     page, _ = report(study)
     assert not page.select("script")
-    groups = [(h.text.split(" 1 of 1")[0], h.find_next("q").text) for h in page.select("h4")]
+    groups = [(h.text.split(" 1 written")[0], h.find_next("q").text) for h in page.select("h4")]
     assert groups == [("<i>$x^$ 日本語", "<script>a</script>"), ("b", "<script>b</script>")]
 
 

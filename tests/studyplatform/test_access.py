@@ -1,4 +1,5 @@
 import re
+from dataclasses import asdict
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns
@@ -6,6 +7,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import get_resolver, reverse
 
 from analysis import outputs
+from analysis.coding import comments
+from analysis.qualitative.suggestions import SuggestedTheme, Suggestions
 from catalogues import storage
 from core import jobs
 from core.models import ApiToken, User
@@ -22,6 +25,8 @@ MEMBERS = {
     ),
     **dict.fromkeys(["rearrange", "request-output"], "post"),
     **dict.fromkeys(["view-report", "quota-check", "population", "testers", "tester"], "get"),
+    **dict.fromkeys(["code", "codebook", "one-code", "codings", "agreement", "notes"], "get"),
+    **{"suggested-themes": "get", "accept-theme": "get", "code-comment": "post", "subscribe": "post"},
     **{"library": "get", "change-library": "post", "translate": "get"},
 }
 OWNERS = {
@@ -29,6 +34,7 @@ OWNERS = {
     **dict.fromkeys(["download-invitations", "download-contacts"], "get"),
     **dict.fromkeys(["publish", "set-status", "change-member", "retry-deliveries", "release-places"], "post"),
     "remove-tester": "post",
+    "share-report": "post",
 }
 FORM = {
     "action": "up",
@@ -71,10 +77,15 @@ def study_routes():
 def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     assert set(study_routes()) == {*MEMBERS, *OWNERS}
     Visitor().finish()
+    study, note = report.study, comments.add_note(Participant.objects.get(), None, "A note", people["owner"])
+    found = Suggestions("words", "english", [], [], [SuggestedTheme("slow", ["slow"], [])])
+    search = study.theme_searches.create(mode="live", method="words", result=asdict(found))
+    ids = {"comment_id": note.pk, "code_id": study.codes.create(name="Slow").pk, "search_id": search.pk}
     if role:
         client.force_login(people[role])
     for name, method in {**MEMBERS, **OWNERS}.items():
         values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html", "code": "en"}
+        values |= ids | ({"number": 0} if name == "accept-theme" else {})
         values["path"] = "factors" if name == "add-part" else "steps/3"
         values["public_id"] = Participant.objects.get().public_id
         url = reverse(name, kwargs={key: values[key] for key in re.findall(r":(\w+)>", study_routes()[name])})

@@ -43,6 +43,13 @@ def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(install
     outcomes = json.loads((installation.folder / "out/results.json").read_text())["outcomes"]
     found = {(each["name"], factor) for each in outcomes for factor, p in each["p_holm"].items() if p < 0.05}
     assert found == {("opinion.trust", "explanation"), ("opinion.serendipity", "algorithm")}
+    themes = json.loads((installation.folder / "out/results.json").read_text())["joint_display"]["themes"]
+    [waiting] = [theme["spreads"][0] for theme in themes if "slow" in theme["name"]]
+    assert ([count > 0 for count in waiting["raised"]], waiting["p_holm"]["algorithm"] < 0.05) == (
+        [False, True, False],
+        True,
+    )
+    assert (installation.folder / "out/report.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_bad_input_ends_with_a_message_and_stores_nothing(installation):

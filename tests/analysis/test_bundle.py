@@ -1,0 +1,126 @@
+import json
+import re
+import shutil
+import subprocess
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import CommandError, call_command
+
+from analysis import material
+from analysis.bundle import archive, r_script
+from analysis.reports import variables
+from analysis.reports.variables import Questions, Variable
+from core.jobs import no_progress
+from studies.models import Participant
+from studies.protocol.measures import Measure
+from studyplatform.simulation.run import simulate
+from tests.analysis.stats.test_models import PEOPLE, ROUNDS, THREE, TRIALS, TWO
+from tests.support.commented import commented
+from tests.support.designs import mixed_design, publish
+
+
+def in_r(folder):
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not on the PATH")
+    return subprocess.run(["Rscript", "analysis.R"], cwd=folder, capture_output=True, text=True, check=False)
+
+
+def unpacked(study, mode, folder):
+    with zipfile.ZipFile(
+        archive.write(material.of_study(study, mode), folder / "bundle.zip", no_progress)
+    ) as zipped:
+        zipped.extractall(folder / "bundle")
+    return folder / "bundle"
+
+
+def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
+    films, report, installation, tmp_path
+):
+    mediation = [{"key": "m", "factor": "algorithm", "through": ["pick.seconds"], "outcome": "ease"}]
+    source = {
+        "type": "link",
+        "completion_code": "SECRET1",
+        "completion_url": "https://panel.example.org/?t=SECRET2",
+    }
+    study = publish(
+        mixed_design(analysis={"primary": ["ease"], "mediation": mediation}, recruitment={"source": source})
+    )
+    simulate(study, 14, dropout=0.2)
+    _, reported = report(study, "simulated")
+    folder = unpacked(study, "simulated", tmp_path)
+    everything = "".join(path.read_text() for path in folder.rglob("*.*"))
+    said = [text for group in reported["comments"] for _, text in group["texts"]]
+    private = ["SECRET", *said, *Participant.objects.values_list("public_id", flat=True), "started_at"]
+    assert said
+    assert [each for each in private if each in everything] == []
+
+    installation.run("rebuild", tmp_path / "bundle.zip", "--out", "rebuilt")
+    rebuilt = json.loads((installation.folder / "rebuilt/results.json").read_text())
+    rebuilt["outcomes"] = {each["name"]: each for each in rebuilt["outcomes"]}
+    assert {key for key in reported if reported[key] != rebuilt[key]} - {"made_at"} == {
+        "comments",
+        "joint_display",
+    }
+    assert reported["explanations"][0]["result"][0]["indirect"][0]["effect"]["low"] is not None
+    assert not list(installation.folder.rglob("*.sqlite3"))
+    assert re.search(r"\b([1-9]\d*) of \1 checked tests agree", in_r(folder).stdout)
+
+
+def test_changed_or_missing_data_is_noticed(films, tmp_path):
+    folder = unpacked(commented(*[""] * 4), "live", tmp_path)
+    scores, table = folder / "data/scores.jsonl", next(folder.glob("outcomes/*"))
+    scores.write_text("\n".join(scores.read_text().splitlines()[:-1]))
+    with pytest.raises(CommandError, match="not that of its hash"):
+        call_command("rebuild", folder, "--out", tmp_path / "out")
+    scores.unlink()
+    with pytest.raises(CommandError, match=r"scores\.jsonl"):
+        call_command("rebuild", folder, "--out", tmp_path / "out")
+    pd.read_csv(table).assign(value=[1, 9, 4, 4.5]).to_csv(table, index=False)
+    result = in_r(folder)
+    assert (result.returncode, "DIFFERS" in result.stdout) == (1, True)
+
+
+def test_r_agrees_on_every_method(tmp_path):
+    each = TRIALS.groupby(["participant", "arm", "round"], as_index=False).first()
+    whole = each.groupby("participant").filter(lambda rows: len(rows) == 3)
+    two, site = {"round": ["1", "2"]}, {"site": ["x", "y"]}
+    cases = [
+        (PEOPLE, "score", "number", TWO, {}, {}),
+        (PEOPLE, "time", "time", THREE, {}, {}),
+        (PEOPLE, "score", "number", THREE | site, {}, {"covariates": ["age", "job"]}),
+        (PEOPLE, "yes", "binary", TWO, {}, {}),
+        (PEOPLE, "yes", "binary", THREE, {}, {}),
+        (PEOPLE, "likert", "ordinal", THREE | site, {}, {}),
+        (PEOPLE, "time", "time", THREE, {}, {"event": "done"}),
+        (PEOPLE, "time", "time", THREE, {}, {"event": "done", "covariates": ["age"]}),
+        (whole, "score", "number", {}, two, {}),
+        (whole, "score", "number", {}, ROUNDS, {}),
+        (whole, "yes", "binary", {}, two, {}),
+        (whole, "yes", "binary", {}, ROUNDS, {}),
+        (TRIALS, "yes", "binary", THREE, ROUNDS, {}),
+        (TRIALS, "score", "number", THREE, ROUNDS, {"waves": "round"}),
+        (TRIALS, "score", "number", {}, ROUNDS, {"item": "item", "period": "period"}),
+    ]
+    measured = []
+    for number, (table, column, kind, between, within, roles) in enumerate(cases):
+        rows = table.assign(value=table[column]).astype(dict.fromkeys(within, str))
+        rows = rows.astype(
+            {name: float for name in rows if rows[name].dtype == np.int64 and name != "participant"}
+        )
+        variable = Variable("", Measure("", "", "", "number", "answers"), kind, rows, between, within, roles)
+        measured.append(
+            (variables.analyse(variable, f"case{number}", True, Questions(), Questions()), variable)
+        )
+    size = variables.correct([outcome for outcome, _ in measured], False)
+    script, tables = r_script.make(measured, {"holm_family_size": size}, [])
+    (tmp_path / "outcomes").mkdir()
+    (tmp_path / "analysis.R").write_text(script)
+    for name, table in tables.items():
+        table.to_csv(tmp_path / name, index=False)
+    result = in_r(tmp_path)
+    count = sum(len(outcome.comparison.effects) for outcome, _ in measured)
+    assert f"{count} of {count} checked tests agree" in result.stdout, result.stdout + result.stderr
+    assert len({outcome.comparison.method for outcome, _ in measured}) == len(cases)
