@@ -1,6 +1,6 @@
-"""Time and peak memory of the demo study's report, with 1,000 and with 10,000 participants.
+"""The demo study's report with 1,000 and 10,000 participants, and then its export with few and many events.
 
-    .venv/bin/python benchmarks/report.py
+    .venv/bin/python benchmarks/report.py [EXPORT FORMATS]
 
 It uses a throw-away installation, and exits with 1 if a target is missed. The participants are copies of 125
 simulated ones, with all their rows. Each figure is of the whole command, in a process of its own.
@@ -12,11 +12,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import django
+
 ORIGINALS, SIZES = 125, (1_000, 10_000)
-MOST_GROWTH, MOST_MB = 12, 1_000
+EVENTS = (200_000, 2_000_000)
+MOST_GROWTH, MOST_MB, MOST_EXPORT_GROWTH = 12, 1_000, 1.05
 
 
 def copy_rows(model: Any, rows: Any, copies: range, parents: dict[str, dict[tuple[int, int], int]]) -> None:
@@ -43,10 +49,10 @@ def copy_rows(model: Any, rows: Any, copies: range, parents: dict[str, dict[tupl
             copy_rows(link.related_model, own, copies, {link.field.attname: made})
 
 
-def measure(command: str, folder: str) -> dict[str, float]:
+def measure(folder: str, command: str, *more: str) -> dict[str, float]:
     arguments = [sys.executable, "-m", "studyplatform", command, "demo", "--mode", "simulated"]
     start = time.perf_counter()
-    process = subprocess.Popen([*arguments, "--out", folder], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([*arguments, "--out", folder, *more], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"The {command} failed, so its time means nothing.")
@@ -54,10 +60,6 @@ def measure(command: str, folder: str) -> dict[str, float]:
 
 
 def grow(size: int) -> None:
-    """Runs in a process of its own, since a child's peak memory starts from its parent's."""
-    import django
-
-    django.setup()
     from django.db import transaction
 
     from catalogues import builtin, storage
@@ -80,21 +82,46 @@ def grow(size: int) -> None:
         places.rebuild(done[0].study_id)
 
 
+def add_events(total: int) -> None:
+    """Spread over the tasks, each on an item that no earlier one had, which is the most that counting can
+    hold."""
+    from core import clock
+    from studies.models import Event, Visit
+
+    visits = list(Visit.objects.filter(step__in=["own_choice", "find_thriller"]).values_list("pk", flat=True))
+    about = {"page_load": 1, "kind": "seen", "list_number": 1, "milliseconds": 1, "received_at": clock.now()}
+    for start in range(Event.objects.count(), total, 50_000):
+        places = (divmod(number, len(visits)) for number in range(start, min(start + 50_000, total)))
+        Event.objects.bulk_create(
+            Event(visit_id=visits[at], sequence=n, item=str(n), **about) for n, at in places
+        )
+
+
+def apart(step: Callable[[int], None], size: int) -> None:
+    """In a process of its own, since a child's peak memory starts from its parent's."""
+    with ProcessPoolExecutor(1, get_context("spawn"), django.setup) as pool:
+        pool.submit(step, size).result()
+
+
 def main() -> None:
-    results = {}
+    reports, exports = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(
             STUDYPLATFORM_DATA_DIR=folder, DATABASE_URL="", DJANGO_SETTINGS_MODULE="studyplatform.settings"
         )
         for size in SIZES:
-            subprocess.run([sys.executable, __file__, str(size)], check=True, stdout=sys.stderr)
-            results[size] = measure("report", f"{folder}/out")
-            results[size]["analysed"] = json.loads(Path(folder, "out/results.json").read_text())["analysed"]
-    few, many = (results[size] for size in SIZES)
+            apart(grow, size)
+            reports[size] = measure(f"{folder}/out", "report")
+            reports[size]["analysed"] = json.loads(Path(folder, "out/results.json").read_text())["analysed"]
+        for total in EVENTS:
+            apart(add_events, total)
+            exports[total] = measure(f"{folder}/out", "export", "--format", (sys.argv[1:] or ["csv"])[0])
+    (few, many), (light, heavy) = reports.values(), exports.values()
     is_met = many["seconds"] <= MOST_GROWTH * few["seconds"] and many["mb"] <= MOST_MB
-    print(json.dumps({**results, "met": is_met}))
+    is_met &= heavy["mb"] <= MOST_EXPORT_GROWTH * light["mb"]
+    print(json.dumps({"report by participants": reports, "export by events": exports, "met": is_met}))
     sys.exit(not is_met)
 
 
 if __name__ == "__main__":
-    grow(int(sys.argv[1])) if sys.argv[1:] else main()
+    main()

@@ -10,6 +10,8 @@ _MATH = {
     "×": r"\times",
     "÷": r"\div",
     "±": r"\pm",
+    "≤": r"\le",
+    "≥": r"\ge",
     "α": r"\alpha",
     "κ": r"\kappa",
     "χ": r"\chi",

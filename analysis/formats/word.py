@@ -24,12 +24,21 @@ _COLOURS = {"quiet": RGBColor(0x54, 0x5E, 0x6E), "caution": RGBColor(0x8A, 0x4B,
 
 
 def _table(file: Any, block: Block) -> None:
-    table = file.add_table(0, len(block.rows[0]), "Light List")
+    table = file.add_table(0, len(block.rows[0]), "Light Shading")
+    # A column's share of the width follows its longest text, within limits.
+    sizes = [
+        min(max([8, *(len(row[at].text) for row in block.rows[1:] if len(row) == len(block.rows[0]))]), 40)
+        + 2
+        for at in range(len(block.rows[0]))
+    ]
+    for column, size in zip(table.columns, sizes, strict=True):
+        column.width = Cm(17.5 * size / sum(sizes))
     for cells in block.rows:
         for place, cell in zip(made := table.add_row().cells, cells, strict=False):
             paragraph = (place.merge(made[-1]) if cell.span > 1 else place).paragraphs[0]
             paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if cell.is_left else WD_ALIGN_PARAGRAPH.RIGHT
-            paragraph.add_run(cell.text).font.size = Pt(8)
+            run = paragraph.add_run(cell.text)
+            run.font.size, run.bold = Pt(8), cells is block.rows[0]
     file.add_paragraph()
 
 
@@ -40,7 +49,8 @@ def write(document: Document, pngs: list[bytes], path: Path) -> None:
         "",
         "",
     )
-    [section] = file.sections
+    normal, [section] = file.styles["Normal"], file.sections
+    normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Calibri", Pt(10), Pt(4)
     section.left_margin = section.right_margin = Cm(2)
     section.header.paragraphs[0].add_run(document.mark).bold = True
     styles = {kind: file.styles[name].style_id for kind, name in _STYLES.items()}

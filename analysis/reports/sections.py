@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict
+from dataclasses import fields
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -19,15 +19,14 @@ from studies.protocol.measures import Measure
 _WEAK_ALPHA = 0.7
 
 
-def as_json(results: Any, display: JointDisplay | None = None) -> str:
-    def plain(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-        # Each person's values are for the charts; the export is the place for them.
-        return {name: value for name, value in fields if name != "values"}
+def _fields(value: Any) -> dict[str, Any]:
+    # Each person's values are for the charts; the export is the place for them.
+    return {each.name: getattr(value, each.name) for each in fields(value) if each.name != "values"}
 
-    data = asdict(results, dict_factory=plain) | {
-        "joint_display": display and asdict(display, dict_factory=plain)
-    }
-    return json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False)
+
+def as_json(results: Any, display: JointDisplay | None = None) -> str:
+    data = _fields(results) | {"joint_display": display}
+    return json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False, default=_fields)
 
 
 def write(folder: Path, template: str, context: dict[str, Any], formats: Collection[str]) -> list[Path]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ._intervals import t_interval
 from ._results import Interval, NotEstimable
+from ._scales import clipped
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -47,7 +48,8 @@ def cohen_kappa(ratings: pd.DataFrame) -> Kappa | NotEstimable:
     se = math.sqrt(max((shares * terms**2).sum() - (kappa - chance * (1 - kappa)) ** 2, 0) / n) / float(
         1 - chance
     )
-    return Kappa(n, float(np.trace(shares)), t_interval(kappa, se, math.inf), se, linear, quadratic)
+    limits = clipped(t_interval(kappa, se, math.inf), -1, 1) if se > 1e-7 else Interval(kappa, None, None)
+    return Kappa(n, float(np.trace(shares)), limits, se, linear, quadratic)
 
 
 def krippendorff_alpha(ratings: pd.DataFrame, level: Level = "nominal") -> float | NotEstimable:
