@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import pandas as pd
 
+from analysis.coding import comments
 from analysis.design import Design
 from analysis.exports import columns
 from analysis.exports.dataset import Dataset
@@ -75,6 +76,10 @@ def of_study(study: Study, mode: str) -> Material:
             sorted(rows, key=itemgetter(names.index("participant"))), columns=names, dtype=object
         )
 
+    tables = {table: frame(table, names) for table, names in column_names(dataset.design).items()}
+    people, mask = tables["participants"], comments.masker_of(study)
+    reasons = [reason and mask(reason) for reason in people["exclusion_reason"]]
+    people["exclusion_reason"] = pd.Series(reasons, people.index, object)
     return Material(
         study.slug,
         mode,
@@ -95,5 +100,5 @@ def of_study(study: Study, mode: str) -> Material:
         dataset.quality,
         pool.left_out,
         sorted(dataset.planted_effects()),
-        {table: frame(table, names) for table, names in column_names(dataset.design).items()},
+        tables,
     )

@@ -62,6 +62,7 @@ def measure(folder: str, command: str, *more: str) -> dict[str, float]:
 def grow(size: int) -> None:
     from django.db import transaction
 
+    from analysis.coding.models import Comment
     from catalogues import builtin, storage
     from core import commands
     from studies import places
@@ -70,6 +71,7 @@ def grow(size: int) -> None:
     from studyplatform.simulation.run import simulate
 
     commands.migrate()
+    Comment.objects.all().delete()  # the next report copies them from the answers again
     if not Participant.objects.exists():
         simulate(demo.published_study(storage.save("films", builtin.read())), ORIGINALS)
     done = Participant.objects.filter(state="completed")

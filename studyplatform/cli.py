@@ -20,7 +20,8 @@ usage: studyplatform COMMAND [--help]
   report          write a study's report
   plan            work out how many testers a study needs, and their cost
   analyse         write the same report for a table collected elsewhere
-  export          write a study's data as CSV
+  export          write a study's data as tables, or as a replication bundle
+  rebuild         make the report again from a bundle
   token           make a token for the REST API
   changepassword  set an account's password
   test, lint      check a checkout

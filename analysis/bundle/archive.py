@@ -13,7 +13,7 @@ import pandas as pd
 from django.template.loader import render_to_string
 
 from analysis import material as materials
-from analysis.bundle import deidentify, r_script
+from analysis.bundle import deidentify, r_script, secrets
 from analysis.material import Material, Version
 from analysis.reports import lists, sections
 from analysis.reports.compute import Computation
@@ -32,8 +32,8 @@ def _shareable(material: Material) -> Material:
     names = materials.column_names(material.design)
     return replace(
         material,
-        versions=[replace(each, protocol=deidentify.protocol(each.protocol)) for each in material.versions],
-        plan=deidentify.protocol(material.plan),
+        versions=[replace(each, protocol=secrets.withheld(each.protocol)) for each in material.versions],
+        plan=secrets.withheld(material.plan),
         tables={name: _filled(table, names[name]) for name, table in deidentify.tables(material)},
     )
 

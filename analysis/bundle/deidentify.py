@@ -1,23 +1,19 @@
-"""Taking out what could name a tester or unlock a reward. No figure of a report depends on any of it."""
+"""Taking out what could name a tester. No figure of a report depends on any of it."""
 
 import hashlib
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
-from urllib.parse import urlsplit
 
 import pandas as pd
 
 from analysis.material import Material
-from studies.protocol import parsing
-from studies.protocol.document import Protocol
 
 _DROPPED = re.compile(
-    r".*_at|([abc]_)?(profile|weights|search)|result|wording|other_text|viewport_height|study|mode"
+    r"(started|finished|opens|closes|answered|shown|submitted)_at|([abc]_)?(profile|weights|search)|"
+    r"result|wording|other_text|viewport_height|study|mode"
 )
 _ONLY_WHETHER = ("admitted_at", "viewport_width")
-_ADDRESS = re.compile(r"https?://[^\s)>\]\"']+")
 
 
 def tables(material: Material) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -42,11 +38,10 @@ def tables(material: Material) -> Iterator[tuple[str, pd.DataFrame]]:
             if name == "answers":
                 column, is_own = "value", is_own & table["question"].eq(measure.name)
             changed[column] = changed.get(column, table[column]).where(~is_own, None)
-        kept = [
-            each
-            for each in table
-            if each in _ONLY_WHETHER or each.startswith("factor:") or not _DROPPED.fullmatch(each)
-        ]
+        if "result" in table:  # a prototype may report anything as the item
+            changed["chosen_item"] = table["chosen_item"].where(table["result"].isna(), None)
+        factors = {each.key for each in material.design.factors if f"factor:{each.key}" not in table}
+        kept = [each for each in table if each in factors or not _DROPPED.fullmatch(each)]
         yield name, table[kept].assign(**changed)
 
 
@@ -64,21 +59,3 @@ def data_hash(material: Material) -> str:
         for line in lines(table):
             digest.update(line.encode())
     return digest.hexdigest()
-
-
-def _without_secrets(value: Any, name: str = "") -> Any:
-    if isinstance(value, dict):
-        return {key: _without_secrets(each, key) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_without_secrets(each) for each in value]
-    if value and name in ("completion_code", "code"):
-        return "withheld"
-    if isinstance(value, str) and _ADDRESS.fullmatch(value):
-        parts = urlsplit(value)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/withheld" + "?id={id}" * ("{id}" in value)
-    return value
-
-
-def protocol(original: Protocol) -> Protocol:
-    """Without completion codes, and with only the host of each address, which may hold a token."""
-    return parsing.parse(_without_secrets(original.model_dump()))

@@ -37,13 +37,16 @@ def move(source: Code, target: Code, comments: Collection[int]) -> None:
     """Give these comments the target in place of the source, for every coder."""
     moved = list(source.codings.filter(comment__in=comments))
     has_target = set(target.codings.values_list("comment", flat=True))
-    # What was settled against one code says nothing about the other's codings.
-    target.settlements.filter(comment__in=[each.comment_id for each in moved], applies=False).delete()
-    for settled in source.settlements.filter(comment__in=comments):
-        if settled.applies or settled.comment_id not in has_target:
-            decision = {"applies": settled.applies, "by": settled.by}
-            target.settlements.update_or_create(comment_id=settled.comment_id, defaults=decision)
-        settled.delete()
+    sources, targets = ({s.comment_id: s for s in code.settlements.all()} for code in (source, target))
+    for comment in {each.comment_id for each in moved}:
+        # A settlement without a coding is void, and a no to one code says nothing about the other's codings.
+        verdicts = [sources.get(comment), *[targets.get(comment)] * (comment in has_target)]
+        settled = [each for each in verdicts if each]
+        kept = max(settled, key=lambda each: each.applies, default=None)
+        target.settlements.filter(comment=comment).delete()
+        if kept and (kept.applies or len(settled) == len(verdicts)):
+            target.settlements.create(comment_id=comment, applies=kept.applies, by=kept.by)
+    source.settlements.filter(comment__in=comments).delete()
     source.codings.filter(comment__in=comments).delete()
     for each in moved:
         each.pk, each.code = None, target
@@ -52,14 +55,8 @@ def move(source: Code, target: Code, comments: Collection[int]) -> None:
 
 @transaction.atomic
 def merge(source: Code, target: Code) -> None:
-    move(
-        source,
-        target,
-        {
-            *source.codings.values_list("comment", flat=True),
-            *source.settlements.values_list("comment", flat=True),
-        },
-    )
+    move(source, target, set(source.codings.values_list("comment", flat=True)))
+    target.theme, target.tone = target.theme or source.theme, target.tone or source.tone
     target.definition = "\n".join(dict.fromkeys(filter(None, (target.definition, source.definition))))
-    target.save(update_fields=["definition"])
+    target.save(update_fields=["definition", "theme", "tone"])
     source.delete()

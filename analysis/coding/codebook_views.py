@@ -80,7 +80,7 @@ def _rework(sent: Any, study: Study, code: Code, user: User) -> str:
         ):
             raise InputError("Choose the code to merge it into.")
         codebook.merge(code, target)
-        return f"“{code.name}” is merged into “{target.name}”."
+        return f"“{code.name}” is merged into “{target.name}”. Later codes now have other number keys."
     if sent["action"] == "split":
         chosen = [pages.number(each) for each in sent.getlist("comment")]
         target = codebook.named(study, sent.get("target", ""), theme=code.theme, tone=code.tone)

@@ -41,7 +41,11 @@ def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
         for coder in own
     }
     effort = CodingEffort(
-        len(coders),
+        len(
+            {coder for comment in remarks for coder in consensus.readers.get(comment, ())}.union(
+                *(vote.yes for (comment, _), vote in consensus.votes.items() if comment in remarks)
+            )
+        ),
         len(remarks),
         len(remarks.keys() & consensus.readers.keys()),
         len(remarks.keys() & consensus.accepted),

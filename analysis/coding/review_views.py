@@ -123,7 +123,7 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
                 (
                     theme,
                     len({each.comment for each in passages}),
-                    [(key, texts[key][a:b]) for key, a, b in passages[:3]],
+                    [(k, text) for text, k in {texts[k][a:b]: k for k, a, b in passages}.items()][:3],
                 )
                 for theme, passages in zip(found.themes, own, strict=True)
             ],

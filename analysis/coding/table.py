@@ -90,6 +90,8 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
     known, own = {each.key: each for each in comments.of_study(study)}, comments.coder_of(study, user)
     members = {each.user.username.casefold(): each.user for each in study.memberships.select_related("user")}
 
+    old_codes, unchanged = list(study.codes.values_list("pk", flat=True)), set[str]()
+
     @cache
     def coder_named(name: str) -> Coder:
         coder = next((each for each in study.coders.all() if each.name.casefold() == name.casefold()), None)
@@ -101,7 +103,11 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
 
     @cache
     def code_named(name: str, theme: str, definition: str) -> Code:
-        return codebook.named(study, name, theme=" ".join(theme.split())[:100], definition=definition)
+        theme = " ".join(theme.split())[:100]
+        code = codebook.named(study, name, theme=theme, definition=definition)
+        if theme not in ("", code.theme) or definition.split() not in ([], code.definition.split()):
+            unchanged.add(code.name)
+        return code
 
     codings, readings = list[Coding](), list[Reading]()
     for line, row in table:
@@ -137,4 +143,15 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
     before = stored.count()
     Coding.objects.bulk_create(codings, batch_size=500, ignore_conflicts=True)
     Reading.objects.bulk_create(readings, batch_size=500, ignore_conflicts=True)
-    return stored.count() - before, table.warnings
+    read_columns = {name.casefold() for names in (COLUMNS, *_ALSO.values()) for name in names}
+    remarks: dict[str, list[str]] = {
+        "New in the codebook": [code.name for code in study.codes.exclude(pk__in=old_codes)],
+        "These keep their theme and definition, which you can change in the codebook": sorted(unchanged),
+        "Columns that were not read (put several codes in one cell, with ; between them)": [
+            each for each in table.headings if each.strip() and each.strip().casefold() not in read_columns
+        ],
+    }
+    listed = [
+        f"{lead}: {', '.join(f'“{n}”' for n in names[:20])}." for lead, names in remarks.items() if names
+    ]
+    return stored.count() - before, [*listed, *table.warnings]

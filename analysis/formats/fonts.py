@@ -1,7 +1,6 @@
 """Which characters the fonts of this machine can draw. Typst would draw the others as empty boxes."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -46,10 +45,8 @@ class Fonts:
         return text.translate(self._codes)
 
     def notice(self) -> str:
-        scripts = sorted({unicodedata.name(chr(code), "unnamed").split()[0] for code in self.missing})
         return (
-            f"No font on the server has {len(self.missing)} of this report’s characters "
-            f"({', '.join(scripts[:5])}). "
+            f"No font on the server has {len(self.missing)} of this report’s characters. "
             "Each is written as its code point, such as "
             f"{self._codes[min(self.missing)]}. The HTML and DOCX reports have the text itself; "
             f"installing the Noto fonts mends the PDF."

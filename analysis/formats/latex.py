@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from analysis.formats.blocks import Cell, Document
 
+_MOST_FLOATS = 12  # LaTeX stops when too many wait for a place
 _WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater", "|": "bar"}
 _MATH = {
     "−": "-",
@@ -36,7 +37,10 @@ def _cell(cell: Cell, is_first: bool) -> str:
 
 
 def _lines(document: Document) -> Iterator[str]:
-    yield r"% Needs \usepackage{booktabs}. For text in other scripts than Latin, use LuaLaTeX or XeLaTeX."
+    yield (
+        r"% Needs \usepackage{booktabs,graphicx}. For text in other scripts than Latin, use "
+        r"LuaLaTeX or XeLaTeX."
+    )
     heading, number, mark = "", 0, document.mark.partition(".")[0]
     for block in document.blocks:
         if block.kind in ("h2", "h3"):
@@ -51,10 +55,11 @@ def _lines(document: Document) -> Iterator[str]:
             )
             yield from (
                 "",
-                r"\begin{table}",
+                r"\clearpage" * (number % _MOST_FLOATS == 0) + r"\begin{table}[htbp]",
                 r"\centering\small",
                 rf"\caption{{{caption}}}\label{{tab:report-{number}}}",
             )
+            yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
             yield rf"\begin{{tabular}}{{p{{0.25\linewidth}}{'r' * (len(block.rows[0]) - 1)}}}"
             yield from (
                 r"\toprule",
@@ -62,7 +67,7 @@ def _lines(document: Document) -> Iterator[str]:
                 r"\midrule",
                 *rows,
                 r"\bottomrule",
-                r"\end{tabular}",
+                r"\end{tabular}}",
                 r"\end{table}",
             )
 

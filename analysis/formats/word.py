@@ -6,6 +6,7 @@ from typing import Any
 
 import docx
 from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
 from docx.shared import Cm, Pt, RGBColor
 
 from analysis.formats.blocks import Block, Document
@@ -37,8 +38,11 @@ def _table(file: Any, block: Block) -> None:
         for place, cell in zip(made := table.add_row().cells, cells, strict=False):
             paragraph = (place.merge(made[-1]) if cell.span > 1 else place).paragraphs[0]
             paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if cell.is_left else WD_ALIGN_PARAGRAPH.RIGHT
+            if cells is block.rows[0]:
+                paragraph.paragraph_format.keep_with_next = True
             run = paragraph.add_run(cell.text)
             run.font.size, run.bold = Pt(8), cells is block.rows[0]
+    table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeated on each page
     file.add_paragraph()
 
 

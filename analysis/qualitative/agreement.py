@@ -24,8 +24,9 @@ class Agreement:
 def of_codes(codes: Mapping[str, Decisions], coders: Mapping[int, str]) -> list[Agreement]:
     """Each code's, and then that of all decisions together."""
     tables = [(name, pd.DataFrame(list(own), dtype=float)) for name, own in codes.items() if own]
-    if len(tables) > 1:
-        tables.append(("All codes together", pd.concat([table for _, table in tables], ignore_index=True)))
+    # A code that nobody gave would add agreement that took no judgement.
+    if len(used := [table for _, table in tables if table.eq(1).any(axis=None)]) > 1:
+        tables.append(("All used codes together", pd.concat(used, ignore_index=True)))
     return [
         Agreement(
             name,

@@ -8,6 +8,7 @@ from analysis.qualitative.suggestions import Passage, Suggestions
 from studies.protocol.conditions import Levels
 
 _LONGEST_QUOTE = 320
+_SAME_THEME = 0.8
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,13 @@ class Said:
             )
             for each in (self.suggestions.themes if self.suggestions else ())
         ]
-        return [each for each in (*self.coded, *suggested) if each.passages]
+        return [each for each in (*self.coded, *filter(self._is_new, suggested)) if each.passages]
+
+    def _is_new(self, suggested: Theme) -> bool:
+        """A suggestion that became a code would be reported twice."""
+        own = {each.comment for each in suggested.passages}
+        coded = ({each.comment for each in theme.passages} for theme in self.coded)
+        return all(len(own & each) < _SAME_THEME * len(own) for each in coded)
 
     def quote(self, key: str, start: int = 0, end: int | None = None, why: str = "") -> Quote:
         """An ellipsis shows where the comment goes on."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,8 @@ class ThemeFigures:
     is_machine_made: bool
     about: str
     people: int
+    only_in_notes: int
+    """How many of these people did not write it themselves."""
     quotes: list[Quote]
     spreads: list[Spread]
     versus: list[Versus]
@@ -87,7 +89,8 @@ def make(
     if not said.remarks:
         return None
     usable = [(o, v) for o, v in measured if v.rows["value"].notna().any()]
-    main = [pair for pair in usable if _is_main(pair[0])][:_MOST_OUTCOMES]
+    main = sorted((pair for pair in usable if _is_main(pair[0])), key=lambda pair: _priority(pair[0]))
+    del main[_MOST_OUTCOMES:]
     display, themes = _Display(layout, said, places, main), said.themes()
     figures = [display.figures(theme) for theme in themes]
     for is_machine_made in (False, True):
@@ -118,6 +121,11 @@ def make(
 def _is_main(outcome: Outcome) -> bool:
     measure = outcome.measure
     return outcome.is_primary or measure.table != "tasks" or measure.name in ("seconds", "correct")
+
+
+def _priority(outcome: Outcome) -> tuple[bool, bool]:
+    """The primary outcomes, then time and accuracy."""
+    return not outcome.is_primary, outcome.measure.table != "tasks"
 
 
 def _correct(themes: list[ThemeFigures]) -> None:
@@ -161,11 +169,13 @@ class _Display:
 
     def figures(self, theme: Theme, is_code: bool = False) -> ThemeFigures:
         remarks = self._remarks(theme)
+        people = {each.participant for each in remarks}
         return ThemeFigures(
             theme.name,
             theme.is_machine_made,
             theme.about,
-            len({each.participant for each in remarks}),
+            len(people),
+            len(people - {each.participant for each in remarks if not each.is_note}),
             quotes.of_theme(self._said, theme),
             [spread for scope in self._scopes for spread in self._spreads(remarks, scope, not is_code)],
             [] if is_code else [self._versus(remarks, *pair) for pair in self._measured],
@@ -196,19 +206,22 @@ class _Display:
 
     def _versus(self, remarks: list[Remark], outcome: Outcome, variable: Variable) -> Versus:
         rows = _with_raisers(remarks, variable)
-        table = rows[["participant", "value"]].assign(theme=np.where(rows["raised"], "raised", "rest"))
-        return Versus(
-            outcome.name,
-            stats.compare(table, kind=variable.kind, between={"theme": ["rest", "raised"]}, checks=False),
+        table, event = (
+            rows.assign(theme=np.where(rows["raised"], "raised", "rest")),
+            variable.roles.get("event"),
         )
+        sides = {"theme": ["rest", "raised"]}
+        found = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
+        return Versus(outcome.name, replace(found, survival=[]))
 
     def misfits(self, theme: Theme, figures: ThemeFigures) -> Iterator[Quote]:
         """Those who raised it, yet scored in the quarter opposite to the one that it goes with."""
         scores = [
             (versus, *pair)
             for versus, pair in zip(figures.versus, self._measured, strict=True)
-            if pair[0].measure.table != "tasks" and pair[1].kind in ("number", "ordinal") and versus.pair
+            if pair[0].measure.table != "tasks" and pair[1].kind in ("number", "ordinal")
         ]
+        scores.sort(key=lambda each: each[1].measure.table != "scores")  # a single question may be reversed
         linked = [each for each in scores if each[0].p_holm is not None and each[0].p_holm < ALPHA]
         if theme.tone and scores:
             (_, outcome, variable), is_high = scores[0], theme.tone == "praise"

@@ -109,7 +109,10 @@ class _Chooser:
         return float(means.mean() if self._variable.kind in ("binary", "ordinal") else means.median())
 
     def _written(self, value: float) -> str:
-        return f"{value:.0%}" if self._variable.kind == "binary" else numbers.number(value, 1)
+        kind, is_study = self._variable.kind, bool(self._variable.measure.step)  # a table's unit is not known
+        if kind == "binary":
+            return f"{value:.0%}"
+        return numbers.number(value, 1 + (abs(value) < 1)) + " s" * (kind == "time" and is_study)
 
     def _against_all(self, means: pd.Series) -> pd.Series:
         return means.map(self._written) + f", against {self._written(self._middle(means))} for all testers"
@@ -118,8 +121,13 @@ class _Chooser:
         self, rows: pd.DataFrame, factor: str, low: str, high: str
     ) -> tuple[list[Quote], list[Quote]]:
         people = rows.groupby("participant").agg(value=("value", "mean"), level=(factor, "first"))
-        lean = (people["value"] - self._middle(people["value"])) * people["level"].map({low: -1, high: 1})
-        why = self._against_all(people["value"])
+        # Not the middle of all, which lies inside the larger group.
+        between = np.mean([self._middle(people["value"][people["level"] == level]) for level in (low, high)])
+        lean = (people["value"] - between) * people["level"].map({low: -1, high: 1})
+        why = (
+            people["value"].map(self._written)
+            + f", where {self._written(float(between))} is midway between the two conditions"
+        )
         agreeing = [
             quote for level in (high, low) for quote in self._best(lean[people["level"] == level], why)
         ]

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 
 from analysis import stats
 from analysis.design import Layout
+from analysis.qualitative.remarks import Quote
 from analysis.reports import charts, findings, likert, model_tables, outcome_tables, path_diagram
 from analysis.reports.joint import JointDisplay
 from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
@@ -20,8 +21,10 @@ _WEAK_ALPHA = 0.7
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    # Each person's values are for the charts; the export is the place for them.
-    return {each.name: getattr(value, each.name) for each in fields(value) if each.name != "values"}
+    # Each person's values are for the charts; the export is the place for them. A table's ids may be a
+    # panel's.
+    private = "participant" if isinstance(value, Quote) else "values"
+    return {each.name: getattr(value, each.name) for each in fields(value) if each.name != private}
 
 
 def as_json(results: Any, display: JointDisplay | None = None) -> str:

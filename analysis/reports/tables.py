@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from django.utils.text import Truncator
 
 from analysis import stats
+from analysis.bundle.secrets import Secrets
 from analysis.design import Design, Layout
 from analysis.material import Version
 from analysis.reports import charts, numbers
@@ -132,6 +133,8 @@ def design_of(version: Version, quality: Quality) -> Table:
         rows.append(Row(f"Step {placed.step.key}", [], note=f"{placed.step.label}{repeats}. {settings}"))
     rows.append(Row("Source of testers", [], note=protocol.recruitment.source.label))
     rows.append(Row("Data quality", [], note=_settings(quality)))
+    hide = Secrets(protocol).in_text
+    rows = [Row(row.name, [], note=hide(row.note)) for row in rows]
     return Table(f"The design (version {version.number})", ["Part", "Settings"], rows)
 
 
@@ -188,6 +191,8 @@ def task(design: Design, described: Task) -> Table:
         columns["Solvable"] = [numbers.share(c.solvable, c.marked) for c in cells]
     if any(c.fallback_lists for c in cells):
         columns["Padded lists"] = [c.fallback_lists for c in cells]
-    columns["Median time"] = [f"{numbers.number(c.median_seconds, 1)} s" for c in cells]
+    columns["Median time"] = [
+        numbers.number(c.median_seconds, 1) + " s" * (c.median_seconds is not None) for c in cells
+    ]
     rows = [condition_row(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
     return Table("What happened in each condition", ["Condition", *columns], rows)

@@ -47,7 +47,15 @@ def _by_condition(layout: Layout, themes: list[ThemeFigures], kind: str) -> Iter
             for levels, n in zip(first.conditions, first.people, strict=True)
         ]
         tested = ["Corrected p" + f", {layout.factor_title(key)}" * (len(factors) > 1) for key in factors]
-        yield Table(f"Testers who raised each {kind} theme, by condition", ["Theme", *header, *tested], rows)
+        own = [factor for factor in layout.factors if factor.key in first.conditions[0]]
+        where = "under one" if any(factor.design == "within" for factor in own) else "outside any"
+        by = " and ".join(layout.factor_title(factor.key) for factor in own)
+        by = (
+            f"{by}, in what was written {where} within condition"
+            if len(themes[0].spreads) > 1
+            else "condition"
+        )
+        yield Table(f"Testers who raised each {kind} theme, by {by}", ["Theme", *header, *tested], rows)
 
 
 def _centres(versus: Versus) -> list[str]:

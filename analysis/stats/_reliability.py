@@ -13,6 +13,7 @@ from ._reading import complete_rows
 from ._results import Interval, NotEstimable, Reliability
 from ._scales import Floats, is_constant, is_negligible, is_valid
 
+_FEWEST_TO_KEY = 10
 _WRONG_WAY = -0.1
 
 
@@ -51,7 +52,7 @@ def reliability(answers: pd.DataFrame) -> Reliability | NotEstimable:
         alpha_if_dropped={name: _alpha(_without(covariance, at)) for at, name in enumerate(names)},
         pairwise_alpha=_alpha(pairwise),
         pairwise_item_rest=_item_rest(names, pairwise),
-        warnings=_keying(names, covariance),
+        warnings=_keying(names, covariance) if n >= _FEWEST_TO_KEY else [],
     )
 
 

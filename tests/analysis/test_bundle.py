@@ -19,7 +19,8 @@ from studies.protocol.measures import Measure
 from studyplatform.simulation.run import simulate
 from tests.analysis.stats.test_models import PEOPLE, ROUNDS, THREE, TRIALS, TWO
 from tests.support.commented import commented
-from tests.support.designs import mixed_design, publish
+from tests.support.designs import CONSENT, OPINION, factor, mixed_design, publish
+from tests.support.visitor import Visitor
 
 
 def in_r(folder):
@@ -43,7 +44,7 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     source = {
         "type": "link",
         "completion_code": "SECRET1",
-        "completion_url": "https://panel.example.org/?t=SECRET2",
+        "completion_url": "Https://panel.example.org/?p[0]=1&t=SECRET2",
     }
     study = publish(
         mixed_design(analysis={"primary": ["ease"], "mediation": mediation}, recruitment={"source": source})
@@ -124,3 +125,21 @@ def test_r_agrees_on_every_method(tmp_path):
     count = sum(len(outcome.comparison.effects) for outcome, _ in measured)
     assert f"{count} of {count} checked tests agree" in result.stdout, result.stdout + result.stderr
     assert len({outcome.comparison.method for outcome, _ in measured}) == len(cases)
+
+
+def test_codes_in_prose_are_withheld_and_no_column_is_lost_to_its_name(films, report, tmp_path):
+    thanks = {"type": "text", "key": "thanks", "text": "Use SECRET1. [Claim](https://example.org/?t=SECRET2)"}
+    study = commented(
+        steps=[CONSENT, thanks, OPINION],
+        factors=[factor("search", "between", "on", "off")],
+        recruitment={"source": {"type": "link", "completion_code": "SECRET1"}},
+    )
+    for easy in range(1, 5):
+        Visitor().submit().submit().submit(easy=easy)
+    page, reported = report(study)
+    folder = unpacked(study, "live", tmp_path)
+    everything = "".join(path.read_text() for path in folder.rglob("*.*"))
+    assert "SECRET" not in everything + str(page)
+    assert "[Claim](https://example.org/withheld)" in everything
+    bundled = {each["name"]: each for each in json.loads((folder / "results.json").read_text())["outcomes"]}
+    assert bundled == reported["outcomes"]

@@ -199,3 +199,38 @@ def test_notes_are_coded_and_go_with_the_tester_s_erasure(report):
     ThemeSearch.objects.create(study=study, mode="live", result={"comments": [person.public_id]})
     erasure.erase(person)
     assert (Comment.objects.count(), Coding.objects.count(), ThemeSearch.objects.get().result) == (0, 0, None)
+
+
+@pytest.mark.parametrize(
+    ("of_slow", "of_lag", "expected"),
+    [
+        (False, False, False),
+        (False, None, None),
+        (None, False, None),
+        (False, True, True),
+        (True, None, True),
+    ],
+)
+def test_a_merge_keeps_what_was_settled(of_slow, of_lag, expected):
+    study = commented("alpha")
+    one, two = Member(study, "one"), Member(study, "two")
+    one.code("alpha", "Slow")
+    two.code("alpha", "Lag")
+    slow, lag = Code.objects.all()
+    Code.objects.filter(pk=lag.pk).update(theme="Speed", tone="complaint")
+    for code, applies in ((slow, of_slow), (lag, of_lag)):
+        if applies is not None:
+            code.settlements.create(comment=one.comment("alpha"), applies=applies)
+    one.post(f"codebook/{lag.pk}/", action="merge", target=slow.pk)
+    assert [vote.settled for vote in Consensus(Comment.objects.all()).votes.values()] == [expected]
+    assert list(Code.objects.values_list("theme", "tone")) == [("Speed", "complaint")]
+
+
+def test_an_upload_says_what_it_made_and_what_it_passed_over():
+    one = Member(commented("alpha"), "one")
+    one.code("alpha", "Slow")
+    upload(one, f"comment,code,theme,code2\n{one.comment('alpha').key},Slow; Dull,Use,Lost\n")
+    said = one.get("table/").text
+    assert "New in the codebook: “Dull”." in said
+    assert "in the codebook: “Slow”." in said
+    assert "between them): “code2”." in said

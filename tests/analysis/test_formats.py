@@ -81,7 +81,7 @@ def pdf_of(text):
 def test_a_character_without_a_font_is_never_silently_lost(monkeypatch):
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
     pdf = pdf_of("日本 שלום")
-    assert "Nofontontheserverhas2ofthisreport’scharacters(CJK)" in text_of(pdf)
+    assert "Nofontontheserverhas2ofthisreport’scharacters." in text_of(pdf)
     assert "[U+65E5][U+672C]" in text_of(pdf)
     assert ["Simulated data" in page.extract_text() for page in PdfReader(pdf).pages] == [True, True]
 
@@ -105,7 +105,7 @@ def test_diverging_bars_count_each_point_and_results_are_in_apa_style(report):
     assert sorted(re.findall(r"In the results: (\d)", flow)) == ["3", "4"]
     for part in (
         "one-factor between-subjects design",
-        "No tester in the results wrote a comment",
+        "No tester in the results answered a text question",
         results["data_hash"],
     ):
         assert part in page.text

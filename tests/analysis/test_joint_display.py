@@ -67,3 +67,16 @@ def test_a_comment_inside_a_block_counts_under_its_within_condition(report):
     )
     assert (rest, raised, "y3 some" in page.text) == (3, 2, False)
     assert "The coding is not finished" in page.text
+
+
+def test_the_lowest_of_a_larger_and_higher_group_is_no_dissenter(report):
+    high = [(ease, f"H{at} I found my way") for at, ease in enumerate([4, 5, 5, 5, 5, 5])]
+    low = [(ease, f"L{at} I got lost in it") for at, ease in enumerate([1, 1, 2, 1, 1, 1])]
+    study = scored_and_commented(zz_left=low, zz_right=high)
+    for person in Participant.objects.filter(levels__group="zz_left").order_by("pk")[:3]:
+        exclusions.decide(person, "exclude", "Same as jo@example.org", None)
+    page, results = report(study)
+    [voices] = results["joint_display"]["findings"]
+    assert ([quote["text"][0] for quote in voices["quotes"]], voices["dissent"]) == (["H", "L"], [])
+    assert "participant" not in voices["quotes"][0]
+    assert "Same as [e-mail]" in page.text

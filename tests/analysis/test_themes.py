@@ -16,11 +16,15 @@ from core.errors import InputError
         ("Ring +44 (0)20 7946 0958 or 555-010-9999!", "Ring [phone] or [phone]!"),
         ("ID:5f3c9a1b2d4e6f708192a3b4, A2XYZ9KLM4PQRS, s1234.", "ID:[id], [id], [id]."),
         ("私の番号は090-1234-5678です", "私の番号は[phone]です"),
+        ("(415) 555\u20110199 or ０９０－１２３４－５６７８", "[phone] or [phone]"),  # noqa: RUF001
+        ("tel5551234567x12 ?user=jo%40example.org", "tel[phone]x12 ?user=[e-mail]"),
+        ("SONA-48213, ID48213.Thanks, pid_5f3c9a1b2d4e6f708192a3b4", "SONA-[id], ID[id].Thanks, pid_[id]"),
+        ("rated 1 2 3 4 5 4 3, then 148213", None),
         ("Films of 1990-2005, seen 12.03.2024, 4/5 @ home, ABSOLUTELYWONDERFUL", None),
     ],
 )
 def test_masking(text, expected):
-    assert Masker(["S1234", "home"])(text) == (expected or text)
+    assert Masker(["S1234", "home", "48213"])(text) == (expected or text)
 
 
 def test_a_passage_that_cuts_an_address_shows_none_of_it():

@@ -64,7 +64,7 @@ def test_two_coders_work_apart_by_keyboard_and_mouse_and_settle_their_difference
     second.get_by_role("link", name="Agreement").click()
     # Of nine decisions eight agree; one coder said yes three times and the other twice.
     chance = (3 * 2 + 6 * 7) / 81
-    expect(second.locator("tr", has_text="All codes")).to_contain_text(
+    expect(second.locator("tr", has_text="All used codes")).to_contain_text(
         f"{(8 / 9 - chance) / (1 - chance):.2f}"
     )
     check(second)

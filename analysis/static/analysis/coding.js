@@ -6,7 +6,7 @@ let current = null;
 let passage = null; // [start, end] in the current comment, in UTF-16 units
 let saving = Promise.resolve();
 let unsaved = 0;
-let failed = false;
+const lost = new Set();
 
 const textNode = () => current.querySelector(".said").firstChild;
 
@@ -50,9 +50,8 @@ function send(card, fields) {
       if (!response.ok) throw new Error(response.status === 422 ? await response.text() : "Reload the page.");
       show(card, new DOMParser().parseFromString(await response.text(), "text/html"));
     } catch (error) {
-      failed = true;
-      const start = card.querySelector(".said").textContent.slice(0, 40);
-      byId("problem").textContent = `A change to “${start}” was not saved. ${error.message}`;
+      lost.add(`“${card.querySelector(".said").textContent.slice(0, 40)}”`);
+      byId("problem").textContent = `A change to ${[...lost].join(" and to ")} was not saved. ${error.message}`;
     }
     unsaved -= 1;
   });
@@ -73,7 +72,7 @@ function show(card, answer) {
 function move(step) {
   const next = cards()[cards().indexOf(current) + step];
   if (next) choose(next);
-  else if (step > 0) saving.then(() => failed || byId("next")?.click());
+  else if (step > 0) saving.then(() => lost.size || byId("next")?.click());
 }
 
 function moveSentence(step, extend) {
