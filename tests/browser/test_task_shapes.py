@@ -232,8 +232,11 @@ def test_an_embedded_prototype(start, check, examples_url):
     page.evaluate(
         "postMessage({type: 'studyplatform:result', values: {skipped: 99}}, '*')"
     )  # not from the frame
-    for key in ("Tab", "Tab", "Enter", "Enter", "Shift+Tab"):
+    buttons = page.frame_locator("iframe").get_by_role("button")
+    # The frame is another process, so the focus reaches it a moment after the key.
+    for key, focused in (("Tab", 0), ("Tab", 1), ("Enter", 1), ("Enter", 1), ("Shift+Tab", 0)):
         page.keyboard.press(key)
+        expect(buttons.nth(focused)).to_be_focused()
     keys.enter()
     [task] = rows("tasks")
     assert (task["outcome"], task["result_skipped"], task["chosen_rank"]) == ("completed", 2, 3)

@@ -132,6 +132,6 @@ def test_a_study_is_designed_taken_and_reported_in_a_browser(new_page, check, in
     expect(tester.get_by_role("cell", name="5.00").first).to_be_visible()  # 6, 6, 6 and a reversed 6
     assert (
         tester.locator("img").evaluate_all("images => images.map(image => image.naturalWidth > 0)")
-        == [True] * 2
+        == [True] * 5
     )
     check(tester)

@@ -155,7 +155,7 @@ def test_renaming_an_option_does_not_empty_its_quota():
     arrive().finish()
     screening = Visitor().submit()
     renamed = design(steps=SHORT, recruitment={"quotas": [quota("women", 2, gender="female")]})
-    renamed["questionnaires"][0]["questions"][1]["options"][0]["key"] = "female"
+    renamed["questionnaires"][0]["questions"][1]["options"][0] = {"key": "female", "text": "Female"}
     publish(renamed)
     assert [screening.submit().outcome, arrive(gender="female").outcome] == [None, "over_quota"]
 
