@@ -15,6 +15,7 @@ from analysis.models import Output
 from core.admin_views import progress_bar
 from core.models import User
 from studies.models import Mode, State, Study
+from studies.monitoring import looks
 from studies.workspace import chosen_mode, render_tab, study_page
 
 
@@ -33,6 +34,7 @@ def reports(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         mode=chosen_mode(request.GET.get("mode", with_data)),
         report_formats=list(formats.OF_REPORTS.items())[1:],
         export_formats=formats.OF_EXPORTS.items(),
+        is_recruiting=Mode.LIVE in completed and looks.is_recruiting(study),
         subscription=study.subscriptions.filter(user=user).first(),
     )
 
@@ -71,7 +73,7 @@ def output_progress(request: HttpRequest, user: User, study: Study, output_id: U
 
 @study_page
 def download(request: HttpRequest, user: User, study: Study, output_id: UUID, name: str) -> FileResponse:
-    return outputs.file_response(get_object_or_404(study.outputs, pk=output_id), name)
+    return outputs.download(get_object_or_404(study.outputs, pk=output_id), name, user)
 
 
 @study_page

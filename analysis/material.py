@@ -14,6 +14,7 @@ from analysis.exports.dataset import Dataset
 from analysis.reports import pooling
 from studies import versions
 from studies.models import State, Study
+from studies.monitoring import looks
 from studies.protocol.document import Protocol
 from studies.protocol.safeguards import Quality
 
@@ -38,7 +39,8 @@ class Material:
     plan: Protocol
     """The newest version of the same experiment, which gives the targets."""
     quality: Quality
-    left_out: list[str]
+    cautions: list[str]
+    """Those that the tables cannot give: versions that are left out, and early looks."""
     planted_effects: list[str]
     tables: dict[str, pd.DataFrame]
     """In the order of participants' random ids. Only those who completed or dropped out have observations."""
@@ -98,7 +100,7 @@ def of_study(study: Study, mode: str) -> Material:
         ],
         pool.plan,
         dataset.quality,
-        pool.left_out,
+        [*pool.left_out, *looks.cautions(study, mode)],
         sorted(dataset.planted_effects()),
         tables,
     )

@@ -28,6 +28,14 @@ class Output(models.Model):
         max_length=64, blank=True, default="", db_index=True, help_text="While a link shares it."
     )
 
+    source = models.ForeignKey(
+        Study,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="+",
+        help_text="For the rehearsal of a draft, the hidden copy in which it ran.",
+    )
+
     class Meta:
         ordering = ["-job__created_at"]
 

@@ -20,23 +20,54 @@ from core import clock, jobs
 from core.errors import InputError
 from core.models import User
 from studies import admission
-from studies.models import Participant, Study
+from studies.models import Mode, Participant, Study
+from studies.monitoring import looks
+from studies.teams import audit
 
 _TRIES_BESIDE_ERASURES = 5
 # A report needs its own styles and embedded charts, and nothing else.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def create(study: Study, kind: str, mode: str, user: User | None, formats: Sequence[str] = ()) -> Output:
+def create(
+    study: Study,
+    kind: str,
+    mode: str,
+    user: User | None,
+    formats: Sequence[str] = (),
+    source: Study | None = None,
+) -> Output:
     """Store the request with its job, which the caller then sends or runs."""
-    study.published()
+    (source or study).published()
     output_id = uuid.uuid4()
     title, tab = f"{kind.title()} of {study.slug}", reverse("reports", args=[study.slug])
     with transaction.atomic():
+        record(study, kind, mode, formats, user)
         job = jobs.create("make_output", title, user, tab, output_id=str(output_id))
         return Output.objects.create(
-            id=output_id, study=study, kind=kind, mode=mode, job=job, formats=list(formats)
+            id=output_id, study=study, kind=kind, mode=mode, job=job, formats=list(formats), source=source
         )
+
+
+def record(study: Study, kind: str, mode: str, formats: Sequence[str], user: User | None = None) -> None:
+    action = audit.Action.REPORTED if kind == Output.Kind.REPORT else audit.Action.EXPORTED
+    detail = f"{mode} testers" + f", as {', '.join(formats)}" * bool(formats)
+    if (
+        kind == Output.Kind.REPORT
+        and mode == Mode.LIVE
+        and looks.is_recruiting(study)
+        and (done := looks.completed(study))
+    ):
+        action, detail = audit.Action.LOOKED, f"{done} had completed"
+    audit.record(study.pk, action, detail, who=user.username if user else "")
+
+
+def download(output: Output, name: str, user: User) -> FileResponse:
+    response = file_response(output, name)
+    audit.record(
+        output.study_id, audit.Action.DOWNLOADED, f"{name}, of {output.mode} testers", who=user.username
+    )
+    return response
 
 
 def request(study: Study, kind: str, mode: str, user: User | None, formats: Sequence[str] = ()) -> Output:
@@ -90,7 +121,7 @@ def erase_copies(participant: Participant) -> None:
 def _write_report(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
     from analysis.reports import files  # brings in pandas and statsmodels, which the web process must not
 
-    return files.write(output.study, output.mode, folder, progress, output.formats)
+    return files.write(output.source or output.study, output.mode, folder, progress, output.formats)
 
 
 def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:

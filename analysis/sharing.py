@@ -14,6 +14,7 @@ from analysis import outputs
 from analysis.models import Output
 from core.models import User
 from studies.models import Study
+from studies.teams import audit
 from studies.workspace import owners_page
 
 _SHARED = ("report.html", "report.pdf", "report.docx")
@@ -29,6 +30,7 @@ def change(request: HttpRequest, user: User, study: Study, output_id: UUID) -> H
         messages.success(request, "The link no longer works.")
     else:
         own.filter(share_token="", erased_at=None).update(share_token=secrets.token_urlsafe(24))
+    audit.record(study.pk, audit.Action.SHARED, "revoked" if "revoke" in request.POST else "shared")
     return redirect("reports", study.slug)
 
 

@@ -22,7 +22,7 @@ def run_due() -> None:
         "study__version", "user", "output__job"
     ):
         if not (
-            wish.user.is_active and Study.objects.visible_to(wish.user).filter(pk=wish.study_id).exists()
+            wish.user.is_active and Study.objects.readable_by(wish.user).filter(pk=wish.study_id).exists()
         ):
             wish.delete()
         elif wish.mail_due_at is None:

@@ -13,11 +13,20 @@ from catalogues.recommenders.base import Recommender
 from catalogues.specs import RecommenderSpec
 
 
+def _signature(spec: RecommenderSpec) -> str:
+    settings = {**spec.model_dump(mode="json", exclude={"key"}), "revision": RECOMMENDERS[spec.type].revision}
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+def is_ready(catalogue: Catalogue, spec: RecommenderSpec) -> bool:
+    """Whether `fit` would return at once."""
+    learns = RECOMMENDERS[spec.type].fit.__func__ is not Recommender.fit.__func__  # type: ignore[attr-defined]
+    return not learns or FittedModel.objects.filter(catalogue=catalogue, signature=_signature(spec)).exists()
+
+
 def fit(catalogue: Catalogue, spec: RecommenderSpec) -> FittedModel | None:
     """The model for `spec`, fitted now unless it exists; None for a recommender that learns nothing."""
-    kind = RECOMMENDERS[spec.type]
-    settings = {**spec.model_dump(mode="json", exclude={"key"}), "revision": kind.revision}
-    signature = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+    kind, signature = RECOMMENDERS[spec.type], _signature(spec)
     if fitted := FittedModel.objects.filter(catalogue=catalogue, signature=signature).first():
         return fitted
     arrays = kind.fit(spec, storage.load(catalogue.pk).data)

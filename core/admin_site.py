@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
+from core import actor
 from core.models import User
 
 
@@ -40,7 +41,8 @@ def admin_page(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
 
     @wraps(view)
     def with_user(request: HttpRequest, **kwargs: Any) -> HttpResponse:
-        return cast(HttpResponse, view(request, request.user, **kwargs))
+        with actor.acting(request.user.pk):
+            return cast(HttpResponse, view(request, request.user, **kwargs))
 
     return site.admin_view(with_user)
 

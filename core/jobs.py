@@ -16,6 +16,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from core import actor
 from core.errors import InputError
 from core.models import Job, User
 from core.registry import Registry
@@ -71,7 +72,7 @@ def run(job_id: UUID | str) -> None:
         ours.update(progress=round(100 * share), message=message)
 
     try:
-        with _renewing_lease(ours):
+        with _renewing_lease(ours), actor.acting(job.created_by_id):
             message = JOB_KINDS[job.kind](progress, **job.arguments)
     except InputError as error:
         _fail(ours, str(error))

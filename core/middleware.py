@@ -20,6 +20,15 @@ def allow(response: HttpResponse, linked_images: bool, frame_origin: str = "") -
     return response
 
 
+def allow_framing(response: HttpResponse) -> HttpResponse:
+    """By this site's own pages."""
+    response[_HEADER] = response.get(_HEADER, _policy()).replace(
+        "frame-ancestors 'none'", "frame-ancestors 'self'"
+    )
+    response["X-Frame-Options"] = "SAMEORIGIN"
+    return response
+
+
 def content_security_policy(get_response: View) -> View:
     """A second wall behind escaping: no page may run inline script or reach a third party."""
 

@@ -1,20 +1,33 @@
 from django.urls import include, path
 
 from studies import admin_views as views
-from studies.designer import language_views, list_views
+from studies.designer import arranging, history_views, language_views, list_views, part_views, printing
 from studies.designer import views as designer
+from studies.monitoring import views as monitoring
 from studies.quality import views as quality
 from studies.recruiting import invitation_views, quota_views
 from studies.recruiting import views as recruiting
+from studies.starting import views as starting
+from studies.teams import views as teams
+from studies.trying import views as trying
 
 _workspace = [
     path("", designer.design, name="design"),
-    path("edit/<path:path>/", designer.edit_part, name="edit-part"),
-    path("add/<path:path>/", designer.add_part, name="add-part"),
-    path("rearrange/<path:path>/", designer.rearrange, name="rearrange"),
+    path("edit/<path:path>/", part_views.edit_part, name="edit-part"),
+    path("add/<path:path>/", part_views.add_part, name="add-part"),
+    path("rearrange/<path:path>/", arranging.rearrange, name="rearrange"),
+    path("history/", history_views.history, name="history"),
+    path("history/restore/", history_views.restore, name="restore"),
+    path("compare/", history_views.compare, name="compare"),
+    path("protocol/", printing.printable, name="printable"),
+    path("protocol/<int:number>/", printing.printable, name="printable-version"),
+    path("preview/<slug:key>/", trying.preview, name="preview-step"),
+    path("pilot/", trying.pilot, name="pilot-run"),
+    path("pilot/enter/", trying.enter_pilot, name="enter-pilot"),
+    path("clone/", starting.clone, name="clone"),
     path("lists/", list_views.lists, name="uploaded-lists"),
     path("languages/<slug:code>/", language_views.translate, name="translate"),
-    path("import/", views.import_draft, name="import-draft"),
+    path("import/", starting.import_draft, name="import-draft"),
     path("draft.yaml", views.export, name="export-draft"),
     path("versions/<int:number>.yaml", views.export, name="export-version"),
     path("publish/", views.publish, name="publish"),
@@ -32,14 +45,16 @@ _workspace = [
     path("testers/release/", quality.release_places, name="release-places"),
     path("testers/<slug:public_id>/", quality.tester, name="tester"),
     path("testers/<slug:public_id>/remove/", quality.remove_tester, name="remove-tester"),
-    path("monitor/", views.monitor, name="monitor"),
-    path("team/", views.team, name="team"),
-    path("team/change/", views.change_member, name="change-member"),
+    path("monitor/", monitoring.monitor, name="monitor"),
+    path("team/", teams.team, name="team"),
+    path("team/change/", teams.change_member, name="change-member"),
+    path("team/audit/", teams.audit_log, name="audit"),
 ]
 
 urlpatterns = [
     path("", views.studies, name="studies"),
-    path("new-study/", views.new_study, name="new-study"),
-    path("import-study/", views.import_study, name="import-study"),
+    path("new-study/", starting.new_study, name="new-study"),
+    path("import-study/", starting.import_study, name="import-study"),
+    path("join/<slug:secret>/", teams.join, name="join-team"),
     path("studies/<slug:slug>/", include(_workspace)),
 ]

@@ -17,6 +17,8 @@ from studies.protocol.recruitment import Recruitment
 from studies.protocol.rules import all_hold
 
 CLOSED = "the study is closed"
+ASKED_CELL = "_as"
+"""Among a pilot tester's traits: the condition that they asked for. No question's key begins so."""
 
 _BATCH = 900
 
@@ -86,7 +88,9 @@ def _assign(
 ) -> None:
     plan, ties, overall = latest.protocol.recruitment, random.Random(participant.seed), taken.by_cell()
     weights = {cell: latest.weights.get(cell, weight) for cell, weight in own.weights.items()}
-    if plan.stratify_by:
+    if participant.mode == Mode.PILOT and ASKED_CELL in participant.traits:
+        cell = participant.traits[ASKED_CELL]
+    elif plan.stratify_by:
         cell = assignment.emptiest(weights, [taken.by_cell(plan.stratum(participant.traits)), overall], ties)
     else:
         roomy = {c: w for c, w in weights.items() if assignment.has_room(c, overall, weights, plan.target)}

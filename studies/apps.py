@@ -8,8 +8,11 @@ class StudiesConfig(AppConfig):
         from core.jobs import JOB_KINDS
         from studies import chores, publishing  # noqa: F401 - importing chores registers its tasks
         from studies.steps import base, choose, elicit, judging, prototype, reading, reveal
+        from studies.trying import views as trying
 
         JOB_KINDS.add("publish", publishing.publish_job)
+        JOB_KINDS.add("fit_draft", trying.fit_job)
+        JOB_KINDS.add("prepare_draft", trying.prepare_job)
         tasks = (
             choose.ChooseStep,
             judging.RateStep,

@@ -4,12 +4,15 @@ from typing import Any
 
 from django.db import IntegrityError, transaction
 
+from core import actor, clock
 from core.errors import InputError
 from core.models import User
 from core.specs import Problem
-from studies.models import Membership, Study
+from studies.models import DraftRevision, Membership, Study
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
+
+KEPT_REVISIONS = 200
 
 
 class StaleRevisionError(InputError):
@@ -31,12 +34,39 @@ def create_study(protocol: Protocol, owner: User | None) -> Study:
     return study
 
 
-def save_draft(study: Study, document: Any, revision: int) -> None:
-    """Replace the draft, if it is still at `revision`. Broken references may stay until publishing."""
+def save_draft(study: Study, document: Any, revision: int, undoes_to: int | None = 0) -> None:
+    """Replace the draft, if it is still at `revision`. Broken references may stay until publishing.
+
+    By default, Undo then goes back to that revision.
+    """
     protocol = parsing.parse(document)
     if protocol.slug != study.slug:
         raise parsing.ProtocolError([Problem(("slug",), f"this study's slug is {study.slug!r}")])
     changes = {"draft": protocol.model_dump(), "title": protocol.title, "revision": revision + 1}
-    if not Study.objects.filter(pk=study.pk, revision=revision).update(**changes):
-        raise StaleRevisionError
+    with transaction.atomic():
+        current = Study.objects.select_for_update(no_key=True).filter(pk=study.pk, revision=revision).first()
+        if current is None:
+            raise StaleRevisionError
+        Study.objects.filter(pk=study.pk).update(**changes)
+        study.revisions.get_or_create(number=revision, defaults={"document": current.draft})
+        study.revisions.create(
+            number=revision + 1,
+            document=changes["draft"],
+            undoes_to=revision if undoes_to == 0 else undoes_to,
+            by_id=actor.current(),
+            at=clock.now(),
+        )
+        study.revisions.filter(number__lte=revision + 1 - KEPT_REVISIONS).delete()
     vars(study).update(changes)
+
+
+def undoable(study: Study) -> DraftRevision | None:
+    """The revision that Undo would bring back."""
+    latest = study.revisions.filter(number=study.revision).values("undoes_to")
+    return study.revisions.filter(number__in=latest).first()
+
+
+def undo(study: Study, revision: int) -> None:
+    if (earlier := undoable(study)) is None:
+        raise InputError("There is nothing left to undo.")
+    save_draft(study, earlier.document, revision, earlier.undoes_to)

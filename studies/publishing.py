@@ -17,6 +17,7 @@ from studies.models import Membership, Mode, Participant, PinnedModel, ProtocolV
 from studies.protocol import checks, compatibility, parsing
 from studies.protocol.document import SCHEMA, Protocol
 from studies.protocol.references import Installation
+from studies.teams import audit
 
 
 def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
@@ -25,7 +26,10 @@ def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
 
 def installation(slug: str) -> Installation:
     """As the study with this slug sees it. It may name only studies that somebody on its team can open."""
-    others, team = Study.objects.exclude(slug=slug), Membership.objects.filter(study__slug=slug)
+    others, team = (
+        Study.objects.filter(draft_of=None).exclude(slug=slug),
+        Membership.objects.filter(study__slug=slug),
+    )
     if team.exists() and not team.filter(user__is_superuser=True).exists():
         others = others.filter(memberships__user__in=team.values("user")).distinct()
     catalogues = list(Catalogue.objects.current())
@@ -41,6 +45,11 @@ def problems(protocol: Protocol) -> list[Problem]:
     """What stops this draft from being its study's next version."""
     earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
     return checks.blocking(protocol, installation(protocol.slug), [version.protocol for version in earlier])
+
+
+def problems_alone(protocol: Protocol) -> list[Problem]:
+    """Those that do not come from the study's earlier versions."""
+    return checks.blocking(protocol, installation(protocol.slug))
 
 
 def rule_problems(protocol: Protocol) -> list[Problem]:
@@ -110,17 +119,21 @@ def _is_same(version: ProtocolVersion | None, protocol: Protocol, catalogue: Cat
     )
 
 
+def fit_all(protocol: Protocol, catalogue: Catalogue, progress: Progress) -> dict[str, FittedModel | None]:
+    models = {}
+    for done, spec in enumerate(protocol.recommenders):
+        progress(done / len(protocol.recommenders), f"Fitting {spec.key}")
+        models[spec.key] = fitting.fit(catalogue, spec)
+    return models
+
+
 def publish(study: Study, user_id: int | None = None, progress: Progress = no_progress) -> ProtocolVersion:
     """Fit the draft's recommenders and freeze it. A first version opens the study."""
     protocol = study.draft_protocol()
     if found := problems(protocol):
         raise parsing.ProtocolError(found)
     catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
-    models = {}
-    for done, spec in enumerate(protocol.recommenders):
-        progress(done / len(protocol.recommenders), f"Fitting {spec.key}")
-        models[spec.key] = fitting.fit(catalogue, spec)
-
+    models = fit_all(protocol, catalogue, progress)
     with admission.locked(study.pk):
         checked = study.revision
         study.refresh_from_db()
@@ -157,6 +170,7 @@ def add_version(
     else:
         admission.recount(study, previous.protocol.recruitment, protocol.recruitment)
     study.save(update_fields=["version", "status"])
+    audit.record(study.pk, audit.Action.PUBLISHED, f"version {version.number}, {version.hash[:12]}")
     return version
 
 
@@ -169,5 +183,7 @@ def publish_job(progress: Progress, study_id: int, revision: int, user_id: int) 
 
 def set_status(study: Study, status: str) -> None:
     study.published()
+    if status != study.status:
+        audit.record(study.pk, audit.Action.STATUS, status)
     study.status = status
     study.save(update_fields=["status"])

@@ -86,9 +86,11 @@ class Controls:
 class Drawer:
     """Makes the lists of one task."""
 
-    def __init__(self, version: Published, visit: Visit, spec: TaskSpec) -> None:
+    def __init__(
+        self, version: Published, visit: Visit, spec: TaskSpec, history: History | None = None
+    ) -> None:
         self._version, self._visit, self._spec = version, visit, spec
-        self._history = History.before(visit, spec.feedback)
+        self._history = history or History.before(visit, spec.feedback)
 
     def draw(
         self,

@@ -23,7 +23,8 @@ from studies.protocol.steps import StepSpec
 
 
 class Published:
-    def __init__(self, row: ProtocolVersion) -> None:
+    def __init__(self, row: ProtocolVersion, models: dict[str, FittedModel] | None = None) -> None:
+        """`models` stand in for the pinned ones of a row that is not stored."""
         self.id, self.number, self.catalogue_id = row.pk, row.number, row.catalogue_id
         self.protocol = row.protocol
         self.cells = conditions.cells(self.protocol)
@@ -39,7 +40,7 @@ class Published:
         self.last_wave = len(self.waves) + 1
         self.questionnaires = self.protocol.questionnaires_by_key()
         self.voice = Voice()
-        self._row = row
+        self._row, self._given_models = row, models
         self._translations: dict[str, Published] = {}
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
@@ -124,6 +125,8 @@ class Published:
 
     @cached_property
     def _models(self) -> dict[str, FittedModel]:
+        if self._given_models is not None:
+            return self._given_models
         return {pin.recommender: pin.model for pin in self._row.pinned_models.select_related("model")}
 
 

@@ -135,12 +135,19 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
         time_zone=browser_data.time_zone(request.POST) if asks_zone else "",
         **(simulated_arrival.current() or {"seed": secrets.randbits(62)}),
     )
+    cell = request.POST.get("_as") or request.GET.get("_as", "")
+    if browser.mode == Mode.PILOT and cell in version.cells:
+        participant.traits = {admission.ASKED_CELL: cell}
     step = flow.current_step(participant, now)
     form = step.form(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         offered = [(each.key, languages.name_of(each)) for each in version.protocol.languages]
-        more = {"asks_zone": asks_zone, "languages": offered if len(offered) > 1 else []}
-        return _page(request, step, form, first_shown=signer.sign(str(shown_at.timestamp())), **more)
+        more = {
+            "asked_cell": participant.traits.get(admission.ASKED_CELL),
+            "asks_zone": asks_zone,
+            "languages": offered if len(offered) > 1 else [],
+        }
+        return page(request, step, form, first_shown=signer.sign(str(shown_at.timestamp())), **more)
     if begun := flow.begin(step, partial(identities.enrol, browser)):
         flow.submit(begun, form, request.POST, identities.earlier_study(browser, begun.participant))
         flow.pass_over(begun.participant, now)
@@ -161,7 +168,7 @@ def _show(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
         if Participant.objects.filter(pk=participant.pk).exists():
             raise
         return _reload(request)  # erased from another tab
-    return _page(request, step, step.form(None), known=known)
+    return page(request, step, step.form(None), known=known)
 
 
 def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
@@ -178,7 +185,7 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
         return _reload(request, "#latest" if _action(request) else "?after=moved")
     form = step.form(request.POST, _action(request))
     if not form.is_valid():
-        return _page(request, step, form, known=known)
+        return page(request, step, form, known=known)
     if participant.hold_until <= now:
         identities.restore(browser, participant)
     if step.stays(form):
@@ -224,7 +231,7 @@ def _page_name(step: StepType[Any]) -> str:
     return f"{position}-{step.participant.public_id}" if position else "first"
 
 
-def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: Any) -> HttpResponse:
+def page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: Any) -> HttpResponse:
     version, visit = step.version, step.visit
     plan = step.participant.plan if step.participant.admitted_at else version.usual_plan
     pages = conditions.pages(plan, visit.wave)
@@ -247,7 +254,7 @@ def _page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: A
         **more,
         **step.context(form),
     }
-    if visit.wave > 1 and visit.position == pages.start:
+    if visit.wave > 1 and visit.position == pages.start and context.get("mode") != "preview":
         # If this wave was open already, they have not seen the last one's code yet.
         context |= {"rewards": endings.rewards(step.participant), "has_waves": True}
     response = render(request, step.template, context, status=422 if form.is_bound else 200)

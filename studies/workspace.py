@@ -5,7 +5,6 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
@@ -13,31 +12,36 @@ from django.shortcuts import get_object_or_404, redirect
 from core.addresses import site_address
 from core.admin_site import admin_page, render_page
 from core.models import User
-from studies.models import Mode, Study
+from studies.models import Membership, Mode, Study
 
 View = Callable[..., HttpResponseBase]
+Role = Membership.Role
 
 _TABS = ("design", "recruit", "monitor", "testers", "code", "reports", "team")
 
 
-def study_page(view: View) -> View:
-    """Pass the view its study. To an outsider the study does not exist."""
+def _page_for(allowed: Callable[[User], Any], who: str) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_study(request: HttpRequest, user: User, slug: str, **kwargs: Any) -> HttpResponseBase:
+            # To an outsider the study does not exist.
+            study = get_object_or_404(Study.objects.visible_to(user), slug=slug)
+            if not allowed(user).filter(pk=study.pk).exists():
+                return render_page(
+                    request, "refused", "This is not open to your role", 403, who=who, study=study
+                )
+            return view(request, user, study, **kwargs)
 
-    @wraps(view)
-    def with_study(request: HttpRequest, user: User, slug: str, **kwargs: Any) -> HttpResponseBase:
-        return view(request, user, get_object_or_404(Study.objects.visible_to(user), slug=slug), **kwargs)
+        return admin_page(with_study)
 
-    return admin_page(with_study)
+    return decorate
 
 
-def owners_page(view: View) -> View:
-    @wraps(view)
-    def checked(request: HttpRequest, user: User, study: Study, **kwargs: Any) -> HttpResponseBase:
-        if not is_owner(user, study):
-            raise PermissionDenied("Only the study's owners can do this.")
-        return view(request, user, study, **kwargs)
-
-    return study_page(checked)
+# Each passes its view the study.
+team_page = _page_for(Study.objects.visible_to, "team")
+study_page = _page_for(Study.objects.readable_by, "owners, editors and analysts")
+editors_page = _page_for(Study.objects.editable_by, "owners and editors")
+owners_page = _page_for(Study.objects.owned_by, "owners")
 
 
 def published(view: View) -> View:
@@ -47,19 +51,28 @@ def published(view: View) -> View:
     def checked(request: HttpRequest, user: User, study: Study, **kwargs: Any) -> HttpResponseBase:
         if study.version_id is None:
             messages.info(request, "That page needs a published study. Finish the design and press Publish.")
-            return redirect("design", study.slug)
+            return redirect("team" if role_of(user, study) == Role.CODER else "design", study.slug)
         return view(request, user, study, **kwargs)
 
     return checked
 
 
+def role_of(user: Any, study: Study) -> str:
+    return (
+        Role.OWNER
+        if user.is_superuser
+        else study.memberships.filter(user=user).values_list("role", flat=True).first() or ""
+    )
+
+
 def is_owner(user: Any, study: Study) -> bool:
-    return Study.objects.owned_by(user).filter(pk=study.pk).exists()
+    return role_of(user, study) == Role.OWNER
 
 
 def render_tab(
     request: HttpRequest, study: Study, tab: str, template: str = "", status: int = 200, **context: Any
 ) -> HttpResponse:
+    role = role_of(request.user, study)
     return render_page(
         request,
         f"study/{template or tab}",
@@ -67,8 +80,10 @@ def render_tab(
         status,
         study=study,
         tab=tab,
-        tabs=_TABS,
-        is_owner=is_owner(request.user, study),
+        tabs=("code", "team") if role == Role.CODER else _TABS,
+        is_owner=role == Role.OWNER,
+        can_edit=role in (Role.OWNER, Role.EDITOR),
+        can_read=role != Role.CODER,
         site_address=site_address(request),
         **context,
     )

@@ -7,6 +7,9 @@ class PlatformConfig(AppConfig):
     def ready(self) -> None:
         from core.jobs import JOB_KINDS
         from studyplatform import celery  # noqa: F401 - makes it the app that jobs are sent through
-        from studyplatform.simulation import run
+        from studyplatform.launch import views as launch
+        from studyplatform.simulation import rehearsal, run
 
         JOB_KINDS.add("simulate", run.simulate_job)
+        JOB_KINDS.add("rehearse", rehearsal.run)
+        JOB_KINDS.add("launch_check", launch.run)

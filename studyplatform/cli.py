@@ -13,7 +13,7 @@ usage: studyplatform COMMAND [--help]
   demo            a sample study with simulated testers and a report, then serve
   serve           the web server, a worker and the scheduler (or apart: web, worker, beat)
   catalogue       import items and ratings
-  study           import, export or follow a study
+  study           create, import, export or follow a study
   questionnaire   import questions from a spreadsheet or lines of text
   recruit         quotas, invitations and payment
   simulate        send simulated testers through a study

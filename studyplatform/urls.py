@@ -28,6 +28,8 @@ urlpatterns = [
     path("admin/", include("analysis.uploaded.views")),
     path("admin/", include("analysis.planning.views")),
     path("admin/", include("studyplatform.simulation.admin_views")),
+    path("admin/", include("studyplatform.launch.views")),
+    path("admin/", include("core.passwords")),
     path("admin/", include("catalogues.admin_views")),
     path("admin/", include("core.admin_views")),
     path("admin/", site.urls),

@@ -13,7 +13,7 @@ from core.models import User
 from core.uploads import TableForm
 from studies.models import Study
 from studies.protocol.questionnaires import LIBRARY, Questionnaire
-from studies.workspace import posted_revision, render_tab, study_page
+from studies.workspace import editors_page, posted_revision, render_tab
 from surveys import importing
 from surveys.models import SavedQuestionnaire
 
@@ -41,7 +41,7 @@ def _added(request: HttpRequest, study: Study, page: Questionnaire) -> HttpRespo
     return redirect(f"{reverse('design', args=[study.slug])}#questionnaires")
 
 
-@study_page
+@editors_page
 def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form = _ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
@@ -67,7 +67,7 @@ def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     return render_tab(request, study, "design", "library", 422 if form.errors else 200, **context)
 
 
-@study_page
+@editors_page
 @require_POST
 def change_library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     posted, own = request.POST, study.draft_protocol().questionnaires_by_key()

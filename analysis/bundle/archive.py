@@ -47,7 +47,7 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
     computed = Computation(shared, progress)
     manifest = {
         "format": _FORMAT,
-        **{name: getattr(shared, name) for name in ("study", "mode", "left_out", "planted_effects")},
+        **{name: getattr(shared, name) for name in ("study", "mode", "cautions", "planted_effects")},
         "made_at": shared.made_at.isoformat(timespec="seconds"),
         "data_hash": computed.results.data_hash,
         "versions": [
@@ -96,7 +96,7 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
         if manifest["format"] > _FORMAT:
             raise InputError(f"{path} was made by a newer studyplatform. Upgrade to rebuild it.")
         material = Material(
-            **{key: manifest[key] for key in ("study", "mode", "left_out", "planted_effects")},
+            **{key: manifest[key] for key in ("study", "mode", "cautions", "planted_effects")},
             made_at=datetime.fromisoformat(manifest["made_at"]),
             versions=[
                 Version(**each | {"protocol": parsing.parse(each["protocol"])})

@@ -16,7 +16,7 @@ from core.errors import InputError
 from core.models import User
 from core.uploads import TableForm
 from studies.models import Study
-from studies.workspace import is_owner, published, study_page
+from studies.workspace import is_owner, published, team_page
 
 
 class _CodeForm(forms.ModelForm):
@@ -44,7 +44,7 @@ def _themes(study: Study) -> list[str]:
     return sorted(set(study.codes.exclude(theme="").values_list("theme", flat=True)))
 
 
-@study_page
+@team_page
 @published
 def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     is_renaming = "old_theme" in request.POST
@@ -94,7 +94,7 @@ def _rework(sent: Any, study: Study, code: Code, user: User) -> str:
     return f"“{code.name}” is deleted."
 
 
-@study_page
+@team_page
 def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> HttpResponse:
     code, action = get_object_or_404(study.codes, pk=code_id), request.POST.get("action")
     form = _CodeForm(request.POST if action == "save" else None, instance=study.codes.get(pk=code_id))
@@ -121,7 +121,7 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
     return pages.render(request, study, "codebook", "one_code", 422 if action else 200, **context)
 
 
-@study_page
+@team_page
 @published
 def codings(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)

@@ -16,7 +16,7 @@ from analysis.qualitative.suggestions import METHODS, MOST_THEMES, Suggestions
 from core.errors import InputError
 from core.models import User
 from studies.models import Study
-from studies.workspace import published, study_page
+from studies.workspace import published, team_page
 
 _MOST_LISTED = 500
 
@@ -32,7 +32,7 @@ def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[i
     )
 
 
-@study_page
+@team_page
 @published
 def disagreements(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     every, sent = comments.of_mode(study, pages.mode_of(request, study)), request.POST
@@ -100,7 +100,7 @@ class _SearchForm(forms.Form):
     )
 
 
-@study_page
+@team_page
 @published
 def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
@@ -133,7 +133,7 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
 
 
-@study_page
+@team_page
 def accept(request: HttpRequest, user: User, study: Study, search_id: int, number: int) -> HttpResponse:
     search = get_object_or_404(study.theme_searches, pk=search_id, result__isnull=False)
     themes = Suggestions.from_json(search.result or {}).themes

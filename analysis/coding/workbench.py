@@ -17,7 +17,7 @@ from analysis.design import Design
 from core.errors import InputError
 from core.models import User
 from studies.models import Study
-from studies.workspace import published, study_page
+from studies.workspace import Role, published, role_of, team_page
 
 _AT_ONCE = 25
 _SHOW = {
@@ -33,6 +33,10 @@ def _folded(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not "\u0300" <= c <= "\u036f")
 
 
+def _is_revealed(request: HttpRequest, study: Study) -> bool:
+    return bool(request.GET.get("reveal")) and role_of(request.user, study) != Role.CODER
+
+
 def _filtered(request: HttpRequest, every: QuerySet[Comment], coder: Coder) -> QuerySet[Comment]:
     found = {
         "unread": every.exclude(readings__coder=coder),
@@ -45,10 +49,10 @@ def _filtered(request: HttpRequest, every: QuerySet[Comment], coder: Coder) -> Q
     return found
 
 
-def _matching(request: HttpRequest, found: QuerySet[Comment]) -> list[tuple[str, int]]:
+def _matching(request: HttpRequest, found: QuerySet[Comment], is_revealed: bool) -> list[tuple[str, int]]:
     """Keys begin with a random id, so their order says nothing of when a tester came or what they got."""
     asked, words = request.GET, _folded(request.GET.get("q", "")).split()
-    factor, _, level = asked.get("level", "").partition("=") if asked.get("reveal") else ("", "", "")
+    factor, _, level = asked.get("level", "").partition("=") if is_revealed else ("", "", "")
     return sorted(
         (key, pk)
         for pk, key, text, question, of_visit, of_person in found.values_list(
@@ -65,6 +69,7 @@ def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -
     found = (
         Comment.objects.select_related("visit", "participant", "author").prefetch_related(own).in_bulk(ids)
     )
+    is_revealed = _is_revealed(request, coder.study)
     read = set(coder.readings.filter(comment__in=ids).values_list("comment", flat=True))
     return [
         {
@@ -75,14 +80,14 @@ def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -
                 (coding, each.text[coding.start : coding.end] * (coding.end - coding.start < len(each.text)))
                 for coding in each.own
             ],
-            "condition": request.GET.get("reveal")
+            "condition": is_revealed
             and design.label(each.participant.levels | (each.visit.levels if each.visit else {})),
         }
         for each in (found[pk] for pk in ids if pk in found)
     ]
 
 
-@study_page
+@team_page
 @published
 def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode, coder, design = (
@@ -91,7 +96,7 @@ def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         comments.design_of(study),
     )
     every, search = comments.of_mode(study, mode), searches.latest(study, mode)
-    matching = _matching(request, _filtered(request, every, coder))
+    matching = _matching(request, _filtered(request, every, coder), _is_revealed(request, study))
     if like := request.GET.get("like"):
         ids = dict(matching)
         near = search.result["similar"].get(like, []) if search and search.result else []
@@ -150,7 +155,7 @@ def _act(sent: Any, comment: Comment, coder: Coder) -> None:
         Reading.objects.get_or_create(comment=comment, coder=coder)
 
 
-@study_page
+@team_page
 @require_POST
 def change(request: HttpRequest, user: User, study: Study, comment_id: int) -> HttpResponse:
     """A script gets the comment's card back; a plain form gets the page."""

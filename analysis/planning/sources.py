@@ -21,15 +21,8 @@ def merged(found: list[Known]) -> Known:
     return known, [note for _, notes in found for note in notes]
 
 
-def of_study(protocol: Protocol, wanted: str = "") -> Known:
-    """By default for the factor that needs most testers, which is a between factor if there is one."""
-    factors = [factor for factor in protocol.factors if len(factor.levels) > 1]
-    known: dict[str, Any] = {"testers": protocol.recruitment.target}
-    if not factors:
-        return known, [f"The study {protocol.slug} has no factor, so only its target is used."]
-    if wanted and wanted not in (keys := [each.key for each in factors]):
-        raise InputError(f"The study has no factor {wanted!r}; {suggestion(wanted, keys)}")
-    factor = min(factors, key=lambda each: (each.key != wanted, each.design != "between", -len(each.levels)))
+def planned_tests(protocol: Protocol) -> int:
+    """How many share Holm's correction."""
     outcomes = plan_names.compared(protocol)
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
     counts = [len(plan_names.factors_of(protocol, measure)) for measure in primary]
@@ -40,10 +33,27 @@ def of_study(protocol: Protocol, wanted: str = "") -> Known:
     )
     for name in preferences.keys() & protocol.analysis.primary:
         tests += math.comb(len(getattr(steps[preferences[name].step], "between", "ab")), 2)
+    return max(tests, 1)
+
+
+def of_study(protocol: Protocol, wanted: str = "") -> Known:
+    """By default for the factor that needs most testers, which is a between factor if there is one."""
+    factors = [factor for factor in protocol.factors if len(factor.levels) > 1]
+    known: dict[str, Any] = {"testers": protocol.recruitment.target}
+    if not factors:
+        return known, [f"The study {protocol.slug} has no factor, so only its target is used."]
+    if wanted and wanted not in (keys := [each.key for each in factors]):
+        raise InputError(f"The study has no factor {wanted!r}; {suggestion(wanted, keys)}")
+    factor = min(factors, key=lambda each: (each.key != wanted, each.design != "between", -len(each.levels)))
     groups = math.prod(
         len(each.levels) for each in factors if each.design == "between" and each is not factor
     )
-    known |= {"design": factor.design, "levels": len(factor.levels), "groups": groups, "tests": max(tests, 1)}
+    known |= {
+        "design": factor.design,
+        "levels": len(factor.levels),
+        "groups": groups,
+        "tests": planned_tests(protocol),
+    }
     return known, [f"The design and the target are those of {protocol.slug}, for its factor {factor.key}."]
 
 

@@ -26,7 +26,7 @@ _GROUPS = {
 
 def _pilots(user: User) -> dict[str, tuple[str, str]]:
     """The title and the stored results of each report that the user can open."""
-    reports = Output.objects.filter(study__in=Study.objects.visible_to(user), kind=Output.Kind.REPORT)
+    reports = Output.objects.filter(study__in=Study.objects.readable_by(user), kind=Output.Kind.REPORT)
     found = [
         (each.pk, f"{each.study.slug}, {each.mode} testers, {each.job.created_at:%d %b %Y %H:%M}", each.files)
         for each in reports.select_related("study", "job")[:50]
@@ -41,7 +41,7 @@ def planner(request: HttpRequest, user: User) -> HttpResponse:
     from analysis.planning.forms import PlanForm
 
     form, pilots = PlanForm(request.GET or None), _pilots(user)
-    studies = {study.slug: study for study in Study.objects.visible_to(user)}
+    studies = {study.slug: study for study in Study.objects.readable_by(user)}
     form.fields |= {
         "study": forms.ChoiceField(
             choices={"": "—", **{slug: slug for slug in studies}}, required=False, label="A study’s design"

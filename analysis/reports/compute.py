@@ -53,7 +53,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
         median_minutes=descriptives.median_minutes(done),
         holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
         planted_effects=material.planted_effects,
-        cautions=list(material.left_out),
+        cautions=list(material.cautions),
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames),

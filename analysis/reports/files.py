@@ -84,6 +84,7 @@ def _context(material: Material, results: Results, progress: Progress) -> dict[s
     return {
         "results": results,
         "made_at": material.made_at,
+        "question": material.plan.analysis.question,
         "mark": mark,
         "mark_detail": mark_detail,
         "factors": design.factors,

@@ -51,7 +51,7 @@ class Plans:
                 f"{self.version} count"
                 + (f", and {', '.join(added)} is reported as exploratory." if added else ".")
             )
-        fields = Analysis.model_fields.keys() - {"primary"}
+        fields = Analysis.model_fields.keys() - {"primary", "question", "smallest_effect", "power"}
         if changed := sorted(name for name in fields if getattr(old, name) != getattr(new, name)):
             yield (
                 f"The analysis plan was changed after live data began ({', '.join(changed)}). That of "

@@ -55,11 +55,19 @@ class _Assignments(_Text):
         return values
 
 
-def build(name: str, field: FieldInfo, value: Any, references: References, location: Location) -> forms.Field:
+def build(
+    name: str,
+    field: FieldInfo,
+    value: Any,
+    references: References,
+    location: Location,
+    may_follow: bool = True,
+) -> forms.Field:
+    """`may_follow` offers the factors' variables, where the setting can take one."""
     pick, is_list = marker(field, Pick), get_origin(field.annotation) is list
     offered = references.offered(pick.kind, location) if pick else {}
     variables = []
-    if marker(field, Bindable):
+    if may_follow and marker(field, Bindable) is not None:
         variables = [f"${each}" for factor in references.protocol.factors for each in factor.variable_names()]
     hints = [field.description or ""]
     if pick and not offered:

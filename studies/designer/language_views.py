@@ -13,7 +13,7 @@ from studies import languages, translating
 from studies.models import Study
 from studies.protocol import wording
 from studies.protocol.languages import Language, places_differ
-from studies.workspace import posted_revision, render_tab, study_page
+from studies.workspace import editors_page, posted_revision, render_tab
 
 
 class _TextsForm(forms.Form):
@@ -41,7 +41,7 @@ class _TextsForm(forms.Form):
         return {original: self.cleaned_data[name] for name, original in self._originals.items()}
 
 
-@study_page
+@editors_page
 def translate(request: HttpRequest, user: User, study: Study, code: str) -> HttpResponse:
     protocol = study.draft_protocol()
     try:

@@ -124,7 +124,11 @@ class Node:
 
     @property
     def summary(self) -> list[tuple[str, str]]:
-        """The settings that differ from their defaults, in brief. A whole section also shows the rest."""
+        return [(title, Truncator(value).chars(90)) for title, value in self.settings]
+
+    @property
+    def settings(self) -> list[tuple[str, str]]:
+        """Those that differ from their defaults. A whole section also shows the rest."""
         kind, values = type(self.spec), self.spec.model_dump()
         shown = {
             name: (field, values[name])
@@ -134,21 +138,20 @@ class Node:
         for name, field, _ in row_fields(kind):
             shown[name] = field, [getattr(row, "key", row) for row in getattr(self.spec, name)]
         return [
-            (title_of(name, field), _brief(value)) for name, (field, value) in shown.items() if _brief(value)
+            (title_of(name, field), _written(value))
+            for name, (field, value) in shown.items()
+            if _written(value)
         ]
 
 
-def _brief(value: Any) -> str:
+def _written(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = (
-        ", ".join(filter(None, map(str, value)))
-        if isinstance(value, list)
-        else ""
-        if value is None
-        else value
-    )
-    return Truncator(str(text)).chars(90)
+    if isinstance(value, dict):
+        value = [f"{name} = {each}" for name, each in value.items()]
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(str, value)))
+    return "" if value is None else str(value)
 
 
 class Outline:
@@ -173,6 +176,11 @@ class Outline:
             self.collections[collection.path] = collection
             for child in collection.nodes:
                 self._index(child)
+
+    def blocks(self) -> list[tuple[str, str]]:
+        """Each block's key, and the path of its steps."""
+        inner = (each for each in self.collections.values() if each.location[::2] == ("steps", "steps"))
+        return [(self.nodes[path_of(each.location[:2])].name, each.path) for each in inner]
 
     def nearest(self, location: Location) -> Node:
         """The part whose page edits this place in the document."""

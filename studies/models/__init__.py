@@ -12,18 +12,22 @@ from studies.models.participants import (
     State,
     Transition,
 )
+from studies.models.records import AuditEntry, DraftRevision, LaunchCheck, TeamInvitation
 from studies.models.studies import Membership, PinnedModel, ProtocolVersion, Study, UploadedList
 
 __all__ = [
     "OPEN_STATES",
     "PLACED_STATES",
+    "AuditEntry",
     "Contact",
     "Delivery",
+    "DraftRevision",
     "Event",
     "Exclusion",
     "Impression",
     "Invitation",
     "Judgement",
+    "LaunchCheck",
     "Membership",
     "Mode",
     "OptOut",
@@ -36,6 +40,7 @@ __all__ = [
     "Slate",
     "State",
     "Study",
+    "TeamInvitation",
     "Transition",
     "UploadedList",
     "Visit",

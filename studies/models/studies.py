@@ -18,18 +18,28 @@ def new_pilot_key() -> str:
 
 
 class StudyQuerySet(models.QuerySet["Study"]):
-    def visible_to(self, user: User) -> "StudyQuerySet":
+    def _with_role(self, user: User, *roles: str) -> "StudyQuerySet":
         """The one access rule behind the admin, the API and downloads."""
-        return self.all() if user.is_superuser else self.filter(memberships__user=user)
+        real = self.filter(draft_of=None)
+        return real if user.is_superuser else real.filter(memberships__user=user, memberships__role__in=roles)
+
+    def visible_to(self, user: User) -> "StudyQuerySet":
+        return self._with_role(user, *Membership.Role.values)
+
+    def readable_by(self, user: User) -> "StudyQuerySet":
+        """Its design and data. A coder gets neither, and so cannot learn a comment's condition."""
+        return self._with_role(user, Membership.Role.OWNER, Membership.Role.EDITOR, Membership.Role.ANALYST)
+
+    def editable_by(self, user: User) -> "StudyQuerySet":
+        return self._with_role(user, Membership.Role.OWNER, Membership.Role.EDITOR)
 
     def owned_by(self, user: User) -> "StudyQuerySet":
-        owns = models.Q(memberships__user=user, memberships__role=Membership.Role.OWNER)
-        return self.all() if user.is_superuser else self.filter(owns)
+        return self._with_role(user, Membership.Role.OWNER)
 
     def named(self, slug: str) -> "Study":
-        if study := self.filter(slug=slug).first():
+        if study := self.filter(slug=slug, draft_of=None).first():
             return study
-        known = self.values_list("slug", flat=True)
+        known = self.filter(draft_of=None).values_list("slug", flat=True)
         raise InputError(f"There is no study called {slug!r}; {suggestion(slug, known)}")
 
 
@@ -51,6 +61,13 @@ class Study(models.Model):
     pilot_key = models.CharField(max_length=32, default=new_pilot_key)
     erasures = models.PositiveIntegerField(default=0, help_text="Lets a running job notice one.")
     created_at = models.DateTimeField(default=timezone.now)
+    draft_of = models.OneToOneField(
+        "self",
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="If it is the hidden, never open copy in which that study's draft is tried.",
+    )
 
     objects = StudyQuerySet.as_manager()
 
@@ -77,7 +94,9 @@ class Study(models.Model):
 class Membership(models.Model):
     class Role(models.TextChoices):
         OWNER = "owner"
-        MEMBER = "member"
+        EDITOR = "editor"
+        ANALYST = "analyst"
+        CODER = "coder"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")

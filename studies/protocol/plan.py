@@ -64,6 +64,7 @@ class Analysis(Spec):
 
     label = "Analysis"
 
+    question: Line = Field("", title="Research question", description="It heads the protocol and the report.")
     primary: Annotated[list[Line], Pick("outcome")] = Field(
         [],
         title="Primary outcomes",
@@ -75,6 +76,14 @@ class Analysis(Spec):
     adjust_for_order: bool = Field(False, title="Adjust for the place of each repeat in its block")
     interactions: bool = Field(False, title="The primary outcomes’ interactions are planned tests too")
     weight_to_quotas: bool = Field(False, title="Also show primary results weighted to the quotas’ shares")
+    smallest_effect: Number = Field(
+        0.5,
+        gt=0,
+        le=10,
+        title="Smallest effect that matters",
+        description="For the launch check: Cohen’s d between two conditions. 0.2 is small, 0.5 medium.",
+    )
+    power: Number = Field(0.8, ge=0.5, lt=1, description="The chance of finding that effect, such as 0.8.")
     seed: int = Field(0, ge=0, lt=2**32, description="For the bootstrap.")
     contrasts: list[PlannedContrast] = Field([], title="Planned contrasts", max_length=50)
     equivalence: list[EquivalenceTest] = Field([], title="Equivalence tests", max_length=50)

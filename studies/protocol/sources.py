@@ -12,7 +12,7 @@ from core.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _OF_PAGES = ("after", "action")
-OWN_PARAMETERS = (*_OF_PAGES, "lang")
+OWN_PARAMETERS = (*_OF_PAGES, "lang", "_as")
 """What tester pages put in their own address."""
 
 

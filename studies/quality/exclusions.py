@@ -8,6 +8,7 @@ from core.models import User
 from studies import admission, places, versions
 from studies.models import PLACED_STATES, Exclusion, Participant, State, Study
 from studies.quality import verdicts
+from studies.teams import audit
 
 
 def decide(
@@ -32,6 +33,8 @@ def decide(
         row.is_released = release and row.admitted_at is not None
         row.save(update_fields=["is_released"])
         row.exclusions.create(decision=decision, reason=reason, releases=row.is_released, by=user, at=now)
+        detail = Exclusion.Decision(decision).label + ", place released" * row.is_released
+        audit.record(row.study_id, audit.Action.DECIDED, detail, row, user.username if user else "")
 
 
 def holding_places(study: Study, mode: str) -> QuerySet[Participant]:

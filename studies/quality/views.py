@@ -18,9 +18,10 @@ from core.models import User
 from studies import versions
 from studies.entry.keys import Known
 from studies.models import Contact, Exclusion, Mode, Participant, State, Study
+from studies.monitoring import timeline
 from studies.protocol.safeguards import FLAG_TITLES
 from studies.quality import exclusions, verdicts
-from studies.rights import erasure, records
+from studies.rights import erasure
 from studies.workspace import chosen_mode, is_owner, owners_page, published, render_tab, study_page
 
 
@@ -119,7 +120,7 @@ def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> Ht
         contact=Contact.objects.filter(participant=person).first() if owns else None,
         known=Known(person, study.slug) if owns and person.mode != Mode.SIMULATED else None,
         can_withdraw=erasure.can_withdraw(person),
-        pages=list(records.pages(person)),
+        pages=list(timeline.of(person)),
         transitions=person.transitions.order_by("pk"),
     )
 

@@ -12,7 +12,7 @@ from studies.protocol import feasibility
 from studies.protocol.coverage import Coverage
 from studies.recruiting import population
 from studies.recruiting.forms import PopulationForm
-from studies.workspace import posted_revision, render_tab, study_page
+from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
 
 @study_page
@@ -45,7 +45,7 @@ def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
 
 
-@study_page
+@editors_page
 def from_population(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form, protocol = PopulationForm(request.POST or None, request.FILES or None), study.draft_protocol()
     if form.is_valid():

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from core import clock, mail
+from core import actor, clock, mail
 from core.registry import Registry
 from studies import admission, places, uploaded_lists
 from studies.models import (
@@ -20,6 +20,7 @@ from studies.models import (
     Study,
     Transition,
 )
+from studies.teams import audit
 
 COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
 """Each removes what it holds of a participant, inside the transaction that erases them."""
@@ -44,6 +45,11 @@ def withdraw(participant: Participant, reason: str) -> None:
             row.moved(State.WITHDRAWN, clock.now(), reason).save()
             row.save(update_fields=["state", "finished_at"])
             places.give_up(row.pk)
+            audit.record(row.study_id, audit.Action.WITHDREW, "", row, _who())
+
+
+def _who() -> str:
+    return "" if actor.current() else "the tester"
 
 
 def erase(participant: Participant) -> None:
@@ -72,6 +78,7 @@ def erase(participant: Participant) -> None:
             finished_at=day,
         )
         Transition.objects.create(participant=count, source=state, target=state, reason="data erased", at=day)
+        audit.record(row.study_id, audit.Action.ERASED, f"a {row.mode} tester", who=_who())
 
 
 def _day(moment: datetime) -> datetime:

@@ -32,7 +32,7 @@ class StudyDetailSerializer(StudySerializer):
 
 class _VisibleStudy(serializers.SlugRelatedField[Study]):
     def get_queryset(self) -> QuerySet[Study]:
-        return Study.objects.visible_to(self.context["request"].user)
+        return Study.objects.readable_by(self.context["request"].user)
 
 
 class OutputSerializer(serializers.ModelSerializer[Output]):

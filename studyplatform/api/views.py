@@ -19,7 +19,7 @@ from studyplatform.api.serializers import OutputSerializer, StudyDetailSerialize
 
 
 def _visible_studies(request: Request) -> QuerySet[Study]:
-    return Study.objects.visible_to(cast(User, request.user))
+    return Study.objects.readable_by(cast(User, request.user))
 
 
 class _Studies(viewsets.ReadOnlyModelViewSet[Study]):
@@ -59,7 +59,7 @@ class _Outputs(mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Output]):
         serializer.save(kind=self.kind)
 
     def file(self, request: Request, pk: UUID, name: str) -> FileResponse:
-        return outputs.file_response(self.get_object(), name)
+        return outputs.download(self.get_object(), name, cast(User, request.user))
 
 
 class _Reports(_Outputs):

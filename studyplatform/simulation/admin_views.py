@@ -3,14 +3,16 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
+from django.urls import path
 
 from core import jobs
 from core.errors import InputError
-from core.models import User
-from studies.models import Study
+from core.models import Job, User
+from studies import publishing
+from studies.models import Mode, Study
 from studies.protocol.document import Protocol
-from studies.workspace import render_tab, study_page
+from studies.trying import copies
+from studies.workspace import editors_page, render_tab
 from studyplatform.simulation import effects, run
 
 
@@ -34,6 +36,17 @@ class _SimulationForm(forms.Form):
         self._protocol = protocol
         outcomes = dict.fromkeys(effects.plantable(protocol).values())
         levels = [f"{factor.key}={level.key}" for factor in protocol.factors for level in factor.levels]
+        primary = [
+            name for name in outcomes if {name, name.partition(".")[2]} & set(protocol.analysis.primary)
+        ]
+        if primary and levels:
+            self.initial.update(
+                {
+                    "outcome": primary[0],
+                    "level": levels[-1],
+                    "size": protocol.analysis.smallest_effect,
+                }
+            )
         for name, values in (("outcome", outcomes), ("level", levels)):
             self.fields[name].choices = [("", "None"), *((v, v) for v in values)]  # type: ignore[attr-defined]
 
@@ -50,14 +63,33 @@ class _SimulationForm(forms.Form):
                 raise forms.ValidationError(str(error)) from error
 
 
-@study_page
+@editors_page
 def simulate(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    form = _SimulationForm(request.POST or None, study.version.protocol) if study.version else None
+    protocol, is_published = study.draft_protocol(), copies.is_published(study)
+    form = (
+        None
+        if publishing.problems(protocol)
+        else _SimulationForm(request.POST or None, protocol.with_library())
+    )
     if form is None or not form.is_valid():
-        return render_tab(request, study, "reports", "simulate", form=form)
+        latest = study.outputs.filter(
+            kind="report", mode=Mode.SIMULATED, job__status="done", erased_at=None
+        ).first()
+        last = Job.objects.filter(kind="rehearse", created_by=user).order_by("created_at").last()
+        if "done" in request.GET and latest and last and last.status == Job.Status.DONE:
+            return redirect("view-report", study.slug, latest.pk)
+        return render_tab(
+            request, study, "design", "simulate", form=form, latest=latest, is_published=is_published
+        )
     settings = {name: form.cleaned_data[name] for name in ("testers", "seed", "dropout", "effects")}
-    reports = f"{reverse('reports', args=[study.slug])}?mode=simulated"
-    job = jobs.create("simulate", "Sending simulated testers", user, reports, study_id=study.pk, **settings)
+    job = jobs.create(
+        "rehearse",
+        "Rehearsing with simulated testers",
+        user,
+        f"{request.path}?done",
+        study_id=study.pk,
+        **settings,
+    )
     jobs.send(job.pk)
     return redirect("job", job.pk)
 

@@ -3,6 +3,8 @@ from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from catalogues.specs import RecommenderSpec
+from core import jobs
+from core.models import Job
 from studies import drafts
 from studies.designer.outline import Outline
 from studies.models import Study
@@ -10,7 +12,8 @@ from studies.protocol import parsing
 from studies.protocol.questions import QuestionSpec
 from studies.protocol.sources import SourceSpec
 from studies.protocol.steps import StepSpec
-from tests.support.designs import factor, mixed_design, quota
+from tests.support.designs import factor, mixed_design, publish, quota
+from tests.support.visitor import Visitor
 
 HOME = "/admin/studies/trial/"
 
@@ -122,7 +125,7 @@ def test_rows_are_edited_removed_and_added(admin_client, study):
     [
         ("edit/recruitment/", {"target": "many"}, "is not a whole number"),
         ("edit/basics/", {"title": ""}, "This is required"),
-        ("edit/factors/0/", {"levels-2-title": "No key"}, "This is required"),
+        ("edit/factors/0/", {"levels-2-weight": "heavy"}, "not a number"),
         ("edit/factors/0/", {"levels-0-set": "source: x"}, "as name = value"),
     ],
 )
@@ -173,3 +176,91 @@ def test_the_source_can_change_type_and_keeps_what_the_types_share(admin_client,
     source = draft()["recruitment"]["source"]
     assert (source["type"], source["completion_code"], source["exits"][0]["code"]) == (kind, "DONE", "OUT")
     assert "screened_out OUT" in admin_client.get(HOME).text
+
+
+def arrange(client, path, **fields):
+    return client.post(
+        f"{HOME}rearrange/{path}/", {"revision": Study.objects.get().revision, **fields}, follow=True
+    )
+
+
+def keys(steps):
+    return [keys(step["steps"]) if "steps" in step else step["key"] for step in steps]
+
+
+def test_duplicating_moving_into_a_block_and_undoing(admin_client, study):
+    before = draft()
+    arrange(admin_client, "steps/3", action="duplicate")
+    arrange(admin_client, "steps/2", to="steps/4/steps@1")
+    assert keys(draft()["steps"]) == [
+        "consent",
+        "screener",
+        ["pick", "opinion"],
+        ["pick_2", "tastes", "opinion_2"],
+    ]
+    assert "cannot go there" in arrange(admin_client, "steps/2", to="steps/2/steps").text
+    for _ in range(3):
+        undone = admin_client.post(
+            HOME + "history/restore/", {"revision": Study.objects.get().revision}, follow=True
+        )
+    assert draft() == before
+    assert "nothing left to undo" in undone.text
+
+
+def test_a_new_key_is_followed_by_whatever_names_it(admin_client, study):
+    save(admin_client, "edit/steps/3/steps/0/", key="choice")
+    save(admin_client, "edit/recommenders/0/", key="crowd")
+    save(admin_client, "edit/questionnaires/0/questions/0/", key="years")
+    plan = draft()["analysis"]
+    assert (plan["primary"][1], plan["covariates"]) == ("choice.seconds", ["screener.years"])
+    assert draft()["factors"][0]["levels"][0]["set"] == {"source": "crowd"}
+    assert "years" in str(draft()["recruitment"]["quotas"])
+
+
+def test_a_second_editor_is_stopped_and_told_who_changed_what(admin_client, study):
+    form = as_a_browser_sends(admin_client.get(HOME + "edit/steps/0/")) | {"text": "Mine"}
+    save(admin_client, "edit/steps/0/", text="Theirs")
+    stopped = admin_client.post(HOME + "edit/steps/0/", form)
+    assert all(part in stopped.text for part in ("admin changed: Consent consent", "Mine", "over theirs"))
+    assert draft()["steps"][0]["text"] == "Theirs"
+    arrange(admin_client, "steps/0", action="down")
+    assert "over theirs" not in admin_client.post(HOME + "edit/steps/0/", form).text
+
+
+def test_a_problem_links_to_its_field(admin_client, study):
+    save(admin_client, "edit/steps/1/", questionnaire="gone")
+    assert f"{HOME}edit/steps/1/#id_questionnaire" in admin_client.get(HOME).text
+    field = BeautifulSoup(admin_client.get(HOME + "edit/steps/1/").text, "html.parser").find(
+        id="id_questionnaire"
+    )
+    assert "gone" in field.find_next_sibling(class_="warning").text
+
+
+def test_a_preview_shows_unsaved_wording_and_stores_nothing(admin_client, study):
+    before = draft()
+    assert "being fitted" in admin_client.get(HOME + "preview/pick/?frame").text
+    jobs.run(Job.objects.get().pk)
+    assert (
+        "Unsaved words"
+        in save(admin_client, "edit/questionnaires/1/questions/0/", text="Unsaved words", preview="").text
+    )
+    assert draft() == before
+
+
+def test_changing_a_live_study_shows_the_difference_and_what_it_does(admin_client, films, admin_user):
+    publish(mixed_design(analysis={"primary": ["ease"]}), admin_user)
+    Visitor().finish()
+    save(admin_client, "edit/steps/0/", text="Shall we?")
+    assert "<del>May</del><ins>Shall</ins> we?" in admin_client.get(HOME + "compare/").text
+    assert "<del>May</del>" in admin_client.get(HOME + "history/").text
+    assert "are pooled with the new ones" in admin_client.get(HOME).text
+    save(admin_client, "edit/analysis/", primary=["pick.seconds"])
+    assert "The analysis plan of version 1 still counts" in admin_client.get(HOME).text
+
+
+def test_a_clone_has_the_design_without_the_run_s_codes(admin_client, films, admin_user):
+    publish(mixed_design(recruitment={"source": {"type": "link", "completion_code": "PAY1"}}), admin_user)
+    admin_client.post(HOME + "clone/", {"title": "Again"})
+    original, clone = Study.objects.order_by("pk")
+    assert (clone.slug, clone.version, clone.draft["steps"]) == ("again", None, original.draft["steps"])
+    assert "PAY1" not in str(clone.draft)

@@ -133,7 +133,7 @@ def test_a_member_can_exclude_but_sees_no_contact_and_releases_no_place(client):
     study = publish(document(recruitment={"source": {"type": "link", "id_parameter": "id"}}))
     Visitor(id="secret-id").finish(**CAREFUL)
     member, person = User.objects.create(username="member", is_staff=True), Participant.objects.get()
-    study.memberships.create(user=member, role="member")
+    study.memberships.create(user=member, role="editor")
     client.force_login(member)
     url, form = f"/admin/studies/trial/testers/{person.public_id}/", {"decision": "exclude", "reason": "Odd"}
     assert [client.post(url, {**form, **more}).status_code for more in ({}, {"release": "on"})] == [302, 403]

@@ -50,3 +50,15 @@ def test_lists_and_events_stored_before_the_newer_steps_still_export(films):
     assert list(dataset.impressions()) == [row | {"source_rank": None} for row in before]
     [task] = dataset.tasks()
     assert (task["chosen_rank"], task["first_action_seconds"], task["diversity"] > 0) == (1, 0.8, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_member_becomes_an_editor(films, admin_user):
+    study = recruiting()
+    old = MigrationExecutor(connection).migrate([("studies", "0007_teams_and_history")]).apps
+    old.get_model("studies", "Membership").objects.create(
+        study_id=study.pk, user_id=admin_user.pk, role="member"
+    )
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    assert study.memberships.get().role == "editor"

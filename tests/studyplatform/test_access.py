@@ -1,40 +1,82 @@
 import re
 from dataclasses import asdict
+from datetime import timedelta
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import get_resolver, reverse
+from django.urls import NoReverseMatch, get_resolver, reverse
 
 from analysis import outputs
 from analysis.coding import comments
+from analysis.models import TableAnalysis
 from analysis.qualitative.suggestions import SuggestedTheme, Suggestions
 from catalogues import storage
-from core import jobs
-from core.models import ApiToken, User
+from core import clock, jobs
+from core.models import ApiToken, User, secret_digest
 from studies.models import Participant
 from tests.support.designs import design, publish
 from tests.support.visitor import Visitor
 
-MEMBERS = {
-    **dict.fromkeys(
-        ["design", "edit-part", "import-draft", "export-draft", "export-version", "recruit"], "get"
+ROLES = ("coder", "analyst", "editor", "owner")
+
+
+def routes(get, post=""):
+    return dict.fromkeys(get.split(), "get") | dict.fromkeys(post.split(), "post")
+
+
+# By the lowest role that may use them.
+OF_A_STUDY = {
+    "coder": routes(
+        "team code codebook one-code codings agreement suggested-themes accept-theme", "code-comment"
     ),
-    **dict.fromkeys(
-        ["add-part", "monitor", "team", "reports", "simulate", "output-progress", "download"], "get"
+    "analyst": routes(
+        "design export-draft export-version recruit monitor reports output-progress download "
+        "view-report quota-check "
+        "testers tester notes history compare printable printable-version preview-step "
+        "enter-pilot clone "
+        "audit launch-check",
+        "request-output subscribe pilot-run",
     ),
-    **dict.fromkeys(["rearrange", "request-output"], "post"),
-    **dict.fromkeys(["view-report", "quota-check", "population", "testers", "tester"], "get"),
-    **dict.fromkeys(["code", "codebook", "one-code", "codings", "agreement", "notes"], "get"),
-    **{"suggested-themes": "get", "accept-theme": "get", "code-comment": "post", "subscribe": "post"},
-    **{"library": "get", "change-library": "post", "translate": "get"},
+    "editor": routes(
+        "edit-part add-part import-draft simulate population translate library",
+        "rearrange change-library restore",
+    ),
+    "owner": routes(
+        "change-targets invitations payments uploaded-lists download-invitations download-contacts",
+        "publish set-status change-member retry-deliveries release-places remove-tester share-report",
+    ),
 }
-OWNERS = {
-    **dict.fromkeys(["change-targets", "invitations", "payments", "uploaded-lists"], "get"),
-    **dict.fromkeys(["download-invitations", "download-contacts"], "get"),
-    **dict.fromkeys(["publish", "set-status", "change-member", "retry-deliveries", "release-places"], "post"),
-    "remove-tester": "post",
-    "share-report": "post",
+OF_THE_SITE = {
+    "anybody": routes(
+        "login admin_password_reset password_reset_done password_reset_complete "
+        "password_reset_confirm join-team"
+    ),
+    "account": routes(
+        "studies index new-study import-study table-analyses planner catalogues catalogue tokens "
+        "password_change "
+        "password_change_done jsi18n",
+        "add-builtin-catalogue",
+    ),
+    "maker": routes(
+        "job job-progress table-analysis table-analysis-file preview-catalogue",
+        "revoke-token delete-table-analysis",
+    ),
+    "superuser": routes(
+        "auth_user_password_change core_user_changelist core_user_add core_user_history core_user_delete "
+        "core_user_change app_list"
+    ),
+    "nobody": routes("autocomplete view_on_site"),
+}
+OF_THE_API = {
+    "api-root": [],
+    **{f"api-{kind}-list": [] for kind in ("study", "report", "export")},
+    "api-study-detail": ["trial"],
+    **{f"api-{kind}-detail": [kind] for kind in ("report", "export")},
+    "api-report-file": ["report", "report.html"],
+    "api-export-file": ["export", "export.zip"],
 }
 FORM = {
     "action": "up",
@@ -49,15 +91,14 @@ OWN_FORMS = {"remove-tester": {"action": "withdraw"}}
 
 @pytest.fixture
 def people(db):
-    return {
-        name: User.objects.create(username=name, is_staff=True) for name in ("owner", "member", "outsider")
-    }
+    return {name: User.objects.create(username=name, is_staff=True) for name in (*ROLES, "outsider")}
 
 
 @pytest.fixture
 def study(films, people):
     made = publish(design(languages=[{"key": "en"}]), people["owner"])
-    made.memberships.create(user=people["member"], role="member")
+    for role in ROLES[:-1]:
+        made.memberships.create(user=people[role], role=role)
     return made
 
 
@@ -68,14 +109,30 @@ def report(study):
     return output
 
 
-def study_routes():
-    routes = extract_views_from_urlpatterns(get_resolver().url_patterns)
-    return {name: pattern for _, pattern, _, name in routes if pattern.startswith("admin/studies/")}
+def patterns():
+    found = extract_views_from_urlpatterns(get_resolver().url_patterns)
+    return {
+        name or pattern: pattern for _, pattern, _, name in found if pattern.startswith(("admin/", "api/"))
+    }
 
 
-@pytest.mark.parametrize("role", ["owner", "member", "outsider", None])
+def address(name, values):
+    keys = re.findall(r"<(?:\w+:)?(\w+)>", patterns()[name])
+    try:
+        return reverse(name, kwargs={key: values[key] for key in keys})
+    except NoReverseMatch:
+        return reverse(f"admin:{name}", kwargs={key: values[key] for key in keys})
+
+
+def test_every_route_has_a_rule():
+    ruled = {name for own in (*OF_A_STUDY.values(), *OF_THE_SITE.values(), OF_THE_API) for name in own}
+    # Django's own: signing out, a redirect to an account's page, and the 404 of any other address.
+    assert set(patterns()) - ruled == {"logout", "admin/core/user/<path:object_id>/", "admin/(?P<url>.*)$"}
+    assert ruled <= set(patterns())
+
+
+@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
 def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
-    assert set(study_routes()) == {*MEMBERS, *OWNERS}
     Visitor().finish()
     study, note = report.study, comments.add_note(Participant.objects.get(), None, "A note", people["owner"])
     found = Suggestions("words", "english", [], [], [SuggestedTheme("slow", ["slow"], [])])
@@ -83,22 +140,70 @@ def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     ids = {"comment_id": note.pk, "code_id": study.codes.create(name="Slow").pk, "search_id": search.pk}
     if role:
         client.force_login(people[role])
-    for name, method in {**MEMBERS, **OWNERS}.items():
+    for lowest, name, method in ((low, *pair) for low, own in OF_A_STUDY.items() for pair in own.items()):
         values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html", "code": "en"}
-        values |= ids | ({"number": 0} if name == "accept-theme" else {})
+        values |= ids | {"key": "consent"} | ({"number": 0} if name == "accept-theme" else {})
         values["path"] = "factors" if name == "add-part" else "steps/3"
         values["public_id"] = Participant.objects.get().public_id
-        url = reverse(name, kwargs={key: values[key] for key in re.findall(r":(\w+)>", study_routes()[name])})
+        url = address(name, values)
         response = (
             client.post(url, {**FORM, **OWN_FORMS.get(name, {})}) if method == "post" else client.get(url)
         )
         if role is None:
             assert response.url.startswith("/admin/login/"), name
-        elif role == "outsider" or (role == "member" and name in OWNERS):
+        elif role == "outsider" or ROLES.index(role) < ROLES.index(lowest):
             assert response.status_code == (404 if role == "outsider" else 403), name
+            assert client.post(url, FORM).status_code == response.status_code, name
         else:
-            assert response.status_code in ((302,) if method == "post" else (200, 204)), name
-    assert ("A trial" in client.get("/admin/").text) == (role in ("owner", "member"))
+            assert response.status_code in (
+                (302,) if method == "post" or name == "enter-pilot" else (200, 204)
+            ), name
+    assert ("A trial" in client.get("/admin/").text) == (role in ROLES)
+
+
+@pytest.mark.parametrize("role", [*ROLES, "outsider", "admin", None])
+def test_every_other_page_follows_its_rule(client, admin_user, people, study, role):
+    """What somebody made outside a study, here the owner, is theirs alone."""
+    maker = people["owner"]
+    ApiToken.issue(maker, "script")
+    stored = default_storage.save("table.csv", ContentFile(b"group,score\na,1\nb,2\n"))
+    analysis = TableAnalysis.objects.create(
+        owner=maker, name="t.csv", table=stored, files=[["results.json", stored]]
+    )
+    client.force_login(maker)
+    upload = {"name": "new", "file": SimpleUploadedFile("i.csv", b"id,title\n1,A\n")}
+    values = {
+        **dict.fromkeys(("id", "object_id", "content_type_id"), maker.pk),
+        **dict.fromkeys(("uidb64", "token"), "x"),
+        "secret": "known",
+        "app_label": "core",
+        "job_id": jobs.create("publish", "Publishing", maker, "/admin/").pk,
+        "token_id": ApiToken.objects.get().pk,
+        "analysis_id": analysis.pk,
+        "upload_id": client.post("/admin/catalogues/", upload).url.split("/")[-2],
+    }
+    study.team_invitations.create(
+        email="a@example.org",
+        role="coder",
+        digest=secret_digest("known"),
+        by=maker,
+        expires_at=clock.now() + timedelta(1),
+    )
+    names = {"table-analysis-file": "results.json", "preview-catalogue": "new"}
+    client.logout()
+    if role:
+        client.force_login({**people, "admin": admin_user}[role])
+    allowed = {
+        "anybody": True,
+        "account": bool(role),
+        "maker": role == "owner",
+        "superuser": role == "admin",
+        "nobody": False,
+    }
+    for who, name, method in ((who, *pair) for who, own in OF_THE_SITE.items() for pair in own.items()):
+        response = getattr(client, method)(address(name, values | {"name": names.get(name, "films")}))
+        is_sent_away = response.get("Location", "").startswith(("/admin/login/", "/admin/catalogue/new/"))
+        assert (response.status_code < 400 and not is_sent_away) == allowed[who], name
 
 
 def test_a_report_cannot_be_reached_through_ones_own_study(client, people, report):
@@ -120,21 +225,29 @@ def test_only_superusers_manage_accounts_and_new_ones_can_sign_in(client, admin_
 
 def test_the_last_owner_cannot_leave(client, people, study):
     client.force_login(people["owner"])
-    for username in ("member", "owner"):
+    for username in (*ROLES,):
         client.post(
             reverse("change-member", args=["trial"]), {"username": username, "role": "owner", "remove": ""}
         )
     assert [membership.user for membership in study.memberships.all()] == [people["owner"]]
 
 
-@pytest.mark.parametrize("role", ["owner", "member", "outsider"])
+@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
 def test_the_api_follows_the_same_rule(client, people, report, role):
-    client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {ApiToken.issue(people[role], 'test')}"
-    inside = role != "outsider"
-    for path in ("studies/trial/", f"reports/{report.pk}/", f"reports/{report.pk}/files/report.html"):
-        assert client.get(f"/api/v1/{path}").status_code == (200 if inside else 404)
-    assert [client.get(f"/api/v1/{path}/").json()["count"] for path in ("studies", "reports")] == [inside] * 2
-    assert client.post("/api/v1/exports/", {"study": "trial"}).status_code == (202 if inside else 400)
+    export = outputs.create(report.study, "export", "live", None)
+    jobs.run(export.job_id)
+    if role:
+        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {ApiToken.issue(people[role], 'test')}"
+    inside, ids = role in ROLES[1:], {"report": report.pk, "export": export.pk}
+    for name, arguments in OF_THE_API.items():
+        response = client.get(reverse(name, args=[ids.get(each, each) for each in arguments]))
+        assert response.status_code == (401 if not role else 200 if inside or not arguments else 404), name
+        if role and name.endswith("list"):
+            assert response.json()["count"] == inside
+    for kind in ("reports", "exports"):
+        assert client.post(f"/api/v1/{kind}/", {"study": "trial"}).status_code == (
+            202 if inside else 400 if role else 401
+        )
 
 
 def test_the_api_takes_only_a_live_token(client, people, study):

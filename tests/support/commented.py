@@ -32,7 +32,7 @@ def scored_and_commented(**groups):
 
 
 class Member:
-    def __init__(self, study, name, role="member"):
+    def __init__(self, study, name, role="analyst"):
         self.study, self.user, self.client = (
             study,
             User.objects.create(username=name, is_staff=True),

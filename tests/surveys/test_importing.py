@@ -97,7 +97,7 @@ def test_the_team_s_library_reaches_the_team_and_nobody_else(films, client, tmp_
     ana, ben, outsider = (User.objects.create(username=name, is_staff=True) for name in "abc")
     for slug, owner in (("one", ana), ("two", ben), ("three", outsider)):
         publish(design(slug=slug, recommenders=design()["recommenders"][:1]), owner)
-    Study.objects.get(slug="two").memberships.create(user=ana, role="member")
+    Study.objects.get(slug="two").memberships.create(user=ana, role="editor")
     client.force_login(ana)
     form = {"key": "ease", "pasted": "Easy.", "keep": "on"}
     assert "The draft now has ease" in client.post("/admin/studies/one/library/", form, follow=True).text

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from analysis import formats
+from analysis import formats, outputs
 from analysis.exports import files
 from analysis.management.output_command import OutputCommand
 from core import commands
@@ -19,6 +19,8 @@ class Command(OutputCommand):
 
     def run(self, **options: Any) -> None:
         study, folder = Study.objects.named(options["slug"]), commands.output_folder(options["out"])
+        study.published()
+        outputs.record(study, "export", options["mode"], options["format"])
         self.list_files(
             files.write(study, options["mode"], folder, no_progress, options["format"]), options["json"]
         )

@@ -8,7 +8,10 @@ document.addEventListener("click", (event) => {
 });
 
 // A wide table scrolls inside its panel, which a keyboard must be able to reach.
-for (const panel of document.querySelectorAll(".panel")) if (panel.scrollWidth > panel.clientWidth) panel.tabIndex = 0;
+function reachPanels() {
+  for (const panel of document.querySelectorAll(".panel")) if (panel.scrollWidth > panel.clientWidth) panel.tabIndex = 0;
+}
+reachPanels();
 
 // A job's address answers with its progress bar, and with no content once the job has ended.
 for (const box of document.querySelectorAll("[data-refresh]")) {
@@ -19,4 +22,16 @@ for (const box of document.querySelectorAll("[data-refresh]")) {
     setTimeout(poll, 700);
   };
   setTimeout(poll, 400);
+}
+
+// The monitor. It stays as it is while hidden, offline or signed out, or while it holds the focus.
+for (const box of document.querySelectorAll("[data-renew]")) {
+  const renew = async () => {
+    const response = document.hidden ? null : await fetch(location.href).catch(() => null);
+    const fresh = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").querySelector("[data-renew]");
+    if (fresh && !box.contains(document.activeElement)) box.replaceChildren(...fresh.childNodes);
+    reachPanels();
+    setTimeout(renew, 10000);
+  };
+  setTimeout(renew, 10000);
 }

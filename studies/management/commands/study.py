@@ -5,24 +5,34 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from catalogues import builtin
 from core import commands, downloads, uploads
+from core.errors import InputError
 from studies import drafts, headcount, publishing, translating, uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
+from studies.starting import templates
+from studies.starting.forms import catalogue_named
 
 
 class Command(commands.Command):
-    help = "Import, export and follow studies."
+    help = "Create, import, export and follow studies."
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(required=True)
         importing = self.add_action(actions, "import", self.import_file)
         importing.add_argument("file", type=Path)
-        importing.add_argument(
-            "--publish", action="store_true", help="Also fit its recommenders and open it."
+        self.add_action(actions, "templates", self.list_templates).add_argument("--json", action="store_true")
+        new = self.add_action(actions, "new", self.new)
+        new.add_argument("slug")
+        new.add_argument("--template", required=True, metavar="NAME")
+        new.add_argument(
+            "--catalogue", default=builtin.NAME, metavar="NAME", help="By default the built-in films."
         )
-        importing.add_argument("--owner", metavar="USERNAME", help="Without one, only superusers see it.")
-        importing.add_argument("--json", action="store_true")
+        for each in (importing, new):
+            each.add_argument("--publish", action="store_true", help="Also fit its recommenders and open it.")
+            each.add_argument("--owner", metavar="USERNAME", help="Without one, only superusers see it.")
+            each.add_argument("--json", action="store_true")
         exporting = self.add_action(actions, "export", self.export)
         exporting.add_argument("slug")
         exporting.add_argument("--draft", action="store_true", help="The draft, even if a version exists.")
@@ -56,13 +66,39 @@ class Command(commands.Command):
             study = drafts.create_study(protocol, None)
         if user:
             study.memberships.update_or_create(user=user, defaults={"role": Membership.Role.OWNER})
+        self._finish(study, publish, warnings, options)
+
+    def list_templates(self, **options: Any) -> None:
+        """List the ready-made designs."""
+        found = [
+            asdict(each) | {"question": each.protocol.analysis.question}
+            for each in templates.TEMPLATES.values()
+        ]
+        self.answer(
+            options, {"templates": found}, "\n".join(f"{each['name']}: {each['about']}" for each in found)
+        )
+
+    def new(
+        self, slug: str, template: str, catalogue: str, publish: bool, owner: str | None, **options: Any
+    ) -> None:
+        """Create a study from a template."""
+        document, user = templates.named(template).document(), commands.user_named(owner) if owner else None
+        protocol = parsing.parse(document | {"slug": slug, "catalogue": catalogue_named(catalogue).name})
+        if Study.objects.filter(slug=slug).exists():
+            raise InputError(f"Another study is already called {slug!r}.")
+        if (blocking := publishing.problems(protocol)) and publish:
+            raise parsing.ProtocolError(blocking)
+        warnings = [parsing.describe(each, "", {}) for each in blocking or publishing.advice(protocol)]
+        self._finish(drafts.create_study(protocol, user), publish, warnings, options)
+
+    def _finish(self, study: Study, publish: bool, warnings: list[str], options: dict[str, Any]) -> None:
         number, text = None, f"The draft of {study.slug} is saved."
         if publish:
             number = publishing.publish(study).number
             publishing.set_status(study, Study.Status.OPEN)
             text = f"Version {number} of {study.slug} is open at {study.join_path}"
         self.warn(warnings)
-        data = {"slug": study.slug, "version": number, "hash": parsing.freeze(protocol).hash}
+        data = {"slug": study.slug, "version": number, "hash": parsing.freeze(study.draft_protocol()).hash}
         self.answer(options, {**data, "join_path": study.join_path, "warnings": warnings}, text)
 
     def export(self, slug: str, draft: bool, **options: Any) -> None:

@@ -1,0 +1,68 @@
+"""What researchers did to a study."""
+
+from django.db import models
+
+from core.models import User
+from studies.models.participants import Participant
+from studies.models.studies import Membership, Study
+
+
+class DraftRevision(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveIntegerField()
+    document = models.JSONField()
+    undoes_to = models.PositiveIntegerField(null=True, help_text="The revision that Undo goes back to.")
+    by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    at = models.DateTimeField(null=True, help_text="Empty for a draft from before its history began.")
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_revision")]
+
+
+class AuditEntry(models.Model):
+    class Action(models.TextChoices):
+        PUBLISHED = "published"
+        STATUS = "status", "Changed the status"
+        REPORTED = "reported", "Asked for a report"
+        LOOKED = "looked", "Compared outcomes while recruiting"
+        EXPORTED = "exported"
+        DOWNLOADED = "downloaded"
+        SHARED = "shared", "Changed a report’s link"
+        DECIDED = "decided", "Decided on an exclusion"
+        WITHDREW = "withdrew", "Withdrew a tester"
+        ERASED = "erased", "Erased a tester"
+        TEAM = "team", "Changed the team"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="audit")
+    action = models.CharField(max_length=16, choices=Action)
+    who = models.CharField(max_length=200, help_text="A username, which outlives its account.")
+    detail = models.TextField(blank=True)
+    participant = models.ForeignKey(
+        Participant,
+        null=True,
+        on_delete=models.SET_NULL,
+        related_name="+",
+        help_text="Forgotten when they are erased.",
+    )
+    at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class TeamInvitation(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="team_invitations")
+    email = models.EmailField()
+    role = models.CharField(max_length=16, choices=Membership.Role)
+    digest = models.CharField(max_length=64, unique=True)
+    by = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    expires_at = models.DateTimeField()
+
+
+class LaunchCheck(models.Model):
+    """The latest that was run."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="+")
+    revision = models.PositiveIntegerField()
+    result = models.JSONField()

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from core import clock
+from core.models import User
+from studies import headcount
+from studies.models import Mode, Study
+from studies.monitoring import figures, looks
+from studies.workspace import chosen_mode, render_tab, study_page
+
+
+@study_page
+def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    mode = chosen_mode(request.GET.get("mode"))
+    counts = headcount.count(study, mode)
+    context: dict[str, Any] = {
+        "counts": counts,
+        "outlook": headcount.outlook(study, counts),
+        "mode": mode,
+        "modes": Mode.choices,
+        "now": clock.now(),
+    }
+    if study.version and counts.started:
+        is_recruiting = mode == Mode.LIVE and looks.is_recruiting(study)
+        context |= {
+            "funnel": figures.funnel(study, mode, counts),
+            "steps": figures.steps(study, mode),
+            "flags": figures.flags(study, mode),
+            "recommenders": figures.recommenders(study, mode),
+            "finish": is_recruiting and figures.expected_finish(study, mode, counts),
+            "is_recruiting": is_recruiting,
+            "looks": study.audit.filter(action="looked").count(),
+        }
+    return render_tab(request, study, "monitor", **context)

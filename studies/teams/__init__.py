@@ -1,0 +1,1 @@
+"""Who may do what in a study, and the record of what they did."""

@@ -1,0 +1,1 @@
+"""Trying a draft before it is published."""

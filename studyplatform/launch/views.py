@@ -1,0 +1,78 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+
+from catalogues.models import Catalogue
+from core import jobs
+from core.models import User
+from studies import publishing
+from studies.designer import changes
+from studies.designer.views import linked
+from studies.models import LaunchCheck, Study
+from studies.protocol import parsing
+from studies.trying.samples import draft_version
+from studies.workspace import render_tab, study_page
+
+
+def run(progress: jobs.Progress, study_id: int) -> str:
+    from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
+
+    study = Study.objects.get(pk=study_id)
+    protocol = study.draft_protocol()
+    if found := publishing.problems(protocol):
+        raise parsing.ProtocolError(found)
+    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    version = draft_version(
+        protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
+    )
+    trial = lists.Trial(study, version, jobs.part_of(progress, 0.4, 1))
+    rows, overlaps, powers = list(trial.rows()), list(trial.overlaps()), list(power.rows(version.protocol))
+    verdicts = sorted(
+        [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)], key=lambda each: each[0]
+    )
+    if rows and catalogue.has_simulated_ratings:
+        verdicts.append(
+            ("note", "This catalogue’s ratings are simulated, so its lists say little about real ones.")
+        )
+    result = {
+        "profiles": trial.profiles,
+        "lists": rows,
+        "overlaps": overlaps,
+        "power": powers,
+        "verdicts": verdicts,
+    }
+    LaunchCheck.objects.update_or_create(study=study, defaults={"revision": study.revision, "result": result})
+    return "The launch check is done."
+
+
+@study_page
+def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
+    protocol = study.draft_protocol()
+    blocking = publishing.problems(protocol)
+    if request.method == "POST" and not blocking:
+        job = jobs.create(
+            "launch_check",
+            "Checking the draft",
+            user,
+            reverse("launch-check", args=[study.slug]),
+            study_id=study.pk,
+        )
+        jobs.send(job.pk)
+        return redirect("job", job.pk)
+    check, has_changes = LaunchCheck.objects.filter(study=study).first(), publishing.has_changes(study)
+    return render_tab(
+        request,
+        study,
+        "design",
+        "launch",
+        check=check,
+        has_findings=check and any(level != "note" for level, _ in check.result["verdicts"]),
+        consequences=changes.consequences(study, protocol) if has_changes and not blocking else [],
+        protocol=protocol,
+        blocking=linked(study, protocol, blocking),
+        advice=[] if blocking else linked(study, protocol, publishing.advice(protocol)),
+        has_changes=has_changes,
+    )
+
+
+urlpatterns = [path("studies/<slug:slug>/launch-check/", launch_check, name="launch-check")]

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from analysis.reports import files
+from catalogues import storage
+from core.jobs import no_progress
+from studies import publishing
+from studies.models import Study
+from studies.starting.templates import TEMPLATES
+from studyplatform.simulation.run import simulate
+from tests.support.admin import text_of, through_job
+
+
+@pytest.mark.parametrize("catalogue", ["films", "movielens"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_template_is_published_taken_and_reported(admin_client, request, tmp_path, name, catalogue):
+    if catalogue == "movielens":
+        storage.save(catalogue, request.getfixturevalue("movielens"))
+    admin_client.post(
+        f"/admin/new-study/?template={name}",
+        {"title": "Trial", "catalogue": catalogue, "question": "Why so?"},
+    )
+    study = Study.objects.get(slug="trial")
+    assert publishing.advice(study.draft_protocol()) == [] or name == "blank"
+    protocol = publishing.publish(study).protocol
+    assert simulate(study, 1 if name == "blank" else 16, dropout=0)["completed"] >= (
+        1 if name == "blank" else 12
+    )
+    page, figures = files.write(study, "simulated", tmp_path, no_progress)
+    results = json.loads(figures.read_text())
+    assert "Why so?" in page.read_text()
+    tested = {
+        (each["name"].partition(".")[2], factor)
+        for each in results["outcomes"]
+        if each["is_primary"]
+        for factor in each["p_holm"]
+    }
+    if name == "list-comparison":
+        assert results["preferred"] == ["pair.picked", "pair.satisfaction_versus"]
+        assert results["holm_family_size"] == 6
+    else:
+        asked = [each.rpartition(".")[2] for each in protocol.analysis.primary]
+        assert tested >= {(outcome, factor.key) for outcome in asked for factor in protocol.factors}
+        assert bool(tested) == (name != "blank")
+    assert sum(each["is_planned"] for each in results["explanations"]) == len(protocol.analysis.mediation)
+    printed = text_of(admin_client.get("/admin/studies/trial/protocol/1/"))
+    assert [q.text for page in protocol.questionnaires for q in page.questions if q.text not in printed] == []
+    for placed in protocol.placed_steps() if catalogue == "films" else ():
+        shown = admin_client.get(f"/admin/studies/trial/preview/{placed.step.key}/?frame")
+        assert "<title>No preview" not in shown.text or "do not get this step" in shown.text, text_of(shown)
+
+
+def test_the_guided_start_fills_the_template_in(admin_client):
+    choices = {"kind_popular": "ease", "noun": "album", "nouns": "albums", "target": 40, "balanced": "on"}
+    for _ in range(2):
+        admin_client.post(
+            "/admin/new-study/?template=two-recommenders", {"title": "Trial", "catalogue": "films", **choices}
+        )
+    protocol = Study.objects.get(slug="trial-2").draft_protocol()
+    assert [level.set["recommender"] for level in protocol.factors[0].levels] == ["ease", "item_knn"]
+    assert (protocol.steps[3].prompt, protocol.recruitment.caps()) == (
+        "Which album would you go for?",
+        {"women": 20, "men": 20},
+    )
+    checked = text_of(through_job(admin_client, "/admin/studies/trial/launch-check/"))
+    assert "40 testers give" in checked
+
+
+def test_the_command_starts_from_a_template(installation):
+    assert [each["name"] for each in installation.json("study", "templates")["templates"]] == list(TEMPLATES)
+    assert (
+        installation.json("study", "new", "mine", "--template", "blank", "--publish")["join_path"]
+        == "/s/mine/"
+    )
