@@ -1,5 +1,6 @@
 """Making, merging and splitting codes."""
 
+import unicodedata
 from collections.abc import Collection
 
 from django.db import transaction
@@ -11,8 +12,13 @@ from studies.models import Study
 SEPARATORS = ";|"
 
 
+def tidy(name: str) -> str:
+    """A Mac may write an accent as a sign of its own, which would make a second name that looks the same."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def clean_name(text: str) -> str:
-    name = " ".join(text.split())
+    name = tidy(text)
     if not 0 < len(name) <= 100 or any(sign in name for sign in SEPARATORS + "\x00"):
         raise InputError(f"A code’s name has 1 to 100 characters, without ; or |, unlike {name[:120]!r}.")
     return name
@@ -20,7 +26,7 @@ def clean_name(text: str) -> str:
 
 def find(study: Study, name: str) -> Code | None:
     """Whatever its case."""
-    wanted = " ".join(name.split()).casefold()
+    wanted = tidy(name).casefold()
     return next((code for code in study.codes.all() if code.name.casefold() == wanted), None)
 
 

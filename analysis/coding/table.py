@@ -103,7 +103,7 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
 
     @cache
     def code_named(name: str, theme: str, definition: str) -> Code:
-        theme = " ".join(theme.split())[:100]
+        theme = codebook.tidy(theme)[:100]
         code = codebook.named(study, name, theme=theme, definition=definition)
         if theme not in ("", code.theme) or definition.split() not in ([], code.definition.split()):
             unchanged.add(code.name)
@@ -118,7 +118,7 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
             if (comment := known.get(key)) is None:
                 raise InputError(f"the study has no comment {key[:80]!r}; its tester may have withdrawn")
             coder, is_accepted = (
-                coder_named(" ".join(who.split())) if who else own,
+                coder_named(codebook.tidy(who)) if who else own,
                 origin.casefold() == _ACCEPTED,
             )
             first, last = _span(comment.text, start, end, passage)

@@ -226,6 +226,13 @@ def test_a_merge_keeps_what_was_settled(of_slow, of_lag, expected):
     assert list(Code.objects.values_list("theme", "tone")) == [("Speed", "complaint")]
 
 
+def test_an_accent_written_apart_names_the_same_code():
+    one = Member(commented("alpha"), "one")
+    one.code("alpha", "Tr\xe8s")
+    upload(one, f"comment,code\n{one.comment('alpha').key},Tre\u0300s\n")
+    assert Code.objects.get().name == "Tr\xe8s"
+
+
 def test_an_upload_says_what_it_made_and_what_it_passed_over():
     one = Member(commented("alpha"), "one")
     one.code("alpha", "Slow")
