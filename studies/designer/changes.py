@@ -90,12 +90,16 @@ def since_version(version: Protocol, draft: Protocol) -> list[Change]:
     return between(version, draft.with_library())
 
 
+def since_revision(study: Study, revision: int) -> list[Change]:
+    base = study.revisions.filter(number=revision).first()
+    return between(parsing.parse(base.document), study.draft_protocol()) if base else []
+
+
 def meanwhile(study: Study, revision: int) -> str:
     """Why an edit of this revision was stopped."""
-    later, base = study.revisions.filter(number__gt=revision), study.revisions.filter(number=revision).first()
+    later = study.revisions.filter(number__gt=revision)
     names = sorted(set(later.exclude(by=None).values_list("by__username", flat=True)))
-    found = between(parsing.parse(base.document), study.draft_protocol()) if base else []
-    places = list(dict.fromkeys(each.where for each in found))[:5]
+    places = list(dict.fromkeys(each.where for each in since_revision(study, revision)))[:5]
     return (
         f"{drafts.StaleRevisionError()}"
         + f" {' and '.join(names) or 'Somebody'} changed: {', '.join(places)}." * bool(places)
@@ -111,7 +115,7 @@ def consequences(study: Study, draft: Protocol) -> list[str]:
         return []
     found, whole = [], draft.with_library()
     for version in used:
-        who = f"The {counts[version.pk]} live tester(s) of version {version.number}"
+        who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
         if difference := compatibility.other_experiment(version.protocol, whole):
             found.append(
                 f"{who} cannot be analysed with the new ones, because {difference} differs. A report "
@@ -139,6 +143,24 @@ def consequences(study: Study, draft: Protocol) -> list[str]:
         found.append(
             f"New testers will have no {', '.join(lost[:8])}, so those results rest on the earlier "
             f"testers alone."
+        )
+    if primary := [
+        name
+        for name in first.analysis.primary
+        if name in first.outcomes() and first.outcomes()[name].full_name not in whole.outcomes()
+    ]:
+        found.append(
+            f"The primary outcome {', '.join(primary)} is among them. Data is pooled by key: if you "
+            f"only renamed a "
+            "step or question, give it its old key back, or no new tester counts towards the planned test."
+        )
+    levels = [
+        {f"{level.key} of {f.key}" for f in each.factors for level in f.levels} for each in (first, whole)
+    ]
+    if gone := sorted(levels[0] - levels[1]):
+        found.append(
+            f"Nobody new gets the level {', '.join(gone)}, and it stays a condition of its own. If you only "
+            "renamed it, give it its old key back and change its title, or one condition is split in two."
         )
     if first.quality.exclude != whole.quality.exclude:
         found.append(

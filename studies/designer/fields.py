@@ -55,6 +55,27 @@ class _Assignments(_Text):
         return values
 
 
+def _variables(
+    field: FieldInfo, offered: dict[str, str] | None, value: Any, references: References
+) -> list[str]:
+    """Those that could fill this setting, and the one that it follows now."""
+    choices = (
+        ("true", "false")
+        if field.annotation is bool
+        else get_args(field.annotation)
+        if get_origin(field.annotation) is Literal
+        else offered
+    )
+    return [
+        f"${name}"
+        for factor in references.protocol.factors
+        for name in factor.variable_names()
+        if choices is None
+        or value == f"${name}"
+        or any(level.set.get(name) in choices for level in factor.levels)
+    ]
+
+
 def build(
     name: str,
     field: FieldInfo,
@@ -68,7 +89,7 @@ def build(
     offered = references.offered(pick.kind, location) if pick else {}
     variables = []
     if may_follow and marker(field, Bindable) is not None:
-        variables = [f"${each}" for factor in references.protocol.factors for each in factor.variable_names()]
+        variables = _variables(field, offered if pick else None, value, references)
     hints = [field.description or ""]
     if pick and not offered:
         hints.append(f"There is no {pick.kind} to choose yet.")

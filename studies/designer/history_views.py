@@ -50,11 +50,8 @@ def restore(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         messages.error(request, str(error))
     else:
         places = list(dict.fromkeys(each.where for each in changes.between(before, study.draft_protocol())))
-        messages.success(
-            request,
-            f"The draft went "
-            f"back{' in: ' * bool(places)}{', '.join(places[:4])}{' and more' * (len(places) > 4)}.",
-        )
+        changed = f" This changed: {', '.join(places[:4])}{' and more' * (len(places) > 4)}."
+        messages.success(request, "The earlier draft is back." + changed * bool(places))
     return redirect("design", study.slug)
 
 

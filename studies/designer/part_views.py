@@ -15,7 +15,7 @@ from core.specs import Location, Problem, Spec, Typed
 from studies import drafts, publishing
 from studies.designer import arranging, changes, renaming, settings
 from studies.designer.forms import PartEditor
-from studies.designer.outline import Outline, path_of
+from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
 from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
@@ -30,7 +30,7 @@ _MOST_TAGS = 100
 @editors_page
 def edit_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpResponse:
     protocol = study.draft_protocol()
-    node = Outline(protocol).nodes.get(path)
+    node = _meant(request, study, path) or Outline(protocol).nodes.get(path)
     if node is None:
         return _gone(request, study)
     kind, value = type(node.spec), node.spec.model_dump()
@@ -71,6 +71,16 @@ def _gone(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect("design", study.slug)
 
 
+def _meant(request: HttpRequest, study: Study, path: str) -> Node | None:
+    """Parts are addressed by their place, so the one that a form was opened for may have moved since."""
+    base = study.revisions.filter(number=posted_revision(request)).first()
+    if not (old := base and Outline(parsing.parse(base.document)).nodes.get(path)):
+        return None
+    nodes = Outline(study.draft_protocol()).nodes.values()
+    same = [each for each in nodes if (type(each.spec), each.name) == (type(old.spec), old.name)]
+    return same[0] if len(same) == 1 else next((each for each in same if each.path == path), None)
+
+
 class _Page:
     def __init__(
         self,
@@ -105,10 +115,7 @@ class _Page:
                 [Problem(at[size:], message) for at, message in own if path_of(at) not in outline.collections]
             )
         elif revision != study.revision:
-            context |= {
-                "failure": f"{changes.meanwhile(study, revision)} What you typed is still below.",
-                "can_overwrite": self._is_same_part(revision),
-            }
+            context |= self._conflict(revision)
         else:
             try:
                 return self._save()
@@ -125,18 +132,28 @@ class _Page:
         }
         return render_tab(request, study, "design", "part", 422 if context["failure"] else 200, **context)
 
-    def _is_same_part(self, revision: int) -> bool:
-        """Parts are addressed by their place, so after a move this address may be another's."""
-        base = self._study.revisions.filter(number=revision).first()
-        path = path_of(
-            self._location[:-2]
-            if self._is_new and len(self._location) > 2
-            else ()
-            if self._is_new
-            else self._location
+    def _conflict(self, revision: int) -> dict[str, Any]:
+        request, study = self._request, self._study
+        opened = request.resolver_match.kwargs["path"] if request.resolver_match else ""
+        if self._is_new:
+            parent = path_of(self._location[:-2])
+            meant = _meant(request, study, parent)
+            address = request.get_full_path() if meant and meant.path == parent else ""
+        else:
+            meant = _meant(request, study, opened)
+            address = (
+                meant and f"{reverse('edit-part', args=[study.slug, meant.path])}?{request.GET.urlencode()}"
+            ) or ""
+        advice = (
+            "."
+            if address
+            else ", but its place in the draft is gone: copy it, and open the Design tab again."
         )
-        old = base and Outline(parsing.parse(base.document)).nodes.get(path)
-        return bool(old and old.name == Outline(self._protocol).nodes[path].name)
+        return {
+            "failure": f"{changes.meanwhile(study, revision)} What you typed is still below{advice}",
+            "changes": changes.since_revision(study, revision),
+            "overwrite_at": address,
+        }
 
     def _document(self) -> dict[str, Any]:
         if (part := self._editor.validated()) is None:

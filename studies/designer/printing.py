@@ -68,6 +68,7 @@ def _screens(protocol: Protocol, placed: Placed) -> list[dict[str, Any]]:
 @study_page
 def printable(request: HttpRequest, user: User, study: Study, number: int | None = None) -> HttpResponse:
     version = get_object_or_404(study.versions, number=number) if number else None
+    version = version or (None if publishing.has_changes(study) else study.version)
     protocol = version.protocol if version else study.draft_protocol()
     context: dict[str, Any] = {"study": study, "version": version, "protocol": protocol}
     if not version and (found := publishing.problems(protocol)):

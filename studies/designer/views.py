@@ -8,7 +8,7 @@ from core.specs import Problem
 from studies import drafts, languages, publishing
 from studies.designer import changes, diagram
 from studies.designer.outline import Outline, path_of, row_fields
-from studies.models import Study
+from studies.models import LaunchCheck, Study
 from studies.protocol import conditions
 from studies.protocol.document import Protocol
 from studies.workspace import render_tab, study_page
@@ -38,6 +38,7 @@ def linked(study: Study, protocol: Protocol, problems: list[Problem]) -> list[tu
 def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
     blocking, has_changes = publishing.problems(protocol), publishing.has_changes(study)
+    check = LaunchCheck.objects.filter(study=study, revision=study.revision).first()
     return render_tab(
         request,
         study,
@@ -51,6 +52,8 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         else [(key, diagram.label_of(protocol, own)) for key, own in conditions.cells(protocol).items()],
         first_step=next((placed.step.key for placed in protocol.placed_steps()), ""),
         consequences=changes.consequences(study, protocol) if has_changes and not blocking else [],
+        is_checked=check is not None,
+        findings=[text for level, text in check.result["verdicts"] if level != "note"] if check else [],
         can_undo=drafts.undoable(study) is not None,
         languages=[(each.key, languages.name_of(each)) for each in protocol.languages],
         takes_lists=any(spec.takes_uploads for spec in protocol.recommenders),

@@ -22,7 +22,7 @@ from studies.protocol.document import Placed, Protocol
 from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
 from studies.protocol.rules import AnswerRule, ShowRule
-from studies.protocol.steps import VARIABLE_PATTERN, StepSpec, Variable
+from studies.protocol.steps import VARIABLE_PATTERN, ConsentSpec, StepSpec, TextSpec, Variable
 
 MAX_CONDITIONS = 256
 MAX_ORDERS = 1_000
@@ -64,12 +64,19 @@ def advice(protocol: Protocol) -> list[Problem]:
             found += recommender_checks.advice(protocol, placed.location, step, has_ratings, has_shown)
         has_ratings |= placed.step.collects_ratings
         has_shown |= has_ratings or bool(placed.step.recommenders())
+    found += _consent(protocol)
     found += _variables_inside_texts(protocol)
     found += fieldwork_checks.advice(protocol)
     found += logic_checks.advice(protocol)
     found += wording.advice(protocol)
     found += plan_checks.advice(protocol.with_library())
     return list(dict.fromkeys(found))
+
+
+def _consent(protocol: Protocol) -> Iterator[Problem]:
+    first = next((p.step for p in protocol.placed_steps() if type(p.step) is not TextSpec), None)
+    if not isinstance(first, ConsentSpec):
+        yield Problem(("steps",), "testers are not asked for their consent before their first answer")
 
 
 def _variables_inside_texts(protocol: Protocol) -> Iterator[Problem]:

@@ -103,7 +103,7 @@ def _invite(request: HttpRequest, user: User, study: Study, email: str, role: st
         by=user,
         expires_at=clock.now() + _INVITATION_LASTS,
     )
-    audit.record(study.pk, audit.Action.TEAM, f"invited somebody as {role}")
+    audit.record(study.pk, audit.Action.TEAM, f"invited {email} as {role}")
     link = site_address(request) + reverse("join-team", args=[secret])
     body = (
         f"{user.username} invites you to the team of “{study.title}”, as {role}.\n\n{link}\n\nThe link "

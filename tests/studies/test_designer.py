@@ -8,7 +8,7 @@ from core.models import Job
 from studies import drafts
 from studies.designer.outline import Outline
 from studies.models import Study
-from studies.protocol import parsing
+from studies.protocol import checks, parsing
 from studies.protocol.questions import QuestionSpec
 from studies.protocol.sources import SourceSpec
 from studies.protocol.steps import StepSpec
@@ -224,6 +224,16 @@ def test_a_second_editor_is_stopped_and_told_who_changed_what(admin_client, stud
     assert all(part in stopped.text for part in ("admin changed: Consent consent", "Mine", "over theirs"))
     assert draft()["steps"][0]["text"] == "Theirs"
     arrange(admin_client, "steps/0", action="down")
+    stopped = admin_client.post(HOME + "edit/steps/0/", form)
+    assert "<ins>Theirs</ins>" in stopped.text
+    button = BeautifulSoup(stopped.text, "html.parser").find("button", string="Save this part over theirs")
+    admin_client.post(button["formaction"], form | {"revision": button["value"]})
+    assert [(step["key"], step.get("text")) for step in draft()["steps"][:2]] == [
+        ("screener", None),
+        ("consent", "Mine"),
+    ]
+    assert "not asked for their consent" in str(checks.advice(Study.objects.get().draft_protocol()))
+    arrange(admin_client, "steps/1", action="remove")
     assert "over theirs" not in admin_client.post(HOME + "edit/steps/0/", form).text
 
 
@@ -254,6 +264,11 @@ def test_changing_a_live_study_shows_the_difference_and_what_it_does(admin_clien
     assert "<del>May</del><ins>Shall</ins> we?" in admin_client.get(HOME + "compare/").text
     assert "<del>May</del>" in admin_client.get(HOME + "history/").text
     assert "are pooled with the new ones" in admin_client.get(HOME).text
+    save(admin_client, "edit/factors/0/", **{"levels-0-key": "renamed"})
+    save(admin_client, "edit/steps/3/steps/1/", key="view")
+    assert all(
+        part in admin_client.get(HOME).text for part in ("level zz_a of algorithm", "primary outcome ease is")
+    )
     save(admin_client, "edit/analysis/", primary=["pick.seconds"])
     assert "The analysis plan of version 1 still counts" in admin_client.get(HOME).text
 

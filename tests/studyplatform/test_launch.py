@@ -60,6 +60,7 @@ def test_a_broken_design_is_caught(admin_client, admin_user, other, pick, messag
     page, _ = checked(admin_client, admin_user, other, **pick)
     assert message in page
     assert "Nothing to mend" not in page
+    assert "Read the launch check" in admin_client.get(HOME).text
 
 
 def test_a_rehearsal_shows_a_report_and_leaves_the_draft_unpublished(admin_client, admin_user):
