@@ -77,6 +77,13 @@ def test_a_rehearsal_shows_a_report_and_leaves_the_draft_unpublished(admin_clien
     Visitor(copy.join_path)
     assert not copy.participants.filter(mode="live").exists()
 
+    # Unlike in a published study, a key may change its meaning between two rehearsals.
+    for question in study.draft["questionnaires"][1]["questions"]:
+        question.update({"points": 7} if question["type"] == "likert" else {})
+    drafts.save_draft(study, study.draft, study.revision)
+    again = through_job(admin_client, HOME + "simulate/", testers=4, dropout=0, seed=1, size=0)
+    assert "4 simulated testers started" in b"".join(again.streaming_content).decode()
+
 
 @pytest.mark.parametrize("is_published", [True, False])
 def test_a_pilot_run_gets_the_condition_that_was_asked_for(admin_client, admin_user, is_published):
