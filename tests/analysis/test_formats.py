@@ -42,9 +42,9 @@ def run(command, folder, formats):
 
 
 def text_of(pdf):
-    return "".join("".join(page.extract_text().split()) for page in PdfReader(pdf).pages).replace(
-        "\u200b", ""
-    )
+    """Without the pages' numbers, which may fall inside a comment."""
+    pages = ("".join(page.extract_text().split()) for page in PdfReader(pdf).pages)
+    return "".join(text.removesuffix(str(n)) for n, text in enumerate(pages, 1)).replace("\u200b", "")
 
 
 def test_text_stays_text_in_every_format_of_the_report(tmp_path):

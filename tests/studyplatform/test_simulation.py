@@ -123,5 +123,5 @@ def test_the_admin_sends_simulated_testers_as_a_job(admin_client):
     waiting = admin_client.post("/admin/studies/trial/simulate/", {**form, "level": "algorithm=zz_b"})
     assert "Waiting for a worker" in admin_client.get(waiting.url).text
     jobs.run(Job.objects.get().pk)
-    assert "3 simulated testers" in admin_client.get(waiting.url, follow=True).text
+    assert b"3 simulated testers" in b"".join(admin_client.get(waiting.url, follow=True).streaming_content)
     assert [len(person.planted) for person in Participant.objects.all()] == [1, 1, 1]
