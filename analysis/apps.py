@@ -7,6 +7,7 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         from analysis import outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
         from analysis.coding import searches
+        from analysis.offline import running
         from analysis.uploaded import storage
         from core.jobs import JOB_KINDS
         from studies.rights.erasure import COPIES
@@ -14,5 +15,6 @@ class AnalysisConfig(AppConfig):
         JOB_KINDS.add("make_output", outputs.make)
         JOB_KINDS.add("analyse_table", storage.make)
         JOB_KINDS.add("suggest_themes", searches.make)
+        JOB_KINDS.add("evaluate", running.do_part)
         COPIES.add("suggested themes", searches.erase_copies)
         COPIES.add("outputs", outputs.erase_copies)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from operator import itemgetter
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from analysis.coding import comments
 from analysis.design import Design
 from analysis.exports import columns
 from analysis.exports.dataset import Dataset
+from analysis.offline import to_study
 from analysis.reports import pooling
 from studies import versions
 from studies.models import State, Study
@@ -44,6 +46,8 @@ class Material:
     planted_effects: list[str]
     tables: dict[str, pd.DataFrame]
     """In the order of participants' random ids. Only those who completed or dropped out have observations."""
+    offline: dict[str, Any] | None = None
+    """Figures of the evaluation that the study was made from."""
 
     @cached_property
     def design(self) -> Design:
@@ -103,4 +107,5 @@ def of_study(study: Study, mode: str) -> Material:
         [*pool.left_out, *looks.cautions(study, mode)],
         sorted(dataset.planted_effects()),
         tables,
+        to_study.figures_for(study, dataset.versions),
     )

@@ -1,14 +1,11 @@
 """Asking for reports and exports, making them, and handing out their files."""
 
-import shutil
 import uuid
 import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.http import FileResponse, Http404
@@ -16,7 +13,7 @@ from django.urls import reverse
 
 from analysis.exports import files as export_files
 from analysis.models import Output
-from core import clock, jobs
+from core import clock, jobs, stored_files
 from core.errors import InputError
 from core.models import User
 from studies import admission
@@ -93,20 +90,13 @@ def make(progress: jobs.Progress, output_id: str) -> None:
 
 def _write(output: Output, progress: jobs.Progress) -> list[list[str]]:
     progress(0.02, "Reading the data")
-    write, files = _write_report if output.kind == Output.Kind.REPORT else _write_export, []
+    write = _write_report if output.kind == Output.Kind.REPORT else _write_export
     with TemporaryDirectory() as folder:
-        for path in write(output, Path(folder), progress):
-            with path.open("rb") as file:
-                files.append(
-                    [path.name, default_storage.save(f"outputs/{output.pk}/{path.name}", File(file))]
-                )
-    return files
+        return stored_files.save(f"outputs/{output.pk}", write(output, Path(folder), progress))
 
 
 def _remove_files(output: Output) -> None:
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(f"outputs/{output.pk}")[1]:
-            default_storage.delete(f"outputs/{output.pk}/{name}")
+    stored_files.remove_folder(f"outputs/{output.pk}")
 
 
 def erase_copies(participant: Participant) -> None:
@@ -135,10 +125,7 @@ def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list
 
 
 def copy_to(output: Output, folder: Path) -> list[Path]:
-    for name, stored in output.files:
-        with default_storage.open(stored) as source, (folder / name).open("wb") as target:
-            shutil.copyfileobj(source, target)
-    return [folder / name for name in output.file_names]
+    return stored_files.copy(output.files, folder)
 
 
 def file_response(output: Output, name: str, as_attachment: bool = True) -> FileResponse:

@@ -12,7 +12,7 @@ from scipy import sparse
 Array = NDArray[Any]
 
 # On a scale from 1 to 5 this is 3.5 stars.
-_LIKED_FROM = 0.625
+LIKED_FROM = 0.625
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,17 @@ class Ratings:
     def feedback(self) -> str:
         return "none" if not len(self.values) else "implicit" if np.isnan(self.values).all() else "explicit"
 
+    def only(self, rows: Array) -> "Ratings":
+        """A copy of the rows that a mask keeps, which knows nothing of the others or their users."""
+        users, renumbered = np.unique(self.users[rows], return_inverse=True)
+        return Ratings(
+            self.user_keys[users],
+            renumbered.astype(np.int32),
+            self.items[rows],
+            self.values[rows],
+            self.times[rows],
+        )
+
     def matrix(self, item_count: int, values: Array | None = None) -> sparse.csc_array:
         """Users by items. By default an unrated use counts as the mean rating."""
         if values is None:
@@ -67,7 +78,7 @@ class Ratings:
         return 1 + 4 * self._shares()
 
     def liked(self) -> Array:
-        return ~(self._shares() < _LIKED_FROM)  # an unrated use counts
+        return ~(self._shares() < LIKED_FROM)  # an unrated use counts
 
     def likes(self, item_count: int) -> sparse.csc_array:
         liked = self.matrix(item_count, self.liked())
@@ -98,6 +109,13 @@ class CatalogueData:
     load_ratings: Callable[[], Ratings]
     """A function, because most lists are made without the ratings, which can be large."""
     is_implicit: bool = False
+
+    def with_ratings(self, ratings: Ratings) -> "CatalogueData":
+        """The same items, with nothing left of this catalogue's own ratings."""
+        counts = np.bincount(ratings.items, minlength=len(self.items))
+        return CatalogueData(
+            self.items, counts, len(ratings.user_keys), self.simulated, lambda: ratings, self.is_implicit
+        )
 
     @cached_property
     def most_rated(self) -> Array:

@@ -24,12 +24,17 @@ from core.registry import Registry
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
+_UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)
 
 Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done now."""
 
 JOB_KINDS: Registry[Callable[..., str | None]] = Registry("kind of job")
 """Each takes a `Progress` and the job's arguments, may return a closing message, and can run twice."""
+
+
+class _Stopped(BaseException):
+    """The job was cancelled or given to another worker. Not an Exception, so that no handler swallows it."""
 
 
 def no_progress(share: float, message: str) -> None:
@@ -41,6 +46,19 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda share, message: progress(start + share * (end - start), message)
 
 
+def sparingly(progress: Progress) -> Progress:
+    """For a loop that is too quick to write each of its steps."""
+    due = 0.0
+
+    def tell(share: float, message: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            progress(share, message)
+            due = time.monotonic() + 0.5
+
+    return tell
+
+
 def create(kind: str, title: str, user: User | None, next_url: str = "", **arguments: Any) -> Job:
     """Store a job. Follow it with `send` for a worker to do it, or `run` to do it here."""
     return Job.objects.create(
@@ -48,14 +66,30 @@ def create(kind: str, title: str, user: User | None, next_url: str = "", **argum
     )
 
 
-def send(job_id: UUID) -> None:
+def send(*job_ids: UUID) -> None:
     def publish() -> None:
         try:
-            _run_task.apply_async([str(job_id)], retry=False)
+            for job_id in job_ids:
+                _run_task.apply_async([str(job_id)], retry=False)
         except OperationalError:
-            logger.exception("The broker cannot be reached; the sweeper will send job %s.", job_id)
+            logger.exception("The broker cannot be reached; the sweeper will send %s job(s).", len(job_ids))
 
     transaction.on_commit(publish)
+
+
+def cancel(jobs: QuerySet[Job]) -> None:
+    """One that is running stops when it next tells its progress."""
+    jobs.filter(status__in=_UNFINISHED).update(status=Job.Status.CANCELLED, finished_at=timezone.now())
+
+
+def retry(jobs: QuerySet[Job]) -> None:
+    """Queue those that failed or were cancelled."""
+    stopped = jobs.filter(status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
+    job_ids = list(stopped.order_by("created_at").values_list("pk", flat=True))
+    stopped.update(
+        status=Job.Status.QUEUED, attempt=0, progress=0, error="", finished_at=None, lease_until=_lease()
+    )
+    send(*job_ids)
 
 
 def run(job_id: UUID | str) -> None:
@@ -69,11 +103,14 @@ def run(job_id: UUID | str) -> None:
     ours = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempt=job.attempt + 1)
 
     def progress(share: float, message: str) -> None:
-        ours.update(progress=round(100 * share), message=message)
+        if not ours.update(progress=round(100 * share), message=message):
+            raise _Stopped
 
     try:
         with _renewing_lease(ours), actor.acting(job.created_by_id):
             message = JOB_KINDS[job.kind](progress, **job.arguments)
+    except _Stopped:
+        return
     except InputError as error:
         _fail(ours, str(error))
     except Exception as error:
@@ -87,16 +124,26 @@ def wait(job_id: UUID, meanwhile: Callable[[], None] = lambda: None) -> None:
     """Block until the job is done. Raise its error if it fails."""
     while not (job := Job.objects.get(pk=job_id)).is_finished:
         meanwhile()
-        time.sleep(0.2)
-    if job.status == Job.Status.FAILED:
-        raise InputError(job.error)
+        if Job.objects.filter(pk=job_id, status__in=_UNFINISHED).exists():
+            time.sleep(0.2)
+    if job.status != Job.Status.DONE:
+        raise InputError(job.error or "The job was cancelled.")
+
+
+def run_or_wait(job_id: UUID) -> None:
+    """For a command: do the job here, unless a worker has it. If that worker dies, take it over."""
+
+    def take() -> None:
+        lapsed = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING, lease_until__lt=timezone.now())
+        lapsed.update(status=Job.Status.QUEUED, lease_until=_lease())
+        run(job_id)
+
+    wait(job_id, take)
 
 
 def sweep() -> None:
     """Send again every job whose worker died or whose message was lost."""
-    overdue = Job.objects.filter(
-        status__in=[Job.Status.QUEUED, Job.Status.RUNNING], lease_until__lt=timezone.now()
-    )
+    overdue = Job.objects.filter(status__in=_UNFINISHED, lease_until__lt=timezone.now())
     _fail(
         overdue.filter(attempt__gte=MAX_ATTEMPTS),
         f"The worker stopped during each of {MAX_ATTEMPTS} tries. It may be running out of memory.",

@@ -15,16 +15,16 @@ class Upload(NamedTuple):
     name: str
 
 
-def _limited(file: IO[bytes], name: str) -> Upload:
-    content = file.read(MAX_TABLE_BYTES + 1)
-    if len(content) > MAX_TABLE_BYTES:
-        raise too_large(name, MAX_TABLE_BYTES)
+def limited(file: IO[bytes], name: str, limit: int = MAX_TABLE_BYTES) -> Upload:
+    content = file.read(limit + 1)
+    if len(content) > limit:
+        raise too_large(name, limit)
     return Upload(content, name)
 
 
-def from_path(path: Path) -> Upload:
+def from_path(path: Path, limit: int = MAX_TABLE_BYTES) -> Upload:
     with path.open("rb") as file:
-        return _limited(file, str(path))
+        return limited(file, str(path), limit)
 
 
 class TableForm(forms.Form):
@@ -41,5 +41,5 @@ class TableForm(forms.Form):
 
     def upload(self) -> Upload:
         if file := self.cleaned_data["file"]:
-            return _limited(file, file.name)
+            return limited(file, file.name)
         return Upload(self.cleaned_data["pasted"].encode(), "The pasted table")

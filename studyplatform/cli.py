@@ -13,6 +13,8 @@ usage: studyplatform COMMAND [--help]
   demo            a sample study with simulated testers and a report, then serve
   serve           the web server, a worker and the scheduler (or apart: web, worker, beat)
   catalogue       import items and ratings
+  evaluate        compare recommenders offline, on held-out ratings
+  score           the same metrics for lists or predictions made elsewhere
   study           create, import, export or follow a study
   questionnaire   import questions from a spreadsheet or lines of text
   recruit         quotas, invitations and payment

@@ -26,6 +26,7 @@ urlpatterns = [
     path("admin/", include("analysis.admin_views")),
     path("admin/", include("analysis.coding.urls")),
     path("admin/", include("analysis.uploaded.views")),
+    path("admin/", include("analysis.offline.views")),
     path("admin/", include("analysis.planning.views")),
     path("admin/", include("studyplatform.simulation.admin_views")),
     path("admin/", include("studyplatform.launch.views")),

@@ -47,7 +47,10 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
     computed = Computation(shared, progress)
     manifest = {
         "format": _FORMAT,
-        **{name: getattr(shared, name) for name in ("study", "mode", "cautions", "planted_effects")},
+        **{
+            name: getattr(shared, name)
+            for name in ("study", "mode", "cautions", "planted_effects", "offline")
+        },
         "made_at": shared.made_at.isoformat(timespec="seconds"),
         "data_hash": computed.results.data_hash,
         "versions": [
@@ -105,6 +108,7 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
             plan=parsing.parse(manifest["plan"]),
             quality=Quality.model_validate(manifest["quality"]),
             tables={},
+            offline=manifest.get("offline"),
         )
         for table, names in materials.column_names(material.design).items():
             header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())

@@ -27,12 +27,17 @@ def _host_only(address: re.Match[str]) -> str:
     return f"{scheme.lower()}{host}/withheld" + "?id={id}" * ("{id}" in rest) + closing
 
 
+def without_addresses(text: str) -> str:
+    """Each address keeps only its host."""
+    return _ADDRESS.sub(_host_only, text)
+
+
 class Secrets:
     def __init__(self, protocol: Protocol) -> None:
         self._codes = sorted(set(_codes(protocol.model_dump())), key=len, reverse=True)
 
     def in_text(self, text: str) -> str:
-        text = _ADDRESS.sub(_host_only, text)
+        text = without_addresses(text)
         for code in self._codes:
             text = re.sub(rf"(?<!\w){re.escape(code)}(?!\w)", "withheld", text)
         return text

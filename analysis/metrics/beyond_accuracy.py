@@ -49,3 +49,35 @@ def serendipity(unexpected: Sequence[float], relevant: Sequence[bool | None]) ->
 def overlap(items: Sequence[int], others: Collection[int]) -> float | None:
     """The share of the list's items that are also among the others."""
     return sum(item in others for item in items) / len(items) if items else None
+
+
+def popularity_bias(data: CatalogueData, items: Sequence[int], profile: Sequence[int]) -> float | None:
+    """The list's popularity minus that of the items which the user rated."""
+    listed, own = popularity(data, items), popularity(data, profile)
+    return None if listed is None or own is None else listed - own
+
+
+def coverage(listings: Array) -> float | None:
+    """From how often each item of the catalogue was listed: the share that was listed at all."""
+    return float(np.mean(listings > 0)) if listings.any() else None
+
+
+def gini(listings: Array) -> float | None:
+    """The mean difference between two items' listings, over twice their mean: 0 if all are listed alike."""
+    count = len(listings)
+    weights = 2 * np.arange(1, count + 1) - count - 1
+    return float(weights @ np.sort(listings) / (count * listings.sum())) if listings.any() else None
+
+
+def of_list(
+    data: CatalogueData, items: Sequence[int], profile: Sequence[int], relevant: Sequence[bool]
+) -> dict[str, float | None]:
+    """Every measure of one list, where an item that is not known to be relevant counts as not."""
+    unexpected = unexpectedness(data, items, profile)
+    return {
+        "diversity": diversity(data, items),
+        "novelty": novelty(data, items),
+        "serendipity": serendipity(unexpected, relevant) if unexpected else None,
+        "popularity": popularity(data, items),
+        "popularity_bias": popularity_bias(data, items, profile),
+    }

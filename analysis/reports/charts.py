@@ -24,7 +24,7 @@ from analysis.reports.results import Outcome
 from studies.protocol import conditions
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 _MOST_DOTS = 150
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in any script that the reader's fonts cover
@@ -41,8 +41,8 @@ def colour(design: Layout, levels: dict[str, str]) -> str:
     """One colour per between condition or, with no between factor, per level of the first factor."""
     for place, group in enumerate(conditions.cross(design.between or design.factors[:1])):
         if group.items() <= levels.items():
-            return _COLOURS[place % len(_COLOURS)]
-    return _COLOURS[-1]
+            return COLOURS[place % len(COLOURS)]
+    return COLOURS[-1]
 
 
 @dataclass

@@ -14,6 +14,7 @@ from analysis.reports import (
     measurement,
     outcomes,
     plans,
+    stages,
     threats,
     variables,
 )
@@ -81,6 +82,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
         perceptions=explanations.perceptions(data),
         balance=threats.balance(design, frames),
         preferred=[name for name, *_ in preferred],
+        offline=stages.compare(material.offline, frames, compared),
     )
     results.cautions.extend([*_cautions(material, frames, results), *plan.cautions()])
     results.cautions.extend(threats.cautions(design, results.balance, tasks))

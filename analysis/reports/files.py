@@ -22,6 +22,7 @@ from analysis.reports import (
     outcome_tables,
     overview_charts,
     sections,
+    stages,
     tables,
     word_tables,
 )
@@ -122,6 +123,7 @@ def _context(material: Material, results: Results, progress: Progress) -> dict[s
         "structures": [sections.of_structure(design, each) for each in results.structures],
         "explanations": [sections.of_explanation(design, each, mark) for each in results.explanations],
         "perceptions": model_tables.perceptions(results.perceptions),
+        "beside": list(stages.shown(design, results.offline)),
         "threats": model_tables.threats(design, results),
         "probed": [section for section in shown if section["robustness"]],
         "choices": [tables.tally(design, tally) for tally in results.tallies if tally not in about_sample],

@@ -298,6 +298,49 @@ class VersionUsed:
 
 
 @dataclass(frozen=True)
+class BesideLevel:
+    level: str
+    recommender: str
+    offline: stats.Interval | None
+    perceived: stats.Interval | None
+
+
+@dataclass(frozen=True)
+class BesidePair:
+    """The later level minus the earlier, offline (the first stage) and by testers (the second)."""
+
+    earlier: str
+    later: str
+    offline: float
+    offline_p: float | None
+    perceived: float
+    perceived_p: float | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Beside:
+    """A construct against the offline metric that comes closest to it."""
+
+    construct: str
+    factor: str
+    metric: str
+    levels: list[BesideLevel]
+    pairs: list[BesidePair]
+
+
+@dataclass(frozen=True)
+class Offline:
+    """The evaluation that the study was made from."""
+
+    title: str
+    split: str
+    users: int
+    cautions: list[str]
+    constructs: list[Beside]
+
+
+@dataclass(frozen=True)
 class Results:
     study: str
     title: str
@@ -328,3 +371,4 @@ class Results:
     balance: list[Balance] = field(default_factory=list)
     preferred: list[str] = field(default_factory=list)
     """The primary outcomes that compare lists side by side."""
+    offline: Offline | None = None

@@ -27,8 +27,8 @@ def _fields(value: Any) -> dict[str, Any]:
     return {each.name: getattr(value, each.name) for each in fields(value) if each.name != private}
 
 
-def as_json(results: Any, display: JointDisplay | None = None) -> str:
-    data = _fields(results) | {"joint_display": display}
+def as_json(results: Any, display: JointDisplay | None = None, has_words: bool = True) -> str:
+    data = _fields(results) | ({"joint_display": display} if has_words else {})
     return json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False, default=_fields)
 
 
@@ -36,7 +36,8 @@ def write(folder: Path, template: str, context: dict[str, Any], formats: Collect
     """report.html and results.json, and then any other formats."""
     page, figures = folder / "report.html", folder / "results.json"
     page.write_text(render_to_string(template, context), encoding="utf-8")
-    figures.write_text(as_json(context["results"], (context["words"] or {}).get("display")), encoding="utf-8")
+    display = (context.get("words") or {}).get("display")
+    figures.write_text(as_json(context["results"], display, "words" in context), encoding="utf-8")
     if not set(formats) - {"html"}:
         return [page, figures]
     from analysis.formats import conversion  # its libraries take a second to load

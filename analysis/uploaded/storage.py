@@ -1,6 +1,5 @@
 """Keeping an uploaded table, and the job that makes its report."""
 
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +13,7 @@ from django.urls import reverse
 from analysis.models import TableAnalysis
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import Request
-from core import jobs
+from core import jobs, stored_files
 from core.models import User
 from core.uploads import Upload
 
@@ -26,8 +25,7 @@ def save(upload: Upload, user: User) -> TableAnalysis:
 
 
 def upload_of(analysis: TableAnalysis) -> Upload:
-    with default_storage.open(analysis.table) as file:
-        return Upload(file.read(), analysis.name)
+    return Upload(stored_files.read(analysis.table), analysis.name)
 
 
 def start(analysis: TableAnalysis, request: dict[str, Any], choices: dict[str, Any]) -> UUID:
@@ -46,7 +44,7 @@ def start(analysis: TableAnalysis, request: dict[str, Any], choices: dict[str, A
         )
         TableAnalysis.objects.filter(pk=analysis.pk).update(job=job, choices=choices, files=[])
         jobs.send(job.pk)
-    _remove(earlier)
+    stored_files.remove(earlier)
     return job.pk
 
 
@@ -57,29 +55,18 @@ def make(progress: jobs.Progress, analysis_id: str, request: dict[str, Any], run
     if (analysis := current.first()) is None:
         return "The table was deleted or analysed again meanwhile."
     with TemporaryDirectory() as folder:
-        files = [
-            [
-                path.name,
-                default_storage.save(f"tables/{analysis_id}/{path.name}", ContentFile(path.read_bytes())),
-            ]
-            for path in report.write(
-                Prepared(upload_of(analysis), Request(**request)),
-                Path(folder),
-                progress,
-                analysis.choices.get("formats", ()),
-            )
-        ]
-    _remove(analysis.files if current.update(files=files) else files)
+        prepared, formats = (
+            Prepared(upload_of(analysis), Request(**request)),
+            analysis.choices.get("formats", ()),
+        )
+        files = stored_files.save(
+            f"tables/{analysis_id}", report.write(prepared, Path(folder), progress, formats)
+        )
+    stored_files.remove(analysis.files if current.update(files=files) else files)
     return "The report is ready."
-
-
-def _remove(files: list[list[str]]) -> None:
-    for _, stored in files:
-        default_storage.delete(stored)
 
 
 def delete(analysis: TableAnalysis) -> None:
     folder = f"tables/{analysis.pk}"
     analysis.delete()
-    with suppress(FileNotFoundError):
-        _remove([[name, f"{folder}/{name}"] for name in default_storage.listdir(folder)[1]])
+    stored_files.remove_folder(folder)

@@ -87,6 +87,14 @@ class Recommender(ABC, Generic[S]):
     def rank(self, query: Query) -> list[Recommendation]:
         """Up to `query.length` allowed items, best first."""
 
+    def scores(self, query: Query) -> Array | None:
+        """Every item's score, if `rank` lists the best of these; -inf for one that it would never list."""
+        return None
+
+    def predict(self, query: Query) -> Array | None:
+        """Every item's stars, if it predicts them."""
+        return None
+
     def reason(self, item: int, query: Query) -> str:
         """Why `rank` chose the item, in words for the tester, where `influences` has no answer."""
         return ""
@@ -106,11 +114,14 @@ class Recommender(ABC, Generic[S]):
         mask[list(query.exclude)] = False
         return items[mask[items]]
 
+    def ordered(self, scores: Array, query: Query, above: float = -math.inf) -> Array:
+        """The allowed items, from the highest score down. Of equals, the more rated comes first."""
+        items = self.data.most_rated
+        items = self.allowed(items[scores[items] > above], query)
+        return items[np.argsort(-scores[items], kind="stable")]
+
     def best(self, scores: Array, query: Query, above: float = -math.inf) -> list[Recommendation]:
-        """The allowed items with the highest scores. Of equals, the more rated comes first."""
-        ordered = self.data.most_rated
-        items = self.allowed(ordered[scores[ordered] > above], query)
-        top = items[np.argsort(-scores[items], kind="stable")[: query.length]]
+        top = self.ordered(scores, query, above)[: query.length]
         return [Recommendation(int(item), float(scores[item])) for item in top]
 
     def checked(self, query: Query) -> list[Recommendation]:
@@ -167,3 +178,17 @@ class Recommender(ABC, Generic[S]):
         if self.data.is_implicit:
             return say("Chosen by {number} of {count} people", **counts)
         return say("Rated by {number} of {count} people", **counts)
+
+
+class Scorer(Recommender[S]):
+    """A recommender that scores the whole catalogue."""
+
+    @abstractmethod
+    def scores(self, query: Query) -> Array: ...
+
+    def rank(self, query: Query) -> list[Recommendation]:
+        return self.best(self.scores(query), query)
+
+
+def only_above(floor: float, scores: Array) -> Array:
+    return np.where(scores > floor, scores, -np.inf)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from catalogues.data import Array, CatalogueData, ItemData
 from catalogues.recommenders import sparse_arrays
-from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.recommenders.base import Query, Scorer, only_above
 from catalogues.specs import ContentSpec
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -16,7 +16,7 @@ _COMMON = 0.05
 _ALWAYS_RARE = 10
 
 
-class Content(Recommender[ContentSpec]):
+class Content(Scorer[ContentSpec]):
     """score(i) = the sum over rated items j of (stars(j) - 3) * likeness(j, i).
 
     likeness mixes two cosines of TF-IDF vectors: on the attributes that testers see, with the year as its
@@ -37,9 +37,9 @@ class Content(Recommender[ContentSpec]):
     def _vectors(self) -> sparse.csr_array:
         return sparse_arrays.unpack("items", self.arrays, int(self.arrays["width"]))
 
-    def rank(self, query: Query) -> list[Recommendation]:
+    def scores(self, query: Query) -> Array:
         (rated, opinions), vectors = query.opinions(), self._vectors
-        return self.best(vectors @ (vectors[rated].T @ opinions), query, above=1e-9)
+        return only_above(1e-9, vectors @ (vectors[rated].T @ opinions))
 
     def influences(self, items: Array, query: Query) -> Array:
         (rated, opinions), vectors = query.opinions(), self._vectors

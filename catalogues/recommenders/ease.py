@@ -1,11 +1,11 @@
 import numpy as np
 
 from catalogues.data import Array, CatalogueData
-from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.recommenders.base import Query, Scorer, only_above
 from catalogues.specs import EaseSpec
 
 
-class Ease(Recommender[EaseSpec]):
+class Ease(Scorer[EaseSpec]):
     """Steck's (2019) model: score(i) = the sum over rated items j of (stars(j) - 3) * B(j, i).
 
     With P the inverse of X'X + regularisation * I over likes X, B(j, i) = -P(j, i) / P(i, i) and B(i, i) = 0.
@@ -34,10 +34,10 @@ class Ease(Recommender[EaseSpec]):
         places = self.arrays["places"][rated]
         return places, opinions * (places >= 0)
 
-    def rank(self, query: Query) -> list[Recommendation]:
+    def scores(self, query: Query) -> Array:
         (rows, opinions), scores = self._rows(query), np.zeros(len(self.data.items))
         scores[self.arrays["items"]] = opinions @ self.arrays["weights"][rows]
-        return self.best(scores, query, above=0)
+        return only_above(0, scores)
 
     def influences(self, items: Array, query: Query) -> Array:
         (rows, opinions), columns = self._rows(query), self.arrays["places"][items]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from catalogues.data import Array, CatalogueData
-from catalogues.recommenders.base import NEUTRAL_STARS, Query, Recommendation, Recommender
+from catalogues.recommenders.base import NEUTRAL_STARS, Query, Scorer, only_above
 from catalogues.specs import ExplicitMfSpec, ImplicitMfSpec
 from core.phrases import say
 
@@ -44,7 +44,7 @@ def _item_factors(
     return items
 
 
-class ExplicitMf(Recommender[ExplicitMfSpec]):
+class ExplicitMf(Scorer[ExplicitMfSpec]):
     """stars(i) = mean + bias(tester) + bias(i) + factors(tester) . factors(i), for items with ratings."""
 
     spec_class = ExplicitMfSpec
@@ -85,8 +85,8 @@ class ExplicitMf(Recommender[ExplicitMfSpec]):
         bias, parts = self._fold_in(query)
         return self.arrays["mean"] + bias + self.arrays["biases"] + self.arrays["factors"] @ parts.sum(axis=1)
 
-    def rank(self, query: Query) -> list[Recommendation]:
-        return self.best(np.where(self.arrays["is_known"], self.predict(query), -np.inf), query)
+    def scores(self, query: Query) -> Array:
+        return np.where(self.arrays["is_known"], self.predict(query), -np.inf)
 
     def influences(self, items: Array, query: Query) -> Array:
         (bias, columns), (rated, stars, _) = self._fold_in(query), query.profile()
@@ -105,7 +105,7 @@ class ExplicitMf(Recommender[ExplicitMfSpec]):
         return say("Rated above average by other people")
 
 
-class ImplicitMf(Recommender[ImplicitMfSpec]):
+class ImplicitMf(Scorer[ImplicitMfSpec]):
     """Hu, Koren and Volinsky's (2008) model: a like is a 1 with the weight 1 + confidence, all else a 0.
 
     The tester's target for a rated item is (stars - 3) / 2. Only positive scores are recommended.
@@ -125,8 +125,8 @@ class ImplicitMf(Recommender[ImplicitMfSpec]):
         normal = self.arrays["base"] + confidence * (factors.T * weights) @ factors
         return np.linalg.solve(normal, factors.T * ((1 + confidence) * opinions / 2))
 
-    def rank(self, query: Query) -> list[Recommendation]:
-        return self.best(self.arrays["factors"] @ self._fold_in(query).sum(axis=1), query, above=0)
+    def scores(self, query: Query) -> Array:
+        return only_above(0, self.arrays["factors"] @ self._fold_in(query).sum(axis=1))
 
     def influences(self, items: Array, query: Query) -> Array:
         return (self.arrays["factors"][items] @ self._fold_in(query)).T

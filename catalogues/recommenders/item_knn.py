@@ -1,13 +1,13 @@
 import numpy as np
 
 from catalogues.data import Array, CatalogueData
-from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.recommenders.base import Query, Scorer, only_above
 from catalogues.specs import ItemKnnSpec
 
 _BLOCK_CELLS = 4_000_000
 
 
-class ItemKnn(Recommender[ItemKnnSpec]):
+class ItemKnn(Scorer[ItemKnnSpec]):
     """score(i) = the sum over rated items j of (stars(j) - 3) * similarity(j, i).
 
     similarity(j, i) = people who liked both / (sqrt(liked j * liked i) + shrinkage), kept for the
@@ -45,10 +45,10 @@ class ItemKnn(Recommender[ItemKnnSpec]):
         rated, opinions = query.opinions()
         return self.arrays["neighbours"][rated], opinions[:, None] * self.arrays["weights"][rated]
 
-    def rank(self, query: Query) -> list[Recommendation]:
+    def scores(self, query: Query) -> Array:
         neighbours, amounts = self._spread(query)
         scores = np.bincount(neighbours.ravel(), amounts.ravel(), minlength=len(self.data.items))
-        return self.best(scores, query, above=0)
+        return only_above(0, scores)
 
     def influences(self, items: Array, query: Query) -> Array:
         neighbours, amounts = self._spread(query)

@@ -3,11 +3,11 @@ from scipy import sparse
 
 from catalogues.data import Array, CatalogueData
 from catalogues.recommenders import sparse_arrays
-from catalogues.recommenders.base import Query, Recommendation, Recommender
+from catalogues.recommenders.base import Query, Scorer, only_above
 from catalogues.specs import UserKnnSpec
 
 
-class UserKnn(Recommender[UserKnnSpec]):
+class UserKnn(Scorer[UserKnnSpec]):
     """score(i) = the sum of closeness(u) over the tester's nearest people u who liked i.
 
     closeness(u) = the sum of (stars(j) - 3) over the rated items j that u liked / sqrt(likes of u):
@@ -32,9 +32,9 @@ class UserKnn(Recommender[UserKnnSpec]):
         likes = sparse_arrays.unpack("likes", self.arrays, len(self.data.items))
         return opinions[:, None] * fans[:, people].toarray(), likes[people]
 
-    def rank(self, query: Query) -> list[Recommendation]:
+    def scores(self, query: Query) -> Array:
         parts, likes = self._neighbours(query)
-        return self.best(likes.T @ parts.sum(axis=0), query, above=0)
+        return only_above(0, likes.T @ parts.sum(axis=0))
 
     def influences(self, items: Array, query: Query) -> Array:
         parts, likes = self._neighbours(query)

@@ -33,6 +33,18 @@ def _works_as_it_is(kind: type[RecommenderSpec], name: str) -> bool:
         return False
 
 
+def ready_recommenders() -> dict[str, str]:
+    """The types that need no setting, each with its description."""
+    kinds = RecommenderSpec.registry.items()
+    return {name: f"{kind.label}. {kind.__doc__}" for name, kind in kinds if _works_as_it_is(kind, name)}
+
+
+def free_slug(title: str) -> str:
+    stem = slugify(title).strip("-_")[:56] or "study"
+    taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    return next(each for n in range(1, len(taken) + 2) if (each := stem + f"-{n}" * (n > 1)) not in taken)
+
+
 class NameForm(forms.Form):
     title = forms.CharField(
         max_length=200, help_text="Testers see it, so it should not give the conditions away."
@@ -45,10 +57,8 @@ class NameForm(forms.Form):
     )
 
     def name(self) -> dict[str, str]:
-        stem = slugify(self.cleaned_data["title"]).strip("-_")[:56] or "study"
-        taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-        free = next(each for n in range(1, len(taken) + 2) if (each := stem + f"-{n}" * (n > 1)) not in taken)
-        return {"title": self.cleaned_data["title"], "slug": self.cleaned_data["slug"] or free}
+        title = self.cleaned_data["title"]
+        return {"title": title, "slug": self.cleaned_data["slug"] or free_slug(title)}
 
 
 class GuidedForm(NameForm):
@@ -76,11 +86,7 @@ class GuidedForm(NameForm):
         }
         catalogues.setdefault(builtin.NAME, "The built-in films, with simulated ratings")
         self.fields["catalogue"].choices = catalogues  # type: ignore[attr-defined]
-        kinds = {
-            name: f"{kind.label}. {kind.__doc__}"
-            for name, kind in RecommenderSpec.registry.items()
-            if _works_as_it_is(kind, name)
-        }
+        kinds = ready_recommenders()
         for number, slot in enumerate(template.slots, start=1):
             label = f"Recommender {number}" if len(template.slots) > 1 else "Recommender"
             self.fields[f"kind_{slot.key}"] = forms.ChoiceField(

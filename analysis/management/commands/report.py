@@ -23,7 +23,6 @@ class Command(OutputCommand):
         study = Study.objects.named(options["slug"])
         folder = commands.output_folder(options["out"])
         output = outputs.create(study, Output.Kind.REPORT, options["mode"], None, options["format"])
-        jobs.run(output.job_id)  # here, so that no server has to be running
-        jobs.wait(output.job_id)
+        jobs.run_or_wait(output.job_id)
         output.refresh_from_db()
         self.list_files(outputs.copy_to(output, folder), options["json"])

@@ -1,0 +1,69 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis.management.evaluation_command import EvaluationCommand
+from core import commands, uploads
+from studies.starting.forms import catalogue_named
+
+_MAX_BYTES = 2**30
+
+
+class Command(EvaluationCommand):
+    help = "Score lists or predicted ratings that another tool made, from tables or TREC files."
+    settings = ("k", "relevant_from", "rank_by")
+    uses_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--run",
+            type=Path,
+            action="append",
+            required=True,
+            metavar="FILE",
+            help="user, item and one of score, rank or prediction. May repeat.",
+        )
+        parser.add_argument(
+            "--truth",
+            type=Path,
+            required=True,
+            metavar="FILE",
+            help="user, item, and perhaps relevance or rating.",
+        )
+        parser.add_argument(
+            "--catalogue", metavar="NAME", help="For coverage, diversity, novelty and the like."
+        )
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", help="Also write a report, with intervals and tests."
+        )
+        super().add_arguments(parser)
+
+    def run(self, **options: Any) -> None:
+        plan, catalogue = self.plan(options), None
+        truth, *runs = (uploads.from_path(path, _MAX_BYTES) for path in (options["truth"], *options["run"]))
+        if options["catalogue"]:
+            commands.migrate()
+            catalogue = catalogue_named(options["catalogue"])
+        from analysis.offline import outside  # after the checks, since pandas takes a while to load
+
+        findings, figures, names = outside.score(truth, runs, catalogue, plan), {}, []
+        warnings = list(findings.cautions)
+        for own in findings.measured:
+            figures[own.key] = own.figures()
+            if "ratings" in own.decisions:
+                matrix, curve = own.decisions["ratings"]
+                figures[own.key] |= asdict(matrix) | matrix.rates | {"auc": curve.auc if curve else None}
+                warnings += [matrix.warning] if matrix.warning and matrix.warning not in warnings else []
+        verdicts = {key: plan.accepts(own) for key, own in figures.items()}
+        if options["out"]:
+            from analysis.offline import report
+
+            title, folder = ", ".join(figures), commands.output_folder(options["out"])
+            names = list(map(str, report.write(title, findings, False, folder, options["format"])))
+        self.warn(warnings)
+        data: dict[str, Any] = {"metrics": next(iter(figures.values())), "runs": figures, "passes": verdicts}
+        data |= {"notes": findings.notes, "warnings": warnings, "files": names}
+        table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
+        self.answer(options, data, "\n".join([table, *findings.notes, *names]))

@@ -1,0 +1,77 @@
+from typing import Any, get_origin
+
+from django.core.management import CommandParser
+
+from analysis import formats
+from analysis.offline import metrics
+from analysis.offline import plan as plans
+from core import commands
+from core.errors import InputError
+from core.tables import cells
+
+_SHOWN = ("ndcg", "precision", "recall", "map", "mrr", "auc", "mae", "rmse", "coverage", "novelty")
+
+
+class EvaluationCommand(commands.Command):
+    """What `evaluate` and `score` share."""
+
+    settings: tuple[str, ...]
+    """The fields of the plan that are options."""
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        for name in self.settings:
+            field = plans.Plan.model_fields[name]
+            if get_origin(field.annotation) is list:
+                more: dict[str, Any] = {
+                    "action": "append",
+                    "metavar": "ITEM",
+                    "help": f"{field.description} May repeat.",
+                }
+            else:
+                usual = "" if field.default is None else f" Default: {field.default}."
+                more = {
+                    "metavar": "METRIC" if name == "rank_by" else "N",
+                    "help": f"{field.description}{usual}",
+                }
+            parser.add_argument(f"--{name.replace('_', '-')}", **more)
+        for bound in ("least", "most"):
+            parser.add_argument(
+                f"--at-{bound}",
+                action="append",
+                default=[],
+                metavar="METRIC=N",
+                help="An acceptance threshold. May repeat.",
+            )
+        formats.add_argument(parser, formats.OF_REPORTS)
+        parser.add_argument("--json", action="store_true")
+
+    def plan(self, options: dict[str, Any], **more: Any) -> plans.Plan:
+        given = {name: options[name] for name in self.settings} | more
+        k = str(given.get("k") or plans.Plan().k)
+
+        def metric(text: str) -> str:
+            name, _, length = text.strip().lower().partition("@")
+            if length not in ("", k):
+                raise InputError(f"Lists have {k} items, so there is no {text}. Set --k to change that.")
+            return name
+
+        rules = dict[str, dict[str, Any]]()
+        for bound in ("at_least", "at_most"):
+            for text in options[bound]:
+                name, _, value = text.partition("=")
+                if (number := cells.number(value.strip())) is None:
+                    raise InputError(f"Write the threshold {text!r} as METRIC=NUMBER, such as ndcg=0.2.")
+                rules.setdefault(metric(name), {"metric": metric(name)})[bound] = number
+        return plans.parse(
+            given | {"thresholds": list(rules.values()), "rank_by": metric(given["rank_by"] or "ndcg")}
+        )
+
+    def table(self, figures: dict[str, dict[str, float | None]], k: int, verdicts: dict[str, bool]) -> str:
+        every = (metrics.label(name, k) for name in _SHOWN)
+        labels = [label for label in every if any(own.get(label) is not None for own in figures.values())]
+        rows = [["", *labels, *["passes"] * bool(verdicts)]]
+        for key, own in figures.items():
+            values = ("–" if own.get(label) is None else f"{own[label]:.4f}" for label in labels)
+            rows.append([key, *values, *(["yes" if verdicts[key] else "no"] if verdicts else [])])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,1 @@
+"""Offline evaluation: recommenders against held-out ratings, before any tester is paid."""

@@ -1,0 +1,126 @@
+"""The charts of an evaluation's report."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from analysis.offline import metrics
+from analysis.offline.leaderboard import Results
+from analysis.offline.metrics import METRICS
+from analysis.reports.charts import COLOURS, figure
+
+_AGAINST = ("novelty", "diversity", "coverage", "p95_ms")
+_MARKERS, _DASHES = "osD^v", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
+
+Chart = tuple[str, str]
+"""An image and its caption."""
+
+
+def _place(results: Results, key: str) -> tuple[int, int]:
+    """Its round through the colours, and its colour."""
+    return divmod([entry.key for entry in results.leaderboard].index(key), len(COLOURS))
+
+
+def colour(results: Results, key: str) -> str:
+    return COLOURS[_place(results, key)[1]]
+
+
+def _style(results: Results, key: str) -> dict[str, Any]:
+    name = textwrap.shorten(key, 30, placeholder="…") if " " in key else key[:30]
+    return {
+        "color": colour(results, key),
+        "marker": _MARKERS[_place(results, key)[0] % 5],
+        "label": f" {name}",
+    }
+
+
+def _finish(axes: Axes, across: str, up: str, has_legend: bool = True) -> None:
+    axes.set(xlabel=across, ylabel=up, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e4e8ee")
+    if has_legend:
+        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+
+
+def leaderboard(results: Results, mark: str) -> Iterator[Chart]:
+    if not (label := results.ranked_by):
+        return
+    shown = [(entry.key, own) for entry in results.leaderboard if (own := entry.metrics[label])]
+    with figure(0.8 + 0.3 * len(shown), mark) as (axes, image):
+        for row, (key, own) in enumerate(shown):
+            axes.plot([own.estimate], [row], **_style(results, key))
+            if own.low is not None and own.high is not None:
+                axes.plot([own.low, own.high], [row, row], color=colour(results, key), linewidth=2)
+        axes.set_yticks(range(len(shown)), [_style(results, key)["label"] for key, _ in shown])
+        axes.set_ylim(len(shown) - 0.5, -0.5)
+        _finish(axes, metrics.title(label), "", has_legend=False)
+    yield image.uri, f"{metrics.title(label)}, with 95% intervals over users."
+
+
+def unbeaten(points: dict[str, tuple[float, float]]) -> list[str]:
+    """Those that no other point matches in one direction and beats in the other."""
+    return [
+        key
+        for key, own in points.items()
+        if not any(other != own and other[0] >= own[0] and other[1] >= own[1] for other in points.values())
+    ]
+
+
+def trade_offs(results: Results, mark: str) -> Iterator[Chart]:
+    label = f"ndcg@{results.settings['k']}"
+    for name in _AGAINST:
+        points = {
+            entry.key: (across.estimate, up.estimate)
+            for entry in results.leaderboard
+            if (across := entry.metrics[name]) and (up := entry.metrics[label])
+        }
+        if len(points) < 2:
+            continue
+        front = unbeaten({key: (METRICS[name].better * x, y) for key, (x, y) in points.items()})
+        with figure(max(2.7, 0.22 * len(points)), mark) as (axes, image):
+            axes.plot(*zip(*sorted(points[key] for key in front), strict=True), "--", color="#8c96a6")
+            for key, (x, y) in points.items():
+                axes.plot([x], [y], linestyle="", markersize=8, **_style(results, key))
+            _finish(axes, metrics.title(name), metrics.title(label))
+        yield (
+            image.uri,
+            f"{metrics.title(label)} against {metrics.title(name)}. Nothing beats these on both: "
+            f"{', '.join(front)}.",
+        )
+
+
+def roc(results: Results, kind: str, mark: str) -> Iterator[Chart]:
+    curves = {
+        e.key: curve for e in results.leaderboard if kind in e.decisions and (curve := e.decisions[kind].roc)
+    }
+    if not curves:
+        return
+    with figure(max(3.3, 0.22 * len(curves)), mark) as (axes, image):
+        axes.plot([0, 1], [0, 1], color="#c3c9d4")
+        for key, curve in curves.items():
+            style: dict[str, Any] = _style(results, key) | {
+                "marker": "",
+                "linestyle": _DASHES[_place(results, key)[0] % 5],
+            }
+            axes.plot(curve.false_positive_rates, curve.true_positive_rates, **style)
+        _finish(axes, "False-positive rate", "True-positive rate")
+    what = "of each user’s whole ranking, averaged" if kind == "lists" else "of the predicted ratings"
+    yield image.uri, f"ROC curves {what}. The diagonal is chance."
+
+
+def growth(results: Results, mark: str) -> Iterator[Chart]:
+    grown = {
+        e.key: [t for t in e.checks["trials"] if not t["iterations"]]
+        for e in results.leaderboard
+        if "trials" in e.checks
+    }
+    for name, title in (
+        (("ndcg", f"NDCG@{results.settings['k']}"), ("seconds", "Training time, s")) if grown else ()
+    ):
+        with figure(max(2.7, 0.22 * len(grown)), mark) as (axes, image):
+            for key, trials in grown.items():
+                axes.plot([t["ratings"] for t in trials], [t[name] for t in trials], **_style(results, key))
+            _finish(axes, "Ratings in training", title)
+        yield image.uri, f"{title}, as the data grows."

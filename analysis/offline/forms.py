@@ -1,0 +1,210 @@
+from typing import Any, get_origin
+
+from django import forms
+from django.utils.text import capfirst
+
+from analysis import formats
+from analysis.offline import metrics, running
+from analysis.offline import plan as plans
+from analysis.offline.metrics import METRICS
+from analysis.offline.models import Evaluation
+from catalogues import builtin
+from catalogues.models import Catalogue
+from core import uploads
+from core.errors import InputError
+from core.models import User
+from studies.protocol.parsing import ProtocolError
+from studies.starting.forms import add_problems, catalogue_named, ready_recommenders
+
+_USUAL = ("random", "popular", "item_knn")
+
+
+def _setting(name: str) -> forms.Field:
+    """It only carries text: the plan does the validating."""
+    field = plans.Plan.model_fields[name]
+    is_list = get_origin(field.annotation) is list
+    return forms.CharField(
+        required=False,
+        label=field.title or capfirst(name.replace("_", " ")),
+        help_text="Ids, with commas. " * is_list + (field.description or ""),
+        initial=None if is_list else field.default,
+    )
+
+
+def _catalogues() -> dict[str, str]:
+    rated = Catalogue.objects.current().filter(rating_count__gt=0)
+    names = {each.name: f"{each.name} ({each.rating_count:,} ratings)" for each in rated}
+    return (
+        names | {builtin.NAME: "The built-in films, with simulated ratings"}
+        if builtin.NAME not in names
+        else names
+    )
+
+
+class ThresholdsForm(forms.Form):
+    rank_by = forms.ChoiceField(
+        choices={name: metric.title for name, metric in METRICS.items()},
+        initial="ndcg",
+        required=False,
+        label="Order the leaderboard by",
+    )
+
+    def __init__(self, data: Any = None, files: Any = None, plan: plans.Plan | None = None) -> None:
+        rules = plan.thresholds if plan else []
+        initial = {
+            f"{r.metric}-{bound}": getattr(r, bound) for r in rules for bound in ("at_least", "at_most")
+        }
+        super().__init__(data, files, initial=initial | ({"rank_by": plan.rank_by} if plan else {}))
+        for name, metric in METRICS.items():
+            for bound in ("at_least", "at_most"):
+                label = {"aria-label": f"{metric.title} {bound.replace('_', ' ')}", "step": "any"}
+                self.fields[f"{name}-{bound}"] = forms.FloatField(
+                    required=False, widget=forms.NumberInput(label)
+                )
+
+    def bounds(self) -> list[tuple[metrics.Metric, forms.BoundField, forms.BoundField]]:
+        return [
+            (metric, self[f"{name}-at_least"], self[f"{name}-at_most"]) for name, metric in METRICS.items()
+        ]
+
+    def changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        rules = (
+            {"metric": n, "at_least": given[f"{n}-at_least"], "at_most": given[f"{n}-at_most"]}
+            for n in METRICS
+        )
+        kept = [rule for rule in rules if (rule["at_least"], rule["at_most"]) != (None, None)]
+        return {"thresholds": kept, "rank_by": given["rank_by"] or "ndcg"}
+
+    def refuse(self, error: InputError) -> None:
+        if isinstance(error, ProtocolError) and not any(
+            p.location[0] not in self.fields for p in error.problems
+        ):
+            add_problems(self, error.problems)
+        else:
+            self.add_error(None, str(error).splitlines())
+
+
+class _StartForm(ThresholdsForm):
+    settings: tuple[str, ...]
+    first: tuple[str, ...]
+    """The fields that are not folded away."""
+
+    title = forms.CharField(max_length=200, required=False)
+    formats = forms.MultipleChoiceField(
+        choices={key: name for key, name in formats.OF_REPORTS.items() if key != "html"},
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Also write the report as",
+    )
+
+    def __init__(self, data: Any, files: Any) -> None:
+        super().__init__(data, files)
+        self.fields |= {name: _setting(name) for name in self.settings}
+
+    def main(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.first]
+
+    def more(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("title", *self.settings, "formats") if name not in self.first]
+
+    def _plan(self, **more: Any) -> plans.Plan:
+        given = {name: self.cleaned_data[name] or None for name in self.settings}
+        for name in {"push", "sink"} & given.keys():
+            given[name] = [key.strip() for key in (given[name] or "").split(",") if key.strip()]
+        return plans.parse(given | self.changes() | more)
+
+    def start(self, owner: User) -> Evaluation:
+        raise NotImplementedError
+
+
+class EvaluationForm(_StartForm):
+    first = ("catalogue", "recommenders", "others", "split", "k", "checks")
+    settings = tuple(
+        n
+        for n in plans.Plan.model_fields
+        if n not in ("recommenders", "split", "checks", "thresholds", "rank_by")
+    )
+
+    catalogue = forms.ChoiceField(choices=_catalogues)
+    recommenders = forms.MultipleChoiceField(
+        choices=ready_recommenders, initial=_USUAL, required=False, widget=forms.CheckboxSelectMultiple
+    )
+    others = forms.CharField(
+        required=False,
+        max_length=50_000,
+        label="More recommenders, with settings",
+        widget=forms.Textarea({"rows": 2}),
+        help_text=(
+            "One on each line, such as small=item_knn:neighbours=20 or fresh=rerank:base=ease,goal=novelty"
+        ),
+    )
+    split = forms.ChoiceField(choices=plans.SPLITS, label="What to hold out")
+    checks = forms.MultipleChoiceField(
+        choices=plans.CHECKS,
+        initial=list(plans.CHECKS),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        label="Further checks",
+        help_text="The last two train each recommender about twenty times more.",
+    )
+
+    def start(self, owner: User) -> Evaluation:
+        given = self.cleaned_data
+        specs = plans.recommenders([*given["recommenders"], *given["others"].splitlines()])
+        plan = self._plan(recommenders=specs, split=given["split"], checks=given["checks"])
+        return running.start(
+            catalogue_named(given["catalogue"]), plan, owner, given["title"], given["formats"]
+        )
+
+
+class _Files(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _RunsField(forms.FileField):
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        return [super(_RunsField, self).clean(each) for each in data or [None]]
+
+
+class ScoringForm(_StartForm):
+    first = ("runs", "truth", "catalogue", "k", "relevant_from")
+    settings = ("k", "relevant_from")
+
+    runs = _RunsField(
+        widget=_Files,
+        label="Lists or predictions",
+        help_text="One or more tables with user, item and one of score, rank or prediction; or TREC runs.",
+    )
+    truth = forms.FileField(
+        label="The truth",
+        help_text="A table with user, item, and perhaps relevance or rating; or TREC qrels.",
+    )
+    catalogue = forms.ChoiceField(
+        choices=lambda: {"": "None"} | _catalogues(),
+        required=False,
+        help_text="With the items’ catalogue, you also get coverage, diversity, novelty and the like.",
+    )
+
+    def start(self, owner: User) -> Evaluation:
+        given = self.cleaned_data
+        truth, *runs = (
+            uploads.limited(file, file.name, running.MAX_UPLOAD_BYTES)
+            for file in (given["truth"], *given["runs"])
+        )
+        catalogue = catalogue_named(given["catalogue"]) if given["catalogue"] else None
+        return running.start_scoring(
+            truth, runs, catalogue, self._plan(), owner, given["title"], given["formats"]
+        )
+
+
+class StudyForm(forms.Form):
+    recommenders = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, label="Its conditions")
+    noun = forms.RegexField(r"^[^\W\d][\w -]*$", max_length=30, label="Testers call an item a")
+
+    def __init__(self, data: Any, evaluation: Evaluation) -> None:
+        passing = evaluation.passing
+        name = evaluation.catalogue.name.lower() if evaluation.catalogue else ""
+        noun = "film" if name.startswith(("ml", "film", "movie")) else "item"
+        super().__init__(data, initial={"recommenders": passing, "noun": noun})
+        self.fields["recommenders"].choices = {key: key for key in passing}  # type: ignore[attr-defined]

@@ -1,0 +1,189 @@
+"""What an evaluation is asked to do. No Django."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, get_origin
+
+from pydantic import AfterValidator, Field, SerializeAsAny, ValidationError
+
+from analysis.offline import metrics
+from catalogues.specs import RecommenderSpec
+from core.errors import InputError, sentence_end
+from core.specs import Line, Problem, Spec
+from studies.protocol import parsing
+
+MetricName = Annotated[str, AfterValidator(metrics.known)]
+Split = Literal["holdout", "kfold", "leave_last_out", "temporal", "cold_start"]
+Check = Literal["clusters", "engineering", "robustness"]
+
+SPLITS = {
+    "holdout": "Hold-out: a random share of each user’s ratings",
+    "kfold": "K-fold: each part of each user’s ratings in turn",
+    "leave_last_out": "Leave-last-out: each user’s latest ratings",
+    "temporal": "Temporal: everything after one moment",
+    "cold_start": "Cold start: new users who give a few ratings, as testers do",
+}
+CHECKS = {
+    "clusters": "Clusters of users by taste",
+    "engineering": "Engineering: growing data, time to quality, new items, memory",
+    "robustness": "Robustness to simulated fake raters",
+}
+
+
+class Threshold(Spec):
+    metric: MetricName
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def holds(self, value: float | None) -> bool:
+        """An undefined figure passes nothing."""
+        return (
+            value is not None
+            and (self.at_least is None or value >= self.at_least)
+            and (self.at_most is None or value <= self.at_most)
+        )
+
+    def words(self, k: int) -> str:
+        bounds = (("at least", self.at_least), ("at most", self.at_most))
+        said = " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+        return f"{metrics.title(metrics.label(self.metric, k))} {said}"
+
+
+class Plan(Spec):
+    recommenders: list[Annotated[SerializeAsAny[RecommenderSpec], RecommenderSpec.of_its_type()]] = Field(
+        [], max_length=30
+    )
+    split: Split = Field(
+        "holdout", description="Which ratings are held out. It is the same for every recommender."
+    )
+    k: int = Field(10, ge=1, le=1_000, title="List length (K)", description="How many items a list has.")
+    relevant_from: float | None = Field(
+        None,
+        description=(
+            "The lowest rating that counts as relevant. By default 3.5 of 5, or the like on another scale."
+        ),
+    )
+    test_share: float = Field(
+        0.2, gt=0, lt=1, description="For holdout and temporal: the share that is held out."
+    )
+    folds: int = Field(5, ge=2, le=20, description="For kfold and cold_start.")
+    last: int = Field(
+        1, ge=1, le=100, title="Latest ratings", description="For leave_last_out: how many of each user."
+    )
+    given: int = Field(
+        5, ge=1, le=100, title="Ratings given", description="For cold_start: how many a new user gives."
+    )
+    max_users: int = Field(
+        10_000, ge=2, le=1_000_000, title="Most users to test", description="A larger catalogue is sampled."
+    )
+    seed: int = Field(0, ge=0, lt=2**32, description="It fixes the split and every other draw.")
+    checks: list[Check] = Field(["clusters", "engineering", "robustness"], title="Further checks")
+    clusters: int | None = Field(
+        None,
+        ge=2,
+        le=20,
+        description="How many. By default, the number from 2 to 8 with the best silhouette.",
+    )
+    target_ndcg: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        title="NDCG to reach",
+        description="For the time to quality. By default, nine tenths of the best recommender’s.",
+    )
+    fake_share: float = Field(0.05, gt=0, le=1, description="Fake raters, as a share of the real ones.")
+    push: list[Line] = Field(
+        [], max_length=20, title="Items to push", description="By default, five little-rated ones."
+    )
+    sink: list[Line] = Field(
+        [], max_length=20, title="Items to sink", description="By default, five much-liked ones."
+    )
+    rank_by: MetricName = Field("ndcg", description="The metric that orders the leaderboard.")
+    thresholds: list[Threshold] = Field([], max_length=50)
+
+    @property
+    def specs(self) -> dict[str, RecommenderSpec]:
+        return {spec.key: spec for spec in self.recommenders}
+
+    @property
+    def fold_count(self) -> int:
+        return self.folds if self.split in ("kfold", "cold_start") else 1
+
+    def family(self, key: str) -> list[RecommenderSpec]:
+        """A recommender, and all that it builds on."""
+        keys = [key]
+        for each in keys:
+            keys += [base for base in self.specs[each].builds_on() if base not in keys and base in self.specs]
+        return [self.specs[each] for each in keys]
+
+    def learns_here(self, key: str) -> bool:
+        """Whether its lists come from the ratings that it is given, so that changing them shows something."""
+        return not any(spec.calls() or spec.takes_uploads for spec in self.family(key))
+
+    def accepts(self, figures: Mapping[str, float | None]) -> bool:
+        return all(rule.holds(figures.get(metrics.label(rule.metric, self.k))) for rule in self.thresholds)
+
+    def problems(self) -> Iterator[Problem]:
+        here = ("recommenders",)
+        keys = [spec.key for spec in self.recommenders]
+        for spec in self.recommenders:
+            causes = [problem.message for problem in spec.problems()]
+            causes += [
+                f"it builds on {base!r}, which is not listed" for base in spec.builds_on() if base not in keys
+            ]
+            if any(spec.key in each.builds_on() for each in self.family(spec.key)):
+                causes.append("it ends up building on itself")
+            if spec.takes_uploads and not spec.named_items():
+                causes.append("it has no items; lists for each user are scored as lists made elsewhere")
+            yield from (Problem(here, f"{spec.key}: {cause}") for cause in causes)
+        for key in {key for key in keys if keys.count(key) > 1}:
+            yield Problem(
+                here,
+                f"{key} is listed twice; give each a name of its own, as in other={self.specs[key].type}",
+            )
+        for each in self.thresholds:
+            if each.at_least is None and each.at_most is None:
+                yield Problem(("thresholds",), f"{each.metric} needs at_least or at_most")
+            elif each.at_least is not None and not each.holds(each.at_least):
+                yield Problem(("thresholds",), f"nothing can have {each.words(self.k)}")
+
+
+def parse(document: Any) -> Plan:
+    try:
+        plan = Plan.model_validate(document)
+    except ValidationError as error:
+        raise parsing.ProtocolError(parsing.validation_problems(error)) from error
+    if found := list(plan.problems()):
+        raise parsing.ProtocolError(found)
+    return plan
+
+
+def _recommender(text: str) -> RecommenderSpec:
+    head, _, rest = text.partition(":")
+    key, _, kind = (part.strip() for part in head.rpartition("="))
+    settings: dict[str, Any] = {"key": key or kind, "type": kind}
+    fields = RecommenderSpec.registry[kind].model_fields if kind in RecommenderSpec.registry else {}
+    for setting in filter(str.strip, re.split(r",(?=\s*\w+\s*=)", rest)):
+        name, sign, value = (part.strip() for part in setting.partition("="))
+        if not sign:
+            raise InputError(f"In {text!r}, write each setting as name=value.")
+        is_list = name in fields and get_origin(fields[name].annotation) is list
+        settings[name] = value.split("|") if is_list else value
+    try:
+        return RecommenderSpec.from_data(settings)
+    except ValidationError as error:
+        raise parsing.ProtocolError(parsing.validation_problems(error), head.strip()) from error
+    except ValueError as error:
+        raise InputError(sentence_end(str(error))) from error
+
+
+def recommenders(texts: Sequence[str], listed: Sequence[RecommenderSpec] = ()) -> list[RecommenderSpec]:
+    """Each text is [NAME=]TYPE[:SETTING=VALUE,...]. A base that is a type's name is added if it is
+    missing."""
+    plain = (text.split(",") if ":" not in text else [text] for text in texts)
+    specs = [*listed, *(_recommender(part) for parts in plain for part in parts if part.strip())]
+    for spec in specs:
+        for base in spec.builds_on():
+            if base in RecommenderSpec.registry and all(each.key != base for each in specs):
+                specs.append(_recommender(base))
+    return specs

@@ -1,0 +1,213 @@
+"""Which ratings a recommender learns from, and which it is judged by. No Django."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.metrics.ranking import places_within
+from analysis.offline.plan import Plan
+from catalogues.data import LIKED_FROM, Array, CatalogueData, Ratings
+from core.errors import InputError
+
+PROBED_USERS = 200
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """Hashed, so that no recommender can tell the split's draws from the seed that it is given."""
+    return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()))
+
+
+def relevant_from(values: Array) -> float | None:
+    """The catalogues' rule for a like, at a round number. None if no rating has a value."""
+    levels = np.unique(values[~np.isnan(values)])
+    if len(levels) <= 2:
+        return float(levels.mean()) if len(levels) else None
+    line = levels[0] + LIKED_FROM * (levels[-1] - levels[0])
+    return float(min(levels[levels >= line][0], math.ceil(2 * line) / 2))
+
+
+@dataclass(frozen=True)
+class Case:
+    """One tested user: what the recommender is told of them, and what it is not."""
+
+    user: int
+    seed: int
+    known: Array
+    known_values: Array
+    held: Array
+    held_values: Array
+    relevant: Array
+
+    def without(self, items: Array) -> "Case":
+        kept = ~np.isin(self.known, items)
+        return replace(self, known=self.known[kept], known_values=self.known_values[kept])
+
+
+class Masks(NamedTuple):
+    training: Array
+    known: Array
+    held: Array
+
+
+def _places(users: Array, *keys: Array) -> Array:
+    """Each rating's place among its user's, from 0. The last key counts first."""
+    order, places = np.lexsort((*keys, users)), np.empty(len(users), int)
+    places[order] = places_within(users[order]) - 1
+    return places
+
+
+class Splitter:
+    def __init__(self, plan: Plan, data: CatalogueData) -> None:
+        self.plan, self.data, self.ratings = plan, data, data.load_ratings()
+        values = self.ratings.values
+        stated = plan.relevant_from is not None and self.ratings.feedback == "explicit"
+        self.relevant_from = plan.relevant_from if stated else relevant_from(values)
+        # An unrated use counts.
+        self.is_relevant = ~(values < (self.relevant_from or 0))
+        self._draws = generator(plan.seed, "split").random(len(values))
+        self._turns = generator(plan.seed, "users").permutation(data.user_count)
+        self._sizes = np.bincount(self.ratings.users)[self.ratings.users]
+
+    def _holdout(self, fold: int) -> Masks:
+        wanted = np.minimum(np.floor(self._sizes * self.plan.test_share + 0.5), self._sizes - 1)
+        held = _places(self.ratings.users, self._draws) < wanted
+        return Masks(~held, ~held, held)
+
+    def _kfold(self, fold: int) -> Masks:
+        users = self.ratings.users
+        held = (_places(users, self._draws) + self._turns[users]) % self.plan.folds == fold
+        return Masks(~held, ~held, held)
+
+    @cached_property
+    def _is_dated(self) -> Array:
+        if not (dated := ~np.isnan(self.ratings.times)).any():
+            raise InputError(
+                f"The {self.plan.split} split needs the time of each rating, and this catalogue has none. "
+                "Use holdout, kfold or cold_start."
+            )
+        return dated
+
+    def _leave_last_out(self, fold: int) -> Masks:
+        users, dated = self.ratings.users, self._is_dated
+        places = _places(users, self._draws, np.where(dated, -self.ratings.times, np.inf))
+        held = dated & (places < np.minimum(self.plan.last, np.bincount(users, dated)[users] - 1))
+        return Masks(dated & ~held, dated & ~held, held)
+
+    @cached_property
+    def _moment(self) -> float:
+        return float(
+            np.quantile(self.ratings.times[self._is_dated], 1 - self.plan.test_share, method="higher")
+        )
+
+    def _temporal(self, fold: int) -> Masks:
+        before = self.ratings.times < self._moment
+        return Masks(before, before, self.ratings.times >= self._moment)
+
+    def _cold_start(self, fold: int) -> Masks:
+        users = self.ratings.users
+        is_new = (self._turns[users] % self.plan.folds == fold) & (self._sizes > self.plan.given)
+        is_given = _places(users, self._draws) < self.plan.given
+        return Masks(~is_new, is_new & is_given, is_new & ~is_given)
+
+    def masks(self, fold: int) -> Masks:
+        way: Callable[[int], Masks] = getattr(self, f"_{self.plan.split}")
+        return way(fold)
+
+    def _testable(self, masks: Masks) -> Array:
+        return np.intersect1d(self.ratings.users[masks.known], self.ratings.users[masks.held])
+
+    def tested(self, masks: Masks) -> Array:
+        """The users, in an order by chance."""
+        users = self._testable(masks)
+        most = math.ceil(self.plan.max_users / (self.plan.folds if self.plan.split == "cold_start" else 1))
+        return users[np.argsort(self._turns[users])][:most]
+
+    def fold(self, number: int) -> "Fold":
+        masks, ratings = self.masks(number), self.ratings
+        items, values = ratings.items, ratings.values
+        order = np.argsort(ratings.users, kind="stable")
+        ends = np.concatenate([[0], np.bincount(ratings.users, minlength=self.data.user_count).cumsum()])
+        seeds, cases = generator(self.plan.seed, f"lists {number}").integers(2**62, size=len(ends)), []
+        for user in self.tested(masks).tolist():
+            rows = order[ends[user] : ends[user + 1]]
+            known, held = rows[masks.known[rows]], rows[masks.held[rows]]
+            relevant = items[held[self.is_relevant[held]]]
+            cases.append(
+                Case(user, int(seeds[user]), items[known], values[known], items[held], values[held], relevant)
+            )
+        return Fold(self.data.with_ratings(ratings.only(masks.training)), cases)
+
+    def check(self) -> None:
+        """Refuse a split that leaves nothing to learn from or to judge by."""
+        if not self.is_relevant.any():
+            highest = np.nanmax(self.ratings.values)
+            raise InputError(f"No rating is {self.relevant_from:g} or more; the highest is {highest:g}.")
+        for number in range(self.plan.fold_count):
+            masks = self.masks(number)
+            judged = self.ratings.users[masks.held & self.is_relevant]
+            if not masks.training.any() or not np.isin(self.tested(masks), judged).any():
+                raise InputError(
+                    f"The {self.plan.split} split leaves no user with both known ratings and a "
+                    f"relevant held-out "
+                    "one, or nothing to train on. Try another split, or other settings for it."
+                )
+
+    def notes(self) -> list[str]:
+        plan, first = self.plan, self.masks(0)
+        notes = [_WORDS[plan.split](self)]
+        if undated := int((~(first.training | first.known | first.held)).sum()):
+            notes.append(f"{undated:,} rating(s) without a time were left out.")
+        testable = len(self._testable(first))
+        if plan.fold_count == 1 and (new := len(np.unique(self.ratings.users[first.held])) - testable):
+            notes.append(f"{new:,} user(s) with no earlier rating were not tested; cold_start is for those.")
+        if len(self.tested(first)) < testable:
+            notes.append(f"A seeded sample of at most {plan.max_users:,} users was tested.")
+        is_rated = self.relevant_from is not None
+        return [
+            *notes,
+            f"Relevant means rated {self.relevant_from:g} or more." if is_rated else "Every use is relevant.",
+        ]
+
+
+def _day(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M} UTC"
+
+
+_WORDS: dict[str, Callable[[Splitter], str]] = {
+    "holdout": lambda own: f"A random {100 * own.plan.test_share:g}% of each user’s ratings was held out.",
+    "kfold": lambda own: (
+        f"Each user’s ratings were dealt into {own.plan.folds} folds, each held out in turn."
+    ),
+    "leave_last_out": lambda own: (
+        f"Each user’s latest {own.plan.last} rating(s) were held out; other users’ later ratings "
+        f"stayed in training."
+    ),
+    "temporal": lambda own: f"Every rating from {_day(own._moment)} on was held out.",
+    "cold_start": lambda own: (
+        f"In each of {own.plan.folds} folds, a share of the users was taken out of training. Each "
+        f"of them gave "
+        f"{own.plan.given} rating(s), drawn by chance, and was judged by the rest."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Fold:
+    data: CatalogueData
+    """All that a recommender is given to learn from."""
+    cases: list[Case]
+
+    @property
+    def training(self) -> Ratings:
+        return self.data.load_ratings()
+
+    @property
+    def probes(self) -> list[Case]:
+        """The users of the checks that train many times."""
+        return [case for case in self.cases if len(case.relevant)][:PROBED_USERS]

@@ -1,0 +1,140 @@
+"""Offline evaluations in the admin. Each is its maker's."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import include, path
+from django.views.decorators.http import require_POST
+
+from analysis import outputs
+from analysis.offline import forms, metrics, running, to_study
+from analysis.offline.metrics import METRICS
+from analysis.offline.models import Evaluation, EvaluationQuerySet
+from core.admin_site import admin_page, render_page
+from core.errors import InputError
+from core.models import Job, User
+from studies.models import Study
+
+_SHOWN = ("ndcg", "precision", "recall", "rmse", "coverage", "novelty", "p95_ms")
+_ACTIONS: dict[str, Callable[[Evaluation], None]] = {
+    "cancel": running.cancel,
+    "resume": running.resume,
+    "delete": running.delete,
+}
+
+
+def _visible(user: User) -> EvaluationQuerySet:
+    return Evaluation.objects.visible_to(user).prefetch_related("parts__job")
+
+
+@admin_page
+def evaluations(request: HttpRequest, user: User) -> HttpResponse:
+    return render_page(
+        request, "evaluations/list", "Offline evaluations", evaluations=_visible(user).defer("results")
+    )
+
+
+@admin_page
+def new(request: HttpRequest, user: User, is_upload: bool) -> HttpResponse:
+    is_sent, kind = request.method == "POST", forms.ScoringForm if is_upload else forms.EvaluationForm
+    form = kind(request.POST if is_sent else None, request.FILES if is_sent else None)
+    form.initial["catalogue"] = request.GET.get("catalogue")
+    if form.is_valid():
+        try:
+            return redirect("evaluation", form.start(user).pk)
+        except InputError as error:
+            form.refuse(error)
+    title = "Score lists made elsewhere" if is_upload else "New evaluation"
+    return render_page(request, "evaluations/new", title, 422 if form.errors else 200, form=form)
+
+
+def _leaderboard(results: dict[str, Any]) -> dict[str, Any]:
+    entries, k = results["leaderboard"], results["settings"]["k"]
+    names = (
+        results["settings"]["rank_by"],
+        *(rule["metric"] for rule in results["settings"]["thresholds"]),
+        *_SHOWN,
+    )
+    every = (metrics.label(name, k) for name in dict.fromkeys(names))
+    labels = [label for label in every if any(entry["metrics"][label] for entry in entries)]
+
+    def cell(entry: dict[str, Any], label: str) -> str:
+        own = entry["metrics"][label]
+        return f"{own['estimate']:.{METRICS[metrics.name_of(label)].digits}f}" if own else "–"
+
+    return {
+        "headings": map(metrics.title, labels),
+        "rows": [(e, [cell(e, label) for label in labels]) for e in entries],
+    }
+
+
+@admin_page
+def evaluation(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpResponse:
+    found, action = get_object_or_404(_visible(user), pk=evaluation_id), request.POST.get("action")
+    thresholds = forms.ThresholdsForm(request.POST if action == "thresholds" else None, plan=found.plan)
+    study = forms.StudyForm(request.POST if action == "study" else None, found)
+    try:
+        if thresholds.is_valid():
+            running.set_thresholds(found, thresholds.changes())
+            return redirect("evaluation", found.pk)
+    except InputError as error:
+        thresholds.refuse(error)
+    try:
+        if study.is_valid():
+            made = to_study.make(found, study.cleaned_data["recommenders"], user, study.cleaned_data["noun"])
+            messages.success(
+                request, "This is a draft. Its report will set the offline figures beside what testers say."
+            )
+            return redirect("design", made.slug)
+    except InputError as error:
+        study.add_error(None, str(error))
+    context = {
+        "evaluation": found,
+        "form": thresholds,
+        "study_form": study,
+        "studies": Study.objects.readable_by(user).filter(evaluations=found),
+        "board": _leaderboard(found.results) if found.files else None,
+    }
+    return render_page(
+        request, "evaluations/one", found.title, 422 if thresholds.errors or study.errors else 200, **context
+    )
+
+
+@admin_page
+def progress(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpResponse:
+    found = get_object_or_404(_visible(user).defer("results"), pk=evaluation_id)
+    if found.status not in (Job.Status.QUEUED, Job.Status.RUNNING):
+        return HttpResponse(status=204)
+    return render(request, "admin/evaluations/progress.html", {"evaluation": found})
+
+
+@admin_page
+@require_POST
+def change(request: HttpRequest, user: User, evaluation_id: UUID, action: str) -> HttpResponse:
+    found = get_object_or_404(_visible(user), pk=evaluation_id)
+    if action not in _ACTIONS:
+        raise Http404
+    _ACTIONS[action](found)
+    return redirect("evaluations") if action == "delete" else redirect("evaluation", evaluation_id)
+
+
+@admin_page
+def file(request: HttpRequest, user: User, evaluation_id: UUID, name: str) -> FileResponse:
+    files = get_object_or_404(_visible(user), pk=evaluation_id).files
+    return outputs.stored_file(files, name, name, "view" not in request.GET)
+
+
+_pages = [
+    path("", evaluations, name="evaluations"),
+    path("new/", new, {"is_upload": False}, name="new-evaluation"),
+    path("score/", new, {"is_upload": True}, name="score-lists"),
+    path("<uuid:evaluation_id>/", evaluation, name="evaluation"),
+    path("<uuid:evaluation_id>/progress/", progress, name="evaluation-progress"),
+    path("<uuid:evaluation_id>/files/<str:name>", file, name="evaluation-file"),
+    path("<uuid:evaluation_id>/<slug:action>/", change, name="change-evaluation"),
+]
+urlpatterns = [path("evaluations/", include(_pages))]
