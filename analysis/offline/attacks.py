@@ -131,13 +131,29 @@ def _features(ratings: Ratings, item_count: int) -> Array:
     return np.column_stack([np.log(sizes), *(np.bincount(ratings.users, own) / sizes for own in columns)])
 
 
+def _suspicion(ratings: Ratings, item_count: int, seed: int) -> Array:
+    """A rater's oddness, plus that of the oddest crowd which they joined in giving an item the same
+    extreme rating.
+
+    An isolation forest alone ranks eccentric people above fakes, who are only a little odd but act together.
+    """
+    features = _features(ratings, item_count)
+    oddness = -IsolationForest(random_state=seed).fit(features).score_samples(features)
+    oddness = (oddness - oddness.mean()) / (oddness.std() or 1)
+    stars, crowds = np.nan_to_num(ratings.stars(), nan=5), np.zeros(len(oddness))
+    for end in (1, 5):
+        users, items = ratings.users[stars == end], ratings.items[stars == end]
+        scores = np.bincount(items, oddness[users])[items] / np.sqrt(np.bincount(items)[items])
+        np.maximum.at(crowds, users, scores)
+    return oddness + crowds
+
+
 def detect(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
-    """An isolation forest, which is not told who is fake, flags as many raters as there are fakes."""
+    """The detector, which is not told who is fake, flags as many raters as there are fakes."""
     found = list[dict[str, Any]]()
     for attack in attacks(plan, fold):
         progress(len(found) / (2 * len(PROFILES)), "Looking for fake raters")
-        features = _features(attack.ratings, len(fold.data.items))
-        oddness = -IsolationForest(random_state=plan.seed).fit(features).score_samples(features)
+        oddness = _suspicion(attack.ratings, len(fold.data.items), plan.seed)
         is_fake = np.arange(len(oddness)) >= fold.data.user_count
         curve, flagged = roc(is_fake, oddness), np.argsort(-oddness, kind="stable")[: attack.fakes]
         found.append(

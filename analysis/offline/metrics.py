@@ -8,7 +8,6 @@ from core.specs import suggestion
 @dataclass(frozen=True)
 class Metric:
     title: str
-    family: str
     better: int = 1
     """1 if more is better, -1 if less is, and 0 if that depends on the aim."""
     digits: int = 3
@@ -17,32 +16,32 @@ class Metric:
 
 
 METRICS = {
-    "ndcg": Metric("NDCG", "ranking", is_at_k=True),
-    "precision": Metric("Precision", "ranking", is_at_k=True),
-    "recall": Metric("Recall", "ranking", is_at_k=True),
-    "f1": Metric("F1", "ranking", is_at_k=True),
-    "hit_rate": Metric("Hit rate", "ranking", is_at_k=True),
-    "map": Metric("MAP", "ranking"),
-    "mrr": Metric("MRR", "ranking"),
-    "auc": Metric("AUC", "ranking"),
-    "mae": Metric("MAE", "rating", -1, is_share=False),
-    "mse": Metric("MSE", "rating", -1, is_share=False),
-    "rmse": Metric("RMSE", "rating", -1, is_share=False),
-    "r2": Metric("R squared", "rating", is_share=False),
-    "coverage": Metric("Coverage", "beyond"),
-    "gini": Metric("Gini", "beyond", -1),
-    "diversity": Metric("Diversity", "beyond"),
-    "novelty": Metric("Novelty", "beyond", digits=2, is_share=False),
-    "serendipity": Metric("Serendipity", "beyond"),
-    "popularity": Metric("Popularity", "beyond", 0),
-    "popularity_bias": Metric("Popularity bias", "beyond", 0, is_share=False),
-    "padding": Metric("Share of padding", "beyond", -1),
-    "training_seconds": Metric("Training, s", "cost", -1, 2, is_share=False),
-    "p50_ms": Metric("A list, median ms", "cost", -1, 2, is_share=False),
-    "p95_ms": Metric("A list, p95 ms", "cost", -1, 2, is_share=False),
-    "p99_ms": Metric("A list, p99 ms", "cost", -1, 2, is_share=False),
-    "model_mb": Metric("Model, MB", "cost", -1, 1, is_share=False),
-    "training_mb": Metric("Peak in training, MB", "cost", -1, 1, is_share=False),
+    "ndcg": Metric("NDCG", is_at_k=True),
+    "precision": Metric("Precision", is_at_k=True),
+    "recall": Metric("Recall", is_at_k=True),
+    "f1": Metric("F1", is_at_k=True),
+    "hit_rate": Metric("Hit rate", is_at_k=True),
+    "map": Metric("MAP"),
+    "mrr": Metric("MRR"),
+    "auc": Metric("AUC"),
+    "mae": Metric("MAE", -1, is_share=False),
+    "mse": Metric("MSE", -1, is_share=False),
+    "rmse": Metric("RMSE", -1, is_share=False),
+    "r2": Metric("R squared", is_share=False),
+    "coverage": Metric("Coverage"),
+    "gini": Metric("Gini", -1),
+    "diversity": Metric("Diversity"),
+    "novelty": Metric("Novelty", digits=2, is_share=False),
+    "serendipity": Metric("Serendipity", digits=4),
+    "popularity": Metric("Popularity", 0),
+    "popularity_bias": Metric("Popularity bias", 0, is_share=False),
+    "padding": Metric("Share of padding", -1),
+    "training_seconds": Metric("Training (s)", -1, 3, is_share=False),
+    "p50_ms": Metric("Median response (ms)", -1, 2, is_share=False),
+    "p95_ms": Metric("p95 response (ms)", -1, 2, is_share=False),
+    "p99_ms": Metric("p99 response (ms)", -1, 2, is_share=False),
+    "model_mb": Metric("Model (MB)", -1, 1, is_share=False),
+    "training_mb": Metric("Peak in training (MB)", -1, 1, is_share=False),
 }
 
 

@@ -63,8 +63,8 @@ def _context(results: Results, findings: Findings) -> dict[str, Any]:
             tables.of_metrics(results, "First hits, and the whole ranking", "hit_rate", "mrr", "map", "auc"),
         ],
         "ratings": tables.ratings(results),
-        "pairs": main and tables.pairs(results, main),
-        "other_pairs": {"details": [tables.pairs(results, label) for label in tested if label != main]},
+        "pairs": main and tables.pairs(results, main, only_neighbours=True),
+        "other_pairs": {"details": [tables.pairs(results, label) for label in tested]},
         "beyond": [
             table
             for table in (

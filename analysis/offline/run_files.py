@@ -129,7 +129,6 @@ def _quickly(content: bytes, table: Table, places: Mapping[str, int]) -> pd.Data
             dtype=dict.fromkeys(range(width), "category") | kinds,
             na_filter=False,
             skip_blank_lines=False,
-            float_precision="round_trip",
         )
         if rows.shape[1] == width and all(_is_clean(rows[place]) for place in places.values()):
             return rows[list(places.values())].set_axis(list(places), axis=1).set_axis(rows.index + 2)

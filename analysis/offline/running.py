@@ -62,7 +62,7 @@ def start(
     catalogue: Catalogue, plan: Plan, owner: User | None, title: str = "", formats: Sequence[str] = ()
 ) -> Evaluation:
     _check(catalogue, plan)
-    title = title or f"{len(plan.recommenders)} recommender(s) on {catalogue.name}, {plan.split}"
+    title = title or f"Recommenders on {catalogue.name}: {plans.SPLITS[plan.split].partition(':')[0].lower()}"
     with transaction.atomic():
         evaluation = Evaluation.objects.create(
             owner=owner, title=title, catalogue=catalogue, settings=plan.model_dump(), formats=list(formats)

@@ -1,6 +1,7 @@
 """The tables and sentences of an evaluation's report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from analysis import stats
@@ -81,14 +82,15 @@ def acceptance(results: Results) -> Table:
     )
 
 
-def pairs(results: Results, label: str) -> Table:
+def pairs(results: Results, label: str, only_neighbours: bool = False) -> Table:
+    neighbours = set(pairwise(entry.key for entry in results.leaderboard if entry.metrics[label]))
     rows = [
         Row(
             f"{pair.first} minus {pair.second}",
             [figure(label, pair.difference), f"{pair.users:,}", numbers.p_value(pair.p_holm)],
         )
         for pair in results.pairs
-        if pair.metric == label
+        if pair.metric == label and (not only_neighbours or (pair.first, pair.second) in neighbours)
     ]
     return Table(
         f"Paired tests of each user’s {metrics.title(label)}", ["Pair", "Difference", "Users", "Holm p"], rows
@@ -153,7 +155,7 @@ def _reached(trial: dict[str, Any] | None) -> list[str]:
     if trial is None:
         return ["Not reached", numbers.NONE]
     rounds = f", {trial['iterations']} iteration(s)" if trial["iterations"] else ""
-    return [numbers.number(trial["seconds"]), f"{100 * trial['share']:g}% of the users{rounds}"]
+    return [numbers.number(trial["seconds"], 3), f"{100 * trial['share']:g}% of the users{rounds}"]
 
 
 def engineering(results: Results) -> list[Table]:
@@ -164,16 +166,19 @@ def engineering(results: Results) -> list[Table]:
         return []
     new, sizes = _checked(results, "new_items"), [f"{trial['ratings']:,} ratings" for trial in grown[0][1]]
     steps, count = new[0][1]["ratings"], new[0][1]["items"]
-    growth = [
-        _row(
-            results,
-            entry,
-            [f"{numbers.number(t['ndcg'], 3)}; {t['seconds']:.2f} s; {t['model_mb']:.1f} MB" for t in trials],
-        )
-        for entry, trials in grown
-    ]
+    cells: dict[str, Callable[[dict[str, Any]], str]] = {
+        "NDCG": lambda trial: numbers.number(trial["ndcg"], 3),
+        "Training time and model size": lambda trial: f"{trial['seconds']:.3f} s, {trial['model_mb']:.1f} MB",
+    }
     return [
-        Table("As the data grows: NDCG, training time and model size", ["Recommender", *sizes], growth),
+        *(
+            Table(
+                f"{name} as the data grows",
+                ["Recommender", *sizes],
+                [_row(results, entry, list(map(cell, own))) for entry, own in grown],
+            )
+            for name, cell in cells.items()
+        ),
         Table(
             f"The shortest training that reached an NDCG of {numbers.number(results.target_ndcg, 3)}",
             ["Recommender", "Seconds", "With"],
@@ -227,7 +232,7 @@ def robustness(results: Results) -> Iterator[Table]:
         ]
         caption = f"{first['fakes']:,} simulated fake raters {aim} {'; '.join(first['targets'])}"
         yield Table(
-            caption, ["Recommender", "Lists with a target", "Median rank", "Predicted rating", "NDCG"], rows
+            caption, ["Recommender", "A target is listed", "Median rank", "Predicted rating", "NDCG"], rows
         )
     found = [
         Row(

@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.recommenders import Split
+from catalogues import storage
 from catalogues.data import CatalogueData, ItemData, Ratings
 from catalogues.recommenders import RECOMMENDERS
 from catalogues.recommenders.base import Query
 from catalogues.recommenders.explanations import explain
 from catalogues.specs import RecommenderSpec
+from tests.support.evaluations import board, evaluate
 
 
 def data_of(items, ratings):
@@ -241,18 +242,10 @@ def test_explicit_factorisation_says_liked_only_where_more_stars_would_raise_the
     assert named > 100
 
 
-@pytest.fixture(scope="module")
-def held_out(movielens):
-    split = Split(movielens, 0.8, 1)
-    return split, split.ndcg(build(split.data, "popular"))
-
-
-@pytest.mark.parametrize("kind", ["item_knn", "user_knn", "ease", "implicit_mf"])
-def test_on_held_out_ratings_it_beats_the_most_rated(held_out, kind):
-    split, popular = held_out
-    assert split.ndcg(build(split.data, kind)) > popular > 0.1
-
-
-def test_on_held_out_ratings_explicit_factorisation_beats_the_item_mean(held_out):
-    split, _ = held_out
-    assert split.rmse(build(split.data, "explicit_mf")) < split.rmse() - 0.05
+def test_on_held_out_ratings_the_learners_beat_the_baselines(db, movielens):
+    learners = ["item_knn", "user_knn", "ease", "implicit_mf"]
+    evaluation = evaluate(storage.save("ml", movielens), "popular", "explicit_mf", *learners, max_users=200)
+    found = {key: entry["metrics"] for key, entry in board(evaluation).items()}
+    for kind in learners:
+        assert found[kind]["ndcg@10"]["estimate"] > found["popular"]["ndcg@10"]["estimate"] > 0.1
+    assert found["explicit_mf"]["rmse"]["estimate"] < evaluation.results["rating_baseline"]["rmse"] - 0.05

@@ -18,6 +18,7 @@ from core import clock, jobs
 from core.models import ApiToken, User, secret_digest
 from studies.models import Participant
 from tests.support.designs import design, publish
+from tests.support.evaluations import evaluate
 from tests.support.visitor import Visitor
 
 ROLES = ("coder", "analyst", "editor", "owner")
@@ -57,13 +58,14 @@ OF_THE_SITE = {
     "account": routes(
         "studies index new-study import-study table-analyses planner catalogues catalogue tokens "
         "password_change "
-        "password_change_done jsi18n",
+        "password_change_done jsi18n evaluations new-evaluation score-lists",
         "add-builtin-catalogue",
     ),
     "maker": routes(
         "job job-progress table-analysis table-analysis-file preview-catalogue",
         "revoke-token delete-table-analysis",
     ),
+    "maker and superuser": routes("evaluation evaluation-progress evaluation-file", "change-evaluation"),
     "superuser": routes(
         "auth_user_password_change core_user_changelist core_user_add core_user_history core_user_delete "
         "core_user_change app_list"
@@ -180,6 +182,8 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
         "job_id": jobs.create("publish", "Publishing", maker, "/admin/").pk,
         "token_id": ApiToken.objects.get().pk,
         "analysis_id": analysis.pk,
+        "evaluation_id": evaluate(study.version.catalogue, "popular", owner=maker, max_users=2).pk,
+        "action": "resume",
         "upload_id": client.post("/admin/catalogues/", upload).url.split("/")[-2],
     }
     study.team_invitations.create(
@@ -189,7 +193,11 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
         by=maker,
         expires_at=clock.now() + timedelta(1),
     )
-    names = {"table-analysis-file": "results.json", "preview-catalogue": "new"}
+    names = {
+        "table-analysis-file": "results.json",
+        "evaluation-file": "users.csv",
+        "preview-catalogue": "new",
+    }
     client.logout()
     if role:
         client.force_login({**people, "admin": admin_user}[role])
@@ -197,6 +205,7 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
         "anybody": True,
         "account": bool(role),
         "maker": role == "owner",
+        "maker and superuser": role in ("owner", "admin"),
         "superuser": role == "admin",
         "nobody": False,
     }

@@ -1,0 +1,159 @@
+"""Lists and predictions that other tools made."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import CommandError, call_command
+from sklearn import metrics as sk
+
+from analysis.offline import run_files
+from analysis.offline.models import Evaluation
+from core.uploads import Upload
+from tests.support.evaluations import board
+
+RUN = "user,item,score\nu,a,5\nu,b,4\nu,c,3\nu,d,2\nu,e,1\n"
+TRUTH = "user,item\nu,c\nu,e\nu,x\n"
+
+
+@pytest.fixture
+def score(tmp_path):
+    def run(lists, truth, *more):
+        for name, content in (("run.csv", lists), ("truth.csv", truth)):
+            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        out = io.StringIO()
+        call_command(
+            "score",
+            "--run",
+            tmp_path / "run.csv",
+            "--truth",
+            tmp_path / "truth.csv",
+            "--json",
+            *more,
+            stdout=out,
+        )
+        return json.loads(out.getvalue())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("run", "truth"),
+    [
+        (RUN, TRUTH),
+        (
+            "".join(f"u Q0 {item} 9 {5 - at} mine\r\n" for at, item in enumerate("abcde")),
+            "u 0 c 1\nu 0 e 1\nu 0 x 1\nu 0 a 0\n",
+        ),
+        (
+            "Item ID;Rank;User ID\ne;5;u\na;1;u\nb;2;u\nd;4;u\nc;3;u\n".encode("utf-16"),
+            "userId\tmovieId\trating\nu\tc\t4\nu\te\t5\nu\tx\t5\nu\ta\t1\nu\tb\t3\n",
+        ),
+        (RUN.partition("\n")[2], "u,c,1\nu,e,1\nu,x,1\n"),
+        ("user,item\nu,a\nu,b\nu,c\nu,d\nu,e\n", "user,item,relevant\nu,c,TRUE\nu,e,true\nu,x,yes\nu,a,no\n"),
+    ],
+)
+def test_the_worked_case_in_every_form(score, run, truth):
+    found = score(run, truth, "--k", 5)["metrics"]
+    assert [found[name] for name in ("precision@5", "recall@5", "ndcg@5", "mrr")] == pytest.approx(
+        [0.4, 2 / 3, 0.416181, 1 / 3], abs=1e-6
+    )
+
+
+def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
+    found = score("user,item,score\n1,007,1\n2,7.0,1\n9,7,1\n", "user,item\n1,7\n2,7\n3,7\n")
+    assert found["metrics"]["mrr"] == pytest.approx(1 / 3)
+    assert found["warnings"] == ["run has no list for 1 of 3 users, who count as 0."]
+    assert set(score(RUN, "user,item,relevance\nu,a,0\n")["metrics"].values()) == {None}
+
+
+@pytest.mark.parametrize(
+    ("run", "truth", "message"),
+    [
+        (RUN + "\nu,b,0\n", TRUTH, "run.csv, line 8: the user 'u' has the item 'b' twice"),
+        (RUN, TRUTH + "u,c\n", "truth.csv, line 5: the user 'u' has the item 'c' twice"),
+        (RUN + "u,f,high\n", TRUTH, "line 7: the score 'high' is not a number"),
+        (RUN + "u,f,nan\n", TRUTH, "line 7: the score 'nan' is not a number"),
+        (RUN + ",f,1\n", TRUTH, "line 7: the user is missing"),
+        ("user,item,score\n", TRUTH, "run.csv has no rows"),
+        ("who,what\na,b\n", TRUTH, "no header row with the columns user, item"),
+        ("u Q0 a 1 1 t\nu Q0 b 2 1\n", TRUTH, "line 2: a TREC line has 6 fields here, not 5"),
+        ("user,item,prediction\nu,a,3\n", TRUTH, "needs a rating column"),
+        ("user,item,prediction\nv,a,3\n", "user,item,rating\nu,a,3\n", "Do they use the same ids"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_line(score, run, truth, message):
+    with pytest.raises(CommandError, match=message):
+        score(run, truth)
+
+
+def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"user": np.arange(200) // 5, "item": np.arange(200) % 7, "rating": rng.integers(1, 6, 200)}
+    )
+    rows["prediction"] = rows["rating"] + rng.normal(size=200)
+    given = rows[3:]
+    found = score(
+        given.drop(columns="rating")[::-1].to_csv(index=False),
+        rows.drop(columns="prediction").to_csv(index=False),
+        "--relevant-from",
+        4,
+        "--at-most",
+        "rmse=0.5",
+        "--out",
+        tmp_path / "out",
+    )
+    actual, predicted = given["rating"], given["prediction"]
+    expected = [
+        sk.root_mean_squared_error(actual, predicted),
+        sk.r2_score(actual, predicted),
+        sk.f1_score(actual >= 4, predicted >= 4),
+        sk.roc_auc_score(actual >= 4, predicted),
+    ]
+    assert [found["metrics"][name] for name in ("rmse", "r2", "f1", "auc")] == pytest.approx(expected)
+    assert "no prediction for 3 of 200" in found["warnings"][0]
+    assert found["passes"] == {"run": False}
+    rmse = json.loads((tmp_path / "out/results.json").read_text())["leaderboard"][0]["metrics"]["rmse"]
+    # For normal errors, the standard error of the RMSE is about RMSE / sqrt(2n).
+    assert rmse["high"] - rmse["low"] == pytest.approx(2 * 1.96 * expected[0] / 394**0.5, rel=0.25)
+
+
+@pytest.mark.parametrize("odd", ["", "5,7.0,1\n", '5,"x",1\n', "\n5,x,1\n", "5,x,1,\n"])
+def test_a_large_file_reads_as_a_small_one(monkeypatch, odd):
+    upload = Upload(("user,item,score\r\n1,007,0.1\r\n1,7,1e-3\r\nNA,null,-2\r\n" + odd).encode(), "run")
+    careful = run_files.read_run(upload).rows
+    monkeypatch.setattr(run_files, "_LARGE", 0)
+    if not odd:
+        monkeypatch.delattr(run_files, "_frame")
+    quick = run_files.read_run(upload).rows
+    assert (quick.index.tolist(), quick.to_dict("list")) == (careful.index.tolist(), careful.to_dict("list"))
+
+
+def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_path):
+    call_command(
+        "evaluate",
+        "films",
+        "--recommender",
+        "popular",
+        "--skip",
+        "all",
+        "--max-users",
+        60,
+        "--out",
+        tmp_path,
+        "--write-split",
+        stdout=io.StringIO(),
+    )
+    train, test = pd.read_csv(tmp_path / "train-1.csv"), pd.read_csv(tmp_path / "test-1.csv")
+    counts = (
+        train["item"].value_counts().reindex(range(1, 301), fill_value=0) - np.arange(300) / 300
+    ).rename("score")
+    run = test[["user"]].drop_duplicates().merge(counts.rename_axis("item").reset_index(), "cross")
+    run = run.merge(train, "left").query("rating.isna()").drop(columns="rating")
+    found = score(run.to_csv(index=False), test.to_csv(index=False), "--catalogue", "films")["metrics"]
+    inside = board(Evaluation.objects.get())["popular"]["metrics"]
+    for name in ("ndcg@10", "recall@10", "map", "mrr", "coverage", "gini", "diversity", "serendipity"):
+        assert found[name] == pytest.approx(inside[name]["estimate"]), name
