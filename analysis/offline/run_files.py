@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -70,7 +71,7 @@ def _frame(name: str, columns: Sequence[str], rows: Rows) -> pd.DataFrame:
             if not cell:
                 raise InputError(f"{name}, line {line}: the {column} is missing.")
             if (known := numbers.get(column)) is not None:
-                values[column].append(known.setdefault(identifier(cell), len(known)))
+                values[column].append(known.setdefault(normalize("NFC", identifier(cell)), len(known)))
             elif (value := cells.number(cell)) is not None or (value := _WORDS.get(cell.lower())) is not None:
                 values[column].append(value)
             else:
