@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +11,26 @@ from catalogues.models import Catalogue, FittedModel
 from catalogues.recommenders import RECOMMENDERS
 from catalogues.recommenders.base import Recommender
 from catalogues.specs import RecommenderSpec
+from core import outbound
+from core.errors import InputError, sentence_end
 
 
 def _signature(spec: RecommenderSpec) -> str:
     settings = {**spec.model_dump(mode="json", exclude={"key"}), "revision": RECOMMENDERS[spec.type].revision}
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+def check(catalogue: Catalogue, specs: Sequence[RecommenderSpec], items: Sequence[str] = ()) -> None:
+    """Refuse recommenders that cannot work here, and any of their `items` or these that the catalogue
+    lacks."""
+    for spec in specs:
+        if cause := spec.feedback_problem(catalogue.feedback) or (
+            spec.calls() and outbound.refusal(spec.calls())
+        ):
+            raise InputError(sentence_end(f"{spec.key}: {cause}"))
+    named = [*items, *(key for spec in specs for key in spec.named_items())]
+    if unknown := [key for key in named if key not in storage.load(catalogue.pk).data.index_of]:
+        raise InputError(f"{catalogue.name} has no item with the id {', '.join(unknown[:5])}.")
 
 
 def is_ready(catalogue: Catalogue, spec: RecommenderSpec) -> bool:

@@ -15,11 +15,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from catalogues import sampling
+from catalogues import builtin, sampling
 from catalogues.data import Array, CatalogueData, ItemData, Ratings, Source
 from catalogues.models import Catalogue, Item
 from core.errors import InputError
-from core.specs import KEY_PATTERN
+from core.specs import KEY_PATTERN, suggestion
 
 
 def check_name(name: str) -> None:
@@ -109,3 +109,13 @@ def save_arrays(folder: str, arrays: Mapping[str, Any]) -> str:
 def load_arrays(name: str) -> dict[str, Array]:
     with default_storage.open(name) as file, np.load(file, allow_pickle=False) as arrays:
         return dict(arrays)
+
+
+def catalogue_named(name: str) -> Catalogue:
+    """The built-in films are added on first use."""
+    if found := Catalogue.objects.current().filter(name=name).first():
+        return found
+    if name != builtin.NAME:
+        known = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
+        raise InputError(f"There is no catalogue called {name!r}; {suggestion(name, dict.fromkeys(known))}")
+    return save(name, builtin.read())

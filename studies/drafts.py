@@ -7,6 +7,7 @@ from django.db import IntegrityError, transaction
 from core import actor, clock
 from core.errors import InputError
 from core.models import User
+from core.problems import DocumentError
 from core.specs import Problem
 from studies.models import DraftRevision, Membership, Study
 from studies.protocol import parsing
@@ -30,7 +31,7 @@ def create_study(protocol: Protocol, owner: User | None) -> Study:
                 study.memberships.create(user=owner, role=Membership.Role.OWNER)
     except IntegrityError as error:
         problem = Problem(("slug",), f"another study is already called {protocol.slug!r}")
-        raise parsing.ProtocolError([problem]) from error
+        raise DocumentError([problem]) from error
     return study
 
 
@@ -41,7 +42,7 @@ def save_draft(study: Study, document: Any, revision: int, undoes_to: int | None
     """
     protocol = parsing.parse(document)
     if protocol.slug != study.slug:
-        raise parsing.ProtocolError([Problem(("slug",), f"this study's slug is {study.slug!r}")])
+        raise DocumentError([Problem(("slug",), f"this study's slug is {study.slug!r}")])
     changes = {"draft": protocol.model_dump(), "title": protocol.title, "revision": revision + 1}
     with transaction.atomic():
         current = Study.objects.select_for_update(no_key=True).filter(pk=study.pk, revision=revision).first()

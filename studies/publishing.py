@@ -11,6 +11,7 @@ from catalogues.models import Catalogue, FittedModel
 from core import outbound
 from core.errors import InputError
 from core.jobs import Progress, no_progress
+from core.problems import DocumentError
 from core.specs import Problem
 from studies import admission, headcount
 from studies.models import Membership, Mode, Participant, PinnedModel, ProtocolVersion, Study, UploadedList
@@ -131,7 +132,7 @@ def publish(study: Study, user_id: int | None = None, progress: Progress = no_pr
     """Fit the draft's recommenders and freeze it. A first version opens the study."""
     protocol = study.draft_protocol()
     if found := problems(protocol):
-        raise parsing.ProtocolError(found)
+        raise DocumentError(found)
     catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
     models = fit_all(protocol, catalogue, progress)
     with admission.locked(study.pk):

@@ -8,6 +8,7 @@ from django.utils.text import slugify
 from pydantic import ValidationError
 
 from core.errors import InputError, sentence_end
+from core.problems import validation_problems
 from core.specs import KEY_PATTERN
 from core.tables import Table, cells, identifier, plain
 from core.tables.table import NoHeaderError
@@ -15,7 +16,6 @@ from core.text import decode
 from core.uploads import Upload
 from studies import drafts
 from studies.models import Study
-from studies.protocol.parsing import validation_problems
 from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.questions import QuestionSpec
 

@@ -1,34 +1,21 @@
-from typing import Any, get_origin
+from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
 
 from analysis import formats
 from analysis.offline import metrics, running
 from analysis.offline import plan as plans
 from analysis.offline.metrics import METRICS
 from analysis.offline.models import Evaluation
-from catalogues import builtin
+from catalogues import builtin, lineup
 from catalogues.models import Catalogue
+from catalogues.storage import catalogue_named
 from core import uploads
-from core.errors import InputError
+from core.forms import entries, setting
 from core.models import User
-from studies.protocol.parsing import ProtocolError
-from studies.starting.forms import add_problems, catalogue_named, ready_recommenders
+from studies.starting.forms import ready_recommenders
 
 _USUAL = ("random", "popular", "item_knn")
-
-
-def _setting(name: str) -> forms.Field:
-    """It only carries text: the plan does the validating."""
-    field = plans.Plan.model_fields[name]
-    is_list = get_origin(field.annotation) is list
-    return forms.CharField(
-        required=False,
-        label=field.title or capfirst(name.replace("_", " ")),
-        help_text="Ids, with commas. " * is_list + (field.description or ""),
-        initial=None if is_list else field.default,
-    )
 
 
 def _catalogues() -> dict[str, str]:
@@ -76,14 +63,6 @@ class ThresholdsForm(forms.Form):
         kept = [rule for rule in rules if (rule["at_least"], rule["at_most"]) != (None, None)]
         return {"thresholds": kept, "rank_by": given["rank_by"] or "ndcg"}
 
-    def refuse(self, error: InputError) -> None:
-        if isinstance(error, ProtocolError) and not any(
-            p.location[0] not in self.fields for p in error.problems
-        ):
-            add_problems(self, error.problems)
-        else:
-            self.add_error(None, str(error).splitlines())
-
 
 class _StartForm(ThresholdsForm):
     settings: tuple[str, ...]
@@ -100,7 +79,7 @@ class _StartForm(ThresholdsForm):
 
     def __init__(self, data: Any, files: Any) -> None:
         super().__init__(data, files)
-        self.fields |= {name: _setting(name) for name in self.settings}
+        self.fields |= {name: setting(plans.Plan, name) for name in self.settings}
 
     def main(self) -> list[forms.BoundField]:
         return [self[name] for name in self.first]
@@ -111,7 +90,7 @@ class _StartForm(ThresholdsForm):
     def _plan(self, **more: Any) -> plans.Plan:
         given = {name: self.cleaned_data[name] or None for name in self.settings}
         for name in {"push", "sink"} & given.keys():
-            given[name] = [key.strip() for key in (given[name] or "").split(",") if key.strip()]
+            given[name] = entries(given[name])
         return plans.parse(given | self.changes() | more)
 
     def start(self, owner: User) -> Evaluation:
@@ -151,7 +130,7 @@ class EvaluationForm(_StartForm):
 
     def start(self, owner: User) -> Evaluation:
         given = self.cleaned_data
-        specs = plans.recommenders([*given["recommenders"], *given["others"].splitlines()])
+        specs = lineup.from_texts([*given["recommenders"], *given["others"].splitlines()])
         plan = self._plan(recommenders=specs, split=given["split"], checks=given["checks"])
         return running.start(
             catalogue_named(given["catalogue"]), plan, owner, given["title"], given["formats"]

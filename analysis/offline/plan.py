@@ -1,16 +1,15 @@
 """What an evaluation is asked to do. No Django."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal, get_origin
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, SerializeAsAny, ValidationError
+from pydantic import AfterValidator, Field
 
 from analysis.offline import metrics
+from catalogues import lineup
 from catalogues.specs import RecommenderSpec
-from core.errors import InputError, sentence_end
+from core.problems import sound
 from core.specs import Line, Problem, Spec
-from studies.protocol import parsing
 
 MetricName = Annotated[str, AfterValidator(metrics.known)]
 Split = Literal["holdout", "kfold", "leave_last_out", "temporal", "cold_start"]
@@ -50,9 +49,7 @@ class Threshold(Spec):
 
 
 class Plan(Spec):
-    recommenders: list[Annotated[SerializeAsAny[RecommenderSpec], RecommenderSpec.of_its_type()]] = Field(
-        [], max_length=30
-    )
+    recommenders: list[lineup.AnyRecommender] = Field([], max_length=30)
     split: Split = Field(
         "holdout", description="Which ratings are held out. It is the same for every recommender."
     )
@@ -93,10 +90,10 @@ class Plan(Spec):
     )
     fake_share: float = Field(0.05, gt=0, le=1, description="Fake raters, as a share of the real ones.")
     push: list[Line] = Field(
-        [], max_length=20, title="Items to push", description="By default, five little-rated ones."
+        [], max_length=20, title="Items to push", description="Ids. By default, five little-rated ones."
     )
     sink: list[Line] = Field(
-        [], max_length=20, title="Items to sink", description="By default, five much-liked ones."
+        [], max_length=20, title="Items to sink", description="Ids. By default, five much-liked ones."
     )
     rank_by: MetricName = Field("ndcg", description="The metric that orders the leaderboard.")
     thresholds: list[Threshold] = Field([], max_length=50)
@@ -109,38 +106,15 @@ class Plan(Spec):
     def fold_count(self) -> int:
         return self.folds if self.split in ("kfold", "cold_start") else 1
 
-    def family(self, key: str) -> list[RecommenderSpec]:
-        """A recommender, and all that it builds on."""
-        keys = [key]
-        for each in keys:
-            keys += [base for base in self.specs[each].builds_on() if base not in keys and base in self.specs]
-        return [self.specs[each] for each in keys]
-
     def learns_here(self, key: str) -> bool:
         """Whether its lists come from the ratings that it is given, so that changing them shows something."""
-        return not any(spec.calls() or spec.takes_uploads for spec in self.family(key))
+        return not any(spec.calls() or spec.takes_uploads for spec in lineup.family(self.specs, key))
 
     def accepts(self, figures: Mapping[str, float | None]) -> bool:
         return all(rule.holds(figures.get(metrics.label(rule.metric, self.k))) for rule in self.thresholds)
 
     def problems(self) -> Iterator[Problem]:
-        here = ("recommenders",)
-        keys = [spec.key for spec in self.recommenders]
-        for spec in self.recommenders:
-            causes = [problem.message for problem in spec.problems()]
-            causes += [
-                f"it builds on {base!r}, which is not listed" for base in spec.builds_on() if base not in keys
-            ]
-            if any(spec.key in each.builds_on() for each in self.family(spec.key)):
-                causes.append("it ends up building on itself")
-            if spec.takes_uploads and not spec.named_items():
-                causes.append("it has no items; lists for each user are scored as lists made elsewhere")
-            yield from (Problem(here, f"{spec.key}: {cause}") for cause in causes)
-        for key in {key for key in keys if keys.count(key) > 1}:
-            yield Problem(
-                here,
-                f"{key} is listed twice; give each a name of its own, as in other={self.specs[key].type}",
-            )
+        yield from lineup.problems(self.recommenders)
         for each in self.thresholds:
             if each.at_least is None and each.at_most is None:
                 yield Problem(("thresholds",), f"{each.metric} needs at_least or at_most")
@@ -149,41 +123,4 @@ class Plan(Spec):
 
 
 def parse(document: Any) -> Plan:
-    try:
-        plan = Plan.model_validate(document)
-    except ValidationError as error:
-        raise parsing.ProtocolError(parsing.validation_problems(error)) from error
-    if found := list(plan.problems()):
-        raise parsing.ProtocolError(found)
-    return plan
-
-
-def _recommender(text: str) -> RecommenderSpec:
-    head, _, rest = text.partition(":")
-    key, _, kind = (part.strip() for part in head.rpartition("="))
-    settings: dict[str, Any] = {"key": key or kind, "type": kind}
-    fields = RecommenderSpec.registry[kind].model_fields if kind in RecommenderSpec.registry else {}
-    for setting in filter(str.strip, re.split(r",(?=\s*\w+\s*=)", rest)):
-        name, sign, value = (part.strip() for part in setting.partition("="))
-        if not sign:
-            raise InputError(f"In {text!r}, write each setting as name=value.")
-        is_list = name in fields and get_origin(fields[name].annotation) is list
-        settings[name] = value.split("|") if is_list else value
-    try:
-        return RecommenderSpec.from_data(settings)
-    except ValidationError as error:
-        raise parsing.ProtocolError(parsing.validation_problems(error), head.strip()) from error
-    except ValueError as error:
-        raise InputError(sentence_end(str(error))) from error
-
-
-def recommenders(texts: Sequence[str], listed: Sequence[RecommenderSpec] = ()) -> list[RecommenderSpec]:
-    """Each text is [NAME=]TYPE[:SETTING=VALUE,...]. A base that is a type's name is added if it is
-    missing."""
-    plain = (text.split(",") if ":" not in text else [text] for text in texts)
-    specs = [*listed, *(_recommender(part) for parts in plain for part in parts if part.strip())]
-    for spec in specs:
-        for base in spec.builds_on():
-            if base in RecommenderSpec.registry and all(each.key != base for each in specs):
-                specs.append(_recommender(base))
-    return specs
+    return sound(Plan, document)

@@ -13,10 +13,10 @@ from analysis.offline import plan as plans
 from analysis.offline.models import Evaluation, EvaluationPart
 from analysis.offline.plan import Plan
 from analysis.offline.splits import Splitter
-from catalogues import storage
+from catalogues import fitting, storage
 from catalogues.models import Catalogue
-from core import jobs, outbound, stored_files
-from core.errors import InputError, sentence_end
+from core import jobs, stored_files
+from core.errors import InputError
 from core.models import Job, User
 from core.uploads import Upload
 
@@ -28,16 +28,8 @@ def _check(catalogue: Catalogue, plan: Plan) -> None:
         raise InputError("Name at least one recommender.")
     if not catalogue.rating_count:
         raise InputError(f"{catalogue.name} has no ratings, so there is nothing to hold out.")
-    data = storage.load(catalogue.pk).data
-    for spec in plan.recommenders:
-        if cause := spec.feedback_problem(catalogue.feedback) or (
-            spec.calls() and outbound.refusal(spec.calls())
-        ):
-            raise InputError(sentence_end(f"{spec.key}: {cause}"))
-    named = [*plan.push, *plan.sink, *(key for spec in plan.recommenders for key in spec.named_items())]
-    if unknown := [key for key in named if key not in data.index_of]:
-        raise InputError(f"{catalogue.name} has no item with the id {', '.join(unknown[:5])}.")
-    Splitter(plan, data).check()
+    fitting.check(catalogue, plan.recommenders, [*plan.push, *plan.sink])
+    Splitter(plan, storage.load(catalogue.pk).data).check()
 
 
 def _parts(plan: Plan) -> list[tuple[str, str, int]]:

@@ -1,13 +1,13 @@
 """From an evaluation to a user study, and what that study's report needs of the evaluation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, cast
 
 from django.db import transaction
 
 from analysis.offline.models import Evaluation
+from catalogues import lineup
 from catalogues.models import Catalogue
-from catalogues.specs import RecommenderSpec
 from core.errors import InputError
 from core.models import User
 from studies import drafts
@@ -30,7 +30,7 @@ def make(evaluation: Evaluation, keys: Sequence[str], owner: User, noun: str = "
             f"Choose from the recommenders that pass: {', '.join(evaluation.passing) or 'none does'}."
         )
     plan, keys = evaluation.plan, list(dict.fromkeys(keys))
-    specs = {spec.key: spec for key in keys for spec in plan.family(key)}
+    specs = {spec.key: spec for key in keys for spec in lineup.family(plan.specs, key)}
     document = templates.named("two-recommenders").document(nouns=(noun, f"{noun}s"))
     document |= {
         "slug": free_slug(document["title"]),
@@ -56,15 +56,6 @@ def make(evaluation: Evaluation, keys: Sequence[str], owner: User, noun: str = "
     return study
 
 
-def _identity(specs: Mapping[str, RecommenderSpec], key: str) -> tuple[Any, ...]:
-    """Its settings and those of its bases, whatever they are called."""
-    spec = specs[key]
-    settings = {
-        name: value for name, value in spec.model_dump().items() if name not in ("key", "base", "fallback")
-    }
-    return settings, [_identity(specs, base) for base in spec.builds_on()]
-
-
 def figures_for(study: Study, versions: Sequence[ProtocolVersion]) -> dict[str, Any] | None:
     """The offline figures of those recommenders that the study has kept as they were evaluated."""
     evaluation = Evaluation.objects.filter(
@@ -76,8 +67,8 @@ def figures_for(study: Study, versions: Sequence[ProtocolVersion]) -> dict[str, 
     used = [version.protocol.recommenders_by_key() for version in versions]
     entries, names, cautions = {entry["key"]: entry for entry in results["leaderboard"]}, dict[str, str](), []
     for key in sorted({key for specs in used for key in specs}):
-        own = [_identity(specs, key) for specs in used if key in specs]
-        same = [name for name in evaluated if all(each == _identity(evaluated, name) for each in own)]
+        own = [lineup.identity(specs, key) for specs in used if key in specs]
+        same = [name for name in evaluated if all(each == lineup.identity(evaluated, name) for each in own)]
         if same:
             names[key] = key if key in same else same[0]
         else:

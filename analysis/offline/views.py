@@ -16,6 +16,7 @@ from analysis.offline.metrics import METRICS
 from analysis.offline.models import Evaluation, EvaluationQuerySet
 from core.admin_site import admin_page, render_page
 from core.errors import InputError
+from core.forms import refuse
 from core.models import Job, User
 from studies.models import Study
 
@@ -47,7 +48,7 @@ def new(request: HttpRequest, user: User, is_upload: bool) -> HttpResponse:
         try:
             return redirect("evaluation", form.start(user).pk)
         except InputError as error:
-            form.refuse(error)
+            refuse(form, error)
     title = "Score lists made elsewhere" if is_upload else "New evaluation"
     return render_page(request, "evaluations/new", title, 422 if form.errors else 200, form=form)
 
@@ -82,7 +83,7 @@ def evaluation(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpRes
             running.set_thresholds(found, thresholds.changes())
             return redirect("evaluation", found.pk)
     except InputError as error:
-        thresholds.refuse(error)
+        refuse(thresholds, error)
     try:
         if study.is_valid():
             made = to_study.make(found, study.cleaned_data["recommenders"], user, study.cleaned_data["noun"])

@@ -9,12 +9,12 @@ from django.utils.text import slugify
 from pydantic import ValidationError
 
 from core.errors import sentence_end
+from core.problems import validation_problems
 from core.specs import Late, Location, Problem, Spec, marker
 from studies.designer import fields, outline
 from studies.designer.arranging import free_key
 from studies.designer.settings import Settings
 from studies.protocol.document import Factor, Level
-from studies.protocol.parsing import validation_problems
 from studies.protocol.references import References
 
 _SPARE_ROWS, _MOST_ROWS = 3, 500

@@ -8,6 +8,7 @@ from itertools import chain
 
 from pydantic import ValidationError
 
+from core.problems import validation_problems
 from core.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
 from studies.protocol import (
     compatibility,
@@ -19,7 +20,6 @@ from studies.protocol import (
     wording,
 )
 from studies.protocol.document import Placed, Protocol
-from studies.protocol.parsing import validation_problems
 from studies.protocol.references import Installation, References
 from studies.protocol.rules import AnswerRule, ShowRule
 from studies.protocol.steps import VARIABLE_PATTERN, ConsentSpec, StepSpec, TextSpec, Variable

@@ -8,10 +8,11 @@ from typing import Any
 import yaml
 
 from core.errors import InputError
+from core.problems import DocumentError, describe
 from core.specs import Blank, Location, Problem
 from core.text import decode
 from studies.protocol.document import Protocol
-from studies.protocol.parsing import ProtocolError, describe, parse
+from studies.protocol.parsing import parse
 
 MAX_BYTES = 2 * 2**20
 
@@ -25,8 +26,8 @@ class StudyFile:
     lines: dict[Location, int]
     warnings: list[str]
 
-    def error(self, problems: list[Problem]) -> ProtocolError:
-        return ProtocolError(problems, self.name, self.lines)
+    def error(self, problems: list[Problem]) -> DocumentError:
+        return DocumentError(problems, self.name, self.lines)
 
     def describe(self, problem: Problem) -> str:
         return describe(problem, self.name, self.lines)
@@ -53,8 +54,8 @@ def load(content: bytes, name: str) -> StudyFile:
         raise InputError(
             f"{name}, line {line}: remove the control character U+{error.character:04X}."
         ) from error
-    except ProtocolError as error:
-        raise ProtocolError(error.problems, name, reader.lines) from error
+    except DocumentError as error:
+        raise DocumentError(error.problems, name, reader.lines) from error
 
 
 class _Reader:

@@ -1,29 +1,19 @@
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst, slugify
+from django.utils.text import slugify
 from pydantic import ValidationError
 
-from catalogues import builtin, storage
+from catalogues import builtin
 from catalogues.models import Catalogue
 from catalogues.specs import RecommenderSpec
+from catalogues.storage import catalogue_named
 from core.errors import InputError
-from core.specs import suggestion
 from studies.models import Study
 from studies.protocol import yaml_format
 from studies.starting.templates import Template
 
 _MOST_TESTERS = 1_000_000
-
-
-def catalogue_named(name: str) -> Catalogue:
-    """The built-in films are added on first use."""
-    if found := Catalogue.objects.current().filter(name=name).first():
-        return found
-    if name != builtin.NAME:
-        known = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
-        raise InputError(f"There is no catalogue called {name!r}; {suggestion(name, dict.fromkeys(known))}")
-    return storage.save(name, builtin.read())
 
 
 def _works_as_it_is(kind: type[RecommenderSpec], name: str) -> bool:
@@ -147,11 +137,3 @@ class StudyFileForm(forms.Form):
             return yaml_format.load(upload.read(yaml_format.MAX_BYTES + 1), upload.name)
         except InputError as error:
             raise forms.ValidationError(str(error).splitlines()) from error
-
-
-def add_problems(form: forms.Form, problems: Any) -> None:
-    for location, message in problems:
-        form.add_error(
-            location[0] if location and location[0] in form.fields else None,
-            f"{capfirst(message).rstrip('.')}.",
-        )

@@ -6,11 +6,13 @@ from django.shortcuts import redirect
 
 from core.admin_site import admin_page, render_page
 from core.errors import InputError
+from core.forms import add_problems
 from core.models import User
+from core.problems import DocumentError
 from studies import drafts, publishing
 from studies.models import Study
 from studies.protocol import parsing, yaml_format
-from studies.starting.forms import GuidedForm, NameForm, StudyFileForm, add_problems
+from studies.starting.forms import GuidedForm, NameForm, StudyFileForm
 from studies.starting.templates import TEMPLATES
 from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
@@ -33,9 +35,9 @@ def new_study(request: HttpRequest, user: User) -> HttpResponse:
                 and not Study.objects.filter(slug=protocol.slug).exists()
                 and (found := publishing.problems(protocol))
             ):
-                raise parsing.ProtocolError(found)
+                raise DocumentError(found)
             return redirect("design", drafts.create_study(protocol, user).slug)
-        except parsing.ProtocolError as error:
+        except DocumentError as error:
             add_problems(form, error.problems)
     title = f"New study: {TEMPLATES[name].title}"
     return render_page(request, "form", title, form=form, button="Create the study")
@@ -58,7 +60,7 @@ def clone(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         document |= {name: _for_another_run(document[name]) for name in ("recruitment", "steps")}
         try:
             made = drafts.create_study(parsing.parse(document | form.name()), user)
-        except parsing.ProtocolError as error:
+        except DocumentError as error:
             add_problems(form, error.problems)
         else:
             messages.success(
@@ -77,7 +79,7 @@ def import_study(request: HttpRequest, user: User) -> HttpResponse:
         file = form.cleaned_data["file"]
         try:
             study = drafts.create_study(file.protocol, user)
-        except parsing.ProtocolError as error:
+        except DocumentError as error:
             advice = "Change the slug in the file, or import it from that study's Design tab."
             form.add_error("file", f"{file.error(error.problems)} {advice}")
         else:

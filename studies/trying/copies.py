@@ -4,9 +4,9 @@ import secrets
 
 from catalogues.models import Catalogue
 from core.jobs import Progress
+from core.problems import DocumentError
 from studies import admission, publishing
 from studies.models import Study, UploadedList
-from studies.protocol import parsing
 
 
 def is_published(study: Study) -> bool:
@@ -24,7 +24,7 @@ def prepare(study: Study, progress: Progress) -> Study:
         return study
     protocol = study.draft_protocol()
     if found := publishing.problems(protocol):
-        raise parsing.ProtocolError(found)
+        raise DocumentError(found)
     catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
     models = publishing.fit_all(protocol, catalogue, progress)
     about = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}

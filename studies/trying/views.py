@@ -13,6 +13,7 @@ from catalogues.models import Catalogue
 from core import jobs, middleware, phrases
 from core.errors import InputError
 from core.models import Job, User
+from core.problems import DocumentError
 from core.specs import Location, Problem
 from studies import publishing, views
 from studies.designer.arranging import free_key, keys_in
@@ -46,7 +47,7 @@ def _without_faults(protocol: Protocol, location: Location) -> Protocol:
         places = sorted({_part_of(each) for each in found} - {(), own, own[:2]}, reverse=True)
         if not places:
             if found:
-                raise parsing.ProtocolError(found)
+                raise DocumentError(found)
             return protocol
         for *path, index in places:
             entries = document[str(path[0])]

@@ -5,11 +5,11 @@ from django.urls import path, reverse
 from catalogues.models import Catalogue
 from core import jobs
 from core.models import User
+from core.problems import DocumentError
 from studies import publishing
 from studies.designer import changes
 from studies.designer.views import linked
 from studies.models import LaunchCheck, Study
-from studies.protocol import parsing
 from studies.trying.samples import draft_version
 from studies.workspace import render_tab, study_page
 
@@ -20,7 +20,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
     study = Study.objects.get(pk=study_id)
     protocol = study.draft_protocol()
     if found := publishing.problems(protocol):
-        raise parsing.ProtocolError(found)
+        raise DocumentError(found)
     catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
     version = draft_version(
         protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))

@@ -1,5 +1,6 @@
 import pytest
 
+from core.problems import describe
 from studies.protocol import checks, parsing
 from studies.protocol.references import Installation
 from tests.support.designs import (
@@ -22,7 +23,7 @@ WITHIN = factor("look", "within", "a", "b", size=[3, 5])
 
 def problems(document, earlier=()):
     found = checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
-    return [parsing.describe(problem, "", {}) for problem in found]
+    return [describe(problem, "", {}) for problem in found]
 
 
 def with_question(**changes):

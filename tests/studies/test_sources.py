@@ -1,6 +1,7 @@
 import pytest
 
 from core.models import User
+from core.problems import DocumentError
 from studies import publishing
 from studies.models import Contact, Participant
 from studies.protocol import parsing
@@ -227,7 +228,7 @@ def test_a_source_that_could_not_work_blocks_publishing(source, message):
 
 
 def test_an_exit_cannot_be_a_script():
-    with pytest.raises(parsing.ProtocolError, match="should be a web address"):
+    with pytest.raises(DocumentError, match="should be a web address"):
         parsing.parse(
             design(recruitment={"source": {"type": "link", "completion_url": "javascript:alert(1)"}})
         )

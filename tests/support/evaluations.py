@@ -1,6 +1,7 @@
 """Running an offline evaluation without a worker."""
 
 from analysis.offline import plan, running
+from catalogues import lineup
 from core import jobs, stored_files
 from core.models import Job
 
@@ -11,7 +12,7 @@ def work():
 
 
 def start(catalogue, *names, owner=None, **settings):
-    document = {"recommenders": plan.recommenders(names), "checks": [], "max_users": 120, **settings}
+    document = {"recommenders": lineup.from_texts(names), "checks": [], "max_users": 120, **settings}
     return running.start(catalogue, plan.parse(document), owner)
 
 

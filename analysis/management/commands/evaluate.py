@@ -10,15 +10,15 @@ from analysis.offline import plan as plans
 from analysis.offline import running
 from analysis.offline.models import Evaluation
 from analysis.offline.splits import Splitter
-from catalogues import storage
+from catalogues import lineup, storage
 from catalogues.models import Catalogue
+from catalogues.storage import catalogue_named
 from core import commands, jobs, stored_files
 from core.downloads import write_csv
 from core.errors import InputError
 from core.models import Job
 from core.specs import suggestion
 from studies.models import Study
-from studies.starting.forms import catalogue_named
 
 
 class Command(EvaluationCommand):
@@ -72,7 +72,7 @@ class Command(EvaluationCommand):
         )
         plan = self.plan(
             options,
-            recommenders=plans.recommenders(options["recommender"], listed),
+            recommenders=lineup.from_texts(options["recommender"], listed),
             split=options["split"],
             checks=[name for name in plans.CHECKS if not skipped & {name, "all"}],
         )

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from analysis.management.evaluation_command import EvaluationCommand
+from catalogues.storage import catalogue_named
 from core import commands, uploads
-from studies.starting.forms import catalogue_named
 
 _MAX_BYTES = 2**30
 

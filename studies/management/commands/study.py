@@ -6,13 +6,14 @@ from typing import Any
 from django.core.management import CommandParser
 
 from catalogues import builtin
+from catalogues.storage import catalogue_named
 from core import commands, downloads, uploads
 from core.errors import InputError
+from core.problems import DocumentError, describe
 from studies import drafts, headcount, publishing, translating, uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 from studies.starting import templates
-from studies.starting.forms import catalogue_named
 
 
 class Command(commands.Command):
@@ -87,8 +88,8 @@ class Command(commands.Command):
         if Study.objects.filter(slug=slug).exists():
             raise InputError(f"Another study is already called {slug!r}.")
         if (blocking := publishing.problems(protocol)) and publish:
-            raise parsing.ProtocolError(blocking)
-        warnings = [parsing.describe(each, "", {}) for each in blocking or publishing.advice(protocol)]
+            raise DocumentError(blocking)
+        warnings = [describe(each, "", {}) for each in blocking or publishing.advice(protocol)]
         self._finish(drafts.create_study(protocol, user), publish, warnings, options)
 
     def _finish(self, study: Study, publish: bool, warnings: list[str], options: dict[str, Any]) -> None:

@@ -237,7 +237,7 @@ def test_each_recommender_and_fold_is_a_job_that_can_be_cancelled_and_resumed(fi
         (["itemknn"], {}, "did you mean 'item_knn'"),
         (["item_knn:neighbours=0"], {}, "item_knn, neighbours: this should be greater"),
         (["ease:lambda"], {}, "write each setting as name=value"),
-        (["popular", "popular"], {}, "popular is listed twice"),
+        (["popular", "popular"], {}, "popular: it is listed twice"),
         (["a=rerank:base=a,goal=novelty"], {}, "building on itself"),
         (["a=rerank:base=b,goal=novelty"], {}, "builds on 'b'"),
         (["http:url=http://example.org/"], {}, "may not call example.org"),

@@ -8,6 +8,7 @@ import pytest
 
 from analysis.offline import plan, quality
 from analysis.offline.splits import Splitter, relevant_from
+from catalogues import lineup
 from catalogues.data import CatalogueData, ItemData, Ratings
 from catalogues.plugins import Recommender
 from catalogues.recommenders import RECOMMENDERS
@@ -124,7 +125,7 @@ def test_nothing_that_a_recommender_is_given_depends_on_the_held_out_ratings(mon
             return []
 
     monkeypatch.setitem(RECOMMENDERS._entries, "random", Spy)
-    settings = {"split": split, "relevant_from": 0, "recommenders": plan.recommenders(["random"])}
+    settings = {"split": split, "relevant_from": 0, "recommenders": lineup.from_texts(["random"])}
     first = splitter(**settings)
     ratings, held = first.ratings, first.masks(0).held
     items = ratings.items.copy()
