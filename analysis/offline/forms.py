@@ -186,4 +186,7 @@ class StudyForm(forms.Form):
         name = evaluation.catalogue.name.lower() if evaluation.catalogue else ""
         noun = "film" if name.startswith(("ml", "film", "movie")) else "item"
         super().__init__(data, initial={"recommenders": passing, "noun": noun})
-        self.fields["recommenders"].choices = {key: key for key in passing}  # type: ignore[attr-defined]
+        choices = {
+            key: key + " (fails, but can be a baseline)" * (key not in passing) for key in evaluation.measured
+        }
+        self.fields["recommenders"].choices = choices  # type: ignore[attr-defined]

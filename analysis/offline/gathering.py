@@ -57,6 +57,8 @@ def _fill(
     places = np.searchsorted(users, _joined(folds, "users"))
     for name in (name for name in folds[0] if name.startswith(PER_USER)):
         own.per_user[name.removeprefix(PER_USER)] = _by_user(places, _joined(folds, name), len(users))
+    first = folds[0][f"{PER_USER}ndcg@{findings.plan.k}"]
+    own.first_ndcg = _by_user(places[: len(first)], first, len(users))
     for name in results[0]["totals"]:
         own.totals[name] = ranking.mean(np.array([each["totals"][name] for each in results], dtype=float))
     times = _joined(folds, "milliseconds")
@@ -102,6 +104,7 @@ def of_evaluation(evaluation: Evaluation) -> Findings:
     for key, spec in plan.specs.items():
         findings.measured.append(own := Measured(key, describe(spec)))
         folds = [part for part in parts if part.recommender == key and part.kind == "fold"]
+        folds.sort(key=lambda part: part.fold)
         own.failure = next(filter(None, (_result(part).get("failure") for part in folds)), "")
         if own.failure:
             findings.cautions.append(f"{key} could not be evaluated: {own.failure}.")
@@ -127,4 +130,9 @@ def of_evaluation(evaluation: Evaluation) -> Findings:
             findings.cluster_of = (
                 storage.load_arrays(part.arrays_file)["labels"][users] if part.arrays_file else None
             )
+    if plan.relevant_from is not None and splitter.relevant_from is None:
+        findings.cautions.append(
+            "This catalogue has uses and no ratings, so the line for relevance was not applied."
+        )
+    findings.caution_of_undefined()
     return findings

@@ -61,8 +61,8 @@ class PairedTest:
     second: str
     users: int
     difference: stats.Interval
-    p: float | None
-    p_holm: float | None = None
+    p: float
+    p_holm: float = 1
 
 
 @dataclass(frozen=True)
@@ -181,9 +181,9 @@ def _entry(own: Measured, findings: Findings, target: float | None) -> Entry:
             for kind, (matrix, curve) in own.decisions.items()
         },
         [
-            _summary(ndcg, own.per_user[ndcg][findings.cluster_of == n])
+            _summary(ndcg, own.first_ndcg[findings.cluster_of == n])
             for n in range(len(groups))
-            if own.per_user
+            if own.first_ndcg is not None
         ],
         checks,
         verdicts,
@@ -195,8 +195,12 @@ def _paired(metric: str, first: str, second: str, differences: Array) -> PairedT
     summary = stats.describe(differences, "number")  # type: ignore[arg-type]
     if summary.centre is None:
         return None
-    t = summary.centre.estimate / summary.sd * summary.n**0.5 if summary.sd else None
-    p = None if t is None else float(2 * special.stdtr(summary.n - 1, -abs(t)))
+    if summary.sd:
+        p = float(
+            2 * special.stdtr(summary.n - 1, -abs(summary.centre.estimate) / summary.sd * summary.n**0.5)
+        )
+    else:  # every user has the same difference, which leaves no t but an exact sign test
+        p = 1.0 if abs(summary.centre.estimate) < 1e-12 else min(1.0, 2 * 0.5**summary.n)
     return PairedTest(metric, first, second, summary.n, summary.centre, p)
 
 
@@ -209,8 +213,8 @@ def _pairs(values: dict[str, dict[str, Array]]) -> list[PairedTest]:
             _paired(metric, a, b, values[a][metric] - values[b][metric]) for a, b in combinations(keys, 2)
         )
         tests = [test for test in made if test]
-        corrected = iter(stats.holm([test.p for test in tests if test.p is not None]))
-        found += [test if test.p is None else replace(test, p_holm=next(corrected)) for test in tests]
+        corrected = stats.holm([test.p for test in tests])
+        found += [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
     return found
 
 

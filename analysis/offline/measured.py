@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from analysis.metrics import Confusion, RatingErrors, Roc, ranking, rating_errors
+from analysis.offline import metrics
 from analysis.offline.plan import Plan
 from catalogues.data import Array
 
@@ -27,6 +28,8 @@ class Measured:
     predictions: Predictions | None = None
     decisions: dict[str, tuple[Confusion, Roc | None]] = field(default_factory=dict)
     """Of `lists`: is an item in the top K? Of `ratings`: is its predicted rating a relevant one?"""
+    first_ndcg: Array | None = None
+    """On the first fold alone, whose held-out ratings the clusters have not seen."""
     checks: dict[str, Any] = field(default_factory=dict)
 
     def figures(self) -> dict[str, float | None]:
@@ -51,3 +54,13 @@ class Findings:
     clusters: dict[str, Any] | None = None
     cluster_of: Array | None = None
     detector: list[dict[str, Any]] = field(default_factory=list)
+
+    def caution_of_undefined(self) -> None:
+        figures = [own.figures() for own in self.measured]
+        rules = {rule.metric: "none meets its threshold" for rule in self.plan.thresholds}
+        for name, result in ({self.plan.rank_by: "it cannot order them"} | rules).items():
+            label = metrics.label(name, self.plan.k)
+            if (name != "ndcg" or name in rules) and all(own.get(label) is None for own in figures):
+                self.cautions.append(
+                    f"{metrics.title(label)} was not measured for any of these, so {result}."
+                )

@@ -65,6 +65,14 @@ class Evaluation(models.Model):
         return sum(part.job.progress for part in parts) // (1 + sum(part.kind != "report" for part in parts))
 
     @property
+    def measured(self) -> list[str]:
+        return (
+            [entry["key"] for entry in self.results["leaderboard"] if not entry["failure"]]
+            if self.files
+            else []
+        )
+
+    @property
     def passing(self) -> list[str]:
         """The recommenders that meet every threshold, best first."""
         return (

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.metrics import Confusion, beyond_accuracy, confusion, roc
 from analysis.metrics.runs import Paired, RepeatedPairError
-from analysis.offline import gathering, run_files, splits
+from analysis.offline import gathering, run_files
 from analysis.offline.measured import Findings, Measured, Predictions
 from analysis.offline.plan import Plan
 from analysis.offline.run_files import Read
@@ -41,16 +41,23 @@ class _Scorer:
         self.truth, self.data, self.k = truth, data, plan.k
         rows = truth.rows
         self._refuse_repeats(truth)
+        if "score" in rows and np.isinf(rows["score"]).any():
+            raise truth.error(int(np.isinf(rows["score"]).argmax()), "a relevance cannot be infinite")
         self.column = next((name for name in rows if name not in ("user", "item")), None)
         self.values = rows[self.column].to_numpy() if self.column else np.ones(len(rows))
         self.users = pd.Index(rows["user"].cat.categories)
         self.findings = Findings(
             plan, truth.name, self.users.tolist(), [], list(truth.notes), is_outside=True
         )
-        self.line = (
-            splits.relevant_from(self.values) if plan.relevant_from is None else plan.relevant_from
-        ) or 0
         self.is_graded = self.column != "rating" and plan.relevant_from is None
+        self.line = self._usual_line() if plan.relevant_from is None else plan.relevant_from
+
+    def _usual_line(self) -> float | None:
+        """Not from the file's own lowest and highest, since a truth often holds only what was liked."""
+        low, high = self.values.min(), self.values.max()
+        if self.is_graded or set(self.values) <= {-1, 0, 1}:
+            return self.values[self.values > 0].min(initial=np.inf) / 2 if high > 0 else 0.5
+        return None if low < 0 or high > 10 else 3.5 if high <= 5 else 7
 
     @staticmethod
     def _refuse_repeats(read: Read) -> None:
@@ -64,6 +71,11 @@ class _Scorer:
             rows = rows.assign(score=-rows["rank"] if "rank" in rows else -np.arange(len(rows)))
             notes += [f"{read.name} has no score or rank, so its rows’ order was used."] * (
                 "rank" not in rows
+            )
+        if self.line is None:
+            raise InputError(
+                f"The ratings of {self.truth.name} are not out of 5 or 10. Say from which one an item "
+                f"is relevant."
             )
         gains = self.values if self.is_graded else self.values >= self.line
         if not self.is_graded:
@@ -146,6 +158,9 @@ class _Scorer:
             )
         actual, predicted = self.values[has], read.rows["prediction"].to_numpy()[places[has]]
         own.predictions = Predictions(self.truth.rows["user"].cat.codes.to_numpy(int)[has], actual, predicted)
+        if self.line is None:
+            self.findings.notes.append("For a confusion matrix, say from which rating an item is relevant.")
+            return
         is_relevant = actual >= self.line
         own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), roc(is_relevant, predicted)
         self.findings.notes.append(f"Relevant means {self.line:g} or more.")
@@ -162,10 +177,14 @@ def score(truth: Upload, runs: Sequence[Upload], catalogue: Catalogue | None, pl
             each for n in range(1, len(taken) + 2) if (each := name + f" ({n})" * (n > 1)) not in taken
         )
         findings.measured.append(own := Measured(key, f"From {read.name}"))
-        (scorer.predictions if "prediction" in read.rows else scorer.lists)(own, read)
+        if "prediction" in read.rows:
+            scorer.predictions(own, read)
+        if "prediction" not in read.rows or {"score", "rank"} & set(read.rows):
+            scorer.lists(own, read)
     if catalogue:
         findings.source += f", with the catalogue {gathering.source_of(catalogue)}"
         findings.is_simulated = catalogue.has_simulated_ratings
         findings.notes.append("Popularity and novelty come from all of the catalogue’s ratings.")
     findings.notes = list(dict.fromkeys(findings.notes))
+    findings.caution_of_undefined()
     return findings

@@ -45,7 +45,7 @@ def do(progress: jobs.Progress, part_id: str) -> None:
 def _measure(part: EvaluationPart, progress: jobs.Progress) -> quality.Result:
     plan, data = part.evaluation.plan, storage.load(part.evaluation.catalogue_id).data
     if part.kind == "clusters":
-        return clusters.find(plan, data, progress)
+        return clusters.find(plan, Splitter(plan, data).without_held(0), progress)
     try:
         return _ON_A_FOLD[part.kind](plan, part.recommender, Splitter(plan, data).fold(part.fold), progress)
     except ContenderError as error:

@@ -14,7 +14,8 @@ import pandas as pd
 
 from core import archives
 from core.errors import InputError
-from core.tables import Table, cells, identifier, plain
+from core.tables import Table, cells, identifier
+from core.tables.table import NoHeaderError
 from core.text import decode
 from core.uploads import Upload
 
@@ -30,6 +31,7 @@ _IDS = {
         "doc",
         "doc id",
         "docno",
+        "corpus id",
         "document",
     ),
 }
@@ -72,6 +74,8 @@ def _frame(name: str, columns: Sequence[str], rows: Rows) -> pd.DataFrame:
                 raise InputError(f"{name}, line {line}: the {column} is missing.")
             if (known := numbers.get(column)) is not None:
                 values[column].append(known.setdefault(normalize("NFC", identifier(cell)), len(known)))
+            elif column == "score" and cell.lower() in ("-inf", "-infinity"):  # how tools mask an item
+                values[column].append(-np.inf)
             elif (value := cells.number(cell)) is not None or (value := _WORDS.get(cell.lower())) is not None:
                 values[column].append(value)
             else:
@@ -94,7 +98,9 @@ def _is_trec(upload: Upload, width: int) -> bool:
     rows = list(islice(filter(None, map(str.split, text.splitlines())), 3))
     if not rows or len(rows[0]) != width or cells.number(rows[0][3]) is None or set(rows[0][0]) & set(",;"):
         return False
-    return width == 6 or all(len(row) > 2 and (row[1] in ("0", "Q0") or not row[2].isdigit()) for row in rows)
+    return width == 6 or all(
+        len(row) > 2 and (row[1] in ("0", "Q0") or cells.number(row[2]) is None) for row in rows
+    )
 
 
 def _trec(upload: Upload, places: Mapping[str, int], width: int) -> Read:
@@ -111,7 +117,8 @@ def _trec(upload: Upload, places: Mapping[str, int], width: int) -> Read:
             if fields:
                 yield line, [fields[place] for place in places.values()]
 
-    return Read(upload.name, _frame(upload.name, list(places), rows()), [warning] if warning else [])
+    notes = [f"{upload.name} was read as a TREC file.", *filter(None, [warning])]
+    return Read(upload.name, _frame(upload.name, list(places), rows()), notes)
 
 
 def _quickly(content: bytes, table: Table, places: Mapping[str, int]) -> pd.DataFrame | None:
@@ -121,16 +128,18 @@ def _quickly(content: bytes, table: Table, places: Mapping[str, int]) -> pd.Data
     separator = next((each for each in ",\t;" if header.split(each) == table.headings), None)
     if len(content) < _LARGE or not separator or not body.isascii() or b'"' in body or b" " in body:
         return None
-    kinds = {place: "category" if column in _TEXTS else float for column, place in places.items()}
-    with suppress(ValueError):
+    kinds = {place: object if column in _TEXTS else float for column, place in places.items()}
+    with suppress(ValueError, KeyError):
         rows = pd.read_csv(
             io.BytesIO(body),
             sep=separator,
             header=None,
-            dtype=dict.fromkeys(range(width), "category") | kinds,
+            dtype=dict.fromkeys(range(width), object) | kinds,
             na_filter=False,
             skip_blank_lines=False,
         )
+        # Not while reading: pandas would make numbers of the categories, and 7 of 007.
+        rows = rows.astype({place: "category" for place, kind in kinds.items() if kind is object})
         if rows.shape[1] == width and all(_is_clean(rows[place]) for place in places.values()):
             return rows[list(places.values())].set_axis(list(places), axis=1).set_axis(rows.index + 2)
     return None
@@ -144,21 +153,33 @@ def _is_clean(column: pd.Series) -> bool:
     )
 
 
-def _table(upload: Upload, optional: Mapping[str, Sequence[str]], third: str) -> Read:
-    def name_cells(row: list[str]) -> list[str]:
-        is_data = len(row) in (2, 3) and cells.number(row[-1].strip()) is not None
-        return ["user", "item", third][: len(row)] if is_data else []
+def _table(upload: Upload, optional: Mapping[str, Sequence[str]], guesses: Mapping[int, list[str]]) -> Read:
+    """`guesses` names the columns of a file without headings, by their number."""
 
-    columns = {**_IDS, **optional}
-    table = Table(upload.content, upload.name, columns, list(optional), name_cells=name_cells)
-    values = [column for column in optional if column in table.found and column not in _TEXTS]
+    def name_cells(row: list[str]) -> list[str]:
+        return guesses.get(len(row), []) if row and cells.number(row[-1].strip()) is not None else []
+
+    columns, is_guessed = {**_IDS, **optional}, False
+    try:
+        table = Table(*upload, columns, list(optional))
+    except NoHeaderError:
+        table, is_guessed = Table(*upload, columns, list(optional), name_cells=name_cells), True
+        if any(text for _, text in table.lines_above):
+            raise  # headings that are not understood
+    # Of columns that say the same, the first counts.
+    values = [
+        column for column in optional if column in table.found and column not in (*_TEXTS, "prediction")
+    ]
     places = {column: place for column, place in table.found.items() if column not in values[1:]}
     notes, wanted = list(table.warnings), [list(columns).index(column) for column in places]
-    if not any(plain(table.headings[0]) in plain(text) for _, text in table.lines_above[-1:]):
-        notes.append(f"{upload.name} has no headings, so its columns were read as {', '.join(places)}.")
-    if not values and (
-        others := [h for place, h in enumerate(table.headings) if h and place not in places.values()]
-    ):
+    if is_guessed:
+        notes.append(
+            f"{upload.name} has no headings, so its columns were read as {', '.join(table.headings)}."
+        )
+    others = [
+        heading for place, heading in enumerate(table.headings) if heading and place not in places.values()
+    ]
+    if others and not places.keys() - set(_TEXTS):
         names = ", ".join(column for column in optional if column not in _TEXTS)
         notes.append(
             f"{upload.name}: the column(s) {', '.join(others)} were not used. Only these are: {names}."
@@ -166,18 +187,22 @@ def _table(upload: Upload, optional: Mapping[str, Sequence[str]], third: str) ->
     rows = _quickly(upload.content, table, places)
     if rows is None:
         rows = _frame(upload.name, list(places), ((line, [row[at] for at in wanted]) for line, row in table))
+    if is_guessed and "score" in rows and rows["score"][:2].tolist() in ([0, 1], [1, 2]):
+        raise InputError(
+            f"The third column of {upload.name} could be a score or a rank. Add a line of headings."
+        )
     return Read(upload.name, rows, notes)
 
 
 def read_run(upload: Upload) -> Read:
-    """With one of `prediction`, `score` and `rank`, or none; and perhaps `recommender`."""
+    """With perhaps `score` or `rank`, `prediction` and `recommender`."""
     if _is_trec(upload, 6):
         return _trec(upload, {"user": 0, "item": 2, "score": 4, "recommender": 5}, 6)
-    return _table(upload, _OF_A_RUN, "score")
+    return _table(upload, _OF_A_RUN, {2: [*_IDS], 3: [*_IDS, "score"]})
 
 
 def read_truth(upload: Upload) -> Read:
     """With one of `relevance`, `rating` and `score`, or none."""
     if _is_trec(upload, 4):
         return _trec(upload, {"user": 0, "item": 2, "relevance": 3}, 4)
-    return _table(upload, _OF_THE_TRUTH, "relevance")
+    return _table(upload, _OF_THE_TRUTH, {2: [*_IDS], 3: [*_IDS, "relevance"], 4: [*_IDS, "rating", "time"]})

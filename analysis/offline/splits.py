@@ -143,6 +143,12 @@ class Splitter:
             )
         return Fold(self.data.with_ratings(ratings.only(masks.training)), cases)
 
+    def without_held(self, number: int) -> CatalogueData:
+        """With every user under their own number, unlike a fold's data."""
+        ratings, kept = self.ratings, ~self.masks(number).held
+        columns = (column[kept] for column in (ratings.users, ratings.items, ratings.values, ratings.times))
+        return self.data.with_ratings(Ratings(ratings.user_keys, *columns))
+
     def check(self) -> None:
         """Refuse a split that leaves nothing to learn from or to judge by."""
         if not self.is_relevant.any():

@@ -143,7 +143,7 @@ def clusters(results: Results) -> list[Table]:
             ["Cluster", "Users", "To its centre", "To the nearest other"],
             described,
         ),
-        Table(f"{metrics.title(label)} by cluster", ["Recommender", *names], scored),
+        Table(f"{metrics.title(label)} by cluster, on the first fold", ["Recommender", *names], scored),
     ]
 
 
@@ -230,7 +230,7 @@ def robustness(results: Results) -> Iterator[Table]:
             for attack in attacks
             if attack["aim"] == aim
         ]
-        caption = f"{first['fakes']:,} simulated fake raters {aim} {'; '.join(first['targets'])}"
+        caption = f"Simulated fake raters ({first['fakes']:,}) {aim} {'; '.join(first['targets'])}"
         yield Table(
             caption, ["Recommender", "A target is listed", "Median rank", "Predicted rating", "NDCG"], rows
         )
@@ -253,10 +253,11 @@ def _lead(results: Results, label: str, tests: list[PairedTest]) -> Finding:
     name, value = metrics.title(label), figure(label, best.metrics[label])
     if len(results.leaderboard) == 1:
         return Finding(f"{best.key} has {name} {value}.", [])
-    is_clear = {
-        t.second: t.p_holm is not None and t.p_holm < ALPHA and sign * t.difference.estimate > 0
-        for t in tests
-    }
+    if tied := [
+        entry.key for entry in results.leaderboard[1:] if entry.metrics[label] == best.metrics[label]
+    ]:
+        return Finding(f"{', '.join([best.key, *tied])} share the best {name}: {value}.", [])
+    is_clear = {t.second: t.p_holm < ALPHA and sign * t.difference.estimate > 0 for t in tests}
     details = [
         f"{words} {', '.join(keys)}."
         for words, wanted in (("It is clearly ahead of", True), ("These users do not tell it from", False))

@@ -25,10 +25,10 @@ def make(evaluation: Evaluation, keys: Sequence[str], owner: User, noun: str = "
         raise InputError(
             "Uploaded lists are for other people than your testers, so they cannot make a study."
         )
-    if not keys or set(keys) - set(evaluation.passing):
-        raise InputError(
-            f"Choose from the recommenders that pass: {', '.join(evaluation.passing) or 'none does'}."
-        )
+    if not set(keys) & set(evaluation.passing):
+        raise InputError(f"Choose a recommender that passes: {', '.join(evaluation.passing) or 'none does'}.")
+    if unknown := set(keys) - set(evaluation.measured):
+        raise InputError(f"The evaluation has no figures for {min(unknown)}.")
     plan, keys = evaluation.plan, list(dict.fromkeys(keys))
     specs = {spec.key: spec for key in keys for spec in lineup.family(plan.specs, key)}
     document = templates.named("two-recommenders").document(nouns=(noun, f"{noun}s"))

@@ -148,7 +148,7 @@ def shown(design: Design, offline: Offline | None) -> Iterator[dict[str, Any]]:
             for pair in beside.pairs
         ]
         yield {
-            "title": f"{beside.construct} and {metric} offline",
+            "title": f"{beside.construct} by testers, and {metric} offline",
             "sentences": list(_sentences(design, beside)),
             "disagrees": any(pair.verdict == "opposite" for pair in beside.pairs),
             "table": Table(

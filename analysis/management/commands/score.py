@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from analysis.management.evaluation_command import EvaluationCommand
+from analysis.offline import metrics
 from catalogues.storage import catalogue_named
 from core import commands, uploads
 
@@ -65,5 +66,8 @@ class Command(EvaluationCommand):
         self.warn(warnings)
         data: dict[str, Any] = {"metrics": next(iter(figures.values())), "runs": figures, "passes": verdicts}
         data |= {"notes": findings.notes, "warnings": warnings, "files": names}
+        label = metrics.label(plan.rank_by, plan.k)
+        sign = metrics.METRICS[plan.rank_by].better or 1
+        figures = dict(sorted(figures.items(), key=lambda each: -sign * (each[1].get(label) or 0)))
         table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
         self.answer(options, data, "\n".join([table, *findings.notes, *names]))

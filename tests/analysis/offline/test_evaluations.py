@@ -130,6 +130,19 @@ def test_planted_tastes_are_the_clusters(db):
     assert found["within"] < found["between"] / 2
 
 
+def test_clusters_of_noise_say_nothing_of_the_held_out_ratings(db):
+    items = np.random.default_rng(0).random((1_500, 20)).argsort()[:, :3].ravel().astype(np.int32)
+    nothing = np.full(len(items), np.nan)
+    ratings = Ratings(
+        np.arange(1_500).astype(str), np.arange(1_500, dtype=np.int32).repeat(3), items, nothing, nothing
+    )
+    catalogue = storage.save(
+        "noise", Source([ItemData(str(n), "", {}) for n in range(20)], ratings, "Simulated")
+    )
+    rows = users_of(evaluate(catalogue, "popular", k=3, checks=["clusters"], max_users=1_500))
+    assert stats.f_oneway(*(own for _, own in rows.groupby("cluster")["ndcg@3"])).pvalue > 0.01
+
+
 def test_the_further_checks_show_what_each_kind_of_recommender_must_do(db):
     settings = {
         "checks": list(plan.CHECKS),

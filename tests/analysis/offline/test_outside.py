@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
+from scipy.stats import binomtest
 from sklearn import metrics as sk
 
 from analysis.offline import run_files
@@ -51,6 +52,11 @@ def score(tmp_path):
             "Item ID;Rank;User ID\ne;5;u\na;1;u\nb;2;u\nd;4;u\nc;3;u\n".encode("utf-16"),
             "userId\tmovieId\trating\nu\tc\t4\nu\te\t5\nu\tx\t5\nu\ta\t1\nu\tb\t3\n",
         ),
+        (RUN + "u,f,-inf\n", "u\tc\t4.0\t881250949\nu\te\t5.0\t881250950\nu\tx\t4.5\t881250951\n"),
+        (
+            "user,item,prediction,rank\nu,a,1,1\nu,b,1,2\nu,c,4,3\nu,d,1,4\nu,e,5,5\n",
+            "user,item,rating\nu,c,4\nu,e,5\nu,x,4\n",
+        ),
         (RUN.partition("\n")[2], "u,c,1\nu,e,1\nu,x,1\n"),
         ("user,item\nu,a\nu,b\nu,c\nu,d\nu,e\n", "user,item,relevant\nu,c,TRUE\nu,e,true\nu,x,yes\nu,a,no\n"),
     ],
@@ -77,6 +83,9 @@ def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
         (RUN + "u,f,high\n", TRUTH, "line 7: the score 'high' is not a number"),
         (RUN + "u,f,nan\n", TRUTH, "line 7: the score 'nan' is not a number"),
         (RUN + ",f,1\n", TRUTH, "line 7: the user is missing"),
+        ("u,a,1\nu,b,2\n", TRUTH, "could be a score or a rank"),
+        ("who,what,how\nu,a,9\n", TRUTH, "no header row"),
+        (RUN, "user,item,rating\nu,a,564\n", "not out of 5 or 10"),
         ("user,item,score\n", TRUTH, "run.csv has no rows"),
         ("who,what\na,b\n", TRUTH, "no header row with the columns user, item"),
         ("u Q0 a 1 1 t\nu Q0 b 2 1\n", TRUTH, "line 2: a TREC line has 6 fields here, not 5"),
@@ -121,9 +130,9 @@ def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_pa
     assert rmse["high"] - rmse["low"] == pytest.approx(2 * 1.96 * expected[0] / 394**0.5, rel=0.25)
 
 
-@pytest.mark.parametrize("odd", ["", "5,7.0,1\n", '5,"x",1\n', "\n5,x,1\n", "5,x,1,\n"])
+@pytest.mark.parametrize("odd", ["", "NA,null,1\n", "5,7.0,1\n", '5,"x",1\n', "\n5,x,1\n", "5,x,1,\n"])
 def test_a_large_file_reads_as_a_small_one(monkeypatch, odd):
-    upload = Upload(("user,item,score\r\n1,007,0.1\r\n1,7,1e-3\r\nNA,null,-2\r\n" + odd).encode(), "run")
+    upload = Upload(("user,item,score\r\n1,007,0.1\r\n1,7,1e-3\r\n2,8,-2\r\n" + odd).encode(), "run")
     careful = run_files.read_run(upload).rows
     monkeypatch.setattr(run_files, "_LARGE", 0)
     if not odd:
@@ -157,3 +166,13 @@ def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_pat
     inside = board(Evaluation.objects.get())["popular"]["metrics"]
     for name in ("ndcg@10", "recall@10", "map", "mrr", "coverage", "gini", "diversity", "serendipity"):
         assert found[name] == pytest.approx(inside[name]["estimate"]), name
+
+
+def test_a_win_with_every_user_is_clear_and_a_threshold_that_cannot_apply_is_told(score, tmp_path):
+    run = "user,item,model\n" + "".join(f"{user},x,good\n{user},y,bad\n" for user in range(10))
+    found = score(
+        run, "user,item\n" + "".join(f"{n},x\n" for n in range(10)), "--out", tmp_path, "--at-least", "gini=0"
+    )
+    assert "Gini was not measured for any of these, so none meets its threshold." in found["warnings"]
+    assert json.loads((tmp_path / "results.json").read_text())["pairs"][0]["p"] == binomtest(10, 10).pvalue
+    assert "It is clearly ahead of bad." in (tmp_path / "report.html").read_text()
