@@ -8,6 +8,8 @@ class AnalysisConfig(AppConfig):
         from analysis import outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
         from analysis.coding import searches
         from analysis.offline import running
+        from analysis.online import running as online
+        from analysis.online import watching  # noqa: F401 - importing it registers its task
         from analysis.uploaded import storage
         from core.jobs import JOB_KINDS
         from studies.rights.erasure import COPIES
@@ -16,5 +18,7 @@ class AnalysisConfig(AppConfig):
         JOB_KINDS.add("analyse_table", storage.make)
         JOB_KINDS.add("suggest_themes", searches.make)
         JOB_KINDS.add("evaluate", running.do_part)
+        JOB_KINDS.add("report_experiment", online.make_report)
+        JOB_KINDS.add("read_log", online.read_upload)
         COPIES.add("suggested themes", searches.erase_copies)
         COPIES.add("outputs", outputs.erase_copies)

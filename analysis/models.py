@@ -4,6 +4,7 @@ from django.db import models
 
 from analysis.coding import models as _coding  # noqa: F401 - Django finds an app's models through this module
 from analysis.offline import models as _offline  # noqa: F401
+from analysis.online import models as _online  # noqa: F401
 from core.models import Job, User
 from studies.models import Mode, Study
 

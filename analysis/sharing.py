@@ -20,17 +20,22 @@ from studies.workspace import owners_page
 _SHARED = ("report.html", "report.pdf", "report.docx")
 
 
+def set_shared(output: Output, is_shared: bool) -> None:
+    own = Output.objects.filter(pk=output.pk)
+    if is_shared:
+        own.filter(share_token="", erased_at=None).update(share_token=secrets.token_urlsafe(24))
+    else:
+        own.update(share_token="")
+    audit.record(output.study_id, audit.Action.SHARED, "shared" if is_shared else "revoked")
+
+
 @owners_page
 @require_POST
 def change(request: HttpRequest, user: User, study: Study, output_id: UUID) -> HttpResponse:
     output = get_object_or_404(study.outputs, pk=output_id, kind=Output.Kind.REPORT)
-    own = study.outputs.filter(pk=output.pk)
+    set_shared(output, "revoke" not in request.POST)
     if "revoke" in request.POST:
-        own.update(share_token="")
         messages.success(request, "The link no longer works.")
-    else:
-        own.filter(share_token="", erased_at=None).update(share_token=secrets.token_urlsafe(24))
-    audit.record(study.pk, audit.Action.SHARED, "revoked" if "revoke" in request.POST else "shared")
     return redirect("reports", study.slug)
 
 

@@ -1,19 +1,18 @@
 import uuid
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path, reverse
+from django.urls import path
 from django.views.decorators.http import require_POST
 
 from catalogues import builtin
 from catalogues import jobs as importing
-from catalogues.forms import FILE_FIELDS, FetchForm, PreviewForm, UploadForm, is_free_for
+from catalogues.forms import FetchForm, PreviewForm, UploadForm, is_free_for
 from catalogues.importing import columns
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue, Upload
-from core import jobs, middleware
+from core import middleware
 from core.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.models import User
@@ -22,29 +21,7 @@ _SAMPLE = 12
 
 
 def _start_import(user: User, name: str, **source: str) -> HttpResponse:
-    # After a failure, an upload's page is where to mend it.
-    back = reverse("preview-catalogue", args=[name, source["upload"]]) if "upload" in source else ""
-    job = jobs.create(
-        "import_catalogue",
-        f"Importing {name}",
-        user,
-        back or reverse("catalogue", args=[name]),
-        name=name,
-        user_id=user.pk,
-        **source,
-    )
-    jobs.send(job.pk)
-    return redirect("job", job.pk)
-
-
-def _keep(form: UploadForm, user: User) -> Upload:
-    importing.discard_old_uploads()
-    stored = {
-        part: [default_storage.save(f"uploads/{uuid.uuid4().hex}", file), file.name]
-        for part in FILE_FIELDS
-        if (file := form.cleaned_data[part])
-    }
-    return Upload.objects.create(name=form.cleaned_data["name"], files=stored, created_by=user)
+    return redirect("job", importing.request(user, name, **source).pk)
 
 
 @admin_page
@@ -55,7 +32,7 @@ def catalogues(request: HttpRequest, user: User) -> HttpResponse:
     if fetch.is_valid():
         return _start_import(user, **fetch.cleaned_data)
     if form.is_valid():
-        upload = _keep(form, user)
+        upload = importing.keep(form.cleaned_data, user)
         return redirect("preview-catalogue", upload.name, upload.pk)
     current = list(Catalogue.objects.current())
     return render_page(

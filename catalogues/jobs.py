@@ -1,15 +1,22 @@
+import uuid
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.core.files.storage import default_storage
+from django.urls import reverse
 from django.utils import timezone
 
 from catalogues import builtin, storage
+from catalogues.forms import FILE_FIELDS
 from catalogues.importing import files, grouplens, reading
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue, Upload
+from core import jobs
 from core.errors import InputError
 from core.jobs import Progress
+from core.models import Job, User
 
 _KEEP_UPLOADS = timedelta(days=7)
 
@@ -42,6 +49,31 @@ def discard(upload: Upload) -> None:
 def discard_old_uploads() -> None:
     for upload in Upload.objects.filter(created_at__lt=timezone.now() - _KEEP_UPLOADS):
         discard(upload)
+
+
+def keep(given: Mapping[str, Any], user: User) -> Upload:
+    """`given` is an `UploadForm`'s data."""
+    discard_old_uploads()
+    stored = {
+        part: [default_storage.save(f"uploads/{uuid.uuid4().hex}", file), file.name]
+        for part in FILE_FIELDS
+        if (file := given[part])
+    }
+    return Upload.objects.create(name=given["name"], files=stored, created_by=user)
+
+
+def request(user: User, name: str, **source: str) -> Job:
+    # After a failure, an upload's page is where to mend it.
+    back = (
+        reverse("preview-catalogue", args=[name, source["upload"]])
+        if "upload" in source
+        else reverse("catalogue", args=[name])
+    )
+    job = jobs.create(
+        "import_catalogue", f"Importing {name}", user, back, name=name, user_id=user.pk, **source
+    )
+    jobs.send(job.pk)
+    return job
 
 
 def import_catalogue(

@@ -1,7 +1,7 @@
 """Between Django's forms and specs."""
 
 from collections.abc import Iterable
-from typing import get_origin
+from typing import Any, get_origin
 
 from django import forms
 from django.utils.text import capfirst
@@ -43,3 +43,10 @@ def refuse(form: forms.Form, error: InputError) -> None:
         add_problems(form, error.problems)
     else:
         form.add_error(None, forms.ValidationError(str(error).splitlines()))
+
+
+def checked(form: forms.BaseForm) -> dict[str, Any]:
+    """Its data, for a caller that does not show the form."""
+    if not form.is_valid():
+        raise DocumentError([Problem((name,), str(own[0]).rstrip(".")) for name, own in form.errors.items()])
+    return form.cleaned_data

@@ -17,6 +17,7 @@ _MESSAGES = {
     "extra_forbidden": "there is no such field here; {input}",
     "model_type": "this should be a set of `name: value` fields",
     "dict_type": "this should be a set of `name: value` fields",
+    "json_invalid": "this is not valid JSON ({error})",
     "list_type": "this should be a list",
     "string_type": "this should be text; put quotes around text that holds a colon or brackets",
     "string_too_short": "this cannot be empty",
@@ -39,10 +40,14 @@ class DocumentError(InputError):
         super().__init__("\n".join(told))
 
 
+def path_of(location: Location) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
 def describe(problem: Problem, source: str, lines: Mapping[Location, int]) -> str:
     location = problem.location
     line = next((lines[at] for end in range(len(location), -1, -1) if (at := location[:end]) in lines), None)
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    path = path_of(location)
     place = ", ".join(part for part in (source, line and f"line {line}", path) if part)
     return sentence_end(f"{place}: {problem.message}".removeprefix(": "))
 
@@ -51,7 +56,7 @@ def validation_problems(error: ValidationError) -> list[Problem]:
     problems = []
     for detail in error.errors():
         if detail["type"] in _MESSAGES:
-            message = _MESSAGES[detail["type"]].format(input=detail["input"])
+            message = _MESSAGES[detail["type"]].format(input=detail["input"], **detail.get("ctx", {}))
         else:
             message = detail["msg"].removeprefix("Value error, ").replace("Input should", "this should")
         problems.append(Problem(tuple(part for part in detail["loc"] if part != "[key]"), message))

@@ -3,13 +3,12 @@
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from core import jobs
 from core.admin_site import admin_page, render_page
 from core.downloads import attachment
 from core.models import User
+from studies import publishing
 from studies.models import Mode, State, Study
 from studies.protocol import yaml_format
 from studies.workspace import owners_page, posted_revision, study_page
@@ -40,14 +39,4 @@ def export(request: HttpRequest, user: User, study: Study, number: int | None = 
 @owners_page
 @require_POST
 def publish(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    job = jobs.create(
-        "publish",
-        f"Publishing {study.title}",
-        user,
-        reverse("recruit", args=[study.slug]),
-        study_id=study.pk,
-        revision=posted_revision(request),
-        user_id=user.pk,
-    )
-    jobs.send(job.pk)
-    return redirect("job", job.pk)
+    return redirect("job", publishing.request(study, posted_revision(request), user).pk)

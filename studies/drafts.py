@@ -5,7 +5,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from core import actor, clock
-from core.errors import InputError
+from core.errors import ConflictError, InputError
 from core.models import User
 from core.problems import DocumentError
 from core.specs import Problem
@@ -16,9 +16,9 @@ from studies.protocol.document import Protocol
 KEPT_REVISIONS = 200
 
 
-class StaleRevisionError(InputError):
+class StaleRevisionError(ConflictError):
     def __init__(self) -> None:
-        super().__init__("The draft was changed elsewhere after you opened this page, so nothing was saved.")
+        super().__init__("The draft was changed elsewhere after you opened it, so nothing was saved.")
 
 
 def create_study(protocol: Protocol, owner: User | None) -> Study:

@@ -5,12 +5,14 @@ from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef
+from django.urls import reverse
 
 from catalogues import fitting, storage
 from catalogues.models import Catalogue, FittedModel
-from core import outbound
+from core import jobs, outbound
 from core.errors import InputError
 from core.jobs import Progress, no_progress
+from core.models import Job, User
 from core.problems import DocumentError
 from core.specs import Problem
 from studies import admission, headcount
@@ -173,6 +175,16 @@ def add_version(
     study.save(update_fields=["version", "status"])
     audit.record(study.pk, audit.Action.PUBLISHED, f"version {version.number}, {version.hash[:12]}")
     return version
+
+
+def request(study: Study, revision: int, user: User) -> Job:
+    page, arguments = (
+        reverse("recruit", args=[study.slug]),
+        {"study_id": study.pk, "revision": revision, "user_id": user.pk},
+    )
+    job = jobs.create("publish", f"Publishing {study.title}", user, page, **arguments)
+    jobs.send(job.pk)
+    return job
 
 
 def publish_job(progress: Progress, study_id: int, revision: int, user_id: int) -> str:

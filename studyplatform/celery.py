@@ -24,6 +24,7 @@ _SECONDS_BETWEEN = {
     "deliver": 10,
     "apply_retention": 60,
     "report_full_studies": 30,
+    "watch_experiments": 30,
 }
 app.conf.update(
     broker_connection_retry_on_startup=True,

@@ -24,6 +24,7 @@ usage: studyplatform COMMAND [--help]
   analyse         write the same report for a table collected elsewhere
   export          write a study's data as tables, or as a replication bundle
   rebuild         make the report again from a bundle
+  experiment      report on an online experiment, or upload a past one
   token           make a token for the REST API
   changepassword  set an account's password
   test, lint      check a checkout

@@ -31,8 +31,10 @@ INSTALLED_APPS = [
     "analysis",
     "surveys",
     "studies",
+    "experiments",
     "catalogues",
     "core",
+    "drf_spectacular_sidecar",
     "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -110,17 +112,34 @@ WHITENOISE_USE_FINDERS = True  # so that no collectstatic step is needed
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["studyplatform.api.authentication.TokenAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
-    "PAGE_SIZE": 100,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "studyplatform.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "studyplatform",
+    "DESCRIPTION": (
+        "Send a token, or for the three routes of a site its key, as `Authorization: Bearer SECRET`."
+    ),
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
 }
 
-_lease = os.environ.get("STUDYPLATFORM_JOB_LEASE_SECONDS", "20")
-if not _lease.isdecimal() or int(_lease) < 1:
-    raise InputError("STUDYPLATFORM_JOB_LEASE_SECONDS must be a whole number of seconds, 1 or more.")
-JOB_LEASE_SECONDS = int(_lease)
+
+def _count(name: str, default: int) -> int:
+    text = os.environ.get(f"STUDYPLATFORM_{name}") or str(default)
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"STUDYPLATFORM_{name} must be a whole number, 1 or more.")
+    return int(text)
+
+
+JOB_LEASE_SECONDS = _count("JOB_LEASE_SECONDS", 20)
+API_REQUESTS_PER_MINUTE = _count("API_REQUESTS_PER_MINUTE", 1_200)
+SITE_REQUESTS_PER_MINUTE = _count("SITE_REQUESTS_PER_MINUTE", 30_000)
 
 globals().update(mail_settings.read(os.environ))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings as django_settings
+from django.core.cache import cache
 from django.db import connection
 from hypothesis import settings
 
@@ -49,6 +50,7 @@ def _forget_cached_rows_and_files():
     # Caches go by id, and a rolled-back test's ids are used again.
     for cached in (versions.load, storage.load, fitting._arrays):
         cached.cache_clear()
+    cache.clear()
     shutil.rmtree(django_settings.MEDIA_ROOT, ignore_errors=True)
 
 

@@ -19,7 +19,7 @@ from studies.models import Study
 from studies.workspace import is_owner, published, team_page
 
 
-class _CodeForm(forms.ModelForm):
+class CodeForm(forms.ModelForm):
     class Meta:
         model = Code
         fields = ["name", "definition", "theme", "tone"]
@@ -53,7 +53,7 @@ def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         if request.POST["old_theme"] in _themes(study):
             study.codes.filter(theme=request.POST["old_theme"]).update(theme=name)
         return pages.back_to(request, study, "codebook")
-    form = _CodeForm(request.POST or None, instance=Code(study=study))
+    form = CodeForm(request.POST or None, instance=Code(study=study))
     if form.is_valid():
         form.save()
         return pages.back_to(request, study, "codebook")
@@ -97,7 +97,7 @@ def _rework(sent: Any, study: Study, code: Code, user: User) -> str:
 @team_page
 def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> HttpResponse:
     code, action = get_object_or_404(study.codes, pk=code_id), request.POST.get("action")
-    form = _CodeForm(request.POST if action == "save" else None, instance=study.codes.get(pk=code_id))
+    form = CodeForm(request.POST if action == "save" else None, instance=study.codes.get(pk=code_id))
     if form.is_valid():
         form.save()
         return pages.back_to(request, study, "codebook")

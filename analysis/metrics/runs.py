@@ -46,7 +46,9 @@ def _factorised(column: Any, name: str) -> tuple[Array, Array, list[str]]:
         occurs[values] = True
         return values, (used := np.flatnonzero(occurs)), list(map(str, used.tolist()))
     # Text is hashed twice as fast in a plain array.
-    codes, distinct = pd.factorize(column if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column))
+    codes, distinct = pd.factorize(
+        column if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
+    )
     if len(codes) and codes.min() < 0:
         raise ValueError(f"a row has no {name}")
     return codes, np.arange(len(distinct)), [identifier(str(value)) for value in distinct.tolist()]

@@ -1,21 +1,15 @@
 """The charts of an evaluation's report."""
 
-import textwrap
 from collections.abc import Iterator
 from typing import Any
-
-from matplotlib.axes import Axes
 
 from analysis.offline import metrics
 from analysis.offline.leaderboard import Results
 from analysis.offline.metrics import METRICS
-from analysis.reports.charts import COLOURS, figure
+from analysis.reports.charts import COLOURS, Chart, figure, finish, legend_name
 
 _AGAINST = ("novelty", "diversity", "coverage", "p95_ms")
 _MARKERS, _DASHES = "osD^v", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))
-
-Chart = tuple[str, str]
-"""An image and its caption."""
 
 
 def _place(results: Results, key: str) -> tuple[int, int]:
@@ -28,20 +22,11 @@ def colour(results: Results, key: str) -> str:
 
 
 def _style(results: Results, key: str) -> dict[str, Any]:
-    name = textwrap.shorten(key, 30, placeholder="…") if " " in key else key[:30]
     return {
         "color": colour(results, key),
         "marker": _MARKERS[_place(results, key)[0] % 5],
-        "label": f" {name}",
+        "label": legend_name(key),
     }
-
-
-def _finish(axes: Axes, across: str, up: str, has_legend: bool = True) -> None:
-    axes.set(xlabel=across, ylabel=up, axisbelow=True)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(color="#e4e8ee")
-    if has_legend:
-        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
 def leaderboard(results: Results, mark: str) -> Iterator[Chart]:
@@ -55,7 +40,7 @@ def leaderboard(results: Results, mark: str) -> Iterator[Chart]:
                 axes.plot([own.low, own.high], [row, row], color=colour(results, key), linewidth=2)
         axes.set_yticks(range(len(shown)), [_style(results, key)["label"] for key, _ in shown])
         axes.set_ylim(len(shown) - 0.5, -0.5)
-        _finish(axes, metrics.title(label), "", has_legend=False)
+        finish(axes, metrics.title(label), "", has_legend=False)
     yield image.uri, f"{metrics.title(label)}, with 95% intervals over users."
 
 
@@ -83,7 +68,7 @@ def trade_offs(results: Results, mark: str) -> Iterator[Chart]:
             axes.plot(*zip(*sorted(points[key] for key in front), strict=True), "--", color="#8c96a6")
             for key, (x, y) in points.items():
                 axes.plot([x], [y], linestyle="", markersize=8, **_style(results, key))
-            _finish(axes, metrics.title(name), metrics.title(label))
+            finish(axes, metrics.title(name), metrics.title(label))
         yield (
             image.uri,
             f"{metrics.title(label)} against {metrics.title(name)}. Nothing beats these on both: "
@@ -105,7 +90,7 @@ def roc(results: Results, kind: str, mark: str) -> Iterator[Chart]:
                 "linestyle": _DASHES[_place(results, key)[0] % 5],
             }
             axes.plot(curve.false_positive_rates, curve.true_positive_rates, **style)
-        _finish(axes, "False-positive rate", "True-positive rate")
+        finish(axes, "False-positive rate", "True-positive rate")
     what = "of each user’s whole ranking, averaged" if kind == "lists" else "of the predicted ratings"
     yield image.uri, f"ROC curves {what}. The diagonal is chance."
 
@@ -122,5 +107,5 @@ def growth(results: Results, mark: str) -> Iterator[Chart]:
         with figure(max(2.7, 0.22 * len(grown)), mark) as (axes, image):
             for key, trials in grown.items():
                 axes.plot([t["ratings"] for t in trials], [t[name] for t in trials], **_style(results, key))
-            _finish(axes, "Ratings in training", title)
+            finish(axes, "Ratings in training", title)
         yield image.uri, f"{title}, as the data grows."

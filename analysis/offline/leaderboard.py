@@ -86,7 +86,7 @@ class Results:
 
 
 def _summary(label: str, values: Array) -> stats.Summary:
-    found = stats.describe(values, "number")  # type: ignore[arg-type]
+    found = stats.describe(values, "number")
     centre = found.centre
     if (
         centre
@@ -192,7 +192,7 @@ def _entry(own: Measured, findings: Findings, target: float | None) -> Entry:
 
 
 def _paired(metric: str, first: str, second: str, differences: Array) -> PairedTest | None:
-    summary = stats.describe(differences, "number")  # type: ignore[arg-type]
+    summary = stats.describe(differences, "number")
     if summary.centre is None:
         return None
     if summary.sd:

@@ -36,6 +36,9 @@ _STYLE = {
 # Matplotlib's settings are global, and a worker makes reports in threads.
 _lock = threading.Lock()
 
+Chart = tuple[str, str]
+"""An image and its caption."""
+
 
 def colour(design: Layout, levels: dict[str, str]) -> str:
     """One colour per between condition or, with no between factor, per level of the first factor."""
@@ -64,6 +67,19 @@ def figure(height: float, mark: str) -> Iterator[tuple[Axes, Image]]:
     image.uri = (
         "data:image/svg+xml;base64," + base64.b64encode(visible(file.getvalue().decode()).encode()).decode()
     )
+
+
+def finish(axes: Axes, across: str, up: str, has_legend: bool = True) -> None:
+    axes.set(xlabel=across, ylabel=up, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="#e4e8ee")
+    if has_legend:
+        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+
+
+def legend_name(name: str) -> str:
+    """The space keeps Matplotlib from hiding a name that begins with an underscore."""
+    return " " + (name if len(name) <= 30 else f"{name[:29]}…")
 
 
 def _label(design: Layout, levels: dict[str, str]) -> str:

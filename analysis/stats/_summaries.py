@@ -11,7 +11,7 @@ from ._results import Interval, Kind, Summary
 from ._scales import Floats
 
 
-def describe(values: Sequence[float], kind: Kind) -> Summary:
+def describe(values: Sequence[float] | Floats, kind: Kind) -> Summary:
     """Summarise one value per person.
 
     - number, ordinal: the mean ± t(n - 1) sd / sqrt(n).

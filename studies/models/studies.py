@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from catalogues.models import Catalogue, FittedModel
-from core.errors import InputError
+from core.errors import ConflictError, InputError
 from core.models import User
 from core.specs import suggestion
 from studies.protocol import parsing
@@ -87,7 +87,7 @@ class Study(models.Model):
 
     def published(self) -> "ProtocolVersion":
         if self.version is None:
-            raise InputError(f"The study {self.slug!r} has not been published yet.")
+            raise ConflictError(f"The study {self.slug!r} has not been published yet.")
         return self.version
 
 

@@ -18,10 +18,11 @@ from django.views.decorators.http import require_POST
 from core import clock, mail
 from core.addresses import site_address
 from core.admin_site import render_page
+from core.errors import InputError
 from core.models import User, secret_digest
 from core.outbound import OutboundError
 from studies.models import Study, TeamInvitation
-from studies.teams import audit
+from studies.teams import audit, members
 from studies.workspace import Role, owners_page, render_tab, study_page, team_page
 
 _INVITATION_LASTS = timedelta(days=14)
@@ -58,10 +59,10 @@ def team(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 
 
 def _team_page(request: HttpRequest, study: Study, form: _MemberForm, **more: Any) -> HttpResponse:
-    members = study.memberships.select_related("user").order_by("user__username")
+    listed = study.memberships.select_related("user").order_by("user__username")
     waiting = study.team_invitations.filter(expires_at__gt=clock.now())
     return render_tab(
-        request, study, "team", members=members, invitations=waiting, roles=Role.choices, form=form, **more
+        request, study, "team", members=listed, invitations=waiting, roles=Role.choices, form=form, **more
     )
 
 
@@ -81,15 +82,11 @@ def change_member(request: HttpRequest, user: User, study: Study) -> HttpRespons
     )
     if isinstance(member, str):
         return _invite(request, user, study, member, form.cleaned_data["role"])
-    owners = list(study.memberships.filter(role=Role.OWNER).values_list("user", flat=True))
-    if owners == [member.pk] and role != Role.OWNER:
-        messages.error(request, "A study needs an owner. Make somebody else one first.")
+    try:
+        members.set_role(study, member, role)
+    except InputError as error:
+        messages.error(request, str(error))
         return redirect("team", study.slug)
-    if role:
-        study.memberships.update_or_create(user=member, defaults={"role": role})
-    else:
-        study.memberships.filter(user=member).delete()
-    audit.record(study.pk, audit.Action.TEAM, f"{member.username}: {role or 'removed'}")
     return redirect("studies") if member == user and not role else redirect("team", study.slug)
 
 

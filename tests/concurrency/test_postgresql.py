@@ -14,6 +14,7 @@ ON_BOTH_DATABASES = [
     "tests/studies/test_designer.py::test_saving_any_form_untouched_changes_nothing",
     "tests/surveys/test_questions.py",
     "tests/analysis/test_exports.py",
+    "tests/experiments/test_site.py",
 ]
 # These send many testers to check arithmetic, in which the database has no part.
 ON_ONE = [

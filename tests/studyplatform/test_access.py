@@ -1,3 +1,4 @@
+import json
 import re
 from dataclasses import asdict
 from datetime import timedelta
@@ -14,9 +15,13 @@ from analysis.coding import comments
 from analysis.models import TableAnalysis
 from analysis.qualitative.suggestions import SuggestedTheme, Suggestions
 from catalogues import storage
+from catalogues.models import Catalogue
 from core import clock, jobs
 from core.models import ApiToken, User, secret_digest
+from experiments import lifecycle
+from experiments.models import SiteKey
 from studies.models import Participant
+from tests.support.api import Api
 from tests.support.designs import design, publish
 from tests.support.evaluations import evaluate
 from tests.support.visitor import Visitor
@@ -47,18 +52,20 @@ OF_A_STUDY = {
     ),
     "owner": routes(
         "change-targets invitations payments uploaded-lists download-invitations download-contacts",
-        "publish set-status change-member retry-deliveries release-places remove-tester share-report",
+        "publish set-status change-member retry-deliveries release-places remove-tester share-report "
+        "make-experiment",
     ),
 }
 OF_THE_SITE = {
     "anybody": routes(
         "login admin_password_reset password_reset_done password_reset_complete "
-        "password_reset_confirm join-team"
+        "password_reset_confirm join-team api-schema api-docs"
     ),
     "account": routes(
         "studies index new-study import-study table-analyses planner catalogues catalogue tokens "
         "password_change "
-        "password_change_done jsi18n evaluations new-evaluation score-lists",
+        "password_change_done jsi18n evaluations new-evaluation score-lists experiments "
+        "new-experiment upload-experiment",
         "add-builtin-catalogue",
     ),
     "maker": routes(
@@ -72,13 +79,10 @@ OF_THE_SITE = {
     ),
     "nobody": routes("autocomplete view_on_site"),
 }
-OF_THE_API = {
-    "api-root": [],
-    **{f"api-{kind}-list": [] for kind in ("study", "report", "export")},
-    "api-study-detail": ["trial"],
-    **{f"api-{kind}-detail": [kind] for kind in ("report", "export")},
-    "api-report-file": ["report", "report.html"],
-    "api-export-file": ["export", "export.zip"],
+OF_AN_EXPERIMENT = {
+    "analyst": routes("experiment experiment-file", "report-experiment"),
+    "editor": routes("edit-experiment"),
+    "owner": routes("", "change-experiment"),
 }
 FORM = {
     "action": "up",
@@ -114,7 +118,9 @@ def report(study):
 def patterns():
     found = extract_views_from_urlpatterns(get_resolver().url_patterns)
     return {
-        name or pattern: pattern for _, pattern, _, name in found if pattern.startswith(("admin/", "api/"))
+        name or pattern: pattern
+        for _, pattern, _, name in found
+        if pattern.startswith(("admin/", "api/v1/schema", "api/v1/docs"))
     }
 
 
@@ -127,7 +133,11 @@ def address(name, values):
 
 
 def test_every_route_has_a_rule():
-    ruled = {name for own in (*OF_A_STUDY.values(), *OF_THE_SITE.values(), OF_THE_API) for name in own}
+    ruled = {
+        name
+        for own in (*OF_A_STUDY.values(), *OF_THE_SITE.values(), *OF_AN_EXPERIMENT.values())
+        for name in own
+    }
     # Django's own: signing out, a redirect to an account's page, and the 404 of any other address.
     assert set(patterns()) - ruled == {"logout", "admin/core/user/<path:object_id>/", "admin/(?P<url>.*)$"}
     assert ruled <= set(patterns())
@@ -241,22 +251,137 @@ def test_the_last_owner_cannot_leave(client, people, study):
     assert [membership.user for membership in study.memberships.all()] == [people["owner"]]
 
 
-@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
-def test_the_api_follows_the_same_rule(client, people, report, role):
-    export = outputs.create(report.study, "export", "live", None)
-    jobs.run(export.job_id)
+@pytest.fixture
+def experiment(people):
+    made = lifecycle.create(
+        "trial", {"title": "T", "arms": [{"key": "a"}, {"key": "b"}], "primary": "revenue"}, people["owner"]
+    )
+    lifecycle.start_job(jobs.no_progress, made.pk, 1, 100, 0)
+    for role in ROLES[1:-1]:
+        made.members.create(user=people[role], role=role)
+    stored = default_storage.save("report.html", ContentFile(b"A report"))
+    made.reports.create(job=jobs.create("report_experiment", "", None), files=[["report.html", stored]])
+    return made
+
+
+@pytest.mark.parametrize("role", [*ROLES[1:], "outsider", None])
+def test_every_page_of_an_experiment_follows_its_rule(client, people, experiment, role):
     if role:
-        client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {ApiToken.issue(people[role], 'test')}"
-    inside, ids = role in ROLES[1:], {"report": report.pk, "export": export.pk}
-    for name, arguments in OF_THE_API.items():
-        response = client.get(reverse(name, args=[ids.get(each, each) for each in arguments]))
-        assert response.status_code == (401 if not role else 200 if inside or not arguments else 404), name
-        if role and name.endswith("list"):
-            assert response.json()["count"] == inside
-    for kind in ("reports", "exports"):
-        assert client.post(f"/api/v1/{kind}/", {"study": "trial"}).status_code == (
-            202 if inside else 400 if role else 401
+        client.force_login(people[role])
+    values = {"slug": "trial", "report_id": experiment.reports.get().pk, "name": "report.html"}
+    for lowest, name, method in (
+        (low, *pair) for low, own in OF_AN_EXPERIMENT.items() for pair in own.items()
+    ):
+        response = getattr(client, method)(address(name, values))
+        if role is None:
+            assert response.url.startswith("/admin/login/"), name
+        else:
+            allowed = 302 if method == "post" else 200
+            assert response.status_code == (
+                404 if role == "outsider" else 403 if ROLES.index(role) < ROLES.index(lowest) else allowed
+            ), name
+
+
+# Each operation of the API, by the lowest role that may use it. What the owner made is theirs alone.
+OF_THE_API = {
+    "account": """
+        get_index list_templates list_studies create_study list_catalogues import_catalogue get_catalogue
+        list_items list_evaluations start_evaluation score_lists list_experiments create_experiment
+        upload_past_experiment list_jobs list_reports list_exports
+    """,
+    "coder": """
+        list_members list_comments mark_comment_read list_codes create_code change_code list_codings
+        create_coding
+    """,
+    "analyst": """
+        get_study get_draft list_versions get_version list_audit_entries list_participants
+        get_participant decide_on_exclusion request_report get_report download_report request_export
+        get_export download_export get_experiment list_experiment_members list_experiment_reports
+        request_experiment_report get_experiment_report download_experiment_report
+    """,
+    "editor": """
+        save_draft rehearse change_experiment
+    """,
+    "owner": """
+        delete_coding
+        set_study_status publish change_targets upload_lists make_experiment_from_study set_role
+        withdraw_participant download_contacts list_invitations invite share_report start_experiment
+        raise_traffic stop_experiment list_site_keys create_site_key revoke_site_key set_experiment_role
+        fetch_catalogue get_job get_evaluation change_thresholds cancel_evaluation resume_evaluation
+        make_study_from_evaluation download_evaluation delete_evaluation erase_participant
+        delete_experiment
+    """,
+    "site": """
+        assign_arm send_events forget_user
+    """,
+}
+BODIES = {
+    "decide_on_exclusion": {"decision": "rules", "reason": "Why not"},
+    **{name: {"study": "trial"} for name in ("request_report", "request_export")},
+    "save_draft": {"revision": 9, "yaml": ""},
+    "rehearse": {"testers": 1},
+    "change_experiment": {"design": {}},
+    "set_study_status": {"status": "paused"},
+    **{name: {"username": "nobody", "role": None} for name in ("set_role", "set_experiment_role")},
+    **{name: {"traffic": 100} for name in ("start_experiment", "raise_traffic")},
+    "share_report": {"is_shared": False},
+    "create_site_key": {"name": "site"},
+    "fetch_catalogue": {"data_set": "films"},
+    "mark_comment_read": {"comment": "x"},
+    "create_coding": {"comment": "x", "code": "x"},
+}
+
+
+@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
+def test_every_operation_of_the_api_follows_its_rule(client, people, report, experiment, role):
+    paths = client.get("/api/v1/schema/?format=json").json()["paths"]
+    operations = {
+        own["operationId"]: (method, path) for path, every in paths.items() for method, own in every.items()
+    }
+    assert sorted(operations) == sorted(" ".join(OF_THE_API.values()).split())
+    Visitor().finish()
+    study, owner, person = report.study, people["owner"], Participant.objects.get()
+    Catalogue.objects.update(created_by=owner)
+    jobs.run((export := outputs.create(study, "export", "live", None)).job_id)
+    note, code = comments.add_note(person, None, "A note", owner), study.codes.create(name="Slow")
+    values = {
+        "slug": "trial",
+        "number": 1,
+        "public_id": person.public_id,
+        "code_id": code.pk,
+        "coding_id": note.codings.create(code=code, coder=comments.coder_of(study, owner), start=0, end=1).pk,
+        "evaluation_id": evaluate(study.version.catalogue, "popular", owner=owner, max_users=2).pk,
+        "job_id": jobs.create("publish", "", owner).pk,
+        "key_id": SiteKey.issue(experiment, "site", None)[0].pk,
+        "report_id": experiment.reports.get().pk,
+    }
+    api, rank = Api(people[role] if role else "unknown").client, ROLES.index(role) if role in ROLES else -1
+    for lowest, name in ((low, name) for low, own in OF_THE_API.items() for name in own.split()):
+        method, path = operations[name]
+        own = {"output_id": (export if "export" in name else report).pk}
+        own["name"] = "films" if "catalogues" in path else "export.zip" if "export" in name else "report.html"
+        url = path.format(**values | own)
+        if name == "upload_lists":
+            response = api.post(url, {"recommender": "x", "file": SimpleUploadedFile("l.csv", b"item")})
+        else:
+            response = api.generic(method.upper(), url, json.dumps(BODIES.get(name, {})), "application/json")
+        is_refused = response.status_code in (403, 404) or (
+            name.startswith("request_") and response.status_code == 400
         )
+        if role is None or lowest == "site":
+            assert response.status_code == 401, name
+        else:
+            assert is_refused == (lowest != "account" and rank < ROLES.index(lowest)), name
+        if role and name in (
+            "list_studies",
+            "list_reports",
+            "list_exports",
+            "list_experiments",
+            "list_evaluations",
+        ):
+            assert response.json()["count"] == (
+                rank >= {"list_studies": 0, "list_evaluations": 3}.get(name, 1)
+            ), name
 
 
 def test_the_api_takes_only_a_live_token(client, people, study):

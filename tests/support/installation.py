@@ -67,7 +67,7 @@ class Installation:
 
     def fetch(self, url, token="", body=None):
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        data = json.dumps(body).encode() if body else None
+        data = json.dumps(body).encode() if body is not None else None
         request = urllib.request.Request(url if "://" in url else self.url + url, data, headers)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             request, timeout=60

@@ -1,0 +1,61 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from analysis import formats
+from analysis.online import running
+from core import commands, jobs, stored_files, uploads
+from core.errors import InputError
+from core.forms import entries
+from core.problems import validated
+from core.specs import suggestion
+from experiments import uploading
+from experiments.models import Experiment
+
+
+class Command(commands.Command):
+    help = "Analyse an online experiment. The admin and the API design and run one."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(required=True)
+        upload, report = (
+            self.add_action(actions, each.__name__, each) for each in (self.upload, self.report)
+        )
+        for own in (upload, report):
+            own.add_argument("slug")
+            own.add_argument("--out", type=Path, required=own is report, metavar="DIR")
+            formats.add_argument(own, running.FORMATS)
+            own.add_argument("--json", action="store_true")
+        upload.add_argument("file", type=Path)
+        upload.add_argument("--owner", metavar="USERNAME")
+        for name, field in uploading.Reading.model_fields.items():
+            upload.add_argument(f"--{name.replace('_', '-')}", help=field.description)
+
+    def upload(self, **options: Any) -> None:
+        """Make an experiment of a past one's log, and report on it."""
+        given = {name: options[name] for name in uploading.Reading.model_fields}
+        reading = validated(uploading.Reading, given | {"weights": entries(given["weights"])})
+        owner = commands.user_named(options["owner"]) if options["owner"] else None
+        uploading.create(
+            options["slug"],
+            uploads.from_path(options["file"], uploading.MAX_BYTES),
+            reading,
+            owner,
+            jobs.no_progress,
+        )
+        self.report(**options)
+
+    def report(self, **options: Any) -> None:
+        """Write an experiment's report. It also appears in the admin."""
+        slug, folder = options["slug"], options["out"] and commands.output_folder(options["out"])
+        if (experiment := Experiment.objects.filter(slug=slug).first()) is None:
+            known = Experiment.objects.values_list("slug", flat=True)
+            raise InputError(f"There is no experiment called {slug!r}; {suggestion(slug, known)}")
+        made = running.create_report(experiment, None, options["format"])
+        jobs.run_or_wait(made.job_id)
+        made.refresh_from_db()
+        names = list(map(str, stored_files.copy(made.files, folder))) if folder else []
+        self.warn(made.findings["cautions"])
+        lines = [" ".join([each["headline"], *each["details"]]) for each in made.findings["findings"]]
+        self.answer(options, made.findings | {"files": names}, "\n".join([*lines, *names]))

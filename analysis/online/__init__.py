@@ -1,0 +1,1 @@
+"""The analysis of online experiments, with the user as the unit."""

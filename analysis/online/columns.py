@@ -1,0 +1,178 @@
+"""From an experiment's observations to one value for each user and metric."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from catalogues.data import Array
+from experiments.design import METRICS, Design, Lifetime, retention_day
+from experiments.logs import EARLIER, EXPOSURES
+from experiments.models import Event
+from experiments.observations import Events, Totals
+
+DAY = 86_400_000
+_LAST_RETENTION_DAY = 30
+_NEVER = np.iinfo(np.int64).max
+
+Kind = Event.Kind
+
+
+@dataclass(frozen=True)
+class Column:
+    values: Array
+    """NaN for a user who has none, or has not been in long enough."""
+    is_binary: bool = False
+    per: Array | None = None
+    """For a ratio of sums, what each user adds to its denominator."""
+    earlier: Array | None = None
+    """Something from before the user's first exposure, which no arm can have changed."""
+
+
+def _one_arm(users: Array, arms: Array, count: int) -> tuple[Array, Array]:
+    """Each user's arm, or -1; and whether they were seen in two."""
+    highest, lowest = np.full(count, -1, np.int8), np.full(count, 127, np.int8)
+    np.maximum.at(highest, users, arms)
+    np.minimum.at(lowest, users, arms)
+    return np.where(lowest == highest, highest, -1), lowest < highest
+
+
+def _earlier_clicks(clicks: Array, exposures: Array) -> Array:
+    """Those beyond what so many exposures usually bring."""
+    return clicks - exposures * (clicks.sum() / exposures.sum() if exposures.any() else 0)
+
+
+def projection(lifetime: Lifetime) -> float:
+    """What one unit a day, as observation ends, is worth from then to the horizon."""
+    days = np.arange(lifetime.observed_days, lifetime.horizon_days)
+    left = lifetime.monthly_retention ** ((days - lifetime.observed_days + 1) / 30)
+    return float((left / (1 + lifetime.yearly_discount) ** (days / 365)).sum())
+
+
+class FromEvents:
+    """Users count from their first exposure, up to `end`."""
+
+    def __init__(self, events: Events, design: Design, end: int) -> None:
+        self._design, self.end = design, end
+        self.people, users = np.unique(events.person, return_inverse=True)
+        count, is_entry = len(self.people), (events.arm >= 0) & (events.at <= end)
+        self.arms, in_two = _one_arm(users[is_entry], events.arm[is_entry], count)
+        self.entered = np.full(count, _NEVER)
+        np.minimum.at(self.entered, users[is_entry], events.at[is_entry])
+        self.in_two_arms, self.outside = int(in_two.sum()), int((self.entered == _NEVER).sum())
+        self.entered[in_two] = _NEVER
+        kept = (self.arms[users] >= 0) & (events.at <= end)
+        self._users, self._kinds, self._values = (
+            users[kept].astype(np.int32),
+            events.kind[kept],
+            events.value[kept],
+        )
+        self._since = events.at[kept] - self.entered[self._users]
+        self._before = (self._since < 0) & (self._since >= -design.earlier_days * DAY)
+        self.event_counts = {
+            str(kind.label): int(((self._kinds == kind) & (self._since >= 0)).sum()) for kind in Kind
+        }
+        self.start = int(self.entered.min(initial=end))
+
+    @property
+    def metrics(self) -> list[str]:
+        days = range(1, min(_LAST_RETENTION_DAY + 1, (self.end - self.start) // DAY))
+        return [*METRICS, *(f"retention_{day}" for day in days)]
+
+    def _sums(self, rows: Array, weights: Array | None = None) -> Array:
+        return np.bincount(
+            self._users[rows], None if weights is None else weights[rows], len(self.arms)
+        ).astype(float)
+
+    @cached_property
+    def _earlier_activity(self) -> Array:
+        return np.log1p(self._sums(self._before))
+
+    def column(self, metric: str, until: int | None = None) -> Column | None:
+        """As it stood at `until`. None if the site has sent no event of the kind, which is not the same as
+        zero."""
+        known = (self.end if until is None else until) - self.entered  # for how long; negative if not yet
+        needed, since = 0, self._since
+
+        def of(kind: int, weights: Array | None = None) -> tuple[Array, Array]:
+            own = self._kinds == kind
+            during = (
+                own & (since >= 0) if until is None else own & (since >= 0) & (since <= known[self._users])
+            )
+            return self._sums(during, weights), self._sums(own & self._before, weights)
+
+        if day := retention_day(metric):
+            needed = (day + 1) * DAY
+            made = Column(
+                self._sums((since >= day * DAY) & (since < needed)) > 0, True, None, self._earlier_activity
+            )
+        elif not (self._kinds == _NEEDS[metric]).any():
+            return None
+        elif metric == "click_through":
+            (clicks, earlier), (shown, shown_earlier) = of(Kind.CLICK), of(Kind.EXPOSURE)
+            made = Column(clicks, False, shown, _earlier_clicks(earlier, shown_earlier))
+        elif metric == "conversion":
+            during, earlier = of(Kind.CONVERSION)
+            made = Column(during > 0, True, None, np.log1p(earlier))
+        else:
+            values, earlier = of(Kind.REVENUE, self._values)
+            if metric == "lifetime_value":
+                values, needed = self._lifetime_values(), self._design.lifetime.observed_days * DAY
+            made = Column(values, earlier=earlier)
+        return Column(
+            np.where((self.arms >= 0) & (known >= needed), made.values, np.nan),
+            made.is_binary,
+            made.per,
+            made.earlier,
+        )
+
+    def _lifetime_values(self) -> Array:
+        """Discounted revenue of the observed days, and a projection of the daily rate of their later half."""
+        lifetime = self._design.lifetime
+        rows = (
+            (self._kinds == Kind.REVENUE) & (self._since >= 0) & (self._since < lifetime.observed_days * DAY)
+        )
+        days, recent = self._since[rows] // DAY, lifetime.observed_days // 2
+        worth = (1 + lifetime.yearly_discount) ** (-days / 365) + (
+            days >= lifetime.observed_days - recent
+        ) * projection(lifetime) / recent
+        return lifetime.margin * np.bincount(self._users[rows], self._values[rows] * worth, len(self.arms))
+
+
+_NEEDS = {
+    "click_through": Kind.CLICK,
+    "conversion": Kind.CONVERSION,
+    "revenue": Kind.REVENUE,
+    "lifetime_value": Kind.REVENUE,
+}
+
+
+class FromTotals:
+    def __init__(self, totals: Totals, design: Design) -> None:
+        self.people, rows, users = np.unique(totals.person, return_index=True, return_inverse=True)
+        self.arms, in_two = _one_arm(users, totals.arm, len(rows))
+        self.in_two_arms, self.outside, self.event_counts = int(in_two.sum()), 0, dict[str, int]()
+        self._columns = {
+            name: values[rows]
+            for name, values in totals.columns.items()
+            if design.earlier_days or not name.startswith(EARLIER)
+        }
+        self.metrics = [name for name in totals.columns if not name.startswith(EARLIER) and name != EXPOSURES]
+
+    def column(self, metric: str, until: int | None = None) -> Column | None:
+        values, earlier = (
+            np.where(self.arms >= 0, self._columns[metric], np.nan),
+            self._columns.get(EARLIER + metric),
+        )
+        if earlier is not None:
+            earlier = np.nan_to_num(
+                earlier, nan=float(np.nansum(earlier) / max(1, (~np.isnan(earlier)).sum()))
+            )
+        if metric == "click_through" and (per := self._columns.get(EXPOSURES)) is not None:
+            if earlier is not None and (shown := self._columns.get(EARLIER + EXPOSURES)) is not None:
+                earlier = _earlier_clicks(earlier, np.nan_to_num(shown))
+            return Column(np.where(np.isnan(per), np.nan, values), False, per, earlier)
+        return Column(values, bool(np.isin(values[~np.isnan(values)], (0, 1)).all()), None, earlier)
+
+
+Users = FromEvents | FromTotals

@@ -1,0 +1,89 @@
+"""From a study's conditions to an experiment's arms."""
+
+from typing import Any
+
+from django.db import transaction
+
+from analysis.online.models import Origin
+from catalogues import lineup
+from core.errors import InputError
+from core.models import User
+from experiments import lifecycle
+from experiments.design import MOST_ARMS
+from experiments.models import Experiment, Role
+from studies.models import Study
+from studies.protocol import conditions
+from studies.protocol.conditions import Levels
+from studies.protocol.document import Protocol
+
+
+def _recommenders(protocol: Protocol, levels: Levels) -> list[str]:
+    """Those of the first step that differs between conditions, or else of the first that shows a list."""
+    values = protocol.values(levels)
+    steps = [placed.step for placed in protocol.placed_steps() if placed.step.is_shown(values)]
+    shown = [
+        (step.recommenders() == (own := step.resolved(values).recommenders()), list(own)) for step in steps
+    ]
+    return min((each for each in shown if each[1]), key=lambda each: each[0], default=(True, []))[1]
+
+
+def _arms(protocol: Protocol) -> list[dict[str, Any]]:
+    """Lists that testers saw side by side become arms of their own."""
+    arms, specs = [], protocol.recommenders_by_key()
+    for levels in conditions.cross(protocol.factors):
+        titles = [
+            (level := factor.level(levels[factor.key])).title or level.key for factor in protocol.factors
+        ]
+        keys = _recommenders(protocol, levels)
+        for key in keys if len(keys) > 1 else [next(iter(keys), "")]:
+            own = [key] * (len(keys) > 1)
+            # Lists that were uploaded for each tester cannot serve a site's users.
+            can_serve = key and all(
+                spec.named_items() or not spec.takes_uploads for spec in lineup.family(specs, key)
+            )
+            arms.append(
+                {
+                    "key": "-".join([*levels.values(), *own])[:64] or "control",
+                    "title": " / ".join([*titles, *own])[:2_000],
+                    "recommender": key if can_serve else "",
+                    "settings": protocol.values(levels),
+                    "condition": {} if own else levels,
+                }
+            )
+    if len({arm["key"] for arm in arms}) < len(arms):
+        arms = [arm | {"key": f"arm{place}"} for place, arm in enumerate(arms, start=1)]
+    return arms
+
+
+def make(study: Study, user: User) -> Experiment:
+    """A draft with an arm for each condition, and the study's team."""
+    protocol = study.published().protocol
+    arms = _arms(protocol)
+    if not 2 <= len(arms) <= MOST_ARMS:
+        raise InputError(
+            f"An experiment has 2 to {MOST_ARMS} arms, and this study has {len(arms)} condition(s)."
+        )
+    specs = protocol.recommenders_by_key()
+    used = {
+        spec.key: spec
+        for arm in arms
+        if arm["recommender"]
+        for spec in lineup.family(specs, arm["recommender"])
+    }
+    taken = set(Experiment.objects.filter(slug__startswith=study.slug[:56]).values_list("slug", flat=True))
+    slug = next(
+        each for n in range(1, len(taken) + 2) if (each := study.slug[:56] + f"-{n}" * (n > 1)) not in taken
+    )
+    document = {
+        "title": f"{protocol.title[:190]}, online",
+        "arms": arms,
+        "primary": "click_through",
+        "catalogue": protocol.catalogue,
+        "recommenders": list(used.values()),
+    }
+    with transaction.atomic():
+        experiment = lifecycle.create(slug, document, user)
+        for member in study.memberships.filter(role__in=Role.values).exclude(user=user):
+            experiment.members.create(user=member.user, role=member.role)
+        Origin.objects.create(experiment=experiment, study=study)
+    return experiment

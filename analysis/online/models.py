@@ -1,0 +1,29 @@
+import uuid
+
+from django.db import models
+
+from core.models import Job
+from experiments.models import Experiment
+from studies.models import Study
+
+
+class ExperimentReport(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="reports")
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    formats = models.JSONField(default=list, help_text="Besides HTML.")
+    with_stages = models.BooleanField(default=False, help_text="Whoever asked for it could read the study.")
+    findings = models.JSONField(
+        default=dict, help_text="Its opening sentences, cautions and number of users."
+    )
+    files = models.JSONField(default=list, help_text="[name, place in the file store] pairs.")
+
+    class Meta:
+        ordering = ["-job__created_at"]
+
+
+class Origin(models.Model):
+    """The study whose conditions became an experiment's arms."""
+
+    experiment = models.OneToOneField(Experiment, on_delete=models.CASCADE, related_name="origin")
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="origins")

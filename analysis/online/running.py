@@ -1,0 +1,112 @@
+"""Asking for an experiment's report, and for the reading of an uploaded log."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.urls import reverse
+
+from analysis import formats
+from analysis.online.models import ExperimentReport
+from core import jobs, stored_files
+from core.archives import too_large
+from core.errors import ConflictError, InputError
+from core.models import Job, User
+from core.uploads import Upload
+from experiments import lifecycle, uploading
+from experiments.models import Experiment
+from studies.models import Study
+
+FORMATS = formats.OF_REPORTS | {"users": "A table of users", "events": "A table of events"}
+
+
+def create_report(experiment: Experiment, user: User | None, wanted: Sequence[str] = ()) -> ExperimentReport:
+    """The caller then sends or runs its job."""
+    if experiment.status == Experiment.Status.DRAFT:
+        raise ConflictError("The experiment has not started.")
+    report_id, page = uuid4(), reverse("experiment", args=[experiment.slug])
+    may_read = user is None or Study.objects.readable_by(user).filter(origins__experiment=experiment).exists()
+    with transaction.atomic():
+        job = jobs.create(
+            "report_experiment", f"Report of {experiment.slug}", user, page, report_id=str(report_id)
+        )
+        return experiment.reports.create(id=report_id, job=job, formats=list(wanted), with_stages=may_read)
+
+
+def request_report(experiment: Experiment, user: User, wanted: Sequence[str] = ()) -> ExperimentReport:
+    jobs.send((made := create_report(experiment, user, wanted)).job_id)
+    return made
+
+
+def make_report(progress: jobs.Progress, report_id: str) -> str:
+    from analysis.online import (
+        report,
+        watching,
+        wording,
+    )  # pandas and Matplotlib, which the web process must not load
+
+    own = ExperimentReport.objects.filter(pk=report_id)
+    if (row := own.select_related("experiment").first()) is None:
+        raise InputError("The experiment has been deleted.")
+    experiment = row.experiment
+    with TemporaryDirectory() as folder:
+        found, paths = report.write(experiment, Path(folder), row.formats, row.with_stages, progress)
+        files = stored_files.save(lifecycle.folder(experiment.salt), paths)
+    said = {
+        "findings": list(map(asdict, wording.findings(experiment.design, found))),
+        "cautions": found.cautions,
+        "users": found.users,
+    }
+    stored_files.remove(row.files if own.update(files=files, findings=said) else files)
+    watching.act(experiment, found.guardrails)
+    return "The report is ready."
+
+
+def request_upload(slug: str, file: UploadedFile, reading: uploading.Reading, user: User) -> Job:
+    lifecycle.check_slug(slug)
+    if (file.size or 0) > uploading.MAX_BYTES:
+        raise too_large(str(file.name), uploading.MAX_BYTES)
+    arguments = {
+        "slug": slug,
+        "name": file.name,
+        "stored": default_storage.save(f"uploads/{uuid4().hex}", file),
+    }
+    back = f"{reverse('upload-experiment')}?made={slug}"
+    job = jobs.create(
+        "read_log",
+        f"Reading {file.name}",
+        user,
+        back,
+        reading=reading.model_dump(),
+        user_id=user.pk,
+        **arguments,
+    )
+    jobs.send(job.pk)
+    return job
+
+
+def read_upload(
+    progress: jobs.Progress, slug: str, name: str, stored: str, reading: dict[str, Any], user_id: int
+) -> str:
+    user = User.objects.filter(pk=user_id).first()
+    try:
+        # A second try finds what the first one made.
+        experiment = Experiment.objects.filter(slug=slug, log__source=stored).first() or uploading.create(
+            slug,
+            Upload(stored_files.read(stored), name),
+            uploading.Reading(**reading),
+            user,
+            jobs.part_of(progress, 0, 0.7),
+            stored,
+        )
+    finally:
+        default_storage.delete(stored)
+    progress(0.7, "Making the report")
+    jobs.run_or_wait(create_report(experiment, user).job_id)
+    return "The log is read."

@@ -1,0 +1,94 @@
+"""Looking at running experiments' guardrails by the clock, and acting on a broken one."""
+
+import logging
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from celery import shared_task
+from django.db import transaction
+from django.db.models import Q
+from django.urls import reverse
+
+from core import clock, mail
+from core.addresses import site_address
+from core.models import secret_digest
+from core.outbound import OutboundError
+from experiments import lifecycle
+from experiments.models import Alert, Experiment, Role
+
+if TYPE_CHECKING:
+    from analysis.online.results import Rail
+
+logger = logging.getLogger(__name__)
+
+_EVERY, _MOST_TRIES, _RETRY = timedelta(minutes=5), 8, timedelta(minutes=1)
+
+
+def run_due() -> None:
+    due = Experiment.objects.filter(
+        Q(checked_at=None) | Q(checked_at__lte=clock.now() - _EVERY), status=Experiment.Status.RUNNING
+    )
+    for experiment in due:
+        if experiment.document["guardrails"] and due.filter(pk=experiment.pk).update(checked_at=clock.now()):
+            from analysis.online import results  # statsmodels, which the web process must not load
+
+            try:
+                act(experiment, results.guardrails(results.users_of(experiment), experiment.design))
+            except Exception:  # one experiment must not keep the others from being watched
+                logger.exception("The guardrails of %s could not be checked.", experiment.slug)
+    for alert in Alert.objects.filter(mail_due_at__lte=clock.now()).select_related("experiment"):
+        _tell(alert)
+
+
+def act(experiment: Experiment, rails: list["Rail"]) -> None:
+    """Each guardrail alerts once for each arm."""
+    from analysis.online import wording
+
+    for rail in rails if experiment.status == Experiment.Status.RUNNING else ():
+        if rail.state != "broken":
+            continue
+        design, owners = experiment.design, experiment.members.filter(role=Role.OWNER, user__is_active=True)
+        addresses = sorted({*owners.values_list("user__email", flat=True), *design.notify} - {""})
+        message = wording.broken(design, rail)
+        details = {
+            "message": message,
+            "at": clock.now(),
+            "unsent": addresses,
+            "mail_due_at": clock.now() if addresses else None,
+        }
+        with transaction.atomic():
+            if rail.stops:
+                lifecycle.stop(experiment, None, message)
+            experiment.alerts.get_or_create(
+                metric=rail.metric,
+                arm=rail.arm,
+                defaults=details | {"note": "No owner has an e-mail address." * (not addresses)},
+            )
+
+
+def _tell(alert: Alert) -> None:
+    own, experiment, tries = Alert.objects.filter(pk=alert.pk), alert.experiment, alert.tries + 1
+    # The claim lapses, so a worker that dies here only delays the message.
+    if not own.filter(tries=alert.tries).update(tries=tries, mail_due_at=clock.now() + _RETRY * 2**tries):
+        return
+    state = (
+        "Everyone now gets the control arm." if experiment.stopped_at else "The experiment is still running."
+    )
+    body = f"{alert.message} {state}\n\n{site_address()}{reverse('experiment', args=[experiment.slug])}\n"
+    unsent, note = (
+        [],
+        "The e-mail was written to a file, because no mail server is set."
+        if mail.goes_to_files()
+        else "The e-mail was sent.",
+    )
+    for address in alert.unsent:
+        try:
+            name = secret_digest(f"{experiment.salt} {alert.pk} {address}")[:32]
+            mail.send(name, address, f"Guardrail broken: {experiment.design.title}", body, {})
+        except (OutboundError, mail.UnconfirmedError) as error:  # better told twice than not at all
+            note = f"An e-mail was not sent: {error}."
+            unsent += [address] * getattr(error, "may_pass", True)
+    own.update(unsent=unsent, note=note, **({} if unsent and tries < _MOST_TRIES else {"mail_due_at": None}))
+
+
+_task = shared_task(name="studyplatform.watch_experiments")(run_due)

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ExperimentsConfig(AppConfig):
+    name = label = "experiments"
+
+    def ready(self) -> None:
+        from core.jobs import JOB_KINDS
+        from experiments import lifecycle
+
+        JOB_KINDS.add("start_experiment", lifecycle.start_job)

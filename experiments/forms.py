@@ -1,0 +1,152 @@
+from typing import Any
+
+from django import forms
+
+from catalogues import builtin, lineup
+from catalogues.models import Catalogue
+from catalogues.specs import RecommenderSpec
+from core.forms import entries, setting
+from core.models import User
+from experiments import lifecycle
+from experiments.design import METRICS, MOST_ARMS, Design, Lifetime, title_of
+from experiments.models import Experiment, Role
+
+_PLAIN = ("title", "planned_users", "earlier_days", "notify")
+_BLANK_ROWS = 2
+
+
+def _metrics(experiment: Experiment | None, *used: str) -> dict[str, str]:
+    columns = experiment.log["columns"] if experiment and experiment.log else []
+    names = columns or [*METRICS, *(f"retention_{day}" for day in (1, 7, 14, 30))]
+    return {"": "—"} | {name: title_of(name) for name in (*names, *used) if name}
+
+
+class _ArmForm(forms.Form):
+    key = forms.CharField(max_length=64, required=False)
+    title = forms.CharField(max_length=2_000, required=False, label="Name in reports")
+    weight = forms.FloatField(required=False, widget=forms.NumberInput({"placeholder": 1, "step": "any"}))
+    recommender = forms.CharField(max_length=64, required=False)
+    is_control = forms.BooleanField(required=False, label="Control")
+
+
+class _GuardrailForm(forms.Form):
+    metric = forms.ChoiceField(required=False)
+    margin_percent = forms.FloatField(
+        required=False, label="May fall by, %", widget=forms.NumberInput({"placeholder": 0, "step": "any"})
+    )
+    stops = forms.BooleanField(required=False, label="If broken, send everyone to the control")
+
+
+class DesignForm(forms.Form):
+    slug = forms.SlugField(
+        max_length=64, label="Name in links", help_text="The site uses it. It cannot change later."
+    )
+    primary = forms.ChoiceField(required=False, label="Primary metric", help_text="The one that decides.")
+    catalogue = forms.ChoiceField(required=False, help_text="Needed only for recommenders.")
+    recommenders = forms.CharField(
+        required=False,
+        max_length=100_000,
+        label="Recommenders with settings",
+        widget=forms.Textarea({"rows": 2}),
+        help_text="One on each line, such as small=item_knn:neighbours=20. An arm can then name it.",
+    )
+    is_simulated = forms.BooleanField(required=False, label="Its users are simulated")
+
+    def __init__(self, data: Any, experiment: Experiment | None) -> None:
+        self._design = design = experiment.design if experiment else _USUAL
+        initial = design.model_dump() | design.lifetime.model_dump()
+        initial |= {
+            "notify": ", ".join(design.notify),
+            "recommenders": "\n".join(map(lineup.as_text, design.recommenders)),
+        }
+        super().__init__(data, initial=initial)
+        self.fields |= {name: setting(Design, name) for name in _PLAIN}
+        self.fields |= {name: setting(Lifetime, name) for name in Lifetime.model_fields}
+        names = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
+        metrics = _metrics(experiment, *design.named_metrics())
+        self.fields["catalogue"].choices = {"": "None"} | {name: name for name in names}  # type: ignore[attr-defined]
+        self.fields["primary"].choices = metrics  # type: ignore[attr-defined]
+        self.is_started, self.is_log = (
+            bool(experiment and experiment.started_at),
+            bool(experiment and experiment.log),
+        )
+        arms = [arm.model_dump() | {"is_control": not place} for place, arm in enumerate(design.arms)]
+        arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS * (not self.is_started and not self.is_log))
+        rails = [*(rail.model_dump() for rail in design.guardrails), *[{}] * _BLANK_ROWS][:10]
+        self.arms = [_ArmForm(data, prefix=f"arm{n}", initial=own) for n, own in enumerate(arms)]
+        self.guardrails = [
+            _GuardrailForm(data, prefix=f"rail{n}", initial=own) for n, own in enumerate(rails)
+        ]
+        for row in self.guardrails:
+            row.fields["metric"].choices = metrics  # type: ignore[attr-defined]
+        for form in (self, *self.arms) if self.is_started else ():
+            for name, field in form.fields.items():
+                field.disabled = form is not self or name not in lifecycle.OPEN_AFTER_START
+        if experiment:
+            del self.fields["slug"]
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), *(row.is_valid() for row in (*self.arms, *self.guardrails))])
+
+    def first(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("title", "slug", "primary", "planned_users") if name in self.fields]
+
+    def lifetime(self) -> list[forms.BoundField]:
+        return [self[name] for name in ("earlier_days", *Lifetime.model_fields)]
+
+    def _arms(self) -> list[dict[str, Any]]:
+        """A row keeps what the form does not show. Of two that are ticked, the newly ticked one is the
+        control."""
+        rows = [row for row in self.arms if row.cleaned_data["key"]]
+        rows.sort(key=lambda row: -row.cleaned_data["is_control"] * (1 + ("is_control" in row.changed_data)))
+        return [
+            {
+                name: value
+                for name, value in (dict(row.initial) | row.cleaned_data).items()
+                if name != "is_control"
+            }
+            for row in rows
+        ]
+
+    def changes(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        document = {name: given[name] or None for name in _PLAIN} | {
+            "notify": entries(given["notify"]),
+            "guardrails": [row.cleaned_data for row in self.guardrails if row.cleaned_data["metric"]],
+        }
+        if self.is_started:
+            return {name: document[name] for name in lifecycle.OPEN_AFTER_START}
+        arms, specs = self._arms(), self._design.recommenders
+        if given["recommenders"].split() != self.initial["recommenders"].split():
+            specs = lineup.from_texts(given["recommenders"].splitlines())
+        types = {arm["recommender"] for arm in arms} & set(RecommenderSpec.registry) - {
+            spec.key for spec in specs
+        }
+        return document | {
+            **{name: given[name] for name in ("primary", "catalogue", "is_simulated")},
+            "arms": arms,
+            "recommenders": lineup.from_texts(sorted(types), specs),
+            "lifetime": {name: given[name] or None for name in Lifetime.model_fields},
+        }
+
+
+_USUAL = Design.model_validate(
+    {"title": "An experiment", "primary": "click_through", "arms": [{"key": "control"}, {"key": "treatment"}]}
+)
+
+
+class TrafficForm(forms.Form):
+    traffic = forms.FloatField(max_value=100, label="Traffic, %")
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(max_length=100)
+
+
+class MemberForm(forms.Form):
+    username = forms.ModelChoiceField(
+        User.objects.all(),
+        to_field_name="username",
+        error_messages={"invalid_choice": "There is no such account."},
+    )
+    role = forms.ChoiceField(choices=Role.choices, required=False)

@@ -1,0 +1,120 @@
+"""Batches of events from the site under test."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import chain
+from typing import Annotated, Any, Literal
+
+from django.db import connection
+from pydantic import AwareDatetime, BaseModel, Field, WithJsonSchema
+
+from core import clock
+from core.bodies import Body
+from core.errors import ConflictError
+from core.problems import DocumentError
+from core.specs import Problem, suggestion
+from experiments import hashing
+from experiments.models import Event, Experiment, milliseconds
+from experiments.serving import Id
+
+MOST_EVENTS = 1_000
+KINDS = {str(kind.label): kind.value for kind in Event.Kind}
+
+_EARLIEST, _AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
+_TIME = {
+    "oneOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": _EARLIEST.timestamp()}]
+}
+
+
+class SiteEvent(Body):
+    id: Id = Field(description="Unique among this user’s events. One that is sent again is stored once.")
+    user: Id
+    type: Literal["exposure", "click", "conversion", "revenue"]
+    time: Annotated[AwareDatetime, WithJsonSchema(_TIME)] = Field(
+        strict=False, description="When it happened: ISO 8601 with a zone, or Unix time."
+    )
+    arm: str | None = Field(
+        None, max_length=64, description="For an exposure: the arm that was shown. By default, the user’s."
+    )
+    value: float | None = Field(
+        None, ge=-1e12, le=1e12, description="For revenue: the amount. A refund is negative."
+    )
+
+
+class Batch(Body):
+    events: list[SiteEvent] = Field(max_length=MOST_EVENTS)
+
+
+class Receipt(BaseModel):
+    stored: int
+    repeated: int = Field(description="Events that were there already.")
+    outside: int = Field(
+        description=(
+            "Exposures of users who were not in the experiment at that time. They put nobody in an arm."
+        )
+    )
+
+
+def _problems(batch: Batch, arms: dict[str, int]) -> Iterator[Problem]:
+    latest = clock.now() + _AHEAD
+    for place, event in enumerate(batch.events):
+        if not _EARLIEST <= event.time <= latest:
+            yield Problem(("events", place, "time"), "this is before the year 2000, or more than a day ahead")
+        if event.arm is not None and event.arm not in arms:
+            yield Problem(
+                ("events", place, "arm"),
+                f"there is no arm called {event.arm!r}; {suggestion(event.arm, arms)}",
+            )
+        if (event.value is None) == (event.type == "revenue"):
+            yield Problem(("events", place, "value"), "revenue needs a value, and no other event has one")
+
+
+def store(experiment: Experiment, batch: Batch) -> Receipt:
+    """All of it or none. Events before the start are kept too, as earlier data."""
+    if experiment.log:
+        raise ConflictError("This experiment is an uploaded log, and takes no events.")
+    design, hasher = experiment.design, hashing.Hasher(experiment)
+    arms, weights = (
+        {arm.key: place for place, arm in enumerate(design.arms)},
+        [arm.weight for arm in design.arms],
+    )
+    if found := list(_problems(batch, arms)):
+        raise DocumentError(found)
+    if not experiment.key_check:
+        Experiment.objects.filter(pk=experiment.pk).update(key_check=hasher.check)
+    steps = [
+        [0, 0],
+        *experiment.schedule,
+        *([[milliseconds(experiment.stopped_at), 0]] if experiment.stopped_at else []),
+    ]
+    moments, rows, outside = [moment for moment, _ in steps], [], 0
+    for event in batch.events:
+        person, at, arm = hasher.person(event.user), milliseconds(event.time), Event.NO_ARM
+        if event.type == "exposure":
+            if hashing.is_let_in(person, steps[bisect_right(moments, at) - 1][1]):
+                arm = hashing.arm_of(person, weights) if event.arm is None else arms[event.arm]
+            else:
+                outside += 1
+        rows.append(
+            (experiment.pk, person, hasher.event(event.id), KINDS[event.type], arm, at, event.value or 0.0)
+        )
+    stored = _insert(rows) if rows else 0
+    return Receipt(stored=stored, repeated=len(rows) - stored, outside=outside)
+
+
+def _insert(rows: list[tuple[Any, ...]]) -> int:
+    """bulk_create cannot say how many rows were new, and takes several times as long."""
+    rows.sort(key=lambda row: row[:3])  # so that two batches with the same events cannot deadlock
+    marks = ", ".join(["(%s, %s, %s, %s, %s, %s, %s)"] * len(rows))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Event._meta.db_table} (experiment_id, person, digest, kind, arm, at, value) "
+            f"VALUES {marks} ON CONFLICT DO NOTHING",
+            list(chain.from_iterable(rows)),
+        )
+        return cursor.rowcount
+
+
+def forget(experiment: Experiment, user_id: str) -> int:
+    return experiment.events.filter(person=hashing.Hasher(experiment).person(user_id)).delete()[0]

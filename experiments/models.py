@@ -1,0 +1,175 @@
+import secrets
+from datetime import datetime
+
+from django.db import models
+
+from catalogues.models import Catalogue
+from core import clock
+from core.models import User, secret_digest
+from core.problems import validated
+from experiments.design import Design
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    EDITOR = "editor"
+    ANALYST = "analyst"
+
+
+class ExperimentQuerySet(models.QuerySet["Experiment"]):
+    def open_to(self, user: User, lowest: str = Role.ANALYST) -> "ExperimentQuerySet":
+        """The one access rule behind the admin, the API and downloads."""
+        roles = Role.values[: Role.values.index(lowest) + 1]
+        return self if user.is_superuser else self.filter(members__user=user, members__role__in=roles)
+
+
+class Experiment(models.Model):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        RUNNING = "running"
+        STOPPED = "stopped"
+        UPLOADED = "uploaded"
+
+    slug = models.CharField(max_length=64, unique=True)
+    document = models.JSONField(help_text="A Design, with every default written out.")
+    revision = models.PositiveIntegerField(default=1, help_text="Counts changes of the design.")
+    status = models.CharField(max_length=16, choices=Status, default=Status.DRAFT)
+    salt = models.CharField(max_length=32, default=new_salt)
+    key_check = models.CharField(
+        max_length=16, blank=True, help_text="Shows whether the secret key has changed."
+    )
+    schedule = models.JSONField(
+        default=list, help_text="[Unix milliseconds, per cent of traffic], from the start on."
+    )
+    catalogue = models.ForeignKey(Catalogue, null=True, on_delete=models.PROTECT, related_name="+")
+    fitted = models.JSONField(default=dict, help_text="Each recommender's FittedModel, by its id.")
+    log = models.JSONField(
+        null=True, help_text="For an uploaded log: its file of arrays, arms, columns and notes."
+    )
+    started_at = models.DateTimeField(null=True)
+    stopped_at = models.DateTimeField(null=True)
+    stop_reason = models.TextField(blank=True)
+    checked_at = models.DateTimeField(null=True, help_text="When its guardrails were last looked at.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ExperimentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    @property
+    def design(self) -> Design:
+        return validated(Design, self.document)
+
+    @property
+    def traffic(self) -> float:
+        """The per cent of users who are let in now."""
+        return self.schedule[-1][1] if self.status == self.Status.RUNNING else 0
+
+    def role_of(self, user: User) -> str:
+        return (
+            Role.OWNER
+            if user.is_superuser
+            else self.members.filter(user=user).values_list("role", flat=True).first() or ""
+        )
+
+    def record(self, what: str, user: User | None) -> None:
+        self.changes.create(who=user.username if user else "the server", what=what, at=clock.now())
+
+
+class Member(models.Model):
+    experiment = models.ForeignKey(
+        Experiment, on_delete=models.CASCADE, related_name="members", db_index=False
+    )
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=16, choices=Role)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "user"], name="one_experiment_member")]
+
+
+class SiteKey(models.Model):
+    """Lets the site under test ask for arms and send events, and nothing else."""
+
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    @classmethod
+    def issue(cls, experiment: Experiment, name: str, user: User | None) -> tuple["SiteKey", str]:
+        """With its secret, which cannot be read again."""
+        secret = f"spx_{secrets.token_urlsafe(32)}"
+        experiment.record(f"Made the key {name}", user)
+        return cls.objects.create(experiment=experiment, name=name, digest=secret_digest(secret)), secret
+
+    def revoke(self, user: User) -> None:
+        self.experiment.record(f"Revoked the key {self.name}", user)
+        self.delete()
+
+
+class Event(models.Model):
+    class Kind(models.IntegerChoices):
+        EXPOSURE = 0, "exposure"
+        CLICK = 1, "click"
+        CONVERSION = 2, "conversion"
+        REVENUE = 3, "revenue"
+
+    NO_ARM = -1
+
+    pk = models.CompositePrimaryKey("experiment", "person", "digest")
+    experiment = models.ForeignKey(
+        Experiment, on_delete=models.CASCADE, related_name="events", db_index=False
+    )
+    person = models.BigIntegerField(help_text="A keyed hash of the site's user id.")
+    digest = models.BigIntegerField(
+        help_text="A keyed hash of the site's id for the event, which makes a retry harmless."
+    )
+    kind = models.SmallIntegerField(choices=Kind)
+    arm = models.SmallIntegerField(
+        help_text="For an exposure inside the experiment, the arm's place; otherwise -1."
+    )
+    at = models.BigIntegerField(help_text="Unix milliseconds, by the site's clock.")
+    value = models.FloatField()
+
+
+class Alert(models.Model):
+    """A guardrail that an arm broke."""
+
+    experiment = models.ForeignKey(
+        Experiment, on_delete=models.CASCADE, related_name="alerts", db_index=False
+    )
+    metric = models.CharField(max_length=200)
+    arm = models.CharField(max_length=64)
+    message = models.TextField()
+    at = models.DateTimeField()
+    unsent = models.JSONField(default=list, help_text="The addresses that are still to be told.")
+    tries = models.PositiveSmallIntegerField(default=0)
+    mail_due_at = models.DateTimeField(null=True)
+    note = models.TextField(blank=True, help_text="What became of the mail.")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["experiment", "metric", "arm"], name="one_alert")]
+
+
+class Change(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="changes")
+    who = models.CharField(max_length=200)
+    what = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+def milliseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1_000)

@@ -1,0 +1,94 @@
+"""Making an experiment of an uploaded log. The file itself is not kept, since it holds users' ids."""
+
+from typing import Annotated, Any
+
+from django.utils.text import slugify
+from pydantic import Field
+
+from catalogues import storage
+from core import jobs, stored_files
+from core.errors import InputError
+from core.models import User
+from core.specs import Line, Spec, suggestion
+from core.tables.dates import DateOrder
+from core.uploads import Upload
+from experiments import lifecycle, logs
+from experiments.design import MOST_ARMS
+from experiments.hashing import Hasher
+from experiments.models import Experiment
+
+MAX_BYTES = 500 * 2**20
+
+
+class Reading(Spec):
+    """What a researcher can say about a log."""
+
+    title: Line = Field("", max_length=200)
+    control: Line = Field("", description="By default the arm called control, or else the first by name.")
+    weights: list[Annotated[float, Field(gt=0)]] = Field(
+        [],
+        max_length=MOST_ARMS,
+        description="The planned split, control first and then by name. By default, even.",
+    )
+    primary: Line = Field(
+        "", title="Primary metric", description="Such as conversion or retention_7, if one was planned."
+    )
+    user_column: Line = Field("", description="If its heading is not user, user_id or the like.")
+    arm_column: Line = Field(
+        "", description="If its heading is not arm, variant, version, group or the like."
+    )
+    date_order: DateOrder = Field("auto", description="auto, day_first or month_first.")
+
+
+def _arms(log: logs.Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
+    """The key of each of the log's arms, and the design's arms."""
+    if reading.control and reading.control not in log.arms:
+        raise InputError(
+            f"The log has no arm called {reading.control!r}; {suggestion(reading.control, log.arms)}"
+        )
+    names = sorted(log.arms, key=lambda name: (name != reading.control, name.casefold() != "control", name))
+    if len(weights := reading.weights or [1] * len(names)) != len(names):
+        raise InputError(f"Give a weight for each of the arms {', '.join(names)}.")
+    keys = {name: slugify(name)[:64].strip("-_") for name in names}
+    if "" in keys.values() or len(set(keys.values())) < len(keys):
+        keys = {name: f"arm{place}" for place, name in enumerate(names, start=1)}
+    arms = [
+        {"key": keys[name], "title": name[:200], "weight": weight}
+        for name, weight in zip(names, weights, strict=True)
+    ]
+    return [keys[name] for name in log.arms], arms
+
+
+def create(
+    slug: str, upload: Upload, reading: Reading, owner: User | None, progress: jobs.Progress, source: str = ""
+) -> Experiment:
+    lifecycle.check_slug(slug)
+    unsaved = Experiment()
+    log = logs.read(
+        upload, Hasher(unsaved), progress, reading.user_column, reading.arm_column, reading.date_order
+    )
+    keys, arms = _arms(log, reading)
+    about = {
+        "name": upload.name,
+        "source": source,
+        "arms": keys,
+        "table": log.table,
+        "columns": [
+            name for name in log.table if not name.startswith(logs.EARLIER) and name != logs.EXPOSURES
+        ],
+        "notes": log.notes,
+        "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
+    }
+    document = {
+        "title": reading.title or slug,
+        "arms": arms,
+        "primary": reading.primary and logs.metric_of(reading.primary),
+        "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
+    }
+    try:
+        return lifecycle.create(
+            slug, document, owner, salt=unsaved.salt, status=Experiment.Status.UPLOADED, log=about
+        )
+    except InputError:
+        stored_files.remove_folder(lifecycle.folder(unsaved.salt))
+        raise

@@ -1,0 +1,152 @@
+"""Experiments in the admin."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import include, path
+from django.views.decorators.http import require_POST
+
+from core.addresses import site_address
+from core.admin_site import admin_page, render_page
+from core.errors import InputError
+from core.forms import checked, refuse
+from core.models import User
+from experiments import lifecycle
+from experiments.design import title_of
+from experiments.forms import DesignForm, KeyForm, MemberForm, TrafficForm
+from experiments.models import Event, Experiment, Role, SiteKey
+
+View = Callable[..., HttpResponseBase]
+
+
+def page_for(lowest: str) -> Callable[[View], View]:
+    """Passes its view the experiment. An InputError goes back to the experiment's page as a message."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def with_experiment(request: HttpRequest, user: User, slug: str, **kwargs: Any) -> HttpResponseBase:
+            experiment = get_object_or_404(Experiment.objects.open_to(user), slug=slug)
+            if not Experiment.objects.open_to(user, lowest).filter(pk=experiment.pk).exists():
+                raise PermissionDenied
+            try:
+                return view(request, user, experiment, **kwargs)
+            except InputError as error:
+                messages.error(request, str(error))
+                return redirect("experiment", slug)
+
+        return admin_page(with_experiment)
+
+    return decorate
+
+
+@admin_page
+def experiments(request: HttpRequest, user: User) -> HttpResponse:
+    return render_page(
+        request, "experiments/list", "Online experiments", experiments=Experiment.objects.open_to(user)
+    )
+
+
+def _design_page(request: HttpRequest, user: User, experiment: Experiment | None) -> HttpResponse:
+    form = DesignForm(request.POST or None, experiment)
+    if form.is_valid():
+        try:
+            if experiment is None:
+                return redirect(
+                    "experiment", lifecycle.create(form.cleaned_data["slug"], form.changes(), user).slug
+                )
+            revision = request.POST.get("revision", "")
+            lifecycle.change(experiment, form.changes(), user, int(revision) if revision.isdecimal() else 0)
+            return redirect("experiment", experiment.slug)
+        except InputError as error:
+            refuse(form, error)
+    title = f"Design of {experiment.slug}" if experiment else "New experiment"
+    return render_page(
+        request, "experiments/design", title, 422 if form.is_bound else 200, form=form, experiment=experiment
+    )
+
+
+@admin_page
+def new(request: HttpRequest, user: User) -> HttpResponse:
+    return _design_page(request, user, None)
+
+
+@page_for(Role.EDITOR)
+def edit(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
+    return _design_page(request, user, experiment)
+
+
+def _page(request: HttpRequest, user: User, experiment: Experiment, **more: Any) -> HttpResponse:
+    design, counts = experiment.design, dict(experiment.events.values_list("kind").annotate(count=Count("*")))
+    whole = sum(arm.weight for arm in design.arms)
+    context = {
+        "experiment": experiment,
+        "design": design,
+        "role": experiment.role_of(user),
+        "roles": Role.choices,
+        "arms": [(arm, 100 * arm.weight / whole) for arm in design.arms],
+        "primary": title_of(design.primary),
+        "guardrails": [(title_of(rail.metric), rail) for rail in design.guardrails],
+        "obstacle": lifecycle.obstacle(experiment),
+        "counts": [(kind.label, counts.get(kind, 0)) for kind in Event.Kind],
+        "has_address": design.notify
+        or experiment.members.filter(role=Role.OWNER).exclude(user__email="").exists(),
+        "address": f"{site_address(request)}/api/v1/experiments/{experiment.slug}/",
+    }
+    return render_page(request, "experiments/one", design.title, 200, **context, **more)
+
+
+@page_for(Role.ANALYST)
+def one(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
+    return _page(request, user, experiment)
+
+
+@page_for(Role.OWNER)
+@require_POST
+def change(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
+    sent = request.POST
+    match sent.get("action"):
+        case "start":
+            return redirect(
+                "job", lifecycle.request_start(experiment, checked(TrafficForm(sent))["traffic"], user).pk
+            )
+        case "ramp":
+            lifecycle.ramp(experiment, checked(TrafficForm(sent))["traffic"], user)
+        case "stop":
+            lifecycle.stop(experiment, user)
+        case "key":
+            return _page(
+                request,
+                user,
+                experiment,
+                secret=SiteKey.issue(experiment, checked(KeyForm(sent))["name"], user)[1],
+            )
+        case "revoke":
+            for key in experiment.keys.all():
+                if str(key.pk) == sent.get("key"):
+                    key.revoke(user)
+        case "member":
+            given = checked(MemberForm(sent))
+            lifecycle.set_role(experiment, given["username"], given["role"] or None, user)
+        case "delete":
+            lifecycle.delete(experiment)
+    is_open = Experiment.objects.open_to(user).filter(slug=experiment.slug).exists()
+    return redirect("experiment", experiment.slug) if is_open else redirect("experiments")
+
+
+_pages = [
+    path("", one, name="experiment"),
+    path("design/", edit, name="edit-experiment"),
+    path("change/", change, name="change-experiment"),
+]
+urlpatterns = [
+    path("experiments/", experiments, name="experiments"),
+    path("new-experiment/", new, name="new-experiment"),
+    path("experiments/<slug:slug>/", include(_pages)),
+]

@@ -1,0 +1,18 @@
+from core.errors import ConflictError
+from core.models import User
+from studies import admission
+from studies.models import Membership, Study
+from studies.teams import audit
+
+
+def set_role(study: Study, member: User, role: str | None) -> None:
+    """None takes them off the team."""
+    with admission.locked(study.pk):
+        owners = list(study.memberships.filter(role=Membership.Role.OWNER).values_list("user", flat=True))
+        if owners == [member.pk] and role != Membership.Role.OWNER:
+            raise ConflictError("A study needs an owner. Make somebody else one first.")
+        if role:
+            study.memberships.update_or_create(user=member, defaults={"role": role})
+        else:
+            study.memberships.filter(user=member).delete()
+        audit.record(study.pk, audit.Action.TEAM, f"{member.username}: {role or 'removed'}")

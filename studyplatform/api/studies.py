@@ -1,0 +1,282 @@
+"""Studies, their drafts and versions."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from pydantic import Field
+from rest_framework.exceptions import PermissionDenied
+
+from catalogues.storage import catalogue_named
+from core import jobs, uploads
+from core.bodies import Body
+from core.errors import ConflictError, InputError
+from core.problems import DocumentError
+from core.specs import KEY_PATTERN
+from studies import drafts, headcount, publishing, uploaded_lists
+from studies.models import Membership, Mode, ProtocolVersion, Study
+from studies.protocol import parsing, yaml_format
+from studies.protocol.document import Protocol
+from studies.recruiting import targets
+from studies.starting import templates
+from studies.workspace import role_of
+from studyplatform.api import errors
+from studyplatform.api.base import Endpoint, File, Paging, Reply, given, operation
+from studyplatform.api.jobs import JobView, shown
+from studyplatform.simulation import effects, run
+
+Role = Membership.Role
+Slug = Annotated[str, Field(pattern=f"^{KEY_PATTERN}$")]
+StudyStatus = Literal["draft", "open", "paused", "closed"]
+
+
+class StudyEndpoint(Endpoint):
+    def study(self, slug: str, lowest: str = Role.ANALYST) -> Study:
+        study = get_object_or_404(Study.objects.visible_to(self.user), slug=slug)
+        if Role.values.index(role_of(self.user, study)) > Role.values.index(lowest):
+            raise PermissionDenied(f"This needs the role {lowest}, or a higher one.")
+        return study
+
+
+class StudySummary(Reply):
+    slug: str
+    title: str
+    status: StudyStatus
+    version: int | None
+    hash: str | None
+    join_path: str
+    created_at: datetime
+
+
+class StudyView(StudySummary):
+    recruitment: headcount.Headcount = Field(description="Of live testers.")
+
+
+def summary(study: Study) -> StudySummary:
+    newest = {"version": study.version and study.version.number, "hash": study.version and study.version.hash}
+    return StudySummary.model_validate(vars(study) | newest | {"join_path": study.join_path})
+
+
+def view_of(study: Study) -> StudyView:
+    return StudyView(**dict(summary(study)), recruitment=headcount.count(study, Mode.LIVE))
+
+
+class _Source(Body):
+    document: dict[str, Any] | None = Field(None, description="A study file's content, as JSON.")
+    yaml: str | None = Field(None, description="Or the study file's text.")
+
+    def protocol(self, **changes: Any) -> Protocol:
+        if (self.document is None) == (self.yaml is None):
+            raise InputError("Give the design in exactly one way.")
+        document = (
+            self.document
+            if self.yaml is None
+            else yaml_format.load(self.yaml.encode(), "yaml").protocol.model_dump()
+        )
+        return parsing.parse((document or {}) | changes)
+
+
+class NewStudy(_Source):
+    template: str | None = Field(None, description="Or a template's name.")
+    slug: Slug | None = Field(None, description="This and the next two replace what the design says.")
+    title: str | None = None
+    catalogue: str | None = None
+
+
+class _Filter(Paging):
+    status: StudyStatus | None = None
+    search: str = Field("", description="A part of the slug or title.")
+
+
+class Studies(StudyEndpoint):
+    @operation("list_studies", list[StudySummary], query=_Filter)
+    def get(self, query: _Filter) -> object:
+        found = Study.objects.visible_to(self.user).filter(
+            Q(slug__icontains=query.search) | Q(title__icontains=query.search)
+        )
+        found = found.filter(status=query.status) if query.status else found
+        return self.page(found.select_related("version").defer("draft").order_by("slug"), summary)
+
+    @operation("create_study", StudyView, 201, NewStudy)
+    def post(self, body: NewStudy) -> StudyView:
+        """A draft, of which you are the owner."""
+        changes = given(body, "document", "yaml", "template")
+        if body.template is not None and body.document is None:
+            body.document = templates.named(body.template).document() | {"slug": None}
+            changes["catalogue"] = catalogue_named(body.catalogue or body.document["catalogue"]).name
+        protocol = body.protocol(**changes)
+        try:
+            return view_of(drafts.create_study(protocol, self.user))
+        except DocumentError as error:
+            raise ConflictError(str(error)) from error
+
+
+class StatusChange(Body):
+    status: Literal["open", "paused", "closed"]
+
+
+class OneStudy(StudyEndpoint):
+    @operation("get_study", StudyView)
+    def get(self, slug: str) -> StudyView:
+        return view_of(self.study(slug))
+
+    @operation("set_study_status", StudyView, body=StatusChange)
+    def patch(self, slug: str, body: StatusChange) -> StudyView:
+        publishing.set_status(study := self.study(slug, Role.OWNER), body.status)
+        return view_of(study)
+
+
+class DraftView(Reply):
+    revision: int
+    document: dict[str, Any]
+    problems: list[errors.FieldError] = Field(description="What stops it from being published.")
+    advice: list[errors.FieldError]
+
+
+def _draft(study: Study) -> DraftView:
+    found = publishing.problems(protocol := study.draft_protocol())
+    advice = [] if found else publishing.advice(protocol)
+    return DraftView(
+        revision=study.revision,
+        document=protocol.model_dump(),
+        problems=errors.of_fields(found),
+        advice=errors.of_fields(advice),
+    )
+
+
+class DraftChange(_Source):
+    revision: int = Field(
+        ge=1, le=2**31 - 2, description="The one that you read. If the draft has moved on, the answer is 409."
+    )
+
+
+class Draft(StudyEndpoint):
+    @operation("get_draft", DraftView)
+    def get(self, slug: str) -> DraftView:
+        return _draft(self.study(slug))
+
+    @operation("save_draft", DraftView, body=DraftChange)
+    def put(self, slug: str, body: DraftChange) -> DraftView:
+        study = self.study(slug, Role.EDITOR)
+        drafts.save_draft(study, body.protocol(slug=slug).model_dump(), body.revision)
+        return _draft(study)
+
+
+class VersionSummary(Reply):
+    number: int
+    hash: str
+    published_at: datetime
+
+
+class VersionView(VersionSummary):
+    document: dict[str, Any]
+    yaml: str
+
+
+def _version(version: ProtocolVersion) -> VersionView:
+    protocol = version.protocol
+    return VersionView.model_validate(
+        vars(version) | {"document": protocol.model_dump(), "yaml": yaml_format.dump(protocol)}
+    )
+
+
+class Publication(Body):
+    revision: int | None = Field(None, description="To publish only if the draft is still this one.")
+
+
+def _publishable(study: Study) -> Protocol:
+    if found := publishing.problems(protocol := study.draft_protocol()):
+        raise DocumentError(found)
+    return protocol
+
+
+class Versions(StudyEndpoint):
+    @operation("list_versions", list[VersionSummary])
+    def get(self, slug: str) -> object:
+        return self.page(self.study(slug).versions.defer("text"), VersionSummary.model_validate)
+
+    @operation("publish", JobView, 202, Publication)
+    def post(self, slug: str, body: Publication) -> JobView:
+        """Fit the draft's recommenders and freeze it. A first version opens the study."""
+        _publishable(study := self.study(slug, Role.OWNER))
+        if body.revision not in (None, study.revision):
+            raise drafts.StaleRevisionError
+        return shown(self, publishing.request(study, study.revision, self.user))
+
+
+class OneVersion(StudyEndpoint):
+    @operation("get_version", VersionView)
+    def get(self, slug: str, number: int) -> VersionView:
+        return _version(get_object_or_404(self.study(slug).versions, number=number))
+
+
+class TargetChange(Body):
+    target: int | None = Field(None, ge=1, le=1_000_000)
+    quotas: dict[str, Annotated[int, Field(ge=0, le=1_000_000)]] = Field(
+        {}, description="New caps, by the quota's key."
+    )
+
+
+class Targets(StudyEndpoint):
+    @operation("change_targets", StudyView, body=TargetChange)
+    def post(self, slug: str, body: TargetChange) -> StudyView:
+        """In the field, without publishing the rest of the draft."""
+        targets.change(study := self.study(slug, Role.OWNER), body.target, body.quotas, self.user.pk)
+        return view_of(study)
+
+
+class Rehearsal(Body):
+    testers: int = Field(ge=1, le=5_000)
+    seed: int = Field(1, ge=0, le=2**32)
+    dropout: float = Field(run.DROPOUT, ge=0, le=1)
+    effects: list[str] = Field([], max_length=20, description="Each as OUTCOME:FACTOR=LEVEL:SIZE.")
+
+
+class Rehearse(StudyEndpoint):
+    @operation("rehearse", JobView, 202, Rehearsal)
+    def post(self, slug: str, body: Rehearsal) -> JobView:
+        """Replace the simulated testers with new ones who take the draft, and make their report."""
+        protocol = _publishable(study := self.study(slug, Role.EDITOR)).with_library()
+        for text in body.effects:
+            effects.parse(text, protocol)
+        page = reverse("reports", args=[slug])
+        job = jobs.create(
+            "rehearse", "Rehearsing with simulated testers", self.user, page, study_id=study.pk, **dict(body)
+        )
+        jobs.send(job.pk)
+        return shown(self, job)
+
+
+class ListsUpload(Body):
+    recommender: str
+    file: File
+
+
+class Notes(Reply):
+    notes: list[str]
+
+
+class Lists(StudyEndpoint):
+    @operation("upload_lists", Notes, body=ListsUpload)
+    def post(self, slug: str, body: ListsUpload) -> Notes:
+        """Replace a fixed recommender's lists."""
+        study = self.study(slug, Role.OWNER)
+        return Notes(
+            notes=uploaded_lists.replace(
+                study, body.recommender, uploads.limited(body.file, str(body.file.name))
+            )
+        )
+
+
+class TemplateView(Reply):
+    name: str
+    title: str
+    about: str
+
+
+class Templates(Endpoint):
+    @operation("list_templates", list[TemplateView])
+    def get(self) -> object:
+        return self.page(list(templates.TEMPLATES.values()), TemplateView.model_validate)

@@ -1,0 +1,131 @@
+from django.urls import URLPattern, path, re_path, reverse
+from django.views.generic import TemplateView
+from drf_spectacular.views import SpectacularAPIView
+from pydantic import RootModel
+
+from studyplatform.api import (
+    catalogues,
+    coding,
+    errors,
+    evaluations,
+    experiments,
+    jobs,
+    outputs,
+    participants,
+    site,
+    studies,
+    teams,
+)
+from studyplatform.api.base import Endpoint, operation
+
+_LISTS = {
+    "studies": "study",
+    "catalogues": "catalogue",
+    "evaluations": "evaluation",
+    "experiments": "experiment",
+    "jobs": "job",
+    "reports": "report",
+    "exports": "export",
+}
+
+
+class Index(RootModel[dict[str, str]]):
+    pass
+
+
+class _Root(Endpoint):
+    @operation("get_index", Index)
+    def get(self) -> Index:
+        return Index({name: self.address(reverse(f"api-{one}-list")) for name, one in _LISTS.items()})
+
+
+def _under(start: str, *routes: tuple[str, type[Endpoint], str]) -> list[URLPattern]:
+    return [path(start + rest, view.as_view(), name=f"api-{name}") for rest, view, name in routes]
+
+
+def _outputs(kind: str, wish: type[outputs.NewReport]) -> list[URLPattern]:
+    many, one, download = outputs.endpoints(kind, wish)
+    return _under(
+        f"{kind}s/",
+        ("", many, f"{kind}-list"),
+        ("<uuid:output_id>/", one, f"{kind}-detail"),
+        ("<uuid:output_id>/files/<str:name>", download, f"{kind}-file"),
+    )
+
+
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
+    *_under(
+        "",
+        ("", _Root, "root"),
+        ("templates/", studies.Templates, "template-list"),
+        ("studies/", studies.Studies, "study-list"),
+        ("catalogues/", catalogues.Catalogues, "catalogue-list"),
+        ("evaluations/", evaluations.Evaluations, "evaluation-list"),
+        ("evaluations/score/", evaluations.Score, "score"),
+        ("experiments/", experiments.Experiments, "experiment-list"),
+        ("jobs/", jobs.Jobs, "job-list"),
+        ("jobs/<uuid:job_id>/", jobs.OneJob, "job-detail"),
+        ("reports/<uuid:output_id>/share/", outputs.Share, "report-share"),
+    ),
+    *_under(
+        "studies/<slug:slug>/",
+        ("", studies.OneStudy, "study-detail"),
+        ("draft/", studies.Draft, "draft"),
+        ("versions/", studies.Versions, "versions"),
+        ("versions/<int:number>/", studies.OneVersion, "version"),
+        ("targets/", studies.Targets, "targets"),
+        ("rehearse/", studies.Rehearse, "rehearse"),
+        ("lists/", studies.Lists, "lists"),
+        ("experiment/", experiments.FromStudy, "study-experiment"),
+        ("members/", teams.Members, "members"),
+        ("audit/", teams.Audit, "audit"),
+        ("participants/", participants.Participants, "participants"),
+        ("participants/<slug:public_id>/", participants.OneParticipant, "participant"),
+        ("participants/<slug:public_id>/decision/", participants.Decide, "decision"),
+        ("participants/<slug:public_id>/withdraw/", participants.Withdraw, "withdraw"),
+        ("contacts/", participants.Contacts, "contacts"),
+        ("invitations/", participants.Invitations, "invitations"),
+        ("comments/", coding.Comments, "comments"),
+        ("readings/", coding.Readings, "readings"),
+        ("codes/", coding.Codes, "codes"),
+        ("codes/<int:code_id>/", coding.OneCode, "code"),
+        ("codings/", coding.Codings, "codings"),
+        ("codings/<int:coding_id>/", coding.OneCoding, "coding"),
+    ),
+    *_under(
+        "catalogues/<slug:name>/",
+        ("", catalogues.OneCatalogue, "catalogue-detail"),
+        ("items/", catalogues.Items, "items"),
+        ("fetch/", catalogues.Fetch, "fetch"),
+    ),
+    *_under(
+        "evaluations/<uuid:evaluation_id>/",
+        ("", evaluations.OneEvaluation, "evaluation-detail"),
+        ("cancel/", evaluations.Cancel, "evaluation-cancel"),
+        ("resume/", evaluations.Resume, "evaluation-resume"),
+        ("study/", evaluations.MakeStudy, "evaluation-study"),
+        ("files/<str:name>", evaluations.Download, "evaluation-file"),
+    ),
+    *_under(
+        "experiments/<slug:slug>/",
+        ("", experiments.OneExperiment, "experiment-detail"),
+        ("upload/", experiments.Log, "experiment-upload"),
+        ("start/", experiments.Start, "experiment-start"),
+        ("traffic/", experiments.Ramp, "experiment-traffic"),
+        ("stop/", experiments.Stop, "experiment-stop"),
+        ("keys/", experiments.Keys, "experiment-keys"),
+        ("keys/<int:key_id>/", experiments.OneKey, "experiment-key"),
+        ("members/", experiments.Members, "experiment-members"),
+        ("reports/", experiments.Reports, "experiment-reports"),
+        ("reports/<uuid:report_id>/", experiments.OneReport, "experiment-report"),
+        ("reports/<uuid:report_id>/files/<str:name>", experiments.Download, "experiment-file"),
+        ("assign/", site.Assign, "assign"),
+        ("events/", site.Events, "events"),
+        ("forget/", site.Forget, "forget"),
+    ),
+    *_outputs("report", outputs.NewReport),
+    *_outputs("export", outputs.NewExport),
+    re_path("", errors.no_route, name="api-no-route"),
+]

@@ -1,0 +1,130 @@
+"""Past experiments, from their tables."""
+
+import io
+import json
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from core.errors import InputError
+from core.jobs import no_progress
+from core.uploads import Upload
+from experiments import observations, uploading
+from tests.support.admin import text_of
+from tests.support.api import work
+from tests.support.traffic import simulated_events
+
+
+def upload(text, slug="shop", **settings):
+    return uploading.create(
+        slug, Upload(text.encode(), "log.csv"), uploading.Reading(**settings), None, no_progress
+    )
+
+
+def test_cookie_cats_gives_its_known_figures(admin_client, reference, results):
+    with (reference / "data/cookie_cats.csv").open("rb") as file:
+        job = admin_client.post("/admin/upload-experiment/", {"slug": "shop", "file": file}).url
+    work()
+    page = text_of(admin_client.get(job, follow=True))
+    assert "Day-7 retention is lower with gate_40 than with gate_30: 18.20% against 19.02%." in page
+    assert "The split is uneven: 44,700 in gate_30, 45,489 in gate_40" in page
+    found = results()
+    week = found["metrics"]["retention_7"]
+    assert [each["value"]["estimate"] for each in week["arms"]] == pytest.approx([0.19020, 0.18200], abs=5e-6)
+    assert [week["differences"][0]["statistic"] ** 2, week["differences"][0]["p"]] == pytest.approx(
+        [10.0132, 0.001554], rel=2e-4
+    )
+    assert found["sample_ratio"]["p"] == pytest.approx(0.00861, abs=5e-6)
+    assert list(found["metrics"]) == ["sum_gamerounds", "retention_1", "retention_7"]
+
+
+def test_an_exported_log_of_events_gives_the_same_figures_again(api, results, settings):
+    made, kinds = simulated_events(0, 500, 5), ["Impression", "click", "conversion", "revenue"]
+    rows = zip(*(column.tolist() for column in vars(made).values()), strict=True)
+    lines = [
+        f"v-{who};{['B', 'Control', ''][arm]};{kinds[kind]};{at};{str(value).replace('.', ',')};e{n}"
+        for n, (who, kind, arm, at, value) in enumerate(rows)
+    ]
+    log = SimpleUploadedFile(
+        "log.csv",
+        "\n".join(["Visitor ID;Variant;Event;Timestamp;Amount;Event ID", *lines, lines[0]]).encode(),
+    )
+    api.finish(
+        api(
+            "POST",
+            "experiments/shop/upload/",
+            form={"file": log, "settings": json.dumps({"primary": "revenue"})},
+        )
+    )
+    first = results()
+    assert [arm["key"] for arm in first["design"]["arms"]] == ["control", "b"]
+    assert "1 row(s) repeat a user’s event id, and count once." in first["notes"]
+    assert first["sample_ratio"]["users"] == [len(set(made.person[made.arm == arm])) for arm in (1, 0)]
+    assert not [path for path in Path(settings.MEDIA_ROOT).rglob("*.*") if b"v-12" in path.read_bytes()]
+    assert not list((Path(settings.MEDIA_ROOT) / "uploads").iterdir())
+    upload(results(name="events.csv", formats=["events"]), "again", primary="revenue")
+    upload(results(name="users.csv", formats=["users"]), "users")
+    for slug in ("again", "users"):
+        for name, metric in results(slug)["metrics"].items():
+            assert [own["value"] for own in metric["arms"]] == [
+                pytest.approx(own["value"]) for own in first["metrics"][name]["arms"]
+            ]
+
+
+def test_a_table_of_users_and_a_later_choice_of_control(api, results):
+    experiment = upload(
+        "id,who,side,country,Converted,revenue_before,revenue,D7 retention\n"
+        + "1,a,x,DE,yes,1,5,\n2,b,y,FR,no,,7,1\n3,b,x,FR,0,2,1,0\n4,c,y,IT,1,2,3,1\n",
+        user_column="who",
+        arm_column="side",
+    )
+    assert list(observations.read(experiment).columns) == [
+        "conversion",
+        "earlier revenue",
+        "revenue",
+        "retention_7",
+    ]
+    api(
+        "PATCH", "experiments/shop/", {"design": {"arms": [{"key": "y"}, {"key": "x"}], "primary": "revenue"}}
+    )
+    found = results()
+    assert [(own["arm"], own["value"]["estimate"]) for own in found["metrics"]["revenue"]["arms"]] == [
+        ("y", 3),
+        ("x", 5),
+    ]
+    assert (found["in_two_arms"], found["metrics"]["retention_7"]["arms"][1]["value"]) == (1, None)
+    assert "The column country holds no figures, and was passed over." in found["notes"]
+    assert (
+        "the log has the arms"
+        in api("PATCH", "experiments/shop/", {"design": {"arms": [{"key": "y"}]}}, 400)["detail"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("who,arm,x\n1,a,1\n", "no column is called 'user'"),
+        ("user,arm,x\n1,a,1\n2,a,1\n", "has 1 arm"),
+        ("user,arm,x\n1,a,1\n2,,1\n", "line 3: the arm is missing"),
+        ("user,arm,x\n1,a,1\n2,b,1\n3,b,lots\n", "line 4: the x 'lots' is not a number"),
+        ('user,arm,revenue\n1,a,"1,200"\n2,b,1\n', "thousands or decimals"),
+        ("user,arm,converted\n1,a,1\n2,b,2\n", "line 3: the converted must be yes or no"),
+        ("user,arm,x\n1,a,1\n2,b,1\n1,a,0\n", "line 4: this user has a row already"),
+        ("user,arm,event\n1,a,click\n", "needs a column called time"),
+        ("user,arm,event,time\n1,a,scroll,2026-01-01\n", "line 2: the event 'scroll' is none of"),
+        ("user,arm,event,time\n1,a,revenue,2026-01-01\n", "line 2: revenue needs a value"),
+        ("user,arm,event,time\n1,a,click,2026-01-01\n2,b,click,2026-01-01\n", "no exposure with an arm"),
+        ("user,arm,event,time\n1,a,view,01/02/2026\n2,b,view,02/02/2026\n", "day or its month first"),
+    ],
+)
+def test_a_faulty_log_is_refused_with_its_line(db, text, message):
+    with pytest.raises(InputError, match=message):
+        upload(text)
+
+
+def test_a_refused_upload_is_not_kept_either(api, settings):
+    job = api("POST", "experiments/shop/upload/", form={"file": io.BytesIO(b"user,arm\nsomebody,a\n")})
+    work()
+    assert api("GET", job["url"])["status"] == "failed"
+    assert not list((Path(settings.MEDIA_ROOT) / "uploads").iterdir())

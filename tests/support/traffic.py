@@ -1,0 +1,56 @@
+"""A simulated site: users who differ, come back for days, click, and now and then spend a lot."""
+
+import numpy as np
+
+from experiments.observations import Events
+
+DAY = 86_400_000
+START = 1_770_000_000_000
+
+
+def event(user, kind, time, name=None, **more):
+    return {"id": name or f"{kind} {time}", "user": user, "type": kind, "time": time.isoformat(), **more}
+
+
+def simulated_events(seed, users, days, shares=(0.5, 0.5), lift=0.0):
+    """`lift` raises the last arm's chance of a click, and so of a purchase. A week of earlier data comes
+    first."""
+    rng = np.random.default_rng(seed)
+    arms, entered = rng.choice(len(shares), users, p=shares), rng.integers(days * DAY, size=users)
+    keenness, appetite = rng.gamma(1.0, 0.5, users), rng.beta(1, 7, users)
+    visitors = np.arange(users).repeat(rng.poisson(keenness * (days + 7)))
+    times = rng.integers(-7 * DAY, days * DAY, len(visitors))
+    visitors, times = np.concatenate([np.arange(users), visitors]), np.concatenate([entered, times])
+    is_in = times >= entered[visitors]
+    clicks = rng.random(len(times)) < appetite[visitors] * (
+        1 + lift * (is_in & (arms[visitors] == len(shares) - 1))
+    )
+    buys = clicks & (rng.random(len(times)) < 0.15)
+    rows = [np.ones(len(times), bool), clicks, buys, buys]
+    kinds = np.arange(4, dtype=np.int8).repeat([own.sum() for own in rows])
+    places = np.concatenate([np.flatnonzero(own) for own in rows])
+    shown = np.where((kinds == 0) & is_in[places], arms[visitors[places]], -1).astype(np.int8)
+    return Events(
+        visitors[places],
+        kinds,
+        shown,
+        START + times[places],
+        (kinds == 3) * rng.lognormal(2, 1.2, len(kinds)),
+    )
+
+
+def daily_signals(events, design, days, metrics):
+    """For each metric, whether a sequential interval ever left zero out, and whether a p was ever below
+    .05."""
+    from analysis.online import results
+    from analysis.online.columns import FromEvents
+
+    users, found = FromEvents(events, design, START + days * DAY), {}
+    for metric in metrics:
+        looks = (results.compare(users, design, metric, START + day * DAY) for day in range(1, days + 1))
+        seen = [own for look in looks if look for arm in design.arms[1:] if (own := look.difference(arm.key))]
+        found[metric] = (
+            any(results.side(own.sequential) for own in seen),
+            any((own.p or 1) < 0.05 for own in seen),
+        )
+    return found
