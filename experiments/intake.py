@@ -21,9 +21,9 @@ from experiments.serving import Id
 MOST_EVENTS = 1_000
 KINDS = {str(kind.label): kind.value for kind in Event.Kind}
 
-_EARLIEST, _AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
+EARLIEST, _AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
 _TIME = {
-    "oneOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": _EARLIEST.timestamp()}]
+    "oneOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": EARLIEST.timestamp()}]
 }
 
 
@@ -59,7 +59,7 @@ class Receipt(BaseModel):
 def _problems(batch: Batch, arms: dict[str, int]) -> Iterator[Problem]:
     latest = clock.now() + _AHEAD
     for place, event in enumerate(batch.events):
-        if not _EARLIEST <= event.time <= latest:
+        if not EARLIEST <= event.time <= latest:
             yield Problem(("events", place, "time"), "this is before the year 2000, or more than a day ahead")
         if event.arm is not None and event.arm not in arms:
             yield Problem(

@@ -19,7 +19,7 @@ from core.tables.dates import DateOrder, Dates
 from core.uploads import Upload
 from experiments.design import MOST_ARMS, retention_day
 from experiments.hashing import Hasher
-from experiments.intake import KINDS
+from experiments.intake import EARLIEST, KINDS
 from experiments.models import Event
 
 EARLIER, EXPOSURES = "earlier ", "exposures"
@@ -89,7 +89,7 @@ class _Reader:
         known = [*filter(None, named.values()), *(name for names in _ROLES.values() for name in names)]
         self.sheet = sheet = Sheet(*upload, known, has_header=True)
         self._hasher, self._progress, self._people = hasher, progress, dict[str, int]()
-        self.arms, self.notes = dict[str, int](), sheet.warnings
+        self.arms, self._spellings, self.notes = dict[str, int](), dict[str, int](), sheet.warnings
         headings, self.places = [plain(heading) for heading in sheet.headings], dict[str, int]()
         for role, usual in _ROLES.items():
             wanted = map(plain, [named[role]] if named.get(role) else usual)
@@ -120,18 +120,18 @@ class _Reader:
                 raise self.sheet.error(line, "the user is missing")
             if name not in self._people:
                 self._people[name] = self._hasher.person(identifier(name))
-            label = normalize("NFC", " ".join(identifier(row[arm].strip()).split()))
-            if label and label not in self.arms and len(self.arms) == MOST_ARMS:
-                raise self.sheet.error(
-                    line,
-                    f"there are more than {MOST_ARMS} arms; is {self.sheet.headings[arm]} the right column?",
-                )
-            yield (
-                line,
-                self._people[name],
-                self.arms.setdefault(label, len(self.arms)) if label else Event.NO_ARM,
-                row,
-            )
+            if (cell := row[arm]) not in self._spellings:
+                self._spellings[cell] = self._arm(line, cell)
+            yield line, self._people[name], self._spellings[cell], row
+
+    def _arm(self, line: int, cell: str) -> int:
+        """Whatever its case."""
+        label = normalize("NFKC", " ".join(identifier(cell.strip()).split()))
+        label = next((known for known in self.arms if known.casefold() == label.casefold()), label)
+        if label and label not in self.arms and len(self.arms) == MOST_ARMS:
+            heading = self.sheet.headings[self.places["arm"]]
+            raise self.sheet.error(line, f"there are more than {MOST_ARMS} arms; is {heading} the right column?")
+        return self.arms.setdefault(label, len(self.arms)) if label else Event.NO_ARM
 
     def number(self, line: int, place: int, cell: str) -> float:
         if cells.is_missing(cell):
@@ -167,6 +167,8 @@ class _Reader:
                 raise self.sheet.error(
                     line, "the time is missing" if math.isnan(at) else "revenue needs a value"
                 )
+            if at < EARLIEST.timestamp():
+                raise self.sheet.error(line, "the time is before the year 2000; write it like 2024-01-31 18:30")
             named = row[places["id"]].strip() if "id" in places else ""
             digest = self._hasher.event(named) if named else line
             for column, own in zip(

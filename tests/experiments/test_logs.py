@@ -111,6 +111,8 @@ def test_a_table_of_users_and_a_later_choice_of_control(api, results):
         ('user,arm,revenue\n1,a,"1,200"\n2,b,1\n', "thousands or decimals"),
         ("user,arm,converted\n1,a,1\n2,b,2\n", "line 3: the converted must be yes or no"),
         ("user,arm,x\n1,a,1\n2,b,1\n1,a,0\n", "line 4: this user has a row already"),
+        ("user,arm,x\n1,a,1\n2,A,1\n", "has 1 arm"),
+        ("user,arm,event,time\n1,a,view,46036.4\n", "before the year 2000"),
         ("user,arm,event\n1,a,click\n", "needs a column called time"),
         ("user,arm,event,time\n1,a,scroll,2026-01-01\n", "line 2: the event 'scroll' is none of"),
         ("user,arm,event,time\n1,a,revenue,2026-01-01\n", "line 2: revenue needs a value"),
