@@ -77,6 +77,10 @@ class Loaded:
     data: CatalogueData
 
     @cached_property
+    def by_id(self) -> dict[int, Item]:
+        return {row.pk: row for row in self.rows}
+
+    @cached_property
     def searchable_titles(self) -> list[str]:
         return [sampling.searchable(row.title) for row in self.rows]
 

@@ -130,7 +130,9 @@ class _Reader:
         label = next((known for known in self.arms if known.casefold() == label.casefold()), label)
         if label and label not in self.arms and len(self.arms) == MOST_ARMS:
             heading = self.sheet.headings[self.places["arm"]]
-            raise self.sheet.error(line, f"there are more than {MOST_ARMS} arms; is {heading} the right column?")
+            raise self.sheet.error(
+                line, f"there are more than {MOST_ARMS} arms; is {heading} the right column?"
+            )
         return self.arms.setdefault(label, len(self.arms)) if label else Event.NO_ARM
 
     def number(self, line: int, place: int, cell: str) -> float:
@@ -168,7 +170,9 @@ class _Reader:
                     line, "the time is missing" if math.isnan(at) else "revenue needs a value"
                 )
             if at < EARLIEST.timestamp():
-                raise self.sheet.error(line, "the time is before the year 2000; write it like 2024-01-31 18:30")
+                raise self.sheet.error(
+                    line, "the time is before the year 2000; write it like 2024-01-31 18:30"
+                )
             named = row[places["id"]].strip() if "id" in places else ""
             digest = self._hasher.event(named) if named else line
             for column, own in zip(

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from core import prepared
 from studies import places, versions
 from studies.models import Mode, Participant, Segment, State, Study, Transition
 from studies.places import Places, places_taken
@@ -23,6 +26,24 @@ ASKED_CELL = "_as"
 _BATCH = 900
 
 
+@prepared.query
+def _lock(study_id: int) -> QuerySet[Study, Any]:
+    # no_key, so that new participants can still point at the study meanwhile.
+    return Study.objects.select_for_update(no_key=True).filter(pk=study_id).values_list("pk")
+
+
+@prepared.query
+def _standing(study_id: int) -> QuerySet[Study, Any]:
+    return Study.objects.filter(pk=study_id).values_list("status", "version")
+
+
+@prepared.query
+def _oldest_lapsed(study_id: int, mode: str, now: datetime) -> QuerySet[Participant, Any]:
+    lapsed = Participant.objects.filter(study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now)
+    # In the index's order and with a limit, PostgreSQL passes over the holds that ended long ago only once.
+    return lapsed.select_for_update().order_by("hold_until").values_list("pk", "hold_until")[:_BATCH]
+
+
 @contextmanager
 def locked(study_id: int) -> Iterator[None]:
     """A transaction in which nobody else gives out this study's places.
@@ -30,8 +51,7 @@ def locked(study_id: int) -> Iterator[None]:
     SQLite has no row locks; there, every transaction takes the write lock as it begins.
     """
     with transaction.atomic():
-        # no_key, so that new participants can still point at the study meanwhile.
-        list(Study.objects.select_for_update(no_key=True).filter(pk=study_id).values_list("pk"))
+        _lock(study_id)
         yield
 
 
@@ -41,10 +61,7 @@ def expire_holds(study_id: int, mode: str, now: datetime) -> None:
     This is what makes a place exact: a submit that races with the lapse either extends the hold
     before this sees the row, or finds the row expired and has to be admitted again.
     """
-    lapsed = Participant.objects.filter(study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now)
-    # In the index's order and with a limit, PostgreSQL passes over the holds that ended long ago only once.
-    oldest = lapsed.select_for_update().order_by("hold_until").values_list("pk", "hold_until")
-    while ends := dict(oldest[:_BATCH]):
+    while ends := dict(_oldest_lapsed(study_id, mode, now)):
         places.give_up(*ends)
         Participant.objects.filter(pk__in=ends).update(state=State.EXPIRED)
         Transition.objects.bulk_create(
@@ -66,7 +83,7 @@ def admit(participant: Participant, now: datetime) -> str | None:
 
     A newcomer also gets their segment, condition and plan; the caller saves the participant.
     """
-    status, newest = Study.objects.values_list("status", "version").get(pk=participant.study_id)
+    [(status, newest)] = _standing(participant.study_id)
     latest, own = versions.load(newest), versions.load(participant.version_id)
     recruitment = latest.protocol.recruitment
     if participant.mode == Mode.LIVE and status_now(status, recruitment, now) == Study.Status.CLOSED:

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.http import QueryDict
 from pydantic import Field, TypeAdapter, ValidationError
 
+from core import prepared
 from core.tables.cells import storable
 from studies.models import Event, Visit
 from studies.steps.base import StepType
@@ -50,8 +51,8 @@ def _read(posted: Mapping[str, Any]) -> Iterator[_Sent]:
 
 
 def store(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:
-    rows = (Event(visit=visit, received_at=now, **sent._asdict()) for sent in _read(posted))
-    Event.objects.bulk_create(rows, ignore_conflicts=True)
+    rows = (Event(visit_id=visit.pk, received_at=now, **sent._asdict()) for sent in _read(posted))
+    prepared.insert_new(*rows)
 
 
 def store_batch(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:

@@ -8,7 +8,9 @@ from typing import Any
 
 from django import forms
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
+from core import prepared
 from studies import admission, browser_data, events, places, versions, waves
 from studies.models import OPEN_STATES, Participant, State, Transition, Visit
 from studies.protocol import conditions
@@ -17,7 +19,7 @@ from studies.steps.base import STEP_TYPES, Conclusion, StepType
 # Only these are written back, so that a researcher's decision made meanwhile is not undone.
 _DECIDED = ("state", "admitted_at", "completed_at", "finished_at")
 _CONCLUDED = ("submitted_at", "outcome", "correct", "details", "signs", "active_ms", "hidden_ms")
-_ASSIGNED = ("segment", "cell", "order", "levels", "order_of_levels", "plan")
+_ASSIGNED = ("segment_id", "cell", "order", "levels", "order_of_levels", "plan")
 
 
 def newcomer(version_id: int, shown_at: datetime, **fields: Any) -> Participant:
@@ -26,12 +28,21 @@ def newcomer(version_id: int, shown_at: datetime, **fields: Any) -> Participant:
     return Participant(version_id=version_id, plan=plan, started_at=shown_at, hold_until=shown_at, **fields)
 
 
+@prepared.query
+def _visit_at(participant_id: int, position: int) -> QuerySet[Visit]:
+    return Visit.objects.filter(participant=participant_id, position=position)
+
+
+@prepared.query
+def _locked_row(participant_id: int) -> QuerySet[Participant]:
+    return Participant.objects.select_for_update().filter(pk=participant_id)
+
+
 def current_step(participant: Participant, now: datetime) -> StepType[Any]:
     """The page at the cursor. Its visit is unsaved if the page has not been shown yet."""
     version, planned = versions.of(participant), participant.plan[participant.position]
-    visit = participant.visits.filter(position=participant.position).first() if participant.pk else None
-    if visit is None:
-        visit = Visit(position=participant.position, shown_at=now, **planned)
+    found = _visit_at(participant.pk, participant.position) if participant.pk else []
+    visit = found[0] if found else Visit(position=participant.position, shown_at=now, **planned)
     visit.participant = participant
     spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
     return STEP_TYPES[spec.type](spec, version, visit, now)
@@ -45,13 +56,15 @@ def show(participant: Participant, now: datetime) -> StepType[Any]:
     lists = step.prepare()  # outside the transaction, since a recommender may be slow
     try:
         with transaction.atomic():
-            step.visit.save()
+            prepared.insert(step.visit)
             for drawn in lists:
                 drawn.store(step.visit, now)
     except IntegrityError:
         step = current_step(participant, now)  # another tab was first
         if not step.visit.pk:
             raise
+    else:
+        step.impressions = [shown for drawn in lists for shown in drawn.impressions]
     return step
 
 
@@ -92,9 +105,9 @@ def begin(step: StepType[Any], enrol: Callable[[Participant], None]) -> StepType
     participant = step.participant
     try:
         with transaction.atomic():
-            participant.save()
+            prepared.insert(participant)
             step.visit.shown_at = participant.started_at
-            step.visit.save()
+            prepared.insert(step.visit)
             enrol(participant)
     except IntegrityError:
         visit = Visit.objects.filter(participant__token_digest=participant.token_digest, position=0).first()
@@ -139,8 +152,10 @@ def submit(step: StepType[Any], form: forms.Form, posted: Mapping[str, Any], bar
     # A failed attempt comes here too: the hold may have been marked as lapsed in the meantime.
     with admission.locked(participant.study_id):
         admission.expire_holds(participant.study_id, participant.mode, step.now)
-        with suppress(Participant.DoesNotExist):  # erased from another tab
-            participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
+        for fresh in _locked_row(participant.pk):  # none if they were erased from another tab
+            vars(participant).update(
+                {field.attname: getattr(fresh, field.attname) for field in fresh._meta.concrete_fields}
+            )
             _advance(step, form, conclusion, posted)
 
 
@@ -159,21 +174,22 @@ def _advance(
     participant, visit = step.participant, step.visit
     if participant.state not in OPEN_STATES or participant.position != visit.position:
         return False
-    row = Participant.objects.filter(pk=participant.pk)
     changes: dict[str, Any] = {"position": visit.position + 1, "hold_until": _hold_end(step)}
     if conclusion.traits:
         changes["traits"] = {**participant.traits, **conclusion.traits}
-    if not row.filter(position=visit.position, state=participant.state).update(**changes):
+    if not prepared.update(
+        Participant, changes, id=participant.pk, position=visit.position, state=participant.state
+    ):
         return False
     if step.has_pages and step.stage and not step.is_unchanged():  # another tab sent this page first
-        row.update(position=visit.position, traits=participant.traits)
+        prepared.save(participant, "position", "traits")
         return False
     vars(participant).update(changes)
 
     is_new = participant.admitted_at is None
     if transitions := _transitions(step, conclusion):
-        Transition.objects.bulk_create(transitions)
-        participant.save(update_fields=_DECIDED + _ASSIGNED * is_new)
+        prepared.insert(*transitions)
+        prepared.save(participant, *_DECIDED, *_ASSIGNED * is_new)
     if participant.state == State.ACTIVE or participant.completed_at:
         waves.after_submit(participant, step.now)
 
@@ -182,9 +198,8 @@ def _advance(
     own = browser_data.signs(posted, step.version.protocol.quality)
     visit.signs = {**(visit.signs or {}), **conclusion.signs, **own} or None
     visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
-    Visit.objects.filter(pk=visit.pk).update(
-        draft=None, **{name: getattr(visit, name) for name in _CONCLUDED}
-    )
+    visit.draft = None
+    prepared.save(visit, "draft", *_CONCLUDED)
     step.record(form)
     events.store(visit, posted, step.now)
     return True

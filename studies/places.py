@@ -8,7 +8,10 @@ from typing import Any, cast
 
 from django.db.models import OuterRef, QuerySet
 
+from core import prepared
 from studies.models import PLACED_STATES, Participant, Place, Segment
+
+_SEGMENT_FIELDS = [field.attname for field in Segment._meta.concrete_fields]
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,31 @@ def _last_number(segment: Any) -> QuerySet[Any]:
     return Place.objects.filter(segment=segment).order_by("-number").values_list("number", flat=True)[:1]
 
 
+@prepared.query
+def _segments(study_id: int, mode: str) -> QuerySet[Any]:
+    segments = Segment.objects.filter(study=study_id, mode=mode).annotate(taken=_last_number(OuterRef("pk")))
+    return segments.values_list("taken", *_SEGMENT_FIELDS)
+
+
+@prepared.query
+def _count(segment_id: int) -> QuerySet[Any]:
+    return _last_number(segment_id)
+
+
 def places_taken(study_id: int, mode: str) -> Places:
     """Exact only after lapsed holds are recorded."""
-    segments = Segment.objects.filter(study=study_id, mode=mode).annotate(taken=_last_number(OuterRef("pk")))
-    return Places([(segment, segment.taken or 0) for segment in segments])
+    return Places(
+        [
+            (Segment.from_db("default", _SEGMENT_FIELDS, own), taken or 0)
+            for taken, *own in _segments(study_id, mode)
+        ]
+    )
 
 
 def take(participant: Participant) -> None:
     segment_id = cast(int, participant.segment_id)
-    number = max(_last_number(segment_id), default=0) + 1
-    Place.objects.create(participant=participant, segment_id=segment_id, number=number)
+    [(count,)] = _count(segment_id) or [(0,)]
+    prepared.insert(Place(participant_id=participant.pk, segment_id=segment_id, number=count + 1))
 
 
 def give_up(*participant_ids: int) -> None:

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
+
 from catalogues.recommenders import explanations
 from catalogues.recommenders.base import Query, Recommendation, Recommender
 from catalogues.recommenders.rerank import Rerank
 from catalogues.specs import RerankSpec
+from core import prepared
 from studies import uploaded_lists
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.tasks import TaskSpec
@@ -29,8 +32,42 @@ class Drawn:
 
     def store(self, visit: Visit, now: datetime) -> None:
         self.slate.visit, self.slate.shown_at = visit, now
-        self.slate.save()
-        Impression.objects.bulk_create(self.impressions)
+        prepared.insert(self.slate)
+        prepared.insert(*self.impressions)
+
+
+@prepared.query
+def _slates_of(visit_id: int) -> QuerySet[Slate]:
+    return Slate.objects.filter(visit=visit_id).defer("profile")
+
+
+@prepared.query
+def _impressions_of(visit_id: int) -> QuerySet[Impression]:
+    return Impression.objects.filter(slate__visit=visit_id).order_by("slate__number", "rank")
+
+
+def shown_in(visit: Visit, version: Published) -> list[Impression]:
+    found = _impressions_of(visit.pk)
+    slates = {slate.pk: slate for slate in _slates_of(visit.pk)} if found else {}
+    for shown in found:
+        shown.slate, shown.item = slates[shown.slate_id], version.catalogue.by_id[shown.item_id]
+    return found
+
+
+@prepared.query
+def _earlier(participant_id: int, position: int) -> QuerySet[Impression, Any]:
+    rows = Impression.objects.filter(
+        slate__visit__participant=participant_id, slate__visit__position__lt=position
+    )
+    return rows.order_by("pk").values_list(
+        "item__index",
+        "slate__recommender",
+        "slate__visit__is_practice",
+        "slate__visit__correct",
+        "slate__visit__outcome",
+        "judgements__kind",
+        "judgements__value",
+    )
 
 
 @dataclass
@@ -42,19 +79,10 @@ class History:
 
     @classmethod
     def before(cls, visit: Visit, with_feedback: bool = False) -> "History":
-        rows = Impression.objects.filter(
-            slate__visit__participant=visit.participant, slate__visit__position__lt=visit.position
-        ).values_list(
-            "item__index",
-            "slate__recommender",
-            "slate__visit__is_practice",
-            "slate__visit__correct",
-            "slate__visit__outcome",
-            "judgements__kind",
-            "judgements__value",
-        )
         history = cls()
-        for item, recommender, is_practice, correct, outcome, kind, value in rows.order_by("pk"):
+        for item, recommender, is_practice, correct, outcome, kind, value in _earlier(
+            visit.participant.pk, visit.position
+        ):
             history.shown.add(item)
             if recommender and (is_practice or not with_feedback):
                 continue

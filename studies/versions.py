@@ -40,6 +40,8 @@ class Published:
         self.last_wave = len(self.waves) + 1
         self.questionnaires = self.protocol.questionnaires_by_key()
         self.voice = Voice()
+        self.fragments: dict[object, str] = {}
+        """Parts of pages that are the same for many testers."""
         self._row, self._given_models = row, models
         self._translations: dict[str, Published] = {}
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
@@ -53,7 +55,7 @@ class Published:
             return self
         if code not in self._translations:
             own = copy(self)
-            own.voice, own._resolved = Voice(code, language.texts), {}
+            own.voice, own._resolved, own.fragments = Voice(code, language.texts), {}, {}
             say = own.voice.of_study
             own.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
             changes = {"title": say(self.protocol.title), "end": translated(self.protocol.end, say)}

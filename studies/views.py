@@ -10,13 +10,14 @@ from typing import Any
 from django import forms
 from django.core import signing
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_http_methods
 
-from core import clock, middleware, phrases
+from core import clock, middleware, phrases, prepared
 from studies import (
     admission,
     browser_data,
@@ -65,8 +66,13 @@ def _action(request: HttpRequest) -> str:
     return request.GET.get("action", "") if request.method == "POST" else ""
 
 
+@prepared.query
+def _published(slug: str) -> QuerySet[Study]:
+    return Study.objects.defer("draft").filter(slug=slug, version__isnull=False)
+
+
 def _study(slug: str, pilot_key: str | None) -> Study:
-    study = Study.objects.defer("draft").filter(slug=slug, version__isnull=False).first()
+    study = next(iter(_published(slug)), None)
     if not study or (pilot_key and not constant_time_compare(pilot_key, study.pilot_key)):
         raise Http404
     return study
@@ -269,7 +275,7 @@ def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:
 def speaking_for(request: HttpRequest, slug: str) -> Iterator[None]:
     """For a page that knows the study, but not the tester."""
     with phrases.speaking():
-        if study := Study.objects.defer("draft").filter(slug=slug, version__isnull=False).first():
+        for study in _published(slug):
             _greet(request, study)
         yield
 

@@ -107,6 +107,10 @@ TIME_ZONE = "UTC"
 USE_TZ = True
 
 MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "core.static_files.Storage"},
+}
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # so that no collectstatic step is needed
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5_000

@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
+from core import prepared
 from core.phrases import say
 from studies.protocol.questionnaires import Questionnaire
 from studies.protocol.questions import QuestionSpec
@@ -114,7 +115,9 @@ class Asking:
 
         def made(spec: QuestionSpec) -> QuestionType[Any]:
             text, hint = (self._step.recall.fill(each, said, page.item) for each in (spec.wording, spec.hint))
-            return QUESTION_TYPES[spec.type](spec, text, hint, data, self._random(f"options {spec.key}"))
+            return QUESTION_TYPES[spec.type](
+                spec, text, hint, data, partial(self._random, f"options {spec.key}")
+            )
 
         return {spec.key: _Field(made(spec), reminds=not (data and data.get(_ASKED))) for spec in shown}
 
@@ -122,9 +125,17 @@ class Asking:
         fields = [field for field in form.fields.values() if isinstance(field, _Field)]
         is_matrix = bool(self._questionnaire and self._questionnaire.matrix)
         introduction = self._questionnaire.introduction if self._questionnaire else ""
+        questions = [field.question for field in fields]
+        # Without answers, insertions and shuffled options, the same questions make the same page.
+        is_plain = not form.is_bound and all(
+            (each.text, each.hint, each.option_order()) == (each.spec.wording, each.spec.hint, None)
+            for each in questions
+        )
         return {
+            "unanswered": is_plain
+            and (self._questionnaire and self._questionnaire.key, *(each.name for each in questions)),
             "introduction": self._step.rendered(introduction, self.page.item),
-            "groups": _grouped([field.question for field in fields], is_matrix),
+            "groups": _grouped(questions, is_matrix),
             "has_reminded": bool(form.data.get(_ASKED)) or any(field.has_reminded for field in fields),
             "needs_script": any(
                 f.question.spec.type == "slider" or not f.question.spec.required for f in fields
@@ -159,11 +170,11 @@ class Asking:
         return rows + passed, following is None
 
     def record(self, form: forms.Form | None) -> None:
-        Answer.objects.bulk_create(self.outcome_of(form)[0])
+        prepared.insert(*self.outcome_of(form)[0])
 
     def record_unshown(self) -> None:
         rows = [self._row(page, question, _NOT_SHOWN) for page in self.pages for question in page.questions]
-        Answer.objects.bulk_create(rows)
+        prepared.insert(*rows)
 
     def conclusion(self, form: forms.Form) -> Conclusion:
         """Its traits are every answer, for a screener to keep."""

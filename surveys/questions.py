@@ -3,6 +3,7 @@
 import random
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -49,7 +50,9 @@ class QuestionType(Generic[S]):
     has_options: ClassVar[bool] = False
     """Whether "not applicable" is one more value of its own field."""
 
-    def __init__(self, spec: S, text: str, hint: str, data: QueryDict | None, rng: random.Random) -> None:
+    def __init__(
+        self, spec: S, text: str, hint: str, data: QueryDict | None, rng: Callable[[], random.Random]
+    ) -> None:
         self.spec, self.name, self.text, self.hint, self._rng = spec, spec.key, text, hint, rng
         self._data = QueryDict() if data is None else data
         self.error = ""
@@ -85,7 +88,7 @@ class QuestionType(Generic[S]):
             Answer.Missing.NOT_APPLICABLE: self.spec.not_applicable and say("Not applicable"),
             Answer.Missing.DONT_REMEMBER: self.spec.dont_remember and say("I don’t remember"),
         }
-        sent = self._sent(self.missing_name)
+        sent = self._sent(self.missing_name) if any(offered.values()) else []
         return [Box(f":{key}", label, f":{key}" in sent) for key, label in offered.items() if label]
 
     def _answers(self) -> list[str]:
@@ -112,8 +115,8 @@ class Likert(QuestionType[specs.LikertSpec]):
 
     @property
     def points(self) -> list[Box]:
-        labels = enumerate(self.spec.point_labels(), start=1)
-        return [Box(str(point), label or str(point), str(point) in self._sent()) for point, label in labels]
+        labels, sent = enumerate(self.spec.point_labels(), start=1), self._sent()
+        return [Box(str(point), label or str(point), str(point) in sent) for point, label in labels]
 
     @property
     def boxes(self) -> list[Box]:
@@ -149,7 +152,7 @@ class _WithOptions(QuestionType[C]):
         super().__init__(spec, *more)
         self.options = list(spec.options)
         if spec.shuffle:
-            self._rng.shuffle(self.options)
+            self._rng().shuffle(self.options)
             self.options.sort(key=lambda o: spec.options.index(o) + 1 if o.other or o.exclusive else 0)
 
     def option_order(self) -> list[str] | None:

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.core import signing
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from core import clock
+from core import clock, prepared
 from core.models import secret_digest
 from studies.entry import keys
 from studies.models import Mode, Participant
@@ -28,6 +29,11 @@ class Arrival:
     """Whether only this person could have had the link."""
     nonce: str = ""
     """With a guessable id: forgotten when another id arrives, so typing the first again proves nothing."""
+
+
+@prepared.query
+def _participant(token_digest: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(token_digest=token_digest)
 
 
 class Browser:
@@ -68,7 +74,7 @@ class Browser:
     def known(self) -> keys.Known | None:
         if self._key and (found := keys.holder(self.slug, self._key)):
             return found
-        own = None if self.is_new else Participant.objects.filter(token_digest=self.digest).first()
+        own = None if self.is_new else next(iter(_participant(self.digest)), None)
         if own is None:
             return None
         # Guessable ids are the kind used in labs, where the next person sits down at this browser.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -33,7 +34,7 @@ class Known:
     def key(self) -> str:
         return _key(self.participant.public_id, self.trust)
 
-    @property
+    @cached_property
     def rights_path(self) -> str:
         has_page = self.trust != Trust.STRANGER and not self.participant.is_erased
         return reverse("your-data", args=[self.slug, self.key]) if has_page else ""

@@ -16,7 +16,7 @@ from core.templatetags.markup import markdown
 from studies.models import Impression, State, Visit
 from studies.protocol.steps import StepSpec
 from studies.recall import Recall
-from studies.slates import Drawn
+from studies.slates import Drawn, shown_in
 from studies.versions import Published
 
 S = TypeVar("S", bound=StepSpec)
@@ -132,8 +132,7 @@ class StepType(Generic[S]):
     @cached_property
     def impressions(self) -> list[Impression]:
         """What is on the page, in its order."""
-        shown = Impression.objects.filter(slate__visit=self.visit).select_related("item", "slate")
-        return list(shown.defer("slate__profile").order_by("slate__number", "rank"))
+        return shown_in(self.visit, self.version)
 
 
 STEP_TYPES: Registry[type[StepType[Any]]] = Registry("step")

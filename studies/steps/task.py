@@ -9,6 +9,7 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
+from core import prepared
 from core.phrases import say
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.rules import all_hold
@@ -43,9 +44,11 @@ class ItemStep(StepType[S]):
         }
 
     def judge(self, given: Iterable[tuple[Impression, str, float | None]]) -> None:
-        Judgement.objects.bulk_create(
-            Judgement(impression=shown, kind=kind, value=value, made_at=self.now)
-            for shown, kind, value in given
+        prepared.insert(
+            *(
+                Judgement(impression=shown, kind=kind, value=value, made_at=self.now)
+                for shown, kind, value in given
+            )
         )
 
     def given(self) -> Iterator[tuple[str, object]]:

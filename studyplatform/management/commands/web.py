@@ -1,8 +1,10 @@
+import gc
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
 from django.db import connections
+from django.urls import get_resolver
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -15,6 +17,9 @@ def _load(target: str) -> Any:
     # granian's own loader would put the working directory on the path.
     from studyplatform.wsgi import application
 
+    get_resolver().reverse_dict  # noqa: B018 - imports every view now, so that the first tester does not wait
+    gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
+    gc.set_threshold(20_000)
     return application
 
 

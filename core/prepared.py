@@ -1,0 +1,156 @@
+"""Statements whose SQL is built once, for testers' pages.
+
+The ORM takes many times longer to build a statement than the database takes to run it. Fields still
+convert every
+value. Nothing here calls `save` or sends a signal.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cache, wraps
+from typing import Any, NamedTuple, ParamSpec
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import Model, QuerySet
+from django.db.models.query import ModelIterable
+
+P = ParamSpec("P")
+
+_STAND_INS: dict[type, Callable[[int], Any]] = {
+    int: lambda place: 32_000 + place,
+    str: lambda place: f"stand-in {place}",
+    datetime: lambda place: datetime(1971 + place, 1, 1, tzinfo=UTC),
+}
+_MOST_PARAMETERS = 30_000
+
+
+class _Query(NamedTuple):
+    sql: str
+    parameters: Sequence[Any]
+    slots: dict[int, int]
+    """For each parameter that varies, its argument."""
+    converters: list[tuple[int, list[Any], Any]]
+    make: Callable[[list[Any]], Any]
+
+
+def _adapted(connection: Any, value: Any) -> Any:
+    return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+
+
+def _compiled(build: Callable[..., QuerySet[Any, Any]], connection: Any) -> _Query:
+    kinds = [each.annotation for each in inspect.signature(build).parameters.values()]
+    stand_ins = [_STAND_INS[kind](place) for place, kind in enumerate(kinds)]
+    found: Any = build(*stand_ins)
+    compiler = found.query.get_compiler(connection=connection)
+    (sql, parameters), marks = compiler.as_sql(), [_adapted(connection, each) for each in stand_ins]
+    slots = {place: marks.index(value) for place, value in enumerate(parameters) if value in marks}
+    if set(slots.values()) != set(range(len(marks))):
+        raise TypeError(f"{build.__name__} must pass each argument to its query as it is.")
+    columns = [column for column, *_ in compiler.select]
+    converters = [(place, *each) for place, each in compiler.get_converters(columns).items()]
+    if found._iterable_class is not ModelIterable:
+        return _Query(sql, parameters, slots, converters, tuple)
+    if found.query.select_related or found.query.annotation_select:
+        raise TypeError(f"{build.__name__} may select the fields of one model, or values.")
+    names = [column.target.attname for column in columns]
+    return _Query(
+        sql, parameters, slots, converters, lambda row: found.model.from_db(DEFAULT_DB_ALIAS, names, row)
+    )
+
+
+def query(build: Callable[P, QuerySet[Any, Any]]) -> Callable[P, list[Any]]:
+    """For a function of ints, texts and times, given by position, that always returns a query of one shape.
+
+    It then gives that query's instances, or tuples for `values_list`.
+    """
+    made: list[_Query] = []
+
+    @wraps(build)
+    def run(*arguments: Any, **_: Any) -> list[Any]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        if not made:
+            made.append(_compiled(build, connection))
+        own, parameters = made[0], list(made[0].parameters)
+        for place, argument in own.slots.items():
+            parameters[place] = _adapted(connection, arguments[argument])
+        with connection.cursor() as cursor:
+            cursor.execute(own.sql, parameters)
+            rows = list(map(list, cursor.fetchall()))
+        for row in rows:
+            for place, converters, column in own.converters:
+                for convert in converters:
+                    row[place] = convert(row[place], column, connection)
+        return list(map(own.make, rows))
+
+    return run
+
+
+def _name(name: str) -> str:
+    return connections[DEFAULT_DB_ALIAS].ops.quote_name(name)
+
+
+@cache
+def _insertion(model: type[Model]) -> tuple[str, str, str, list[Any]]:
+    options: Any = model._meta
+    fields = [field for field in options.concrete_fields if field is not options.auto_field]
+    start = (
+        f"INSERT INTO {_name(options.db_table)} "
+        f"({', '.join(_name(field.column) for field in fields)}) VALUES "
+    )
+    return start, f"({', '.join(['%s'] * len(fields))})", f" RETURNING {_name(options.pk.column)}", fields
+
+
+def _inserted(rows: Sequence[Model], skips_repeats: bool) -> list[int]:
+    connection, (start, marks, end, fields) = connections[DEFAULT_DB_ALIAS], _insertion(type(rows[0]))
+    step, ids = _MOST_PARAMETERS // len(fields), list[int]()
+    for batch in (rows[first : first + step] for first in range(0, len(rows), step)):
+        values = []
+        for row in batch:
+            row._prepare_related_fields_for_save("insert")  # type: ignore[attr-defined]
+            values += [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
+        with connection.cursor() as cursor:
+            cursor.execute(
+                start + ", ".join([marks] * len(batch)) + " ON CONFLICT DO NOTHING" * skips_repeats + end,
+                values,
+            )
+            # SQLite returns them in no promised order, but gives them out in rising order, as PostgreSQL
+            # does.
+            ids += sorted(key for (key,) in cursor.fetchall())
+    return ids
+
+
+def insert(*rows: Model) -> None:
+    """New rows of one model, which get their ids. Several need a transaction around them."""
+    for row, key in zip(rows, _inserted(rows, False) if rows else (), strict=True):
+        row.pk, row._state.adding, row._state.db = key, False, DEFAULT_DB_ALIAS
+
+
+def insert_new(*rows: Model) -> int:
+    """Those that repeat no unique value, and how many they were."""
+    return len(_inserted(rows, True)) if rows else 0
+
+
+@cache
+def _change(model: type[Model], changed: tuple[str, ...], tested: tuple[str, ...]) -> tuple[str, list[Any]]:
+    fields: list[Any] = [model._meta.get_field(name) for name in (*changed, *tested)]
+    parts = [f"{_name(field.column)} = %s" for field in fields]
+    return (
+        f"UPDATE {_name(model._meta.db_table)} SET {', '.join(parts[: len(changed)])} WHERE "
+        f"{' AND '.join(parts[len(changed) :])}",
+        fields,
+    )
+
+
+def update(model: type[Model], changes: Mapping[str, Any], **equal: Any) -> int:
+    """How many rows had those values, and were changed. A relation is given by its id."""
+    connection, (sql, fields) = connections[DEFAULT_DB_ALIAS], _change(model, tuple(changes), tuple(equal))
+    values = zip(fields, (*changes.values(), *equal.values()), strict=True)
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_save(value, connection) for field, value in values])
+        return cursor.rowcount
+
+
+def save(row: Model, *names: str) -> None:
+    """Write these fields of a stored row."""
+    update(type(row), {name: getattr(row, name) for name in names}, id=row.pk)
