@@ -57,8 +57,8 @@ def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -
         return redirect("catalogues")
     settings = Settings.model_validate(upload.settings)
     try:
-        given = importing.files_of(upload)
-        tables = columns.understand(given.items, given.ratings, settings, is_preview=True)
+        with importing.files_of(upload) as given:
+            tables = columns.understand(given.items, given.ratings, settings, is_preview=True)
     except InputError as error:
         importing.discard(upload)
         messages.error(request, f"Nothing was imported. {error}")

@@ -1,7 +1,7 @@
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -13,7 +13,7 @@ from catalogues.forms import FILE_FIELDS
 from catalogues.importing import files, grouplens, reading
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue, Upload
-from core import jobs
+from core import jobs, stored_files
 from core.errors import InputError
 from core.jobs import Progress
 from core.models import Job, User
@@ -30,14 +30,16 @@ def summary(catalogue: Catalogue) -> str:
     return f"{start} {catalogue.rating_count:,} {kind} by {catalogue.user_count:,} users."
 
 
-def files_of(upload: Upload) -> files.Files:
-    given = {
-        part: files.Given(Path(default_storage.path(path)), name)
-        for part, (path, name) in upload.files.items()
-    }
-    if not given or not all(each.path.exists() for each in given.values()):
+@contextmanager
+def files_of(upload: Upload) -> Iterator[files.Files]:
+    if not upload.files or not all(default_storage.exists(stored) for stored, _ in upload.files.values()):
         raise InputError("The uploaded files are no longer kept. Upload them again.")
-    return files.locate(given["file"], given.get("ratings"), given.get("pictures"))
+    with ExitStack() as copies:
+        given = {
+            part: files.Given(copies.enter_context(stored_files.on_disk(stored)), name)
+            for part, (stored, name) in upload.files.items()
+        }
+        yield files.locate(given["file"], given.get("ratings"), given.get("pictures"))
 
 
 def discard(upload: Upload) -> None:
@@ -84,7 +86,8 @@ def import_catalogue(
     if upload:
         if not (row := Upload.objects.filter(pk=upload).first()):
             raise InputError("These files have been imported or discarded already.")
-        source = reading.read(files_of(row), Settings.model_validate(row.settings), progress)
+        with files_of(row) as given:
+            source = reading.read(given, Settings.model_validate(row.settings), progress)
     else:
         source = grouplens.fetch(data_set, progress) if data_set else builtin.read()
     progress(0.9, "Storing the catalogue")

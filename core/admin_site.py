@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
-from core import actor
+from core import actor, health, throttling
 from core.models import User
 
 
@@ -16,6 +16,10 @@ class _Site(admin.AdminSite):
     site_header = site_title = "studyplatform"
     site_url = None
     enable_nav_sidebar = False
+    login_form = throttling.LoginForm
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return super().each_context(request) | {"background_problem": health.background_problem}
 
 
 site = _Site()

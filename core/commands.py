@@ -1,7 +1,10 @@
 """What every command shares: it works on an empty data directory and explains bad input."""
 
+import errno
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,20 +12,42 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
 from filelock import FileLock
 
+from core import backup, locks
 from core.errors import InputError
 from core.models import User
 
+_KEPT_BACKUPS = 3
 
-def migrate() -> None:
-    # Commands started together on an empty directory must not both create the tables.
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise InputError(f"The database cannot be opened: {error}") from error
+
+@contextmanager
+def changing_tables() -> Iterator[MigrationExecutor]:
+    """Commands that start together must not both create or change the tables."""
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise InputError(f"The database cannot be opened: {error}") from error
+    with locks.alone("migrate"):
+        yield MigrationExecutor(connection)
+
+
+def back_up(occasion: str) -> None:
+    folder = output_folder(settings.DATA_DIR / "backups")
+    backup.write(path := folder / f"before-{occasion}-{timezone.now():%Y%m%d-%H%M%S}.zip")
+    print(f"The installation as it was is in {path}", file=sys.stderr)
+    for old in sorted(folder.glob(f"before-{occasion}-*.zip"))[:-_KEPT_BACKUPS]:
+        old.unlink()
+
+
+def migrate(is_backed_up: bool = False) -> None:
+    # On SQLite, even the first connection of two at once can collide, in choosing the journal's mode.
+    with FileLock(settings.DATA_DIR / "open.lock"), changing_tables() as executor:
+        backup.refuse_newer(executor.loader.applied_migrations, executor, "The database")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if not is_backed_up and not backup.is_empty():
+                back_up("upgrade")
             call_command("migrate", interactive=False, verbosity=0)
 
 
@@ -65,7 +90,11 @@ class Command(BaseCommand):
             self.run(**options)
         except InputError as error:
             raise CommandError(str(error)) from error
+        except OperationalError as error:
+            raise CommandError(f"The database failed: {error}") from error
         except OSError as error:
+            if error.errno == errno.ENOSPC:
+                raise CommandError("The disk is full.") from error
             if error.filename is None:
                 raise
             raise CommandError(f"{error.filename}: {error.strerror}.") from error

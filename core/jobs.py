@@ -1,5 +1,6 @@
 """Background jobs that outlive their worker: a renewed lease, a sweeper and capped tries."""
 
+import errno
 import logging
 import threading
 import time
@@ -10,13 +11,14 @@ from typing import Any
 from uuid import UUID
 
 from celery import shared_task
+from django import db
 from django.conf import settings
-from django.db import DatabaseError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from core import actor
+from core import actor, health
 from core.errors import InputError
 from core.models import Job, User
 from core.registry import Registry
@@ -24,6 +26,9 @@ from core.registry import Registry
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
+_OUT_OF_TRIES = (
+    f"The worker stopped during each of {MAX_ATTEMPTS} tries. It may lack memory, disk or the database."
+)
 _UNFINISHED = (Job.Status.QUEUED, Job.Status.RUNNING)
 
 Progress = Callable[[float, str], None]
@@ -102,6 +107,8 @@ def run(job_id: UUID | str) -> None:
     # A worker that was presumed dead must not overwrite the attempt that replaced it.
     ours = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempt=job.attempt + 1)
 
+    about = {"job": str(job.pk), "kind": job.kind}
+
     def progress(share: float, message: str) -> None:
         if not ours.update(progress=round(100 * share), message=message):
             raise _Stopped
@@ -113,10 +120,16 @@ def run(job_id: UUID | str) -> None:
         return
     except InputError as error:
         _fail(ours, str(error))
+    except (db.OperationalError, db.InterfaceError):
+        logger.exception("The database failed during a job. The sweeper will send it again.", extra=about)
     except Exception as error:
-        logger.exception("Job %s failed.", job.pk)
-        _fail(ours, f"An unexpected {type(error).__name__} stopped this job. The server log has the details.")
+        logger.exception("A job failed.", extra=about)
+        unexpected = f"An unexpected {type(error).__name__} stopped this job. The server log has the details."
+        _fail(
+            ours, "The server’s disk is full." if getattr(error, "errno", 0) == errno.ENOSPC else unexpected
+        )
     else:
+        logger.info("A job is done.", extra=about)
         ours.update(status=Job.Status.DONE, progress=100, message=message or "", finished_at=timezone.now())
 
 
@@ -135,6 +148,7 @@ def run_or_wait(job_id: UUID) -> None:
 
     def take() -> None:
         lapsed = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING, lease_until__lt=timezone.now())
+        _fail(lapsed.filter(attempt__gte=MAX_ATTEMPTS), _OUT_OF_TRIES)
         lapsed.update(status=Job.Status.QUEUED, lease_until=_lease())
         run(job_id)
 
@@ -143,14 +157,17 @@ def run_or_wait(job_id: UUID) -> None:
 
 def sweep() -> None:
     """Send again every job whose worker died or whose message was lost."""
+    health.beat(health.QUEUE)
     overdue = Job.objects.filter(status__in=_UNFINISHED, lease_until__lt=timezone.now())
-    _fail(
-        overdue.filter(attempt__gte=MAX_ATTEMPTS),
-        f"The worker stopped during each of {MAX_ATTEMPTS} tries. It may be running out of memory.",
+    _fail(overdue.filter(attempt__gte=MAX_ATTEMPTS), _OUT_OF_TRIES)
+    job_ids = list(overdue.order_by("created_at").values_list("pk", flat=True))
+    send(
+        *(
+            pk
+            for pk in job_ids
+            if overdue.filter(pk=pk).update(status=Job.Status.QUEUED, lease_until=_lease())
+        )
     )
-    for job_id in list(overdue.values_list("pk", flat=True)):
-        if overdue.filter(pk=job_id).update(status=Job.Status.QUEUED, lease_until=_lease()):
-            send(job_id)
 
 
 def _lease() -> datetime:
@@ -169,7 +186,7 @@ def _renewing_lease(job: QuerySet[Job]) -> Iterator[None]:
         while not stop.wait(settings.JOB_LEASE_SECONDS / 4):
             try:
                 job.update(lease_until=_lease())
-            except DatabaseError:
+            except db.Error:
                 logger.exception("A job's lease could not be renewed.")
             finally:
                 connection.close()

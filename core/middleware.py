@@ -1,6 +1,13 @@
+import logging
+import time
 from collections.abc import Callable
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+
+logger = logging.getLogger(__name__)
+
+MAX_UPLOAD_BYTES = 3 * 2**30
 
 _HEADER = "Content-Security-Policy"
 
@@ -10,7 +17,7 @@ View = Callable[[HttpRequest], HttpResponse]
 def _policy(images: str = "", frames: str = "'self'") -> str:
     return (
         f"default-src 'self'; img-src 'self' data:{images}; frame-src {frames}; "
-        "object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     )
 
 
@@ -36,5 +43,49 @@ def content_security_policy(get_response: View) -> View:
         response = get_response(request)
         response.headers.setdefault(_HEADER, _policy())
         return response
+
+    return middleware
+
+
+def behind_proxy(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if settings.SECURE_SSL_REDIRECT:  # a proxy that does not say would be redirected for ever
+            request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        started, response = time.perf_counter(), get_response(request)
+        if logger.isEnabledFor(logging.INFO):
+            spent = round(1_000 * (time.perf_counter() - started))
+            logger.info(
+                "A request",
+                extra={"request": request, "status_code": response.status_code, "milliseconds": spent},
+            )
+        return response
+
+    return middleware
+
+
+def limit_size(get_response: View) -> View:
+    """Django spools files to disk without a limit, and the CSRF check reads them before any view can
+    refuse."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        size = request.META.get("CONTENT_LENGTH") or "0"
+        size, limit = (
+            int(size) if size.isascii() and size.isdecimal() else 0,
+            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        )
+        # The API reads nothing before it has checked the token, and then applies these limits itself.
+        if size > limit and not request.path.startswith("/api/"):
+            limit = (
+                MAX_UPLOAD_BYTES
+                if request.path.startswith("/admin/") and request.user.is_authenticated
+                else limit
+            )
+            if size > limit:
+                text = (
+                    f"This is more than the {limit / 2**20:,g} MB that you can send here. Go back and "
+                    f"send less.\n"
+                )
+                return HttpResponse(text, status=413, content_type="text/plain")
+        return get_response(request)
 
     return middleware

@@ -58,3 +58,22 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.status not in (self.Status.QUEUED, self.Status.RUNNING)
+
+
+class Heartbeat(models.Model):
+    """When a background process last said that it lives."""
+
+    role = models.CharField(max_length=16)
+    host = models.CharField(max_length=255)
+    key_check = models.CharField(max_length=16, help_text="Shows whether hosts share one secret key.")
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["role", "host"], name="one_heartbeat")]
+
+
+class Attempt(models.Model):
+    """A try at signing in or resetting a password, under a keyed hash of who or where it was."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)

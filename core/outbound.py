@@ -2,9 +2,12 @@
 
 import http.client
 import json
+import socket
+import threading
 import time
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +25,10 @@ class OutboundError(Exception):
         super().__init__(message)
         self.may_pass = may_pass
         """Whether trying again later could help."""
+
+
+class SilenceError(OutboundError):
+    """No whole answer came in time."""
 
 
 def refusal(url: str) -> str | None:
@@ -53,6 +60,29 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         """Following one would turn a POST into a GET."""
 
 
+class _Deadline(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
+    """A socket's time-out starts again with each byte, so a server that trickles its headers would never
+    meet it."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._opened: list[http.client.HTTPConnection] = []
+        self.timer = threading.Timer(seconds, self._cut)
+        self.timer.daemon = True
+
+    def do_open(self, http_class: Any, req: Any, **options: Any) -> Any:
+        def connection(*arguments: Any, **more: Any) -> Any:
+            self._opened.append(http_class(*arguments, **more))
+            return self._opened[-1]
+
+        return super().do_open(connection, req, **options)
+
+    def _cut(self) -> None:
+        for each in self._opened:
+            with suppress(OSError, AttributeError):  # it may have closed just now
+                each.sock.shutdown(socket.SHUT_RDWR)
+
+
 def get(url: str, seconds: float | None = None, max_bytes: int = _MAX_BYTES) -> bytes:
     return _send(url, None, seconds or settings.OUTBOUND_SECONDS, max_bytes)
 
@@ -64,7 +94,9 @@ def post_json(url: str, body: object, seconds: float) -> bytes:
 def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes:
     _check(url)
     host, deadline, body = urlsplit(url).hostname, time.monotonic() + seconds, bytearray()
-    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects)
+    watch = _Deadline(seconds)
+    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects, watch)
+    watch.timer.start()
     try:
         request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
         with opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
@@ -73,7 +105,9 @@ def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes
                 if len(body) > max_bytes:
                     raise OutboundError(f"{host} sent more than {max_bytes >> 20} MB")
                 if time.monotonic() > deadline:
-                    raise TimeoutError
+                    break
+        if time.monotonic() > deadline:
+            raise TimeoutError
     except urllib.error.HTTPError as error:
         error.close()
         may_pass = error.code >= 500 or error.code in (408, 429)
@@ -82,7 +116,9 @@ def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes
         raise OutboundError(f"the address at {host} is not valid", may_pass=False) from None
     except (OSError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", error)
-        if isinstance(cause, TimeoutError):
-            raise OutboundError(f"{host} did not answer within {seconds:g} s") from None
+        if isinstance(cause, TimeoutError) or time.monotonic() > deadline:
+            raise SilenceError(f"{host} did not answer within {seconds:g} s") from None
         raise OutboundError(f"{host} could not be reached ({cause})") from None
+    finally:
+        watch.timer.cancel()
     return bytes(body)

@@ -3,8 +3,10 @@
 from typing import Any
 
 from django.contrib.auth import views
+from django.core.exceptions import ValidationError
 from django.urls import path, reverse_lazy
 
+from core import throttling
 from core.addresses import site_address
 
 _AROUND = {"site_header": "studyplatform", "site_title": "studyplatform"}
@@ -15,6 +17,11 @@ class _Request(views.PasswordResetView):
     extra_context = _AROUND
 
     def form_valid(self, form: Any) -> Any:
+        try:
+            throttling.attempt(self.request, "reset", form.cleaned_data["email"], 3)
+        except ValidationError as error:
+            form.add_error("email", error)
+            return self.form_invalid(form)
         self.extra_email_context = {"site_address": site_address(self.request)}
         return super().form_valid(form)
 

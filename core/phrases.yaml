@@ -1416,6 +1416,18 @@
   - "Dites à l’équipe de recherche que ses paramètres ne peuvent pas être conservés."
   - "Diga aos pesquisadores que os parâmetros dele não podem ser guardados."
   - "Sdělte výzkumníkům, že jeho parametry nelze uložit."
+"Please wait a little":
+  - "Bitte etwas Geduld"
+  - "Espera un momento"
+  - "Un peu de patience"
+  - "Aguarde um pouco"
+  - "Chvíli prosím počkejte"
+"Many people have just joined from your network. Reload this page in ten minutes.":
+  - "Aus diesem Netzwerk haben gerade viele Personen begonnen. Bitte die Seite in zehn Minuten neu laden."
+  - "Muchas personas acaban de entrar desde esta red. Recarga la página dentro de diez minutos."
+  - "Beaucoup de personnes viennent de se connecter depuis ce réseau. Rechargez la page dans dix minutes."
+  - "Muitas pessoas acabaram de entrar por esta rede. Recarregue a página daqui a dez minutos."
+  - "Z této sítě se právě připojilo mnoho lidí. Načtěte stránku znovu za deset minut."
 "This invitation has been used":
   - "Diese Einladung wurde schon verwendet"
   - "Esta invitación ya se usó"

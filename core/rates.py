@@ -5,12 +5,12 @@ import time
 from django.core.cache import cache
 
 
-def seconds_to_wait(name: str, per_minute: int) -> int:
-    """Count one more request in this minute. 0 if it may go ahead."""
-    minute, second = divmod(int(time.time()), 60)
-    key = f"rate:{name}:{minute}"
+def seconds_to_wait(name: str, most: int, seconds: int = 60) -> int:
+    """Count one more in this period. 0 if it may go ahead."""
+    period, passed = divmod(int(time.time()), seconds)
+    key = f"rate:{name}:{period}"
     try:
-        count = 1 if cache.add(key, 1, 120) else cache.incr(key)
+        count = 1 if cache.add(key, 1, 2 * seconds) else cache.incr(key)
     except ValueError:  # it was pushed out just now
         count = 1
-    return 60 - second if count > per_minute else 0
+    return seconds - passed if count > most else 0

@@ -1,12 +1,13 @@
 """Files in the store, which a row lists as [name, place] pairs."""
 
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 
 Files = list[list[str]]
 
@@ -29,6 +30,24 @@ def copy(files: Files, folder: Path) -> list[Path]:
 def read(stored: str) -> bytes:
     with default_storage.open(stored) as file:
         return file.read()
+
+
+def every(folder: str = "") -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, names = default_storage.listdir(folder)
+        yield from (folder + name for name in sorted(names))
+        for inner in sorted(folders):
+            yield from every(f"{folder}{inner}/")
+
+
+@contextmanager
+def on_disk(stored: str) -> Iterator[Path]:
+    """Its own path, or for a store that is no folder, that of a copy."""
+    if isinstance(default_storage, FileSystemStorage):
+        yield Path(default_storage.path(stored))
+    else:
+        with TemporaryDirectory() as folder:
+            yield copy([["copy", stored]], Path(folder))[0]
 
 
 def remove(files: Files) -> None:

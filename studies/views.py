@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.core import signing
 from django.db import IntegrityError
 from django.db.models import QuerySet
@@ -17,7 +18,8 @@ from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_http_methods
 
-from core import clock, middleware, phrases, prepared
+from core import clock, middleware, phrases, prepared, rates
+from core.addresses import client_address
 from studies import (
     admission,
     browser_data,
@@ -37,6 +39,8 @@ from studies.models import OPEN_STATES, Mode, Participant, State, Study, Visit
 from studies.protocol import conditions
 from studies.protocol.sources import OWN_PARAMETERS
 from studies.steps.base import StepType
+
+_JOIN_SECONDS = 600
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -154,6 +158,15 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
             "languages": offered if len(offered) > 1 else [],
         }
         return page(request, step, form, first_shown=signer.sign(str(shown_at.timestamp())), **more)
+    address = client_address(request)
+    if address and rates.seconds_to_wait(
+        f"join-{study.pk}-{address}", settings.JOINS_PER_ADDRESS, _JOIN_SECONDS
+    ):
+        raise RefusalError(
+            "Please wait a little",
+            "Many people have just joined from your network. Reload this page in ten minutes.",
+            429,
+        )
     if begun := flow.begin(step, partial(identities.enrol, browser)):
         flow.submit(begun, form, request.POST, identities.earlier_study(browser, begun.participant))
         flow.pass_over(begun.participant, now)

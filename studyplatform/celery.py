@@ -1,7 +1,7 @@
 import os
 import sys
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 # Celery puts the working directory first on the path, where a user's own scripts would shadow packages.
@@ -18,9 +18,22 @@ if USES_EMBEDDED_BROKER:
         broker_transport_options={"connect_args": {"timeout": 30}},
         worker_enable_remote_control=False,
     )
+else:
+    # A broker that is down must not keep a researcher's request waiting: the sweeper sends the job later.
+    app.conf.broker_transport_options = {
+        "max_retries": 0,
+        "socket_connect_timeout": 2,
+        "socket_keepalive": True,
+    }
+
+
+@signals.setup_logging.connect
+def _keep_our_logging(**_: object) -> None:
+    """With a receiver, Celery leaves the handlers alone."""
+
 
 _SECONDS_BETWEEN = {
-    "sweep_jobs": settings.JOB_LEASE_SECONDS / 4,
+    "sweep_jobs": min(30, settings.JOB_LEASE_SECONDS / 4),
     "deliver": 10,
     "apply_retention": 60,
     "report_full_studies": 30,

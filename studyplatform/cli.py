@@ -25,6 +25,8 @@ usage: studyplatform COMMAND [--help]
   export          write a study's data as tables, or as a replication bundle
   rebuild         make the report again from a bundle
   experiment      report on an online experiment, or upload a past one
+  doctor          check an installation
+  backup, restore the whole installation, to and from one file
   token           make a token for the REST API
   changepassword  set an account's password
   test, lint      check a checkout

@@ -11,12 +11,19 @@ from core.errors import InputError
 
 
 def prepare() -> tuple[Path, str]:
-    """Make the data directory if need be. Return it and the secret key that it holds."""
+    """Make the data directory if need be. Return it and the secret key, which it holds unless that is
+    given."""
     named = os.environ.get("STUDYPLATFORM_DATA_DIR")
     folder = Path(named).expanduser().resolve() if named else user_data_path("studyplatform", False)
-    key_file = folder / "secret_key"
+    key_file, given = folder / "secret_key", os.environ.get("STUDYPLATFORM_SECRET_KEY", "").strip()
+    if given and (len(given) < 50 or len(set(given)) < 10):
+        raise InputError(
+            "STUDYPLATFORM_SECRET_KEY needs 50 random characters or more. `openssl rand -hex 32` makes one."
+        )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if given:
+            return folder, given
         with FileLock(folder / "secret_key.lock"):
             if not key_file.exists() or not key_file.read_text().strip():
                 key_file.touch(mode=0o600)

@@ -1,4 +1,4 @@
-"""Everything that differs between installations comes from environment variables (docs/running.md)."""
+"""Everything that differs between installations comes from environment variables (docs/deployment.md)."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,15 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from core.errors import InputError
-from studyplatform import data_dir, mail_settings
+from studyplatform import data_dir, file_store, mail_settings
+
+
+def _count(name: str, default: int, lowest: int = 1) -> int:
+    text = os.environ.get(f"STUDYPLATFORM_{name}") or str(default)
+    if not text.isdecimal() or int(text) < lowest:
+        raise InputError(f"STUDYPLATFORM_{name} must be a whole number, {lowest} or more.")
+    return int(text)
+
 
 DATA_DIR, SECRET_KEY = data_dir.prepare()
 DEBUG = False
@@ -23,7 +31,12 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # For links in mail when there is no public address. `serve` tells its workers the port.
 LOCAL_URL = os.environ.get("_STUDYPLATFORM_LOCAL_URL", "http://127.0.0.1:8000")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if SECURE_SSL_REDIRECT:
+    SECURE_PROXY_SSL_HEADER, SECURE_HSTS_SECONDS = ("HTTP_X_FORWARDED_PROTO", "https"), 365 * 24 * 3600
+# HSTS for subdomains and browsers' preload lists would bind hosts that are not ours.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+PROXIES = _count("PROXIES", int(SECURE_SSL_REDIRECT), 0)
 CSRF_FAILURE_VIEW = "studies.views.csrf_failure"
 
 INSTALLED_APPS = [
@@ -43,6 +56,8 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
+    "core.health.answer",
+    "core.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "core.middleware.content_security_policy",
@@ -50,6 +65,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "core.middleware.limit_size",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -89,6 +105,8 @@ def _database(url: str) -> dict[str, Any]:
             "timeout": 30,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         }
+    else:
+        database["OPTIONS"] = {"connect_timeout": 10, **database.get("OPTIONS", {})}
     return {**database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 
@@ -108,7 +126,7 @@ USE_TZ = True
 
 MEDIA_ROOT = DATA_DIR / "files"
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": file_store.read(os.environ),
     "staticfiles": {"BACKEND": "core.static_files.Storage"},
 }
 STATIC_URL = "/static/"
@@ -134,14 +152,8 @@ SPECTACULAR_SETTINGS = {
 }
 
 
-def _count(name: str, default: int) -> int:
-    text = os.environ.get(f"STUDYPLATFORM_{name}") or str(default)
-    if not text.isdecimal() or int(text) < 1:
-        raise InputError(f"STUDYPLATFORM_{name} must be a whole number, 1 or more.")
-    return int(text)
-
-
 JOB_LEASE_SECONDS = _count("JOB_LEASE_SECONDS", 20)
+JOINS_PER_ADDRESS = _count("JOINS_PER_ADDRESS", 500)
 API_REQUESTS_PER_MINUTE = _count("API_REQUESTS_PER_MINUTE", 1_200)
 SITE_REQUESTS_PER_MINUTE = _count("SITE_REQUESTS_PER_MINUTE", 30_000)
 
@@ -162,12 +174,36 @@ OUTBOUND_HOSTS = [
 ]
 OUTBOUND_SECONDS: float = 5
 
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    }
+}
+
+
+def _choice(name: str, *choices: str) -> str:
+    if (chosen := os.environ.get(f"STUDYPLATFORM_{name}", "").lower() or choices[0]) not in choices:
+        raise InputError(f"STUDYPLATFORM_{name} must be one of {', '.join(choices)}.")
+    return chosen
+
+
+_level = _choice("LOG_LEVEL", "warning", "info", "debug")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "line": {
+            "()": "core.logs.Formatter",
+            "as_json": _choice("LOG_FORMAT", "text", "json") == "json",
+            "with_causes": _level == "debug",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # A tester who skips a question gets a 422, which is no cause for a log line.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        # A tester who skips a question gets a 422, which is no cause for a log line.
+        "django.request": {"level": "ERROR"},
+        "core": {"level": "WARNING" if _level == "warning" else "INFO"},
+    },
 }

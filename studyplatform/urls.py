@@ -1,4 +1,3 @@
-from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views.defaults import server_error
@@ -6,15 +5,6 @@ from django.views.generic import RedirectView
 
 from core.admin_site import site
 from studyplatform.api import errors
-
-
-def healthz(request: HttpRequest) -> HttpResponse:
-    try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1")
-    except DatabaseError:
-        return HttpResponse("The database cannot be reached.\n", status=503, content_type="text/plain")
-    return HttpResponse("ok\n", content_type="text/plain")
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
@@ -29,7 +19,6 @@ urlpatterns = [
     path("s/", include("studies.urls")),
     path("", include("catalogues.views")),
     path("", include("analysis.sharing")),
-    path("healthz", healthz),
     path("api/v1/", include("studyplatform.api.urls")),
     path("admin/", include("studies.admin_urls")),
     path("admin/", include("surveys.admin_views")),

@@ -1,9 +1,12 @@
 """A recommender on the researcher's own server."""
 
+import hashlib
+import time
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from django.core.cache import cache
 from pydantic import BaseModel, ConfigDict, Field, StrictInt, StrictStr, ValidationError
 
 from catalogues.recommenders import explanations
@@ -18,6 +21,7 @@ from catalogues.specs import HttpSpec
 from core import outbound
 
 _CONTRACT = 1
+_MOST_SILENCES, _PAUSE_SECONDS = 3, 10
 
 
 class _Entry(BaseModel):
@@ -54,9 +58,29 @@ class Service(Recommender[HttpSpec]):
             "seed": query.seed % 2**32,
         }
 
-    def rank(self, query: Query) -> list[Recommendation]:
+    def _ask(self, query: Query) -> bytes:
+        """A service that hangs would hold every thread of the web server, so after a few time-outs it gets
+        a pause."""
+        name = f"silent-{hashlib.sha256(self.spec.url.encode()).hexdigest()}"
+        silences, until = cache.get(name, (0, 0))
+        if silences >= _MOST_SILENCES:
+            if time.time() < until:
+                raise RecommenderError(f"it was not asked, after {_MOST_SILENCES} time-outs in a row")
+            cache.set(name, (silences, time.time() + self.spec.timeout_seconds))  # one request tries it
         try:
             body = outbound.post_json(self.spec.url, self._request(query), self.spec.timeout_seconds)
+        except outbound.SilenceError:
+            cache.set(name, (cache.get(name, (0, 0))[0] + 1, time.time() + _PAUSE_SECONDS))
+            raise
+        except outbound.OutboundError:
+            cache.delete(name)
+            raise
+        cache.delete(name)
+        return body
+
+    def rank(self, query: Query) -> list[Recommendation]:
+        try:
+            body = self._ask(query)
             entries = _Reply.model_validate_json(body).items[: query.length]
         except outbound.OutboundError as error:
             raise RecommenderError(str(error)) from None

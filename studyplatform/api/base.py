@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.http.response import HttpResponseBase
@@ -27,8 +29,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core import actor
+from core.addresses import site_address
 from core.bodies import Body
 from core.errors import InputError
+from core.middleware import MAX_UPLOAD_BYTES
 from core.models import User
 from core.problems import DocumentError, validation_problems
 from core.specs import Problem
@@ -94,7 +98,7 @@ class Endpoint(views.APIView):
         return cast(User, self.request.user)
 
     def address(self, path: str) -> str:
-        return self.request.build_absolute_uri(path)
+        return site_address(self.request) + path
 
     def page(self, rows: Any, shown: Callable[[Any], BaseModel]) -> Response:
         pages = _Pages()
@@ -191,6 +195,9 @@ def operation(
             if query and (asked := _read(query, request.query_params)) and query is not Paging:
                 values["query"] = asked
             if body:
+                limit = MAX_UPLOAD_BYTES if is_form else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+                if (size := request.META.get("CONTENT_LENGTH") or "").isdecimal() and int(size) > limit:
+                    raise RequestDataTooBig
                 values["body"] = _read(body, request.data)
             with actor.acting(request.user.pk if request.user else None):
                 made = method(self, **values)

@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from django.conf import settings
-from filelock import FileLock
 
-from core import clock
+from core import clock, locks
 from core.errors import InputError
 from core.jobs import Progress, no_progress
 from studies import simulated_arrival, versions
@@ -47,7 +46,7 @@ def simulate(
     if not 0 <= dropout <= 1:
         raise InputError(f"The dropout is a share from 0 to 1, which {dropout:g} is not.")
     # Two runs at once would count on from the same number, and so send the same people twice.
-    with FileLock(settings.DATA_DIR / f"simulation-{study.pk}.lock"):
+    with locks.alone(f"simulation-{study.pk}"):
         earlier = study.participants.filter(mode=Mode.SIMULATED)
         if replace:
             earlier.delete()
@@ -57,7 +56,15 @@ def simulate(
         first_arrival -= timedelta(
             days=max((w.after_days + w.open_days + 1 for w in version.waves.values()), default=0)
         )
-        walker = _Walker(Client(enforce_csrf_checks=True, HTTP_HOST="localhost"), study, version)
+        walker = _Walker(
+            Client(
+                enforce_csrf_checks=True,
+                HTTP_HOST="localhost",
+                HTTP_ORIGIN=settings.PUBLIC_URL or "http://localhost",
+            ),
+            study,
+            version,
+        )
         already, ends = earlier.count(), Counter[str]()
         for number in range(testers):
             if number % 10 == 0:

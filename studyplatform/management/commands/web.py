@@ -28,6 +28,12 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         serving.add_arguments(parser)
+        parser.add_argument(
+            "--processes", type=commands.whole_number(1, 64), default=1, help="About one for each core."
+        )
+        parser.add_argument(
+            "--threads", type=commands.whole_number(1, 64), default=4, help="In each process."
+        )
 
     def run(self, **options: Any) -> None:
         address = serving.Address(options["host"], options["port"])
@@ -38,7 +44,10 @@ class Command(commands.Command):
             address=address.host,
             port=address.port,
             interface=Interfaces.WSGI,
-            blocking_threads=4,
+            workers=options["processes"],
+            blocking_threads=options["threads"],
+            respawn_failed_workers=True,
+            backlog=4_096,
             websockets=False,
             workers_kill_timeout=4,
             log_level=LogLevels.error,

@@ -1,10 +1,11 @@
+import os
 import warnings
 from typing import Any
 
 from celery.exceptions import SecurityWarning
 from django.core.management import CommandParser
 
-from core import commands
+from core import commands, health
 from studyplatform.celery import USES_EMBEDDED_BROKER, app
 
 
@@ -16,6 +17,9 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         warnings.simplefilter("ignore", SecurityWarning)  # it is about pickle, and we accept only JSON
+        if hasattr(os, "nice"):
+            os.nice(10)  # testers come before a report on the same machine
+        health.keep_beating(health.WORKER)
         worker = app.Worker(
             pool_cls="threads" if USES_EMBEDDED_BROKER else "prefork",
             concurrency=options["concurrency"],

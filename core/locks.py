@@ -1,0 +1,25 @@
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import Error, connection
+from filelock import FileLock
+
+
+@contextmanager
+def alone(name: str) -> Iterator[None]:
+    """For long work that commits as it goes. On PostgreSQL it holds across hosts. It ends with its
+    process."""
+    if connection.vendor != "postgresql":
+        with FileLock(settings.DATA_DIR / f"{name}.lock"):
+            yield
+        return
+    number = [zlib.crc32(name.encode())]
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", number)
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:  # a lost connection has let go already
+            cursor.execute("SELECT pg_advisory_unlock(%s)", number)

@@ -1,0 +1,68 @@
+import os
+import time
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.db import connection
+from django.utils import timezone
+
+from core import backup, commands, health
+from core.errors import InputError
+from core.models import Heartbeat
+
+
+def _is_running() -> bool:
+    def newest() -> Any:
+        return Heartbeat.objects.order_by("at").values_list("at", flat=True).last()
+
+    if Heartbeat._meta.db_table not in connection.introspection.table_names():
+        return False
+    pause = health.SECONDS_BETWEEN_BEATS + 2
+    if (before := newest()) is None or before < timezone.now() - timedelta(seconds=pause):
+        return False
+    time.sleep(pause)
+    return newest() != before
+
+
+class Command(commands.Command):
+    help = (
+        "Make this installation the one in a backup, whichever database that came from. Stop the "
+        "server first."
+    )
+    uses_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--replace", action="store_true", help="Even if it has data, which is backed up first."
+        )
+        parser.add_argument("--json", action="store_true")
+
+    def run(self, **options: Any) -> None:
+        with commands.changing_tables():
+            source, given = backup.Backup(options["file"]), os.environ.get("STUDYPLATFORM_SECRET_KEY")
+            if given and source.secret_key != settings.SECRET_KEY:
+                raise InputError(
+                    "Testers' personal links and experiments need the backup's own secret key. Set "
+                    f"STUDYPLATFORM_SECRET_KEY to what this prints: unzip -p {options['file']} secret_key"
+                )
+            if _is_running():
+                raise InputError(
+                    "A worker or scheduler of this installation is running. Stop every process first."
+                )
+            if not backup.is_empty():
+                if not options["replace"]:
+                    raise InputError(
+                        "This installation has data or accounts. To back them up and replace them, "
+                        "add --replace."
+                    )
+                commands.back_up("restore")
+            source.restore()
+            if not given:
+                (settings.DATA_DIR / "secret_key").write_text(source.secret_key)
+        commands.migrate(is_backed_up=True)
+        counts = {"rows": sum(source.manifest["rows"].values()), "files": source.manifest["files"]}
+        self.answer(options, counts, f"{counts['rows']:,} rows and {counts['files']:,} files are restored.")
