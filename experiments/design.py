@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from catalogues import lineup
 from catalogues.specs import RecommenderSpec
@@ -36,13 +36,17 @@ def _address(text: str) -> str:
     return text
 
 
+def _as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
 class Arm(Keyed):
     title: Line = Field("", description="Its name in reports.")
     weight: float = Field(1, ge=0.001, le=1e9, description="Its share of the experiment’s users.")
     recommender: Line = Field(
         "", description="The key of a recommender, if this server is to make its lists."
     )
-    settings: dict[Key, Markdown] = Field(
+    settings: dict[Key, Annotated[Markdown, BeforeValidator(_as_text)]] = Field(
         {}, max_length=50, description="Passed on to the site with the arm."
     )
     condition: dict[Key, Key] = Field(
@@ -79,7 +83,7 @@ class Lifetime(Spec):
 
 
 class Design(Spec):
-    title: Line = Field(min_length=1, max_length=200)
+    title: Line = Field(min_length=1)
     arms: list[Arm] = Field([], max_length=MOST_ARMS, description="The first is the control.")
     primary: Line = Field(
         "",

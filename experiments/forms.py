@@ -36,6 +36,10 @@ class _GuardrailForm(forms.Form):
     )
     stops = forms.BooleanField(required=False, label="If broken, send everyone to the control")
 
+    def clean(self) -> None:
+        if not self.cleaned_data.get("metric") and any(self.cleaned_data.values()):
+            self.add_error("metric", "Choose its metric, or empty the row.")
+
 
 class DesignForm(forms.Form):
     slug = forms.SlugField(
@@ -111,6 +115,7 @@ class DesignForm(forms.Form):
     def changes(self) -> dict[str, Any]:
         given = self.cleaned_data
         document = {name: given[name] or None for name in _PLAIN} | {
+            "planned_users": given["planned_users"].replace(",", "").replace(" ", "") or None,
             "notify": entries(given["notify"]),
             "guardrails": [row.cleaned_data for row in self.guardrails if row.cleaned_data["metric"]],
         }

@@ -28,7 +28,9 @@ _TIME = {
 
 
 class SiteEvent(Body):
-    id: Id = Field(description="Unique among this user’s events. One that is sent again is stored once.")
+    id: Id = Field(
+        description="Unique among this user’s events of this type. One that is sent again is stored once."
+    )
     user: Id
     type: Literal["exposure", "click", "conversion", "revenue"]
     time: Annotated[AwareDatetime, WithJsonSchema(_TIME)] = Field(
@@ -97,7 +99,15 @@ def store(experiment: Experiment, batch: Batch) -> Receipt:
             else:
                 outside += 1
         rows.append(
-            (experiment.pk, person, hasher.event(event.id), KINDS[event.type], arm, at, event.value or 0.0)
+            (
+                experiment.pk,
+                person,
+                hasher.event(f"{KINDS[event.type]} {event.id}"),
+                KINDS[event.type],
+                arm,
+                at,
+                event.value or 0.0,
+            )
         )
     stored = _insert(rows) if rows else 0
     return Receipt(stored=stored, repeated=len(rows) - stored, outside=outside)

@@ -37,6 +37,11 @@ def _checked(document: Any, log: dict[str, Any] | None) -> Design:
             raise DocumentError(
                 [Problem(place, f"there is no metric called {name!r}; {suggestion(name, known)}")]
             )
+    for number, rail in enumerate(design.guardrails):
+        if not (rail.metric in METRICS or retention_day(rail.metric)):
+            raise DocumentError(
+                [Problem(("guardrails", number), f"nothing says that more of {rail.metric} is better")]
+            )
     if log and sorted(arm.key for arm in design.arms) != sorted(log["arms"]):
         raise DocumentError([Problem(("arms",), f"the log has the arms {', '.join(log['arms'])}")])
     if design.recommenders:
@@ -89,6 +94,10 @@ def change(experiment: Experiment, changes: dict[str, Any], user: User, revision
         if experiment.started_at and (fixed := [name for name in changed if name not in OPEN_AFTER_START]):
             raise ConflictError(
                 f"After the start, these cannot change: {', '.join(fixed)}. Make a new experiment."
+            )
+        if experiment.started_at and "guardrails" in changed and experiment.role_of(user) != Role.OWNER:
+            raise ConflictError(
+                "After the start, only an owner can change the guardrails, since they can stop it."
             )
         if changed:
             experiment.document, experiment.revision = after, experiment.revision + 1

@@ -11,6 +11,7 @@ from unicodedata import normalize
 import numpy as np
 
 from catalogues.data import Array
+from core import clock
 from core.errors import InputError
 from core.jobs import Progress
 from core.specs import suggestion
@@ -58,8 +59,14 @@ _METRICS = {
     **dict.fromkeys(("conversion", "converted", "convert", "purchased"), "conversion"),
     "revenue": "revenue",
 }
+_COUNTED = ("click_through", "clicks", "conversion", "revenue")
 _KINDS = KINDS | {"impression": KINDS["exposure"], "view": KINDS["exposure"]}
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_DAY = 86_400
+_IDENTIFYING = re.compile(
+    r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:id|uid|key|phone|zip|postcode|account.?number)$|^column "
+    r"\d+$|^Unnamed: "
+)
 _MOST_COLUMNS, _MOST_REPEATS = 100, 0.01
 
 
@@ -69,6 +76,7 @@ class Log:
     """As the file names them."""
     arrays: dict[str, Array]
     notes: list[str]
+    cautions: list[str]
     table: list[str] = field(default_factory=list)
     """For a row for each user, the columns."""
 
@@ -90,6 +98,7 @@ class _Reader:
         self.sheet = sheet = Sheet(*upload, known, has_header=True)
         self._hasher, self._progress, self._people = hasher, progress, dict[str, int]()
         self.arms, self._spellings, self.notes = dict[str, int](), dict[str, int](), sheet.warnings
+        self.cautions: list[str] = []
         headings, self.places = [plain(heading) for heading in sheet.headings], dict[str, int]()
         for role, usual in _ROLES.items():
             wanted = map(plain, [named[role]] if named.get(role) else usual)
@@ -110,6 +119,14 @@ class _Reader:
             f"{sheet.headings[self.places['arm']]}."
         )
 
+    @property
+    def has_events(self) -> bool:
+        """A column called type may as well hold a user's kind of device."""
+        if (place := self.places.get("type")) is None:
+            return False
+        first = next((row[place] for _, row in self.sheet.rows(place + 1)), "")
+        return plain(self.sheet.headings[place]).startswith("event") or first.strip().casefold() in _KINDS
+
     def rows(self) -> Iterator[tuple[int, int, int, list[str]]]:
         """Each row's line, person, arm and cells."""
         user, arm = self.places["user"], self.places["arm"]
@@ -127,6 +144,7 @@ class _Reader:
     def _arm(self, line: int, cell: str) -> int:
         """Whatever its case."""
         label = normalize("NFKC", " ".join(identifier(cell.strip()).split()))
+        label = "" if cells.is_missing(label) else label
         label = next((known for known in self.arms if known.casefold() == label.casefold()), label)
         if label and label not in self.arms and len(self.arms) == MOST_ARMS:
             heading = self.sheet.headings[self.places["arm"]]
@@ -153,7 +171,9 @@ class _Reader:
             name: array(code)
             for name, code in zip(("person", "kind", "arm", "at", "value", "id"), "qbbddq", strict=True)
         }
-        dates, places = Dates(self.sheet.error, order), self.places
+        dates, places, unused = Dates(self.sheet.error, order), self.places, 0
+        # A date whose day and month are still in doubt may lie up to a year ahead.
+        latest = clock.now().timestamp() + 366 * _DAY
         for line, person, arm, row in self.rows():
             if (kind := _KINDS.get(word := row[places["type"]].strip().casefold())) is None:
                 raise self.sheet.error(line, f"the event {word!r} is none of {', '.join(KINDS)}")
@@ -169,12 +189,15 @@ class _Reader:
                 raise self.sheet.error(
                     line, "the time is missing" if math.isnan(at) else "revenue needs a value"
                 )
-            if at < EARLIEST.timestamp():
+            if not EARLIEST.timestamp() <= at <= latest:
                 raise self.sheet.error(
-                    line, "the time is before the year 2000; write it like 2024-01-31 18:30"
+                    line, "the time is before the year 2000, or in the future; write it like 2024-01-31 18:30"
                 )
             named = row[places["id"]].strip() if "id" in places else ""
-            digest = self._hasher.event(named) if named else line
+            digest = line if cells.is_missing(named) else self._hasher.event(f"{kind} {named}")
+            unused += (
+                kind == Event.Kind.CONVERSION and "value" in places and bool(row[places["value"]].strip())
+            )
             for column, own in zip(
                 made.values(),
                 (person, kind, arm if kind == Event.Kind.EXPOSURE else Event.NO_ARM, at, value, digest),
@@ -188,23 +211,50 @@ class _Reader:
         first = np.sort(np.unique(arrays["person"] ^ arrays.pop("id"), return_index=True)[1])
         if repeats := len(made["at"]) - len(first):
             self.notes.append(f"{repeats:,} row(s) repeat a user’s event id, and count once.")
+        if unused:
+            self.cautions.append(
+                f"{unused:,} conversion(s) have an amount, which is not used. Only revenue events "
+                f"are revenue."
+            )
+        first = self._without_strays(first, arrays["at"])
         if len(first) and not (arrays["arm"] >= 0).any():
             raise InputError(
                 f"{self.sheet.name} has no exposure with an arm, so no user is in the experiment."
             )
-        return Log(list(self.arms), {name: column[first] for name, column in arrays.items()}, self.notes)
+        return Log(
+            list(self.arms),
+            {name: column[first] for name, column in arrays.items()},
+            self.notes,
+            self.cautions,
+        )
+
+    def _without_strays(self, rows: Array, times: Array) -> Array:
+        """The last event is taken for the log's end, so one wrong date would make everybody seem to have
+        left."""
+        ordered = np.sort(times[rows])
+        tail = ordered[len(ordered) - 1 - len(ordered) // 100 :]
+        if not len(gaps := np.flatnonzero(np.diff(tail) > 7 * 1_000 * _DAY)):
+            return rows
+        kept = rows[times[rows] <= tail[gaps[0]]]
+        self.cautions.append(
+            f"{len(rows) - len(kept):,} event(s) lie over a week after all the others, and were left out."
+        )
+        return kept
 
     def totals(self) -> Log:
         sheet, skipped = self.sheet, {self.places.get(role) for role in ("user", "arm", "time", "id")}
+        others = {place: heading for place, heading in enumerate(sheet.headings) if place not in skipped}
         names = {
-            place: metric_of(heading)
-            for place, heading in enumerate(sheet.headings)
-            if place not in skipped and not re.fullmatch(r"column \d+|Unnamed: \d+", heading)
+            place: metric_of(heading) for place, heading in others.items() if not _IDENTIFYING.search(heading)
         }
-        if len(names) > _MOST_COLUMNS or len(set(names.values())) < len(names):
-            raise sheet.header_error(
-                f"two columns hold the same metric, or there are more than {_MOST_COLUMNS}"
-            )
+        if unread := [heading for place, heading in others.items() if place not in names]:
+            self.notes.append(f"These columns look like ids, and were not read: {', '.join(unread)}.")
+        if len(names) > _MOST_COLUMNS:
+            raise sheet.header_error(f"there are more than {_MOST_COLUMNS} columns")
+        if twins := [others[place] for place, name in names.items() if list(names.values()).count(name) > 1]:
+            raise sheet.header_error(f"the columns {' and '.join(twins)} hold the same metric; rename one")
+        if EXPOSURES not in names.values():  # clicks for each user are then no rate
+            names = {place: name.replace("click_through", "clicks") for place, name in names.items()}
         people, arms, lines = array("q"), array("b"), array("q")
         columns, faults = {place: array("d") for place in names}, dict[int, tuple[InputError, int]]()
         for line, person, arm, row in self.rows():
@@ -245,12 +295,24 @@ class _Reader:
                     f"the {sheet.headings[place]} "
                     + ("must be yes or no, or 1 or 0" if is_share else "cannot be negative"),
                 )
-            table[name] = values
+            if (
+                name not in _COUNTED
+                and given > 20
+                and len(np.unique(values)) == given
+                and not (values % 1).any()
+            ):
+                self.notes.append(f"The column {sheet.headings[place]} looks like ids, and was not kept.")
+                continue
             if given < len(values):
-                self.notes.append(
-                    f"{len(values) - given:,} empty cell(s) of {sheet.headings[place]} count as "
-                    f"unknown, not as zero."
+                # Many exports leave a cell empty where nothing happened, and then hold no zero at all.
+                is_zero = name.removeprefix(EARLIER) in _COUNTED and not (values == 0).any()
+                values, meaning = (
+                    (np.nan_to_num(values), "zero") if is_zero else (values, "unknown, not as zero")
                 )
+                self.cautions.append(
+                    f"{len(values) - given:,} empty cell(s) of {sheet.headings[place]} count as {meaning}."
+                )
+            table[name] = values
         if people and not table:
             raise InputError(f"{sheet.name} has no column of figures, and none of events.")
         kept = self._once_each(np.array(people), np.array(arms), lines)
@@ -259,7 +321,7 @@ class _Reader:
             "arm": np.array(arms)[kept],
             "table": np.array([own[kept] for own in table.values()]),
         }
-        return Log(list(self.arms), arrays, self.notes, list(table))
+        return Log(list(self.arms), arrays, self.notes, self.cautions, list(table))
 
     def _once_each(self, people: Array, arms: Array, lines: Any) -> Array:
         kept = np.zeros(len(people), bool)
@@ -284,7 +346,7 @@ def read(
 ) -> Log:
     """`user` and `arm` name those columns, where their headings are not the usual ones."""
     reader = _Reader(upload, {"user": user, "arm": arm}, hasher, progress)
-    log = reader.events(date_order) if "type" in reader.places else reader.totals()
+    log = reader.events(date_order) if reader.has_events else reader.totals()
     if len(log.arms) < 2:
         raise InputError(f"{upload.name} has {len(log.arms)} arm(s), and an experiment needs two.")
     return log

@@ -28,7 +28,7 @@ Id = Annotated[str, PlainValidator(_id), WithJsonSchema(_ID_SCHEMA)]
 
 class Rating(Body):
     item: Id
-    stars: float = Field(5, ge=1, le=5, description="Leave it out for a click or a purchase.")
+    stars: float = Field(5, ge=0, le=5, description="Leave it out for a click or a purchase.")
 
 
 class ListWish(Body):
@@ -91,7 +91,7 @@ def _list(
     models = {key: rows[pk] for key, pk in experiment.fitted.items()}
     recommender = fitting.assemble(experiment.catalogue_id, arm.recommender, design.specs, models)
     named = {key: data.index_of.get(key) for key in (*(each.item for each in wish.ratings), *wish.exclude)}
-    stars = {item: each.stars for each in wish.ratings if (item := named[each.item]) is not None}
+    stars = {item: max(1, each.stars) for each in wish.ratings if (item := named[each.item]) is not None}
     context = {
         "study": experiment.slug,
         "mode": "online",

@@ -1,5 +1,6 @@
 """Making an experiment of an uploaded log. The file itself is not kept, since it holds users' ids."""
 
+import re
 from typing import Annotated, Any
 
 from django.utils.text import slugify
@@ -19,12 +20,19 @@ from experiments.models import Experiment
 
 MAX_BYTES = 500 * 2**20
 
+_CONTROL = re.compile(r"(?i)(?<![a-z])(control|ctrl|original|baseline|default|old)(?![a-z])")
+
 
 class Reading(Spec):
     """What a researcher can say about a log."""
 
     title: Line = Field("", max_length=200)
-    control: Line = Field("", description="By default the arm called control, or else the first by name.")
+    control: Line = Field(
+        "",
+        description=(
+            "By default the arm called control, original, baseline or the like, or else the first by name."
+        ),
+    )
     weights: list[Annotated[float, Field(gt=0)]] = Field(
         [],
         max_length=MOST_ARMS,
@@ -46,7 +54,7 @@ def _arms(log: logs.Log, reading: Reading) -> tuple[list[str], list[dict[str, An
         raise InputError(
             f"The log has no arm called {reading.control!r}; {suggestion(reading.control, log.arms)}"
         )
-    names = sorted(log.arms, key=lambda name: (name != reading.control, name.casefold() != "control", name))
+    names = sorted(log.arms, key=lambda name: (name != reading.control, not _CONTROL.search(name), name))
     if len(weights := reading.weights or [1] * len(names)) != len(names):
         raise InputError(f"Give a weight for each of the arms {', '.join(names)}.")
     keys = {name: slugify(name)[:64].strip("-_") for name in names}
@@ -77,6 +85,7 @@ def create(
             name for name in log.table if not name.startswith(logs.EARLIER) and name != logs.EXPOSURES
         ],
         "notes": log.notes,
+        "cautions": log.cautions,
         "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
     }
     document = {

@@ -25,6 +25,8 @@ from experiments.models import Event, Experiment, Role, SiteKey
 
 View = Callable[..., HttpResponseBase]
 
+_NEW_KEY = "new site key"
+
 
 def page_for(lowest: str) -> Callable[[View], View]:
     """Passes its view the experiment. An InputError goes back to the experiment's page as a message."""
@@ -82,12 +84,14 @@ def edit(request: HttpRequest, user: User, experiment: Experiment) -> HttpRespon
     return _design_page(request, user, experiment)
 
 
-def _page(request: HttpRequest, user: User, experiment: Experiment, **more: Any) -> HttpResponse:
+@page_for(Role.ANALYST)
+def one(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
     design, counts = experiment.design, dict(experiment.events.values_list("kind").annotate(count=Count("*")))
     whole = sum(arm.weight for arm in design.arms)
     context = {
         "experiment": experiment,
         "design": design,
+        "secret": request.session.pop(_NEW_KEY, None),
         "role": experiment.role_of(user),
         "roles": Role.choices,
         "arms": [(arm, 100 * arm.weight / whole) for arm in design.arms],
@@ -99,12 +103,7 @@ def _page(request: HttpRequest, user: User, experiment: Experiment, **more: Any)
         or experiment.members.filter(role=Role.OWNER).exclude(user__email="").exists(),
         "address": f"{site_address(request)}/api/v1/experiments/{experiment.slug}/",
     }
-    return render_page(request, "experiments/one", design.title, 200, **context, **more)
-
-
-@page_for(Role.ANALYST)
-def one(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
-    return _page(request, user, experiment)
+    return render_page(request, "experiments/one", design.title, 200, **context)
 
 
 @page_for(Role.OWNER)
@@ -121,12 +120,8 @@ def change(request: HttpRequest, user: User, experiment: Experiment) -> HttpResp
         case "stop":
             lifecycle.stop(experiment, user)
         case "key":
-            return _page(
-                request,
-                user,
-                experiment,
-                secret=SiteKey.issue(experiment, checked(KeyForm(sent))["name"], user)[1],
-            )
+            # Shown after a redirect, so that reloading the page makes no second key.
+            request.session[_NEW_KEY] = SiteKey.issue(experiment, checked(KeyForm(sent))["name"], user)[1]
         case "revoke":
             for key in experiment.keys.all():
                 if str(key.pk) == sent.get("key"):

@@ -12,7 +12,7 @@ from experiments.models import Event
 from experiments.observations import Events, Totals
 
 DAY = 86_400_000
-_LAST_RETENTION_DAY = 30
+_LAST_RETENTION_DAY, _SAME_MOMENT = 30, 2_000
 _NEVER = np.iinfo(np.int64).max
 
 Kind = Event.Kind
@@ -68,10 +68,14 @@ class FromEvents:
             events.value[kept],
         )
         self._since = events.at[kept] - self.entered[self._users]
+        # Two of a site's systems may stamp one moment differently, as when one of them drops the
+        # milliseconds.
+        self._since[(self._since < 0) & (self._since > -_SAME_MOMENT)] = 0
         self._before = (self._since < 0) & (self._since >= -design.earlier_days * DAY)
         self.event_counts = {
             str(kind.label): int(((self._kinds == kind) & (self._since >= 0)).sum()) for kind in Kind
         }
+        self.after_end = int((events.at > end).sum())
         self.start = int(self.entered.min(initial=end))
 
     @property
@@ -152,6 +156,7 @@ class FromTotals:
         self.people, rows, users = np.unique(totals.person, return_index=True, return_inverse=True)
         self.arms, in_two = _one_arm(users, totals.arm, len(rows))
         self.in_two_arms, self.outside, self.event_counts = int(in_two.sum()), 0, dict[str, int]()
+        self.after_end = 0
         self._columns = {
             name: values[rows]
             for name, values in totals.columns.items()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.online import charts, columns, results, three_stages, wording
+from analysis.online import charts, columns, results, three_stages, watching, wording
 from analysis.online.columns import Users
 from analysis.online.models import Origin
 from analysis.online.results import Results
@@ -30,10 +30,12 @@ def write(
     progress(0.4, "Comparing the arms")
     users = results.users_of(experiment, observed)
     found = results.compute(experiment, users)
+    watching.act(experiment, found.guardrails, found.sample_ratio)
+    found.status = experiment.status
     found.cautions += [f"It was stopped by a guardrail. {experiment.stop_reason}"] * bool(
         experiment.stop_reason
     )
-    found.cautions += wording.cautions(design, found)
+    found.cautions += wording.cautions(design, found) + (experiment.log["cautions"] if experiment.log else [])
     if with_stages and (origin := Origin.objects.filter(experiment=experiment).first()):
         found.stages = three_stages.compare(origin.study, design, found)
     progress(0.7, "Writing the files")

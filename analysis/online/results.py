@@ -9,7 +9,7 @@ from analysis.online.columns import DAY, FromEvents, FromTotals, Users
 from analysis.online.inference import ArmValue, Comparison, Difference, SampleRatio
 from analysis.reports.compute import software
 from core import clock
-from experiments import observations
+from experiments import hashing, observations
 from experiments.design import Design, title_of
 from experiments.models import Experiment, milliseconds
 
@@ -51,7 +51,10 @@ class Results:
     design: dict[str, Any]
     users: int
     in_two_arms: int
+    in_another_arm: int
+    """Users whom the site showed another arm than the one assigned."""
     outside: int
+    events_after_end: int
     events: dict[str, int]
     sample_ratio: SampleRatio
     metrics: dict[str, Metric]
@@ -122,6 +125,12 @@ def _looks(users: Users, design: Design) -> list[Look]:
     return found
 
 
+def _in_another_arm(users: Users, design: Design) -> int:
+    weights, is_in = [arm.weight for arm in design.arms], users.arms >= 0
+    pairs = zip(users.people[is_in].tolist(), users.arms[is_in].tolist(), strict=True)
+    return sum(hashing.arm_of(person, weights) != arm for person, arm in pairs)
+
+
 def compute(experiment: Experiment, users: Users) -> Results:
     design, metrics, absent = experiment.design, {}, []
     for name in dict.fromkeys([*design.named_metrics(), *users.metrics]):
@@ -145,7 +154,9 @@ def compute(experiment: Experiment, users: Users) -> Results:
         shared | {"traffic": experiment.schedule},
         sum(ratio.users),
         users.in_two_arms,
+        0 if experiment.log else _in_another_arm(users, design),
         users.outside,
+        users.after_end,
         users.event_counts,
         ratio,
         metrics,

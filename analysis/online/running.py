@@ -47,7 +47,6 @@ def request_report(experiment: Experiment, user: User, wanted: Sequence[str] = (
 def make_report(progress: jobs.Progress, report_id: str) -> str:
     from analysis.online import (
         report,
-        watching,
         wording,
     )  # pandas and Matplotlib, which the web process must not load
 
@@ -64,7 +63,6 @@ def make_report(progress: jobs.Progress, report_id: str) -> str:
         "users": found.users,
     }
     stored_files.remove(row.files if own.update(files=files, findings=said) else files)
-    watching.act(experiment, found.guardrails)
     return "The report is ready."
 
 

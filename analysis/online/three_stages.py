@@ -111,6 +111,8 @@ def _sentences(design: Design, rows: list[StageRow]) -> list[str]:
         )
         if any(one * other < 0 for one, other in combinations(known.values(), 2)):
             start = "The stages disagree"
+        elif not any(known.values()):
+            start = "No stage shows a difference"
         else:
             start = (
                 "Not every stage shows a difference" if len(set(known.values())) > 1 else "The stages agree"

@@ -17,10 +17,12 @@ from experiments import lifecycle
 from experiments.models import Alert, Experiment, Role
 
 if TYPE_CHECKING:
+    from analysis.online.inference import SampleRatio
     from analysis.online.results import Rail
 
 logger = logging.getLogger(__name__)
 
+_GROSS_MISMATCH = 1e-6  # low enough for a look every few minutes
 _EVERY, _MOST_TRIES, _RETRY = timedelta(minutes=5), 8, timedelta(minutes=1)
 
 
@@ -30,40 +32,49 @@ def run_due() -> None:
     )
     for experiment in due:
         if experiment.document["guardrails"] and due.filter(pk=experiment.pk).update(checked_at=clock.now()):
-            from analysis.online import results  # statsmodels, which the web process must not load
+            from analysis.online import inference, results  # statsmodels, which the web process must not load
 
             try:
-                act(experiment, results.guardrails(results.users_of(experiment), experiment.design))
+                users, design = results.users_of(experiment), experiment.design
+                split = inference.sample_ratio(users.arms, [arm.weight for arm in design.arms])
+                act(experiment, results.guardrails(users, design), split)
             except Exception:  # one experiment must not keep the others from being watched
                 logger.exception("The guardrails of %s could not be checked.", experiment.slug)
     for alert in Alert.objects.filter(mail_due_at__lte=clock.now()).select_related("experiment"):
         _tell(alert)
 
 
-def act(experiment: Experiment, rails: list["Rail"]) -> None:
-    """Each guardrail alerts once for each arm."""
+def act(experiment: Experiment, rails: list["Rail"], split: "SampleRatio") -> None:
+    """Each guardrail alerts once for each arm. So does a split far off its plan, since a dead arm breaks
+    none."""
     from analysis.online import wording
 
-    for rail in rails if experiment.status == Experiment.Status.RUNNING else ():
-        if rail.state != "broken":
-            continue
-        design, owners = experiment.design, experiment.members.filter(role=Role.OWNER, user__is_active=True)
-        addresses = sorted({*owners.values_list("user__email", flat=True), *design.notify} - {""})
-        message = wording.broken(design, rail)
-        details = {
-            "message": message,
-            "at": clock.now(),
-            "unsent": addresses,
-            "mail_due_at": clock.now() if addresses else None,
-        }
+    if experiment.status != Experiment.Status.RUNNING:
+        return
+    for rail in (each for each in rails if each.state == "broken"):
         with transaction.atomic():
+            message = wording.broken(experiment.design, rail)
             if rail.stops:
                 lifecycle.stop(experiment, None, message)
-            experiment.alerts.get_or_create(
-                metric=rail.metric,
-                arm=rail.arm,
-                defaults=details | {"note": "No owner has an e-mail address." * (not addresses)},
-            )
+            _alert(experiment, rail.metric, rail.arm, message)
+    if split.p is not None and split.p < _GROSS_MISMATCH:
+        _alert(
+            experiment,
+            "sample_ratio",
+            "",
+            f"The split is far from its plan: {', '.join(map(str, split.users))} users.",
+        )
+
+
+def _alert(experiment: Experiment, metric: str, arm: str, message: str) -> None:
+    owners = experiment.members.filter(role=Role.OWNER, user__is_active=True).values_list(
+        "user__email", flat=True
+    )
+    addresses, now = sorted({*owners, *experiment.design.notify} - {""}), clock.now()
+    mail_state = {"mail_due_at": now} if addresses else {"note": "No owner has an e-mail address."}
+    experiment.alerts.get_or_create(
+        metric=metric, arm=arm, defaults={"message": message, "at": now, "unsent": addresses, **mail_state}
+    )
 
 
 def _tell(alert: Alert) -> None:
@@ -84,7 +95,7 @@ def _tell(alert: Alert) -> None:
     for address in alert.unsent:
         try:
             name = secret_digest(f"{experiment.salt} {alert.pk} {address}")[:32]
-            mail.send(name, address, f"Guardrail broken: {experiment.design.title}", body, {})
+            mail.send(name, address, f"Alert: {experiment.design.title}", body, {})
         except (OutboundError, mail.UnconfirmedError) as error:  # better told twice than not at all
             note = f"An e-mail was not sent: {error}."
             unsent += [address] * getattr(error, "may_pass", True)

@@ -168,10 +168,12 @@ def _finding(design: Design, metric: Metric, own: Difference, sign: int, evidenc
         if sign
         else f"shows no clear difference between {arm} and"
     )
+    both = f"{values[own.arm]} against {values[design.arms[0].key]}"
+    if own.variance_removed is None:
+        return Finding(f"{metric.title} {claim} {control}: {both}.", [evidence], bool(sign))
+    details = [evidence, f"Without that allowance, the values are {both}."]
     return Finding(
-        f"{metric.title} {claim} {control}: {values[own.arm]} against {values[design.arms[0].key]}.",
-        [evidence],
-        bool(sign),
+        f"{metric.title} {claim} {control}, allowing for users’ earlier data.", details, bool(sign)
     )
 
 
@@ -186,13 +188,14 @@ def _of_a_past_one(design: Design, results: Results) -> list[Finding]:
             f"The difference is {gap(metric, own.interval)}, "
             f"{numbers.p_clause(p, 'corrected p' if len(tests) > 1 else 'p')}."
         )
-        if sign and not side(own.sequential):
+        if sign and own.sequential.low is not None and not side(own.sequential):
             evidence += (
                 " If somebody stopped it on seeing this, go by the sequential interval, which does not "
                 "rule out zero."
             )
         found += [_finding(design, metric, own, sign, evidence)] * bool(sign or len(tests) <= 6)
-    return found or [Finding("No metric shows a clear difference.", [])]
+    untested = "No metric could be tested: each needs users in two arms, whose values vary."
+    return found or [Finding("No metric shows a clear difference." if tests else untested, [])]
 
 
 def findings(design: Design, results: Results) -> list[Finding]:
@@ -240,6 +243,23 @@ def cautions(design: Design, results: Results) -> list[str]:
         found.append(
             f"{results.in_two_arms:,} user(s) were seen in two arms, and are left out. Check how the "
             f"site keeps a user’s id."
+        )
+    if results.in_another_arm:
+        found.append(
+            f"{results.in_another_arm:,} user(s) were shown another arm than the assigned one, and "
+            f"count in the one "
+            "shown. Unless the site draws arms itself, check that it does not keep an answer from "
+            "before a ramp."
+        )
+    if results.outside > results.users and not any(list(results.events.values())[1:]):
+        found.append(
+            f"Only exposures count so far, and {results.outside:,} user(s) have none in the "
+            f"experiment. Do all events use the same user id?"
+        )
+    if results.events_after_end and results.status == "running":
+        found.append(
+            f"{results.events_after_end:,} event(s) are dated in the future, and do not count yet. "
+            f"Check the site’s clock."
         )
     if results.status == "uploaded":
         found.append(

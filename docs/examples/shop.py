@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qs
 
-EXPERIMENT, PRICE = sys.argv[1], 3.99
+EXPERIMENT, PRICE = sys.argv[1].rstrip("/") + "/", 3.99
 
 outbox: list[dict[str, Any]] = []
 liked: dict[str, list[str]] = defaultdict(list)

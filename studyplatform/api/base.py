@@ -125,6 +125,8 @@ def _read(kind: type[BaseModel], data: Any) -> BaseModel:
             if b"\\u0000" in data and _ESCAPED_NUL.search(data):
                 raise InputError("The request holds the character U+0000, which cannot be stored.")
             return kind.model_validate_json(data or b"{}")
+        if any(name.startswith("{") for name in data or ()):
+            raise InputError("This looks like JSON. Send it with the header Content-Type: application/json.")
         lists = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
         values = {
             name: own if name in lists else own[-1]

@@ -101,6 +101,46 @@ def test_a_table_of_users_and_a_later_choice_of_control(api, results):
     )
 
 
+def test_empty_revenue_ids_and_a_column_called_type(api, results):
+    rows = [
+        f"u{n},{['Challenger', 'Control Group'][n % 2]},{7_000 + n},{9_000 + n},mobile,{'' if n % 5 else 50}\n"
+        for n in range(100)
+    ]
+    upload("user_id,variant,customer_id,account,type,revenue\n" + "".join(rows))
+    found = results()
+    assert list(found["metrics"]) == ["revenue"]
+    assert [(own["arm"], own["value"]["estimate"]) for own in found["metrics"]["revenue"]["arms"]] == [
+        ("control-group", 10),
+        ("challenger", 10),
+    ]
+    assert "80 empty cell(s) of revenue count as zero." in found["cautions"]
+
+
+def test_missing_event_ids_and_a_stray_date_cost_nothing(api, results):
+    rows = [
+        f"{n},{'ab'[n % 2]},{kind},2025-01-0{day},NULL\n"
+        for n in range(100)
+        for kind, day in (("view", 1), ("conversion", 2), ("click", 3))
+    ]
+    upload("user,arm,event,time,id\n" + "".join(rows) + "5,b,click,2025-11-01,\n")
+    found = results()
+    assert (found["events"]["conversion"], [name for name in found["metrics"] if "retention" in name]) == (
+        100,
+        ["retention_1"],
+    )
+    assert "1 event(s) lie over a week after all the others, and were left out." in found["cautions"]
+
+
+def test_a_finding_says_when_it_allows_for_earlier_data(api):
+    rows = [
+        f"{n},{'ab'[n % 2]},{(b := n + 40.5 * (n % 2 == 0))},{b + n % 2 + n % 7 / 100}\n" for n in range(400)
+    ]
+    upload("user,arm,revenue_before,revenue\n" + "".join(rows))
+    assert api.finish(api("POST", "experiments/shop/reports/"))["findings"] == [
+        "Revenue per user is higher with b than with a, allowing for users’ earlier data."
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -10,6 +10,7 @@ from scipy import stats
 from analysis.online import watching
 from experiments import serving
 from experiments.models import Event, Experiment
+from tests.support.api import Api
 from tests.support.traffic import event
 
 ASSIGN, EVENTS = "experiments/shop/assign/", "experiments/shop/events/"
@@ -207,3 +208,27 @@ def test_a_broken_guardrail_alerts_once_and_can_send_everyone_to_the_control(
     assert site("POST", ASSIGN, {"user": arms.index("new")})["arm"] == ("old" if stops else "new")
     site("POST", EVENTS, {"events": [event(arms.index("new"), "conversion", time.now)]})
     assert (results()["metrics"]["conversion"]["arms"][1]["value"]["estimate"] == 0) == stops
+
+
+def test_one_order_id_for_two_types_and_a_clock_without_milliseconds_lose_nothing(launch, time, results):
+    site = launch()
+    bought = time.now + timedelta(seconds=1)
+    time.advance(seconds=1.3)
+    events = [
+        event(1, "exposure", time.now),
+        event(1, "conversion", bought, "order"),
+        event(1, "revenue", bought, "order", value=5),
+    ]
+    assert site("POST", EVENTS, {"events": events})["stored"] == 3
+    assert results()["events"] == {"exposure": 1, "click": 0, "conversion": 1, "revenue": 1}
+
+
+def test_a_site_that_shows_everybody_the_control_is_told(api, launch, time, results, django_user_model):
+    site = launch(guardrails=[{"metric": "revenue"}])
+    site("POST", EVENTS, {"events": [event(user, "exposure", time.now, arm="old") for user in range(100)]})
+    watching.run_due()
+    assert [alert["metric"] for alert in api("GET", "experiments/shop/")["alerts"]] == ["sample_ratio"]
+    assert results()["in_another_arm"] == arms_of("shop", 100).count("new")
+    editor = django_user_model.objects.create(username="editor", is_staff=True)
+    api("POST", "experiments/shop/members/", {"username": "editor", "role": "editor"})
+    Api(editor)("PATCH", "experiments/shop/", {"design": {"guardrails": []}}, 409)
