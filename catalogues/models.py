@@ -1,4 +1,5 @@
 import uuid
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Exists, OuterRef
@@ -61,7 +62,7 @@ class Item(models.Model):
         """What an answer key can test."""
         return {**self.hidden, **self.attributes, "id": self.key, "title": self.title}
 
-    @property
+    @cached_property
     def fact_line(self) -> str:
         """The attributes that testers see. A year that the title gives is not repeated."""
         # Sorted, because databases differ in the order of a JSON object's keys; lists such as genres lead.

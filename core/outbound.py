@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.utils.http import is_same_domain
 
+from core import turns
+
 _MAX_BYTES = 2**20
 _LONGEST_SILENCE = 60
 
@@ -99,7 +101,7 @@ def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes
     watch.timer.start()
     try:
         request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
-        with opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
+        with turns.given_up(), opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
             while chunk := response.read1(2**16):
                 body += chunk
                 if len(body) > max_bytes:

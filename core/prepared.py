@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, ParamSpec
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model, QuerySet
+from django.db.models.base import ModelState
 from django.db.models.query import ModelIterable
 
 P = ParamSpec("P")
@@ -54,9 +55,15 @@ def _compiled(build: Callable[..., QuerySet[Any, Any]], connection: Any) -> _Que
     if found.query.select_related or found.query.annotation_select:
         raise TypeError(f"{build.__name__} may select the fields of one model, or values.")
     names = [column.target.attname for column in columns]
-    return _Query(
-        sql, parameters, slots, converters, lambda row: found.model.from_db(DEFAULT_DB_ALIAS, names, row)
-    )
+
+    def instance(row: list[Any]) -> Model:
+        # As unpickling does. A field that was not selected is deferred.
+        made = found.model.__new__(found.model)
+        vars(made).update(zip(names, row, strict=True), _state=(state := ModelState()))
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        return made
+
+    return _Query(sql, parameters, slots, converters, instance)
 
 
 def query(build: Callable[P, QuerySet[Any, Any]]) -> Callable[P, list[Any]]:

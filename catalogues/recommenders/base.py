@@ -3,6 +3,7 @@ import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence, Set
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from catalogues.data import Array, CatalogueData
 from catalogues.specs import RecommenderSpec
-from core import phrases
+from core import phrases, turns
 from core.phrases import say
 from core.tables.cells import storable
 
@@ -121,13 +122,18 @@ class Recommender(ABC, Generic[S]):
         return items[np.argsort(-scores[items], kind="stable")]
 
     def best(self, scores: Array, query: Query, above: float = -math.inf) -> list[Recommendation]:
+        # Only these can be among the best, and sorting all the rest would take most of the time.
+        if (open_items := self.allowed(np.flatnonzero(scores > above), query)).size > query.length > 0:
+            above = np.nextafter(np.partition(scores[open_items], -query.length)[-query.length], -np.inf)
         top = self.ordered(scores, query, above)[: query.length]
         return [Recommendation(int(item), float(scores[item])) for item in top]
 
     def checked(self, query: Query) -> list[Recommendation]:
         """What `rank` gives or, if that fails or breaks the rules, a list that says why."""
         try:
-            return self._valid(list(self.rank(query))[: query.length], query)
+            with nullcontext() if type(self).__module__.startswith("catalogues.") else turns.given_up():
+                ranked = list(self.rank(query))
+            return self._valid(ranked[: query.length], query)
         except Exception as error:
             return self.after_failure(error, query)
 

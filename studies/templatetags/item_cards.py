@@ -1,7 +1,11 @@
+"""An item as testers see it. In Python, since a template took a third of a list's page."""
+
 import zlib
+from html import escape
 from typing import Any
 
 from django import template
+from django.utils.safestring import SafeString
 
 from catalogues.models import Item
 
@@ -10,18 +14,39 @@ register = template.Library()
 _COVER_COLOURS = 8
 
 
-@register.filter
-def card(item: Item) -> dict[str, Any]:
-    """The text of an item's typographic cover."""
-    name = item.title.split(" (")[0]
-    return {
-        "name": name,
-        "year": str(item.attributes.get("year", "")),
-        "colour": str(zlib.crc32(item.title.encode()) % _COVER_COLOURS),
-        "is_long": len(name) > 24 or any(len(word) > 9 for word in name.split()),
-    }
+def _span(text: str, kind: str = "") -> str:
+    start = f'<span class="{kind}">' if kind else "<span>"
+    return f"{start}{escape(text)}</span>\n" if text else ""
+
+
+def _cover(item: Item) -> str:
+    """Typographic, under its picture if it has one."""
+    name, year = item.title.split(" (")[0], str(item.attributes.get("year", ""))
+    is_long = len(name) > 24 or any(len(word) > 9 for word in name.split())
+    kinds = f"cover cover-{zlib.crc32(item.title.encode()) % _COVER_COLOURS}" + " long" * is_long
+    picture = (
+        item.picture
+        and f'<img src="{escape(item.picture_url)}" alt="" loading="lazy" referrerpolicy="no-referrer">'
+    )
+    return (
+        f'<span class="{kinds}" '
+        f'aria-hidden="true"><span>{escape(name)}</span><span>{escape(year)}</span>{picture}</span>'
+    )
 
 
 @register.filter
-def card_key(item: Item, spec: object) -> tuple[int, bool]:
-    return item.pk, bool(getattr(spec, "details_on_request", False))
+def facts(item: Item) -> SafeString:
+    return SafeString(_span(item.fact_line, "hint") + _span(item.description))
+
+
+@register.filter
+def card(shown: Any, spec: object) -> SafeString:
+    """`shown` is an impression, or a dict with an `item`."""
+    item, reason = (
+        (shown["item"], shown.get("explanation"))
+        if isinstance(shown, dict)
+        else (shown.item, shown.explanation)
+    )
+    about = "" if getattr(spec, "details_on_request", False) else facts(item)
+    text = f"<strong>{escape(item.title)}</strong>\n{about}{_span(reason or '', 'reason')}"
+    return SafeString(f'{_cover(item)}\n<span class="about" dir="auto">{text}</span>')

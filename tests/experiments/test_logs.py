@@ -103,7 +103,7 @@ def test_a_table_of_users_and_a_later_choice_of_control(api, results):
 
 def test_empty_revenue_ids_and_a_column_called_type(api, results):
     rows = [
-        f"u{n},{['Challenger', 'Control Group'][n % 2]},{7_000 + n},{9_000 + n},mobile,{'' if n % 5 else 50}\n"
+        f"u{n},{['Challenger', 'Control Group'][n % 2]},{7_000 + n},{9_000 + n},web,{'' if n % 5 else 50}\n"
         for n in range(100)
     ]
     upload("user_id,variant,customer_id,account,type,revenue\n" + "".join(rows))
@@ -133,7 +133,7 @@ def test_missing_event_ids_and_a_stray_date_cost_nothing(api, results):
 
 def test_a_finding_says_when_it_allows_for_earlier_data(api):
     rows = [
-        f"{n},{'ab'[n % 2]},{(b := n + 40.5 * (n % 2 == 0))},{b + n % 2 + n % 7 / 100}\n" for n in range(400)
+        f"{n},{'ab'[n % 2]},{n - 40.5 * (n % 2)},{n - 39.5 * (n % 2) + n % 7 / 100}\n" for n in range(400)
     ]
     upload("user,arm,revenue_before,revenue\n" + "".join(rows))
     assert api.finish(api("POST", "experiments/shop/reports/"))["findings"] == [

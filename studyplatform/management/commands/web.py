@@ -1,26 +1,51 @@
 import gc
+from contextlib import closing, nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
 from django.db import connections
-from django.urls import get_resolver
+from django.urls import reverse
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from core import commands
+from core import commands, turns
+from studies import versions
+from studies.models import Study
 from studyplatform import serving
+
+_WARM_STUDIES = 4
 
 
 def _load(target: str) -> Any:
     # granian's own loader would put the working directory on the path.
     from studyplatform.wsgi import application
 
-    get_resolver().reverse_dict  # noqa: B018 - imports every view now, so that the first tester does not wait
+    _warm_up()
     gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
     gc.set_threshold(20_000)
-    return application
+
+    def in_turns(environ: dict[str, Any], start_response: Any) -> Any:
+        with turns.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
+            response: Any = application(environ, start_response)
+            if response.streaming:
+                return response
+            with closing(response):
+                return [response.content]  # a list is sent in one piece, with no further call into Python
+
+    return in_turns
+
+
+def _warm_up() -> None:
+    """So that the first testers after a restart do not wait for views, catalogues and models."""
+    reverse("take-part", args=["any"])
+    newest = Study.objects.filter(status=Study.Status.OPEN, draft_of=None).order_by("-version")
+    with suppress(Exception):  # a faulty study must fail on its own pages, and not stop the server
+        for version in map(versions.load, newest.values_list("version", flat=True)[:_WARM_STUDIES]):
+            for key in version.protocol.recommenders_by_key():
+                version.recommender(key)
+    connections.close_all()
 
 
 class Command(commands.Command):

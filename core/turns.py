@@ -1,0 +1,45 @@
+"""Testers' requests take turns within a web process on SQLite.
+
+Every call into SQLite lets go of Python's interpreter lock. Threads then swap some sixty times a request,
+which
+cost more than the request itself, and SQLite has one writer at a time in any case.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from django.db import connection
+
+_turn = threading.Lock()
+_has_turn = ContextVar("has the turn", default=False)
+
+
+@contextmanager
+def taken() -> Iterator[None]:
+    # Inside a transaction it could hold the write lock that the turn's holder waits for.
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with _turn:
+        token = _has_turn.set(True)
+        try:
+            yield
+        finally:
+            _has_turn.reset(token)
+
+
+@contextmanager
+def given_up() -> Iterator[None]:
+    """Around whatever may take long, such as another server or a plug-in."""
+    if not _has_turn.get() or connection.in_atomic_block:
+        yield
+        return
+    token = _has_turn.set(False)
+    _turn.release()
+    try:
+        yield
+    finally:
+        _turn.acquire()
+        _has_turn.reset(token)
