@@ -29,6 +29,17 @@ def pytest_report_header():
     return f"database: {connection.vendor}"
 
 
+def pytest_collection_modifyitems(config, items):
+    """On another database, only the tests that use it. Those with processes of their own choose their own."""
+    if connection.vendor != "sqlite":
+        uses = {"db", "transactional_db", "live_server"}
+        kept = [
+            item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")
+        ]
+        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+        items[:] = kept
+
+
 def _refuse_skip(report):
     if report.skipped and os.environ.get("STUDYPLATFORM_TEST_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"No test may be skipped here: {report.longrepr}"

@@ -65,9 +65,9 @@ class Installation:
     def password(self):
         return re.search(r"password (\S+) \(shown", self.log.read_text())[1]
 
-    def fetch(self, url, token="", body=None):
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        data = json.dumps(body).encode() if body is not None else None
+    def fetch(self, url, token="", body=None, kind="application/json"):
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": kind}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         request = urllib.request.Request(url if "://" in url else self.url + url, data, headers)
         with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
             request, timeout=60

@@ -31,6 +31,10 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+class Server(str):
+    """Its address, with `crash` and `start`."""
+
+
 @contextmanager
 def postgresql(durable=False):
     found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
@@ -48,22 +52,36 @@ def postgresql(durable=False):
 
         call("initdb", "--username=tester", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
         options = f"-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync={durable}"
-        call("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", options)
+        server = Server(f"postgresql://tester@127.0.0.1:{port}/postgres")
+        server.start = lambda: call("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", options)
+        server.crash = lambda: call("pg_ctl", "stop", "--mode=immediate")
+        server.start()
         try:
-            yield f"postgresql://tester@127.0.0.1:{port}/postgres"
+            yield server
         finally:
-            call("pg_ctl", "stop", "--mode=immediate")
+            if is_listening(port):
+                server.crash()
 
 
 @contextmanager
 def redis():
     if not (program := shutil.which("redis-server")):
         pytest.skip("redis-server is not installed")
-    port = free_port()
-    command = [program, "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
-        try:
-            wait_for(lambda: is_listening(port), "Redis")
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.kill()
+    port, started = free_port(), []
+    server = Server(f"redis://127.0.0.1:{port}/0")
+
+    def start():
+        command = [program, "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+        started.append(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        wait_for(lambda: is_listening(port), "Redis")
+
+    def crash():
+        started[-1].kill()
+        started[-1].wait()
+
+    server.start, server.crash = start, crash
+    start()
+    try:
+        yield server
+    finally:
+        crash()

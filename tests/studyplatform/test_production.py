@@ -1,0 +1,174 @@
+"""Limits, logs, health and HTTPS."""
+
+import json
+import logging
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import IntegrityError, OperationalError
+from django.test import Client, RequestFactory
+from django.utils import timezone
+
+from core import health, logs
+from core.addresses import client_address
+from core.models import Attempt, Heartbeat
+from studies.entry.keys import Known
+from studies.models import Participant
+from tests.support.admin import text_of
+from tests.support.designs import SHORT, design, recruiting
+from tests.support.visitor import Visitor
+
+
+def sign_in(password, address, username="admin"):
+    response = Client(REMOTE_ADDR=address).post("/admin/login/", {"username": username, "password": password})
+    return (
+        "in" if response.status_code == 302 else "throttled" if "too many tries" in response.text else "wrong"
+    )
+
+
+def test_guessing_is_throttled_without_locking_the_owner_out(admin_user):
+    assert {sign_in("password", "192.0.2.1") for _ in range(12)} == {"in"}
+    assert [sign_in("guess", "192.0.2.1") for _ in range(11)] == ["wrong"] * 10 + ["throttled"]
+    assert [sign_in("password", f"192.0.2.{n}") for n in (1, 2)] == ["throttled", "in"]
+    assert [sign_in("guess", "192.0.2.3", f"user{n}") for n in range(51)][-2:] == ["wrong", "throttled"]
+    Attempt.objects.update(at=timezone.now() - timedelta(minutes=16))
+    assert sign_in("password", "192.0.2.1") == "in"
+
+
+def test_reset_mail_cannot_be_used_to_flood_somebody(client, admin_user, mailoutbox):
+    for _ in range(5):
+        client.post("/admin/password-reset/", {"email": admin_user.email})
+    assert len(mailoutbox) == 3
+
+
+@pytest.mark.parametrize(
+    ("proxies", "peer", "forwarded", "expected"),
+    [
+        (0, "192.0.2.1", "203.0.113.9", "192.0.2.1"),
+        (0, "127.0.0.1", "", ""),
+        (1, "10.0.0.2", "forged, 203.0.113.9", "203.0.113.9"),
+        (2, "10.0.0.2", "forged, 2001:db8::1, 10.0.0.1", "2001:db8::/64"),
+        (1, "10.0.0.2", "", ""),
+        (2, "10.0.0.2", "203.0.113.9", ""),
+    ],
+)
+def test_only_our_own_proxies_are_believed(settings, proxies, peer, forwarded, expected):
+    settings.PROXIES = proxies
+    assert (
+        client_address(RequestFactory().get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded))
+        == expected
+    )
+
+
+def test_joining_is_limited_by_address_and_those_inside_go_on(films, settings, monkeypatch):
+    assert settings.JOINS_PER_ADDRESS >= 300
+    settings.JOINS_PER_ADDRESS = 2
+    monkeypatch.setattr("core.rates.time", type("Clock", (), {"time": lambda: 6_000}))
+    recruiting()
+    visitors = [Visitor() for _ in range(4)]
+    for visitor, last in zip(visitors, (1, 1, 1, 2), strict=True):
+        visitor.client.defaults["REMOTE_ADDR"] = f"192.0.2.{last}"
+    assert [each.post(each.fields(consent="yes")).status for each in visitors] == [
+        302,
+        302,
+        429,
+        302,
+    ]
+    visitors[0].reload()
+    visitors[0].finish()
+    assert (visitors[0].outcome, Participant.objects.count()) == ("completed", 3)
+
+
+def test_only_a_researcher_may_send_much(client, admin_client):
+    def send(who, path):
+        return who.post(path, {"file": SimpleUploadedFile("a.csv", b"a,b\n" + b"1,2\n" * 2**20)}).status_code
+
+    assert [
+        send(client, "/s/trial/"),
+        send(client, "/admin/login/"),
+        send(admin_client, "/admin/analyse/"),
+    ] == [413, 413, 302]
+
+
+def test_the_admin_and_the_health_check_say_what_is_not_running(admin_client, client):
+    def notice():
+        reply = client.get("/healthz/workers", HTTP_HOST="10.1.2.3")
+        assert (reply.text.strip() in text_of(admin_client.get("/admin/"))) == (reply.status_code == 503)
+        return reply.text
+
+    assert notice().startswith("No worker is running")
+    health.beat(health.WORKER)
+    assert notice().startswith("The scheduler is not running")
+    health.beat(health.SCHEDULER)
+    health.beat(health.QUEUE)
+    assert client.get("/healthz/workers").text == "ok\n"
+    for role, words in ((health.QUEUE, "No message reaches"), (health.WORKER, "No worker")):
+        Heartbeat.objects.filter(role=role).update(at=timezone.now() - timedelta(minutes=2))
+        assert notice().startswith(words)
+    assert client.get("/healthz").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("error", "told"),
+    [
+        (IntegrityError("my secret answer"), "IntegrityError"),
+        (OperationalError("disk is full"), "OperationalError: disk is full"),
+    ],
+)
+def test_a_log_line_has_neither_the_link_nor_the_answer(films, caplog, monkeypatch, error, told):
+    recruiting()
+    Visitor().finish()
+    link = Known(Participant.objects.get(), "trial").rights_path
+
+    def fail(*arguments):
+        raise error
+
+    monkeypatch.setattr("studies.entry.keys._key", fail)
+    with caplog.at_level(logging.ERROR):
+        assert Client(raise_request_exception=False).get(link).status_code == 500
+    line = logs.Formatter(as_json=True).format(caplog.records[0])
+    assert (json.loads(line)["route"], json.loads(line)["error"]) == ("/s/<slug:slug>/you/<slug:key>/", told)
+    assert link.split("/")[-2] not in line + logs.Formatter().format(caplog.records[0])
+
+
+def test_behind_an_https_proxy(installation):
+    installation.environment["STUDYPLATFORM_PUBLIC_URL"] = "https://studies.example.org"
+    assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING").stdout
+    installation.publish(design(steps=SHORT, recommenders=[]))
+    assert "2" in installation.run("simulate", "trial", "--testers", 2).stdout
+    script = """
+from django.test import Client
+for said in ({}, {"X-Forwarded-Proto": "https"}, {"X-Forwarded-Proto": "http"}):
+    reply = Client(headers={"Host": "studies.example.org", **said}).get("/s/trial/")
+    print(reply.status_code, reply.get("Location") or reply["Strict-Transport-Security"], all(c["secure"]
+    for c in reply.cookies.values()))
+"""
+    lines = installation.run("shell", "--no-imports", "--command", script).stdout.splitlines()
+    assert lines == [*["200 max-age=31536000 True"] * 2, "301 https://studies.example.org/s/trial/ True"]
+
+
+def test_the_doctor_says_what_to_mend(installation):
+    def faults():
+        done = installation.run("doctor", "--json", check=False)
+        return {
+            each["check"]: each["message"]
+            for each in json.loads(done.stdout)["findings"]
+            if each["level"] == "fault"
+        }
+
+    installation.run("catalogue", "builtin")
+    assert "No worker is running" in installation.run("doctor").stdout
+    installation.environment |= {
+        "STUDYPLATFORM_FILES": str(installation.folder / "other"),
+        "CELERY_BROKER_URL": f"redis://127.0.0.1:{installation.port}/0",
+    }
+    found = faults()
+    assert (
+        "CELERY_BROKER_URL" in found["broker"],
+        "STUDYPLATFORM_FILES" in found["content"],
+        len(found),
+    ) == (True, True, 2)
+    installation.environment["DATABASE_URL"] = f"postgresql://me:hush@127.0.0.1:{installation.port}/none"
+    assert "DATABASE_URL" in (message := faults()["database"])
+    assert "hush" not in message
