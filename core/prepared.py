@@ -1,8 +1,7 @@
 """Statements whose SQL is built once, for testers' pages.
 
 The ORM takes many times longer to build a statement than the database takes to run it. Fields still
-convert every
-value. Nothing here calls `save` or sends a signal.
+convert every value. Nothing here calls `save` or sends a signal.
 """
 
 import inspect

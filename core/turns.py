@@ -1,8 +1,7 @@
 """Testers' requests take turns within a web process on SQLite.
 
 Every call into SQLite lets go of Python's interpreter lock. Threads then swap some sixty times a request,
-which
-cost more than the request itself, and SQLite has one writer at a time in any case.
+which cost more than the request itself, and SQLite has one writer at a time in any case.
 """
 
 import threading

@@ -198,8 +198,8 @@ def _advance(
     own = browser_data.signs(posted, step.version.protocol.quality)
     visit.signs = {**(visit.signs or {}), **conclusion.signs, **own} or None
     visit.active_ms, visit.hidden_ms = browser_data.times(posted, step.now - visit.shown_at)
-    visit.draft = None
-    prepared.save(visit, "draft", *_CONCLUDED)
+    # The instance keeps its draft: after a time-out, that is what `record` stores.
+    prepared.update(Visit, {"draft": None} | {name: getattr(visit, name) for name in _CONCLUDED}, id=visit.pk)
     step.record(form)
     events.store(visit, posted, step.now)
     return True

@@ -46,15 +46,19 @@ def test_a_failure_is_visible(job_doing, error, shown):
         jobs.wait(job.pk)
 
 
-def test_the_sweeper_sends_only_jobs_whose_lease_has_lapsed(job_doing, django_capture_on_commit_callbacks):
+def test_the_sweeper_sends_only_jobs_whose_lease_has_lapsed(
+    job_doing, django_capture_on_commit_callbacks, monkeypatch
+):
+    sent = []
+    monkeypatch.setattr(jobs._run_task, "apply_async", lambda arguments, **_: sent.extend(arguments))
     work = lambda progress: None  # noqa: E731
     dead, unsent, alive = job_doing(work), job_doing(work), job_doing(work)
     _lose(dead, status="running", attempt=1)
     _lose(unsent)
     Job.objects.filter(pk=alive.pk).update(status="running")
-    with django_capture_on_commit_callbacks() as sent:
+    with django_capture_on_commit_callbacks(execute=True):
         jobs.sweep()
-    assert len(sent) == 2
+    assert sent == [str(dead.pk), str(unsent.pk)]
     assert dict(Job.objects.values_list("pk", "status")) == {
         dead.pk: "queued",
         unsent.pk: "queued",

@@ -233,4 +233,4 @@ def test_the_number_of_statements_stays_small_whatever_the_length():
 
     assert statements(lambda: visitor.client.post(visitor.path, visitor.fields())) <= 5
     assert statements(visitor.reload) <= 9
-    assert statements(visitor.reload) <= 3
+    assert statements(visitor.reload) <= 4  # the tester, the visit, its impressions and their lists
