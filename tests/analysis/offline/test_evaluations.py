@@ -47,7 +47,8 @@ def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(film
         "recip_rank": "mrr",
     }.items():
         limits = stats.ttest_1samp(theirs[name], 0).confidence_interval()
-        assert list(ours["metrics"][own].values()) == pytest.approx([theirs[name].mean(), *limits])
+        expected = {"estimate": theirs[name].mean(), "low": limits.low, "high": limits.high}
+        assert ours["metrics"][own] == pytest.approx(expected)
     classes = {user: [item in truth[user] for item in own] for user, own in run.items()}
     areas = [sk.roc_auc_score(classes[user], list(own.values())) for user, own in run.items()]
     assert ours["metrics"]["auc"]["estimate"] == pytest.approx(np.mean(areas))
@@ -58,7 +59,8 @@ def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(film
     tops = {user: sorted(own, key=own.get)[-5:] for user, own in run.items()}
     listed = [item in tops[user] for user, own in run.items() for item in own]
     matrix = sk.confusion_matrix(np.concatenate(list(classes.values())), listed)
-    assert list(ours["decisions"]["lists"]["counts"].values()) == matrix.T.ravel()[::-1].tolist()
+    cells = ("true_negatives", "false_positives", "false_negatives", "true_positives")
+    assert ours["decisions"]["lists"]["counts"] == dict(zip(cells, matrix.ravel(), strict=True))
     assert "Accuracy misleads" in file_of(evaluation, "report.html")
     shown = np.array(list(tops.values()), dtype=int)
     assert ours["metrics"]["coverage"]["estimate"] == len(np.unique(shown)) / 300
