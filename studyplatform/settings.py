@@ -149,6 +149,8 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],
+    # It would mark the model class as partial for good, and a second request would get other names.
+    "COMPONENT_SPLIT_PATCH": False,
 }
 
 

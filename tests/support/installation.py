@@ -21,7 +21,7 @@ class Installation:
         self.folder, self.port, self.log = folder, free_port(), folder / "log"
         self.url = f"http://127.0.0.1:{self.port}"
         # With bytecode, the many processes that the tests start compile the source only once.
-        left_out = ("DATABASE_URL", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+        left_out = ("DATABASE_URL", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "DJANGO_ALLOW_ASYNC_UNSAFE")
         inherited = {k: v for k, v in os.environ.items() if k not in left_out}
         self.environment = {**inherited, "STUDYPLATFORM_DATA_DIR": str(folder / "data")}
         self._started = []

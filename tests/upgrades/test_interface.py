@@ -60,6 +60,7 @@ def routes(client):
         f"route {path}" for path in ("/healthz", "/healthz/workers") if client.get(path).status_code != 404
     )
     schema = client.get("/api/v1/schema/?format=json").json()
+    assert client.get("/api/v1/schema/?format=json").json() == schema
     for path, every in schema["paths"].items():
         for method, own in every.items():
             yield f"api {method} {path}"
