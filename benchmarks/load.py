@@ -8,13 +8,15 @@ acknowledged answer is not in the export exactly once.
 
 import argparse
 import json
+import os
 import statistics
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
-from tests.support.crowd import Crowd, crowded_design
+import django
+
 from tests.support.installation import Installation
 from tests.support.services import wait_for
 
@@ -29,6 +31,8 @@ def _done(site: Installation, token: str, job: dict[str, Any]) -> dict[str, Any]
 
 
 def _crowd(site: Installation, token: str, slug: str, count: int) -> dict[str, float]:
+    from tests.support.crowd import Crowd
+
     started, crowd = time.perf_counter(), Crowd(site.port, slug, count)
     outcomes, seconds = crowd.finish(), time.perf_counter() - started
     if crowd.failures or outcomes != {"completed": count}:
@@ -43,6 +47,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--testers", type=int, default=1_000)
     count = parser.parse_args().testers
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # the designs' module imports models
+    django.setup()
+    from tests.support.crowd import crowded_design
+
     with tempfile.TemporaryDirectory() as folder:
         site = Installation(Path(folder))
         try:
