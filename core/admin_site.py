@@ -7,6 +7,7 @@ from django.contrib.auth.admin import UserAdmin
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.urls import URLPattern, URLResolver
 
 from core import actor, health, throttling
 from core.models import User
@@ -20,6 +21,10 @@ class _Site(admin.AdminSite):
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return super().each_context(request) | {"background_problem": health.background_problem}
+
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        # No model has a page "on the site", and this route looks up rows of any model for any account.
+        return [url for url in super().get_urls() if getattr(url, "name", None) != "view_on_site"]
 
 
 site = _Site()

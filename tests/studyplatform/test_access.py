@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns
+from django.contrib.contenttypes.models import ContentType
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -77,7 +78,7 @@ OF_THE_SITE = {
         "auth_user_password_change core_user_changelist core_user_add core_user_history core_user_delete "
         "core_user_change app_list"
     ),
-    "nobody": routes("autocomplete view_on_site"),
+    "nobody": routes("autocomplete"),
 }
 OF_AN_EXPERIMENT = {
     "analyst": routes("experiment experiment-file", "report-experiment"),
@@ -185,7 +186,7 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
     client.force_login(maker)
     upload = {"name": "new", "file": SimpleUploadedFile("i.csv", b"id,title\n1,A\n")}
     values = {
-        **dict.fromkeys(("id", "object_id", "content_type_id"), maker.pk),
+        **dict.fromkeys(("id", "object_id"), maker.pk),
         **dict.fromkeys(("uidb64", "token"), "x"),
         "secret": "known",
         "app_label": "core",
@@ -223,6 +224,11 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
         response = getattr(client, method)(address(name, values | {"name": names.get(name, "films")}))
         is_sent_away = response.get("Location", "").startswith(("/admin/login/", "/admin/catalogue/new/"))
         assert (response.status_code < 400 and not is_sent_away) == allowed[who], name
+
+
+def test_no_row_can_be_looked_up_by_its_type(admin_client):
+    for kind in ContentType.objects.all():
+        assert admin_client.get(f"/admin/r/{kind.pk}/1/").status_code == 404, kind
 
 
 def test_a_report_cannot_be_reached_through_ones_own_study(client, people, report):
