@@ -44,7 +44,9 @@ def interval(
 
 def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
     if kind == "binary":
-        is_narrow = value and value.low and value.high and value.high - value.low < 0.1
+        is_narrow = (
+            value and value.low is not None and value.high is not None and value.high - value.low < 0.1
+        )
         return interval(value, "%", 100, 1 if is_narrow else 0)
     return interval(value, digits=1) if kind == "time" else interval(value)
 

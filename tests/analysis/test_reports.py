@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from analysis import stats as analysis_stats
+from analysis.reports import numbers
 from studies import publishing
 from studies.models import Participant
 from studies.protocol import parsing
@@ -226,3 +228,10 @@ def test_a_construct_from_before_assignment_is_scored_but_not_compared(report):
     _, results = report(complete(design(factors=TWO_GROUPS, steps=[OPINION, PICK]), 2))
     ease = results["outcomes"]["opinion.ease"]
     assert (ease["comparison"]["n"], ease["comparison"]["effects"], len(ease["reliability"])) == (2, [], 1)
+
+
+def test_a_rate_of_zero_keeps_the_width_of_its_interval():
+    none, every = (analysis_stats.describe([value] * 1000, "binary").centre for value in (0, 1))
+    high = 100 * stats.binomtest(0, 1000).proportion_ci(method="wilson").high
+    assert numbers.centre(none, "binary") == f"0.0% [0.0, {high:.1f}]"
+    assert numbers.centre(every, "binary") == f"100.0% [{100 - high:.1f}, 100.0]"
