@@ -124,6 +124,8 @@ def _fit_of(method: Method, findings: Findings, tested: Sample) -> Fit | NotEsti
     failures = [found.test for found in findings.terms.values() if isinstance(found.test, NotEstimable)]
     if (method.is_model and failures) or not tested.factors:
         return failures[0] if failures else NotEstimable("there is nothing to compare")
+    if method.name == _survival.LOG_RANK:  # a test of means would take cut-off times for finished
+        return NotEstimable("the Cox model cannot be fitted")
     try:
         return unpooled_fit(tested, "Paired t test" if not tested.between else "Welch t test")
     except NotEstimableError as error:

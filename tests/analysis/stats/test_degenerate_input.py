@@ -255,3 +255,12 @@ def test_any_answers_give_plain_output(people, odd, number):
     ):
         for each in result if isinstance(result, list) else [result]:
             assert_plain(each)
+
+
+def test_a_contrast_never_takes_times_that_were_cut_off_for_finished():
+    """Nobody in b finishes, so its hazard ratio is zero, and the limit of 60 says nothing of its mean."""
+    table = groups(a=[10, 14, 20, 31], b=[60, 60, 60, 60]).assign(finished=[1] * 4 + [0] * 4)
+    contrast = stats.Weights("b against a", "arm", {"a": -1, "b": 1})
+    result = compare(table, kind="time", between=ARMS, event="finished", contrasts=[contrast])
+    assert result.method == result.effects[0].test.method == "Log-rank test"
+    assert result.planned[0].test == NotEstimable("the Cox model cannot be fitted")
