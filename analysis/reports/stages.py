@@ -12,6 +12,7 @@ from analysis.reports import charts, numbers
 from analysis.reports.results import ALPHA, Beside, BesideLevel, BesidePair, Offline, Outcome
 from analysis.reports.tables import Row, Table
 from analysis.reports.variables import term_name
+from studies.protocol.plan_names import WAVE_FACTOR
 
 # By the keys of the library's constructs.
 _METRIC_OF = {
@@ -64,7 +65,7 @@ def perceived_p(outcome: Outcome, effect: stats.Effect, contrast: stats.Contrast
     return None if overall is None else max(overall, contrast.p_holm)
 
 
-def recommenders_of(frames: Frames, factor: str) -> dict[str, str]:
+def _recommenders(frames: Frames, factor: str) -> dict[str, str]:
     """Each level's recommender, where it had only one."""
     shown = frames.lists.groupby(level_column(factor))["recommender"].unique()
     return {level: own[0] for level, own in shown.items() if len(own) == 1}
@@ -95,8 +96,8 @@ def compare(offline: dict[str, Any] | None, frames: Frames, outcomes: list[Outco
         for outcome in outcomes
         if outcome.measure.table == "scores" and outcome.measure.name in _METRIC_OF
         for effect in outcome.comparison.effects
-        if len(effect.factors) == 1
-        and len(set((keys := recommenders_of(frames, effect.factors[0])).values())) > 1
+        if len(effect.factors) == 1 and effect.factors != [WAVE_FACTOR]  # lists have no column for it
+        if len(set((keys := _recommenders(frames, effect.factors[0])).values())) > 1
     ]
     return Offline(offline["title"], offline["split"], offline["users"], offline["cautions"], found)
 

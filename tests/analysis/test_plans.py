@@ -20,6 +20,7 @@ from tests.support.designs import (
     quota,
     wave,
 )
+from tests.support.evaluations import evaluate
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("films", "time")
@@ -233,3 +234,20 @@ def test_a_pick_between_lists_can_be_a_primary_outcome(report):
     [pair] = results["tasks"][0]["side_by_side"]["pairs"]
     assert pair["p_planned"] == pytest.approx(stats.binomtest(7, 7).pvalue)
     assert "by_items" in page.select_one(".finding").text
+
+
+def test_a_study_from_an_evaluation_can_have_waves(report, time, films):
+    document = design(steps=[CONSENT, OPINION, *wave(2)[:2]])
+    opinion = document["questionnaires"][1]
+    opinion["constructs"] = [{"key": "trust"}]
+    for question in opinion["questions"][:2]:
+        question["construct"] = "trust"
+    study = publish(document)
+    evaluate(films, "popular").studies.add(study)
+    visitors = [Visitor().submit().submit() for _ in range(2)]
+    time.advance(days=7, hours=1)
+    for visitor in visitors:
+        visitor.reload().finish()
+    results = report(study)[1]
+    assert "waves.trust" in results["outcomes"]
+    assert results["offline"]["constructs"] == []
