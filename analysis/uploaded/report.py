@@ -22,7 +22,7 @@ from analysis.reports import (
     word_tables,
 )
 from analysis.reports.compute import software
-from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
+from analysis.reports.results import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
 from analysis.reports.variables import Questions, Variable
 from analysis.uploaded import words
 from analysis.uploaded.prepared import Measured, Prepared
@@ -132,15 +132,7 @@ class _Table:
             ScaleReliability(levels, list(measured.questions), stats.reliability(answers))
             for levels, answers in (self._answers(measured.questions) if measured.questions else ())
         ]
-        asked_as = (
-            {measured.about or measured.name: measured.values}
-            if measured.kind == "ordinal"
-            else measured.questions
-        )
-        for name, values in asked_as.items():
-            outcome.answers += likert.count(
-                replace(variable, rows=variable.rows.assign(value=pd.Series(values, dtype=float))), name
-            )
+        outcome.answers = _counted(measured, variable)
         return outcome, variable
 
     def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
@@ -179,6 +171,21 @@ class _Table:
             ]
             found.append(replace(explained, warnings=explained.warnings + note * bool(unused)))
         return found
+
+
+def _counted(measured: Measured, variable: Variable) -> list[Answers]:
+    """One chart shows a scale's questions, so without a range they share that of all their answers."""
+    is_single = measured.kind == "ordinal"
+    questions = {measured.about or measured.name: measured.values} if is_single else measured.questions
+    given = [value for values in questions.values() for value in values if value is not None]
+    if not given:
+        return []
+    measure = replace(variable.measure, bounds=measured.bounds or (min(given), max(given)))
+    found = []
+    for name, values in questions.items():
+        rows = variable.rows.assign(value=pd.Series(values, dtype=float))
+        found += likert.count(replace(variable, measure=measure, rows=rows), name)
+    return found
 
 
 def _context(layout: Layout, results: Results) -> dict[str, Any]:

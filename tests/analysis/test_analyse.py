@@ -250,3 +250,10 @@ def test_totals_and_rows_without_a_condition_are_left_out_aloud(analyse):
             "1 of 7 rows were left out: in no condition.",
         ],
     )
+
+
+def test_the_questions_of_a_scale_without_a_range_are_counted_on_the_same_points(analyse):
+    table = "q1,q2,q3\n1,2,3\n2,3,3\n4,5,3\n4,5,4\n"
+    answers = analyse(table, "--scale liking=q1,q2,q3")["outcomes"][0]["answers"]
+    assert [each["points"] for each in answers] == [["1", "2", "3", "4", "5"]] * 3
+    assert [each["counts"][0] for each in answers] == [[1, 1, 0, 2, 0], [0, 1, 1, 0, 2], [0, 0, 3, 1, 0]]
