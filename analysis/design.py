@@ -16,6 +16,16 @@ def level_column(factor: str) -> str:
     return f"factor:{factor}"
 
 
+def options_by_version(protocols: Mapping[int, Protocol]) -> dict[tuple[int, str], set[str]]:
+    """The keys of the options, by a version's number and a question's full name."""
+    return {
+        (number, measure.full_name): set(dict(measure.options))
+        for number, protocol in protocols.items()
+        for measure in protocol.measures()
+        if measure.options
+    }
+
+
 class Layout:
     """The factors of any data, and what a reader calls them."""
 

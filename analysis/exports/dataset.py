@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from analysis.design import Design, level_column
+from analysis.design import Design, level_column, options_by_version
 from analysis.exports import shown
 from analysis.exports.observed import Observed
 from analysis.exports.task_values import TaskLists, prototype_row
@@ -90,8 +90,7 @@ class Dataset:
 
     @cached_property
     def _options(self) -> dict[tuple[int, str], set[str]]:
-        measures = ((version.number, m) for version in self.versions for m in version.protocol.measures())
-        return {(number, m.full_name): set(dict(m.options)) for number, m in measures if m.options}
+        return options_by_version({version.number: version.protocol for version in self.versions})
 
     def options_offered(self, version: int, full_name: str) -> set[str]:
         return self._options.get((version, full_name), set())

@@ -57,7 +57,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
         cautions=list(material.cautions),
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
-        tallies=descriptives.tallies(design, frames),
+        tallies=descriptives.tallies(design, frames, material.versions),
         missing=descriptives.missing(design, frames),
         tasks=tasks,
         outcomes=compared,

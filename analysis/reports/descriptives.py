@@ -6,8 +6,9 @@ from statistics import fmean
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design
+from analysis.design import Design, options_by_version
 from analysis.frames import Frames, by_condition, count_of
+from analysis.material import Version
 from analysis.qualitative.masking import Masker
 from analysis.reports import lists, results
 from studies.protocol.conditions import Levels
@@ -35,20 +36,26 @@ def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tupl
     return by_condition(frames.rows(measure), design.factors, design.conditions(measure.step))
 
 
-def tallies(design: Design, frames: Frames) -> list[results.Tally]:
-    found = []
+def tallies(design: Design, frames: Frames, versions: list[Version]) -> list[results.Tally]:
+    options, found = options_by_version({each.number: each.protocol for each in versions}), []
     for measure in (m for m in design.measures.values() if m.options):
         groups = _by_condition(design, frames, measure)
-        given = [[v if isinstance(v, list) else [v] for v in rows["value"].dropna()] for _, rows in groups]
+        answered = [rows.dropna(subset="value") for _, rows in groups]
+        given = [[v if isinstance(v, list) else [v] for v in rows["value"]] for rows in answered]
         counts = {key: [sum(key in answer for answer in own) for own in given] for key, _ in measure.options}
         places = {
             key: [fmean(answer.index(key) + 1 for answer in own) if own else None for own in given]
             for key, _ in measure.options
             if measure.kind == "ranking"
         }
-        found.append(
-            results.Tally(measure, [levels for levels, _ in groups], list(map(len, given)), counts, places)
-        )
+        shown = [[options[number, measure.full_name] for number in rows["version"]] for rows in answered]
+        offered = {
+            key: [sum(key in keys for keys in own) for own in shown]
+            for key, _ in measure.options
+            if measure.kind == "several"
+        }
+        conditions = [levels for levels, _ in groups]
+        found.append(results.Tally(measure, conditions, list(map(len, given)), counts, places, offered))
     return found
 
 

@@ -262,6 +262,8 @@ class Tally:
     counts: dict[str, list[int]]
     mean_places: dict[str, list[float | None]]
     """For a ranking."""
+    offered: dict[str, list[int]]
+    """For a multiple choice, how many of those who answered had each option in their version."""
 
 
 @dataclass(frozen=True)

@@ -171,11 +171,19 @@ def tally(design: Design, counted: Tally) -> Table:
         return Table(
             counted.measure.title, ["Mean place", *header], [*rows, Row("Rankings", [*counted.answered])]
         )
-    rows = [
-        Row(text, [numbers.share(*pair) for pair in zip(counted.counts[key], counted.answered, strict=True)])
-        for key, text in counted.measure.options
-    ]
+    rows = []
+    for key, text in counted.measure.options:
+        each = zip(
+            counted.counts[key], counted.offered.get(key, counted.answered), counted.answered, strict=True
+        )
+        rows.append(Row(text, [_chosen(*figures) for figures in each]))
     return Table(counted.measure.title, ["Answer", *header], rows)
+
+
+def _chosen(count: int, offered: int, answered: int) -> str:
+    if 0 < offered < answered:
+        return f"{count} ({count / offered:.0%} of {offered})"
+    return numbers.share(count, offered)
 
 
 def task(design: Design, described: Task) -> Table:

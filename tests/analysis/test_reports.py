@@ -235,3 +235,23 @@ def test_a_rate_of_zero_keeps_the_width_of_its_interval():
     high = 100 * stats.binomtest(0, 1000).proportion_ci(method="wilson").high
     assert numbers.centre(none, "binary") == f"0.0% [0.0, {high:.1f}]"
     assert numbers.centre(every, "binary") == f"100.0% [{100 - high:.1f}, 100.0]"
+
+
+def test_an_added_option_s_share_is_of_those_who_were_offered_it(report):
+    def asking(*keys):
+        options = [{"key": key, "text": key.title()} for key in keys]
+        question = {"key": "uses", "type": "multiple", "text": "Which do you use?", "options": options}
+        return design(questionnaires=[{"key": "opinion", "questions": [question]}], steps=[CONSENT, OPINION])
+
+    publish(asking("radio", "books"))
+    for chosen in (["radio"], ["radio"], ["books"]):
+        Visitor().finish(uses=chosen)
+    study = publish(asking("radio", "books", "podcasts"))
+    for chosen in (["podcasts"], ["radio", "podcasts"]):
+        Visitor().finish(uses=chosen)
+    rows = report(study)[0].find("caption", string="Which do you use?").find_next("tbody").select("tr")
+    assert {row.th.text: row.td.text for row in rows} == {
+        "Radio": "3 (60%)",
+        "Books": "1 (20%)",
+        "Podcasts": "2 (100% of 2)",
+    }
