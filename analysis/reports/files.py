@@ -23,7 +23,8 @@ from analysis.reports import (
     overview_charts,
     sections,
     stages,
-    tables,
+    study_tables,
+    threat_tables,
     word_tables,
 )
 from analysis.reports.compute import Computation
@@ -95,18 +96,21 @@ def _context(material: Material, results: Results, progress: Progress) -> dict[s
             for _, title, pairs in lists.preferences(results.tasks, results.preferred)
         ],
         "leads": findings.leads(design, results.outcomes),
-        "design": tables.design_of(newest, material.quality),
+        "design": study_tables.design_of(newest, material.quality),
         "methods": methods.paragraphs(design, newest.protocol, material.quality, results),
         "apa": apa.results(design, results.outcomes),
         "flow": overview_charts.flow(design, results.recruitment, mark),
         "quotas": overview_charts.quotas(results.recruitment, mark),
         "forests": overview_charts.forests(design, results.outcomes, mark),
-        "recruitment": tables.recruitment(design, results.recruitment),
-        "sample": [tables.traits(results.traits), *(tables.tally(design, tally) for tally in about_sample)],
+        "recruitment": study_tables.recruitment(design, results.recruitment),
+        "sample": [
+            study_tables.traits(results.traits),
+            *(study_tables.tally(design, tally) for tally in about_sample),
+        ],
         "tasks": [
             (
                 task,
-                [tables.task(design, task), *list_tables.of_task(design, task)],
+                [study_tables.task(design, task), *list_tables.of_task(design, task)],
                 [s for s in of_tasks if s["outcome"].measure.step == task.step],
             )
             for task in results.tasks
@@ -124,10 +128,12 @@ def _context(material: Material, results: Results, progress: Progress) -> dict[s
         "explanations": [sections.of_explanation(design, each, mark) for each in results.explanations],
         "perceptions": model_tables.perceptions(results.perceptions),
         "beside": list(stages.shown(design, results.offline)),
-        "threats": model_tables.threats(design, results),
+        "threats": threat_tables.of_study(design, results),
         "probed": [section for section in shown if section["robustness"]],
-        "choices": [tables.tally(design, tally) for tally in results.tallies if tally not in about_sample],
-        "missing": tables.missing(results.missing),
+        "choices": [
+            study_tables.tally(design, tally) for tally in results.tallies if tally not in about_sample
+        ],
+        "missing": study_tables.missing(results.missing),
         "comments": sections.of_comments(design, results.comments),
     }
 

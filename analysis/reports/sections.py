@@ -12,7 +12,15 @@ from django.template.loader import render_to_string
 from analysis import stats
 from analysis.design import Layout
 from analysis.qualitative.remarks import Quote
-from analysis.reports import charts, findings, likert, model_tables, outcome_tables, path_diagram
+from analysis.reports import (
+    charts,
+    findings,
+    likert,
+    model_tables,
+    outcome_tables,
+    path_diagram,
+    threat_tables,
+)
 from analysis.reports.joint import JointDisplay
 from analysis.reports.results import Comments, Explanation, Outcome, ScaleReliability, Structure
 from studies.protocol.measures import Measure
@@ -79,7 +87,7 @@ def of_outcome(design: Layout, outcome: Outcome, mark: str) -> dict[str, Any]:
         "bars": likert.draw(design, outcome.answers, mark),
         "tables": shown,
         "details": [table for table in details if table.rows],
-        "robustness": [table for table in model_tables.robustness(design, outcome) if table.rows],
+        "robustness": [table for table in threat_tables.robustness(design, outcome) if table.rows],
         "warnings": warnings,
     }
 

@@ -15,9 +15,9 @@ from analysis.reports import (
     findings,
     joint,
     likert,
-    model_tables,
     overview_charts,
     sections,
+    threat_tables,
     variables,
     word_tables,
 )
@@ -202,6 +202,6 @@ def _context(layout: Layout, results: Results) -> dict[str, Any]:
         "forests": overview_charts.forests(layout, results.outcomes, ""),
         "apa": apa.results(layout, results.outcomes),
         "is_reversed": True,
-        "ends": model_tables.ends(results.outcomes),
+        "ends": threat_tables.ends(results.outcomes),
         "comments": sections.of_comments(layout, results.comments),
     }
