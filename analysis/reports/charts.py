@@ -25,6 +25,7 @@ from studies.protocol import conditions
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+INK, FAINT = "#1c2330", "#6b7585"
 _MOST_DOTS = 150
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in any script that the reader's fonts cover
@@ -77,9 +78,13 @@ def finish(axes: Axes, across: str, up: str, has_legend: bool = True) -> None:
         axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
 def legend_name(name: str) -> str:
     """The space keeps Matplotlib from hiding a name that begins with an underscore."""
-    return " " + (name if len(name) <= 30 else f"{name[:29]}…")
+    return " " + shortened(name, 30)
 
 
 def _label(design: Layout, levels: dict[str, str]) -> str:
@@ -150,16 +155,21 @@ def lighten(axes: Axes) -> None:
     axes.grid(axis="x", color="#e4e8ee")
 
 
+def log_scale(axes: Axes, most_ticks: int | None = None) -> None:
+    """Across, with plain numbers in place of powers of ten."""
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=most_ticks))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
 def _style_axes(axes: Axes, outcome: Outcome) -> None:
     lighten(axes)
     kind, bounds = outcome.comparison.kind, outcome.measure.bounds
     if kind == "time":
         seconds = [value for cell in outcome.comparison.cells for value in cell.values]
-        axes.set_xscale("log")
+        log_scale(axes)
         axes.set_xlim(min(seconds) / 1.6, max(seconds) * 1.6)
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
         axes.set_xlabel(f"{_time_unit(outcome)} (log scale)")
     elif kind == "binary":
         axes.set_xlim(-0.02, 1.02)

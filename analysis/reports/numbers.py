@@ -59,8 +59,12 @@ def contrast(value: stats.Interval | None, kind: stats.Kind, scale: stats.Scale 
     return interval(value, "×" if kind == "time" else "")
 
 
+def size_name(size: stats.EffectSize) -> str:
+    return size.name.replace("d_z", "Cohen dz")
+
+
 def effect_size(size: stats.EffectSize | None) -> str:
-    return f"{size.name.replace('d_z', 'Cohen dz')} = {interval(size)}" if size else NONE
+    return f"{size_name(size)} = {interval(size)}" if size else NONE
 
 
 def statistic(test: stats.Test) -> str:

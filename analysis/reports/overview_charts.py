@@ -2,22 +2,17 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from analysis import stats
 from analysis.design import Layout
-from analysis.reports import charts
-from analysis.reports.outcome_tables import pair_name
+from analysis.reports import charts, numbers
+from analysis.reports.charts import FAINT, INK, shortened
 from analysis.reports.results import ALPHA, Outcome, Recruitment
 
-_INK, _FAINT = "#1c2330", "#6b7585"
 _MOST_ARMS, _MOST_ROWS = 5, 36
-
-
-def _short(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width - 1]}…"
 
 
 def _lines(counts: dict[str, int]) -> str:
@@ -43,14 +38,14 @@ def flow(design: Layout, counts: Recruitment, mark: str) -> str | None:
         axes.set(xlim=(0, 1), ylim=(0, 1))
         axes.axis("off")
 
-        def box(x: float, y: float, text: str, shade: str = _FAINT, fill: str = "#eef1f6") -> Any:
+        def box(x: float, y: float, text: str, shade: str = FAINT, fill: str = "#eef1f6") -> Any:
             frame = {"boxstyle": "round,pad=0.5", "facecolor": fill, "edgecolor": shade}
             return axes.text(
                 x, y, text, ha="center", va="center", bbox=frame, fontsize=9 - (len(groups) > 3), zorder=3
             )
 
         def arrow(start: tuple[float, float], end: Any) -> None:
-            style = {"arrowstyle": "-|>", "color": _INK, "patchB": end.get_bbox_patch()}
+            style = {"arrowstyle": "-|>", "color": INK, "patchB": end.get_bbox_patch()}
             axes.annotate(
                 "",
                 end.get_position(),
@@ -78,7 +73,7 @@ def flow(design: Layout, counts: Recruitment, mark: str) -> str | None:
             }
             assigned = box(x, 0.48, f"{name}\nAssigned: {total['assigned']:,}", charts.colour(design, levels))
             box(x, 0.27, _lines(lost) or "None lost", fill="white")
-            axes.plot([0.5, 0.5, x, x], [0.68, 0.59, 0.59, 0.48], color=_INK, linewidth=1)
+            axes.plot([0.5, 0.5, x, x], [0.68, 0.59, 0.59, 0.48], color=INK, linewidth=1)
             arrow(
                 assigned.get_position(),
                 box(
@@ -109,35 +104,31 @@ def quotas(counts: Recruitment, mark: str) -> str | None:
                 va="center",
                 fontsize=9,
             )
-        axes.set_yticks(range(len(rows)), [_short(name, 36) for name in names])
+        axes.set_yticks(range(len(rows)), [shortened(name, 36) for name in names])
         axes.set(xlim=(0, 1.22 * max(*caps, *completed)), ylim=(len(rows) - 0.4, -0.6))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         charts.lighten(axes)
     return image.uri
 
 
-def _sizes(
-    design: Layout, outcomes: list[Outcome], has_all: bool
-) -> Iterator[tuple[str, str, stats.EffectSize, bool]]:
+class _Size(NamedTuple):
+    outcome: str
+    pair: str
+    size: stats.EffectSize
+    is_finding: bool
+
+
+def _sizes(design: Layout, outcomes: list[Outcome], has_all: bool) -> Iterator[_Size]:
     for outcome in (each for each in outcomes if each.is_primary):
         for effect in outcome.comparison.effects:
+            factor = effect.factors[0]
             for pair in effect.contrasts:
-                is_finding = max(outcome.p_holm.get(effect.factors[0], 1), pair.p_holm) < ALPHA
+                is_finding = max(outcome.p_holm.get(factor, 1), pair.p_holm) < ALPHA
                 is_wanted = has_all or is_finding or pair.earlier == effect.contrasts[0].earlier
-                if (
-                    is_wanted
-                    and (size := pair.effect_size)
-                    and size.low is not None
-                    and size.high is not None
-                ):
-                    yield (
-                        outcome.title,
-                        pair_name(design, effect.factors[0], pair)
-                        .replace(" ÷ ", " vs ")
-                        .replace(" − ", " vs "),
-                        size,
-                        is_finding,
-                    )
+                size = pair.effect_size
+                if is_wanted and size and size.low is not None and size.high is not None:
+                    name = " vs ".join(design.label({factor: level}) for level in (pair.later, pair.earlier))
+                    yield _Size(outcome.title, name, size, is_finding)
 
 
 def forests(design: Layout, outcomes: list[Outcome], mark: str) -> list[str]:
@@ -145,41 +136,28 @@ def forests(design: Layout, outcomes: list[Outcome], mark: str) -> list[str]:
     every, found = list(_sizes(design, outcomes, True)), []
     every = every if len(every) <= _MOST_ROWS else list(_sizes(design, outcomes, False))
     for is_ratio in (False, True):
-        rows = [row for row in every if ("ratio" in row[2].name) == is_ratio]
+        rows = [row for row in every if ("ratio" in row.size.name) == is_ratio]
         # If there are still too many to read, the findings come first.
-        kept = sorted(range(len(rows)), key=lambda at: not rows[at][3])[:_MOST_ROWS]
-        if not (rows := [rows[at] for at in sorted(kept)]):
-            continue
-        with charts.figure(0.9 + 0.23 * len(rows), mark) as (axes, image):
-            for row, (title, _, size, is_finding) in enumerate(rows):
-                axes.plot(
-                    [size.low or 0, size.high or 0],
-                    [row, row],
-                    color=_INK if is_finding else _FAINT,
-                    linewidth=1.5,
-                )
-                axes.plot(
-                    size.estimate,
-                    row,
-                    "s",
-                    color=_INK,
-                    markerfacecolor=_INK if is_finding else "white",
-                    markersize=6,
-                )
-                if row and title != rows[row - 1][0]:
-                    axes.axhline(row - 0.5, color="#d5dae3", linewidth=0.8)
-            axes.set_yticks(
-                range(len(rows)), [f"{_short(t, 28)}: {_short(pair, 40)}" for t, pair, *_ in rows], fontsize=8
-            )
-            axes.set(ylim=(len(rows) - 0.4, -0.6), xscale="log" if is_ratio else "linear")
-            axes.set_xlabel(
-                ", ".join(dict.fromkeys(row[2].name.replace("d_z", "Cohen dz") for row in rows)), fontsize=9
-            )
-            axes.axvline(float(is_ratio), color=_FAINT, linewidth=0.8)
-            if is_ratio:
-                axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5), numticks=12))
-                axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-                axes.xaxis.set_minor_formatter(NullFormatter())
-            charts.lighten(axes)
-        found.append(image.uri)
+        kept = sorted(range(len(rows)), key=lambda at: not rows[at].is_finding)[:_MOST_ROWS]
+        if kept:
+            found.append(_forest([rows[at] for at in sorted(kept)], is_ratio, mark))
     return found
+
+
+def _forest(rows: list[_Size], is_ratio: bool, mark: str) -> str:
+    with charts.figure(0.9 + 0.23 * len(rows), mark) as (axes, image):
+        for row, (outcome, _, size, is_finding) in enumerate(rows):
+            line, fill = (INK, INK) if is_finding else (FAINT, "white")
+            axes.plot([size.low or 0, size.high or 0], [row, row], color=line, linewidth=1.5)
+            axes.plot(size.estimate, row, "s", color=INK, markerfacecolor=fill, markersize=6)
+            if row and outcome != rows[row - 1].outcome:
+                axes.axhline(row - 0.5, color="#d5dae3", linewidth=0.8)
+        names = [f"{shortened(each.outcome, 28)}: {shortened(each.pair, 40)}" for each in rows]
+        axes.set_yticks(range(len(rows)), names, fontsize=8)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        if is_ratio:
+            charts.log_scale(axes, most_ticks=12)
+        axes.set_xlabel(", ".join(dict.fromkeys(numbers.size_name(each.size) for each in rows)), fontsize=9)
+        axes.axvline(float(is_ratio), color=FAINT, linewidth=0.8)
+        charts.lighten(axes)
+    return image.uri

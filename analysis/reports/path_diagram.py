@@ -5,8 +5,9 @@ from typing import Any
 
 from analysis import stats
 from analysis.reports import charts, numbers
+from analysis.reports.charts import FAINT, INK
+from analysis.reports.results import ALPHA
 
-_INK, _FAINT = "#1c2330", "#6b7585"
 _ROW = 0.8
 
 
@@ -18,18 +19,18 @@ def draw(found: stats.Mediation, condition: str, outcome: str, mark: str) -> str
         axes.axis("off")
 
         def box(x: float, y: float, text: str) -> Any:
-            frame = {"boxstyle": "round,pad=0.5", "facecolor": "#eef1f6", "edgecolor": _FAINT}
+            frame = {"boxstyle": "round,pad=0.5", "facecolor": "#eef1f6", "edgecolor": FAINT}
             words = textwrap.fill(text, 20, max_lines=3, placeholder="…")
             return axes.text(x, y, words, ha="center", va="center", bbox=frame, zorder=3)
 
         def arrow(
             start: Any, end: Any, path: stats.Coefficient, name: str, bend: str, at: tuple[float, float]
         ) -> None:
-            is_clear = path.test.p < 0.05
+            is_clear = path.test.p < ALPHA
             style = {
                 "arrowstyle": "-|>",
                 "connectionstyle": bend,
-                "color": _INK if is_clear else _FAINT,
+                "color": INK if is_clear else FAINT,
                 "linestyle": "-" if is_clear else (0, (4, 3)),
                 "patchA": start.get_bbox_patch(),
                 "patchB": end.get_bbox_patch(),
