@@ -30,6 +30,11 @@ class Frames:
     """The same tables with those who are excluded or dropped out, if there are any."""
     _places: dict[str, dict[object, Any]] = field(default_factory=dict)
 
+    @property
+    def analysed(self) -> pd.DataFrame:
+        """The participants who are in the results."""
+        return analysed_of(self.participants)
+
     def rows(self, measure: Measure) -> pd.DataFrame:
         """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
         table = getattr(self, measure.table)
@@ -37,7 +42,7 @@ class Frames:
             if measure.table not in self._places:
                 self._places[measure.table] = table.groupby(["step", _NAMED_BY[measure.table]]).indices
             return table.iloc[self._places[measure.table].get((measure.step, measure.name), [])]
-        table = table[table["step"].eq(measure.step) & table["completed"].notna()]
+        table = attempts(table, measure.step)
         if not measure.is_comparable:
             return table.assign(value=table[measure.name])
         values = table[measure.name].astype(float)
@@ -49,13 +54,22 @@ class Frames:
 def read(tables: dict[str, pd.DataFrame]) -> Frames:
     """From a `Material`'s tables."""
     everybody, waves = tables["participants"], tables["waves"]
-    analysed = everybody["participant"][everybody["analysed"].eq(True)]
+    analysed = analysed_of(everybody)["participant"]
     every = [tables[name] for name in ("tasks", "answers", "scores", "counted_lists")]
     wider = Frames(everybody, every[0], every[1], every[2], waves, every[3])
     if len(analysed) == everybody["state"].isin([State.COMPLETED, State.EXPIRED]).sum():
         return wider
     tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in every)
     return Frames(everybody, tasks, answers, scores, waves, lists, wider)
+
+
+def analysed_of(participants: pd.DataFrame) -> pd.DataFrame:
+    return participants[participants["analysed"].eq(True)]
+
+
+def attempts(table: pd.DataFrame, step: str) -> pd.DataFrame:
+    """The rows of a task that was done, given up or timed out."""
+    return table[table["step"].eq(step) & table["completed"].notna()]
 
 
 def count_of(rows: pd.DataFrame, column: str, value: object) -> int:

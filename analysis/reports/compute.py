@@ -43,7 +43,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
     tasks = descriptives.tasks(design, frames, plan.named)
     preferred = lists.preferences(tasks, plan.registered.primary)
     pairs = [pair for *_, own in preferred for pair in own]
-    done = frames.participants[frames.participants["analysed"].eq(True)]
+    done = frames.analysed
     absent = [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
     results = Results(
         study=material.study,
@@ -126,7 +126,7 @@ def _cautions(material: Material, frames: Frames, results: Results) -> list[str]
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
     if sum(version.completed > 0 for version in results.versions) > 1:
         cautions.extend(_version_cautions([version.protocol for version in material.versions]))
-    spoken = frames.participants["language"][frames.participants["analysed"].eq(True)].value_counts()
+    spoken = frames.analysed["language"].value_counts()
     if len(spoken) > 1:
         counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
         cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")

@@ -7,7 +7,7 @@ from typing import Any
 from analysis import material as materials
 from analysis.coding import for_report
 from analysis.design import Design
-from analysis.frames import Frames
+from analysis.frames import Frames, analysed_of
 from analysis.material import Material
 from analysis.qualitative.remarks import Said
 from analysis.reports import (
@@ -45,9 +45,9 @@ def write(
     study: Study, mode: str, folder: Path, progress: Progress, formats: Collection[str] = ()
 ) -> list[Path]:
     material = materials.of_study(study, mode)
-    people = material.tables["participants"]
+    people = analysed_of(material.tables["participants"])
     progress(0.1, "Reading the comments")
-    said = for_report.said(study, mode, set(people["participant"][people["analysed"].eq(True)]))
+    said = for_report.said(study, mode, set(people["participant"]))
     return write_from(material, said, folder, part_of(progress, 0.15, 1), formats)
 
 
@@ -67,7 +67,7 @@ def write_from(
 
 
 def _places(design: Design, frames: Frames) -> list[tuple[str, Levels]]:
-    people = frames.participants[frames.participants["analysed"].eq(True)].to_dict("records")
+    people = frames.analysed.to_dict("records")
     within = conditions.cross([factor for factor in design.factors if factor.design == "within"])
     return [
         (person["participant"], design.levels_in(person) | levels) for person in people for levels in within

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis import stats
 from analysis.design import Design
-from analysis.frames import Frames, by_condition
+from analysis.frames import Frames, attempts, by_condition
 from analysis.reports import results
 from analysis.reports.variables import holm_of
 from studies.protocol import task_measures
@@ -18,13 +18,9 @@ def _of_testers(rows: pd.DataFrame, column: str, middle: str = "mean") -> float 
     return float(values.agg(middle)) if len(values) else None
 
 
-def _done(table: pd.DataFrame, step: str) -> pd.DataFrame:
-    return table[table["step"].eq(step) & table["completed"].notna()]
-
-
 def cells(design: Design, frames: Frames, step: str) -> list[results.ListCell]:
     found = []
-    for levels, rows in by_condition(_done(frames.lists, step), design.factors, design.conditions(step)):
+    for levels, rows in by_condition(attempts(frames.lists, step), design.factors, design.conditions(step)):
         for recommender, own in rows.groupby("recommender"):
             items = {key for keys in own["items"] for key in keys}
             means = {name: _of_testers(own, name) for name in task_measures.OF_LISTS}
@@ -72,7 +68,7 @@ def _margins(rows: pd.DataFrame) -> pd.DataFrame:
 
 def side_by_side(design: Design, frames: Frames, step: str, named: list[str]) -> results.SideBySide | None:
     """Conditions are pooled. A construct's single questions are compared only if they are `named`."""
-    rows = _done(frames.lists, step)
+    rows = attempts(frames.lists, step)
     rows = rows[rows["side"].notna()]
     if rows.empty:
         return None
@@ -100,7 +96,7 @@ def preferences(tasks: list[results.Task], names: list[str]) -> list[tuple[str, 
 
 
 def observed(design: Design, frames: Frames, step: str) -> list[results.ObservedCell]:
-    rows = _done(frames.tasks, step)
+    rows = attempts(frames.tasks, step)
     rows = rows[rows["viewport_width"].notna()]
     return [
         results.ObservedCell(

@@ -17,10 +17,8 @@ from analysis.reports.variables import Variable, holm_of
 from studies.models import State
 from studies.protocol.recruitment import Recruitment
 
-MOST_SUBGROUPS = 24
-
 _WEIGHT, _IN_QUOTA = "the weight", "in the quota"
-_FEWEST_IN_SUBGROUP = 4
+_FEWEST_IN_SUBGROUP, _MOST_SUBGROUPS = 4, 24
 
 
 class Probe:
@@ -29,7 +27,7 @@ class Probe:
     def __init__(self, data: Variables, plans: Plans, recruitment: Recruitment) -> None:
         self._data, self._plans, self._recruitment = data, plans, recruitment
         self._people = data.frames.participants.set_index("participant")
-        self._analysed = self._people[self._people["analysed"].eq(True)]
+        self._analysed = data.frames.analysed.set_index("participant")
 
     def examine(self, outcome: Outcome, variable: Variable) -> None:
         if PERIOD in variable.rows:
@@ -93,7 +91,7 @@ class Probe:
     def _subgroups(self, variable: Variable) -> Iterator[Subgroup]:
         sizes = self._members.sum()
         usable = sizes[(sizes >= _FEWEST_IN_SUBGROUP) & (sizes < len(self._members))]
-        for quota in (key for key in usable.index if key in usable.nlargest(MOST_SUBGROUPS)):
+        for quota in (key for key in usable.index if key in usable.nlargest(_MOST_SUBGROUPS)):
             inside = self._members[quota]
             rows = variable.rows.assign(**{_IN_QUOTA: variable.rows["participant"].map(inside).astype(str)})
             both = replace(variable, rows=rows, between={**variable.between, _IN_QUOTA: ["False", "True"]})
