@@ -12,8 +12,8 @@ _WHO = {
     "study": "The study's slug",
     "mode": "live, pilot or simulated",
     "participant": "A random public id",
-    "version": "The version of the study that the participant took",
 }
+_WHO_IN_VERSION = {**_WHO, "version": "The version of the study that the participant took"}
 _VISIT = {
     "visit": "One page seen by one participant; it joins the tables",
     "wave": "The sitting",
@@ -179,6 +179,33 @@ _BY_VISIT = {
         **_VERSUS,
     },
 }
+_COMMENT = {
+    "comment": "VISIT:QUESTION, with :ITEM in a loop; PARTICIPANT:note-… for a researcher's note",
+    "question": "STEP.QUESTION; blank for a note",
+    "text": "As written, unmasked",
+}
+OF_CODING = {
+    "comments": {
+        **_WHO,
+        **_COMMENT,
+        "visit": "The page that it was written on or about",
+        "starred": "1 if a coder starred it",
+        "coders": "How many have done it",
+        "codes": "Those that apply by settlement or majority, joined with |",
+    },
+    "codings": {
+        **_WHO,
+        **_COMMENT,
+        "coder": "Who coded it",
+        "code": "Blank where they gave none",
+        "theme": "The code's theme",
+        "definition": "The code's definition",
+        "start": "Where a passage starts, in Unicode code points from 0; blank for the whole comment",
+        "end": "Where it ends",
+        "passage": "Its words",
+        "origin": "own, or accepted suggestion",
+    },
+}
 
 
 def headings(names: Collection[str]) -> dict[str, str]:
@@ -196,9 +223,15 @@ def _levels(factors: list[Factor]) -> dict[str, str]:
 def of_tables(design: Design) -> dict[str, dict[str, str]]:
     """For each table, its columns in order with their descriptions."""
     tables = {
-        "participants": {**_WHO, **_PARTICIPANTS, **_levels(design.between)},
-        **{name: {**_WHO, **_VISIT, **_levels(design.factors), **own} for name, own in _BY_VISIT.items()},
-        **{name: {**_WHO, **_levels(design.between), **own} for name, own in _BY_PARTICIPANT.items()},
+        "participants": {**_WHO_IN_VERSION, **_PARTICIPANTS, **_levels(design.between)},
+        **{
+            name: {**_WHO_IN_VERSION, **_VISIT, **_levels(design.factors), **own}
+            for name, own in _BY_VISIT.items()
+        },
+        **{
+            name: {**_WHO_IN_VERSION, **_levels(design.between), **own}
+            for name, own in _BY_PARTICIPANT.items()
+        },
     }
     for measure in design.measures.values():
         if measure.table == "tasks":

@@ -39,5 +39,5 @@ def _tables(dataset: Dataset, folder: Path, parts: dict[str, Progress]) -> list[
 
             paths += spss.write(dataset, folder, progress)
     if "sav" in parts and "csv" not in parts:
-        paths.append(csv_files.write_table(tables.of_dataset(dataset)[-1], folder))
+        paths.append(csv_files.write_table(tables.codebook(dataset), folder))
     return paths

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyreadstat
@@ -17,6 +17,14 @@ from studies.protocol.measures import Measure
 
 _RESERVED = {"all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"}
 _NAME_BYTES, _LABEL_BYTES, _VALUE_LABEL_BYTES, _TEXT_BYTES = 64, 255, 120, 32_000
+
+
+class _Variable(NamedTuple):
+    heading: str
+    values: pd.Series
+    label: str
+    value_labels: dict[float, str]
+    scale: str
 
 
 def _cut(text: str, size: int) -> str:
@@ -72,7 +80,7 @@ def _parts(values: list[Any]) -> list[pd.Series]:
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
     progress(0, "Writing wide.sav")
-    table = next(each for each in tables.of_dataset(dataset) if each.name == "wide")
+    table = tables.wide_table(dataset)
     measures, about = wide.measure_columns(dataset), columns.of_tables(dataset.design)["participants"]
     levels = {
         level_column(f.key): {x.key: x.title or x.key for x in f.levels} for f in dataset.design.between
@@ -87,19 +95,19 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
         for part in _parts(values):
             is_number = part.dtype == float
             own = (labels or _value_labels(measure, values)) if is_number else {}
-            found.append((heading, part, label, own, scale if is_number else "nominal"))
-    named = dict(zip(_names([each[0] for each in found]), found, strict=True))
+            found.append(_Variable(heading, part, label, own, scale if is_number else "nominal"))
+    named = dict(zip(_names([each.heading for each in found]), found, strict=True))
     pyreadstat.write_sav(
-        pd.DataFrame({name: each[1] for name, each in named.items()}),
+        pd.DataFrame({name: each.values for name, each in named.items()}),
         folder / "wide.sav",
         file_label=f"{dataset.mode} testers of {dataset.study.slug}"[:64],
-        column_labels=[_cut(each[2], _LABEL_BYTES) for each in found],
+        column_labels=[_cut(each.label, _LABEL_BYTES) for each in found],
         variable_value_labels={
-            name: {value: _cut(text, _VALUE_LABEL_BYTES) for value, text in each[3].items()}
+            name: {value: _cut(text, _VALUE_LABEL_BYTES) for value, text in each.value_labels.items()}
             for name, each in named.items()
-            if each[3]
+            if each.value_labels
         },
-        variable_measure={name: each[4] for name, each in named.items()},
+        variable_measure={name: each.scale for name, each in named.items()},
         row_compress=True,
     )
     return [folder / "wide.sav"]

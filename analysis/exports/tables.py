@@ -11,34 +11,6 @@ from analysis.exports.dataset import Dataset, Row
 from core.jobs import Progress
 
 _CODEBOOK = ("study", "table", "step", "variable", "description", "type", "coding")
-_WHO = {"study": "The study's slug", "mode": "live, pilot or simulated", "participant": "A random public id"}
-_COMMENT = {
-    "comment": "VISIT:QUESTION, with :ITEM in a loop; PARTICIPANT:note-… for a researcher's note",
-    "question": "STEP.QUESTION; blank for a note",
-    "text": "As written, unmasked",
-}
-_OF_CODING = {
-    "comments": {
-        **_WHO,
-        **_COMMENT,
-        "visit": "The page that it was written on or about",
-        "starred": "1 if a coder starred it",
-        "coders": "How many have done it",
-        "codes": "Those that apply by settlement or majority, joined with |",
-    },
-    "codings": {
-        **_WHO,
-        **_COMMENT,
-        "coder": "Who coded it",
-        "code": "Blank where they gave none",
-        "theme": "The code's theme",
-        "definition": "The code's definition",
-        "start": "Where a passage starts, in Unicode code points from 0; blank for the whole comment",
-        "end": "Where it ends",
-        "passage": "Its words",
-        "origin": "own, or accepted suggestion",
-    },
-}
 
 
 @dataclass(frozen=True)
@@ -56,20 +28,26 @@ class Table:
 
 
 def of_dataset(dataset: Dataset) -> list[Table]:
-    described = columns.of_tables(dataset.design)
     return [
-        *(Table(name, own, getattr(dataset, name)) for name, own in described.items()),
-        Table("comments", _OF_CODING["comments"], lambda: _comments(dataset)),
-        Table("codings", _OF_CODING["codings"], lambda: _codings(dataset)),
-        Table(
-            "wide", [*described["participants"], *wide.measure_columns(dataset)], lambda: wide.rows(dataset)
+        *(
+            Table(name, own, getattr(dataset, name))
+            for name, own in columns.of_tables(dataset.design).items()
         ),
-        Table(
-            "codebook",
-            _CODEBOOK,
-            lambda: ({"study": dataset.study.slug, **row} for row in _codebook(dataset)),
-        ),
+        Table("comments", columns.OF_CODING["comments"], lambda: _comments(dataset)),
+        Table("codings", columns.OF_CODING["codings"], lambda: _codings(dataset)),
+        wide_table(dataset),
+        codebook(dataset),
     ]
+
+
+def wide_table(dataset: Dataset) -> Table:
+    names = [*columns.of_tables(dataset.design)["participants"], *wide.measure_columns(dataset)]
+    return Table("wide", names, lambda: wide.rows(dataset))
+
+
+def codebook(dataset: Dataset) -> Table:
+    study = {"study": dataset.study.slug}
+    return Table("codebook", _CODEBOOK, lambda: (study | row for row in _codebook(dataset)))
 
 
 def reporting(tables: list[Table], progress: Progress) -> Iterator[Table]:
@@ -111,7 +89,7 @@ def _codings(dataset: Dataset) -> Iterator[Row]:
 
 
 def _codebook(dataset: Dataset) -> Iterator[Row]:
-    for table, described in (columns.of_tables(dataset.design) | _OF_CODING).items():
+    for table, described in (columns.of_tables(dataset.design) | columns.OF_CODING).items():
         for name, heading in columns.headings(described).items():
             yield {"table": table, "variable": heading, "description": described[name]}
     measures = [(str(m.table), m.name, m) for m in dataset.design.measures.values() if m.table != "tasks"]
