@@ -8,11 +8,11 @@ import numpy as np
 from scipy import stats
 
 from . import _gee, _linear_models, _means, _ordinal, _ranks, _unpooled
-from ._choice import Method, for_numbers, is_simple
+from ._choice import Method, for_numbers, is_cut_off, is_simple
 from ._findings import Findings, NotEstimableError, chi_square_test, t_test
 from ._results import Check, Kind, Model, NotEstimable
 from ._sample import Sample
-from ._scales import is_constant, is_zero_or_one
+from ._scales import LARGEST_EXPONENT, is_constant, is_zero_or_one
 
 Results = list[Check | Model]
 
@@ -48,7 +48,7 @@ def _wanted(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str, Cal
         yield other(for_numbers(sample).name, for_numbers(sample).run)
     if is_simple(sample) and counted:
         yield "Chi-square test", lambda: _chi_square(sample)
-    elif is_simple(sample) and (sample.rows.finished is None or sample.rows.finished.all()):
+    elif is_simple(sample) and not is_cut_off(sample):
         yield _ranks.name(sample), lambda: [*_ranks.rank_tests(sample)]
     if main.name in (_linear_models.ANOVA, _linear_models.ANCOVA):
         yield other(_gee.HC3, lambda sample: _gee.linear(sample, _gee.HC3))
@@ -76,7 +76,7 @@ def _results(name: str, found: Findings, kind: Kind, with_model: bool) -> Result
             figures = {
                 key: back(value)
                 for key, value in limits.items()
-                if value is not None and (kind != "time" or value < 700)
+                if value is not None and (kind != "time" or value < LARGEST_EXPONENT)
             }
         results.append(Check(list(term), name, finding.test, figures))
     return results

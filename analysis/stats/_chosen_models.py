@@ -7,11 +7,10 @@ import pandas as pd
 
 from . import _gee, _linear_models
 from ._choice import with_usable_items
-from ._comparison import as_factors
 from ._findings import Findings, NotEstimableError
 from ._reading import Roles, read_sample
 from ._results import Check, Kind, Model, NotEstimable
-from ._sample import Sample
+from ._sample import Sample, as_factors
 
 
 @dataclass(frozen=True)

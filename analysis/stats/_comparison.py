@@ -19,11 +19,11 @@ from ._choice import (
 )
 from ._findings import Finding, Findings, Fit, NotEstimableError, Pair, Term, pairs_of, terms_of
 from ._hypotheses import pair_weights
-from ._means import level_scores
+from ._means import PAIRED_T, WELCH_T, level_scores
 from ._multiplicity import holm
 from ._reading import Roles, read_sample
 from ._results import Cell, Comparison, Contrast, Effect, Equivalence, Kind, NotEstimable, Planned, Weights
-from ._sample import Factors, Sample, cross
+from ._sample import Sample, as_factors, cross
 from ._scales import is_zero_or_one, reported, to_original_unit
 from ._summaries import summarise
 from ._unpooled import unpooled_fit
@@ -98,10 +98,6 @@ def compare(
     )
 
 
-def as_factors(factors: Mapping[str, Sequence[str]]) -> Factors:
-    return {factor: [str(level) for level in levels] for factor, levels in factors.items()}
-
-
 def _run(method: Method, tested: Sample) -> tuple[Method, Findings]:
     """The method that gave the findings, which may be the one that stands in."""
     try:
@@ -127,7 +123,7 @@ def _fit_of(method: Method, findings: Findings, tested: Sample) -> Fit | NotEsti
     if method.name == _survival.LOG_RANK:  # a test of means would take cut-off times for finished
         return NotEstimable("the Cox model cannot be fitted")
     try:
-        return unpooled_fit(tested, "Paired t test" if not tested.between else "Welch t test")
+        return unpooled_fit(tested, WELCH_T if tested.between else PAIRED_T)
     except NotEstimableError as error:
         return NotEstimable(str(error))
 

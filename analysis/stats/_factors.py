@@ -14,8 +14,7 @@ from ._reading import complete_rows, require_columns
 from ._results import NotEstimable, Test
 from ._scales import Floats, Indices, is_constant
 
-METHOD = "Confirmatory factor analysis (maximum likelihood)"
-
+_METHOD = "Confirmatory factor analysis (maximum likelihood)"
 _MOST_QUESTIONS = 200
 _FEW_PEOPLE = 100
 _LEAST_AVE, _MOST_HTMT = 0.5, 0.85
@@ -106,7 +105,7 @@ def factor_analysis(
     pairs = [_pair(described, pair, fit, np.abs(observed), owners) for pair in pairs_of(described)]
     indices = _indices(fit, observed, len(scores), 2 * len(questions) + len(pairs))
     warnings = list(_warnings(len(scores), len(answers), fit, indices, described, pairs))
-    return FactorAnalysis(METHOD, len(scores), indices, described, pairs, warnings)
+    return FactorAnalysis(_METHOD, len(scores), indices, described, pairs, warnings)
 
 
 def _factor(name: str, questions: list[str], is_own: Floats, fit: FactorFit, scores: Floats) -> Factor:
@@ -154,7 +153,7 @@ def _indices(fit: FactorFit, observed: Floats, n: int, parameters: int) -> FitIn
         return math.sqrt(shift / (n * df))
 
     return FitIndices(
-        chi_square_test(METHOD, "chi-square", chi2, df),
+        chi_square_test(_METHOD, "chi-square", chi2, df),
         cfi=1 - excess / max(excess, base - base_df, 1e-300),
         tli=(base / base_df - chi2 / df) / (base / base_df - 1) if base > base_df else None,
         rmsea=math.sqrt(excess / (n * df)),

@@ -13,6 +13,9 @@ from ._scales import Floats
 Term = tuple[str, ...]
 Pair = tuple[int, int]
 
+TOO_FEW_PEOPLE = "there are too few people to estimate how they vary"
+NO_VARIATION = "the values do not vary within any condition"
+
 
 class NotEstimableError(Exception):
     """No effect of the design can be tested. The message is a `NotEstimable.reason`."""

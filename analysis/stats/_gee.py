@@ -13,7 +13,7 @@ from scipy import sparse, special
 
 from . import _fits
 from ._effect_sizes import standardiser
-from ._findings import Findings, Fit, NotEstimableError
+from ._findings import TOO_FEW_PEOPLE, Findings, Fit, NotEstimableError
 from ._fits import Matrix
 from ._hypotheses import pair_weights
 from ._intervals import t_interval
@@ -101,7 +101,7 @@ def linear(sample: Sample, method: str) -> Findings:
 def _df(sample: Sample, rows: Rows, matrix: Matrix) -> float:
     covariates = [len(own) for name, own in matrix.places.items() if not rows.adjustments[name].is_period]
     if (df := sample.n - sample.group_count - sum(covariates)) < 1:
-        raise NotEstimableError("there are too few people to estimate how they vary")
+        raise NotEstimableError(TOO_FEW_PEOPLE)
     return df
 
 

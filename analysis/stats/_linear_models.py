@@ -9,9 +9,8 @@ import numpy as np
 from . import _fits
 from ._assumptions import sphericity_warnings, spread_warnings
 from ._effect_sizes import eta_squared, standardiser
-from ._findings import Findings, Fit, NotEstimableError, terms_of
+from ._findings import NO_VARIATION, TOO_FEW_PEOPLE, Findings, Fit, NotEstimableError, terms_of
 from ._fits import Matrix
-from ._hypotheses import require_every_cell
 from ._reml import fit_reml
 from ._results import EffectSize, Test
 from ._sample import Factors, Rows, Sample, cross
@@ -50,12 +49,12 @@ def anova(sample: Sample) -> Findings:
 def least_squares(sample: Sample, matrix: Matrix, rows: Rows) -> tuple[Floats, Floats]:
     """The estimates and the residuals, if some variance is left."""
     if sample.n <= sample.group_count or len(matrix.x) <= matrix.x.shape[1]:
-        raise NotEstimableError("there are too few people to estimate how they vary")
+        raise NotEstimableError(TOO_FEW_PEOPLE)
     centre = rows.values.mean()
     estimates = np.linalg.solve(matrix.x.T @ matrix.x, matrix.x.T @ (rows.values - centre))
     residuals = rows.values - centre - matrix.x @ estimates
     if is_negligible(float(residuals.std()), rows.values):
-        raise NotEstimableError("the values do not vary within any condition")
+        raise NotEstimableError(NO_VARIATION)
     estimates[: matrix.cell_count] += centre
     return estimates, residuals
 
@@ -178,14 +177,3 @@ def _mixed(
             "unless the conditions compete, so that more in one is less in another: then p can be too small."
         )
     return found
-
-
-def cell_residuals(sample: Sample) -> Floats:
-    """Values minus their cell's mean, if every cell has one and some variance is left."""
-    require_every_cell(sample)
-    if sample.n <= sample.group_count:
-        raise NotEstimableError("there are too few people to estimate how they vary")
-    residuals = sample.values - sample.cell_means()[sample.groups]
-    if is_negligible(float(np.nanstd(residuals)), sample.values):
-        raise NotEstimableError("the values do not vary within any condition")
-    return residuals

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ._comparison import as_factors
 from ._findings import NotEstimableError, t_test
 from ._intervals import TAIL, t_interval
 from ._reading import is_blank, numbers, require_columns
 from ._results import Coefficient, Interval, NotEstimable
+from ._sample import as_factors
 from ._scales import Floats, is_negligible, is_valid
 
 _BETWEEN = "Mediation by least squares, percentile bootstrap"

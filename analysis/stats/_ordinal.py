@@ -17,8 +17,8 @@ from ._scales import Floats, Indices
 
 PROPORTIONAL_ODDS = "Proportional odds model"
 LIKELIHOOD_RATIO = "Likelihood-ratio test"
-MOST_POINTS = 30
 
+_MOST_POINTS = 30
 _LARGEST_VARIANCE = 1e3
 
 
@@ -27,8 +27,8 @@ def proportional_odds(sample: Sample) -> Findings:
     matrix, (points, answers) = _fits.design_matrix(sample, sample.rows), _answers(sample)
     if len(points) < 2:
         raise NotEstimableError("everyone gave the same answer")
-    if len(points) > MOST_POINTS:
-        raise NotEstimableError(f"there are more than {MOST_POINTS} different answers")
+    if len(points) > _MOST_POINTS:
+        raise NotEstimableError(f"there are more than {_MOST_POINTS} different answers")
     found, covariance, log_likelihood = _maximise(matrix.x[:, 1:], answers)
     cuts = len(points) - 1
     fit = Fit(

@@ -10,7 +10,7 @@ from ._findings import Difference, Fit, Pair
 from ._hypotheses import level_weights
 from ._results import Equivalence, Interval, Kind, NotEstimable, Planned, Weights
 from ._sample import Factors, Sample
-from ._scales import Floats, reported
+from ._scales import LARGEST_EXPONENT, Floats, reported
 
 _NO_VARIANCE = NotEstimable("the values have too little variance")
 
@@ -93,7 +93,7 @@ def equivalence(
         return _NO_VARIANCE
     (estimate, error, df), limit = found, abs(math.log(bound)) if kind == "time" else bound
     margin = float(special.stdtrit(df, 0.95)) * error
-    if not math.isfinite(margin) or (kind == "time" and abs(estimate) + margin > 700):
+    if not math.isfinite(margin) or (kind == "time" and abs(estimate) + margin > LARGEST_EXPONENT):
         return NotEstimable("there are too few people")
     back = math.exp if kind == "time" else float
     lower, upper = (float(special.stdtr(df, (sign * estimate - limit) / error)) for sign in (-1, 1))

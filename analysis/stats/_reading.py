@@ -31,13 +31,13 @@ class Roles:
         return [*self.covariates, *filter(None, (self.item, self.period, self.event, self.weight))]
 
 
-def numbers(column: pd.Series) -> Floats:
-    return column.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+def numbers(cells: pd.Series | pd.DataFrame) -> Floats:
+    return cells.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
 
 
 def complete_rows(table: pd.DataFrame) -> Floats:
     """Those that have a finite number in every column."""
-    values = table.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+    values = numbers(table)
     return values[_scales.is_valid(values, "number").all(axis=1)]
 
 

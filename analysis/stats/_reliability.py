@@ -9,7 +9,7 @@ from scipy import stats
 from ._factor_model import fit_factors
 from ._findings import NotEstimableError
 from ._intervals import TAIL
-from ._reading import complete_rows
+from ._reading import complete_rows, numbers
 from ._results import Interval, NotEstimable, Reliability
 from ._scales import Floats, is_constant, is_negligible, is_valid
 
@@ -40,7 +40,7 @@ def reliability(answers: pd.DataFrame) -> Reliability | NotEstimable:
     if (alpha := _alpha(covariance)) is None:
         return NotEstimable("everyone has the same total score")
     low, high = 1 - (1 - alpha) * stats.f.ppf([1 - TAIL, TAIL], n - 1, (n - 1) * (k - 1))
-    given = answers.astype("Float64").to_numpy(dtype=float, na_value=np.nan)
+    given = numbers(answers)
     pairwise = pd.DataFrame(np.where(is_valid(given, "number"), given, np.nan)).cov().to_numpy()
     correlations = np.atleast_2d(np.corrcoef(scores, rowvar=False)) if varies.all() else None
     return Reliability(

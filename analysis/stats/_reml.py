@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, optimize, sparse
 
-from ._findings import NotEstimableError
+from ._findings import TOO_FEW_PEOPLE, NotEstimableError
 from ._fits import require_room
 from ._scales import Floats, Indices
 
@@ -149,7 +149,7 @@ def fit_reml(
     """Λ is the sum of θ times each matrix of `basis`. `y` should have a variance near 1."""
     problem = _Problem(x, y, people, z, basis, items)
     if problem.df < 2:
-        raise NotEstimableError("there are too few people to estimate how they vary")
+        raise NotEstimableError(TOO_FEW_PEOPLE)
     problem.require_residual_variance()
     on_diagonal = np.append(np.einsum("kii->k", basis) > 0, [True] * len(items)).astype(bool)
     # Small unbalanced samples can have a second optimum. Searching asinh θ reaches both zero and huge ratios.

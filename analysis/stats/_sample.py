@@ -139,6 +139,10 @@ class Sample:
         )
 
 
+def as_factors(factors: Mapping[str, Sequence[str]]) -> Factors:
+    return {factor: [str(level) for level in levels] for factor, levels in factors.items()}
+
+
 def cross(factors: Factors) -> list[dict[str, str]]:
     """Every combination of levels, the last factor changing fastest."""
     return [dict(zip(factors, levels, strict=True)) for levels in itertools.product(*factors.values())]

@@ -13,9 +13,9 @@ Indices = NDArray[np.intp]
 
 # Fourth powers of anything between these bounds still fit in a float.
 _SMALLEST, _LARGEST = 1e-50, 1e50
-_LARGEST_EXPONENT = 700
 _ROUNDING = 1e-12
 
+LARGEST_EXPONENT = 700
 VALID_VALUES: dict[Kind, str] = {
     "number": "a finite number",
     "binary": "between 0 and 1",
@@ -42,8 +42,8 @@ def to_original_unit(values: Floats, kind: Kind) -> Floats:
 
 def exponentiated(interval: Interval) -> Interval:
     """Back from logs. Limits too wide for a float are dropped."""
-    estimate = math.exp(min(interval.estimate, _LARGEST_EXPONENT))
-    if interval.low is None or interval.high is None or interval.high > _LARGEST_EXPONENT:
+    estimate = math.exp(min(interval.estimate, LARGEST_EXPONENT))
+    if interval.low is None or interval.high is None or interval.high > LARGEST_EXPONENT:
         return Interval(estimate, None, None)
     return Interval(estimate, math.exp(interval.low), math.exp(interval.high))
 

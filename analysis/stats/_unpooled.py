@@ -12,13 +12,26 @@ import numpy as np
 from scipy.linalg import block_diag, orth
 
 from ._effect_sizes import cohens_h, standardiser
-from ._findings import Difference, Finding, Findings, Fit, Pair, Term, f_test, pairs_of, t_test, terms_of
-from ._hypotheses import pair_weights, term_weights
+from ._findings import (
+    NO_VARIATION,
+    TOO_FEW_PEOPLE,
+    Difference,
+    Finding,
+    Findings,
+    Fit,
+    NotEstimableError,
+    Pair,
+    Term,
+    f_test,
+    pairs_of,
+    t_test,
+    terms_of,
+)
+from ._hypotheses import pair_weights, require_every_cell, term_weights
 from ._intervals import t_interval
-from ._linear_models import cell_residuals
 from ._results import NotEstimable
 from ._sample import Sample
-from ._scales import Floats
+from ._scales import Floats, is_negligible
 
 LINEAR_PROBABILITY = "Linear probability model (unequal variances)"
 UNPOOLED = "ANOVA-type test (unequal covariances)"
@@ -75,13 +88,24 @@ def unpooled_fit(sample: Sample, method: str) -> Fit:
 
 
 def _model(sample: Sample, method: str) -> _Model:
-    residuals = np.nan_to_num(cell_residuals(sample))
+    residuals = np.nan_to_num(_cell_residuals(sample))
     sizes = sample.cell_sizes().astype(float)
     pooled = _pooled_covariance(residuals, sizes)
     covariances = [
         _group_covariance(residuals[sample.groups == g], own, pooled) for g, own in enumerate(sizes)
     ]
     return _Model(method, sample, sample.cell_means().ravel(), covariances, sizes, pooled)
+
+
+def _cell_residuals(sample: Sample) -> Floats:
+    """Values minus their cell's mean, if every cell has one and some variance is left."""
+    require_every_cell(sample)
+    if sample.n <= sample.group_count:
+        raise NotEstimableError(TOO_FEW_PEOPLE)
+    residuals = sample.values - sample.cell_means()[sample.groups]
+    if is_negligible(float(np.nanstd(residuals)), sample.values):
+        raise NotEstimableError(NO_VARIATION)
+    return residuals
 
 
 def _pooled_covariance(residuals: Floats, sizes: Floats) -> Floats:
