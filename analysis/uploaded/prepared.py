@@ -1,6 +1,7 @@
 """A request worked out against a table: its factors, outcomes and scales as plain lists. No pandas."""
 
 import hashlib
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import Any
 from analysis.uploaded.measures import Measured, Measures
 from analysis.uploaded.request import Request, listed
 from analysis.uploaded.source import Column, Source
-from analysis.uploaded.values import Reader
+from analysis.uploaded.values import Reader, loose
 from core.errors import InputError
 from core.specs import suggestion
 from core.tables import cells, identifier
@@ -57,8 +58,8 @@ class Prepared:
         name, sign, wanted = rule.partition("=")
         if not sign:
             raise InputError(f"Write the filter {rule!r} as COLUMN=VALUE.")
-        column, allowed = self.source.column(name), {_loose(each) for each in (wanted, *listed(wanted))}
-        flags = [_loose(cell) not in allowed for cell in column.cells]
+        column, allowed = self.source.column(name), {loose(each) for each in (wanted, *listed(wanted))}
+        flags = [loose(cell) not in allowed for cell in column.cells]
         if all(flags):
             raise InputError(
                 f"No row has {wanted!r} in {column.name}; {suggestion(wanted, dict.fromkeys(column.cells))}"
@@ -83,11 +84,11 @@ class Prepared:
         values = self._reader.categories(column)
         levels = sorted(set(filter(None, values)), key=_natural)
         if is_first and self.request.levels:
-            known = {_loose(level): level for level in levels}
+            known = {loose(level): level for level in levels}
             wanted = listed(self.request.levels)
-            for level in (each for each in wanted if _loose(each) not in known):
+            for level in (each for each in wanted if loose(each) not in known):
                 raise InputError(f"{column.name} has no level {level!r}; {suggestion(level, levels)}")
-            levels = list(dict.fromkeys(known[_loose(level)] for level in wanted))
+            levels = list(dict.fromkeys(known[loose(level)] for level in wanted))
         elif role == "waves" and not all(re.search(r"\d", level) for level in levels):
             levels = list(dict.fromkeys(filter(None, values)))
         if role == "waves":
@@ -152,12 +153,12 @@ class Prepared:
         yield from (("waves", factor.name) for factor in self.factors if factor.role == "waves")
 
     def _weights(self, name: str, weights: dict[str, float]) -> dict[str, float]:
-        levels = {_loose(level): level for factor in self.factors[:1] for level in factor.levels}
-        for level in (each for each in weights if _loose(each) not in levels):
+        levels = {loose(level): level for factor in self.factors[:1] for level in factor.levels}
+        for level in (each for each in weights if loose(each) not in levels):
             raise InputError(
                 f"The first factor has no level {level!r} for {name}; {suggestion(level, levels.values())}"
             )
-        return {levels[_loose(level)]: weight for level, weight in weights.items()}
+        return {levels[loose(level)]: weight for level, weight in weights.items()}
 
     @property
     def primary(self) -> list[Measured]:
@@ -166,40 +167,33 @@ class Prepared:
         return self.outcomes or [each for each in self.scales if each.name not in helpers]
 
     def _check(self) -> None:
-        request, conditions, bound = self.request, 1, self.request.bound
-        for factor in self.factors:
-            conditions *= len(factor.levels)
+        request, bound = self.request, self.request.bound
+        conditions = math.prod(len(factor.levels) for factor in self.factors)
         names, kinds = [each.name for each in self.scales], {each.kind for each in self.primary}
         needs_factor = request.mediator or request.equivalence or request.levels
-        faults = {
-            "Name an outcome, a scale or a column of comments.": not (
-                self.primary or self.scales or self.texts
-            ),
-            "Two scales have the same name.": len(set(names)) < len(names),
-            "Mediation, equivalence and the order of levels need a factor.": needs_factor
-            and not self.factors,
-            "Mediation needs an outcome besides its mediators.": self.mediators
-            and all(each in self.mediators for each in self.primary),
-            "An event column needs an outcome of the kind time.": request.event and "time" not in kinds,
-            f"The factors make {conditions:,} conditions; the limit is {_MOST_CONDITIONS}.": conditions
-            > _MOST_CONDITIONS,
-            f"Name at most {_MOST_OUTCOMES} outcomes and scales.": len(self.outcomes + self.scales)
-            > _MOST_OUTCOMES,
-            "For a yes-or-no outcome, the equivalence bound is a share, such as 0.1.": "binary" in kinds
-            and (bound or 0) >= 1,
-            "For a time, the equivalence bound is a ratio, such as 1.25.": "time" in kinds and bound == 1,
-        }
-        for message in (message for message, is_fault in faults.items() if is_fault):
-            raise InputError(message)
+        if not (self.primary or self.scales or self.texts):
+            raise InputError("Name an outcome, a scale or a column of comments.")
+        if len(set(names)) < len(names):
+            raise InputError("Two scales have the same name.")
+        if needs_factor and not self.factors:
+            raise InputError("Mediation, equivalence and the order of levels need a factor.")
+        if self.mediators and all(each in self.mediators for each in self.primary):
+            raise InputError("Mediation needs an outcome besides its mediators.")
+        if request.event and "time" not in kinds:
+            raise InputError("An event column needs an outcome of the kind time.")
+        if conditions > _MOST_CONDITIONS:
+            raise InputError(f"The factors make {conditions:,} conditions; the limit is {_MOST_CONDITIONS}.")
+        if len(self.outcomes + self.scales) > _MOST_OUTCOMES:
+            raise InputError(f"Name at most {_MOST_OUTCOMES} outcomes and scales.")
+        if "binary" in kinds and (bound or 0) >= 1:
+            raise InputError("For a yes-or-no outcome, the equivalence bound is a share, such as 0.1.")
+        if "time" in kinds and bound == 1:
+            raise InputError("For a time, the equivalence bound is a ratio, such as 1.25.")
 
 
 def _column_name(column: Column) -> str:
     """The statistics keep two names for themselves."""
     return column.name.capitalize() if column.name in ("participant", "value") else column.name
-
-
-def _loose(text: str) -> str:
-    return identifier(" ".join(text.split())).casefold()
 
 
 def _natural(text: str) -> list[tuple[float, str]]:

@@ -25,7 +25,8 @@ from analysis.reports.compute import software
 from analysis.reports.results import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
 from analysis.reports.variables import Questions, Variable
 from analysis.uploaded import words
-from analysis.uploaded.prepared import Measured, Prepared
+from analysis.uploaded.measures import Measured
+from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import Request
 from core import clock
 from core.jobs import Progress
@@ -52,8 +53,8 @@ class Results:
     software: dict[str, str]
 
 
-def write(prepared: Prepared, folder: Path, progress: Progress, formats: Collection[str] = ()) -> list[Path]:
-    table, data, compared = _Table(prepared), prepared, []
+def write(data: Prepared, folder: Path, progress: Progress, formats: Collection[str] = ()) -> list[Path]:
+    table, compared = _Table(data), []
     measured = list({id(each): each for each in (*data.primary, *data.scales, *data.mediators)}.values())
     for done, each in enumerate(measured):
         progress(0.6 * done / len(measured), f"Comparing {each.name}")

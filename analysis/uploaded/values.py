@@ -57,9 +57,7 @@ class Reader:
         """Spellings that differ only in case or spaces are one category, under the first of them."""
         first: dict[str, str] = {}
         named = {
-            cell: None
-            if cells.is_missing(cell)
-            else first.setdefault(identifier(" ".join(cell.split())).casefold(), identifier(cell))
+            cell: None if cells.is_missing(cell) else first.setdefault(loose(cell), identifier(cell))
             for cell in dict.fromkeys(column.cells)
         }
         if merged := [cell for cell, name in named.items() if name and name != identifier(cell)]:
@@ -194,6 +192,11 @@ class Reader:
         column = next(each for each in columns if cell in each.cells)
         line = self._source.lines[column.cells.index(cell)]
         return self._source.error(line, f"{cell[:60]!r} in the column {column.name[:60]} {cause}")
+
+
+def loose(text: str) -> str:
+    """The same for every spelling of one category."""
+    return identifier(" ".join(text.split())).casefold()
 
 
 def _positive_last(word: str) -> tuple[bool, str]:
