@@ -126,6 +126,5 @@ def make(
             block, tables[file] = _block(outcome, variable, file)
             blocks.append(block)
     given = ", ".join(repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in pairs)
-    return render_to_string(
-        "analysis/analysis.R", {"blocks": blocks, "results": about, "given": given}
-    ), tables
+    script = render_to_string("analysis/analysis.R", {"blocks": blocks, "results": about, "given": given})
+    return script, tables

@@ -68,10 +68,8 @@ def _parts(values: list[Any]) -> list[pd.Series]:
         return [pd.Series([None if value is None else float(value) for value in values], dtype=float)]
     if all(value is None or isinstance(value, datetime) for value in values):
         return [pd.to_datetime(pd.Series(values), utc=True).dt.tz_localize(None)]
-    texts, parts = (
-        ["|".join(v) if isinstance(v, list) else "" if v is None else str(v) for v in values],
-        list[pd.Series](),
-    )
+    texts = ["|".join(v) if isinstance(v, list) else "" if v is None else str(v) for v in values]
+    parts = list[pd.Series]()
     while any(texts) or not parts:
         parts.append(pd.Series([_cut(text, _TEXT_BYTES) for text in texts], dtype=object))
         texts = [text[len(part) :] for text, part in zip(texts, parts[-1], strict=True)]

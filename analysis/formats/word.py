@@ -48,11 +48,8 @@ def _table(file: Any, block: Block) -> None:
 
 def write(document: Document, pngs: list[bytes], path: Path) -> None:
     file, pictures = docx.Document(), iter(pngs)
-    file.core_properties.title, file.core_properties.author, file.core_properties.comments = (
-        document.title[:255],
-        "",
-        "",
-    )
+    file.core_properties.title = document.title[:255]
+    file.core_properties.author = file.core_properties.comments = ""
     normal, [section] = file.styles["Normal"], file.sections
     normal.font.name, normal.font.size, normal.paragraph_format.space_after = "Calibri", Pt(10), Pt(4)
     section.left_margin = section.right_margin = Cm(2)

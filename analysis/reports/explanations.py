@@ -91,10 +91,8 @@ def perceptions(data: Variables) -> list[Perception]:
 
 
 def _means(data: Variables, measure: Measure) -> pd.Series:
-    rows, keys = (
-        data.rows(measure),
-        ["participant", *(level_column(f.key) for f in data.design.within(measure.step))],
-    )
+    rows = data.rows(measure)
+    keys = ["participant", *(level_column(f.key) for f in data.design.within(measure.step))]
     return rows["value"].astype(float).groupby([rows[key] for key in keys]).mean()
 
 

@@ -206,10 +206,8 @@ class _Display:
 
     def _versus(self, remarks: list[Remark], outcome: Outcome, variable: Variable) -> Versus:
         rows = _with_raisers(remarks, variable)
-        table, event = (
-            rows.assign(theme=np.where(rows["raised"], "raised", "rest")),
-            variable.roles.get("event"),
-        )
+        table = rows.assign(theme=np.where(rows["raised"], "raised", "rest"))
+        event = variable.roles.get("event")
         sides = {"theme": ["rest", "raised"]}
         found = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
         return Versus(outcome.name, replace(found, survival=[]))
@@ -253,10 +251,8 @@ class _Display:
 
 def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
     """Of somebody who raised it under one within condition, only that condition's values count."""
-    rows, under = (
-        variable.rows.dropna(subset="value"),
-        defaultdict[tuple[str, ...], set[tuple[str, ...]]](set),
-    )
+    rows = variable.rows.dropna(subset="value")
+    under = defaultdict[tuple[str, ...], set[tuple[str, ...]]](set)
     for remark in remarks:
         keys = tuple(key for key in variable.within if key in remark.levels)
         under[keys].add((remark.participant, *(remark.levels[key] for key in keys)))

@@ -44,13 +44,8 @@ def draw(layout: Layout, answers: list[Answers], mark: str) -> str | None:
     if not answers:
         return None
     is_split = len(answers[0].groups) > 1 and sum(len(each.groups) for each in answers) <= _MOST_ROWS
-    part, places, names, counts, headings = (
-        slice(1, None) if is_split else slice(1),
-        list[float](),
-        [],
-        [],
-        [],
-    )
+    part = slice(1, None) if is_split else slice(1)
+    places, names, counts, headings = list[float](), [], [], []
     for each in answers:
         top = places[-1] + 1.4 if places else 0
         headings.append((top, textwrap.shorten(each.question, 92, placeholder=" …")))

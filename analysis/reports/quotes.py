@@ -137,12 +137,10 @@ class _Chooser:
         self, rows: pd.DataFrame, factor: str, low: str, high: str
     ) -> tuple[list[Quote], list[Quote]]:
         means = rows.groupby(["participant", factor])["value"].mean().unstack()[[low, high]].dropna()
-        lean, (higher, lower) = (
-            means[high] - means[low],
-            (
-                means[level].map(self._written).astype(str) + f" with “{self._layout.label({factor: level})}”"
-                for level in (high, low)
-            ),
+        lean = means[high] - means[low]
+        higher, lower = (
+            means[level].map(self._written).astype(str) + f" with “{self._layout.label({factor: level})}”"
+            for level in (high, low)
         )
         why = higher + " and " + lower
         return self._best(lean, why) + self._best(lean, why), self._best(-lean, why)

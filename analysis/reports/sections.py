@@ -105,9 +105,9 @@ def scale_warnings(scales: list[ScaleReliability]) -> list[str]:
 
 
 def of_structure(design: Layout, structure: Structure) -> dict[str, Any]:
-    parts = [f"wave {structure.wave}"] * bool(structure.wave) + [design.label(structure.levels)] * bool(
-        structure.levels
-    )
+    parts = [f"wave {structure.wave}"] if structure.wave else []
+    if structure.levels:
+        parts.append(design.label(structure.levels))
     title, result = "Factor analysis" + f": {', '.join(parts)}" * bool(parts), structure.result
     if isinstance(result, stats.NotEstimable):
         return {"title": title, "reason": result.reason}

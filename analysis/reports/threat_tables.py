@@ -75,19 +75,16 @@ def _main_effects(design: Layout, name: str, comparison: stats.Comparison) -> li
         size = numbers.effect_size(effect.effect_size)
         if len(effect.levels) == 2 and effect.contrasts:
             [pair] = effect.contrasts
-            label, size = (
-                f"{name}: {pair_name(design, factor, pair)}",
-                numbers.contrast(pair.interval, comparison.kind, pair.scale),
-            )
+            label = f"{name}: {pair_name(design, factor, pair)}"
+            size = numbers.contrast(pair.interval, comparison.kind, pair.scale)
         rows.append((factor, Row(label, [comparison.n, size, numbers.p_value(effect.test.p)])))
     return rows
 
 
 def robustness(design: Layout, outcome: Outcome) -> list[Table]:
     header = ["Testers", "Effect [95% CI]", "p (uncorrected)"]
-    variants = [row for _, row in _main_effects(design, "As reported", outcome.comparison)] * bool(
-        outcome.variants
-    )
+    reported = _main_effects(design, "As reported", outcome.comparison) if outcome.variants else []
+    variants = [row for _, row in reported]
     for variant in outcome.variants:
         if isinstance(variant.comparison, stats.NotEstimable):
             variants.append(not_estimable(variant.name, variant.comparison))

@@ -35,9 +35,8 @@ class Probe:
             outcome.order_effect = next(
                 (each for each in adjusted.adjustments if each.factors == [PERIOD]), None
             )
-            outcome.variants += [Variant("Adjusted for order", adjusted)] * (
-                adjusted is not outcome.comparison
-            )
+            if adjusted is not outcome.comparison:
+                outcome.variants.append(Variant("Adjusted for order", adjusted))
         outcome.variants += self._variants(variable)
         outcome.subgroups = list(self._subgroups(variable))
         outcome.cautions += _cautions(self._data.design, outcome)

@@ -60,10 +60,8 @@ def _by_condition(layout: Layout, themes: list[ThemeFigures], kind: str) -> Iter
 
 def _centres(versus: Versus) -> list[str]:
     """The raisers', then the rest's."""
-    kind, centres = (
-        versus.comparison.kind,
-        [cell.summary.centre for cell in reversed(versus.comparison.cells)],
-    )
+    kind = versus.comparison.kind
+    centres = [cell.summary.centre for cell in reversed(versus.comparison.cells)]
     return [numbers.centre(each and stats.Interval(each.estimate, None, None), kind) for each in centres]
 
 

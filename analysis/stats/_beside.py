@@ -28,9 +28,8 @@ def beside(sample: Sample, kind: Kind, main: Method) -> tuple[list[Check], list[
             found += run()
         except NotEstimableError as error:
             found.append(Check(list(sample.factors), name, NotEstimable(str(error))))
-    return [each for each in found if isinstance(each, Check)], [
-        each for each in found if isinstance(each, Model)
-    ]
+    checks = [each for each in found if isinstance(each, Check)]
+    return checks, [each for each in found if isinstance(each, Model)]
 
 
 def _wanted(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str, Callable[[], Results]]]:
@@ -102,10 +101,8 @@ def _chi_square(sample: Sample) -> Results:
         gains, losses = int((values[:, 1] > values[:, 0]).sum()), int((values[:, 1] < values[:, 0]).sum())
         if not gains + losses:
             raise NotEstimableError("nobody's outcome differed between the conditions")
-        name, statistic = (
-            "McNemar chi-square, corrected",
-            max(abs(gains - losses) - 1, 0) ** 2 / (gains + losses),
-        )
+        name = "McNemar chi-square, corrected"
+        statistic = max(abs(gains - losses) - 1, 0) ** 2 / (gains + losses)
         figures = {"only the later": float(gains), "only the earlier": float(losses)}
         return [Check(factors, name, chi_square_test(name, "chi-square", statistic, 1), figures)]
     if is_constant(values):

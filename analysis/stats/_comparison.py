@@ -106,9 +106,8 @@ def _run(method: Method, tested: Sample) -> tuple[Method, Findings]:
         if method.otherwise:
             other, found = _run(method.otherwise, tested)
             warning = f"The planned method ({method.name}) cannot be fitted, because {error}."
-            return replace(
-                other, warning=f"{warning} {other.warning or 'Means are compared instead.'}"
-            ), found
+            instead = other.warning or "Means are compared instead."
+            return replace(other, warning=f"{warning} {instead}"), found
         return method, Findings(
             {term: Finding(NotEstimable(str(error))) for term in terms_of(tested.factors)}
         )

@@ -41,10 +41,8 @@ def _independent(earlier: Floats, later: Floats) -> Callable[[float], float]:
 
 
 def equivalence(earlier: Floats, later: Floats, is_paired: bool, bound: float) -> Equivalence:
-    variance, estimate = (
-        (_paired if is_paired else _independent)(earlier, later),
-        float(later.mean() - earlier.mean()),
-    )
+    variance = (_paired if is_paired else _independent)(earlier, later)
+    estimate = float(later.mean() - earlier.mean())
 
     def z(delta: float) -> float:
         return (estimate - delta) / math.sqrt(max(variance(delta), 1e-300))

@@ -104,10 +104,8 @@ def log_rank(sample: Sample) -> Findings:
     differences: dict[tuple[int, int], Difference] = {}
     for pair in pairs_of(range(levels)):
         both = np.isin(groups, pair)
-        own, ratio = (
-            _log_rank(times[both], finished[both], groups[both]),
-            found.terms[term].differences.get(pair),
-        )
+        own = _log_rank(times[both], finished[both], groups[both])
+        ratio = found.terms[term].differences.get(pair)
         if ratio and isinstance(own, Test):
             differences[pair] = replace(ratio, test=own)
     return replace(found, terms={term: Finding(test, found.terms[term].effect_size, differences)})

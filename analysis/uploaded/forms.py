@@ -96,11 +96,9 @@ class RolesForm(forms.Form):
         request.mediator = [name.strip() for name in given["mediators"].split(",") if name.strip()]
         latest = "Scale"
         for column, _, role_field, scale_field in self.columns:
-            role, scale, name = (
-                given[role_field.name],
-                given[scale_field.name].replace("=", "-"),
-                f"#{column.place + 1}",
-            )
+            role = given[role_field.name]
+            scale = given[scale_field.name].replace("=", "-")
+            name = f"#{column.place + 1}"
             if role in ("question", "reversed"):
                 scale = latest = scale or latest
             elif scale:

@@ -40,10 +40,8 @@ class Measures:
                 ",".join(parts[start:end]).strip().lstrip("-") for end in range(len(parts), start + 1, -1)
             )
             name = next((each for each in joined if self.source.find(each)), parts[start].strip().lstrip("-"))
-            is_reversed, start = (
-                parts[start].strip().startswith("-"),
-                start + name.count(",") * ("|" not in text) + 1,
-            )
+            is_reversed = parts[start].strip().startswith("-")
+            start = start + name.count(",") * ("|" not in text) + 1
             first, dots, last = name.partition("..")
             if dots and not self.source.find(name):
                 run = range(self.source.column(first).place, self.source.column(last).place + 1)

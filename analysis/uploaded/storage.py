@@ -55,10 +55,8 @@ def make(progress: jobs.Progress, analysis_id: str, request: dict[str, Any], run
     if (analysis := current.first()) is None:
         return "The table was deleted or analysed again meanwhile."
     with TemporaryDirectory() as folder:
-        prepared, formats = (
-            Prepared(upload_of(analysis), Request(**request)),
-            analysis.choices.get("formats", ()),
-        )
+        prepared = Prepared(upload_of(analysis), Request(**request))
+        formats = analysis.choices.get("formats", ())
         files = stored_files.save(
             f"tables/{analysis_id}", report.write(prepared, Path(folder), progress, formats)
         )

@@ -49,9 +49,8 @@ class Reader:
 
     def is_missing(self, cell: str) -> bool:
         is_code = cell == "." or (self._source.tool == "Qualtrics" and cell == "-99")
-        return (is_code or cells.is_missing(cell) or labels.words(cell) in _NO_ANSWER) and labels.words(
-            cell
-        ) not in self._own
+        words = labels.words(cell)
+        return (is_code or cells.is_missing(cell) or words in _NO_ANSWER) and words not in self._own
 
     def categories(self, column: Column) -> list[str | None]:
         """Spellings that differ only in case or spaces are one category, under the first of them."""
@@ -166,10 +165,8 @@ class Reader:
                 f"{self._source.name}: the labels in {column.name} ({', '.join(list(leaning)[:7])}) {cause}. "
                 "Give its range, such as --range 1:5, or its labels from lowest to highest (--labels)."
             ) from None
-        return found | {text: low - 1 + points[label.lean] for text, label in leaning.items()}, (
-            low,
-            low + count - 1,
-        )
+        found |= {text: low - 1 + points[label.lean] for text, label in leaning.items()}
+        return found, (low, low + count - 1)
 
     def _check_commas(self, columns: Sequence[Column], numbers: dict[str, float]) -> None:
         """1,250 is a decimal only beside others that can be nothing else."""

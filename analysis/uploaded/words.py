@@ -61,10 +61,8 @@ def said(data: Prepared) -> Said:
 def listed(data: Prepared, mask: Masker) -> list[Comments]:
     found, everybody = [], places(data)
     for column in data.texts:
-        measure, remarks = (
-            Measure("", column.name, column.question or column.name, "text", "answers"),
-            list(_remarks(data, column)),
-        )
+        measure = Measure("", column.name, column.question or column.name, "text", "answers")
+        remarks = list(_remarks(data, column))
         factors = [each for each in data.factors if remarks and each.name in remarks[0][1].levels]
         for own in product(*(each.levels for each in factors)):
             levels = dict(zip((each.name for each in factors), own, strict=True))

@@ -79,20 +79,12 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
-        upload, request = (
-            uploads.from_path(options["file"]),
-            Request(**{f.name: options[f.name] for f in fields(Request)}),
-        )
+        upload = uploads.from_path(options["file"])
+        request = Request(**{f.name: options[f.name] for f in fields(Request)})
         prepared = Prepared(upload, request)
         from analysis.uploaded import report  # after the checks, since pandas takes seconds to load
 
-        names = list(
-            map(
-                str,
-                report.write(
-                    prepared, commands.output_folder(options["out"]), no_progress, options["format"]
-                ),
-            )
-        )
+        folder = commands.output_folder(options["out"])
+        names = [str(path) for path in report.write(prepared, folder, no_progress, options["format"])]
         notes = list(dict.fromkeys(prepared.source.notes))
         self.answer(options, {"files": names, "notes": notes}, "\n".join([*notes, *names]))
