@@ -17,8 +17,7 @@ _ONLY_WHETHER = ("admitted_at", "viewport_width")
 
 
 def tables(material: Material) -> Iterator[tuple[str, pd.DataFrame]]:
-    """New ids keep the order of the old, which are random, so that a seeded bootstrap draws the same
-    people."""
+    """New ids keep the random order of the old, so that a seeded bootstrap draws the same people."""
     people = material.tables["participants"]["participant"]
     ids = {old: f"p{number:0{len(str(len(people)))}}" for number, old in enumerate(people, start=1)}
     written = [each for each in material.design.measures.values() if each.kind == "text"]

@@ -27,8 +27,8 @@ _CALLS = {
     "Logistic GEE": "gee(value ~ {terms}, d, df = {df})",
     "Proportional odds": "wald(ordinal::clm(ordered(value) ~ {terms}, data = d), ~ {terms}, d)",
     "Log-rank": (
-        "with(survival::survdiff(survival::Surv(value, event) ~ {terms}, d), pchisq(chisq, sum(exp > 0) "
-        "- 1, lower.tail = FALSE))"
+        "with(survival::survdiff(survival::Surv(value, event) ~ {terms}, d), "
+        "pchisq(chisq, sum(exp > 0) - 1, lower.tail = FALSE))"
     ),
     "Cox": "wald(survival::coxph(survival::Surv(value, event) ~ {terms}, d), ~ {terms}, d)",
 }

@@ -185,8 +185,7 @@ class Dataset:
                 yield visit_id, seen, lists
 
     def _observations(self) -> Callable[[int], Observed]:
-        """Gives visits' events, counted, if they are asked for in `_seen`'s order. It holds one visit's at
-        a time."""
+        """Counts one visit's events at a time, so visits must be asked for in `_seen`'s order."""
         places = {visit_id: place for place, visit_id in enumerate(self._seen)}
         visits = groupby(self._events(), itemgetter("visit"))
         upcoming = next(visits, None)

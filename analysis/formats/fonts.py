@@ -47,7 +47,6 @@ class Fonts:
     def notice(self) -> str:
         return (
             f"No font on the server has {len(self.missing)} of this report’s characters. "
-            "Each is written as its code point, such as "
-            f"{self._codes[min(self.missing)]}. The HTML and DOCX reports have the text itself; "
-            f"installing the Noto fonts mends the PDF."
+            f"Each is written as its code point, such as {self._codes[min(self.missing)]}. "
+            "The HTML and DOCX reports have the text itself; installing the Noto fonts mends the PDF."
         )

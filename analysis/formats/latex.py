@@ -38,8 +38,8 @@ def _cell(cell: Cell, is_first: bool) -> str:
 
 def _lines(document: Document) -> Iterator[str]:
     yield (
-        r"% Needs \usepackage{booktabs,graphicx}. For text in other scripts than Latin, use "
-        r"LuaLaTeX or XeLaTeX."
+        r"% Needs \usepackage{booktabs,graphicx}. "
+        "For text in other scripts than Latin, use LuaLaTeX or XeLaTeX."
     )
     heading, number, mark = "", 0, document.mark.partition(".")[0]
     for block in document.blocks:

@@ -21,7 +21,7 @@ _STYLES = {
     "table": "Caption",
     "figure": "Caption",
 }
-COLOURS = {"quiet": RGBColor(0x54, 0x5E, 0x6E), "caution": RGBColor(0x8A, 0x4B, 0x00)}
+_COLOURS = {"quiet": RGBColor(0x54, 0x5E, 0x6E), "caution": RGBColor(0x8A, 0x4B, 0x00)}
 
 
 def _table(file: Any, block: Block) -> None:
@@ -63,8 +63,8 @@ def write(document: Document, pngs: list[bytes], path: Path) -> None:
         for each in block.runs:
             run = paragraph.add_run(each.text)
             run.bold, run.italic = each.style == "bold" or None, each.style == "italic" or None
-            if each.style == "small" or block.kind in COLOURS:
-                run.font.size, run.font.color.rgb = Pt(9), COLOURS.get(block.kind, COLOURS["quiet"])
+            if each.style == "small" or block.kind in _COLOURS:
+                run.font.size, run.font.color.rgb = Pt(9), _COLOURS.get(block.kind, _COLOURS["quiet"])
         if block.kind == "table":
             paragraph.paragraph_format.keep_with_next = True
             _table(file, block)

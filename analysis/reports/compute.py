@@ -1,3 +1,5 @@
+"""A study's quantitative results and their cautions, from its material."""
+
 from collections.abc import Iterator
 from importlib import metadata
 from itertools import pairwise
@@ -136,10 +138,9 @@ def _cautions(material: Material, frames: Frames, results: Results) -> list[str]
     has_failed = shown["failure"].astype(bool)
     if has_failed.any():
         cautions.append(
-            f"For {has_failed.sum()} of {len(shown)} lists the recommender failed, and a "
-            f"fallback made the list. "
-            f"They count under their planned condition. The commonest cause: "
-            f"{shown['failure'][has_failed].mode()[0]}."
+            f"For {has_failed.sum()} of {len(shown)} lists the recommender failed, "
+            "and a fallback made the list. They count under their planned condition. "
+            f"The commonest cause: {shown['failure'][has_failed].mode()[0]}."
         )
     if filled := int(((shown["fallback_items"] > 0) & ~has_failed).sum()):
         cautions.append(

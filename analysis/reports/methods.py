@@ -40,7 +40,7 @@ def _design(protocol: Protocol) -> Iterator[str]:
         among = f" among those of the same {_listed(strata)}" * bool(strata)
         yield (
             f"Each tester got the between condition with the fewest places taken for its weight{among}, "
-            f"with ties broken at random."
+            "with ties broken at random."
         )
 
 
@@ -63,7 +63,7 @@ def _participants(protocol: Protocol, quality: Quality, results: Results, design
     )
     if quality.exclude:
         yield (
-            f"Rules excluded testers for these flags: "
+            "Rules excluded testers for these flags: "
             f"{_listed(FLAG_TITLES[rule.flag].lower() for rule in quality.exclude)}."
         )
     yield (
@@ -73,8 +73,8 @@ def _participants(protocol: Protocol, quality: Quality, results: Results, design
     for trait in (each for each in results.traits if each.summary.centre):
         mean = trait.summary.centre.estimate if trait.summary.centre else None
         yield (
-            f"For “{trait.measure.title}”, the mean was {numbers.number(mean, 1)} (SD = "
-            f"{numbers.number(trait.summary.sd, 1)})."
+            f"For “{trait.measure.title}”, the mean was {numbers.number(mean, 1)} "
+            f"(SD = {numbers.number(trait.summary.sd, 1)})."
         )
     for tally in results.tallies:
         if (

@@ -47,15 +47,15 @@ class Plans:
         if set(old.primary) != set(new.primary):
             added = [name for name in new.primary if name not in old.primary]
             yield (
-                f"The primary outcomes were changed after live data began. Those of version "
-                f"{self.version} count"
+                "The primary outcomes were changed after live data began. "
+                f"Those of version {self.version} count"
                 + (f", and {', '.join(added)} is reported as exploratory." if added else ".")
             )
         fields = Analysis.model_fields.keys() - {"primary", "question", "smallest_effect", "power"}
         if changed := sorted(name for name in fields if getattr(old, name) != getattr(new, name)):
             yield (
-                f"The analysis plan was changed after live data began ({', '.join(changed)}). That of "
-                f"version {self.version} counts, and what is new is reported as exploratory."
+                f"The analysis plan was changed after live data began ({', '.join(changed)}). "
+                f"That of version {self.version} counts, and what is new is reported as exploratory."
             )
 
 

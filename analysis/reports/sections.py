@@ -29,8 +29,7 @@ _WEAK_ALPHA = 0.7
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    # Each person's values are for the charts; the export is the place for them. A table's ids may be a
-    # panel's.
+    # Each person's values belong in the export, and the ids of an uploaded table may be a panel's.
     private = "participant" if isinstance(value, Quote) else "values"
     return {each.name: getattr(value, each.name) for each in fields(value) if each.name != private}
 

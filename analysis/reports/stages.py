@@ -116,9 +116,8 @@ def _sentences(design: Design, beside: Beside) -> Iterator[str]:
             yield f"Testers rated {higher} above {lower}, though {metric} does not tell them apart offline."
     if unseen := sum(pair.verdict == "first_only" for pair in beside.pairs):
         yield (
-            f"In {unseen} of {len(beside.pairs)} pair(s), {metric} differs offline and testers’ "
-            f"ratings do not clearly "
-            "differ. They may not notice it, or be too few to show it."
+            f"In {unseen} of {len(beside.pairs)} pair(s), {metric} differs offline "
+            "and testers’ ratings do not clearly differ. They may not notice it, or be too few to show it."
         )
     if beside.pairs and all(pair.verdict in ("agree", "neither") for pair in beside.pairs):
         yield f"Testers’ ratings and {metric} do not disagree on any pair."

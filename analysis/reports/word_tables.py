@@ -94,14 +94,8 @@ def _links(layout: Layout, theme: ThemeFigures, titles: dict[str, str]) -> Itera
                     if c.summary.centre
                 ]
                 (most, where), (least, elsewhere) = max(rates), min(rates)
-                yield (
-                    True,
-                    (
-                        f"Raised by {most:.0%} of testers with “{where}”, and by {least:.0%} with "
-                        f"“{elsewhere}” "
-                        f"({numbers.p_clause(p, 'corrected p')})."
-                    ),
-                )
+                shares = f"{most:.0%} of testers with “{where}”, and by {least:.0%} with “{elsewhere}”"
+                yield True, f"Raised by {shares} ({numbers.p_clause(p, 'corrected p')})."
     for versus in filter(_is_clear, theme.versus):
         own, rest = _centres(versus)
         evidence = numbers.p_clause(versus.p_holm or 0, "corrected p")

@@ -54,8 +54,7 @@ def compare(
     `covariates`, `item` (a stimulus that people share), `period` (a row's place in the order), `event` (1
     finished, 0 cut off) and `weight` name further columns. `waves` names a within factor whose levels
     follow each other in time. `equivalence` gives a factor the bound against which each pair of its levels
-    is tested: a difference, or for times a ratio. Without `checks`, the tests beside the main one are not
-    made.
+    is tested: a difference, or for times a ratio. `checks` adds the tests beside the main one.
 
     NaN values are dropped. Impossible values, unlisted levels and participants in several groups are
     dropped with a warning. An effect that the data cannot support is `NotEstimable`, and the descriptives

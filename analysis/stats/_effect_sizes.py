@@ -52,8 +52,7 @@ def standardiser(sample: Sample, spread: Floats) -> Sizer:
 def eta_squared(f: float, df1: float, df2: float, name: str = "partial eta squared") -> EffectSize:
     """F df1 / (F df1 + df2), with limits λ / (λ + df1 + df2 + 1) from the noncentrality λ.
 
-    An F close to zero is unlikely under every λ, and its limits would not even hold the estimate, so it
-    gets none.
+    An F close to zero gets no limits: it is unlikely under every λ, so they would not hold the estimate.
     """
     estimate = float(f * df1 / (f * df1 + df2))
     if f * df1 > _LARGEST_NONCENTRALITY:

@@ -144,8 +144,10 @@ def findings(
     variances: dict[str, float] | None = None,
     figures: dict[str, float] | None = None,
 ) -> Findings:
-    """Every term, pair and adjustment. Without `size_of`, two levels have their pair's size, and more
-    Cohen's w."""
+    """Every term, pair and adjustment.
+
+    Without `size_of`, a factor of two levels has its pair's effect size, and any other term has Cohen's w.
+    """
 
     def of_term(term: Term) -> Finding:
         pairs = pairs_of(sample.factors[term[0]]) if len(term) == 1 else []

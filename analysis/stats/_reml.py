@@ -2,8 +2,7 @@
 
 The covariance is σ²V, with V = I + ZΛΛ'Z' + KDDK' for people's columns Z and items' columns K. Each person's
 block is small, so people are eliminated first, in time that grows with their number; items then need one
-dense matrix. Λ is linear in the parameters θ, and the diagonal D has one of the last θ for each grouping
-of items.
+dense matrix. Λ is linear in the parameters θ; the diagonal D has one of the last θ per grouping of items.
 
 statsmodels' MixedLM is no substitute: it has no Satterthwaite df, and can misfit crossed effects.
 """

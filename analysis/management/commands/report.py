@@ -11,8 +11,8 @@ from studies.models import Study
 
 class Command(OutputCommand):
     help = (
-        "Write a study's report.html, results.json and any other formats. The report also appears "
-        "in the admin."
+        "Write a study's report.html, results.json and any other formats. "
+        "The report also appears in the admin."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
