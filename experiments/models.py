@@ -5,6 +5,7 @@ from django.db import models
 
 from catalogues.models import Catalogue
 from core import clock
+from core.errors import ConflictError
 from core.models import User, secret_digest
 from core.problems import validated
 from experiments.design import Design
@@ -107,6 +108,10 @@ class SiteKey(models.Model):
     @classmethod
     def issue(cls, experiment: Experiment, name: str, user: User | None) -> tuple["SiteKey", str]:
         """With its secret, which cannot be read again."""
+        if experiment.log:
+            raise ConflictError(
+                "This experiment is an uploaded log, so no site connects to it and it needs no key."
+            )
         secret = f"spx_{secrets.token_urlsafe(32)}"
         experiment.record(f"Made the key {name}", user)
         return cls.objects.create(experiment=experiment, name=name, digest=secret_digest(secret)), secret

@@ -170,3 +170,15 @@ def test_a_refused_upload_is_not_kept_either(api, settings):
     work()
     assert api("GET", job["url"])["status"] == "failed"
     assert not list((Path(settings.MEDIA_ROOT) / "uploads").iterdir())
+
+
+def test_a_log_gets_no_site_key(api, admin_client):
+    experiment = upload("user,arm,x\n1,a,1\n2,b,2\n")
+    cause = "This experiment is an uploaded log, so no site connects to it and it needs no key."
+    assert api("POST", "experiments/shop/keys/", {"name": "site"}, 409)["detail"] == cause
+    page = admin_client.post(
+        "/admin/experiments/shop/change/", {"action": "key", "name": "site"}, follow=True
+    )
+    assert cause in text_of(page)
+    assert not experiment.keys.exists()
+    assert not experiment.changes.exists()
