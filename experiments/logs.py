@@ -59,7 +59,7 @@ _METRICS = {
     **dict.fromkeys(("conversion", "converted", "convert", "purchased"), "conversion"),
     "revenue": "revenue",
 }
-_COUNTED = ("click_through", "clicks", "conversion", "revenue")
+_COUNTED = ("click_through", "conversion", "revenue")
 _KINDS = KINDS | {"impression": KINDS["exposure"], "view": KINDS["exposure"]}
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _DAY = 86_400
@@ -253,8 +253,6 @@ class _Reader:
             raise sheet.header_error(f"there are more than {_MOST_COLUMNS} columns")
         if twins := [others[place] for place, name in names.items() if list(names.values()).count(name) > 1]:
             raise sheet.header_error(f"the columns {' and '.join(twins)} hold the same metric; rename one")
-        if EXPOSURES not in names.values():  # clicks for each user are then no rate
-            names = {place: name.replace("click_through", "clicks") for place, name in names.items()}
         people, arms, lines = array("q"), array("b"), array("q")
         columns, faults = {place: array("d") for place in names}, dict[int, tuple[InputError, int]]()
         for line, person, arm, row in self.rows():
@@ -296,7 +294,7 @@ class _Reader:
                     + ("must be yes or no, or 1 or 0" if is_share else "cannot be negative"),
                 )
             if (
-                name not in _COUNTED
+                name.removeprefix(EARLIER) not in _METRICS.values()
                 and given > 20
                 and len(np.unique(values)) == given
                 and not (values % 1).any()
@@ -313,6 +311,8 @@ class _Reader:
                     f"{len(values) - given:,} empty cell(s) of {sheet.headings[place]} count as {meaning}."
                 )
             table[name] = values
+        if EXPOSURES not in table:  # clicks for each user are then no rate
+            table = {name.replace("click_through", "clicks"): values for name, values in table.items()}
         if people and not table:
             raise InputError(f"{sheet.name} has no column of figures, and none of events.")
         kept = self._once_each(np.array(people), np.array(arms), lines)

@@ -182,3 +182,18 @@ def test_a_log_gets_no_site_key(api, admin_client):
     assert cause in text_of(page)
     assert not experiment.keys.exists()
     assert not experiment.changes.exists()
+
+
+def test_counts_that_all_differ_are_not_taken_for_ids(api, results):
+    rows = [f"u{n},{'ab'[n % 2]},{n % 2 + 1},{100 + n},{500 + n},{n}\n" for n in range(40)]
+    experiment = upload("user,arm,clicks,impressions,revenue_before,revenue\n" + "".join(rows))
+    assert "earlier revenue" in observations.read(experiment).columns
+    # 20 clicks on 100 + 102 + ... + 138 impressions, and 40 on 101 + 103 + ... + 139.
+    assert [
+        own["value"]["estimate"] for own in results()["metrics"]["click_through"]["arms"]
+    ] == pytest.approx([20 / 2_380, 40 / 2_400])
+
+
+def test_clicks_beside_an_empty_column_of_exposures_are_no_rate(api, results):
+    upload("user,arm,clicks,exposures\n1,a,3,\n2,b,5,\n")
+    assert list(results()["metrics"]) == ["clicks"]
