@@ -88,10 +88,13 @@ def create(
         "cautions": log.cautions,
         "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
     }
+    primary = logs.metric_of(reading.primary)
+    if primary == "click_through" and "clicks" in log.table:  # as they are called without exposures
+        primary = "clicks"
     document = {
         "title": reading.title or slug,
         "arms": arms,
-        "primary": reading.primary and logs.metric_of(reading.primary),
+        "primary": primary,
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
     try:

@@ -197,3 +197,8 @@ def test_counts_that_all_differ_are_not_taken_for_ids(api, results):
 def test_clicks_beside_an_empty_column_of_exposures_are_no_rate(api, results):
     upload("user,arm,clicks,exposures\n1,a,3,\n2,b,5,\n")
     assert list(results()["metrics"]) == ["clicks"]
+
+
+@pytest.mark.parametrize(("more", "metric"), [("rounds", "clicks"), ("views", "click_through")])
+def test_a_column_of_clicks_can_be_the_primary_metric(db, more, metric):
+    assert upload(f"user,arm,Clicks,{more}\n1,a,3,9\n2,b,5,9\n", primary="Clicks").design.primary == metric
