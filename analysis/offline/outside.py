@@ -162,7 +162,10 @@ class _Scorer:
             self.findings.notes.append("For a confusion matrix, say from which rating an item is relevant.")
             return
         is_relevant = actual >= self.line
-        own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), roc(is_relevant, predicted)
+        curve = roc(is_relevant, predicted)
+        own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), curve
+        # Uploaded lists are no whole rankings, so this is the only AUC that a threshold can mean.
+        own.totals["auc"] = curve.auc if curve else None
         self.findings.notes.append(f"Relevant means {self.line:g} or more.")
 
 

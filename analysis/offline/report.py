@@ -47,6 +47,8 @@ def _context(results: Results, findings: Findings) -> dict[str, Any]:
     mark = "Simulated data" * results.is_simulated
     tested = list(dict.fromkeys(pair.metric for pair in results.pairs))
     main = results.ranked_by if results.ranked_by in tested else next(iter(tested), None)
+    # The AUC of uploaded predictions is not that of a ranking, and stands with their confusion matrix.
+    of_ranking = ("hit_rate", "mrr", "map") if findings.is_outside else ("hit_rate", "mrr", "map", "auc")
     return {
         "results": results,
         "made_at": clock.now(),
@@ -60,7 +62,7 @@ def _context(results: Results, findings: Findings) -> dict[str, Any]:
         "leading": list(charts.leaderboard(results, mark)),
         "ranking": [
             tables.of_metrics(results, "The top of the list", "ndcg", "precision", "recall", "f1"),
-            tables.of_metrics(results, "First hits, and the whole ranking", "hit_rate", "mrr", "map", "auc"),
+            tables.of_metrics(results, "First hits, and the whole ranking", *of_ranking),
         ],
         "ratings": tables.ratings(results),
         "pairs": main and tables.pairs(results, main, only_neighbours=True),

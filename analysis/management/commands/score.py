@@ -54,8 +54,8 @@ class Command(EvaluationCommand):
         for own in findings.measured:
             figures[own.key] = own.figures()
             if "ratings" in own.decisions:
-                matrix, curve = own.decisions["ratings"]
-                figures[own.key] |= asdict(matrix) | matrix.rates | {"auc": curve.auc if curve else None}
+                matrix = own.decisions["ratings"][0]
+                figures[own.key] |= asdict(matrix) | matrix.rates
                 warnings += [matrix.warning] if matrix.warning and matrix.warning not in warnings else []
         verdicts = {key: plan.accepts(own) for key, own in figures.items()}
         if options["out"]:

@@ -176,3 +176,16 @@ def test_a_win_with_every_user_is_clear_and_a_threshold_that_cannot_apply_is_tol
     assert "Gini was not measured for any of these, so none meets its threshold." in found["warnings"]
     assert json.loads((tmp_path / "results.json").read_text())["pairs"][0]["p"] == binomtest(10, 10).pvalue
     assert "It is clearly ahead of bad." in (tmp_path / "report.html").read_text()
+
+
+def test_the_command_and_its_report_agree_on_a_threshold_for_the_auc_of_predictions(score, tmp_path):
+    actual, predicted = [5, 4, 2, 1], [4.5, 3, 3.2, 1]
+    run, truth = (
+        pd.DataFrame({"user": list("uuvv"), "item": list("abab"), name: values}).to_csv(index=False)
+        for name, values in (("prediction", predicted), ("rating", actual))
+    )
+    found = score(run, truth, "--at-least", "auc=0.7", "--out", tmp_path)
+    [entry] = json.loads((tmp_path / "results.json").read_text())["leaderboard"]
+    assert (found["passes"], entry["passes"], found["warnings"]) == ({"run": True}, True, [])
+    assert entry["verdicts"][0]["value"] == pytest.approx(sk.roc_auc_score([1, 1, 0, 0], predicted))
+    assert "First hits, and the whole ranking" not in (tmp_path / "report.html").read_text()
