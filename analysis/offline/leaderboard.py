@@ -234,8 +234,8 @@ def results(title: str, findings: Findings) -> Results:
     wanted = (metrics.label(name, plan.k) for name in (plan.rank_by, "ndcg", "rmse"))
     ranked_by = next((label for label in wanted if any(entry.metrics[label] for entry in entries)), None)
     if ranked_by:
-        sign = METRICS[metrics.name_of(ranked_by)].better or 1
-        entries.sort(key=lambda each: -sign * own.estimate if (own := each.metrics[ranked_by]) else np.inf)
+        estimates = {each.key: own.estimate for each in entries if (own := each.metrics[ranked_by])}
+        entries.sort(key=lambda each: metrics.standing(ranked_by, estimates.get(each.key)))
     values = {own.key: per_user(own, len(findings.users)) for own in findings.measured}
     judged = [own["map"] if "map" in own else own["mae"] for own in values.values() if own]
     shown = {"k", "relevant_from", "seed", "rank_by", "thresholds"} if findings.is_outside else None

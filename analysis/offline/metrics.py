@@ -1,5 +1,6 @@
 """The figures that a leaderboard can hold, and that a threshold can name."""
 
+import math
 from dataclasses import dataclass
 
 from core.specs import suggestion
@@ -57,6 +58,11 @@ def name_of(label: str) -> str:
 def title(label: str) -> str:
     name, at, k = label.partition("@")
     return METRICS[name].title + at + k
+
+
+def standing(label: str, value: float | None) -> float:
+    """A key that sorts the best first, and what is undefined last."""
+    return math.inf if value is None else -(METRICS[name_of(label)].better or 1) * value
 
 
 def known(name: str) -> str:

@@ -67,7 +67,6 @@ class Command(EvaluationCommand):
         data: dict[str, Any] = {"metrics": next(iter(figures.values())), "runs": figures, "passes": verdicts}
         data |= {"notes": findings.notes, "warnings": warnings, "files": names}
         label = metrics.label(plan.rank_by, plan.k)
-        sign = metrics.METRICS[plan.rank_by].better or 1
-        figures = dict(sorted(figures.items(), key=lambda each: -sign * (each[1].get(label) or 0)))
+        figures = dict(sorted(figures.items(), key=lambda each: metrics.standing(label, each[1].get(label))))
         table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
         self.answer(options, data, "\n".join([table, *findings.notes, *names]))

@@ -189,3 +189,18 @@ def test_the_command_and_its_report_agree_on_a_threshold_for_the_auc_of_predicti
     assert (found["passes"], entry["passes"], found["warnings"]) == ({"run": True}, True, [])
     assert entry["verdicts"][0]["value"] == pytest.approx(sk.roc_auc_score([1, 1, 0, 0], predicted))
     assert "First hits, and the whole ranking" not in (tmp_path / "report.html").read_text()
+
+
+def test_a_run_without_the_metric_that_orders_the_table_comes_last(tmp_path):
+    files = {
+        "lists": "user,item,score\nu,a,1\n",
+        "far": "user,item,prediction\nu,a,1\n",
+        "near": "user,item,prediction\nu,a,4\n",
+        "truth": "user,item,rating\nu,a,5\n",
+    }
+    arguments, out = ["--rank-by", "rmse"], io.StringIO()
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+        arguments += ["--truth" if name == "truth" else "--run", tmp_path / f"{name}.csv"]
+    call_command("score", *arguments, stdout=out)
+    assert [line.split()[0] for line in out.getvalue().splitlines()[1:4]] == ["near", "far", "lists"]
