@@ -16,7 +16,8 @@ class _Number(forms.FloatField):
         super().__init__(label=label, help_text=hint, required=False, min_value=low, max_value=high)
 
     def to_python(self, value: Any) -> Any:
-        return super().to_python(cells.number(value.strip()) or value if isinstance(value, str) else value)
+        number = cells.number(value.strip()) if isinstance(value, str) else None
+        return super().to_python(value if number is None else number)
 
 
 class _Share(_Number):

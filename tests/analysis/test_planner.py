@@ -41,6 +41,7 @@ def test_losses_and_pay_turn_a_sample_size_into_a_cost():
     [
         ("--effect 0.5 --design within", "needed", 34),
         ("--effect 0.5 --power 90%", "needed", 172),
+        ("--effect 0,5 --dropout 0,0 --pay 0,00", "needed", 128),
         ("--effect 0.5 --tests 5", "needed", 192),
         ("--effect 0.25 --levels 4", "classical", 180),
         ("--effect 0.2 --baseline 0.3", "classical", 186),
