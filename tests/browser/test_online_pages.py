@@ -62,3 +62,18 @@ def test_an_experiment_is_designed_run_with_the_example_shop_and_reported(instal
     page.get_by_text("Send events").click()
     expect(page.get_by_text("All are stored, or none.")).to_be_visible()
     assert all(url.startswith((installation.url, "data:")) for url in asked)
+
+
+def test_long_names_fit_an_experiments_page_on_a_phone(installation, new_page):
+    installation.serve()
+    page, name = new_page(375), "more_diverse_item_neighbours_with_shrinkage"
+    log_in(page, installation)
+    page.goto(f"{installation.url}/admin/new-experiment/")
+    fill(
+        page,
+        **{"Name in links": "shop", "Catalogue": "films", "Recommenders with settings": f"{name}=item_knn"},
+    )
+    fill(page.get_by_role("group", name="Arm 2"), Recommender=name)
+    press(page, "Save")
+    expect(page.get_by_role("cell", name=name)).to_be_visible()
+    assert page.locator(".panel").evaluate_all("all => all.every(own => own.scrollWidth <= own.clientWidth)")
