@@ -1,5 +1,6 @@
 """What an experiment has observed, as arrays: from its rows, or from its uploaded log."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from catalogues import storage
 from catalogues.data import Array
 from experiments.models import Event, Experiment
+
+EARLIER, EXPOSURES = "earlier ", "exposures"
+"""In a table of users: the prefix of a metric's earlier values, and the denominator of click-through."""
 
 _ROW = np.dtype([("person", "i8"), ("kind", "i1"), ("arm", "i1"), ("at", "i8"), ("value", "f8")])
 
@@ -29,6 +33,10 @@ class Totals:
     person: Array
     arm: Array
     columns: dict[str, Array]
+
+
+def metrics_among(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if not name.startswith(EARLIER) and name != EXPOSURES]
 
 
 def read(experiment: Experiment) -> Events | Totals:

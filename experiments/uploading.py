@@ -13,9 +13,11 @@ from core.models import User
 from core.specs import Line, Spec, suggestion
 from core.tables.dates import DateOrder
 from core.uploads import Upload
-from experiments import lifecycle, logs
+from experiments import lifecycle, logs, observations
 from experiments.design import MOST_ARMS
 from experiments.hashing import Hasher
+from experiments.logs.reader import Log
+from experiments.logs.totals import metric_of
 from experiments.models import Experiment
 
 MAX_BYTES = 500 * 2**20
@@ -48,7 +50,7 @@ class Reading(Spec):
     date_order: DateOrder = Field("auto", description="auto, day_first or month_first.")
 
 
-def _arms(log: logs.Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
+def _arms(log: Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
     """The key of each of the log's arms, and the design's arms."""
     if reading.control and reading.control not in log.arms:
         raise InputError(
@@ -81,14 +83,12 @@ def create(
         "source": source,
         "arms": keys,
         "table": log.table,
-        "columns": [
-            name for name in log.table if not name.startswith(logs.EARLIER) and name != logs.EXPOSURES
-        ],
+        "columns": observations.metrics_among(log.table),
         "notes": log.notes,
         "cautions": log.cautions,
         "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
     }
-    primary = logs.metric_of(reading.primary)
+    primary = metric_of(reading.primary)
     if primary == "click_through" and "clicks" in log.table:  # as they are called without exposures
         primary = "clicks"
     document = {

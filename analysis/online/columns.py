@@ -7,9 +7,8 @@ import numpy as np
 
 from catalogues.data import Array
 from experiments.design import METRICS, Design, Lifetime, retention_day
-from experiments.logs import EARLIER, EXPOSURES
 from experiments.models import Event
-from experiments.observations import Events, Totals
+from experiments.observations import EARLIER, EXPOSURES, Events, Totals, metrics_among
 
 DAY = 86_400_000
 _LAST_RETENTION_DAY, _SAME_MOMENT = 30, 2_000
@@ -162,7 +161,7 @@ class FromTotals:
             for name, values in totals.columns.items()
             if design.earlier_days or not name.startswith(EARLIER)
         }
-        self.metrics = [name for name in totals.columns if not name.startswith(EARLIER) and name != EXPOSURES]
+        self.metrics = metrics_among(totals.columns)
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
         values, earlier = (

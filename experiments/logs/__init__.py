@@ -1,0 +1,25 @@
+"""Reading a past experiment's table: a row for each event, or for each user."""
+
+from core.errors import InputError
+from core.jobs import Progress
+from core.tables.dates import DateOrder
+from core.uploads import Upload
+from experiments.hashing import Hasher
+from experiments.logs import events, totals
+from experiments.logs.reader import Log, Reader
+
+
+def read(
+    upload: Upload,
+    hasher: Hasher,
+    progress: Progress,
+    user: str = "",
+    arm: str = "",
+    date_order: DateOrder = "auto",
+) -> Log:
+    """`user` and `arm` name those columns, where their headings are not the usual ones."""
+    reader = Reader(upload, {"user": user, "arm": arm}, hasher, progress)
+    log = events.read(reader, date_order) if events.are_in(reader) else totals.read(reader)
+    if len(log.arms) < 2:
+        raise InputError(f"{upload.name} has {len(log.arms)} arm(s), and an experiment needs two.")
+    return log
