@@ -2,7 +2,7 @@ import uuid
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
 
@@ -85,9 +85,8 @@ def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -
 
 @admin_page
 def catalogue(request: HttpRequest, user: User, name: str) -> HttpResponse:
-    if not Catalogue.objects.filter(name=name).exists():
+    if (found := Catalogue.objects.current().filter(name=name).first()) is None:
         return redirect("catalogues")
-    found = get_object_or_404(Catalogue.objects.current(), name=name)
     items = found.items.order_by("-rater_count", "index")
     if wanted := request.GET.get("q", "").replace("\x00", "").strip():
         items = items.filter(title__icontains=wanted) | items.filter(key=wanted)

@@ -1,6 +1,7 @@
 """Making an experiment of an uploaded log. The file itself is not kept, since it holds users' ids."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from django.utils.text import slugify
@@ -9,7 +10,9 @@ from pydantic import Field
 from catalogues import storage
 from core import jobs, stored_files
 from core.errors import InputError
+from core.forms import entries
 from core.models import User
+from core.problems import validated
 from core.specs import Line, Spec, suggestion
 from core.tables.dates import DateOrder
 from core.uploads import Upload
@@ -48,6 +51,12 @@ class Reading(Spec):
         "", description="If its heading is not arm, variant, version, group or the like."
     )
     date_order: DateOrder = Field("auto", description="auto, day_first or month_first.")
+
+    @classmethod
+    def from_texts(cls, typed: Mapping[str, Any]) -> "Reading":
+        """From a form's fields or a command's options."""
+        given = {name: typed[name] or None for name in cls.model_fields}
+        return validated(cls, given | {"weights": entries(given["weights"])})
 
 
 def _arms(log: Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:

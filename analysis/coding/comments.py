@@ -71,6 +71,11 @@ def of_mode(study: Study, mode: str) -> QuerySet[Comment]:
     return of_study(study).filter(participant__mode=mode)
 
 
+def answer_texts(study: Study, mode: str) -> dict[str, str]:
+    """What testers wrote themselves, by key. Themes are not suggested from notes."""
+    return dict(of_mode(study, mode).exclude(question="").values_list("key", "text"))
+
+
 def add_note(participant: Participant, visit: Visit | None, text: str, author: User) -> Comment:
     key = f"{participant.public_id}:note-{secrets.token_hex(3)}"
     return Comment.objects.create(

@@ -1,6 +1,7 @@
 """From several coders' work to one verdict on each comment and code."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
@@ -46,6 +47,11 @@ class Consensus:
             # One on a code that every coder has since taken off is void.
             if (decided.comment_id, decided.code_id) in self.votes:
                 self.votes[decided.comment_id, decided.code_id].settled = decided.applies
+
+    def coders(self, comments: Container[int] | None = None) -> set[int]:
+        """Those who have read or coded any of these comments, or by default any at all."""
+        work = [*self.readers.items(), *((comment, vote.yes) for (comment, _), vote in self.votes.items())]
+        return {coder for comment, own in work if comments is None or comment in comments for coder in own}
 
     def decisions(self, code: int) -> list[dict[int, bool]]:
         """For each comment that several have read: whether each of them gave it this code."""

@@ -35,17 +35,8 @@ def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
     for (comment, code), vote in consensus.votes.items():
         if vote.applies and comment in remarks:
             passages[code].append(Passage(remarks[comment].key, *min(vote.spans, key=lambda s: s[1] - s[0])))
-    coders = {
-        coder
-        for own in (*consensus.readers.values(), *(v.yes for v in consensus.votes.values()))
-        for coder in own
-    }
     effort = CodingEffort(
-        len(
-            {coder for comment in remarks for coder in consensus.readers.get(comment, ())}.union(
-                *(vote.yes for (comment, _), vote in consensus.votes.items() if comment in remarks)
-            )
-        ),
+        len(consensus.coders(remarks)),
         len(remarks),
         len(remarks.keys() & consensus.readers.keys()),
         len(remarks.keys() & consensus.accepted),
@@ -53,7 +44,7 @@ def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
         # Reports are shared, so coders have numbers in place of their accounts' names.
         agreement.of_codes(
             {code.name: consensus.decisions(code.pk) for code in codes},
-            {coder: f"coder {number}" for number, coder in enumerate(sorted(coders), start=1)},
+            {coder: f"coder {number}" for number, coder in enumerate(sorted(consensus.coders()), start=1)},
         ),
     )
     texts = {each.key: each.text for each in remarks.values() if not each.is_note}

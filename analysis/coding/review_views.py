@@ -110,7 +110,7 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
     if form.is_valid():
         return redirect("job", searches.start(study, mode, user=user, **form.cleaned_data).pk)
-    texts = dict(comments.of_mode(study, mode).exclude(question="").values_list("key", "text"))
+    texts = comments.answer_texts(study, mode)
     context: dict[str, Any] = {"form": form, "search": search, "total": len(texts)}
     if search and search.result:
         found = Suggestions.from_json(search.result)

@@ -41,7 +41,7 @@ def make(progress: jobs.Progress, search_id: int) -> None:
     search = ThemeSearch.objects.select_related("study").get(pk=search_id)
     study = search.study
     progress(0.1, "Grouping the comments")
-    texts = dict(comments.of_mode(study, search.mode).exclude(question="").values_list("key", "text"))
+    texts = comments.answer_texts(study, search.mode)
     found = _suggest(study, texts, search.method, search.count)
     with admission.locked(study.pk):
         if not Study.objects.filter(pk=study.pk, erasures=study.erasures).exists():

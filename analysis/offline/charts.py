@@ -96,14 +96,10 @@ def roc(results: Results, kind: str, mark: str) -> Iterator[Chart]:
 
 
 def growth(results: Results, mark: str) -> Iterator[Chart]:
-    grown = {
-        e.key: [t for t in e.checks["trials"] if not t["iterations"]]
-        for e in results.leaderboard
-        if "trials" in e.checks
-    }
-    for name, title in (
-        (("ndcg", f"NDCG@{results.settings['k']}"), ("seconds", "Training time, s")) if grown else ()
-    ):
+    grown = {entry.key: entry.growth for entry in results.leaderboard if entry.growth}
+    if not grown:
+        return
+    for name, title in (("ndcg", f"NDCG@{results.settings['k']}"), ("seconds", "Training time, s")):
         with figure(max(2.7, 0.22 * len(grown)), mark) as (axes, image):
             for key, trials in grown.items():
                 axes.plot([t["ratings"] for t in trials], [t[name] for t in trials], **_style(results, key))

@@ -51,6 +51,11 @@ class Entry:
     verdicts: list[Verdict]
     passes: bool
 
+    @property
+    def growth(self) -> list[dict[str, Any]]:
+        """Its trials on more and more data, without those that were cut short."""
+        return [trial for trial in self.checks.get("trials", ()) if not trial["iterations"]]
+
 
 @dataclass(frozen=True)
 class PairedTest:

@@ -159,9 +159,7 @@ def _reached(trial: dict[str, Any] | None) -> list[str]:
 
 
 def engineering(results: Results) -> list[Table]:
-    grown = [
-        (entry, [t for t in trials if not t["iterations"]]) for entry, trials in _checked(results, "trials")
-    ]
+    grown = [(entry, entry.growth) for entry in results.leaderboard if entry.growth]
     if not grown:
         return []
     new, sizes = _checked(results, "new_items"), [f"{trial['ratings']:,} ratings" for trial in grown[0][1]]

@@ -14,9 +14,8 @@ from analysis import outputs
 from analysis.online import from_study, running
 from core.admin_site import admin_page, render_page
 from core.errors import InputError
-from core.forms import entries, refuse, setting
+from core.forms import refuse, setting
 from core.models import User
-from core.problems import validated
 from experiments.models import Experiment, Role
 from experiments.uploading import Reading
 from experiments.views import page_for
@@ -36,10 +35,6 @@ class _UploadForm(forms.Form):
         super().__init__(*arguments)
         self.fields |= {name: setting(Reading, name) for name in Reading.model_fields}
 
-    def reading(self) -> Reading:
-        given = {name: self.cleaned_data[name] or None for name in Reading.model_fields}
-        return validated(Reading, given | {"weights": entries(given["weights"])})
-
 
 @admin_page
 def upload(request: HttpRequest, user: User) -> HttpResponse:
@@ -50,9 +45,8 @@ def upload(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         try:
             given = form.cleaned_data
-            return redirect(
-                "job", running.request_upload(given["slug"], given["file"], form.reading(), user).pk
-            )
+            job = running.request_upload(given["slug"], given["file"], Reading.from_texts(given), user)
+            return redirect("job", job.pk)
         except InputError as error:
             refuse(form, error)
     return render_page(

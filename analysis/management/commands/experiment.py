@@ -7,8 +7,6 @@ from analysis import formats
 from analysis.online import running
 from core import commands, jobs, stored_files, uploads
 from core.errors import InputError
-from core.forms import entries
-from core.problems import validated
 from core.specs import suggestion
 from experiments import uploading
 from experiments.models import Experiment
@@ -34,8 +32,7 @@ class Command(commands.Command):
 
     def upload(self, **options: Any) -> None:
         """Make an experiment of a past one's log, and report on it."""
-        given = {name: options[name] for name in uploading.Reading.model_fields}
-        reading = validated(uploading.Reading, given | {"weights": entries(given["weights"])})
+        reading = uploading.Reading.from_texts(options)
         owner = commands.user_named(options["owner"]) if options["owner"] else None
         uploading.create(
             options["slug"],
