@@ -21,8 +21,7 @@ def _signature(spec: RecommenderSpec) -> str:
 
 
 def check(catalogue: Catalogue, specs: Sequence[RecommenderSpec], items: Sequence[str] = ()) -> None:
-    """Refuse recommenders that cannot work here, and any of their `items` or these that the catalogue
-    lacks."""
+    """Refuse recommenders that cannot work here, and unknown ids among their items or `items`."""
     for spec in specs:
         if cause := spec.feedback_problem(catalogue.feedback) or (
             spec.calls() and outbound.refusal(spec.calls())

@@ -86,8 +86,7 @@ def _recommender(text: str) -> RecommenderSpec:
 
 
 def from_texts(texts: Sequence[str], listed: Sequence[RecommenderSpec] = ()) -> list[RecommenderSpec]:
-    """Each text is [NAME=]TYPE[:SETTING=VALUE,...]. A base that is a type's name is added if it is
-    missing."""
+    """Each text is [NAME=]TYPE[:SETTING=VALUE,...]. A missing base that is a type's name is added."""
     plain = (text.split(",") if ":" not in text else [text] for text in texts)
     specs = [*listed, *(_recommender(part) for parts in plain for part in parts if part.strip())]
     for spec in specs:

@@ -99,8 +99,7 @@ class DesignForm(forms.Form):
         return [self[name] for name in ("earlier_days", *Lifetime.model_fields)]
 
     def _arms(self) -> list[dict[str, Any]]:
-        """A row keeps what the form does not show. Of two that are ticked, the newly ticked one is the
-        control."""
+        """A row keeps what the form does not show. Of two ticked as the control, the newer tick wins."""
         rows = [row for row in self.arms if row.cleaned_data["key"]]
         rows.sort(key=lambda row: -row.cleaned_data["is_control"] * (1 + ("is_control" in row.changed_data)))
         return [

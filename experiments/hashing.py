@@ -13,15 +13,13 @@ from experiments.models import Experiment
 class ChangedSecretError(InputError):
     def __init__(self) -> None:
         super().__init__(
-            "This server’s secret key is not the one with which the experiment began, so it would "
-            "take every user "
-            "for a new one. Its operator must put that key back."
+            "This server’s secret key is not the one with which the experiment began, "
+            "so it would take every user for a new one. Its operator must put that key back."
         )
 
 
 class Hasher:
-    """The key joins the installation's secret with the experiment's salt, so the database alone reveals no
-    id."""
+    """Keyed by the installation's secret and the experiment's salt, so the database alone reveals no id."""
 
     def __init__(self, experiment: Experiment) -> None:
         self._key = salted_hmac("experiments", experiment.salt, algorithm="sha256").digest()

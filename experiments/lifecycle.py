@@ -174,9 +174,8 @@ def ramp(experiment: Experiment, traffic: float, user: User) -> None:
             raise ConflictError("The experiment is not running.")
         if traffic < experiment.traffic:
             raise ConflictError(
-                f"The share is {experiment.traffic:g}% and can only grow, since lowering it would "
-                f"take users out of "
-                "their arms. To send everyone to the control, stop the experiment."
+                f"The share is {experiment.traffic:g}% and can only grow, since lowering it would take "
+                "users out of their arms. To send everyone to the control, stop the experiment."
             )
         if traffic > experiment.traffic:
             experiment.schedule.append([milliseconds(clock.now()), traffic])

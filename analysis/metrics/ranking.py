@@ -44,8 +44,7 @@ class Hits:
         return self._sums(self.users, self.ranks <= k) / k
 
     def ndcg(self, k: int) -> Array:
-        """The sum of gain / log2(rank + 1) in the top k, over that of the best order of all relevant
-        items."""
+        """The sum of gain / log2(rank + 1) in the top k, over the most that the relevant items allow."""
         users, gains = self.every_user, self.every_gain
         if len(gains) and np.ptp(gains):
             gains = gains[np.lexsort((-gains, users))]

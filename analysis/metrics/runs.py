@@ -129,13 +129,12 @@ class Paired:
             )
 
     def _blocks(self) -> Iterator[tuple[int, Array, Array, Array]]:
-        """Whole lists: the first user's number, the sorted keys from that user on, their rows, each row's
-        rank."""
+        """Whole lists: the first user's number, sorted keys from that user on, their rows, rows' ranks."""
         is_grouped = (self._users[1:] >= self._users[:-1]).all()
         order = None if is_grouped else _sorted_with_places(self._users)[1]
         ends = np.concatenate([[0], self.sizes.cumsum()])
-        # The list at each cut is a block of its own, so a block is short or has one user, and keys fit 63
-        # bits.
+        # The list at each cut is a block of its own, so a block is short or has one user.
+        # That keeps its keys within 63 bits.
         cut = np.searchsorted(ends, np.arange(0, ends[-1], _BLOCK), "right")
         for start, end in pairwise(np.unique([*ends[cut - 1], *ends[cut], ends[-1]]).tolist()):
             rows = slice(start, end) if order is None else order[start:end]
@@ -194,8 +193,8 @@ def score_lists(run: Any, truth: Any, k: int = 10) -> ListScores:
     """Precision, recall, F1, NDCG and hit rate at k, and MAP and MRR over whole lists, as trec_eval has them.
 
     `run` is a DataFrame with `user`, `item` and `score`. `truth` has `user`, `item` and optionally
-    `relevance`
-    (or `score`): NDCG's gain, and relevant above 0. Of equal scores, the id that sorts last as text leads.
+    `relevance` (or `score`): NDCG's gain, and relevant above 0.
+    Of equal scores, the id that sorts last as text leads.
     Raises ValueError for a missing value, or a user with one item twice.
     """
     if operator.index(k) < 1:

@@ -46,8 +46,7 @@ def _targets(plan: Plan, fold: Fold, most_liked: Array) -> dict[str, Array]:
 
 
 def attacks(plan: Plan, fold: Fold) -> Iterator[Attack]:
-    """Each fake gives the targets the best or worst rating, and fills a profile of the usual length by
-    chance."""
+    """Each fake gives the targets the best or worst rating, in a random profile of the usual length."""
     real, data = fold.training, fold.data
     most_liked = np.argsort(-real.likes(len(data.items)).sum(axis=0), kind="stable")
     given = real.values[~np.isnan(real.values)]
@@ -132,8 +131,7 @@ def _features(ratings: Ratings, item_count: int) -> Array:
 
 
 def _suspicion(ratings: Ratings, item_count: int, seed: int) -> Array:
-    """A rater's oddness, plus that of the oddest crowd which they joined in giving an item the same
-    extreme rating.
+    """A rater's oddness, plus that of the oddest crowd with which they gave an item an extreme rating.
 
     An isolation forest alone ranks eccentric people above fakes, who are only a little odd but act together.
     """

@@ -118,9 +118,8 @@ def of_evaluation(evaluation: Evaluation) -> Findings:
         own.totals["training_mb"] = own.checks.pop("training_mb", None)
         if not plan.learns_here(key):
             findings.cautions.append(
-                f"The lists of {key} come from outside. If their maker has seen this catalogue’s "
-                f"ratings, it has "
-                "seen the held-out ones, and its figures are too good."
+                f"The lists of {key} come from outside. If their maker has seen this catalogue’s ratings, "
+                "it has seen the held-out ones, and its figures are too good."
             )
     for part in parts:
         if part.kind == "detector":

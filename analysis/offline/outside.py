@@ -74,8 +74,8 @@ class _Scorer:
             )
         if self.line is None:
             raise InputError(
-                f"The ratings of {self.truth.name} are not out of 5 or 10. Say from which one an item "
-                f"is relevant."
+                f"The ratings of {self.truth.name} are not out of 5 or 10. "
+                "Say from which one an item is relevant."
             )
         gains = self.values if self.is_graded else self.values >= self.line
         if not self.is_graded:
@@ -152,9 +152,8 @@ class _Scorer:
             )
         if not has.all():
             self.findings.cautions.append(
-                f"{own.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. Its "
-                f"errors cover only "
-                "the others, which may be the easier ones."
+                f"{own.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. "
+                "Its errors cover only the others, which may be the easier ones."
             )
         actual, predicted = self.values[has], read.rows["prediction"].to_numpy()[places[has]]
         own.predictions = Predictions(self.truth.rows["user"].cat.codes.to_numpy(int)[has], actual, predicted)

@@ -159,9 +159,8 @@ class Splitter:
             judged = self.ratings.users[masks.held & self.is_relevant]
             if not masks.training.any() or not np.isin(self.tested(masks), judged).any():
                 raise InputError(
-                    f"The {self.plan.split} split leaves no user with both known ratings and a "
-                    f"relevant held-out "
-                    "one, or nothing to train on. Try another split, or other settings for it."
+                    f"The {self.plan.split} split leaves no user with both known ratings and a relevant "
+                    "held-out one, or nothing to train on. Try another split, or other settings for it."
                 )
 
     def notes(self) -> list[str]:
@@ -191,14 +190,13 @@ _WORDS: dict[str, Callable[[Splitter], str]] = {
         f"Each user’s ratings were dealt into {own.plan.folds} folds, each held out in turn."
     ),
     "leave_last_out": lambda own: (
-        f"Each user’s latest {own.plan.last} rating(s) were held out; other users’ later ratings "
-        f"stayed in training."
+        f"Each user’s latest {own.plan.last} rating(s) were held out; "
+        "other users’ later ratings stayed in training."
     ),
     "temporal": lambda own: f"Every rating from {_day(own._moment)} on was held out.",
     "cold_start": lambda own: (
-        f"In each of {own.plan.folds} folds, a share of the users was taken out of training. Each "
-        f"of them gave "
-        f"{own.plan.given} rating(s), drawn by chance, and was judged by the rest."
+        f"In each of {own.plan.folds} folds, a share of the users was taken out of training. "
+        f"Each of them gave {own.plan.given} rating(s), drawn by chance, and was judged by the rest."
     ),
 }
 

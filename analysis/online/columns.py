@@ -67,8 +67,7 @@ class FromEvents:
             events.value[kept],
         )
         self._since = events.at[kept] - self.entered[self._users]
-        # Two of a site's systems may stamp one moment differently, as when one of them drops the
-        # milliseconds.
+        # Two of a site's systems may stamp one moment differently, as when one drops the milliseconds.
         self._since[(self._since < 0) & (self._since > -_SAME_MOMENT)] = 0
         self._before = (self._since < 0) & (self._since >= -design.earlier_days * DAY)
         self.event_counts = {
@@ -92,8 +91,7 @@ class FromEvents:
         return np.log1p(self._sums(self._before))
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
-        """As it stood at `until`. None if the site has sent no event of the kind, which is not the same as
-        zero."""
+        """As it stood at `until`. None, which is not zero, if the site has sent no event of the kind."""
         known = (self.end if until is None else until) - self.entered  # for how long; negative if not yet
         needed, since = 0, self._since
 

@@ -21,8 +21,7 @@ _FEWEST_WITH_EARLIER = 30
 
 
 def sequential_factor(share_of_plan: float, alpha: float) -> float:
-    """Standard errors to each side in a normal-mixture confidence sequence, which holds at all times at
-    once."""
+    """Standard errors to each side in a normal-mixture confidence sequence, which holds at all times."""
     ratio = _BEST_RATIO * share_of_plan
     return math.sqrt((1 + 1 / ratio) * (math.log1p(ratio) - 2 * math.log(alpha)))
 
@@ -42,8 +41,10 @@ class ArmValue:
 
 @dataclass(frozen=True)
 class Difference:
-    """The arm minus the control, after any variance reduction. Only the sequential figures allow for other
-    arms."""
+    """The arm minus the control, after any variance reduction.
+
+    Only the sequential figures allow for other arms.
+    """
 
     arm: str
     interval: Interval
@@ -180,8 +181,7 @@ class Comparison:
         )
 
     def headroom(self, key: str, margin: float, tests: int) -> Interval | None:
-        """The arm minus the lowest that a guardrail allows, with a sequential interval that allows for
-        `tests`."""
+        """The arm minus the lowest that a guardrail allows. Its sequential interval allows for `tests`."""
         if not (pair := self._pair(key)):
             return None
         own, control = pair

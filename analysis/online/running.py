@@ -45,10 +45,7 @@ def request_report(experiment: Experiment, user: User, wanted: Sequence[str] = (
 
 
 def make_report(progress: jobs.Progress, report_id: str) -> str:
-    from analysis.online import (
-        report,
-        wording,
-    )  # pandas and Matplotlib, which the web process must not load
+    from analysis.online import report, wording  # pandas and Matplotlib, which the web process must not load
 
     own = ExperimentReport.objects.filter(pk=report_id)
     if (row := own.select_related("experiment").first()) is None:

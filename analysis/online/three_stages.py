@@ -25,8 +25,7 @@ class StageRow:
     recommender: str
     figures: dict[str, stats.Interval | None]
     against_control: dict[str, int | None]
-    """1 or -1 if it is clearly better or worse, 0 if not clearly either, and None if they were not
-    compared."""
+    """1 or -1 if it is clearly better or worse, 0 if neither, and None if they were not compared."""
 
 
 @dataclass(frozen=True)

@@ -45,8 +45,7 @@ def run_due() -> None:
 
 
 def act(experiment: Experiment, rails: list["Rail"], split: "SampleRatio") -> None:
-    """Each guardrail alerts once for each arm. So does a split far off its plan, since a dead arm breaks
-    none."""
+    """Each guardrail alerts once an arm. So does a split far off its plan, as a dead arm breaks none."""
     from analysis.online import wording
 
     if experiment.status != Experiment.Status.RUNNING:

@@ -190,8 +190,8 @@ def _of_a_past_one(design: Design, results: Results) -> list[Finding]:
         )
         if sign and own.sequential.low is not None and not side(own.sequential):
             evidence += (
-                " If somebody stopped it on seeing this, go by the sequential interval, which does not "
-                "rule out zero."
+                " If somebody stopped it on seeing this, go by the sequential interval, "
+                "which does not rule out zero."
             )
         found += [_finding(design, metric, own, sign, evidence)] * bool(sign or len(tests) <= 6)
     untested = "No metric could be tested: each needs users in two arms, whose values vary."
@@ -216,8 +216,8 @@ def findings(design: Design, results: Results) -> list[Finding]:
         return found + _of_a_past_one(design, results)
     for own in primary.differences:
         evidence = (
-            f"The difference is {gap(primary, own.sequential)}. That sequential interval holds "
-            f"however often you look."
+            f"The difference is {gap(primary, own.sequential)}. "
+            "That sequential interval holds however often you look."
             if own.sequential.low is not None
             else (
                 f"A sequential interval needs {inference.FEWEST_USERS} users in each arm, and about "
@@ -235,31 +235,29 @@ def cautions(design: Design, results: Results) -> list[str]:
             f"{count:,} in {arm.name}" for arm, count in zip(design.arms, ratio.users, strict=True)
         )
         found.append(
-            f"The split is uneven: {counts} ({numbers.p_clause(ratio.p)} against the plan). If users "
-            f"were lost from one arm, "
-            "every difference may be biased, so find the cause first."
+            f"The split is uneven: {counts} ({numbers.p_clause(ratio.p)} against the plan). "
+            "If users were lost from one arm, every difference may be biased, so find the cause first."
         )
     if results.in_two_arms:
         found.append(
-            f"{results.in_two_arms:,} user(s) were seen in two arms, and are left out. Check how the "
-            f"site keeps a user’s id."
+            f"{results.in_two_arms:,} user(s) were seen in two arms, and are left out. "
+            "Check how the site keeps a user’s id."
         )
     if results.in_another_arm:
         found.append(
-            f"{results.in_another_arm:,} user(s) were shown another arm than the assigned one, and "
-            f"count in the one "
-            "shown. Unless the site draws arms itself, check that it does not keep an answer from "
-            "before a ramp."
+            f"{results.in_another_arm:,} user(s) were shown another arm than the assigned one, "
+            "and count in the one shown. "
+            "Unless the site draws arms itself, check that it does not keep an answer from before a ramp."
         )
     if results.outside > results.users and not any(list(results.events.values())[1:]):
         found.append(
-            f"Only exposures count so far, and {results.outside:,} user(s) have none in the "
-            f"experiment. Do all events use the same user id?"
+            f"Only exposures count so far, and {results.outside:,} user(s) have none in the experiment. "
+            "Do all events use the same user id?"
         )
     if results.events_after_end and results.status == "running":
         found.append(
             f"{results.events_after_end:,} event(s) are dated in the future, and do not count yet. "
-            f"Check the site’s clock."
+            "Check the site’s clock."
         )
     if results.status == "uploaded":
         found.append(
@@ -268,7 +266,7 @@ def cautions(design: Design, results: Results) -> list[str]:
         )
     elif results.status == "stopped" and results.users < design.planned_users:
         found.append(
-            "The experiment stopped before its planned sample. A difference that stops one early "
-            "tends to look larger than it is."
+            "The experiment stopped before its planned sample. "
+            "A difference that stops one early tends to look larger than it is."
         )
     return found

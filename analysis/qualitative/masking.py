@@ -62,8 +62,7 @@ class Masker:
         return sorted(found, key=lambda span: (span[0], -span[1]))
 
     def __call__(self, text: str, start: int = 0, end: int | None = None) -> str:
-        """The passage from `start` to `end`. The whole text is searched, since a passage may cut an
-        address."""
+        """The passage from `start` to `end`. It may cut an address, so the whole text is searched."""
         end, parts = len(text) if end is None else end, []
         for first, last, label in self._spans(text):
             if last > start and first < end:

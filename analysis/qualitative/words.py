@@ -43,8 +43,7 @@ def _words(text: str) -> Iterator[str]:
 
 
 def is_throwaway(text: str) -> bool:
-    """Whether it has no word, is one key pressed again and again, or only says that there is nothing to
-    say."""
+    """Whether it has no word, repeats one key, or only says that there is nothing to say."""
     plain = " ".join(_WORD.findall(_plain(_MASKS.sub(" ", text))))
     letters = {letter for letter in plain if letter.isalpha()}
     return len(letters) < 2 + plain.isascii() or bool(_NO_COMMENT.fullmatch(plain))

@@ -202,9 +202,8 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
     if zeros == "unrated" or (zeros == "auto" and are_unrated):
         if zeros == "auto":
             rows.warnings.append(
-                f"{sheet.name}: {counts[0]:,} of {counts.sum():,} ratings are 0, which "
-                f"was taken to mean used but "
-                "not rated. If 0 is the lowest rating, say so (--zeros rating)."
+                f"{sheet.name}: {counts[0]:,} of {counts.sum():,} ratings are 0, which was taken to mean "
+                "used but not rated. If 0 is the lowest rating, say so (--zeros rating)."
             )
         rows.values = np.where(rows.values == 0, np.nan, rows.values)
     given = rows.values[~np.isnan(rows.values)]
@@ -222,9 +221,9 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
             )
         if (share := replace(Ratings.none(), values=given).liked().mean()) < _FEW_LIKES:
             rows.warnings.append(
-                f"{sheet.name}: the ratings run from {given.min():g} to "
-                f"{given.max():g}, and only {share:.1%} "
-                "of them are high enough to be likes, so recommenders have little to learn from."
+                f"{sheet.name}: the ratings run from {given.min():g} to {given.max():g}, "
+                f"and only {share:.1%} of them are high enough to be likes, "
+                "so recommenders have little to learn from."
             )
 
 

@@ -59,8 +59,7 @@ class Service(Recommender[HttpSpec]):
         }
 
     def _ask(self, query: Query) -> bytes:
-        """A service that hangs would hold every thread of the web server, so after a few time-outs it gets
-        a pause."""
+        """A hanging service would hold every web thread, so it gets a pause after a few time-outs."""
         name = f"silent-{hashlib.sha256(self.spec.url.encode()).hexdigest()}"
         silences, until = cache.get(name, (0, 0))
         if silences >= _MOST_SILENCES:

@@ -84,8 +84,7 @@ def read(reader: Reader, order: DateOrder) -> Log:
 
 
 def _without_strays(reader: Reader, rows: Array, times: Array) -> Array:
-    """The last event is taken for the log's end, so one wrong date would make everybody seem to have
-    left."""
+    """A log ends at its last event, so one wrong date would make everybody seem to have left."""
     ordered = np.sort(times[rows])
     tail = ordered[len(ordered) - 1 - len(ordered) // 100 :]
     if not len(gaps := np.flatnonzero(np.diff(tail) > 7 * 1_000 * _DAY)):

@@ -128,8 +128,8 @@ def _once_each(reader: Reader, people: Array, arms: Array, lines: Sequence[int])
     if (repeats := int((~kept).sum())) > _MOST_REPEATS * len(kept):
         raise reader.sheet.error(
             lines[int(kept.argmin())],
-            f"this user has a row already, as do {repeats - 1:,} more. Give one row for each "
-            f"user, or a column called event",
+            f"this user has a row already, as do {repeats - 1:,} more. "
+            "Give one row for each user, or a column called event",
         )
     reader.notes += [f"{repeats:,} row(s) repeat a user in the same arm; the first counts."] * bool(repeats)
     return kept

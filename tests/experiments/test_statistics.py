@@ -19,8 +19,8 @@ def design(users=2_000, **more):
 
 def test_a_small_log_worked_by_hand():
     rows = [
-        # Person, kind, arm, day, value. 1 buys before, on day 0, and on day 3; 2 comes late; 3 sees both
-        # arms.
+        # Person, kind, arm, day, value.
+        # 1 buys before, on day 0, and on day 3; 2 comes late; 3 sees both arms.
         *[
             (1, 3, -1, -2, 50),
             (1, 3, -1, -40, 7),
