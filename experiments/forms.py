@@ -70,10 +70,8 @@ class DesignForm(forms.Form):
         metrics = _metrics(experiment, *design.named_metrics())
         self.fields["catalogue"].choices = {"": "None"} | {name: name for name in names}  # type: ignore[attr-defined]
         self.fields["primary"].choices = metrics  # type: ignore[attr-defined]
-        self.is_started, self.is_log = (
-            bool(experiment and experiment.started_at),
-            bool(experiment and experiment.log),
-        )
+        self.is_started = bool(experiment and experiment.started_at)
+        self.is_log = bool(experiment and experiment.log)
         arms = [arm.model_dump() | {"is_control": not place} for place, arm in enumerate(design.arms)]
         arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS * (not self.is_started and not self.is_log))
         rails = [*(rail.model_dump() for rail in design.guardrails), *[{}] * _BLANK_ROWS][:10]

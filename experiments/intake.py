@@ -77,10 +77,8 @@ def store(experiment: Experiment, batch: Batch) -> Receipt:
     if experiment.log:
         raise ConflictError("This experiment is an uploaded log, and takes no events.")
     design, hasher = experiment.design, hashing.Hasher(experiment)
-    arms, weights = (
-        {arm.key: place for place, arm in enumerate(design.arms)},
-        [arm.weight for arm in design.arms],
-    )
+    arms = {arm.key: place for place, arm in enumerate(design.arms)}
+    weights = [arm.weight for arm in design.arms]
     if found := list(_problems(batch, arms)):
         raise DocumentError(found)
     if not experiment.key_check:

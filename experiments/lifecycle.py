@@ -86,10 +86,8 @@ def change(experiment: Experiment, changes: dict[str, Any], user: User, revision
     with locked(experiment):
         if revision not in (None, experiment.revision):
             raise ConflictError("The design was changed elsewhere after you opened it, so nothing was saved.")
-        before, after = (
-            experiment.design.model_dump(),
-            _checked(experiment.document | changes, experiment.log).model_dump(),
-        )
+        before = experiment.design.model_dump()
+        after = _checked(experiment.document | changes, experiment.log).model_dump()
         changed = [name for name in after if after[name] != before[name]]
         if experiment.started_at and (fixed := [name for name in changed if name not in OPEN_AFTER_START]):
             raise ConflictError(
@@ -157,10 +155,8 @@ def start_job(
                 raise ConflictError("The design changed before it could start. Check it and start again.")
             experiment.status, experiment.started_at = Status.RUNNING, (now := clock.now())
             experiment.catalogue, experiment.fitted = catalogue, fitted
-            experiment.schedule, experiment.key_check = (
-                [[milliseconds(now), traffic]],
-                Hasher(experiment).check,
-            )
+            experiment.schedule = [[milliseconds(now), traffic]]
+            experiment.key_check = Hasher(experiment).check
             experiment.record(
                 f"Started with {traffic:g}% of traffic", User.objects.filter(pk=user_id).first()
             )
@@ -188,11 +184,9 @@ def stop(experiment: Experiment, user: User | None, reason: str = "") -> None:
         if not experiment.started_at:
             raise ConflictError("The experiment has not started.")
         if experiment.status == Status.RUNNING:
-            experiment.status, experiment.stopped_at, experiment.stop_reason = (
-                Status.STOPPED,
-                clock.now(),
-                reason,
-            )
+            experiment.status = Status.STOPPED
+            experiment.stopped_at = clock.now()
+            experiment.stop_reason = reason
             experiment.record(f"Stopped. {reason}".strip(), user)
 
 

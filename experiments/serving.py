@@ -84,10 +84,8 @@ def _list(
 ) -> tuple[Any, list[str]]:
     if not arm.recommender or not experiment.catalogue_id:
         return None, []
-    data, rows = (
-        storage.load(experiment.catalogue_id).data,
-        FittedModel.objects.in_bulk(experiment.fitted.values()),
-    )
+    data = storage.load(experiment.catalogue_id).data
+    rows = FittedModel.objects.in_bulk(experiment.fitted.values())
     models = {key: rows[pk] for key, pk in experiment.fitted.items()}
     recommender = fitting.assemble(experiment.catalogue_id, arm.recommender, design.specs, models)
     named = {key: data.index_of.get(key) for key in (*(each.item for each in wish.ratings), *wish.exclude)}

@@ -153,10 +153,8 @@ def accept(request: HttpRequest, user: User, study: Study, search_id: int, numbe
     if request.POST:
         try:
             with transaction.atomic():
-                code, coder = (
-                    codebook.named(study, request.POST.get("name", "")),
-                    comments.coder_of(study, user),
-                )
+                code = codebook.named(study, request.POST.get("name", ""))
+                coder = comments.coder_of(study, user)
                 codings = [
                     Coding(comment=comment, code=code, coder=coder, start=start, end=end, is_accepted=True)
                     for at, comment, start, end in offered

@@ -117,10 +117,8 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
         try:
             if (comment := known.get(key)) is None:
                 raise InputError(f"the study has no comment {key[:80]!r}; its tester may have withdrawn")
-            coder, is_accepted = (
-                coder_named(codebook.tidy(who)) if who else own,
-                origin.casefold() == _ACCEPTED,
-            )
+            coder = coder_named(codebook.tidy(who)) if who else own
+            is_accepted = origin.casefold() == _ACCEPTED
             first, last = _span(comment.text, start, end, passage)
             for name in filter(str.strip, re.split(f"[{codebook.SEPARATORS}]", names)):
                 code = code_named(name, theme, definition)

@@ -90,11 +90,9 @@ def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -
 @team_page
 @published
 def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    mode, coder, design = (
-        pages.mode_of(request, study),
-        comments.coder_of(study, user),
-        comments.design_of(study),
-    )
+    mode = pages.mode_of(request, study)
+    coder = comments.coder_of(study, user)
+    design = comments.design_of(study)
     every, search = comments.of_mode(study, mode), searches.latest(study, mode)
     matching = _matching(request, _filtered(request, every, coder), _is_revealed(request, study))
     if like := request.GET.get("like"):
@@ -159,10 +157,8 @@ def _act(sent: Any, comment: Comment, coder: Coder) -> None:
 @require_POST
 def change(request: HttpRequest, user: User, study: Study, comment_id: int) -> HttpResponse:
     """A script gets the comment's card back; a plain form gets the page."""
-    comment, coder = (
-        get_object_or_404(comments.of_study(study), pk=comment_id),
-        comments.coder_of(study, user),
-    )
+    comment = get_object_or_404(comments.of_study(study), pk=comment_id)
+    coder = comments.coder_of(study, user)
     is_script = "script" in request.POST
     try:
         _act(request.POST, comment, coder)

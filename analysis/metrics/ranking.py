@@ -54,10 +54,8 @@ class Hits:
 
     def per_user(self, k: int) -> dict[str, Array]:
         """Every ranking metric. It is NaN for a user with nothing relevant."""
-        relevant, found = (
-            np.bincount(self.every_user, minlength=self.count),
-            self._sums(self.users, self.ranks <= k),
-        )
+        relevant = np.bincount(self.every_user, minlength=self.count)
+        found = self._sums(self.users, self.ranks <= k)
         width = int(self.ranks.max(initial=0)) + 1
         users, ranks = np.divmod(np.sort(self.users.astype(np.int64) * width + self.ranks), width)
         places = places_within(users)

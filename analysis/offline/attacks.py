@@ -89,10 +89,8 @@ def _standing(contender: Contender, cases: Sequence[Case], targets: Array) -> di
     ranks, stars = [np.empty(0)], [np.empty(0)]
     for case in cases:
         query, unrated = contender.query(case), np.setdiff1d(targets, case.known)
-        order, places = (
-            contender.order(query, contender.top(query)),
-            np.full(len(contender.data.items), np.inf),
-        )
+        order = contender.order(query, contender.top(query))
+        places = np.full(len(contender.data.items), np.inf)
         places[order] = np.arange(1, len(order) + 1)
         ranks.append(places[unrated])
         if (predicted := contender.predict(query, unrated)) is not None:

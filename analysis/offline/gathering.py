@@ -40,20 +40,16 @@ def _joined(folds: list[dict[str, Array]], name: str) -> Array:
 def _by_user(places: Array, values: Array, count: int) -> Array:
     """The mean over a user's folds, so that each user counts once."""
     known = ~np.isnan(values)
-    sums, sizes = (
-        np.bincount(places[known], values[known], count),
-        np.bincount(places[known], minlength=count),
-    )
+    sums = np.bincount(places[known], values[known], count)
+    sizes = np.bincount(places[known], minlength=count)
     return np.divide(sums, sizes, out=np.full(count, np.nan), where=sizes > 0)
 
 
 def _fill(
     own: Measured, parts: list[EvaluationPart], users: Array, line: float | None, findings: Findings
 ) -> None:
-    folds, results = (
-        [storage.load_arrays(part.arrays_file) for part in parts],
-        [_result(part) for part in parts],
-    )
+    folds = [storage.load_arrays(part.arrays_file) for part in parts]
+    results = [_result(part) for part in parts]
     places = np.searchsorted(users, _joined(folds, "users"))
     for name in (name for name in folds[0] if name.startswith(PER_USER)):
         own.per_user[name.removeprefix(PER_USER)] = _by_user(places, _joined(folds, name), len(users))
@@ -88,11 +84,9 @@ def _result(part: EvaluationPart) -> dict[str, Any]:
 
 
 def of_evaluation(evaluation: Evaluation) -> Findings:
-    plan, catalogue, parts = (
-        evaluation.plan,
-        cast(Catalogue, evaluation.catalogue),
-        list(evaluation.parts.all()),
-    )
+    plan = evaluation.plan
+    catalogue = cast(Catalogue, evaluation.catalogue)
+    parts = list(evaluation.parts.all())
     data = storage.load(catalogue.pk).data
     splitter = Splitter(plan, data)
     users = np.unique(np.concatenate([splitter.tested(splitter.masks(n)) for n in range(plan.fold_count)]))

@@ -61,11 +61,9 @@ class FromEvents:
         self.in_two_arms, self.outside = int(in_two.sum()), int((self.entered == _NEVER).sum())
         self.entered[in_two] = _NEVER
         kept = (self.arms[users] >= 0) & (events.at <= end)
-        self._users, self._kinds, self._values = (
-            users[kept].astype(np.int32),
-            events.kind[kept],
-            events.value[kept],
-        )
+        self._users = users[kept].astype(np.int32)
+        self._kinds = events.kind[kept]
+        self._values = events.value[kept]
         self._since = events.at[kept] - self.entered[self._users]
         # Two of a site's systems may stamp one moment differently, as when one drops the milliseconds.
         self._since[(self._since < 0) & (self._since > -_SAME_MOMENT)] = 0
@@ -162,10 +160,8 @@ class FromTotals:
         self.metrics = metrics_among(totals.columns)
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
-        values, earlier = (
-            np.where(self.arms >= 0, self._columns[metric], np.nan),
-            self._columns.get(EARLIER + metric),
-        )
+        values = np.where(self.arms >= 0, self._columns[metric], np.nan)
+        earlier = self._columns.get(EARLIER + metric)
         if earlier is not None:
             earlier = np.nan_to_num(
                 earlier, nan=float(np.nansum(earlier) / max(1, (~np.isnan(earlier)).sum()))

@@ -152,10 +152,8 @@ def compare(study: Study, design: Design, results: Results) -> Stages:
             difference, p = stages.offline_pair(offline, label, control.recommender, arm.recommender)
             signs["offline"] = stages.direction(difference, p) if is_pair and difference is not None else None
         if outcome and arm.recommender not in changed:
-            values["study"], signs["study"] = (
-                _perceived(outcome, arm),
-                _by_testers(outcome, arm, control) if is_pair else None,
-            )
+            values["study"] = _perceived(outcome, arm)
+            signs["study"] = _by_testers(outcome, arm, control) if is_pair else None
         if online:
             values["online"] = online.arms[place].value
             signs["online"] = next(

@@ -85,11 +85,11 @@ def _tell(alert: Alert) -> None:
         "Everyone now gets the control arm." if experiment.stopped_at else "The experiment is still running."
     )
     body = f"{alert.message} {state}\n\n{site_address()}{reverse('experiment', args=[experiment.slug])}\n"
-    unsent, note = (
-        [],
+    unsent = []
+    note = (
         "The e-mail was written to a file, because no mail server is set."
         if mail.goes_to_files()
-        else "The e-mail was sent.",
+        else "The e-mail was sent."
     )
     for address in alert.unsent:
         try:

@@ -27,10 +27,8 @@ def planned_tests(protocol: Protocol) -> int:
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
     counts = [len(plan_names.factors_of(protocol, measure)) for measure in primary]
     tests = sum(2**count - 1 if protocol.analysis.interactions else count for count in counts)
-    steps, preferences = (
-        {each.step.key: each.step for each in protocol.placed_steps()},
-        plan_names.preferences(protocol),
-    )
+    steps = {each.step.key: each.step for each in protocol.placed_steps()}
+    preferences = plan_names.preferences(protocol)
     for name in preferences.keys() & protocol.analysis.primary:
         tests += math.comb(len(getattr(steps[preferences[name].step], "between", "ab")), 2)
     return max(tests, 1)

@@ -56,10 +56,8 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
         given = ~np.isnan(stars)
         users, items, mean = ratings.users[given], ratings.items[given], stars[given].mean()
         rest, user_bias = stars[given] - mean, np.zeros(shape[0])
-        user_counts, item_counts = (
-            np.bincount(users, minlength=shape[0]),
-            np.bincount(items, minlength=shape[1]),
-        )
+        user_counts = np.bincount(users, minlength=shape[0])
+        item_counts = np.bincount(items, minlength=shape[1])
         for _ in range(_BIAS_ROUNDS):
             item_bias = np.bincount(items, rest - user_bias[users], shape[1]) / (item_counts + _DAMPING)
             user_bias = np.bincount(users, rest - item_bias[items], shape[0]) / (user_counts + _DAMPING)
@@ -72,10 +70,8 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
     def _fold_in(self, query: Query) -> tuple[float, Array]:
         """The tester's bias, and a column for what each rating adds to their factors."""
         rated, stars, weights = query.profile()
-        rest, factors = (
-            stars - self.arrays["mean"] - self.arrays["biases"][rated],
-            self.arrays["factors"][rated],
-        )
+        rest = stars - self.arrays["mean"] - self.arrays["biases"][rated]
+        factors = self.arrays["factors"][rated]
         bias = float(weights @ rest / (weights.sum() + _DAMPING))
         normal = self.spec.regularisation * np.eye(self.spec.factors) + (factors.T * weights) @ factors
         return bias, np.linalg.solve(normal, factors.T * (weights * (rest - bias)))

@@ -34,10 +34,8 @@ class ItemKnn(Scorer[ItemKnnSpec]):
                 similarity = both.data[span] / np.maximum(norms[item] * norms[others] + spec.shrinkage, 1)
                 similarity[others == item] = 0
                 nearest = _highest(similarity, others, keep)
-                neighbours[item, : len(nearest)], weights[item, : len(nearest)] = (
-                    others[nearest],
-                    similarity[nearest],
-                )
+                neighbours[item, : len(nearest)] = others[nearest]
+                weights[item, : len(nearest)] = similarity[nearest]
         return {"neighbours": neighbours, "weights": weights}
 
     def _spread(self, query: Query) -> tuple[Array, Array]:
