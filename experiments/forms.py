@@ -70,10 +70,8 @@ class DesignForm(forms.Form):
         metrics = _metrics(experiment, *design.named_metrics())
         self.fields["catalogue"].choices = {"": "None"} | {name: name for name in names}  # type: ignore[attr-defined]
         self.fields["primary"].choices = metrics  # type: ignore[attr-defined]
-        self.is_started, self.is_log = (
-            bool(experiment and experiment.started_at),
-            bool(experiment and experiment.log),
-        )
+        self.is_started = bool(experiment and experiment.started_at)
+        self.is_log = bool(experiment and experiment.log)
         arms = [arm.model_dump() | {"is_control": not place} for place, arm in enumerate(design.arms)]
         arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS * (not self.is_started and not self.is_log))
         rails = [*(rail.model_dump() for rail in design.guardrails), *[{}] * _BLANK_ROWS][:10]
@@ -99,8 +97,7 @@ class DesignForm(forms.Form):
         return [self[name] for name in ("earlier_days", *Lifetime.model_fields)]
 
     def _arms(self) -> list[dict[str, Any]]:
-        """A row keeps what the form does not show. Of two that are ticked, the newly ticked one is the
-        control."""
+        """A row keeps what the form does not show. Of two ticked as the control, the newer tick wins."""
         rows = [row for row in self.arms if row.cleaned_data["key"]]
         rows.sort(key=lambda row: -row.cleaned_data["is_control"] * (1 + ("is_control" in row.changed_data)))
         return [

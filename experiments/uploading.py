@@ -1,6 +1,7 @@
 """Making an experiment of an uploaded log. The file itself is not kept, since it holds users' ids."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from django.utils.text import slugify
@@ -9,13 +10,17 @@ from pydantic import Field
 from catalogues import storage
 from core import jobs, stored_files
 from core.errors import InputError
+from core.forms import entries
 from core.models import User
+from core.problems import validated
 from core.specs import Line, Spec, suggestion
 from core.tables.dates import DateOrder
 from core.uploads import Upload
-from experiments import lifecycle, logs
+from experiments import lifecycle, logs, observations
 from experiments.design import MOST_ARMS
 from experiments.hashing import Hasher
+from experiments.logs.reader import Log
+from experiments.logs.totals import metric_of
 from experiments.models import Experiment
 
 MAX_BYTES = 500 * 2**20
@@ -47,8 +52,14 @@ class Reading(Spec):
     )
     date_order: DateOrder = Field("auto", description="auto, day_first or month_first.")
 
+    @classmethod
+    def from_texts(cls, typed: Mapping[str, Any]) -> "Reading":
+        """From a form's fields or a command's options."""
+        given = {name: typed[name] or None for name in cls.model_fields}
+        return validated(cls, given | {"weights": entries(given["weights"])})
 
-def _arms(log: logs.Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
+
+def _arms(log: Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
     """The key of each of the log's arms, and the design's arms."""
     if reading.control and reading.control not in log.arms:
         raise InputError(
@@ -81,17 +92,18 @@ def create(
         "source": source,
         "arms": keys,
         "table": log.table,
-        "columns": [
-            name for name in log.table if not name.startswith(logs.EARLIER) and name != logs.EXPOSURES
-        ],
+        "columns": observations.metrics_among(log.table),
         "notes": log.notes,
         "cautions": log.cautions,
         "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
     }
+    primary = metric_of(reading.primary)
+    if primary == "click_through" and "clicks" in log.table:  # as they are called without exposures
+        primary = "clicks"
     document = {
         "title": reading.title or slug,
         "arms": arms,
-        "primary": reading.primary and logs.metric_of(reading.primary),
+        "primary": primary,
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
     try:

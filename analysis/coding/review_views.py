@@ -110,7 +110,7 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
     if form.is_valid():
         return redirect("job", searches.start(study, mode, user=user, **form.cleaned_data).pk)
-    texts = dict(comments.of_mode(study, mode).exclude(question="").values_list("key", "text"))
+    texts = comments.answer_texts(study, mode)
     context: dict[str, Any] = {"form": form, "search": search, "total": len(texts)}
     if search and search.result:
         found = Suggestions.from_json(search.result)
@@ -153,10 +153,8 @@ def accept(request: HttpRequest, user: User, study: Study, search_id: int, numbe
     if request.POST:
         try:
             with transaction.atomic():
-                code, coder = (
-                    codebook.named(study, request.POST.get("name", "")),
-                    comments.coder_of(study, user),
-                )
+                code = codebook.named(study, request.POST.get("name", ""))
+                coder = comments.coder_of(study, user)
                 codings = [
                     Coding(comment=comment, code=code, coder=coder, start=start, end=end, is_accepted=True)
                     for at, comment, start, end in offered

@@ -44,8 +44,7 @@ class Hits:
         return self._sums(self.users, self.ranks <= k) / k
 
     def ndcg(self, k: int) -> Array:
-        """The sum of gain / log2(rank + 1) in the top k, over that of the best order of all relevant
-        items."""
+        """The sum of gain / log2(rank + 1) in the top k, over the most that the relevant items allow."""
         users, gains = self.every_user, self.every_gain
         if len(gains) and np.ptp(gains):
             gains = gains[np.lexsort((-gains, users))]
@@ -55,10 +54,8 @@ class Hits:
 
     def per_user(self, k: int) -> dict[str, Array]:
         """Every ranking metric. It is NaN for a user with nothing relevant."""
-        relevant, found = (
-            np.bincount(self.every_user, minlength=self.count),
-            self._sums(self.users, self.ranks <= k),
-        )
+        relevant = np.bincount(self.every_user, minlength=self.count)
+        found = self._sums(self.users, self.ranks <= k)
         width = int(self.ranks.max(initial=0)) + 1
         users, ranks = np.divmod(np.sort(self.users.astype(np.int64) * width + self.ranks), width)
         places = places_within(users)

@@ -74,8 +74,8 @@ class _Scorer:
             )
         if self.line is None:
             raise InputError(
-                f"The ratings of {self.truth.name} are not out of 5 or 10. Say from which one an item "
-                f"is relevant."
+                f"The ratings of {self.truth.name} are not out of 5 or 10. "
+                "Say from which one an item is relevant."
             )
         gains = self.values if self.is_graded else self.values >= self.line
         if not self.is_graded:
@@ -152,9 +152,8 @@ class _Scorer:
             )
         if not has.all():
             self.findings.cautions.append(
-                f"{own.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. Its "
-                f"errors cover only "
-                "the others, which may be the easier ones."
+                f"{own.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. "
+                "Its errors cover only the others, which may be the easier ones."
             )
         actual, predicted = self.values[has], read.rows["prediction"].to_numpy()[places[has]]
         own.predictions = Predictions(self.truth.rows["user"].cat.codes.to_numpy(int)[has], actual, predicted)
@@ -162,7 +161,10 @@ class _Scorer:
             self.findings.notes.append("For a confusion matrix, say from which rating an item is relevant.")
             return
         is_relevant = actual >= self.line
-        own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), roc(is_relevant, predicted)
+        curve = roc(is_relevant, predicted)
+        own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), curve
+        # Uploaded lists are no whole rankings, so this is the only AUC that a threshold can mean.
+        own.totals["auc"] = curve.auc if curve else None
         self.findings.notes.append(f"Relevant means {self.line:g} or more.")
 
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from catalogues.data import Array
 from experiments.design import METRICS, Design, Lifetime, retention_day
-from experiments.logs import EARLIER, EXPOSURES
 from experiments.models import Event
-from experiments.observations import Events, Totals
+from experiments.observations import EARLIER, EXPOSURES, Events, Totals, metrics_among
 
 DAY = 86_400_000
 _LAST_RETENTION_DAY, _SAME_MOMENT = 30, 2_000
@@ -62,14 +61,11 @@ class FromEvents:
         self.in_two_arms, self.outside = int(in_two.sum()), int((self.entered == _NEVER).sum())
         self.entered[in_two] = _NEVER
         kept = (self.arms[users] >= 0) & (events.at <= end)
-        self._users, self._kinds, self._values = (
-            users[kept].astype(np.int32),
-            events.kind[kept],
-            events.value[kept],
-        )
+        self._users = users[kept].astype(np.int32)
+        self._kinds = events.kind[kept]
+        self._values = events.value[kept]
         self._since = events.at[kept] - self.entered[self._users]
-        # Two of a site's systems may stamp one moment differently, as when one of them drops the
-        # milliseconds.
+        # Two of a site's systems may stamp one moment differently, as when one drops the milliseconds.
         self._since[(self._since < 0) & (self._since > -_SAME_MOMENT)] = 0
         self._before = (self._since < 0) & (self._since >= -design.earlier_days * DAY)
         self.event_counts = {
@@ -93,8 +89,7 @@ class FromEvents:
         return np.log1p(self._sums(self._before))
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
-        """As it stood at `until`. None if the site has sent no event of the kind, which is not the same as
-        zero."""
+        """As it stood at `until`. None, which is not zero, if the site has sent no event of the kind."""
         known = (self.end if until is None else until) - self.entered  # for how long; negative if not yet
         needed, since = 0, self._since
 
@@ -162,13 +157,11 @@ class FromTotals:
             for name, values in totals.columns.items()
             if design.earlier_days or not name.startswith(EARLIER)
         }
-        self.metrics = [name for name in totals.columns if not name.startswith(EARLIER) and name != EXPOSURES]
+        self.metrics = metrics_among(totals.columns)
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
-        values, earlier = (
-            np.where(self.arms >= 0, self._columns[metric], np.nan),
-            self._columns.get(EARLIER + metric),
-        )
+        values = np.where(self.arms >= 0, self._columns[metric], np.nan)
+        earlier = self._columns.get(EARLIER + metric)
         if earlier is not None:
             earlier = np.nan_to_num(
                 earlier, nan=float(np.nansum(earlier) / max(1, (~np.isnan(earlier)).sum()))

@@ -170,3 +170,35 @@ def test_a_refused_upload_is_not_kept_either(api, settings):
     work()
     assert api("GET", job["url"])["status"] == "failed"
     assert not list((Path(settings.MEDIA_ROOT) / "uploads").iterdir())
+
+
+def test_a_log_gets_no_site_key(api, admin_client):
+    experiment = upload("user,arm,x\n1,a,1\n2,b,2\n")
+    cause = "This experiment is an uploaded log, so no site connects to it and it needs no key."
+    assert api("POST", "experiments/shop/keys/", {"name": "site"}, 409)["detail"] == cause
+    page = admin_client.post(
+        "/admin/experiments/shop/change/", {"action": "key", "name": "site"}, follow=True
+    )
+    assert cause in text_of(page)
+    assert not experiment.keys.exists()
+    assert not experiment.changes.exists()
+
+
+def test_counts_that_all_differ_are_not_taken_for_ids(api, results):
+    rows = [f"u{n},{'ab'[n % 2]},{n % 2 + 1},{100 + n},{500 + n},{n}\n" for n in range(40)]
+    experiment = upload("user,arm,clicks,impressions,revenue_before,revenue\n" + "".join(rows))
+    assert "earlier revenue" in observations.read(experiment).columns
+    # 20 clicks on 100 + 102 + ... + 138 impressions, and 40 on 101 + 103 + ... + 139.
+    assert [
+        own["value"]["estimate"] for own in results()["metrics"]["click_through"]["arms"]
+    ] == pytest.approx([20 / 2_380, 40 / 2_400])
+
+
+def test_clicks_beside_an_empty_column_of_exposures_are_no_rate(api, results):
+    upload("user,arm,clicks,exposures\n1,a,3,\n2,b,5,\n")
+    assert list(results()["metrics"]) == ["clicks"]
+
+
+@pytest.mark.parametrize(("more", "metric"), [("rounds", "clicks"), ("views", "click_through")])
+def test_a_column_of_clicks_can_be_the_primary_metric(db, more, metric):
+    assert upload(f"user,arm,Clicks,{more}\n1,a,3,9\n2,b,5,9\n", primary="Clicks").design.primary == metric

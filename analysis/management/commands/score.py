@@ -54,8 +54,8 @@ class Command(EvaluationCommand):
         for own in findings.measured:
             figures[own.key] = own.figures()
             if "ratings" in own.decisions:
-                matrix, curve = own.decisions["ratings"]
-                figures[own.key] |= asdict(matrix) | matrix.rates | {"auc": curve.auc if curve else None}
+                matrix = own.decisions["ratings"][0]
+                figures[own.key] |= asdict(matrix) | matrix.rates
                 warnings += [matrix.warning] if matrix.warning and matrix.warning not in warnings else []
         verdicts = {key: plan.accepts(own) for key, own in figures.items()}
         if options["out"]:
@@ -67,7 +67,6 @@ class Command(EvaluationCommand):
         data: dict[str, Any] = {"metrics": next(iter(figures.values())), "runs": figures, "passes": verdicts}
         data |= {"notes": findings.notes, "warnings": warnings, "files": names}
         label = metrics.label(plan.rank_by, plan.k)
-        sign = metrics.METRICS[plan.rank_by].better or 1
-        figures = dict(sorted(figures.items(), key=lambda each: -sign * (each[1].get(label) or 0)))
+        figures = dict(sorted(figures.items(), key=lambda each: metrics.standing(label, each[1].get(label))))
         table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
         self.answer(options, data, "\n".join([table, *findings.notes, *names]))
