@@ -124,9 +124,11 @@ class ExplicitMfSpec(PersonalSpec, name="explicit_mf"):
     label = "Matrix factorisation (ratings)"
     learns_from = "explicit"
 
-    factors: int = Field(32, ge=1, le=256)
+    factors: int = Field(
+        32, ge=1, le=256, description="How many latent numbers describe each item and person."
+    )
     regularisation: float = Field(12, gt=0, le=1e6, description="Higher values give a smoother model.")
-    iterations: int = Field(8, ge=1, le=100)
+    iterations: int = Field(8, ge=1, le=100, description="Rounds of alternating least squares.")
 
 
 class ImplicitMfSpec(PersonalSpec, name="implicit_mf"):
@@ -134,10 +136,12 @@ class ImplicitMfSpec(PersonalSpec, name="implicit_mf"):
 
     label = "Matrix factorisation (likes)"
 
-    factors: int = Field(64, ge=1, le=256)
+    factors: int = Field(
+        64, ge=1, le=256, description="How many latent numbers describe each item and person."
+    )
     regularisation: float = Field(10, gt=0, le=1e6, description="Higher values give a smoother model.")
     confidence: float = Field(1, ge=0, le=1_000, description="How much more a like weighs than its absence.")
-    iterations: int = Field(8, ge=1, le=100)
+    iterations: int = Field(8, ge=1, le=100, description="Rounds of alternating least squares.")
 
 
 class FixedSpec(RecommenderSpec, name="fixed"):
@@ -164,7 +168,9 @@ class HttpSpec(RecommenderSpec, name="http"):
     label = "Web service"
 
     url: WebAddress = Field("", title="Address", description="The server's operator must allow its host.")
-    timeout_seconds: float = Field(2, ge=0.05, le=20, title="Time-out in seconds")
+    timeout_seconds: float = Field(
+        2, ge=0.05, le=20, title="Time-out in seconds", description="A slower reply counts as a failure."
+    )
     fallback: Annotated[Line, Pick("recommender", optional=True)] = Field(
         "", description="What makes the list if the service fails. Empty means the most rated items."
     )
@@ -186,7 +192,10 @@ class RerankSpec(RecommenderSpec, name="rerank"):
     label = "Re-ranked"
 
     base: Annotated[Key, Pick("recommender")] = Field(description="The recommender to reorder.")
-    goal: Literal["diversity", "novelty", "serendipity"]
+    goal: Literal["diversity", "novelty", "serendipity"] = Field(
+        description="diversity: unlike each other. novelty: rated by few. serendipity: relevant, yet "
+        "unlike what the tester rated."
+    )
     weight: float = Field(0.5, ge=0, le=1, description="0 keeps the base's order; 1 follows the goal alone.")
     candidates: int = Field(100, ge=1, le=1_000, description="How many of the base's items to choose from.")
 

@@ -150,6 +150,8 @@ class Spec(BaseModel):
 
 
 class Keyed(Spec):
+    """A part that others can name."""
+
     key: Key = Field(description="A short name for exports and references. Testers never see it.")
 
 
@@ -159,7 +161,7 @@ class Typed(Spec):
     registry: ClassVar[Registry[type[Any]]]
     type_name: ClassVar[str]
 
-    type: str
+    type: str = Field(description="Which type it is. That decides its other fields.")
 
     def __init_subclass__(cls, name: str = "", **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)

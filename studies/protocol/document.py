@@ -44,6 +44,8 @@ def _as_text(value: Any) -> Any:
 
 
 class Level(Keyed):
+    """One of the forms that a factor takes."""
+
     label = "Level"
 
     title: Line = Field("", description="Its name in reports.")
@@ -67,7 +69,7 @@ class Factor(Keyed):
         description="For a within factor. latin halves the orders of an odd number of levels, "
         "but no longer balances which level follows which.",
     )
-    levels: list[Level] = Field([], max_length=50)
+    levels: list[Level] = Field([], max_length=50, description="All must set the same variables.")
 
     def level(self, key: str) -> Level:
         return next(level for level in self.levels if level.key == key)
@@ -97,17 +99,28 @@ class End(Spec):
     shown_texts = ("text", "declined", "screened_out", "over_quota", "withdrawn", "missed")
 
     text: Markdown = Field("Study complete. Thank you.", title="After finishing", description=MARKDOWN_HELP)
-    declined: Markdown = Field("You have chosen not to take part.", title="After declining consent")
+    declined: Markdown = Field(
+        "You have chosen not to take part.",
+        title="After declining consent",
+        description="For those who say no to a consent step.",
+    )
     screened_out: Markdown = Field(
         "This study is looking for a different group of people, so it ends here for you.",
         title="When not eligible",
+        description="For those who fail an eligibility rule, or took part in an excluded study.",
     )
     over_quota: Markdown = Field(
-        "The study is full: every place that you could have had is taken.", title="When there is no place"
+        "The study is full: every place that you could have had is taken.",
+        title="When there is no place",
+        description="For those who find the target or one of their quotas full.",
     )
-    withdrawn: Markdown = Field("You have withdrawn from the study.", title="After withdrawing")
+    withdrawn: Markdown = Field(
+        "You have withdrawn from the study.", title="After withdrawing", description="For those who withdraw."
+    )
     missed: Markdown = Field(
-        "The time for the next part has passed, so the study ends here for you.", title="After missing a wave"
+        "The time for the next part has passed, so the study ends here for you.",
+        title="After missing a wave",
+        description="For those whom a missed wave puts out of the study.",
     )
 
 
@@ -125,24 +138,32 @@ class Protocol(Spec):
 
     label = "Basics"
 
-    schema_number: Annotated[int, AfterValidator(_known_schema)] = Field(SCHEMA, alias="schema")
+    schema_number: Annotated[int, AfterValidator(_known_schema)] = Field(
+        SCHEMA, alias="schema", description="The number of the file's format, which is 1."
+    )
     slug: Key = Field(description="The study's name in links and commands.")
     title: Line = Field(min_length=1, description="Testers see it.")
-    catalogue: Annotated[Line, Pick("catalogue")] = ""
+    catalogue: Annotated[Line, Pick("catalogue")] = Field("", description="The items that are recommended.")
     languages: list[Language] = Field(
         [], max_length=30, description="The first is the one that you write in. None means English alone."
     )
     recommenders: list[Annotated[SerializeAsAny[RecommenderSpec], RecommenderSpec.of_its_type()]] = Field(
-        [], max_length=50
+        [], max_length=50, description="What makes the lists."
     )
-    factors: list[Factor] = Field([], max_length=8)
-    recruitment: Recruitment = Recruitment()
-    questionnaires: list[Questionnaire] = Field([], max_length=100)
-    steps: list[Step] = Field([], max_length=200)
-    end: End = End()
-    quality: Quality = Quality()
-    privacy: Privacy = Privacy()
-    analysis: Analysis = Analysis()
+    factors: list[Factor] = Field(
+        [], max_length=8, description="What the study varies. Its conditions are their cross product."
+    )
+    recruitment: Recruitment = Field(Recruitment(), description="Who may take part, how many, and when.")
+    questionnaires: list[Questionnaire] = Field(
+        [], max_length=100, description="What survey and compare steps can ask."
+    )
+    steps: list[Step] = Field([], max_length=200, description="What testers go through, in order.")
+    end: End = Field(End(), description="The final pages.")
+    quality: Quality = Field(Quality(), description="What is flagged, and who is excluded.")
+    privacy: Privacy = Field(
+        Privacy(), description="Whom testers can write to, and how long their ids are kept."
+    )
+    analysis: Analysis = Field(Analysis(), description="What the study sets out to test.")
 
     def with_library(self) -> Self:
         return self.model_copy(update={"questionnaires": [q.with_library() for q in self.questionnaires]})

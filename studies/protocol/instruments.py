@@ -42,9 +42,13 @@ _PRESETS = {
 
 
 class Instrument(Keyed):
+    """The scale and scoring of a published questionnaire, with the wording that you supply."""
+
     label = "Published instrument"
 
-    preset: Literal["sus", "umux_lite", "ueq_s", "nasa_tlx"]
+    preset: Literal["sus", "umux_lite", "ueq_s", "nasa_tlx"] = Field(
+        description="Whose scale and scoring to use."
+    )
     wording: Annotated[list[Line], Paragraphs()] = Field(
         [],
         description="The wording that you are licensed to use, in its published order. "

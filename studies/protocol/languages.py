@@ -28,13 +28,17 @@ def places_differ(original: str, translation: str) -> str | None:
 
 
 class Language(Keyed):
+    """A language that testers can take the study in."""
+
     label = "Language"
 
     key: Annotated[Key, AfterValidator(_code)] = Field(
         title="Code", description="Such as en, de, ar or pt-BR."
     )
     name: Line = Field("", description="As its speakers write it. Empty for the usual one.")
-    texts: dict[Markdown, Markdown] = Field({}, max_length=10_000)
+    texts: dict[Markdown, Markdown] = Field(
+        {}, max_length=10_000, description="Each translation, under its original."
+    )
 
     def problems(self) -> Iterator[Problem]:
         for original, translation in self.texts.items():

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from core.specs import Keyed, Line, Number, Pick, Problem, Spec
 
-Outcome = Annotated[Line, Pick("compared outcome")]
-FactorKey = Annotated[Line, Pick("tested factor")]
+Outcome = Annotated[Line, Pick("compared outcome"), Field(description="The measure to compare.")]
+FactorKey = Annotated[Line, Pick("tested factor"), Field(description="Whose levels are compared.")]
 
 
 class PlannedContrast(Keyed):
@@ -51,7 +51,7 @@ class MediationModel(Keyed):
     label = "Mediation"
 
     factor: FactorKey
-    through: Annotated[list[Line], Pick("mediator")] = []
+    through: Annotated[list[Line], Pick("mediator")] = Field([], description="From 1 to 10 mediators.")
     outcome: Outcome
 
     def problems(self) -> Iterator[Problem]:
@@ -73,9 +73,21 @@ class Analysis(Spec):
     covariates: Annotated[list[Line], Pick("covariate")] = Field(
         [], max_length=20, description="Traits of the tester that every comparison is adjusted for."
     )
-    adjust_for_order: bool = Field(False, title="Adjust for the place of each repeat in its block")
-    interactions: bool = Field(False, title="The primary outcomes’ interactions are planned tests too")
-    weight_to_quotas: bool = Field(False, title="Also show primary results weighted to the quotas’ shares")
+    adjust_for_order: bool = Field(
+        False,
+        title="Adjust for the place of each repeat in its block",
+        description="It becomes a term of the model.",
+    )
+    interactions: bool = Field(
+        False,
+        title="The primary outcomes’ interactions are planned tests too",
+        description="Otherwise they are exploratory.",
+    )
+    weight_to_quotas: bool = Field(
+        False,
+        title="Also show primary results weighted to the quotas’ shares",
+        description="Testers are raked to the quotas' shares of the target.",
+    )
     smallest_effect: Number = Field(
         0.5,
         gt=0,
@@ -85,6 +97,18 @@ class Analysis(Spec):
     )
     power: Number = Field(0.8, ge=0.5, lt=1, description="The chance of finding that effect, such as 0.8.")
     seed: int = Field(0, ge=0, lt=2**32, description="For the bootstrap.")
-    contrasts: list[PlannedContrast] = Field([], title="Planned contrasts", max_length=50)
-    equivalence: list[EquivalenceTest] = Field([], title="Equivalence tests", max_length=50)
-    mediation: list[MediationModel] = Field([], max_length=20)
+    contrasts: list[PlannedContrast] = Field(
+        [],
+        title="Planned contrasts",
+        max_length=50,
+        description="With the equivalence tests, they have a Holm correction of their own.",
+    )
+    equivalence: list[EquivalenceTest] = Field(
+        [],
+        title="Equivalence tests",
+        max_length=50,
+        description="Each tests that a factor's levels differ by less than a bound.",
+    )
+    mediation: list[MediationModel] = Field(
+        [], max_length=20, description="With none, the report tries one through the library's perceptions."
+    )

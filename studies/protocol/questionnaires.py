@@ -20,8 +20,8 @@ class Construct(Keyed):
 
     label = "Construct"
 
-    title: Line = ""
-    definition: Line = ""
+    title: Line = Field("", description="Its name in reports.")
+    definition: Line = Field("", description="What it measures. Reports repeat it.")
     origin: Line = Field("", description="Where the wording comes from. Reports repeat it.")
     method: Literal["mean", "sum"] = Field(
         "mean", description="In a sum, a missing answer counts as the others' mean."
@@ -29,8 +29,10 @@ class Construct(Keyed):
     min_answered: int = Field(
         1, ge=1, le=500, title="Fewest answers", description="With fewer there is no score."
     )
-    score_from: Number | None = Field(None, description="With both, the score is stretched to this range.")
-    score_to: Number | None = None
+    score_from: Number | None = Field(
+        None, description="With both ends, the score is stretched to run from this."
+    )
+    score_to: Number | None = Field(None, description="The upper end of that range.")
     includes: list[Line] = Field([], description="Constructs whose questions count towards this one too.")
 
     def bounds(self, scale: list[ScaleSpec]) -> tuple[float, float]:
@@ -59,7 +61,7 @@ class Derived(Keyed):
 
     label = "Derived variable"
 
-    title: Line = ""
+    title: Line = Field("", description="Its name in reports.")
     when: list[Threshold] = Field(
         [], title="Thresholds", description="On this questionnaire's answers or scores."
     )
@@ -76,17 +78,32 @@ class Questionnaire(Keyed):
     shown_texts = ("introduction",)
 
     introduction: Markdown = Field("", description="Shown above the questions. Markdown works here.")
-    matrix: bool = Field(False, title="Show neighbouring statements that share a scale as a matrix")
-    shuffle: bool = Field(False, title="Shuffle the questions on each page")
+    matrix: bool = Field(
+        False,
+        title="Show neighbouring statements that share a scale as a matrix",
+        description="On a phone it stacks.",
+    )
+    shuffle: bool = Field(
+        False,
+        title="Shuffle the questions on each page",
+        description="Each tester gets an order of their own.",
+    )
     library: Annotated[list[Line], Pick("library entry")] = Field(
         [], description="Ready-made questions, model-written and not yet validated."
     )
-    instruments: list[Instrument] = Field([], title="Published instruments", max_length=10)
-    constructs: list[Construct] = []
-    questions: list[Annotated[SerializeAsAny[QuestionSpec], QuestionSpec.of_its_type()]] = Field(
-        [], max_length=500
+    instruments: list[Instrument] = Field(
+        [], title="Published instruments", max_length=10, description="Each adds its questions and its score."
     )
-    derived: list[Derived] = Field([], title="Derived variables", max_length=50)
+    constructs: list[Construct] = Field([], description="The scores that its own questions count towards.")
+    questions: list[Annotated[SerializeAsAny[QuestionSpec], QuestionSpec.of_its_type()]] = Field(
+        [], max_length=500, description="Its own, in order."
+    )
+    derived: list[Derived] = Field(
+        [],
+        title="Derived variables",
+        max_length=50,
+        description="Yes-or-no outcomes made from its answers and scores.",
+    )
 
     def scale(self, construct: str) -> list[ScaleSpec]:
         """The questions that count towards a construct."""

@@ -41,11 +41,27 @@ class QuestionSpec(Typed, Keyed):
         description="What the tester reads. It may hold {answer:KEY}, {chosen:STEP} or, in a loop, {item}.",
     )
     hint: Line = Field("", description="Smaller text under the question.")
-    required: Annotated[bool, Late()] = True
-    ask_again: Annotated[bool, Late()] = Field(False, title="If it is optional and left out, ask once more")
-    not_applicable: Annotated[bool, Late()] = Field(False, title="Offer “Not applicable”")
-    dont_remember: Annotated[bool, Late()] = Field(False, title="Offer “I don’t remember”")
-    new_page: Annotated[bool, Late()] = Field(False, title="Start a new page with it")
+    required: Annotated[bool, Late()] = Field(True, description="Otherwise the tester may leave it out.")
+    ask_again: Annotated[bool, Late()] = Field(
+        False,
+        title="If it is optional and left out, ask once more",
+        description="The tester may then still leave it out.",
+    )
+    not_applicable: Annotated[bool, Late()] = Field(
+        False,
+        title="Offer “Not applicable”",
+        description="It satisfies a required question, and is a missing answer.",
+    )
+    dont_remember: Annotated[bool, Late()] = Field(
+        False,
+        title="Offer “I don’t remember”",
+        description="It satisfies a required question, and is a missing answer.",
+    )
+    new_page: Annotated[bool, Late()] = Field(
+        False,
+        title="Start a new page with it",
+        description="The page before is stored, and there is no way back.",
+    )
     check: Annotated[Check, Late()] = Field(
         "none", description="A check flags the testers who give none of its expected answers."
     )
@@ -159,7 +175,7 @@ class LikertSpec(ScaleSpec, name="likert"):
 
     label = "Likert scale"
 
-    points: int = Field(7, ge=2, le=11)
+    points: int = Field(7, ge=2, le=11, description="Answers run from 1 to this.")
     labels: list[Line] = Field(
         [], description="One for each point, or two for the ends. Leave empty for disagree to agree."
     )
@@ -227,7 +243,7 @@ class VersusSpec(LikertSpec, name="versus"):
 
     label = "A versus B"
 
-    points: int = Field(5, ge=2, le=11)
+    points: int = Field(5, ge=2, le=11, description="Answers run from 1, for list A, to this.")
     labels: list[Line] = Field([], description="One for each point, or two for the ends, from A to B.")
 
     def _usual_labels(self) -> list[str]:
@@ -247,7 +263,7 @@ class InstructedSpec(LikertSpec, name="instructed"):
         "To show that you are reading, choose “{expected}” here.",
         description="{expected} is that answer's label.",
     )
-    check: Annotated[Check, Late()] = "attention"
+    check: Annotated[Check, Late()] = Field("attention", description="The flag that another answer raises.")
     expected: list[Line] = Field(["2"], title="Expected answer", description="Its point on the scale.")
 
     def problems(self) -> Iterator[Problem]:
@@ -261,9 +277,9 @@ class SliderSpec(ScaleSpec, name="slider"):
 
     label = "Slider"
 
-    min: int = Field(0, ge=-(10**6), le=10**6, title="Lowest answer")
-    max: int = Field(100, ge=-(10**6), le=10**6, title="Highest answer")
-    step: int = Field(1, ge=1, le=10**6)
+    min: int = Field(0, ge=-(10**6), le=10**6, title="Lowest answer", description="Where the line begins.")
+    max: int = Field(100, ge=-(10**6), le=10**6, title="Highest answer", description="Where the line ends.")
+    step: int = Field(1, ge=1, le=10**6, description="The distance between two possible answers.")
     labels: list[Line] = Field([], description="Two, for the ends, or none.")
 
     @property
@@ -289,16 +305,20 @@ class SliderSpec(ScaleSpec, name="slider"):
 
 
 class Option(Keyed):
+    """One answer that a question offers."""
+
     label = "Option"
     shown_texts = ("text",)
 
-    text: Line
-    other: bool = Field(False, title="With a box to write in")
-    exclusive: bool = Field(False, title="Rules out the others")
+    text: Line = Field(description="What the tester reads.")
+    other: bool = Field(False, title="With a box to write in", description="For one option at most.")
+    exclusive: bool = Field(False, title="Rules out the others", description="In a multiple choice.")
 
 
 class OptionsSpec(QuestionSpec):
-    options: list[Option] = []
+    """A question that is answered from a list of options."""
+
+    options: list[Option] = Field([], description="At least two.")
     shuffle: bool = Field(
         False,
         title="Shuffle the options",
@@ -359,8 +379,16 @@ class MultipleSpec(OptionsSpec, name="multiple"):
 
     label = "Multiple choice"
 
-    min_choices: int = Field(1, ge=1, le=300, title="Fewest to choose")
-    max_choices: int | None = Field(None, ge=1, le=300, title="Most to choose")
+    min_choices: int = Field(
+        1,
+        ge=1,
+        le=300,
+        title="Fewest to choose",
+        description="An option that rules out the others is enough alone.",
+    )
+    max_choices: int | None = Field(
+        None, ge=1, le=300, title="Most to choose", description="Empty means any number."
+    )
 
     def measure(self, step: str) -> Measure:
         measure = super().measure(step)
@@ -408,9 +436,11 @@ class NumberSpec(QuestionSpec, name="number"):
 
     label = "Number"
 
-    min: Number | None = Field(None, title="Lowest answer")
-    max: Number | None = Field(None, title="Highest answer")
-    whole: bool = Field(False, title="Whole numbers only")
+    min: Number | None = Field(None, title="Lowest answer", description="Empty means no limit.")
+    max: Number | None = Field(None, title="Highest answer", description="Empty means no limit.")
+    whole: bool = Field(
+        False, title="Whole numbers only", description="Use it for an age, or 34.5 falls between two bands."
+    )
 
     def measure(self, step: str) -> Measure:
         return Measure(step, self.key, self.text, "number", "answers")

@@ -57,7 +57,7 @@ class Quota(Keyed):
         le=100,
         description="Its share of the study's target, used if it has no target of its own.",
     )
-    when: list[AnswerRule] = Field([], title="Who counts")
+    when: list[AnswerRule] = Field([], title="Who counts", description="The testers who meet every rule.")
 
     def rule(self) -> str:
         return ", and ".join(map(str, self.when))
@@ -83,9 +83,13 @@ class Recruitment(Spec):
     time_zone: Annotated[Line, AfterValidator(_time_zone)] = Field(
         "UTC", description="For these dates and for waves, such as Europe/London."
     )
-    source: Annotated[SerializeAsAny[SourceSpec], SourceSpec.of_its_type()] = LinkSource(type="link")
+    source: Annotated[SerializeAsAny[SourceSpec], SourceSpec.of_its_type()] = Field(
+        LinkSource(type="link"), description="Where testers come from."
+    )
     eligibility: list[AnswerRule] = Field([], description="A tester must meet every rule.")
-    quotas: list[Quota] = Field([], max_length=MAX_QUOTAS)
+    quotas: list[Quota] = Field(
+        [], max_length=MAX_QUOTAS, description="A tester needs room in every one that they match."
+    )
     stratify_by: Annotated[list[Line], Pick("screener question")] = Field(
         [],
         description="Keeps conditions level among testers with the same answers, or in the same age band.",

@@ -46,10 +46,10 @@ class AnswerTest(Spec):
 
     label = "Rule"
 
-    question: Line
-    one_of: list[Line] = Field([], description="Option keys.")
-    min: Number | None = Field(None, title="At least")
-    max: Number | None = Field(None, title="At most")
+    question: Line = Field(description="The one to test.")
+    one_of: list[Line] = Field([], description="Option keys or numbers.")
+    min: Number | None = Field(None, title="At least", description="For a number.")
+    max: Number | None = Field(None, title="At most", description="For a number.")
 
     def values(self) -> list[str]:
         """The answers that it names."""
@@ -73,23 +73,29 @@ class AnswerTest(Spec):
 class AnswerRule(AnswerTest):
     """A test of one screener answer. A question that was not answered fails it."""
 
-    question: Annotated[Line, Pick("screener question")]
+    question: Annotated[Line, Pick("screener question")] = Field(description="One that a screener asks.")
 
     def holds(self, answers: Mapping[str, Any]) -> bool:
         return self.accepts(answers.get(self.question))
 
 
 class Threshold(AnswerTest):
-    question: Annotated[Line, Pick("question or construct")]
+    """A test of an answer or a score, for a derived variable."""
+
+    question: Annotated[Line, Pick("question or construct")] = Field(
+        description="A question or a construct of this questionnaire."
+    )
 
 
 class ShowRule(AnswerTest):
     """A test of an earlier answer, or of the tester's level of a factor."""
 
-    question: Annotated[Line, Pick("question", optional=True)] = ""
-    factor: Annotated[Line, Pick("factor", optional=True), Late()] = Field("", title="Or test this factor")
-    one_of: list[Line] = Field([], description="Keys of options or levels.")
-    none_of: list[Line] = []
+    question: Annotated[Line, Pick("question", optional=True)] = Field("", description="An earlier one.")
+    factor: Annotated[Line, Pick("factor", optional=True), Late()] = Field(
+        "", title="Or test this factor", description="In place of a question."
+    )
+    one_of: list[Line] = Field([], description="Keys of options or levels, or numbers.")
+    none_of: list[Line] = Field([], description="Those that fail the rule.")
 
     def values(self) -> list[str]:
         return [*self.one_of, *self.none_of]
@@ -123,11 +129,11 @@ class ItemRule(Spec):
 
     label = "Rule"
 
-    attribute: Annotated[Line, Pick("attribute")]
+    attribute: Annotated[Line, Pick("attribute")] = Field(description="Of the catalogue, or id or title.")
     contains: Line = Field("", description="An entry of a list such as genres, or part of a text.")
     one_of: list[Line] = Field([], description="Exact values.")
-    min: Number | None = Field(None, title="At least")
-    max: Number | None = Field(None, title="At most")
+    min: Number | None = Field(None, title="At least", description="For a number.")
+    max: Number | None = Field(None, title="At most", description="For a number.")
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
         value = facts.get(self.attribute)

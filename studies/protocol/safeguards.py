@@ -31,10 +31,18 @@ SHORTEST_LINE = 3
 
 
 class ExclusionRule(Spec):
+    """Leaves the testers who have a flag out of the results."""
+
     label = "Exclusion rule"
 
-    flag: FlagKind
-    at_least: int = Field(1, ge=1, le=1_000, title="At least this many")
+    flag: FlagKind = Field(description="The kind to count.")
+    at_least: int = Field(
+        1,
+        ge=1,
+        le=1_000,
+        title="At least this many",
+        description="Each failed question or flagged page is one.",
+    )
 
     def __str__(self) -> str:
         return self.flag + f" at least {self.at_least} times" * (self.at_least > 1)
@@ -47,7 +55,10 @@ class Quality(Spec):
 
     min_seconds: Number = Field(0, ge=0, title="Fewest seconds", description="Completing faster is speeding.")
     min_percent_of_median: Number = Field(
-        33, ge=0, le=100, description="So is taking less than this share of the condition's median time."
+        33,
+        ge=0,
+        le=100,
+        description="Taking less than this share of the condition's median time is speeding.",
     )
     same_answers: int = Field(
         8, ge=0, le=500, description="This many equal Likert answers in a row are straight-lining."

@@ -33,11 +33,15 @@ class WayOut(NamedTuple):
 
 
 class Exit(Spec):
+    """The code or address for testers whose study ends in one way other than completing."""
+
     label = "Exit"
 
-    outcome: Literal["declined", "screened_out", "over_quota", "withdrawn", "missed"]
-    code: Line = ""
-    url: Address = Field("", title="Address")
+    outcome: Literal["declined", "screened_out", "over_quota", "withdrawn", "missed"] = Field(
+        description="How the study ended for them."
+    )
+    code: Line = Field("", description="Shown on their final page.")
+    url: Address = Field("", title="Address", description="A button on that page.")
 
     def __str__(self) -> str:
         return f"{self.outcome} {self.code}".strip()
@@ -48,6 +52,8 @@ class Exit(Spec):
 
 
 class SourceSpec(Typed):
+    """Where testers come from, and how they are handed back."""
+
     registry = Registry("source")
 
     panel: ClassVar[str] = ""
@@ -118,6 +124,8 @@ class SourceSpec(Typed):
 
 
 class _WithAddress(SourceSpec):
+    """A source that can send those who complete to an address."""
+
     completion_url: Address = Field(
         "", title="Completion address", description=f"Where those who complete go next. {ADDRESS_HELP}"
     )
@@ -133,7 +141,12 @@ class LinkSource(_WithAddress, name="link"):
     ids_are_guessable = True
 
     id_parameter: Line = Field("", description="The part of the link that names a tester, if one does.")
-    keep: list[Key] = Field([], title="Further parameters to keep", max_length=10)
+    keep: list[Key] = Field(
+        [],
+        title="Further parameters to keep",
+        max_length=10,
+        description="Stored beside the id. Addresses can use them as {NAME}.",
+    )
 
     def parameters(self) -> list[str]:
         return [self.id_parameter, *self.keep] if self.id_parameter else []
@@ -166,7 +179,9 @@ class EmailSource(InvitationSource, name="email"):
     label = "E-mail invitations"
     ids_span_studies = True
 
-    subject: Line = Field("Invitation: {title}", min_length=1)
+    subject: Line = Field(
+        "Invitation: {title}", min_length=1, description="{name}, {title} and {link} are filled in."
+    )
     message: Markdown = Field(
         "Hello {name},\n\nWe would like to invite you to the study “{title}”. "
         "This link is yours alone, so please do not pass it on:\n\n{link}",

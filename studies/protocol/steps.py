@@ -209,17 +209,25 @@ class SurveySpec(StepSpec, name="survey"):
     can_come_first = True
 
     title: Annotated[Line, Bindable()] = Field("A few questions", description="The heading.")
-    questionnaire: Annotated[Line, Pick("questionnaire")] = ""
+    questionnaire: Annotated[Line, Pick("questionnaire")] = Field("", description="The one to ask.")
     screener: bool = Field(False, description="Eligibility rules and quotas use these answers.")
     for_each: Literal["none", "shown", "chosen", "rated", "fixed"] = Field(
         "none",
         title="Repeat for each item that was",
         description="Each item gets the questionnaire on pages of its own.",
     )
-    from_step: Annotated[Line, Pick("step with items", optional=True)] = Field("", title="In the step")
+    from_step: Annotated[Line, Pick("step with items", optional=True)] = Field(
+        "",
+        title="In the step",
+        description="The earlier step in which the items were shown, chosen or rated.",
+    )
     items: list[Line] = Field([], max_length=100, description="For fixed: their ids.")
-    max_items: int = Field(10, ge=1, le=100, title="At most this many items")
-    shuffle_items: bool = Field(False, title="Draw the items in random order")
+    max_items: int = Field(
+        10, ge=1, le=100, title="At most this many items", description="For a survey that repeats for items."
+    )
+    shuffle_items: bool = Field(
+        False, title="Draw the items in random order", description="Otherwise they come in their own order."
+    )
     show: Show = True
     show_if: ShowIf = []
 
@@ -258,7 +266,9 @@ class BlockSpec(StepSpec, name="block"):
     repeat_for: Annotated[list[Line], BeforeValidator(_listed), Pick("within factor")] = Field(
         [], description="With several factors, the block repeats for every combination."
     )
-    steps: list[Step] = Field([], max_length=200)
+    steps: list[Step] = Field(
+        [], max_length=200, description="Any but consent, screeners, debriefings, waves and blocks."
+    )
 
     def problems(self) -> Iterator[Problem]:
         if not self.steps:

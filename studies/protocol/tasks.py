@@ -42,8 +42,14 @@ def _ranks(text: str) -> str:
 
 
 Prompt = Annotated[Line, Bindable(), Field(description="The task, as the tester reads it.")]
-Source = Annotated[Line, Pick("recommender"), Bindable()]
-Length = Annotated[int, Bindable(), Field(ge=1, le=MAX_LENGTH, title="Items in the list")]
+Source = Annotated[Line, Pick("recommender"), Bindable(), Field(description="What makes the list.")]
+Length = Annotated[
+    int,
+    Bindable(),
+    Field(
+        ge=1, le=MAX_LENGTH, title="Items in the list", description="The best ones, unless ranks are given."
+    ),
+]
 Ranks = Annotated[
     Line,
     AfterValidator(_ranks),
@@ -52,12 +58,34 @@ Ranks = Annotated[
     Field(description="In place of the top items, those at these ranks, such as 1-5, 100-1500/100."),
 ]
 Strategy = Literal["popular", "most_rated", "divisive", "diverse", "random"]
-Layout = Annotated[Literal["list", "grid", "carousel"], Bindable()]
+Layout = Annotated[
+    Literal["list", "grid", "carousel"], Bindable(), Field(description="How the items are arranged.")
+]
 Scale = Annotated[Literal["stars", "likes"], Bindable(), Field(description="Five stars, or a yes and a no.")]
-OnRequest = Annotated[bool, Bindable(), Field(title="Show facts and descriptions only when asked")]
-Shuffle = Annotated[bool, Bindable(), Late(), Field(title="Show the list in random order")]
-GiveUp = Annotated[bool, Bindable(), Field(title="Let the tester give up")]
-TimeLimit = Annotated[int | None, Bindable(), Field(ge=1, le=86_400, title="Time limit in seconds")]
+OnRequest = Annotated[
+    bool,
+    Bindable(),
+    Field(title="Show facts and descriptions only when asked", description="Each opening is recorded."),
+]
+Shuffle = Annotated[
+    bool,
+    Bindable(),
+    Late(),
+    Field(title="Show the list in random order", description="A reload keeps the order."),
+]
+GiveUp = Annotated[
+    bool, Bindable(), Field(title="Let the tester give up", description="The page gets a Give up button.")
+]
+TimeLimit = Annotated[
+    int | None,
+    Bindable(),
+    Field(
+        ge=1,
+        le=86_400,
+        title="Time limit in seconds",
+        description="The server enforces it. Empty means none.",
+    ),
+]
 AnswerKey = Annotated[
     list[ItemRule],
     Field(
@@ -84,7 +112,9 @@ class ElicitSpec(StepSpec, name="elicit"):
 
     prompt: Prompt = "Rate the ones that you know"
     scale: Scale = "stars"
-    min_items: Annotated[int, Bindable()] = Field(5, ge=1, le=100, title="Ratings needed")
+    min_items: Annotated[int, Bindable()] = Field(
+        5, ge=1, le=100, title="Ratings needed", description="The tester cannot go on with fewer."
+    )
     length: Annotated[int, Bindable()] = Field(
         18, ge=1, le=100, title="Items offered at a time", description="The tester can ask for more."
     )
@@ -93,8 +123,12 @@ class ElicitSpec(StepSpec, name="elicit"):
         description="From the pool: popular draws by chance, most_rated goes down it, divisive takes what "
         "people disagree on, diverse takes unlike items. random draws from the whole catalogue.",
     )
-    pool: int = Field(100, ge=1, le=100_000, description="This many of the most rated items.")
-    search: Annotated[bool, Bindable()] = Field(False, title="Let the tester search by title")
+    pool: int = Field(
+        100, ge=1, le=100_000, description="Items are offered from this many of the most rated first."
+    )
+    search: Annotated[bool, Bindable()] = Field(
+        False, title="Let the tester search by title", description="They can rate what they find."
+    )
     layout: Layout = "list"
     only: Filter = []
     show: Show = True
@@ -111,13 +145,13 @@ class ElicitSpec(StepSpec, name="elicit"):
 
 
 class Variant(Keyed):
-    """Other wordings of the task. They rotate between testers and repeats, independently of the condition."""
+    """Another wording of a task. Variants rotate between testers and repeats, apart from the condition."""
 
     label = "Variant"
     shown_texts = ("prompt",)
 
     prompt: Line = Field("", description="Empty keeps the step's own.")
-    correct: AnswerKey = []
+    correct: AnswerKey = Field([], description="None keeps the step's own.")
 
 
 class TaskSpec(StepSpec):
@@ -128,12 +162,17 @@ class TaskSpec(StepSpec):
     """Whether its stored lists, of one item each, make one list together."""
 
     prompt: Prompt = ""
-    explain: Annotated[bool, Bindable(), Late()] = Field(False, title="Say why each item is recommended")
+    explain: Annotated[bool, Bindable(), Late()] = Field(
+        False,
+        title="Say why each item is recommended",
+        description="The explanation is stored as it was shown.",
+    )
     explanation: Annotated[
         Literal["own", "because", "attributes", "popularity", "template"], Bindable(), Late()
     ] = Field(
         "own",
-        description="The recommender's own, the ratings behind it, what it shares with them, and so on.",
+        description="own: the recommender's. because: the ratings behind the item. attributes: what it "
+        "shares with them. popularity: how many rated it. template: your own words.",
     )
     explanation_template: Annotated[Line, Bindable(), Late()] = Field(
         "",
@@ -142,19 +181,33 @@ class TaskSpec(StepSpec):
         ),
     )
     among_most_rated: Annotated[int | None, Bindable(), Late()] = Field(
-        None, ge=1, le=10**7, title="Only this many of the most rated items"
+        None,
+        ge=1,
+        le=10**7,
+        title="Only this many of the most rated items",
+        description="Empty means the whole catalogue.",
     )
     only: Filter = []
     allow_repeats: Annotated[bool, Bindable(), Late()] = Field(
-        False, title="Allow items that the tester has rated or been shown"
+        False,
+        title="Allow items that the tester has rated or been shown",
+        description="Otherwise those of earlier pages are left out.",
     )
     feedback: Annotated[bool, Bindable(), Late()] = Field(
-        False, title="Also learn from the tester's choices and ratings in earlier tasks"
+        False,
+        title="Also learn from the tester's choices and ratings in earlier tasks",
+        description="A free choice or a first place counts as four stars.",
     )
-    practice: Annotated[bool, Late()] = Field(False, title="A practice trial, which is no outcome")
+    practice: Annotated[bool, Late()] = Field(
+        False,
+        title="A practice trial, which is no outcome",
+        description="It is exported, and uses up its items.",
+    )
     show: Show = True
     show_if: ShowIf = []
-    variants: list[Variant] = Field([], max_length=24)
+    variants: list[Variant] = Field(
+        [], max_length=24, description="Wordings and answer keys that take turns, apart from the conditions."
+    )
 
     def offers(self, how: str) -> bool:
         return bool(self.recommenders()) and how in ("shown", self.items_are)
@@ -250,7 +303,13 @@ class ChooseSpec(TaskSpec, name="choose"):
     prompt: Prompt = "Pick one."
     recommender: Source = ""
     length: Length = 10
-    min_choices: Annotated[int, Bindable()] = Field(1, ge=1, le=MAX_LENGTH, title="Fewest items to choose")
+    min_choices: Annotated[int, Bindable()] = Field(
+        1,
+        ge=1,
+        le=MAX_LENGTH,
+        title="Fewest items to choose",
+        description="The tester cannot finish with fewer.",
+    )
     max_choices: Annotated[int | None, Bindable()] = Field(
         None,
         ge=1,
@@ -263,10 +322,14 @@ class ChooseSpec(TaskSpec, name="choose"):
     allow_give_up: GiveUp = False
     time_limit_seconds: TimeLimit = None
     profile_controls: Annotated[bool, Bindable()] = Field(
-        False, title="Sliders for how much each rating counts"
+        False,
+        title="Sliders for how much each rating counts",
+        description="From 0 to 200%, for the tester's eight strongest ratings.",
     )
     goal_control: Annotated[Literal["none", "diversity", "novelty", "serendipity"], Bindable()] = Field(
-        "none", title="A slider that re-ranks for"
+        "none",
+        title="A slider that re-ranks for",
+        description="The tester sets how far the list follows this goal.",
     )
     ranks: Ranks = ""
     shuffle: Shuffle = False
@@ -312,7 +375,9 @@ class RateSpec(TaskSpec, name="rate"):
     recommender: Source = ""
     length: Length = 10
     scale: Scale = "stars"
-    allow_no_opinion: Annotated[bool, Bindable()] = Field(True, title="Offer “No opinion”")
+    allow_no_opinion: Annotated[bool, Bindable()] = Field(
+        True, title="Offer “No opinion”", description="Otherwise every item needs a rating."
+    )
     layout: Layout = "list"
     details_on_request: OnRequest = False
     allow_give_up: GiveUp = False
@@ -360,10 +425,14 @@ class CompareSpec(TaskSpec, name="compare"):
     between: Annotated[list[Line], Pick("recommender")] = Field(
         [], title="Recommenders", description="Which of them a tester sees, and on which side, is balanced."
     )
-    lists: int = Field(2, ge=2, le=3, title="Lists on the page")
+    lists: int = Field(2, ge=2, le=3, title="Lists on the page", description="They are called A, B and C.")
     length: Length = 10
-    question: Annotated[Line, Bindable()] = Field("Which list do you prefer?", min_length=1)
-    allow_no_opinion: Annotated[bool, Bindable()] = Field(False, title="Offer “No preference”")
+    question: Annotated[Line, Bindable()] = Field(
+        "Which list do you prefer?", min_length=1, description="It asks for the pick."
+    )
+    allow_no_opinion: Annotated[bool, Bindable()] = Field(
+        False, title="Offer “No preference”", description="Otherwise the tester must pick a list."
+    )
     questionnaire: Annotated[Line, Pick("questionnaire", optional=True)] = Field(
         "", description="Asked on the same page, where the lists are called A, B and C."
     )
@@ -418,12 +487,22 @@ class RevealSpec(TaskSpec, name="reveal"):
         "Now that you know more, how much would you like it?", description="After the details are shown."
     )
     recommender: Source = ""
-    length: Annotated[int, Bindable()] = Field(3, ge=1, le=20, title="Items to rate")
-    explain: Annotated[bool, Bindable()] = Field(True, title="Say why each item is recommended")
-    show_title: Annotated[bool, Bindable()] = Field(True, title="Show the title for the first rating")
-    allow_no_opinion: Annotated[bool, Bindable()] = Field(True, title="Offer “No opinion”")
+    length: Annotated[int, Bindable()] = Field(
+        3, ge=1, le=20, title="Items to rate", description="Each is rated twice."
+    )
+    explain: Annotated[bool, Bindable()] = Field(
+        True, title="Say why each item is recommended", description="The first rating rests on it."
+    )
+    show_title: Annotated[bool, Bindable()] = Field(
+        True, title="Show the title for the first rating", description="Otherwise it comes with the details."
+    )
+    allow_no_opinion: Annotated[bool, Bindable()] = Field(
+        True, title="Offer “No opinion”", description="For both ratings."
+    )
     replace_seen: Annotated[bool, Bindable()] = Field(
-        True, title="Replace an item that the tester knows already"
+        True,
+        title="Replace an item that the tester knows already",
+        description="The button for it comes with the title.",
     )
 
     def _own_measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
@@ -441,9 +520,13 @@ class RevealSpec(TaskSpec, name="reveal"):
 
 
 class Result(Keyed):
+    """A value that a prototype reports, which becomes the outcome result_KEY."""
+
     label = "Result"
 
-    kind: Literal["number", "binary", "text"] = "number"
+    kind: Literal["number", "binary", "text"] = Field(
+        "number", description="A value of another kind is left blank."
+    )
     title: Line = Field("", description="Its name in reports.")
 
 
@@ -453,7 +536,9 @@ class PrototypeSpec(TaskSpec, name="prototype"):
     label = "Embedded prototype"
 
     prompt: Prompt = "Try this out."
-    url: Annotated[WebAddress, Bindable()] = Field("", title="Address")
+    url: Annotated[WebAddress, Bindable()] = Field(
+        "", title="Address", description="Testers can see it. The page must allow being framed."
+    )
     height: int = Field(560, ge=100, le=3_000, description="In pixels.")
     recommender: Annotated[Line, Pick("recommender", optional=True), Bindable()] = Field(
         "", description="If you choose one, its list is sent to the prototype."

@@ -37,7 +37,11 @@ class WaveSpec(StepSpec, name="wave"):
         "end",
         description="end: the tester is a dropout and their place is freed. skip: they wait for the next.",
     )
-    reminder: bool = Field(True, title="Send one reminder by e-mail")
+    reminder: bool = Field(
+        True,
+        title="Send one reminder by e-mail",
+        description="To testers whose address is known, with their return link.",
+    )
     remind_after_hours: Number = Field(
         0, ge=0, description="From its opening, if it is not finished by then."
     )
