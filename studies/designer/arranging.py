@@ -1,7 +1,5 @@
 """Moving, duplicating and removing the parts of a draft."""
 
-from collections.abc import Collection
-from copy import deepcopy
 from typing import Any
 
 from django.contrib import messages
@@ -16,27 +14,9 @@ from core.specs import Location
 from studies import drafts
 from studies.designer import changes
 from studies.designer.outline import Node, Outline, path_of
-from studies.designer.renaming import within
+from studies.designer.renaming import duplicate, within
 from studies.models import Study
-from studies.protocol.document import Protocol
 from studies.workspace import editors_page, posted_revision
-
-
-def free_key(stem: str, taken: Collection[str]) -> str:
-    return next(key for n in range(1, len(taken) + 2) if (key := stem[:58] + f"_{n}" * (n > 1)) not in taken)
-
-
-def keys_in(protocol: Protocol) -> set[str]:
-    return {key for _, part in protocol.with_library().parts() if (key := getattr(part, "key", ""))}
-
-
-def _duplicate(protocol: Protocol, entry: dict[str, Any]) -> dict[str, Any]:
-    """Steps in a block and questions in a questionnaire need keys of their own too."""
-    copy, taken = deepcopy(entry), keys_in(protocol)
-    for part in (copy, *copy.get("steps", ()), *copy.get("questions", ())):
-        part["key"] = free_key(part["key"], taken)
-        taken.add(part["key"])
-    return copy
 
 
 def _place(outline: Outline, node: Node, sent: Any) -> tuple[Location, int]:
@@ -70,7 +50,7 @@ def rearrange(request: HttpRequest, user: User, study: Study, path: str) -> Http
             del entries[index]
             messages.success(request, f"{node.name} is removed. Undo brings it back.")
         elif action == "duplicate":
-            entries.insert(index + 1, entry := _duplicate(protocol, entry))
+            entries.insert(index + 1, entry := duplicate(protocol, node.spec))
         else:
             target, at = _place(outline, node, request.POST)
             entries[index] = None

@@ -12,7 +12,7 @@ from core.errors import sentence_end
 from core.problems import validation_problems
 from core.specs import Late, Location, Problem, Spec, marker
 from studies.designer import fields, outline
-from studies.designer.arranging import free_key
+from studies.designer.renaming import free_key
 from studies.designer.settings import Settings
 from studies.protocol.document import Factor, Level
 from studies.protocol.references import References

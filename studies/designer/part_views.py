@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.models import User
 from core.specs import Location, Problem, Spec, Typed
 from studies import drafts, publishing
-from studies.designer import arranging, changes, renaming, settings
+from studies.designer import changes, renaming, settings
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
@@ -60,7 +60,7 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
         heading += f": {kind.label}"
     if "key" in kind.model_fields and path != "languages":
         stem = slugify(value.get("type", collection.noun)).replace("-", "_")
-        value["key"] = arranging.free_key(stem, arranging.keys_in(protocol))
+        value["key"] = renaming.free_key(stem, renaming.keys_in(protocol))
     if issubclass(kind, StepSpec):
         value |= settings.for_new_step(protocol, kind, location)
     return _Page(request, user, study, protocol, location, kind, value).respond(heading)

@@ -16,7 +16,7 @@ from core.models import Job, User
 from core.problems import DocumentError
 from core.specs import Location, Problem
 from studies import publishing, views
-from studies.designer.arranging import free_key, keys_in
+from studies.designer.renaming import free_key, keys_in
 from studies.entry.browsers import Browser
 from studies.models import Mode, Study
 from studies.protocol import parsing

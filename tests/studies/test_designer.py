@@ -5,14 +5,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from catalogues.specs import RecommenderSpec
 from core import jobs
 from core.models import Job
-from studies import drafts
+from studies import drafts, publishing
 from studies.designer.outline import Outline
 from studies.models import Study
 from studies.protocol import checks, parsing
 from studies.protocol.questions import QuestionSpec
 from studies.protocol.sources import SourceSpec
 from studies.protocol.steps import StepSpec
-from tests.support.designs import factor, mixed_design, publish, quota
+from tests.support.designs import CONSENT, OPINION, PICK, block, design, factor, mixed_design, publish, quota
 from tests.support.visitor import Visitor
 
 HOME = "/admin/studies/trial/"
@@ -205,6 +205,26 @@ def test_duplicating_moving_into_a_block_and_undoing(admin_client, study):
         )
     assert draft() == before
     assert "nothing left to undo" in undone.text
+
+
+def test_a_duplicate_refers_to_its_own_steps_and_questions(admin_client, admin_user, films):
+    loop = {**OPINION, "title": "On {chosen:pick}", "for_each": "chosen", "from_step": "pick"}
+    document = design(
+        steps=[CONSENT, block("round", PICK, loop)], factors=[factor("round", "within", "a", "b")]
+    )
+    page, rule = document["questionnaires"][1], {"question": "easy", "min": 4}
+    page["questions"][2] |= {"text": "Why {answer:easy}?", "show_if": [rule]}
+    page["derived"] = [{"key": "content", "when": [rule]}]
+    drafts.create_study(parsing.parse(document), admin_user)
+    arrange(admin_client, "steps/1", action="duplicate")
+    arrange(admin_client, "questionnaires/1", action="duplicate")
+    for at, ending in ((1, ""), (2, "_2")):
+        loop, page = draft()["steps"][at]["steps"][1], draft()["questionnaires"][at]
+        assert (loop["from_step"], loop["title"]) == (f"pick{ending}", f"On {{chosen:pick{ending}}}")
+        assert page["questions"][2]["text"] == f"Why {{answer:easy{ending}}}?"
+        rules = page["questions"][2]["show_if"] + page["derived"][0]["when"]
+        assert [rule["question"] for rule in rules] == [f"easy{ending}"] * 2
+    assert publishing.problems(Study.objects.get().draft_protocol()) == []
 
 
 def test_a_new_key_is_followed_by_whatever_names_it(admin_client, study):
