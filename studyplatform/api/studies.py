@@ -31,6 +31,8 @@ Role = Membership.Role
 Slug = Annotated[str, Field(pattern=f"^{KEY_PATTERN}$")]
 StudyStatus = Literal["draft", "open", "paused", "closed"]
 
+_ONE_WAY = "Give the design in exactly one way."
+
 
 class StudyEndpoint(Endpoint):
     def study(self, slug: str, lowest: str = Role.ANALYST) -> Study:
@@ -69,7 +71,7 @@ class _Source(Body):
 
     def protocol(self, **changes: Any) -> Protocol:
         if (self.document is None) == (self.yaml is None):
-            raise InputError("Give the design in exactly one way.")
+            raise InputError(_ONE_WAY)
         document = (
             self.document
             if self.yaml is None
@@ -103,7 +105,9 @@ class Studies(StudyEndpoint):
     def post(self, body: NewStudy) -> StudyView:
         """A draft, of which you are the owner."""
         changes = given(body, "document", "yaml", "template")
-        if body.template is not None and body.document is None:
+        if body.template is not None:
+            if body.document is not None or body.yaml is not None:
+                raise InputError(_ONE_WAY)
             body.document = templates.named(body.template).document() | {"slug": None}
             changes["catalogue"] = catalogue_named(body.catalogue or body.document["catalogue"]).name
         protocol = body.protocol(**changes)

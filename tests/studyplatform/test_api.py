@@ -46,6 +46,12 @@ def test_a_draft_is_saved_against_its_revision_and_published(api, films):
     assert [api("GET", f"studies/?{query}")["count"] for query in ("status=open", "search=SECO")] == [0, 1]
 
 
+@pytest.mark.parametrize("other", [{"document": design()}, {"yaml": yaml.safe_dump(design())}])
+def test_a_template_beside_another_design_is_refused(api, films, other):
+    refused = api("POST", "studies/", {"template": "blank", "slug": "trial", **other}, 400)
+    assert "exactly one way" in refused["detail"]
+
+
 def test_participants_are_paged_filtered_excluded_and_erased(api, films):
     recruiting()
     for _ in range(3):
