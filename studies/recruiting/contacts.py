@@ -1,8 +1,7 @@
-"""The tables that name people. Only a study's owners get them."""
+"""The tables that name people. Only a study's owners get them, and each download is logged."""
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from core import clock
@@ -10,12 +9,14 @@ from core.addresses import site_address
 from studies.deliveries.letters import invitation_link
 from studies.entry.keys import Known
 from studies.models import Delivery, Invitation, Mode, Sitting, Study
+from studies.teams import audit
 
 _Table = tuple[list[str], Iterator[list[object]]]
 
 
 def of_testers(study: Study, request: HttpRequest | None = None) -> _Table:
     """For paying people, and for telling them through their panel that a wave is open."""
+    audit.record(study.pk, audit.Action.DOWNLOADED, "contact details")
     now, site = clock.now(), site_address(request)
     people = study.participants.filter(mode=Mode.LIVE, contact__isnull=False).as_of(now).defer("plan")
     sittings = Sitting.objects.filter(participant__in=people, finished_at=None, open_until__gt=now)
@@ -50,12 +51,11 @@ def status_of(invitation: Invitation) -> str:
     return "Not sent" if invitation.email else "Unused"
 
 
-def of_invitations(
-    study: Study, invitations: QuerySet[Invitation], request: HttpRequest | None = None
-) -> _Table:
+def of_invitations(study: Study, request: HttpRequest) -> _Table:
+    audit.record(study.pk, audit.Action.DOWNLOADED, "invitations")
     site = site_address(request)
     rows: Iterator[list[object]] = (
         [invitation_link(study, each.token, site), each.email, each.name, status_of(each)]
-        for each in invitations.select_related("delivery")
+        for each in study.invitations.select_related("delivery")
     )
     return ["link", "email", "name", "status"], rows

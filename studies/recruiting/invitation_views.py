@@ -90,5 +90,4 @@ def manage(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 
 @owners_page
 def download(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    table = contacts.of_invitations(study, study.invitations.all(), request)
-    return csv_attachment(f"{study.slug}-invitations.csv", *table)
+    return csv_attachment(f"{study.slug}-invitations.csv", *contacts.of_invitations(study, request))

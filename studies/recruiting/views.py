@@ -19,7 +19,6 @@ from studies.models import Delivery, Mode, Study
 from studies.protocol.sources import Exit
 from studies.recruiting import contacts, payments, targets
 from studies.recruiting.forms import PaymentsForm, TargetsForm
-from studies.teams import audit
 from studies.workspace import owners_page, published, render_tab, study_page
 
 
@@ -105,7 +104,6 @@ def retry_deliveries(request: HttpRequest, user: User, study: Study) -> HttpResp
 @owners_page
 @published
 def download_contacts(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    audit.record(study.pk, audit.Action.DOWNLOADED, "contact details")
     return csv_attachment(f"{study.slug}-contacts.csv", *contacts.of_testers(study, request))
 
 

@@ -19,7 +19,6 @@ from studies.models import Invitation, Participant, State, Study
 from studies.quality import exclusions, verdicts
 from studies.recruiting import contacts, invitations
 from studies.rights import erasure
-from studies.teams import audit
 from studies.workspace import is_owner
 from studyplatform.api.base import Paging, Reply, one_of, operation
 from studyplatform.api.studies import Notes, Role, StudyEndpoint
@@ -126,7 +125,6 @@ class Contacts(StudyEndpoint):
     def get(self, slug: str) -> object:
         """Live testers' panel ids, addresses and return links, as CSV."""
         (study := self.study(slug, Role.OWNER)).published()
-        audit.record(study.pk, audit.Action.DOWNLOADED, "contact details")
         return csv_attachment(f"{slug}-contacts.csv", *contacts.of_testers(study, self.request))
 
 

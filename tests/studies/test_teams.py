@@ -1,7 +1,9 @@
 import re
 
 import pytest
+import yaml
 from django.core import mail
+from django.core.management import call_command
 from django.test import Client
 
 from analysis import outputs
@@ -10,6 +12,7 @@ from core.models import User
 from studies.models import Participant
 from tests.support.admin import HOME, text_of
 from tests.support.commented import Member, commented
+from tests.support.designs import design, recruiting
 
 pytestmark = pytest.mark.usefixtures("films")
 PASSWORDS = {"password1": "a long passphrase", "password2": "a long passphrase"}
@@ -69,6 +72,27 @@ def test_the_audit_log_says_who_did_what_and_forgets_an_erased_tester():
         *(("boss", action) for action in ("exported", "decided", "erased")),
     ]
     assert person.public_id not in owner.client.get(HOME + "team/audit/").text
+
+
+def test_every_download_of_ids_and_addresses_is_logged():
+    owner = Member(recruiting(source={"type": "email"}), "boss", "owner")
+    owner.client.get(HOME + "recruit/contacts.csv")
+    owner.client.get(HOME + "recruit/invitations.csv")
+    call_command("recruit", "contacts", "trial")
+    assert list(owner.study.audit.filter(action="downloaded").reverse().values_list("who", "detail")) == [
+        ("boss", "contact details"),
+        ("boss", "invitations"),
+        ("the server", "contact details"),
+    ]
+
+
+def test_an_owner_whom_a_command_adds_is_logged(tmp_path):
+    study, file = recruiting(), tmp_path / "study.yaml"
+    file.write_text(yaml.safe_dump(design()))
+    User.objects.create(username="late", is_staff=True)
+    call_command("study", "import", str(file), "--owner", "late")
+    assert study.memberships.get().role == "owner"
+    assert [entry.detail for entry in study.audit.filter(action="team")] == ["late: owner"]
 
 
 def test_a_look_at_outcomes_while_recruiting_is_recorded_and_reported(time):

@@ -14,6 +14,7 @@ from studies import drafts, headcount, publishing, translating, uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 from studies.starting import templates
+from studies.teams import members
 
 
 class Command(commands.Command):
@@ -63,10 +64,10 @@ class Command(commands.Command):
         warnings = [*read.warnings, *map(read.describe, blocking or publishing.advice(protocol))]
         if study := Study.objects.filter(slug=protocol.slug).first():
             drafts.save_draft(study, protocol.model_dump(), study.revision)
+            if user:
+                members.set_role(study, user, Membership.Role.OWNER)
         else:
-            study = drafts.create_study(protocol, None)
-        if user:
-            study.memberships.update_or_create(user=user, defaults={"role": Membership.Role.OWNER})
+            study = drafts.create_study(protocol, user)
         self._finish(study, publish, warnings, options)
 
     def list_templates(self, **options: Any) -> None:
