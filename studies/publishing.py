@@ -55,6 +55,14 @@ def problems_alone(protocol: Protocol) -> list[Problem]:
     return checks.blocking(protocol, installation(protocol.slug))
 
 
+def checked_draft(study: Study) -> tuple[Protocol, Catalogue]:
+    """The draft and its catalogue. It raises the problems of one that cannot be published."""
+    protocol = study.draft_protocol()
+    if found := problems(protocol):
+        raise DocumentError(found)
+    return protocol, Catalogue.objects.current().get(name=protocol.catalogue)
+
+
 def rule_problems(protocol: Protocol) -> list[Problem]:
     """Those of its problems that keep the quotas from being worked through."""
     in_rules = (("recruitment", "quotas"), ("recruitment", "eligibility"))
@@ -132,10 +140,7 @@ def fit_all(protocol: Protocol, catalogue: Catalogue, progress: Progress) -> dic
 
 def publish(study: Study, user_id: int | None = None, progress: Progress = no_progress) -> ProtocolVersion:
     """Fit the draft's recommenders and freeze it. A first version opens the study."""
-    protocol = study.draft_protocol()
-    if found := problems(protocol):
-        raise DocumentError(found)
-    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    protocol, catalogue = checked_draft(study)
     models = fit_all(protocol, catalogue, progress)
     with admission.locked(study.pk):
         checked = study.revision

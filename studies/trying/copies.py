@@ -2,9 +2,7 @@
 
 import secrets
 
-from catalogues.models import Catalogue
 from core.jobs import Progress
-from core.problems import DocumentError
 from studies import admission, publishing
 from studies.models import Study, UploadedList
 
@@ -22,10 +20,7 @@ def prepare(study: Study, progress: Progress) -> Study:
     """The study in which its draft runs. A changed draft ends the trials of the one before."""
     if is_published(study):
         return study
-    protocol = study.draft_protocol()
-    if found := publishing.problems(protocol):
-        raise DocumentError(found)
-    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    protocol, catalogue = publishing.checked_draft(study)
     models = publishing.fit_all(protocol, catalogue, progress)
     about = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}
     copy, _ = Study.objects.get_or_create(draft_of=study, defaults=about)

@@ -190,12 +190,6 @@ class Publication(Body):
     revision: int | None = Field(None, description="To publish only if the draft is still this one.")
 
 
-def _publishable(study: Study) -> Protocol:
-    if found := publishing.problems(protocol := study.draft_protocol()):
-        raise DocumentError(found)
-    return protocol
-
-
 class Versions(StudyEndpoint):
     @operation("list_versions", list[VersionSummary])
     def get(self, slug: str) -> object:
@@ -204,7 +198,8 @@ class Versions(StudyEndpoint):
     @operation("publish", JobView, 202, Publication)
     def post(self, slug: str, body: Publication) -> JobView:
         """Fit the draft's recommenders and freeze it. A first version opens the study."""
-        _publishable(study := self.study(slug, Role.OWNER))
+        study = self.study(slug, Role.OWNER)
+        publishing.checked_draft(study)
         if body.revision not in (None, study.revision):
             raise drafts.StaleRevisionError
         return shown(self, publishing.request(study, study.revision, self.user))
@@ -242,9 +237,10 @@ class Rehearse(StudyEndpoint):
     @operation("rehearse", JobView, 202, Rehearsal)
     def post(self, slug: str, body: Rehearsal) -> JobView:
         """Replace the simulated testers with new ones who take the draft, and make their report."""
-        protocol = _publishable(study := self.study(slug, Role.EDITOR)).with_library()
+        study = self.study(slug, Role.EDITOR)
+        protocol, _ = publishing.checked_draft(study)
         for text in body.effects:
-            effects.parse(text, protocol)
+            effects.parse(text, protocol.with_library())
         page = reverse("reports", args=[slug])
         job = jobs.create(
             "rehearse", "Rehearsing with simulated testers", self.user, page, study_id=study.pk, **dict(body)

@@ -2,10 +2,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from catalogues.models import Catalogue
 from core import jobs
 from core.models import User
-from core.problems import DocumentError
 from studies import publishing
 from studies.designer import changes
 from studies.designer.views import linked
@@ -18,10 +16,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
     from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
 
     study = Study.objects.get(pk=study_id)
-    protocol = study.draft_protocol()
-    if found := publishing.problems(protocol):
-        raise DocumentError(found)
-    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    protocol, catalogue = publishing.checked_draft(study)
     version = draft_version(
         protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
     )
