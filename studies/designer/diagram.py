@@ -30,11 +30,6 @@ class Lane:
     """Each with what it repeats for."""
 
 
-def label_of(protocol: Protocol, levels: dict[str, str]) -> str:
-    chosen = (factor.level(levels[factor.key]) for factor in protocol.factors if factor.key in levels)
-    return " / ".join(level.title or level.key for level in chosen) or "All testers"
-
-
 def _box(protocol: Protocol, placed: Placed, between: dict[str, str]) -> Box | None:
     step, repeats = placed.step, conditions.cross(f for f in protocol.factors if f.key in placed.within)
     shown = [values for within in repeats if step.is_shown(values := protocol.values(between | within))]
@@ -61,7 +56,7 @@ def lanes(protocol: Protocol) -> list[Lane]:
         for section in protocol.sections():
             repeats = conditions.cross(f for f in protocol.factors if f.key in section[0].within)
             heading = (
-                "For each of: " + ", ".join(label_of(protocol, each) for each in repeats)
+                "For each of: " + ", ".join(protocol.condition_title(each) for each in repeats)
                 if section[0].within
                 else ""
             )
@@ -70,5 +65,5 @@ def lanes(protocol: Protocol) -> list[Lane]:
         minutes = " + ".join(
             str(max(round(each), 1)) for each in durations.minutes_by_wave(protocol, between)
         )
-        found.append(Lane(cell, label_of(protocol, between), minutes, sections))
+        found.append(Lane(cell, protocol.condition_title(between), minutes, sections))
     return found

@@ -56,7 +56,7 @@ def _screens(protocol: Protocol, placed: Placed) -> list[dict[str, Any]]:
             step = placed.step.resolved(values).worded()
             found.append(
                 {
-                    "condition": diagram.label_of(protocol, levels) if levels else "",
+                    "condition": protocol.condition_title(levels) if levels else "",
                     "texts": _texts(step)
                     + [(f"Variant {v.key}", v.prompt) for v in getattr(step, "variants", ()) if v.prompt],
                     "settings": _settings(step),

@@ -68,10 +68,8 @@ def _can_follow(kind: type[StepSpec], name: str) -> bool:
 def for_new_step(protocol: Protocol, kind: type[StepSpec], location: Location) -> dict[str, str]:
     """The variables that a new step at `location` would be expected to follow."""
     repeats = getattr(protocol.steps[int(location[1])], "repeat_for", ()) if len(location) > 2 else ()
-    usable = (factor for factor in protocol.factors if factor.design == "between" or factor.key in repeats)
-    return {
-        name: f"${name}" for factor in usable for name in factor.variable_names() if _can_follow(kind, name)
-    }
+    names = (name for factor in protocol.factors_at(repeats) for name in factor.variable_names())
+    return {name: f"${name}" for name in names if _can_follow(kind, name)}
 
 
 def bind(protocol: Protocol, document: dict[str, Any], location: Location) -> list[str]:
@@ -80,7 +78,7 @@ def bind(protocol: Protocol, document: dict[str, Any], location: Location) -> li
     used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
     for placed in protocol.placed_steps():
         for name in (each for each in factor.variable_names() if each not in used):
-            is_reached = factor.design == "between" or factor.key in placed.within
+            is_reached = factor in protocol.factors_at(placed.within)
             if is_reached and _can_follow(type(placed.step), name) and name not in placed.step.variables():
                 within(document, placed.location)[name] = f"${name}"
                 bound.append(placed.step.key)

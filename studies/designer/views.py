@@ -49,7 +49,7 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         lanes=[] if blocking else diagram.lanes(protocol),
         cells=[]
         if blocking
-        else [(key, diagram.label_of(protocol, own)) for key, own in conditions.cells(protocol).items()],
+        else [(key, protocol.condition_title(own)) for key, own in conditions.cells(protocol).items()],
         first_step=next((placed.step.key for placed in protocol.placed_steps()), ""),
         consequences=changes.consequences(study, protocol) if has_changes and not blocking else [],
         is_checked=check is not None,

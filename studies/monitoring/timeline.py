@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from studies import versions
-from studies.designer.diagram import label_of
 from studies.models import Event, Impression, Judgement, Participant
 from studies.rights import records
 
@@ -35,7 +34,7 @@ def of(person: Participant) -> Iterator[dict[str, Any]]:
         titles = {shown.item.title for own in lists[visit.pk].values() for shown, _ in own} | {"Items shown"}
         yield {
             "visit": visit,
-            "condition": label_of(protocol, visit.levels) if visit.levels else "",
+            "condition": protocol.condition_title(visit.levels) if visit.levels else "",
             "lists": list(lists[visit.pk].items()),
             "answers": [(asked, answer) for asked, answer in given if asked not in titles],
             "events": events[visit.pk][:_MOST_EVENTS],

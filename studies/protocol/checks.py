@@ -60,7 +60,7 @@ def advice(protocol: Protocol) -> list[Problem]:
             message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
             found.append(Problem(("factors", index), message))
     for placed in protocol.placed_steps():
-        for step in _variants(protocol, placed):
+        for step in map(placed.step.resolved, _possible_values(protocol, placed)):
             found += recommender_checks.advice(protocol, placed.location, step, has_ratings, has_shown)
         has_ratings |= placed.step.collects_ratings
         has_shown |= has_ratings or bool(placed.step.recommenders())
@@ -192,16 +192,8 @@ def _size(protocol: Protocol) -> list[Problem]:
 def _possible_values(protocol: Protocol, placed: Placed) -> list[dict[str, str]]:
     """Each distinct way in which the conditions fill the step's variables."""
     names = set(placed.step.variables().values())
-    factors = [f for f in protocol.factors if f.design == "between" or f.key in placed.within]
-    relevant = [factor for factor in factors if names.intersection(factor.variable_names())]
-    return [
-        {name: value for f in relevant for name, value in f.level(levels[f.key]).set.items()}
-        for levels in conditions.cross(relevant)
-    ]
-
-
-def _variants(protocol: Protocol, placed: Placed) -> list[StepSpec]:
-    return [placed.step.resolved(values) for values in _possible_values(protocol, placed)]
+    factors = [f for f in protocol.factors_at(placed.within) if names.intersection(f.variable_names())]
+    return [protocol.values(levels) for levels in conditions.cross(factors)]
 
 
 def _variables(protocol: Protocol, references: References) -> Iterator[Problem]:
@@ -218,14 +210,14 @@ def _variables(protocol: Protocol, references: References) -> Iterator[Problem]:
                 )
         for values in _possible_values(protocol, placed):
             if values.keys() >= set(variables.values()):
-                for location, message in _variant_problems(placed, values, references):
+                for location, message in _resolved_problems(placed, values, references):
                     name = variables.get(str(location[-1]), "")
                     yield Problem(
                         location, f"when ${name} is {values[name]!r}: {message}" if name else message
                     )
 
 
-def _variant_problems(placed: Placed, values: dict[str, str], references: References) -> Iterator[Problem]:
+def _resolved_problems(placed: Placed, values: dict[str, str], references: References) -> Iterator[Problem]:
     try:
         step = placed.step.resolved(values)
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -171,6 +171,10 @@ class Protocol(Spec):
     def factors_of(self, design: str) -> list[Factor]:
         return [factor for factor in self.factors if factor.design == design]
 
+    def factors_at(self, within: Collection[str]) -> list[Factor]:
+        """Those that have a level at a step which is repeated for these within factors."""
+        return [factor for factor in self.factors if factor.design == "between" or factor.key in within]
+
     def questionnaires_by_key(self) -> dict[str, Questionnaire]:
         return {questionnaire.key: questionnaire for questionnaire in self.questionnaires}
 
@@ -206,13 +210,18 @@ class Protocol(Spec):
         asked = (s.asks(self.questionnaires_by_key()) for s in self.steps if s.decides_admission())
         return {question.key: question for page in asked if page for question in page.questions}
 
+    def _chosen(self, levels: Mapping[str, str]) -> list[Level]:
+        return [factor.level(levels[factor.key]) for factor in self.factors if factor.key in levels]
+
     def values(self, levels: Mapping[str, str]) -> dict[str, str]:
         """The variables that these levels, by factor, set."""
-        chosen = (factor.level(levels[factor.key]) for factor in self.factors if factor.key in levels)
-        return {name: value for level in chosen for name, value in level.set.items()}
+        return {name: value for level in self._chosen(levels) for name, value in level.set.items()}
 
     def condition(self, levels: Mapping[str, str]) -> str:
         return condition_key(self.factors, levels)
+
+    def condition_title(self, levels: Mapping[str, str]) -> str:
+        return " / ".join(level.title or level.key for level in self._chosen(levels)) or "All testers"
 
     def levels_named(self, condition: str) -> dict[str, str]:
         """The levels in a condition's key, or in part of one. FACTOR=LEVEL says whose level is meant."""

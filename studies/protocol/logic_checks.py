@@ -64,10 +64,8 @@ def _loop_faults(step: SurveySpec, earlier: _Earlier, references: References) ->
             yield f"from_step must name an earlier step in which items are {step.for_each}; " + suggestion(
                 step.from_step, sources
             )
-    if step.items and references.items:
-        known = {item["id"] for item in references.items}
-        if unknown := [key for key in step.items if key not in known]:
-            yield f"the catalogue has no item with the id {', '.join(unknown[:5])}"
+    if fault := references.lacks_items(step.items):
+        yield fault
 
 
 class _Checker:
@@ -114,7 +112,7 @@ class _Checker:
             yield f"a rule can test only an earlier question outside a loop, and {rule.question!r} is none"
         for factor in (each for each in self._protocol.factors if each.key == rule.factor):
             step, levels = self._placed.step, [level.key for level in factor.levels]
-            is_known = factor.design == "between" or factor.key in self._placed.within
+            is_known = factor in self._protocol.factors_at(self._placed.within)
             if step.key in self._protocol.screening_steps() or not is_known:
                 yield f"{factor.key!r} has no level at the step {step.key!r}"
             for value in (each for each in rule.values() if each not in levels):

@@ -85,6 +85,5 @@ def factors_of(protocol: Protocol, measure: Measure) -> dict[str, list[str]]:
     over_waves = series(protocol).get(measure.full_name)
     step = next(iter(over_waves.by_wave.values())).step if over_waves else measure.step
     within = next(placed.within for placed in protocol.placed_steps() if placed.step.key == step)
-    own = [factor for factor in protocol.factors if factor.design == "between" or factor.key in within]
-    found = {factor.key: [level.key for level in factor.levels] for factor in own}
+    found = {factor.key: [level.key for level in factor.levels] for factor in protocol.factors_at(within)}
     return found | ({WAVE_FACTOR: list(map(str, over_waves.by_wave))} if over_waves else {})

@@ -19,12 +19,8 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
             yield Problem(here, reason)
         if (url := spec.calls()) and (reason := installation.refusal(url)):
             yield Problem((*here, "url"), reason)
-        if spec.named_items() and references.items:
-            known = {item["id"] for item in references.items}
-            if unknown := [key for key in spec.named_items() if key not in known]:
-                yield Problem(
-                    (*here, "items"), f"the catalogue has no item with the id {', '.join(unknown[:5])}"
-                )
+        if reason := references.lacks_items(spec.named_items()):
+            yield Problem((*here, "items"), reason)
 
 
 def of_step(protocol: Protocol, location: Location, step: StepSpec) -> Iterator[Problem]:

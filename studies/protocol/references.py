@@ -43,6 +43,14 @@ class References:
         load = self.installation.catalogues.get(self.protocol.catalogue)
         return load() if load else None
 
+    def lacks_items(self, ids: Sequence[str]) -> str | None:
+        """A message if the catalogue is known and some of these ids are not in it."""
+        if not (ids and self.items):
+            return None
+        known = {item["id"] for item in self.items}
+        unknown = [key for key in ids if key not in known]
+        return f"the catalogue has no item with the id {', '.join(unknown[:5])}" if unknown else None
+
     def choices(self, kind: str, location: Location) -> list[str]:
         """The names that a field of this kind may hold at `location`."""
         protocol = self.protocol

@@ -9,7 +9,6 @@ from typing import Any
 
 from analysis.metrics import beyond_accuracy
 from core.jobs import Progress
-from studies.designer.diagram import label_of
 from studies.models import Study
 from studies.protocol.tasks import TaskSpec
 from studies.slates import Drawer, Drawn, History
@@ -55,7 +54,7 @@ class Trial:
             step, lists = sample.take(position)
             if not isinstance(step, TaskStep) or not lists:
                 continue
-            spec, condition = step.spec, label_of(self._version.protocol, page["levels"])
+            spec, condition = step.spec, self._version.protocol.condition_title(page["levels"])
             for drawn in lists:
                 name = spec.key + f", variant {page['variant']}" if "variant" in page else spec.key
                 self._count(self._tallies[name, condition, drawn.slate.recommender], step, drawn)

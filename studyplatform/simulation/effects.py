@@ -66,7 +66,7 @@ def parse(text: str, protocol: Protocol) -> Effect:
     outcomes = plantable(protocol)
     outcome = outcomes[known("outcome", match[1], list(outcomes))]
     within = next(p.within for p in protocol.placed_steps() if p.step.key == outcome.partition(".")[0])
-    factors = {f.key: f for f in protocol.factors if f.design == "between" or f.key in within}
+    factors = {f.key: f for f in protocol.factors_at(within)}
     if match[2] not in factors and any(factor.key == match[2] for factor in protocol.factors):
         raise InputError(f"{match[1]!r} is measured outside the block that repeats for {match[2]!r}.")
     factor = factors[known("factor", match[2], list(factors))]
