@@ -1,4 +1,4 @@
-"""The difference between two designs, in a researcher's words, and what it does to the analysis."""
+"""The difference between two designs, in a researcher's words."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from django.db.models import Count
-
 from core.specs import Keyed, Spec
 from studies import drafts
 from studies.designer.outline import title_of
-from studies.models import Mode, Study
-from studies.protocol import compatibility, parsing
+from studies.models import Study
+from studies.protocol import parsing
 from studies.protocol.document import Protocol
 
 
@@ -85,6 +83,10 @@ def between(old: Protocol, new: Protocol) -> list[Change]:
     return list(_of_part(old, new, ""))
 
 
+def in_plan(old: Protocol, new: Protocol) -> list[Change]:
+    return list(_of_part(old.analysis, new.analysis, ""))
+
+
 def since_version(version: Protocol, draft: Protocol) -> list[Change]:
     """A version has its library's wording written out, so the draft's is written out too."""
     return between(version, draft.with_library())
@@ -104,66 +106,3 @@ def meanwhile(study: Study, revision: int) -> str:
         f"{drafts.StaleRevisionError()}"
         + f" {' and '.join(names) or 'Somebody'} changed: {', '.join(places)}." * bool(places)
     )
-
-
-def consequences(study: Study, draft: Protocol) -> list[str]:
-    """What publishing would do to the analysis of the live testers so far."""
-    admitted = study.participants.filter(mode=Mode.LIVE, admitted_at__isnull=False)
-    counts = dict(admitted.values_list("version").annotate(Count("pk")))
-    used = list(study.versions.filter(pk__in=counts))
-    if not used:
-        return []
-    found, whole = [], draft.with_library()
-    for version in used:
-        who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
-        if difference := compatibility.other_experiment(version.protocol, whole):
-            found.append(
-                f"{who} cannot be analysed with the new ones, because {difference} differs. A report "
-                f"covers only the larger group."
-            )
-        else:
-            parts = compatibility.changed_parts(version.protocol, whole)
-            found.append(
-                f"{who} are pooled with the new ones"
-                + f", and the report names the differences: {', '.join(parts)}" * bool(parts)
-                + "."
-            )
-    first = used[0].protocol
-    if any(
-        change.what not in ("Research question", "Smallest effect that matters", "Power")
-        for change in _of_part(first.analysis, whole.analysis, "")
-    ):
-        found.append(
-            f"The analysis plan of version {used[0].number} still counts. What you add to it is "
-            f"reported as exploratory."
-        )
-    if lost := sorted(
-        {m.full_name for m in first.outcomes().values() if not m.is_detail} - whole.outcomes().keys()
-    ):
-        found.append(
-            f"New testers will have no {', '.join(lost[:8])}, so those results rest on the earlier "
-            f"testers alone."
-        )
-    if primary := [
-        name
-        for name in first.analysis.primary
-        if name in first.outcomes() and first.outcomes()[name].full_name not in whole.outcomes()
-    ]:
-        found.append(
-            f"The primary outcome {', '.join(primary)} is among them. Data is pooled by key: if you "
-            f"only renamed a "
-            "step or question, give it its old key back, or no new tester counts towards the planned test."
-        )
-    levels = [
-        {f"{level.key} of {f.key}" for f in each.factors for level in f.levels} for each in (first, whole)
-    ]
-    if gone := sorted(levels[0] - levels[1]):
-        found.append(
-            f"Nobody new gets the level {', '.join(gone)}, and it stays a condition of its own. If you only "
-            "renamed it, give it its old key back and change its title, or one condition is split in two."
-        )
-    if first.quality.exclude != whole.quality.exclude:
-        found.append(
-            "The new exclusion rules apply to everybody, and the report says that they were changed."
-        )
-    return found

@@ -5,8 +5,7 @@ from django.urls import path, reverse
 from core import jobs
 from core.models import User
 from studies import publishing
-from studies.designer import changes
-from studies.designer.views import linked
+from studies.designer import readiness
 from studies.models import LaunchCheck, Study
 from studies.trying.samples import draft_version
 from studies.workspace import render_tab, study_page
@@ -43,8 +42,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
 @study_page
 def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
-    blocking = publishing.problems(protocol)
-    if request.method == "POST" and not blocking:
+    if request.method == "POST" and not publishing.problems(protocol):
         job = jobs.create(
             "launch_check",
             "Checking the draft",
@@ -54,7 +52,7 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         )
         jobs.send(job.pk)
         return redirect("job", job.pk)
-    check, has_changes = LaunchCheck.objects.filter(study=study).first(), publishing.has_changes(study)
+    check = LaunchCheck.objects.filter(study=study).first()
     return render_tab(
         request,
         study,
@@ -62,11 +60,8 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         "launch",
         check=check,
         has_findings=check and any(level != "note" for level, _ in check.result["verdicts"]),
-        consequences=changes.consequences(study, protocol) if has_changes and not blocking else [],
         protocol=protocol,
-        blocking=linked(study, protocol, blocking),
-        advice=[] if blocking else linked(study, protocol, publishing.advice(protocol)),
-        has_changes=has_changes,
+        **readiness.context(study, protocol),
     )
 
 
