@@ -21,7 +21,7 @@ from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
 from studies.protocol.references import References
 from studies.protocol.steps import StepSpec
-from studies.trying import views as trying
+from studies.trying import previews
 from studies.workspace import editors_page, posted_revision, render_tab
 
 _MOST_TAGS = 100
@@ -194,7 +194,7 @@ class _Page:
         try:
             protocol = parsing.parse(self._document())
         except InputError:
-            return trying.notice(
+            return previews.notice(
                 self._request, "The page shows once the form is filled in. Save says what is missing."
             )
         if self._location[0] == "steps":
@@ -205,10 +205,10 @@ class _Page:
             )
             location = next(own, None)
         else:
-            protocol, location = trying.asking(protocol, int(self._location[1]))
+            protocol, location = previews.asking(protocol, int(self._location[1]))
         if location is None:
-            return trying.notice(self._request, "This part has no page of its own.")
-        return trying.preview_of(self._request, self._user, self._study, protocol, location)
+            return previews.notice(self._request, "This part has no page of its own.")
+        return previews.page(self._request, self._user, self._study, protocol, location)
 
     def _choices(self) -> dict[str, dict[str, Any]]:
         """What the page's script offers in a rule, once its question, factor or attribute is chosen."""
