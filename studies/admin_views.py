@@ -29,10 +29,8 @@ def export(request: HttpRequest, user: User, study: Study, number: int | None = 
     if number is None:
         protocol, name = study.draft_protocol(), f"{study.slug}-draft.yaml"
     else:
-        protocol, name = (
-            get_object_or_404(study.versions, number=number).protocol,
-            f"{study.slug}-v{number}.yaml",
-        )
+        protocol = get_object_or_404(study.versions, number=number).protocol
+        name = f"{study.slug}-v{number}.yaml"
     return attachment(name, yaml_format.dump(protocol), "application/yaml")
 
 

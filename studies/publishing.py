@@ -29,10 +29,8 @@ def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
 
 def installation(slug: str) -> Installation:
     """As the study with this slug sees it. It may name only studies that somebody on its team can open."""
-    others, team = (
-        Study.objects.filter(draft_of=None).exclude(slug=slug),
-        Membership.objects.filter(study__slug=slug),
-    )
+    others = Study.objects.filter(draft_of=None).exclude(slug=slug)
+    team = Membership.objects.filter(study__slug=slug)
     if team.exists() and not team.filter(user__is_superuser=True).exists():
         others = others.filter(memberships__user__in=team.values("user")).distinct()
     catalogues = list(Catalogue.objects.current())
@@ -183,10 +181,8 @@ def add_version(
 
 
 def request(study: Study, revision: int, user: User) -> Job:
-    page, arguments = (
-        reverse("recruit", args=[study.slug]),
-        {"study_id": study.pk, "revision": revision, "user_id": user.pk},
-    )
+    page = reverse("recruit", args=[study.slug])
+    arguments = {"study_id": study.pk, "revision": revision, "user_id": user.pk}
     job = jobs.create("publish", f"Publishing {study.title}", user, page, **arguments)
     jobs.send(job.pk)
     return job

@@ -27,10 +27,8 @@ def language_of(protocol: Protocol, code: str) -> Language:
 
 def rows(protocol: Protocol, language: Language) -> list[tuple[str, str]]:
     """The study's texts and then the platform's, each with the translation that testers would get."""
-    built_in, originals = (
-        phrases.built_in(language.key),
-        dict.fromkeys([*wording.texts(protocol), *phrases.every()]),
-    )
+    built_in = phrases.built_in(language.key)
+    originals = dict.fromkeys([*wording.texts(protocol), *phrases.every()])
     return [(text, language.texts.get(text) or built_in.get(text, "")) for text in originals]
 
 
@@ -66,8 +64,8 @@ def read(protocol: Protocol, language: Language, upload: Upload) -> tuple[dict[s
     warnings = list(table.warnings)
     if unknown:
         warnings.append(
-            f"{len(unknown)} row(s), the first on {table.unit} {unknown[0]}, are no text of "
-            f"this study and were left out."
+            f"{len(unknown)} row(s), the first on {table.unit} {unknown[0]}, "
+            "are no text of this study and were left out."
         )
     return found, warnings
 

@@ -39,10 +39,8 @@ def _load() -> None:
         _add_scale(key, "likert", entry["title"], entry["definition"], entry["statements"])
     for key, entry in document["constructs"].items():
         if "versus" in entry:
-            title, definition = (
-                f"{entry['title']}, compared",
-                f"Between two lists: {entry['definition'].lower()}",
-            )
+            title = f"{entry['title']}, compared"
+            definition = f"Between two lists: {entry['definition'].lower()}"
             _add_scale(f"{key}_versus", "versus", title, definition, entry["versus"])
     for key, entry in document["questions"].items():
         _add(key, entry["about"], questions=entry["questions"])

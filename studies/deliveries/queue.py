@@ -66,10 +66,8 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
     except mail.UnconfirmedError as error:
         status, note = _Status.UNCONFIRMED, str(error)
     except OutboundError as error:
-        status, note = (
-            _Status.WAITING if error.may_pass and attempts < MAX_ATTEMPTS else _Status.FAILED,
-            str(error),
-        )
+        status = _Status.WAITING if error.may_pass and attempts < MAX_ATTEMPTS else _Status.FAILED
+        note = str(error)
         due_at = clock.now() + min(_FIRST_PAUSE * 2 ** (attempts - 1), _LONGEST_PAUSE)
     except Exception as error:
         logger.exception("Delivery %s failed.", delivery.pk)

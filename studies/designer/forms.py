@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
 from pydantic import ValidationError
 
 from core.errors import sentence_end
@@ -90,7 +90,7 @@ class _SpecForm(forms.Form):
 
 
 def _sentence(message: str) -> str:
-    return sentence_end(message[0].upper() + message[1:])
+    return sentence_end(capfirst(message))
 
 
 class _LevelForm(_SpecForm):

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.text import capfirst
 
 from core import downloads, phrases
 from core.errors import InputError, sentence_end
@@ -35,7 +36,7 @@ class _TextsForm(forms.Form):
     def clean(self) -> None:
         for name, text in list(self.cleaned_data.items()):
             if text and (fault := places_differ(self._originals[name], text)):
-                self.add_error(name, sentence_end(fault[0].upper() + fault[1:]))
+                self.add_error(name, sentence_end(capfirst(fault)))
 
     def changes(self) -> dict[str, str]:
         return {original: self.cleaned_data[name] for name, original in self._originals.items()}

@@ -47,11 +47,9 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
     collection = Outline(protocol).collections.get(path)
     if collection is None:
         return _gone(request, study)
-    kind, name, location = (
-        collection.family,
-        request.GET.get("type", ""),
-        (*collection.location, len(collection.nodes)),
-    )
+    kind = collection.family
+    name = request.GET.get("type", "")
+    location = (*collection.location, len(collection.nodes))
     value, heading = dict[str, Any](), f"New {collection.noun}"
     if collection.types:
         if name not in collection.types:

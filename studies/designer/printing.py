@@ -89,7 +89,7 @@ def printable(request: HttpRequest, user: User, study: Study, number: int | None
                 "questions": [_question(each) for each in page.questions] if page else [],
             }
         )
-    outcomes = plan_names.outcomes(protocol)
+    outcomes, caps = plan_names.outcomes(protocol), protocol.recruitment.caps()
     context |= {
         "protocol": protocol,
         "hash": version.hash if version else frozen.hash,
@@ -98,7 +98,7 @@ def printable(request: HttpRequest, user: User, study: Study, number: int | None
             (spec, spec.__doc__, [] if spec.calls() else Node(("any",), spec).settings)
             for spec in protocol.recommenders
         ],
-        "quotas": [(quota, protocol.recruitment.caps()[quota.key]) for quota in protocol.recruitment.quotas],
+        "quotas": [(quota, caps[quota.key]) for quota in protocol.recruitment.quotas],
         "steps": steps,
         "endings": _texts(protocol.end),
         "quality": Node(("any",), protocol.quality).settings,

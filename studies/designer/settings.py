@@ -1,5 +1,4 @@
-"""The settings of steps that a factor can vary, so that its levels are edited with each setting's own
-field."""
+"""The settings of steps that a factor can vary, so that its levels get each setting's own field."""
 
 from typing import Any
 

@@ -1,5 +1,4 @@
-"""What the Monitor tab shows besides places. None of it compares outcomes, and its queries are a fixed
-number."""
+"""What the Monitor tab shows besides places, in a fixed number of queries. None of it compares outcomes."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

@@ -1,5 +1,4 @@
-"""Comparing outcomes before recruiting has ended, which makes false findings more likely if it decides the
-end."""
+"""Comparing outcomes while recruiting, which makes false findings likelier if it decides when to stop."""
 
 from core import clock
 from studies import admission
@@ -29,6 +28,6 @@ def cautions(study: Study, mode: str) -> list[str]:
         return []
     count = study.audit.filter(action=AuditEntry.Action.LOOKED, at__lt=last.completed_at).count()
     return [
-        f"Outcomes were compared {count} time(s) while testers were still being recruited; the audit "
-        f"log says when."
+        f"Outcomes were compared {count} time(s) while testers were still being recruited; "
+        "the audit log says when."
     ] * bool(count)

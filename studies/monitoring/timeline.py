@@ -12,12 +12,10 @@ _MOST_EVENTS = 200
 
 
 def of(person: Participant) -> Iterator[dict[str, Any]]:
-    protocol, lists, done, events = (
-        versions.of(person).protocol,
-        defaultdict[int, Any](dict),
-        defaultdict[int, list[str]](list),
-        defaultdict[int, list[Event]](list),
-    )
+    protocol = versions.of(person).protocol
+    lists = defaultdict[int, Any](dict)
+    done = defaultdict[int, list[str]](list)
+    events = defaultdict[int, list[Event]](list)
     for each in Judgement.objects.filter(impression__slate__visit__participant=person).order_by("pk"):
         done[each.impression_id].append(
             each.get_kind_display() + ("" if each.value is None else f" {each.value:g}")

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from core import clock
 from core.models import User
 from studies import headcount
-from studies.models import Mode, Study
+from studies.models import AuditEntry, Mode, Study
 from studies.monitoring import figures, looks
 from studies.workspace import chosen_mode, render_tab, study_page
 
@@ -30,6 +30,6 @@ def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
             "recommenders": figures.recommenders(study, mode),
             "finish": is_recruiting and figures.expected_finish(study, mode, counts),
             "is_recruiting": is_recruiting,
-            "looks": study.audit.filter(action="looked").count(),
+            "looks": study.audit.filter(action=AuditEntry.Action.LOOKED).count(),
         }
     return render_tab(request, study, "monitor", **context)

@@ -60,10 +60,8 @@ def seconds(step: StepSpec, questionnaires: Mapping[str, Questionnaire]) -> floa
 
 def minutes_by_wave(protocol: Protocol, between: Mapping[str, str]) -> list[float]:
     """Of a protocol without problems."""
-    steps, pages = (
-        {placed.step.key: placed.step for placed in protocol.placed_steps()},
-        protocol.with_library().questionnaires_by_key(),
-    )
+    steps = {placed.step.key: placed.step for placed in protocol.placed_steps()}
+    pages = protocol.with_library().questionnaires_by_key()
     total = Counter[int]()
     for page in conditions.full_plan(protocol, between, next(iter(conditions.orders(protocol).values()))):
         total[page["wave"]] += round(

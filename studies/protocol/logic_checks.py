@@ -36,7 +36,7 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
                 cause = "on a study's first page" if not number else "beside lists"
                 message = (
                     f"{page.key!r} takes several pages, which cannot be asked {cause}; "
-                    f"use a later survey step"
+                    "use a later survey step"
                 )
                 yield Problem(placed.location, message)
             if not checker.is_loop:

@@ -90,10 +90,8 @@ def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 @published
 def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> HttpResponse:
     person = get_object_or_404(study.participants.as_of(clock.now()), public_id=public_id)
-    form, owns = (
-        _DecisionForm(request.POST or None, initial={"release": person.is_released}),
-        is_owner(user, study),
-    )
+    form = _DecisionForm(request.POST or None, initial={"release": person.is_released})
+    owns = is_owner(user, study)
     if form.is_valid():
         chosen = form.cleaned_data
         if not owns and (chosen["release"] or person.is_released):

@@ -39,10 +39,8 @@ def change(
                 f"There is no quota called {min(unknown)!r}; choose from {', '.join(own) or 'none'}."
             )
         # Only what changes goes into the draft too, which may hold figures of its own.
-        target, caps = (
-            None if target == old.target else target,
-            {k: v for k, v in caps.items() if v != own[k]},
-        )
+        target = None if target == old.target else target
+        caps = {k: v for k, v in caps.items() if v != own[k]}
         if target is None and not caps:
             return seen
         protocol = parsing.parse(_with_targets(seen.protocol.model_dump(), target, caps))

@@ -34,8 +34,7 @@ class Template:
     def document(
         self, kinds: Mapping[str, str] = {}, nouns: tuple[str, str] = ("film", "films")
     ) -> dict[str, Any]:
-        """`kinds` gives slots another type. A slot's key is its type, and its level's title the type's
-        label."""
+        """`kinds` gives slots another type. A slot's key is its type, whose label titles its level."""
         labels = {name: kind.label for name, kind in RecommenderSpec.registry.items()}
         names = {**kinds, **{labels[old]: labels[new] for old, new in kinds.items()}}
 

@@ -76,10 +76,8 @@ def change_member(request: HttpRequest, user: User, study: Study) -> HttpRespons
     form = _MemberForm(request.POST)
     if not form.is_valid():
         return _team_page(request, study, form)
-    member, role = (
-        form.cleaned_data["username"],
-        None if "remove" in request.POST else form.cleaned_data["role"],
-    )
+    member = form.cleaned_data["username"]
+    role = None if "remove" in request.POST else form.cleaned_data["role"]
     if isinstance(member, str):
         return _invite(request, user, study, member, form.cleaned_data["role"])
     try:
@@ -103,8 +101,8 @@ def _invite(request: HttpRequest, user: User, study: Study, email: str, role: st
     audit.record(study.pk, audit.Action.TEAM, f"invited {email} as {role}")
     link = site_address(request) + reverse("join-team", args=[secret])
     body = (
-        f"{user.username} invites you to the team of “{study.title}”, as {role}.\n\n{link}\n\nThe link "
-        f"works once, for {_INVITATION_LASTS.days} days.\n"
+        f"{user.username} invites you to the team of “{study.title}”, as {role}.\n\n{link}\n\n"
+        f"The link works once, for {_INVITATION_LASTS.days} days.\n"
     )
     try:
         mail.send(secrets.token_hex(16), email, f"Join the team of {study.title}", body, {})

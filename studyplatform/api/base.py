@@ -44,6 +44,7 @@ File = Annotated[InstanceOf[UploadedFile], WithJsonSchema({"type": "string", "fo
 M = TypeVar("M", bound=BaseModel)
 
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")
+_HOLDS_NUL = "The request holds the character U+0000, which cannot be stored."
 _ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 429), Error)
 
 
@@ -123,23 +124,15 @@ def _read(kind: type[BaseModel], data: Any) -> BaseModel:
     try:
         if isinstance(data, bytes):
             if b"\\u0000" in data and _ESCAPED_NUL.search(data):
-                raise InputError("The request holds the character U+0000, which cannot be stored.")
+                raise InputError(_HOLDS_NUL)
             return kind.model_validate_json(data or b"{}")
-        if any(name.startswith("{") for name in data or ()):
+        sent = dict((data or QueryDict()).lists())
+        if any(name.startswith("{") for name in sent):
             raise InputError("This looks like JSON. Send it with the header Content-Type: application/json.")
+        if any("\x00" in each for own in sent.values() for each in own if isinstance(each, str)):
+            raise InputError(_HOLDS_NUL)
         lists = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
-        values = {
-            name: own if name in lists else own[-1]
-            for name, own in (data or QueryDict()).lists()
-            if name != "format"
-        }
-        if any(
-            "\x00" in each
-            for _, own in (data or QueryDict()).lists()
-            for each in own
-            if isinstance(each, str)
-        ):
-            raise InputError("The request holds the character U+0000, which cannot be stored.")
+        values = {name: own if name in lists else own[-1] for name, own in sent.items() if name != "format"}
         return kind.model_validate(values, strict=False)
     except ValidationError as error:
         problems = zip(validation_problems(error), error.errors(), strict=True)
@@ -186,8 +179,10 @@ def operation(
     body: type[BaseModel] | None = None,
     query: type[BaseModel] | None = None,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The method gets the checked `body` and `query`, and the path's values. `reply` is a model, a list of
-    one, or bytes."""
+    """The method gets the checked `body` and `query`, and the path's values.
+
+    `reply` is a model, a list of one, or bytes.
+    """
     query = query or (Paging if get_origin(reply) is list else None)
     is_form = body is not None and "binary" in str(body.model_json_schema())
 

@@ -1,5 +1,4 @@
-"""What the site under test calls, with its experiment's key. Ids travel in bodies, which no access log
-keeps."""
+"""What the site under test calls, with its experiment's key. Ids go in bodies, which no access log keeps."""
 
 from typing import cast
 

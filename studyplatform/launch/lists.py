@@ -134,7 +134,7 @@ def verdicts(rows: list[dict[str, Any]], overlaps: list[dict[str, Any]]) -> Iter
             yield (
                 level,
                 f"In {each['step']}, {each['first']} and {each['second']} share {each['share']:.0%} "
-                f"of their items, so testers will hardly see a difference.",
+                "of their items, so testers will hardly see a difference.",
             )
     for row in rows:
         where, count = f"In {row['step']} ({row['condition']})", row["lists"]
@@ -148,8 +148,8 @@ def verdicts(rows: list[dict[str, Any]], overlaps: list[dict[str, Any]]) -> Iter
             level = "problem" if row["short"] > count / 2 else "warning"
             yield (
                 level,
-                f"{where}, {row['short']} of {count} lists came up short, or were padded with "
-                f"much-rated items.",
+                f"{where}, {row['short']} of {count} lists came up short, "
+                "or were padded with much-rated items.",
             )
         if row["milliseconds"] > _SLOW_MS:
             yield (

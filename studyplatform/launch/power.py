@@ -19,8 +19,7 @@ def _row(name: str, given: Assumptions, target: int, share: float = 1) -> dict[s
 
 
 def rows(protocol: Protocol) -> Iterator[dict[str, Any]]:
-    """Two levels differ by the smallest effect and any others lie midway; a person's values correlate at
-    0.5."""
+    """Two levels differ by the smallest effect, others lie midway, and a person's values correlate at 0.5."""
     plan, target, outcomes = protocol.analysis, protocol.recruitment.target, plan_names.compared(protocol)
     base = Assumptions(plan.smallest_effect, power=plan.power, tests=sources.planned_tests(protocol))
     tested = {
@@ -40,10 +39,8 @@ def rows(protocol: Protocol) -> Iterator[dict[str, Any]]:
                 replace(base, effect=base.effect * spread, design=design, levels=count, groups=groups),
                 target,
             )
-    steps, preferences = (
-        {each.step.key: each.step for each in protocol.placed_steps()},
-        plan_names.preferences(protocol),
-    )
+    steps = {each.step.key: each.step for each in protocol.placed_steps()}
+    preferences = plan_names.preferences(protocol)
     for key in dict.fromkeys(preferences[name].step for name in plan.primary if name in preferences):
         shown, offered = getattr(steps[key], "lists", 2), len(steps[key].recommenders())
         yield _row(

@@ -25,8 +25,8 @@ class Effect:
     def __str__(self) -> str:
         if self.is_theme:
             return (
-                f"a complaint about waiting in {self.size:.0%} of {self.outcome} where {self.factor} is "
-                f"{self.level}"
+                f"a complaint about waiting in {self.size:.0%} of {self.outcome} "
+                f"where {self.factor} is {self.level}"
             )
         return f"{self.outcome} by {self.size:+g} standard deviations where {self.factor} is {self.level}"
 

@@ -96,11 +96,9 @@ class _Walker:
     def walk(self, seed: int, persona: Persona, arrival: datetime, dropout: float) -> str:
         self._client.cookies.clear()
         planted = [str(effect) for effect in persona.effects]
-        now, opening, pages = (
-            arrival,
-            len(self._version.protocol.opening_steps()),
-            len(self._version.usual_plan),
-        )
+        now = arrival
+        opening = len(self._version.protocol.opening_steps())
+        pages = len(self._version.usual_plan)
         leaves = persona.rng.random() < dropout and opening < pages
         leaves_at = persona.rng.randrange(opening, pages) if leaves else None
         with clock.injected(lambda: now), simulated_arrival.of({"seed": seed, "planted": planted}):
