@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, product
 
 from pydantic import ValidationError
 
@@ -193,7 +193,9 @@ def _possible_values(protocol: Protocol, placed: Placed) -> list[dict[str, str]]
     """Each distinct way in which the conditions fill the step's variables."""
     names = set(placed.step.variables().values())
     factors = [f for f in protocol.factors_at(placed.within) if names.intersection(f.variable_names())]
-    return [protocol.values(levels) for levels in conditions.cross(factors)]
+    # Not by their keys, since a draft may use one twice.
+    crossed = product(*(factor.levels for factor in factors))
+    return [{name: value for level in levels for name, value in level.set.items()} for levels in crossed]
 
 
 def _variables(protocol: Protocol, references: References) -> Iterator[Problem]:

@@ -160,3 +160,11 @@ def test_advice_covers_a_variable_inside_a_text_and_an_outcome_that_no_factor_re
 def test_an_analysis_plan_must_fit_the_design(plan, expected):
     [problem] = problems(mixed_design(analysis=plan))
     assert expected in problem
+
+
+@pytest.mark.parametrize("kind", ["between", "within"])
+@pytest.mark.parametrize("variable", ["source", "other"])
+def test_two_factors_with_one_key_are_reported(kind, variable):
+    document = mixed_design()
+    document["factors"].append(factor("algorithm", kind, "x", "y", **{variable: ["zz_crowd", "zz_near"]}))
+    assert any("the key 'algorithm' is used twice" in problem for problem in problems(document))
