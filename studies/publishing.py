@@ -29,10 +29,8 @@ def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
 
 def installation(slug: str) -> Installation:
     """As the study with this slug sees it. It may name only studies that somebody on its team can open."""
-    others, team = (
-        Study.objects.filter(draft_of=None).exclude(slug=slug),
-        Membership.objects.filter(study__slug=slug),
-    )
+    others = Study.objects.filter(draft_of=None).exclude(slug=slug)
+    team = Membership.objects.filter(study__slug=slug)
     if team.exists() and not team.filter(user__is_superuser=True).exists():
         others = others.filter(memberships__user__in=team.values("user")).distinct()
     catalogues = list(Catalogue.objects.current())
@@ -53,6 +51,14 @@ def problems(protocol: Protocol) -> list[Problem]:
 def problems_alone(protocol: Protocol) -> list[Problem]:
     """Those that do not come from the study's earlier versions."""
     return checks.blocking(protocol, installation(protocol.slug))
+
+
+def checked_draft(study: Study) -> tuple[Protocol, Catalogue]:
+    """The draft and its catalogue. It raises the problems of one that cannot be published."""
+    protocol = study.draft_protocol()
+    if found := problems(protocol):
+        raise DocumentError(found)
+    return protocol, Catalogue.objects.current().get(name=protocol.catalogue)
 
 
 def rule_problems(protocol: Protocol) -> list[Problem]:
@@ -132,10 +138,7 @@ def fit_all(protocol: Protocol, catalogue: Catalogue, progress: Progress) -> dic
 
 def publish(study: Study, user_id: int | None = None, progress: Progress = no_progress) -> ProtocolVersion:
     """Fit the draft's recommenders and freeze it. A first version opens the study."""
-    protocol = study.draft_protocol()
-    if found := problems(protocol):
-        raise DocumentError(found)
-    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    protocol, catalogue = checked_draft(study)
     models = fit_all(protocol, catalogue, progress)
     with admission.locked(study.pk):
         checked = study.revision
@@ -178,10 +181,8 @@ def add_version(
 
 
 def request(study: Study, revision: int, user: User) -> Job:
-    page, arguments = (
-        reverse("recruit", args=[study.slug]),
-        {"study_id": study.pk, "revision": revision, "user_id": user.pk},
-    )
+    page = reverse("recruit", args=[study.slug])
+    arguments = {"study_id": study.pk, "revision": revision, "user_id": user.pk}
     job = jobs.create("publish", f"Publishing {study.title}", user, page, **arguments)
     jobs.send(job.pk)
     return job

@@ -5,14 +5,14 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import slugify
+from django.utils.text import capfirst, slugify
 from pydantic import ValidationError
 
 from core.errors import sentence_end
 from core.problems import validation_problems
 from core.specs import Late, Location, Problem, Spec, marker
 from studies.designer import fields, outline
-from studies.designer.arranging import free_key
+from studies.designer.renaming import free_key
 from studies.designer.settings import Settings
 from studies.protocol.document import Factor, Level
 from studies.protocol.references import References
@@ -90,7 +90,7 @@ class _SpecForm(forms.Form):
 
 
 def _sentence(message: str) -> str:
-    return sentence_end(message[0].upper() + message[1:])
+    return sentence_end(capfirst(message))
 
 
 class _LevelForm(_SpecForm):

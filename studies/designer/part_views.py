@@ -13,7 +13,7 @@ from core.errors import InputError
 from core.models import User
 from core.specs import Location, Problem, Spec, Typed
 from studies import drafts, publishing
-from studies.designer import arranging, changes, renaming, settings
+from studies.designer import changes, renaming, settings
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
@@ -21,7 +21,7 @@ from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
 from studies.protocol.references import References
 from studies.protocol.steps import StepSpec
-from studies.trying import views as trying
+from studies.trying import previews
 from studies.workspace import editors_page, posted_revision, render_tab
 
 _MOST_TAGS = 100
@@ -47,11 +47,9 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
     collection = Outline(protocol).collections.get(path)
     if collection is None:
         return _gone(request, study)
-    kind, name, location = (
-        collection.family,
-        request.GET.get("type", ""),
-        (*collection.location, len(collection.nodes)),
-    )
+    kind = collection.family
+    name = request.GET.get("type", "")
+    location = (*collection.location, len(collection.nodes))
     value, heading = dict[str, Any](), f"New {collection.noun}"
     if collection.types:
         if name not in collection.types:
@@ -60,7 +58,7 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
         heading += f": {kind.label}"
     if "key" in kind.model_fields and path != "languages":
         stem = slugify(value.get("type", collection.noun)).replace("-", "_")
-        value["key"] = arranging.free_key(stem, arranging.keys_in(protocol))
+        value["key"] = renaming.free_key(stem, renaming.keys_in(protocol))
     if issubclass(kind, StepSpec):
         value |= settings.for_new_step(protocol, kind, location)
     return _Page(request, user, study, protocol, location, kind, value).respond(heading)
@@ -194,7 +192,7 @@ class _Page:
         try:
             protocol = parsing.parse(self._document())
         except InputError:
-            return trying.notice(
+            return previews.notice(
                 self._request, "The page shows once the form is filled in. Save says what is missing."
             )
         if self._location[0] == "steps":
@@ -205,10 +203,10 @@ class _Page:
             )
             location = next(own, None)
         else:
-            protocol, location = trying.asking(protocol, int(self._location[1]))
+            protocol, location = previews.asking(protocol, int(self._location[1]))
         if location is None:
-            return trying.notice(self._request, "This part has no page of its own.")
-        return trying.preview_of(self._request, self._user, self._study, protocol, location)
+            return previews.notice(self._request, "This part has no page of its own.")
+        return previews.page(self._request, self._user, self._study, protocol, location)
 
     def _choices(self) -> dict[str, dict[str, Any]]:
         """What the page's script offers in a rule, once its question, factor or attribute is chosen."""

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from studies import versions
-from studies.designer.diagram import label_of
 from studies.models import Event, Impression, Judgement, Participant
 from studies.rights import records
 
@@ -13,12 +12,10 @@ _MOST_EVENTS = 200
 
 
 def of(person: Participant) -> Iterator[dict[str, Any]]:
-    protocol, lists, done, events = (
-        versions.of(person).protocol,
-        defaultdict[int, Any](dict),
-        defaultdict[int, list[str]](list),
-        defaultdict[int, list[Event]](list),
-    )
+    protocol = versions.of(person).protocol
+    lists = defaultdict[int, Any](dict)
+    done = defaultdict[int, list[str]](list)
+    events = defaultdict[int, list[Event]](list)
     for each in Judgement.objects.filter(impression__slate__visit__participant=person).order_by("pk"):
         done[each.impression_id].append(
             each.get_kind_display() + ("" if each.value is None else f" {each.value:g}")
@@ -35,7 +32,7 @@ def of(person: Participant) -> Iterator[dict[str, Any]]:
         titles = {shown.item.title for own in lists[visit.pk].values() for shown, _ in own} | {"Items shown"}
         yield {
             "visit": visit,
-            "condition": label_of(protocol, visit.levels) if visit.levels else "",
+            "condition": protocol.condition_title(visit.levels) if visit.levels else "",
             "lists": list(lists[visit.pk].items()),
             "answers": [(asked, answer) for asked, answer in given if asked not in titles],
             "events": events[visit.pk][:_MOST_EVENTS],

@@ -2,13 +2,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from catalogues.models import Catalogue
 from core import jobs
 from core.models import User
-from core.problems import DocumentError
 from studies import publishing
-from studies.designer import changes
-from studies.designer.views import linked
+from studies.designer import readiness
 from studies.models import LaunchCheck, Study
 from studies.trying.samples import draft_version
 from studies.workspace import render_tab, study_page
@@ -18,10 +15,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
     from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
 
     study = Study.objects.get(pk=study_id)
-    protocol = study.draft_protocol()
-    if found := publishing.problems(protocol):
-        raise DocumentError(found)
-    catalogue = Catalogue.objects.current().get(name=protocol.catalogue)
+    protocol, catalogue = publishing.checked_draft(study)
     version = draft_version(
         protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
     )
@@ -48,8 +42,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
 @study_page
 def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
-    blocking = publishing.problems(protocol)
-    if request.method == "POST" and not blocking:
+    if request.method == "POST" and not publishing.problems(protocol):
         job = jobs.create(
             "launch_check",
             "Checking the draft",
@@ -59,7 +52,7 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         )
         jobs.send(job.pk)
         return redirect("job", job.pk)
-    check, has_changes = LaunchCheck.objects.filter(study=study).first(), publishing.has_changes(study)
+    check = LaunchCheck.objects.filter(study=study).first()
     return render_tab(
         request,
         study,
@@ -67,11 +60,8 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         "launch",
         check=check,
         has_findings=check and any(level != "note" for level, _ in check.result["verdicts"]),
-        consequences=changes.consequences(study, protocol) if has_changes and not blocking else [],
         protocol=protocol,
-        blocking=linked(study, protocol, blocking),
-        advice=[] if blocking else linked(study, protocol, publishing.advice(protocol)),
-        has_changes=has_changes,
+        **readiness.context(study, protocol),
     )
 
 
