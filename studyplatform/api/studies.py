@@ -19,6 +19,7 @@ from studies import drafts, headcount, publishing, uploaded_lists
 from studies.models import Membership, Mode, ProtocolVersion, Study
 from studies.protocol import parsing, yaml_format
 from studies.protocol.document import Protocol
+from studies.protocol.recruitment import MAX_TARGET
 from studies.recruiting import targets
 from studies.starting import templates
 from studies.workspace import role_of
@@ -212,8 +213,8 @@ class OneVersion(StudyEndpoint):
 
 
 class TargetChange(Body):
-    target: int | None = Field(None, ge=1, le=1_000_000)
-    quotas: dict[str, Annotated[int, Field(ge=0, le=1_000_000)]] = Field(
+    target: int | None = Field(None, ge=1, le=MAX_TARGET)
+    quotas: dict[str, Annotated[int, Field(ge=0, le=MAX_TARGET)]] = Field(
         {}, description="New caps, by the quota's key."
     )
 
