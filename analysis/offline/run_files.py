@@ -47,7 +47,6 @@ _OF_THE_TRUTH = {
     "score": ("score",),
 }
 _TEXTS = ("user", "item", "recommender")
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _LARGE = 2**20
 
 Rows = Iterable[tuple[int, Sequence[str]]]
@@ -76,7 +75,7 @@ def _frame(name: str, columns: Sequence[str], rows: Rows) -> pd.DataFrame:
                 values[column].append(known.setdefault(normalize("NFC", identifier(cell)), len(known)))
             elif column == "score" and cell.lower() in ("-inf", "-infinity"):  # how tools mask an item
                 values[column].append(-np.inf)
-            elif (value := cells.number(cell)) is not None or (value := _WORDS.get(cell.lower())) is not None:
+            elif (value := cells.TRUTHS.get(cell.lower(), cells.number(cell))) is not None:
                 values[column].append(value)
             else:
                 raise InputError(f"{name}, line {line}: the {column} {cell!r} is not a number.")

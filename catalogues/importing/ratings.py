@@ -23,7 +23,6 @@ _UNKNOWN = -1
 _DAY_NUMBERS, _DAY_OF_1970 = (20_000, 80_000), 25_569
 _FEW_LIKES = 0.1
 _REPORT_EVERY = 250_000
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 @dataclass
@@ -182,7 +181,8 @@ def _value(sheet: Sheet, line: int, cell: str, scale: tuple[float, float] | None
         raise sheet.error(
             line, f"the comma in {cell} could mark decimals or thousands; write a point, or none"
         )
-    value = _WORDS[cell.lower()] if cell.lower() in _WORDS else sheet.number(line, "rating", cell)
+    word = cell.lower()
+    value = cells.TRUTHS[word] if word in cells.TRUTHS else sheet.number(line, "rating", cell)
     if scale and not scale[0] <= value <= scale[1]:
         raise sheet.error(
             line,

@@ -42,7 +42,6 @@ _ROLES = {
     "value": ("value", "revenue", "amount"),
     "id": ("id", "event id"),
 }
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
 @dataclass
@@ -114,7 +113,7 @@ class Reader:
             return math.nan
         if cells.may_be_thousands(cell) and "commas" in self.sheet.kind:
             raise self.sheet.error(line, f"{cell!r} could be thousands or decimals; write it with no comma")
-        if (value := _WORDS.get(cell.casefold(), cells.amount(cell))) is None or abs(value) > 1e12:
+        if (value := cells.TRUTHS.get(cell.casefold(), cells.amount(cell))) is None or abs(value) > 1e12:
             raise self.sheet.error(
                 line, f"the {self.sheet.headings[place]} {cell!r} is not a number up to 10¹²"
             )
