@@ -1,5 +1,4 @@
-"""Online experiments, on simulated users: false alarms under daily looks, the intake of events, a large
-report.
+"""Online experiments on simulated users: false alarms under daily looks, taking events in, a large report.
 
     .venv/bin/python -m benchmarks.experiments looks|events|report
 

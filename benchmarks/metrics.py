@@ -2,8 +2,7 @@
 
     .venv/bin/python benchmarks/metrics.py [--users 100000] [--depth 100] [--rounds 3] [--shape sorted]
 
-The shapes: `sorted` lists with whole-number ids; the same rows `shuffled`, with many tied scores; ids as
-`text`.
+Shapes: `sorted` lists with whole-number ids; the same rows `shuffled`, with many ties; ids as `text`.
 """
 
 import argparse

@@ -2,8 +2,7 @@
 
     .venv/bin/python benchmarks/recommenders.py tune|speed PATH
 
-`tune` holds out an eighth of the training part of `evaluate`'s default split, so it never sees that test
-part.
+`tune` holds out an eighth of the training part of `evaluate`'s default split, and never sees its test part.
 """
 
 import argparse

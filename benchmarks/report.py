@@ -85,8 +85,7 @@ def grow(size: int) -> None:
 
 
 def add_events(total: int) -> None:
-    """Spread over the tasks, each on an item that no earlier one had, which is the most that counting can
-    hold."""
+    """Spread over the tasks, each on a new item, which makes counting hold the most."""
     from core import clock
     from studies.models import Event, Visit
 

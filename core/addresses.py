@@ -12,8 +12,7 @@ def site_address(request: HttpRequest | None = None) -> str:
 
 
 def client_address(request: HttpRequest) -> str:
-    """Empty if only a proxy's or this machine's own is known, which many people may share. IPv6 counts by
-    network."""
+    """Empty if only a proxy's or this machine's is known, which many may share. IPv6 counts by network."""
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
     if len(forwarded) < settings.PROXIES:
         return ""

@@ -9,8 +9,7 @@ from filelock import FileLock
 
 @contextmanager
 def alone(name: str) -> Iterator[None]:
-    """For long work that commits as it goes. On PostgreSQL it holds across hosts. It ends with its
-    process."""
+    """For long work that commits as it goes. It ends with its process, and on PostgreSQL spans hosts."""
     if connection.vendor != "postgresql":
         with FileLock(settings.DATA_DIR / f"{name}.lock"):
             yield

@@ -64,28 +64,19 @@ def behind_proxy(get_response: View) -> View:
 
 
 def limit_size(get_response: View) -> View:
-    """Django spools files to disk without a limit, and the CSRF check reads them before any view can
-    refuse."""
+    """Django spools files to disk without a limit, and the CSRF check reads them before any view."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        size = request.META.get("CONTENT_LENGTH") or "0"
-        size, limit = (
-            int(size) if size.isascii() and size.isdecimal() else 0,
-            settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
-        )
+        stated, limit = request.META.get("CONTENT_LENGTH", ""), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        size = int(stated) if stated.isascii() and stated.isdecimal() else 0
         # The API reads nothing before it has checked the token, and then applies these limits itself.
-        if size > limit and not request.path.startswith("/api/"):
-            limit = (
-                MAX_UPLOAD_BYTES
-                if request.path.startswith("/admin/") and request.user.is_authenticated
-                else limit
-            )
-            if size > limit:
-                text = (
-                    f"This is more than the {limit / 2**20:,g} MB that you can send here. Go back and "
-                    f"send less.\n"
-                )
-                return HttpResponse(text, status=413, content_type="text/plain")
-        return get_response(request)
+        if size <= limit or request.path.startswith("/api/"):
+            return get_response(request)
+        if request.path.startswith("/admin/") and request.user.is_authenticated:
+            limit = MAX_UPLOAD_BYTES
+        if size <= limit:
+            return get_response(request)
+        text = f"This is more than the {limit / 2**20:,g} MB that you can send here. Go back and send less.\n"
+        return HttpResponse(text, status=413, content_type="text/plain")
 
     return middleware

@@ -63,8 +63,7 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
 
 
 class _Deadline(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-    """A socket's time-out starts again with each byte, so a server that trickles its headers would never
-    meet it."""
+    """A socket's time-out starts again with each byte, so a server that trickles would never meet it."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()

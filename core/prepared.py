@@ -100,10 +100,8 @@ def _name(name: str) -> str:
 def _insertion(model: type[Model]) -> tuple[str, str, str, list[Any]]:
     options: Any = model._meta
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
-    start = (
-        f"INSERT INTO {_name(options.db_table)} "
-        f"({', '.join(_name(field.column) for field in fields)}) VALUES "
-    )
+    columns = ", ".join(_name(field.column) for field in fields)
+    start = f"INSERT INTO {_name(options.db_table)} ({columns}) VALUES "
     return start, f"({', '.join(['%s'] * len(fields))})", f" RETURNING {_name(options.pk.column)}", fields
 
 
@@ -120,8 +118,7 @@ def _inserted(rows: Sequence[Model], skips_repeats: bool) -> list[int]:
                 start + ", ".join([marks] * len(batch)) + " ON CONFLICT DO NOTHING" * skips_repeats + end,
                 values,
             )
-            # SQLite returns them in no promised order, but gives them out in rising order, as PostgreSQL
-            # does.
+            # Ids are given out in rising order, but SQLite returns them in no promised one.
             ids += sorted(key for (key,) in cursor.fetchall())
     return ids
 
@@ -141,11 +138,8 @@ def insert_new(*rows: Model) -> int:
 def _change(model: type[Model], changed: tuple[str, ...], tested: tuple[str, ...]) -> tuple[str, list[Any]]:
     fields: list[Any] = [model._meta.get_field(name) for name in (*changed, *tested)]
     parts = [f"{_name(field.column)} = %s" for field in fields]
-    return (
-        f"UPDATE {_name(model._meta.db_table)} SET {', '.join(parts[: len(changed)])} WHERE "
-        f"{' AND '.join(parts[len(changed) :])}",
-        fields,
-    )
+    changes, tests = ", ".join(parts[: len(changed)]), " AND ".join(parts[len(changed) :])
+    return f"UPDATE {_name(model._meta.db_table)} SET {changes} WHERE {tests}", fields
 
 
 def update(model: type[Model], changes: Mapping[str, Any], **equal: Any) -> int:

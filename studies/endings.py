@@ -32,10 +32,7 @@ class Reward:
 
 
 class ReminderForm(forms.Form):
-    email = forms.EmailField(
-        required=False,
-        max_length=254,
-    )
+    email = forms.EmailField(required=False, max_length=254)
 
 
 def filled(url: str, code: str, participant: Participant) -> str:

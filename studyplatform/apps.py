@@ -10,6 +10,6 @@ class PlatformConfig(AppConfig):
         from studyplatform.launch import views as launch
         from studyplatform.simulation import rehearsal, run
 
-        JOB_KINDS.add("simulate", run.simulate_job)
+        JOB_KINDS.add("simulate", run.simulate_job)  # an older release may have left one queued
         JOB_KINDS.add("rehearse", rehearsal.run)
         JOB_KINDS.add("launch_check", launch.run)

@@ -11,8 +11,7 @@ from core.errors import InputError
 
 
 def prepare() -> tuple[Path, str]:
-    """Make the data directory if need be. Return it and the secret key, which it holds unless that is
-    given."""
+    """Make the data directory if need be. Return it and the secret key, kept there unless one is given."""
     named = os.environ.get("STUDYPLATFORM_DATA_DIR")
     folder = Path(named).expanduser().resolve() if named else user_data_path("studyplatform", False)
     key_file, given = folder / "secret_key", os.environ.get("STUDYPLATFORM_SECRET_KEY", "").strip()

@@ -25,8 +25,7 @@ class _Kept(template.Node):
 
 @register.tag
 def kept(parser: Parser, token: Token) -> _Kept:
-    """Draw this part once for each key, version and language. The key must hold all else that it depends
-    on."""
+    """Draw this part once for each key, version and language. It may depend on nothing else."""
     inside = parser.parse(["endkept"])
     parser.delete_first_token()
     return _Kept(parser.compile_filter(token.split_contents()[1]), inside)

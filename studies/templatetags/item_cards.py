@@ -28,10 +28,8 @@ def _cover(item: Item) -> str:
         item.picture
         and f'<img src="{escape(item.picture_url)}" alt="" loading="lazy" referrerpolicy="no-referrer">'
     )
-    return (
-        f'<span class="{kinds}" '
-        f'aria-hidden="true"><span>{escape(name)}</span><span>{escape(year)}</span>{picture}</span>'
-    )
+    words = f"<span>{escape(name)}</span><span>{escape(year)}</span>"
+    return f'<span class="{kinds}" aria-hidden="true">{words}{picture}</span>'
 
 
 @register.filter

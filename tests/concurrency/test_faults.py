@@ -62,8 +62,7 @@ class Lab:
 
 
 class Cluster(Lab):
-    """Two web processes, two workers and the scheduler. Like hosts, they share only the services and the
-    file store."""
+    """Two web processes, two workers and the scheduler. Like hosts, they share only services and files."""
 
     def __init__(self, folder, database, broker):
         self.database, self.broker, site = database, broker, Installation(folder)
@@ -172,8 +171,7 @@ def test_postgresql_crashes_and_restarts(cluster):
 
 @contextlib.contextmanager
 def small_disk(folder):
-    """Gives a context in which nothing more can be written. Without the right to mount, a limit on files
-    stands in."""
+    """A context in which nothing more can be written. Without the right to mount, a file limit stands in."""
     folder.mkdir()
     is_mounted = not subprocess.run(
         ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", folder], capture_output=True

@@ -1,5 +1,4 @@
-"""Whatever is uploaded is read or refused with a message. STUDYPLATFORM_TEST_FUZZ_EXAMPLES makes the
-search longer."""
+"""Any upload is read or refused with a message. STUDYPLATFORM_TEST_FUZZ_EXAMPLES searches longer."""
 
 import csv
 import io

@@ -13,8 +13,7 @@ def event(user, kind, time, name=None, **more):
 
 
 def simulated_events(seed, users, days, shares=(0.5, 0.5), lift=0.0):
-    """`lift` raises the last arm's chance of a click, and so of a purchase. A week of earlier data comes
-    first."""
+    """After a week of earlier data. `lift` raises the last arm's chance of a click, and so of a purchase."""
     rng = np.random.default_rng(seed)
     arms, entered = rng.choice(len(shares), users, p=shares), rng.integers(days * DAY, size=users)
     keenness, appetite = rng.gamma(1.0, 0.5, users), rng.beta(1, 7, users)
@@ -40,8 +39,7 @@ def simulated_events(seed, users, days, shares=(0.5, 0.5), lift=0.0):
 
 
 def daily_signals(events, design, days, metrics):
-    """For each metric, whether a sequential interval ever left zero out, and whether a p was ever below
-    .05."""
+    """By metric: whether a sequential interval ever left zero out, and whether a p was ever below .05."""
     from analysis.online import results
     from analysis.online.columns import FromEvents
 
