@@ -103,3 +103,10 @@ def test_a_pilot_s_d_is_not_taken_for_another_design_s_effect(tmp_path):
     call_command("analyse", tmp_path / "t.csv", "--out", tmp_path, "--between", "arm", "--outcome", "score")
     with pytest.raises(CommandError, match="For another design, give the effect"):
         plan(f"--pilot {tmp_path} --levels 3")
+
+
+def test_a_pilot_that_shows_no_effect_says_which_was_looked_for(tmp_path):
+    (tmp_path / "t.csv").write_text("arm,score\n" + "".join(f"{a},{n}.5\n" for a in "abc" for n in (1, 2, 4)))
+    call_command("analyse", tmp_path / "t.csv", "--out", tmp_path, "--between", "arm", "--outcome", "score")
+    with pytest.raises(CommandError, match=r"no effect to plan from \(score by arm"):
+        plan(f"--pilot {tmp_path}")

@@ -49,7 +49,10 @@ class Command(commands.Command):
                 )
             )
         known, notes = sources.merged(found)
-        plan = budget.plan(form.assumptions(known))
+        try:
+            plan = budget.plan(form.assumptions(known))
+        except InputError as error:  # the notes say why a pilot gave nothing
+            raise InputError(" ".join([*notes, str(error)])) from error
         lines = [*wording.sentences(plan), *notes]
         for table in wording.tables(plan):
             widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
