@@ -22,6 +22,7 @@ _SYMBOLS = {
     "Kendall W": "W",
 }
 _UPRIGHT = {"partial eta squared": "partial η²", "eta squared": "η²"}
+_AT_MOST_ONE = {*_UPRIGHT, "Cramér V", "Kendall W"}
 
 
 def _p(value: float) -> SafeString:
@@ -31,7 +32,7 @@ def _p(value: float) -> SafeString:
 def _size(size: stats.EffectSize) -> SafeString:
     def written(value: float) -> str:
         """What cannot exceed 1 has no leading zero."""
-        return numbers.number(value).removeprefix("0" if size.name in _UPRIGHT else "")
+        return numbers.number(value).removeprefix("0" if size.name in _AT_MOST_ONE else "")
 
     name = (
         format_html("<em>{}</em>", _SYMBOLS[size.name])
