@@ -6,7 +6,7 @@ COPY requirements.txt /source/
 RUN pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source
 RUN pip install --no-cache-dir -c /source/requirements.txt "/source[s3]" \
-    && useradd --create-home studyplatform && install -d -o studyplatform /data
+    && useradd --create-home studyplatform && install -d -m 700 -o studyplatform /data
 USER studyplatform
 WORKDIR /data
 ENV STUDYPLATFORM_DATA_DIR=/data STUDYPLATFORM_LOG_FORMAT=json
