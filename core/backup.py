@@ -173,6 +173,10 @@ class Backup:
                 f"This database refused the backup’s rows, and is left empty: {error}"
             ) from error
 
+    def remove_other_files(self) -> None:
+        for name in set(stored_files.every()) - {name.removeprefix("files/") for name in self._files}:
+            default_storage.delete(name)
+
     def _load(self, cursor: Any, table: str, model: Any) -> None:
         with self._archive.open(f"tables/{table}.jsonl") as file:
             rows, name = map(json.loads, file), connection.ops.quote_name

@@ -11,6 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
@@ -48,7 +49,13 @@ def migrate(is_backed_up: bool = False) -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             if not is_backed_up and not backup.is_empty():
                 back_up("upgrade")
-            call_command("migrate", interactive=False, verbosity=0)
+            try:
+                call_command("migrate", interactive=False, verbosity=0)
+            except MigrationSchemaMissing as error:
+                cause = str(error.__context__).partition("\n")[0]
+                raise InputError(
+                    f"No table can be made: {cause}. The account must own the database."
+                ) from error
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

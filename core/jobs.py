@@ -124,13 +124,18 @@ def run(job_id: UUID | str) -> None:
         logger.exception("The database failed during a job. The sweeper will send it again.", extra=about)
     except Exception as error:
         logger.exception("A job failed.", extra=about)
-        unexpected = f"An unexpected {type(error).__name__} stopped this job. The server log has the details."
-        _fail(
-            ours, "The server’s disk is full." if getattr(error, "errno", 0) == errno.ENOSPC else unexpected
-        )
+        _fail(ours, _cause(error))
     else:
         logger.info("A job is done.", extra=about)
         ours.update(status=Job.Status.DONE, progress=100, message=message or "", finished_at=timezone.now())
+
+
+def _cause(error: Exception) -> str:
+    if getattr(error, "errno", 0) == errno.ENOSPC:
+        return "The server’s disk is full."
+    if isinstance(error, PermissionError):
+        return "The server may not use one of its files. The command “doctor” says what to mend."
+    return f"An unexpected {type(error).__name__} stopped this job. The server log has the details."
 
 
 def wait(job_id: UUID, meanwhile: Callable[[], None] = lambda: None) -> None:

@@ -1,5 +1,6 @@
 """Limits on guessing passwords, and on asking for mail. They are rows, so all web processes share them."""
 
+import logging
 from datetime import timedelta
 from typing import Any
 
@@ -12,6 +13,8 @@ from django.utils.crypto import salted_hmac
 from core.addresses import client_address
 from core.models import Attempt
 
+logger = logging.getLogger(__name__)
+
 _WINDOW = timedelta(minutes=15)
 _REFUSAL = "There were too many tries. Wait 15 minutes."
 
@@ -19,8 +22,7 @@ _REFUSAL = "There were too many tries. Wait 15 minutes."
 def attempt(request: HttpRequest, purpose: str, name: str, most: int) -> list[int]:
     """Count a try for this name, or refuse it. Gives its rows.
 
-    One address gets `most` tries at a name. Five times as many, from anywhere or at any name, are the
-    limit too,
+    One address gets `most` tries at a name. From anywhere, or at any name, the limit is five times that,
     so that a stranger at one address cannot lock an account.
     """
     address, name = client_address(request), name.casefold()
@@ -33,6 +35,7 @@ def attempt(request: HttpRequest, purpose: str, name: str, most: int) -> list[in
     rows = [row.pk for row in Attempt.objects.bulk_create(Attempt(key=key) for key in limits)]
     if any(Attempt.objects.filter(key=key).count() > limit for key, limit in limits.items()):
         Attempt.objects.filter(pk__in=rows).delete()
+        logger.warning("There were too many tries: %s.", purpose)
         raise forms.ValidationError(_REFUSAL)
     return rows
 

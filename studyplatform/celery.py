@@ -33,7 +33,7 @@ def _keep_our_logging(**_: object) -> None:
 
 
 _SECONDS_BETWEEN = {
-    "sweep_jobs": min(30, settings.JOB_LEASE_SECONDS / 4),
+    "sweep_jobs": min(15, settings.JOB_LEASE_SECONDS / 4),
     "deliver": 10,
     "apply_retention": 60,
     "report_full_studies": 30,

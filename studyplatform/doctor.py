@@ -1,11 +1,12 @@
 """Checks of an installation. Each gives what it found, and for a fault, what to do."""
 
+import os
 import shutil
 import stat
 import uuid
 from collections.abc import Callable, Iterator
 from datetime import timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.conf import settings
 from django.core import checks
@@ -14,6 +15,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from catalogues.models import Catalogue, FittedModel
@@ -29,6 +31,7 @@ Level = Literal["ok", "warning", "fault"]
 Found = Iterator[tuple[Level, str]]
 
 _LOW_DISK_GB = 1
+_NO_TABLES, _OLD_TABLES = "It has no tables yet.", "Its tables are not up to date."
 
 
 class Finding(NamedTuple):
@@ -37,37 +40,71 @@ class Finding(NamedTuple):
     message: str
 
 
+def database_name() -> str:
+    """Without its password."""
+    named = connection.settings_dict
+    host = f" on {named['HOST']}" if named["HOST"] else ""
+    return f"{connection.display_name} ({named['NAME']}{host})"
+
+
+def _rows(model: type[Model]) -> QuerySet[Any]:
+    """None if its table is not there yet."""
+    rows = model._default_manager.order_by()
+    return rows if model._meta.db_table in connection.introspection.table_names() else rows.none()
+
+
+def mismatches() -> Iterator[str]:
+    """Signs that this process lacks a setting which the installation's others have."""
+    beats = list(_rows(Heartbeat).order_by("at"))
+    latest = [each for each in beats if each.at > timezone.now() - timedelta(minutes=1)] or beats[-1:]
+    if others := sorted({each.host for each in latest if each.key_check != health.key_check()}):
+        yield (
+            f"The last processes on {', '.join(others)} had another secret key. "
+            "Give every process the same STUDYPLATFORM_SECRET_KEY."
+        )
+    needed = [
+        *_rows(Catalogue).values_list("ratings_file", flat=True),
+        *_rows(FittedModel).values_list("arrays_file", flat=True),
+    ]
+    if lacking := sum(not default_storage.exists(name) for name in needed):
+        yield (
+            f"{lacking} file(s) of catalogues and models are not in this store. "
+            "Give every process the same STUDYPLATFORM_FILES."
+        )
+
+
+def _postgresql(must_migrate: bool) -> Found:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('fsync'), current_setting('synchronous_commit'), clock_timestamp(), "
+            "has_schema_privilege(current_schema(), 'CREATE')"
+        )
+        fsync, synchronous_commit, now, may_create = cursor.fetchone()
+    for name, value in (("fsync", fsync), ("synchronous_commit", synchronous_commit)):
+        if value == "off":
+            yield "fault", f"{name} is off, so a crash can lose answers. Turn it on in postgresql.conf."
+    if abs(now - timezone.now()) > timedelta(seconds=2):
+        yield "fault", "This host's clock differs from the database's, which spoils times. Run NTP on both."
+    if must_migrate and not may_create:
+        yield "fault", "This account may not make tables. Make it the database's owner."
+
+
 def database() -> Found:
     """Check DATABASE_URL, and that the server is up."""
     executor = MigrationExecutor(connection)
     backup.refuse_newer(executor.loader.applied_migrations, executor, "The database")
-    yield "ok", f"{connection.display_name} answers."
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        yield (
-            "warning",
-            "Its tables are not up to date. `serve`, `web` or any other command backs them up and "
-            "upgrades them.",
-        )
+    yield "ok", f"{database_name()} answers."
+    must_migrate = bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    if not executor.loader.applied_migrations:
+        yield "warning", f"{_NO_TABLES} If you expected data, check DATABASE_URL and STUDYPLATFORM_DATA_DIR."
+    elif must_migrate:
+        yield "warning", f"{_OLD_TABLES} `serve`, `web` or any other command backs them up and upgrades them."
+    if connection.vendor == "postgresql":
+        yield from _postgresql(must_migrate)
+        return
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            if (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                yield "fault", f"The file is damaged ({verdict}). Restore a backup."
-            return
-        for name in ("fsync", "synchronous_commit"):
-            cursor.execute("SELECT current_setting(%s)", [name])
-            if cursor.fetchone()[0] == "off":
-                yield (
-                    "fault",
-                    f"{name} is off, so a crash can lose acknowledged answers. Turn it on in "
-                    f"postgresql.conf.",
-                )
-        cursor.execute("SELECT clock_timestamp()")
-        if abs(cursor.fetchone()[0] - timezone.now()) > timedelta(seconds=2):
-            yield (
-                "fault",
-                "This host's clock differs from the database's, which spoils testers' times. Run "
-                "NTP on both.",
-            )
+        if (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            yield "fault", f"The file is damaged ({verdict}). Restore a backup."
 
 
 def broker() -> Found:
@@ -98,6 +135,8 @@ def files() -> Found:
             "fault" if free < _LOW_DISK_GB / 10 else "warning",
             f"Only {free:.2f} GB of disk is free. Make room.",
         )
+    if not os.access(settings.DATA_DIR, os.W_OK):
+        yield "fault", f"This account cannot write to the data directory, {settings.DATA_DIR}."
     if settings.DATA_DIR.stat().st_mode & stat.S_IROTH:
         yield "warning", f"Other accounts can read the data directory. Run: chmod 700 {settings.DATA_DIR}"
 
@@ -137,13 +176,6 @@ def workers() -> Found:
         if problem
         else ("ok", "A worker and the scheduler live.")
     )
-    recent = Heartbeat.objects.filter(at__gt=timezone.now() - timedelta(minutes=1))
-    if others := set(recent.exclude(key_check=health.key_check()).values_list("host", flat=True)):
-        yield (
-            "fault",
-            f"{', '.join(sorted(others))} has another secret key. Give every host the same "
-            f"STUDYPLATFORM_SECRET_KEY.",
-        )
     if failed := Job.objects.filter(
         status=Job.Status.FAILED, finished_at__gt=timezone.now() - timedelta(1)
     ).count():
@@ -151,15 +183,13 @@ def workers() -> Found:
 
 
 def content() -> Found:
-    needed = [
-        *Catalogue.objects.values_list("ratings_file", flat=True),
-        *FittedModel.objects.values_list("arrays_file", flat=True),
-    ]
-    if lacking := sum(not default_storage.exists(name) for name in needed):
+    found: list[tuple[Level, str]] = [("fault", each) for each in mismatches()]
+    yield from found or [("ok", "The files of catalogues and models are there.")]
+    if change := Heartbeat.objects.filter(role=health.NEW_KEY).order_by("at").last():
         yield (
-            "fault",
-            f"{lacking} file(s) of catalogues and models are not in this host's store. Give every "
-            f"host the same STUDYPLATFORM_FILES.",
+            "warning",
+            f"The secret key changed on {change.at:%Y-%m-%d}. Personal links work only with the key "
+            "that made them, which a backup of that time holds.",
         )
     for study in Study.objects.filter(status=Study.Status.OPEN, draft_of=None).select_related("version"):
         try:
@@ -173,7 +203,6 @@ def content() -> Found:
         Hasher(experiment)
     if not User.objects.filter(is_superuser=True, is_active=True).exists():
         yield "warning", "There is no account to sign in with. Run `createsuperuser`, or `serve`."
-    yield "ok", f"{len(needed) - lacking} file(s) of catalogues and models are there."
 
 
 def _findings(check: Callable[[], Found]) -> Iterator[Finding]:
@@ -190,7 +219,9 @@ def _findings(check: Callable[[], Found]) -> Iterator[Finding]:
 def examine() -> list[Finding]:
     """It changes nothing, not even the tables' version."""
     found = list(_findings(database))
-    has_tables = found[0].level == "ok" and not any("not up to date" in each.message for each in found)
+    has_tables = found[0].level == "ok" and not any(
+        each.message.startswith((_NO_TABLES, _OLD_TABLES)) for each in found
+    )
     return found + [
         each
         for check in (broker, files, address, email, *(workers, content) * has_tables)

@@ -125,6 +125,7 @@ TIME_ZONE = "UTC"
 USE_TZ = True
 
 MEDIA_ROOT = DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o640, 0o750  # exports hold answers
 STORAGES = {
     "default": file_store.read(os.environ),
     "staticfiles": {"BACKEND": "core.static_files.Storage"},

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import zipfile
 from datetime import timedelta
 
+import psycopg
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import IntegrityError, OperationalError
@@ -17,7 +19,10 @@ from studies.entry.keys import Known
 from studies.models import Participant
 from tests.support.admin import text_of
 from tests.support.designs import SHORT, design, recruiting
+from tests.support.services import is_listening, wait_for
 from tests.support.visitor import Visitor
+
+OTHER_KEY = "another key, which is quite long enough to be accepted"
 
 
 def sign_in(password, address, username="admin"):
@@ -157,6 +162,7 @@ def test_the_doctor_says_what_to_mend(installation):
             if each["level"] == "fault"
         }
 
+    assert "no tables yet" in installation.run("doctor").stdout
     installation.run("catalogue", "builtin")
     assert "No worker is running" in installation.run("doctor").stdout
     installation.environment |= {
@@ -172,3 +178,64 @@ def test_the_doctor_says_what_to_mend(installation):
     installation.environment["DATABASE_URL"] = f"postgresql://me:hush@127.0.0.1:{installation.port}/none"
     assert "DATABASE_URL" in (message := faults()["database"])
     assert "hush" not in message
+
+
+def test_an_account_that_may_not_make_tables_is_told_so(installation, postgresql_url):
+    with psycopg.connect(postgresql_url, autocommit=True) as owner:
+        owner.execute("CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+    installation.environment["DATABASE_URL"] = postgresql_url.replace("tester@", "guest@")
+    assert "may not make tables" in installation.run("doctor", check=False).stdout
+    assert "must own the database" in installation.run("study", "templates", check=False).stderr
+
+
+def test_a_backup_with_the_wrong_settings_says_so_and_spares_the_last_one(installation):
+    assert "is empty" in installation.run("backup", "lab.zip").stderr
+    installation.run("catalogue", "builtin")
+    assert not installation.run("backup", "lab.zip").stderr
+    whole, usual = (installation.folder / "lab.zip").read_bytes(), installation.environment
+    installation.run("shell", "--command", "from core import health; health.beat(health.WORKER)")
+    for name, value in (
+        ("STUDYPLATFORM_SECRET_KEY", OTHER_KEY),
+        ("STUDYPLATFORM_FILES", str(installation.folder / "other")),
+    ):
+        installation.environment = usual | {name: value}
+        assert name in installation.run("backup", "lab.zip", check=False).stderr
+        assert (installation.folder / "lab.zip").read_bytes() == whole
+    rescued = zipfile.ZipFile(installation.folder / "incomplete-lab.zip")
+    assert b"The built-in film list" in rescued.read("tables/catalogues_catalogue.jsonl")
+
+
+def test_a_changed_secret_key_is_noticed_and_no_restore_runs_under_a_web_server(installation):
+    def start():
+        installation.start("web", "--port", installation.port)
+        wait_for(lambda: is_listening(installation.port), "the web server")
+        installation.fetch("/healthz")
+
+    installation.run("catalogue", "builtin")
+    installation.run("backup", "lab.zip")
+    start()
+    assert "is running" in installation.run("restore", "lab.zip", "--replace", check=False).stderr
+    installation.stop_all()
+    assert "secret key" not in installation.run("doctor").stdout
+    installation.environment["STUDYPLATFORM_SECRET_KEY"] = OTHER_KEY
+    assert "another secret key" in installation.run("doctor", check=False).stdout
+    start()
+    assert "The secret key has changed" in installation.log.read_text()
+    assert "secret key changed on" in installation.run("doctor").stdout
+
+
+def test_other_accounts_cannot_read_stored_files(installation):
+    installation.environment["STUDYPLATFORM_FILES"] = str(store := installation.folder / "shared")
+    installation.run("catalogue", "builtin")
+    assert {path.stat().st_mode & 0o007 for path in store.rglob("*")} == {0}
+
+
+def test_the_log_names_the_cause_of_an_operators_mistake(db, caplog):
+    client = Client(enforce_csrf_checks=True)
+    client.get("/admin/login/", HTTP_HOST="other.example.org")
+    client.post("/admin/login/", HTTP_ORIGIN="https://other.example.org")
+    client.get("/healthz/workers")
+    host, origin, workers = map(logs.Formatter().format, caplog.records)
+    assert ("another host" in host, "ALLOWED_HOSTS" in host, "Traceback" in host) == (True, False, False)
+    assert "STUDYPLATFORM_PUBLIC_URL" in origin
+    assert "“worker” and “beat”" in workers

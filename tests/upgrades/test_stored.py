@@ -103,7 +103,9 @@ def test_a_restore_that_cannot_be_right_changes_nothing(installation):
     assert "backup's own secret key" in installation.run("restore", whole, "--replace", check=False).stderr
     del installation.environment["STUDYPLATFORM_SECRET_KEY"]
     installation.run("restore", whole, "--replace")
-    [kept] = (installation.folder / "data/backups").iterdir()
+    [kept], store = (installation.folder / "data/backups").iterdir(), installation.folder / "data/files"
+    left = {f"files/{path.relative_to(store)}" for path in store.rglob("*") if path.is_file()}
+    assert left == {name for name in zipfile.ZipFile(whole).namelist() if name.startswith("files/")}
     assert b"The built-in film list" in zipfile.ZipFile(kept).read("tables/catalogues_catalogue.jsonl")
 
 

@@ -10,7 +10,7 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from core import commands, turns
+from core import commands, health, turns
 from studies import versions
 from studies.models import Study
 from studyplatform import serving
@@ -23,6 +23,7 @@ def _load(target: str) -> Any:
     from studyplatform.wsgi import application
 
     _warm_up()
+    health.keep_beating(health.WEB)
     gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
     gc.set_threshold(20_000)
 
@@ -63,6 +64,7 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         address = serving.Address(options["host"], options["port"])
         address.check()
+        health.note_a_new_key()
         connections.close_all()  # the server forks, and a connection must not be shared
         Granian(
             "studyplatform.wsgi:application",

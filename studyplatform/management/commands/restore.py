@@ -28,10 +28,7 @@ def _is_running() -> bool:
 
 
 class Command(commands.Command):
-    help = (
-        "Make this installation the one in a backup, whichever database that came from. Stop the "
-        "server first."
-    )
+    help = "Make this installation the one in a backup, from either database. Stop the server first."
     uses_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -50,10 +47,9 @@ class Command(commands.Command):
                     f"STUDYPLATFORM_SECRET_KEY to what this prints: unzip -p {options['file']} secret_key"
                 )
             if _is_running():
-                raise InputError(
-                    "A worker or scheduler of this installation is running. Stop every process first."
-                )
-            if not backup.is_empty():
+                raise InputError("This installation is running. Stop every process first.")
+            has_data = not backup.is_empty()
+            if has_data:
                 if not options["replace"]:
                     raise InputError(
                         "This installation has data or accounts. To back them up and replace them, "
@@ -61,6 +57,8 @@ class Command(commands.Command):
                     )
                 commands.back_up("restore")
             source.restore()
+            if has_data:  # its files are in that backup, and erasure could no longer find them here
+                source.remove_other_files()
             if not given:
                 (settings.DATA_DIR / "secret_key").write_text(source.secret_key)
         commands.migrate(is_backed_up=True)

@@ -4,6 +4,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from core import backup, commands
+from core.errors import InputError
+from studyplatform import doctor
 
 
 class Command(commands.Command):
@@ -19,10 +21,16 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         path = commands.output_folder(options["file"].parent) / options["file"].name
         with commands.changing_tables():
-            made = backup.write(path)
+            if doubts := " ".join(doctor.mismatches()):
+                # Its rows may be all that is left, but it must not take the place of a whole backup.
+                backup.write(path := path.with_name(f"incomplete-{path.name}"))
+                raise InputError(f"The backup is not whole, and was saved as {path}. {doubts}")
+            made, source = backup.write(path), doctor.database_name()
+            if backup.is_empty():
+                self.warn([f"{source} is empty. Check DATABASE_URL and STUDYPLATFORM_DATA_DIR."])
         counts = {"rows": sum(made["rows"].values()), "files": made["files"]}
         text = (
-            f"{path} holds {counts['rows']:,} rows and {counts['files']:,} files. Keep it as safe as the "
-            f"data itself."
+            f"{path} holds {counts['rows']:,} rows of {source} and {counts['files']:,} files. "
+            "Keep it as safe as the data itself."
         )
         self.answer(options, {"file": str(path), **counts}, text)
