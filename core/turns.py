@@ -9,10 +9,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 _turn = threading.Lock()
 _has_turn = ContextVar("has the turn", default=False)
+_idle: list[BaseDatabaseWrapper] = []
+
+
+@contextmanager
+def _latest_connection() -> Iterator[None]:
+    """In place of the thread's own, since SQLite empties a connection's cache when another has written."""
+    if _idle:
+        lent = _idle.pop()
+    else:
+        lent = connections.create_connection(DEFAULT_DB_ALIAS)
+        lent.inc_thread_sharing()
+    own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], lent
+    try:
+        yield
+    finally:
+        connections[DEFAULT_DB_ALIAS] = own
+        _idle.append(lent)
 
 
 @contextmanager
@@ -21,7 +39,7 @@ def taken() -> Iterator[None]:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    with _turn:
+    with _turn, _latest_connection():
         token = _has_turn.set(True)
         try:
             yield
