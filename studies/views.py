@@ -41,6 +41,10 @@ from studies.protocol.sources import OWN_PARAMETERS
 from studies.steps.base import StepType
 
 _JOIN_SECONDS = 600
+# A template takes several times longer to miss a name than to find it.
+_USUALLY_ABSENT = dict.fromkeys(
+    ("asked_cell", "asks_zone", "first_shown", "is_rights_page", "is_wide", "languages", "outcome", "rewards")
+)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -254,7 +258,9 @@ def page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: An
     version, visit = step.version, step.visit
     plan = step.participant.plan if step.participant.admitted_at else version.usual_plan
     pages = conditions.pages(plan, visit.wave)
+    page_number = pages.index(visit.position) + 1
     context = {
+        **_USUALLY_ABSENT,
         "protocol": version.protocol,
         "source": version.source,
         "mode": step.participant.mode,
@@ -266,9 +272,10 @@ def page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: An
         "page_name": _page_name(step),
         # It tells loads apart, also in two browsers, with no write to the database.
         "page_load": min(1 + (step.now - visit.shown_at) // timedelta(milliseconds=10), 2**31 - 10**6),
-        "page_number": pages.index(visit.position) + 1,
+        "page_number": page_number,
         "page_count": len(pages),
         "wave_count": version.last_wave,
+        "progress": (visit.wave, page_number, len(pages)),
         "honeypot": version.protocol.quality.honeypot and browser_data.HONEYPOT,
         **more,
         **step.context(form),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
@@ -37,11 +37,17 @@ class Known:
     @cached_property
     def rights_path(self) -> str:
         has_page = self.trust != Trust.STRANGER and not self.participant.is_erased
-        return reverse("your-data", args=[self.slug, self.key]) if has_page else ""
+        return f"{_rights_folder(self.slug)}{self.key}/" if has_page else ""
 
     @property
     def return_path(self) -> str:
         return reverse("come-back", args=[self.slug, self.key])
+
+
+@lru_cache(maxsize=1_000)
+def _rights_folder(slug: str) -> str:
+    """Kept, since every page links there."""
+    return reverse("your-data", args=[slug, "key"]).removesuffix("key/")
 
 
 def _key(public_id: str, trust: Trust) -> str:

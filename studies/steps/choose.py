@@ -75,7 +75,6 @@ class ChooseStep(TaskStep[ChooseSpec]):
         return super().context(form) | {
             "sliders": [(slider, form[slider.name]) for slider in self.sliders],
             "can_update": self.list_count < MAX_LISTS,
-            "input_type": "checkbox" if self.spec.most_choices > 1 else "radio",
             "selected": form["item"].value() or [],
         }
 

@@ -5,9 +5,12 @@ from html import escape
 from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from catalogues.models import Item
+from studies.models import Impression
+from studies.protocol.tasks import ChooseSpec
 
 register = template.Library()
 
@@ -48,3 +51,20 @@ def card(shown: Any, spec: object) -> SafeString:
     about = "" if getattr(spec, "details_on_request", False) else facts(item)
     text = f"<strong>{escape(item.title)}</strong>\n{about}{_span(reason or '', 'reason')}"
     return SafeString(f'{_cover(item)}\n<span class="about" dir="auto">{text}</span>')
+
+
+@register.simple_tag
+def choices(listed: list[Impression], spec: ChooseSpec, selected: list[str]) -> SafeString:
+    """The cards of a list to choose from, each with its box."""
+    kind, entries = "checkbox" if spec.most_choices > 1 else "radio", []
+    for shown in listed:
+        key, tick = escape(shown.item.key), " checked" * (shown.item.key in selected)
+        box = f'<input type="{kind}" name="item" value="{key}"{tick}>'
+        details = ""
+        if spec.details_on_request:
+            details = render_to_string("studies/item_details.html", {"shown": shown, "spec": spec})
+        entries.append(
+            f'<div class="entry" data-list="{shown.slate.number}" data-item="{key}">\n'
+            f'<label class="item choice">\n{card(shown, spec)}\n{box}\n</label>\n{details}</div>'
+        )
+    return SafeString("\n".join(entries))

@@ -1,0 +1,77 @@
+"""CPU for each tester and the wait for the next page, back to back with oTree, on the same six-page study.
+
+    python3 -m venv VENV && VENV/bin/pip install otree==6.0.15 aiohttp psutil
+    .venv/bin/python -m benchmarks.otree REFERENCE VENV [--rounds 5] [--testers 200]
+
+REFERENCE is the folder of reference data, with the load driver and oTree's project in `peers/`. Both sides
+start afresh for each round, on SQLite. It exits with 1 if a median is more than a quarter of oTree's.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.installation import Installation
+
+TARGET = 0.25
+_SECONDS_TO_START = 10  # of the worker and scheduler, which is no cost of testers; oTree's is left out too
+
+
+class Cost(NamedTuple):
+    cpu_seconds: float
+    p95_seconds: float
+
+
+class Peers(NamedTuple):
+    reference: Path
+    venv: Path
+
+    def drive(self, script: str, testers: int, *arguments: object) -> Cost:
+        sizes = ("--testers", testers, "--concurrency", testers)
+        command = [self.venv / "bin/python", "-B", self.reference / "peers" / script, *arguments, *sizes]
+        found = json.loads(subprocess.check_output(list(map(str, command))))
+        if found["completed"] != testers:
+            raise SystemExit(f"Not every tester finished: {found}")
+        return Cost(found["cpu_s_per_tester"], found["submit_to_next_page_ms"]["p95"] / 1_000)
+
+    def otree(self, testers: int) -> Cost:
+        return self.drive("bench_otree.py", testers, "load", "--venv", self.venv)
+
+    def ours(self, testers: int) -> Cost:
+        with tempfile.TemporaryDirectory() as folder:
+            site = Installation(Path(folder))
+            site.run("catalogue", "import", "movielens", self.reference / "data/ml-latest-small")
+            study = site.json("study", "import", self.reference / "studies/reference-flow.yaml", "--publish")
+            try:
+                target = (site.url + study["join_path"], "--pid", site.serve().pid)
+                time.sleep(_SECONDS_TO_START)
+                self.drive("driver.py", 3, *target)  # the warm-up that oTree gets
+                return self.drive("driver.py", testers, *target)
+            finally:
+                site.stop_all()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("reference", type=Path)
+    parser.add_argument("venv", type=Path)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--testers", type=int, default=200)
+    given = parser.parse_args()
+    peers, shares = Peers(given.reference.resolve(), given.venv.resolve()), []
+    for _ in range(given.rounds):
+        theirs, ours = peers.otree(given.testers), peers.ours(given.testers)
+        print(json.dumps({"otree": theirs._asdict(), "ours": ours._asdict()}), flush=True)
+        shares.append([own / other for own, other in zip(ours, theirs, strict=True)])
+    medians = Cost(*(round(statistics.median(each), 3) for each in zip(*shares, strict=True)))
+    print(json.dumps({"median_share": medians._asdict()}))
+    raise SystemExit(max(medians) > TARGET)
+
+
+if __name__ == "__main__":
+    main()
