@@ -37,7 +37,7 @@ class Peers(NamedTuple):
         found = json.loads(subprocess.check_output(list(map(str, command))))
         if found["completed"] != testers:
             raise SystemExit(f"Not every tester finished: {found}")
-        return Cost(found["cpu_s_per_tester"], found["submit_to_next_page_ms"]["p95"] / 1_000)
+        return Cost(found["cpu_s_per_tester"], round(found["submit_to_next_page_ms"]["p95"] / 1_000, 2))
 
     def otree(self, testers: int) -> Cost:
         return self.drive("bench_otree.py", testers, "load", "--venv", self.venv)

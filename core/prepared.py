@@ -1,16 +1,17 @@
 """Statements whose SQL is built once, for testers' pages.
 
 The ORM takes many times longer to build a statement than the database takes to run it. Fields still
-convert every value. Nothing here calls `save` or sends a signal.
+convert whatever needs it. Nothing here calls `save` or sends a signal.
 """
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from typing import Any, NamedTuple, ParamSpec
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.base import ModelState
 from django.db.models.query import ModelIterable
@@ -23,6 +24,16 @@ _STAND_INS: dict[type, Callable[[int], Any]] = {
     datetime: lambda place: datetime(1971 + place, 1, 1, tzinfo=UTC),
 }
 _MOST_PARAMETERS = 30_000
+# These fields hand a value of this type to the database as it is.
+_PLAIN: dict[type, type] = {
+    models.BooleanField: bool,
+    models.CharField: str,
+    models.FloatField: float,
+    models.PositiveIntegerField: int,
+    models.PositiveSmallIntegerField: int,
+    models.TextField: str,
+    models.ForeignKey: int,
+}
 
 
 class _Query(NamedTuple):
@@ -36,6 +47,25 @@ class _Query(NamedTuple):
 
 def _adapted(connection: Any, value: Any) -> Any:
     return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
+
+
+@lru_cache(maxsize=500)
+def _for_sqlite(sql: str) -> str:
+    return SQLiteCursorWrapper.convert_query(None, sql)  # type: ignore[attr-defined]
+
+
+def _execute(connection: Any, sql: str, values: Sequence[Any]) -> tuple[list[Any], int]:
+    """The rows that it gave, and how many it changed."""
+    is_watched = connection.queries_logged or connection.execute_wrappers
+    if connection.vendor == "sqlite" and connection.connection and not is_watched:
+        # Django's cursor would rewrite the statement's marks each time.
+        connection.validate_no_broken_transaction()
+        with connection.wrap_database_errors:
+            cursor = connection.connection.execute(_for_sqlite(sql), values)
+            return cursor.fetchall(), cursor.rowcount
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall() if cursor.description else [], cursor.rowcount
 
 
 def _compiled(build: Callable[..., QuerySet[Any, Any]], connection: Any) -> _Query:
@@ -80,9 +110,7 @@ def query(build: Callable[P, QuerySet[Any, Any]]) -> Callable[P, list[Any]]:
         own, parameters = made[0], list(made[0].parameters)
         for place, argument in own.slots.items():
             parameters[place] = _adapted(connection, arguments[argument])
-        with connection.cursor() as cursor:
-            cursor.execute(own.sql, parameters)
-            rows = list(map(list, cursor.fetchall()))
+        rows = list(map(list, _execute(connection, own.sql, parameters)[0]))
         for row in rows:
             for place, converters, column in own.converters:
                 for convert in converters:
@@ -112,14 +140,16 @@ def _inserted(rows: Sequence[Model], skips_repeats: bool) -> list[int]:
         values = []
         for row in batch:
             row._prepare_related_fields_for_save("insert")  # type: ignore[attr-defined]
-            values += [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields]
-        with connection.cursor() as cursor:
-            cursor.execute(
-                start + ", ".join([marks] * len(batch)) + " ON CONFLICT DO NOTHING" * skips_repeats + end,
-                values,
-            )
-            # Ids are given out in rising order, but SQLite returns them in no promised one.
-            ids += sorted(key for (key,) in cursor.fetchall())
+            given = vars(row)
+            values += [
+                value
+                if type(value := given.get(field.attname)) is _PLAIN.get(type(field))
+                else field.get_db_prep_save(field.pre_save(row, True), connection)
+                for field in fields
+            ]
+        sql = start + ", ".join([marks] * len(batch)) + " ON CONFLICT DO NOTHING" * skips_repeats + end
+        # Ids are given out in rising order, but SQLite returns them in no promised one.
+        ids += sorted(key for (key,) in _execute(connection, sql, values)[0])
     return ids
 
 
@@ -146,9 +176,9 @@ def update(model: type[Model], changes: Mapping[str, Any], **equal: Any) -> int:
     """How many rows had those values, and were changed. A relation is given by its id."""
     connection, (sql, fields) = connections[DEFAULT_DB_ALIAS], _change(model, tuple(changes), tuple(equal))
     values = zip(fields, (*changes.values(), *equal.values()), strict=True)
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(value, connection) for field, value in values])
-        return cursor.rowcount
+    return _execute(connection, sql, [field.get_db_prep_save(value, connection) for field, value in values])[
+        1
+    ]
 
 
 def save(row: Model, *names: str) -> None:
