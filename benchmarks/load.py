@@ -1,9 +1,9 @@
-"""Simulated testers who all arrive at once, against `serve` on SQLite.
+"""Simulated testers against `serve` on SQLite: a crowd at once, and a steady stream.
 
     .venv/bin/python -m benchmarks.load [--testers 1000]
 
-A second crowd comes while a worker makes the first one's report. It fails if a request does, or if an
-acknowledged answer is not in the export exactly once.
+Each comes alone, and then while a worker makes the first crowd's report over and over. It fails if a request
+does, or if an acknowledged answer is not in the export exactly once.
 """
 
 import argparse
@@ -11,58 +11,70 @@ import json
 import os
 import statistics
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import django
 
 from tests.support.installation import Installation
-from tests.support.services import wait_for
+
+_STREAM = {"count": 200, "gap": 0.1, "pause": 1}
 
 
 def _done(site: Installation, token: str, job: dict[str, Any]) -> dict[str, Any]:
-    ended: dict[str, Any] = wait_for(
-        lambda: (now := site.fetch(job["url"], token))["status"] in ("done", "failed") and now, "a job", 600
-    )
-    if ended["status"] != "done":
-        raise SystemExit(ended)
-    return ended
+    while job["status"] in ("queued", "running"):
+        time.sleep(0.25)
+        job = site.fetch(job["url"], token)
+    if job["status"] != "done":
+        raise SystemExit(job)
+    return job
 
 
-def _crowd(site: Installation, token: str, slug: str, count: int) -> dict[str, float]:
-    from tests.support.crowd import Crowd
+def _crowd(site: Installation, token: str, slug: str, during_report: bool, **shape: Any) -> dict[str, Any]:
+    from tests.support.crowd import Crowd, crowded_design
 
-    started, crowd = time.perf_counter(), Crowd(site.port, slug, count)
-    outcomes, seconds = crowd.finish(), time.perf_counter() - started
+    count, is_over = shape["count"], threading.Event()
+    site.publish(crowded_design(slug, count, count))
+
+    def report() -> int:
+        made = 0
+        while during_report and not is_over.is_set():
+            _done(site, token, site.fetch("/api/v1/reports/", token, {"study": "crowd"}))
+            made += 1
+        return made
+
+    with ThreadPoolExecutor(1) as pool:
+        reports, started, crowd = pool.submit(report), time.perf_counter(), Crowd(site.port, slug, **shape)
+        try:
+            outcomes, seconds = crowd.finish(), time.perf_counter() - started
+        finally:
+            is_over.set()
     if crowd.failures or outcomes != {"completed": count}:
         raise SystemExit(f"Failures: {crowd.failures}. Outcomes: {outcomes}.")
     export = _done(site, token, site.fetch("/api/v1/exports/", token, {"study": slug}))
     crowd.check(site.fetch(export["files"]["export.zip"], token), count, count)
-    waits = [wait for tester in crowd.testers for wait in tester.waits]
-    return {"seconds": round(seconds, 1), "p95_seconds": round(statistics.quantiles(waits, n=20)[-1], 2)}
+    p95 = statistics.quantiles([wait for tester in crowd.testers for wait in tester.waits], n=20)[-1]
+    return {"seconds": round(seconds, 1), "p95_seconds": round(p95, 3), "reports": reports.result()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--testers", type=int, default=1_000)
-    count = parser.parse_args().testers
+    shapes: dict[str, dict[str, Any]] = {"crowd": {"count": parser.parse_args().testers}, "stream": _STREAM}
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"  # the designs' module imports models
     django.setup()
-    from tests.support.crowd import crowded_design
-
     with tempfile.TemporaryDirectory() as folder:
         site = Installation(Path(folder))
         try:
-            for slug in ("first", "second"):
-                site.publish(crowded_design(slug, count, count))
             site.serve()
             token = site.json("token", "create", "admin")["token"]
-            print(json.dumps({"alone": _crowd(site, token, "first", count)}), flush=True)
-            report = site.fetch("/api/v1/reports/", token, {"study": "first"})
-            wait_for(lambda: site.fetch(report["url"], token)["status"] != "queued", "a worker")
-            print(json.dumps({"beside_a_report": _crowd(site, token, "second", count)}))
-            _done(site, token, report)
+            for (name, shape), during_report in product(shapes.items(), (False, True)):
+                slug = name + "-during-report" * during_report
+                print(json.dumps({slug: _crowd(site, token, slug, during_report, **shape)}), flush=True)
         finally:
             site.stop_all()
 

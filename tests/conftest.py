@@ -36,6 +36,7 @@ def pytest_collection_modifyitems(config, items):
         kept = [
             item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")
         ]
+        kept = [item for item in kept if not item.get_closest_marker("sqlite_only")]
         config.hook.pytest_deselected(items=[item for item in items if item not in kept])
         items[:] = kept
 

@@ -1,5 +1,4 @@
-"""The tests that use a database, on a PostgreSQL server of their own: .venv/bin/python -m
-tests.on_postgresql"""
+"""The tests that use a database, on a PostgreSQL server of their own."""
 
 import os
 import subprocess

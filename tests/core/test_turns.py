@@ -1,0 +1,36 @@
+"""Testers' requests, each in a thread as in the web server."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connections
+
+from core import turns
+from core.models import User
+
+pytestmark = pytest.mark.sqlite_only
+
+
+def in_a_thread(request):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(request).result(60)
+
+
+def sign_up():
+    with turns.taken():
+        User.objects.create(username=f"user{User.objects.count()}")
+        return connections["default"]
+
+
+def test_requests_share_a_connection_unless_one_is_waiting_with_it(transactional_db, monkeypatch):
+    monkeypatch.setattr(turns, "_idle", idle := [])
+    own, first = connections["default"], in_a_thread(sign_up)
+    assert in_a_thread(sign_up) is first
+    with turns.taken():
+        with turns.given_up():
+            meanwhile = in_a_thread(sign_up)
+        assert connections["default"] is first is not meanwhile
+        assert User.objects.count() == 3
+    assert connections["default"] is own
+    for each in idle:
+        each.close()
