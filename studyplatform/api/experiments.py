@@ -6,7 +6,8 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from pydantic import Field
+from jsonschema import Draft202012Validator
+from pydantic import BeforeValidator, Field
 from rest_framework.exceptions import PermissionDenied
 
 from analysis import outputs
@@ -57,9 +58,18 @@ class _Experiments(Endpoint):
         return found
 
 
+def _of_stated_types(sent: Any) -> Any:
+    """A design's own reading is lenient, for files: it takes null for a default and 0 for false."""
+    for error in Draft202012Validator(Design.model_json_schema()).iter_errors(sent):
+        if error.validator == "type":
+            place = error.json_path.lstrip("$.") or "it"
+            raise ValueError(f"{place} must be of the type {error.validator_value}")
+    return sent
+
+
 class NewExperiment(Body):
     slug: studies.Slug
-    design: Design
+    design: Annotated[Design, BeforeValidator(_of_stated_types)]
 
 
 class _Filter(Paging):

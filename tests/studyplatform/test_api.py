@@ -167,6 +167,12 @@ def test_every_error_has_one_shape(api, method, route, content, kind, status, wo
     assert words in response.json()["detail"]
 
 
+@pytest.mark.parametrize(("name", "value"), [("notify", None), ("is_simulated", 0)])
+def test_a_design_must_have_the_types_that_the_schema_states(api, name, value):
+    body = {"slug": "shop", "design": {"title": "Shop", name: value}}
+    assert f"{name} must be of the type" in str(api("POST", "experiments/", body, 400))
+
+
 def test_a_fault_of_the_server_has_that_shape_too(api, monkeypatch):
     monkeypatch.setattr("studies.starting.templates.TEMPLATES", None)
     api.client.raise_request_exception = False
