@@ -1,0 +1,53 @@
+"""What each process of the web server runs.
+
+On macOS and Windows, and on Linux from Python 3.14, these processes start afresh instead of being forked.
+They import this module before Django is set up, so whatever uses models is imported inside a function.
+"""
+
+import gc
+from contextlib import closing, nullcontext, suppress
+from typing import Any
+
+import django
+from django.db import connections
+from django.urls import reverse
+
+from core import turns
+
+_WARM_STUDIES = 4
+
+
+def load(target: str) -> Any:
+    """Return the WSGI application. granian's own loader would put the working directory on the path."""
+    django.setup()
+    from core import health
+    from studyplatform.wsgi import application
+
+    _warm_up()
+    health.keep_beating(health.WEB)
+    gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
+    gc.set_threshold(20_000)
+
+    def in_turns(environ: dict[str, Any], start_response: Any) -> Any:
+        with turns.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
+            response: Any = application(environ, start_response)
+            if response.streaming:
+                return response
+            with closing(response):
+                return [response.content]  # a list is sent in one piece, with no further call into Python
+
+    return in_turns
+
+
+def _warm_up() -> None:
+    """So that the first testers after a restart do not wait for views, catalogues and models."""
+    from studies import versions
+    from studies.models import Study
+
+    reverse("take-part", args=["any"])
+    newest = Study.objects.filter(status=Study.Status.OPEN, draft_of=None).order_by("-version")
+    with suppress(Exception):  # a faulty study must fail on its own pages, and not stop the server
+        for version in map(versions.load, newest.values_list("version", flat=True)[:_WARM_STUDIES]):
+            for key in version.protocol.recommenders_by_key():
+                version.recommender(key)
+    connections.close_all()
