@@ -11,6 +11,7 @@ class AnalysisConfig(AppConfig):
         from analysis.online import running as online
         from analysis.online import watching  # noqa: F401 - importing it registers its task
         from analysis.uploaded import storage
+        from core import lanes
         from core.jobs import JOB_KINDS
         from studies.rights.erasure import COPIES
 
@@ -18,6 +19,7 @@ class AnalysisConfig(AppConfig):
         JOB_KINDS.add("analyse_table", storage.make)
         JOB_KINDS.add("suggest_themes", searches.make)
         JOB_KINDS.add("evaluate", running.do_part)
+        lanes.assign(lanes.Lane.BULK, "evaluate")
         JOB_KINDS.add("report_experiment", online.make_report)
         JOB_KINDS.add("read_log", online.read_upload)
         COPIES.add("suggested themes", searches.erase_copies)

@@ -4,6 +4,7 @@ import errno
 import logging
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -18,7 +19,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from core import actor, health
+from core import actor, health, lanes, locks
 from core.errors import InputError
 from core.models import Job, User
 from core.registry import Registry
@@ -35,7 +36,10 @@ Progress = Callable[[float, str], None]
 """Takes the share done, from 0 to 1, and what is being done now."""
 
 JOB_KINDS: Registry[Callable[..., str | None]] = Registry("kind of job")
-"""Each takes a `Progress` and the job's arguments, may return a closing message, and can run twice."""
+"""Each takes a `Progress` and the job's arguments, may return a closing message, and can run twice.
+
+A kind runs in the long lane, unless `lanes.assign` gives it another.
+"""
 
 
 class _Stopped(BaseException):
@@ -72,10 +76,13 @@ def create(kind: str, title: str, user: User | None, next_url: str = "", **argum
 
 
 def send(*job_ids: UUID) -> None:
+    """Send each job to the lane of its kind, once the transaction is committed."""
+
     def publish() -> None:
+        queued = Job.objects.filter(status=Job.Status.QUEUED).only("kind").in_bulk(job_ids)
         try:
-            for job_id in job_ids:
-                _run_task.apply_async([str(job_id)], retry=False)
+            for job in (queued[pk] for pk in job_ids if pk in queued):
+                _run_task.apply_async([str(job.pk)], queue=lanes.of(job.kind).value, retry=False)
         except OperationalError:
             logger.exception("The broker cannot be reached; the sweeper will send %s job(s).", len(job_ids))
 
@@ -165,14 +172,35 @@ def sweep() -> None:
     health.beat(health.QUEUE)
     overdue = Job.objects.filter(status__in=_UNFINISHED, lease_until__lt=timezone.now())
     _fail(overdue.filter(attempt__gte=MAX_ATTEMPTS), _OUT_OF_TRIES)
-    job_ids = list(overdue.order_by("created_at").values_list("pk", flat=True))
-    send(
-        *(
-            pk
-            for pk in job_ids
-            if overdue.filter(pk=pk).update(status=Job.Status.QUEUED, lease_until=_lease())
-        )
-    )
+    with locks.alone("sweep"):  # two sweeps at once would each send what is missing
+        send(*_without_message())
+    abandoned = overdue.filter(status=Job.Status.RUNNING)
+    for pk in list(abandoned.order_by("created_at").values_list("pk", flat=True)):
+        if abandoned.filter(pk=pk).update(status=Job.Status.QUEUED, lease_until=_lease()):
+            send(pk)
+
+
+def _without_message() -> Iterator[UUID]:
+    """Yield the overdue queued jobs that their lane holds no message for.
+
+    A broker tells only how many messages a queue holds. They leave it in order, so they are taken to be those
+    of the newest jobs. A wrong guess costs one doubled message, and a later sweep corrects it.
+    """
+    now, waiting = timezone.now(), defaultdict[lanes.Lane, list[Job]](list)
+    for job in (
+        Job.objects.filter(status=Job.Status.QUEUED).order_by("-lease_until").only("kind", "lease_until")
+    ):
+        waiting[lanes.of(job.kind)].append(job)
+    for lane, newest_first in waiting.items():
+        missing = newest_first[messages_in(lane) :]
+        yield from (job.pk for job in reversed(missing) if job.lease_until < now)
+
+
+def messages_in(lane: lanes.Lane) -> int:
+    """Return how many messages the broker holds for this lane."""
+    with _run_task.app.connection_for_write() as broker:
+        queue = _run_task.app.amqp.queues[lane.value](broker.default_channel)
+        return int(queue.queue_declare().message_count)
 
 
 def _lease() -> datetime:

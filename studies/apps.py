@@ -5,6 +5,7 @@ class StudiesConfig(AppConfig):
     name = label = "studies"
 
     def ready(self) -> None:
+        from core import lanes
         from core.jobs import JOB_KINDS
         from studies import chores, publishing  # noqa: F401 - importing chores registers its tasks
         from studies.steps import base, choose, elicit, judging, prototype, reading, reveal
@@ -13,6 +14,7 @@ class StudiesConfig(AppConfig):
         JOB_KINDS.add("publish", publishing.publish_job)
         JOB_KINDS.add("fit_draft", trying.fit_job)
         JOB_KINDS.add("prepare_draft", trying.prepare_job)
+        lanes.assign(lanes.Lane.SHORT, "publish", "fit_draft", "prepare_draft")
         tasks = (
             choose.ChooseStep,
             judging.RateStep,

@@ -16,15 +16,18 @@ class _Channel(sqlalchemy.Channel):
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         # kombu takes a write lock on every poll and keeps delivered rows for ever.
-        messages = self.session.query(self.message_cls)
-        waiting = messages.filter(self.message_cls.visible.is_(True)).first()
-        self.session.commit()
-        if waiting is None:
+        if not self._size(queue):
             raise Empty
         message = super()._get(queue)
-        messages.filter(self.message_cls.visible.is_(False)).delete(synchronize_session=False)
+        delivered = self.session.query(self.message_cls).filter(self.message_cls.visible.is_(False))
+        delivered.delete(synchronize_session=False)
         self.session.commit()
         return message
+
+    def _size(self, queue: str) -> int:
+        size: int = super()._size(queue)
+        self.session.commit()  # or the session would keep its connection from the pool
+        return size
 
 
 class Transport(sqlalchemy.Transport):

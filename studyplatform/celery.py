@@ -4,6 +4,8 @@ import sys
 from celery import Celery, signals
 from django.conf import settings
 
+from core.lanes import Lane
+
 # Celery puts the working directory first on the path, where a user's own scripts would shadow packages.
 _path = list(sys.path)
 app = Celery("studyplatform")
@@ -42,6 +44,7 @@ _SECONDS_BETWEEN = {
 app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    task_default_queue=Lane.PERIODIC.value,  # a job is sent to the lane of its kind
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,

@@ -174,7 +174,7 @@ def workers() -> Found:
     yield (
         ("fault" if is_needed else "warning", problem)
         if problem
-        else ("ok", "A worker and the scheduler live.")
+        else ("ok", "The scheduler lives, and every lane has a worker.")
     )
     if failed := Job.objects.filter(
         status=Job.Status.FAILED, finished_at__gt=timezone.now() - timedelta(1)

@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core import jobs
+from core import health, jobs
 from core.errors import InputError
+from core.lanes import Lane
 from core.models import Job
+from studyplatform.celery import app
 
 pytestmark = pytest.mark.django_db
 
@@ -46,11 +48,70 @@ def test_a_failure_is_visible(job_doing, error, shown):
         jobs.wait(job.pk)
 
 
-def test_the_sweeper_sends_only_jobs_whose_lease_has_lapsed(
-    job_doing, django_capture_on_commit_callbacks, monkeypatch
+@pytest.fixture
+def messages():
+    """Takes the messages out of a lane of the real broker, and returns their jobs' ids."""
+
+    def take(lane=Lane.LONG):
+        with app.connection_for_read() as broker:
+            queue = broker.SimpleQueue(lane.value, no_ack=True)
+            return [queue.get_nowait().payload[0][0] for _ in range(queue.qsize())]
+
+    for lane in Lane:
+        take(lane)
+    return take
+
+
+def test_each_kind_goes_to_its_lane(messages, django_capture_on_commit_callbacks):
+    made = {kind: jobs.create(kind, "", None).pk for kind in ("publish", "make_output", "evaluate", "new")}
+    with django_capture_on_commit_callbacks(execute=True):
+        jobs.send(*made.values())
+    kinds = {str(pk): kind for kind, pk in made.items()}
+    assert {lane: [kinds[each] for each in messages(lane)] for lane in Lane} == {
+        "periodic": [],
+        "short": ["publish"],
+        "long": ["make_output", "new"],
+        "bulk": ["evaluate"],
+    }
+
+
+def test_the_sweeper_adds_no_message_for_a_job_that_is_only_waiting(
+    messages, django_capture_on_commit_callbacks
 ):
-    sent = []
-    monkeypatch.setattr(jobs._run_task, "apply_async", lambda arguments, **_: sent.extend(arguments))
+    lost, *waiting = (jobs.create("trial", "", None) for _ in range(4))
+    with django_capture_on_commit_callbacks(execute=True):
+        jobs.send(*(job.pk for job in waiting))
+    for _ in range(3):
+        for job in (lost, *waiting):
+            _lose(job)
+        with django_capture_on_commit_callbacks(execute=True):
+            jobs.sweep()
+    assert messages() == [str(job.pk) for job in (*waiting, lost)]
+
+
+def test_the_health_check_notices_a_lane_whose_jobs_do_not_move():
+    def ago(minutes):
+        return timezone.now() - timedelta(minutes=minutes)
+
+    for role in (health.SCHEDULER, health.QUEUE, *map(health.worker_role, Lane)):
+        health.beat(role)
+    waiting, busy, elsewhere = (jobs.create(kind, "", None) for kind in ("publish", "publish", "evaluate"))
+    Job.objects.filter(pk=elsewhere.pk).update(status="running")
+    Job.objects.filter(pk=busy.pk).update(status="done", finished_at=ago(30))
+    assert health.background_problem() == ""
+    Job.objects.filter(pk=waiting.pk).update(lease_until=ago(2))
+    assert health.background_problem().startswith("No message reaches a worker in the short lane")
+    Job.objects.filter(pk=busy.pk).update(status="running", finished_at=None)
+    assert health.background_problem() == ""
+    Job.objects.filter(pk=waiting.pk).update(lease_until=ago(20))
+    assert health.background_problem().startswith("No job in the short lane has ended for 20 minutes")
+    Job.objects.filter(pk=jobs.create("fit_draft", "", None).pk).update(status="done", finished_at=ago(3))
+    assert health.background_problem() == ""
+
+
+def test_the_sweeper_sends_only_jobs_whose_lease_has_lapsed(
+    job_doing, django_capture_on_commit_callbacks, messages
+):
     work = lambda progress: None  # noqa: E731
     dead, unsent, alive = job_doing(work), job_doing(work), job_doing(work)
     _lose(dead, status="running", attempt=1)
@@ -58,7 +119,7 @@ def test_the_sweeper_sends_only_jobs_whose_lease_has_lapsed(
     Job.objects.filter(pk=alive.pk).update(status="running")
     with django_capture_on_commit_callbacks(execute=True):
         jobs.sweep()
-    assert sent == [str(dead.pk), str(unsent.pk)]
+    assert sorted(messages()) == sorted([str(dead.pk), str(unsent.pk)])
     assert dict(Job.objects.values_list("pk", "status")) == {
         dead.pk: "queued",
         unsent.pk: "queued",

@@ -12,9 +12,10 @@ from django.db import IntegrityError, OperationalError
 from django.test import Client, RequestFactory
 from django.utils import timezone
 
-from core import health, logs
+from core import health, jobs, logs
 from core.addresses import client_address
-from core.models import Attempt, Heartbeat
+from core.lanes import Lane
+from core.models import Attempt, Heartbeat, Job
 from studies.entry.keys import Known
 from studies.models import Participant
 from tests.support.admin import text_of
@@ -103,12 +104,17 @@ def test_the_admin_and_the_health_check_say_what_is_not_running(admin_client, cl
         return reply.text
 
     assert notice().startswith("No worker is running")
-    health.beat(health.WORKER)
+    for lane in Lane:
+        health.beat(health.worker_role(lane))
     assert notice().startswith("The scheduler is not running")
     health.beat(health.SCHEDULER)
     health.beat(health.QUEUE)
     assert client.get("/healthz/workers").text == "ok\n"
-    for role, words in ((health.QUEUE, "No message reaches"), (health.WORKER, "No worker")):
+    Job.objects.filter(pk=jobs.create("evaluate", "", None).pk).update(status="running")
+    for role, words in (
+        (health.QUEUE, "No message reaches a worker in the periodic lane"),
+        (health.worker_role(Lane.SHORT), "No worker serves the short lane"),
+    ):
         Heartbeat.objects.filter(role=role).update(at=timezone.now() - timedelta(minutes=2))
         assert notice().startswith(words)
     assert client.get("/healthz").status_code == 200
