@@ -69,6 +69,8 @@ def _tell(wish: Subscription, output: Output) -> None:
         mail.send(f"{output.pk.hex}-{wish.pk}", wish.email, f"Full: {study.title}", body, {})
     except mail.UnconfirmedError as error:
         own.update(mail_due_at=None, note=f"The e-mail may have been sent: {error}.")
+    except mail.PausedError as error:
+        own.update(tries=wish.tries, mail_due_at=error.until, note=f"The e-mail waits, because {error}.")
     except OutboundError as error:
         is_final = not error.may_pass or wish.tries + 1 >= _MOST_TRIES
         own.update(note=f"The e-mail was not sent: {error}.", **({"mail_due_at": None} if is_final else {}))

@@ -1,6 +1,7 @@
 import hashlib
 import secrets
 import uuid
+from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
@@ -77,3 +78,22 @@ class Attempt(models.Model):
 
     key = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class MailPace(models.Model):
+    """The one row through which all processes share the pace of mail, and a pause in it."""
+
+    recent = models.JSONField(default=list, help_text="When the last minute's messages left, in Unix time.")
+    paused_until = models.DateTimeField(null=True)
+    pause = models.DurationField(default=timedelta, help_text="The length of the latest pause.")
+    reason = models.TextField(blank=True, help_text="Empty once the server has accepted a message.")
+    unexplained = models.PositiveIntegerField(default=0, help_text="Refusals in a row that gave no cause.")
+
+
+class PasswordReset(models.Model):
+    """A message with a link to reset a password, which has not gone yet. The link is made as it is sent."""
+
+    user = models.OneToOneField(User, on_delete=models.CASCADE, related_name="+")
+    site_address = models.TextField()
+    asked_at = models.DateTimeField()
+    due_at = models.DateTimeField()

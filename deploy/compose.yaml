@@ -9,6 +9,7 @@ x-process: &process
     STUDYPLATFORM_PUBLIC_URL: ${STUDYPLATFORM_PUBLIC_URL:?Set it to the address of your HTTPS proxy}
     STUDYPLATFORM_EMAIL_URL:
     STUDYPLATFORM_EMAIL_FROM:
+    STUDYPLATFORM_EMAILS_PER_MINUTE:
     STUDYPLATFORM_OUTBOUND_HOSTS:
   volumes: ["data:/data"] # the files and the secret key
   depends_on:

@@ -37,6 +37,7 @@ def _keep_our_logging(**_: object) -> None:
 _SECONDS_BETWEEN = {
     "sweep_jobs": min(15, settings.JOB_LEASE_SECONDS / 4),
     "deliver": 10,
+    "send_password_resets": 60,
     "apply_retention": 60,
     "report_full_studies": 30,
     "watch_experiments": 30,

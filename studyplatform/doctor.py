@@ -21,7 +21,7 @@ from django.utils import timezone
 from catalogues.models import Catalogue, FittedModel
 from core import backup, health, mail, outbound, stored_files
 from core.errors import InputError
-from core.models import Heartbeat, Job, User
+from core.models import Heartbeat, Job, MailPace, User
 from experiments.hashing import Hasher
 from experiments.models import Experiment
 from studies.models import Study
@@ -164,6 +164,11 @@ def email() -> Found:
             "STUDYPLATFORM_EMAIL_URL.",
         )
         return
+    if pace := _rows(MailPace).exclude(reason="").first():
+        yield (
+            "warning",
+            f"Mail is held up, because {pace.reason}. It is tried again every 15 minutes or sooner.",
+        )
     with django_mail.get_connection():
         yield "ok", "The server answers, and accepts the login."
 

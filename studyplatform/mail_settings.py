@@ -30,7 +30,7 @@ def read(environment: Mapping[str, str]) -> dict[str, Any]:
         ) from None
     return {
         **common,
-        "EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend",
+        "EMAIL_BACKEND": "core.mail.SmtpBackend",
         "EMAIL_HOST": parts.hostname,
         "EMAIL_PORT": port,
         "EMAIL_HOST_USER": unquote(parts.username or ""),

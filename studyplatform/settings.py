@@ -161,6 +161,7 @@ API_REQUESTS_PER_MINUTE = _count("API_REQUESTS_PER_MINUTE", 1_200)
 SITE_REQUESTS_PER_MINUTE = _count("SITE_REQUESTS_PER_MINUTE", 30_000)
 
 globals().update(mail_settings.read(os.environ))
+EMAILS_PER_MINUTE = _count("EMAILS_PER_MINUTE", 20)  # Microsoft 365 allows 30
 
 PROLIFIC_KEYS_URL = (
     os.environ.get("STUDYPLATFORM_PROLIFIC_KEYS_URL")

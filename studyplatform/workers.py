@@ -24,8 +24,6 @@ from core.lanes import Lane
 
 logger = logging.getLogger(__name__)
 
-# One for each periodic task, so that a slow mail server does not delay guardrails or retention.
-_PERIODIC_CONCURRENCY = 5
 _SECONDS_BEFORE_RESTART = 2
 
 
@@ -72,7 +70,8 @@ def _serve(lane: Lane, concurrency: int) -> None:
     worker = app.Worker(
         queues=[lane.value],
         pool_cls="prefork" if may_fork and not USES_EMBEDDED_BROKER else "threads",
-        concurrency=_PERIODIC_CONCURRENCY if lane == Lane.PERIODIC else concurrency,
+        # A slot for each periodic task, so that a slow mail server does not delay guardrails or retention.
+        concurrency=len(app.conf.beat_schedule) if lane == Lane.PERIODIC else concurrency,
         quiet=True,
         without_gossip=True,
         without_mingle=True,

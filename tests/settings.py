@@ -31,3 +31,4 @@ OUTBOUND_HOSTS = ["127.0.0.1"]  # no test may reach a real panel
 WHITENOISE_AUTOREFRESH = True  # or every new test client would list all static files
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 JOB_LEASE_SECONDS = 600  # or its renewal would wait for the transaction that a test runs in
+EMAILS_PER_MINUTE = 6_000  # tests of the pace set their own

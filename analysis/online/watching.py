@@ -85,7 +85,7 @@ def _tell(alert: Alert) -> None:
         "Everyone now gets the control arm." if experiment.stopped_at else "The experiment is still running."
     )
     body = f"{alert.message} {state}\n\n{site_address()}{reverse('experiment', args=[experiment.slug])}\n"
-    unsent = []
+    unsent, paused_until = [], None
     note = (
         "The e-mail was written to a file, because no mail server is set."
         if mail.goes_to_files()
@@ -95,9 +95,15 @@ def _tell(alert: Alert) -> None:
         try:
             name = secret_digest(f"{experiment.salt} {alert.pk} {address}")[:32]
             mail.send(name, address, f"Alert: {experiment.design.title}", body, {})
+        except mail.PausedError as error:
+            note, paused_until = f"An e-mail waits, because {error}.", error.until
+            unsent.append(address)
         except (OutboundError, mail.UnconfirmedError) as error:  # better told twice than not at all
             note = f"An e-mail was not sent: {error}."
             unsent += [address] * getattr(error, "may_pass", True)
+    if paused_until:
+        own.update(unsent=unsent, note=note, tries=alert.tries, mail_due_at=paused_until)
+        return
     own.update(unsent=unsent, note=note, **({} if unsent and tries < _MOST_TRIES else {"mail_due_at": None}))
 
 

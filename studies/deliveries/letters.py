@@ -89,5 +89,5 @@ def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
     footer = (say("Questions go to {contact}.", contact=contact) + "\n") * bool(contact)
     footer += say("To get no more mail about studies from this site:") + f"\n{stop}"
     headers = {"List-Unsubscribe": f"<{stop}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
-    mail.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers)
+    mail.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers, in_batch=True)
     return Delivery.Status.FILED if mail.goes_to_files() else Delivery.Status.SENT

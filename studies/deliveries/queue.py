@@ -1,10 +1,11 @@
 """Carrying out what is due. Each row is claimed by a conditional update, so workers may overlap."""
 
 import logging
+import math
 import time
 from datetime import datetime, timedelta
 
-from core import clock, mail
+from core import clock, mail, mail_pace
 from core.outbound import OutboundError
 from studies import admission, versions
 from studies.deliveries import credit, letters
@@ -12,7 +13,8 @@ from studies.models import Delivery, Study
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 12
+# Mail gets more, so that its tries outlast a daily limit that the server does not name.
+_MOST_CREDIT_ATTEMPTS, _MOST_MAIL_ATTEMPTS = 12, 16
 
 _Status = Delivery.Status
 _HANDLERS = {
@@ -25,14 +27,27 @@ _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=30), timedelta(hours=6)
 
 
 def run_due(seconds: float = 8) -> None:
-    """Stops after about `seconds`, so that a long list never holds a worker. Invitations go last."""
+    """Carry out credits, then reminders, then invitations, as far as the pace of mail allows.
+
+    It stops after about `seconds`, so that a long list never holds a worker.
+    """
     deadline = time.monotonic() + seconds
     _recover(clock.now())
-    for kind in _HANDLERS:
-        waiting = Delivery.objects.filter(status=_Status.WAITING, kind=kind).order_by("due_at")
-        while time.monotonic() < deadline and (delivery := waiting.filter(due_at__lte=clock.now()).first()):
-            if kind != Delivery.Kind.INVITATION or _may_invite(delivery.study, clock.now()):
-                _attempt(delivery, clock.now())
+    while time.monotonic() < deadline and (delivery := _next_due()):
+        if delivery.kind == Delivery.Kind.INVITATION and not _may_invite(delivery.study, clock.now()):
+            continue
+        pace = mail_pace.current()
+        if delivery.kind == Delivery.Kind.CREDIT or mail.goes_to_files() or mail_pace.has_room(pace):
+            _attempt(delivery, clock.now())
+        elif math.isinf(seconds) and not mail_pace.is_paused(pace):
+            time.sleep(1)  # a caller with no deadline wants everything sent, and no later run will do it
+        else:
+            return
+
+
+def _next_due() -> Delivery | None:
+    due = Delivery.objects.filter(status=_Status.WAITING, due_at__lte=clock.now()).order_by("due_at")
+    return next(filter(None, (due.filter(kind=kind).first() for kind in _HANDLERS)), None)
 
 
 def _recover(now: datetime) -> None:
@@ -65,14 +80,18 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
         status, note = _Status.CANCELLED, str(reason)
     except mail.UnconfirmedError as error:
         status, note = _Status.UNCONFIRMED, str(error)
+    except (mail.PausedError, mail.NoRoomError) as error:
+        # It goes to the back of its kind, so that a wrong reading of one refusal cannot block the others.
+        status, note, attempts = _Status.WAITING, str(error), delivery.attempts
     except OutboundError as error:
-        status = _Status.WAITING if error.may_pass and attempts < MAX_ATTEMPTS else _Status.FAILED
+        most = _MOST_CREDIT_ATTEMPTS if delivery.kind == Delivery.Kind.CREDIT else _MOST_MAIL_ATTEMPTS
+        status = _Status.WAITING if error.may_pass and attempts < most else _Status.FAILED
         note = str(error)
         due_at = clock.now() + min(_FIRST_PAUSE * 2 ** (attempts - 1), _LONGEST_PAUSE)
     except Exception as error:
         logger.exception("Delivery %s failed.", delivery.pk)
         status, note = _Status.FAILED, f"an unexpected {type(error).__name__}; the server log has the details"
-    if not row.update(status=status, note=note.replace("\x00", ""), due_at=due_at):
+    if not row.update(status=status, attempts=attempts, note=note.replace("\x00", ""), due_at=due_at):
         mail.file_of(delivery.pk.hex).unlink(missing_ok=True)  # its tester was erased meanwhile
 
 

@@ -54,20 +54,43 @@ class WebServer:
 
 
 class MailServer:
-    """`refusals` maps an address to the replies that it gets before it is accepted."""
+    """`refusals` maps an address to the replies that it gets before it is accepted.
+
+    `limit` is (messages, command, reply): once the server holds so many messages, the command is refused.
+    A reply of None drops the connection.
+    """
 
     def __init__(self):
         self.messages, self.refusals, self.stalls = [], {}, False
+        self.limit, self.times_limited = None, 0
         self._controller = Controller(self, hostname="127.0.0.1", port=free_port())
         self.url = f"smtp://127.0.0.1:{self._controller.port}"
 
+    def _over_limit(self, server, command):
+        if not self.limit or len(self.messages) < self.limit[0] or command != self.limit[1]:
+            return None
+        self.times_limited += 1
+        if self.limit[2] is None:
+            server.transport.abort()
+        return self.limit[2] or "421 Gone"
+
+    async def handle_MAIL(self, server, session, envelope, address, options):
+        if reply := self._over_limit(server, "MAIL"):
+            return reply
+        envelope.mail_from = address
+        return "250 OK"
+
     async def handle_RCPT(self, server, session, envelope, address, options):
+        if reply := self._over_limit(server, "RCPT"):
+            return reply
         if self.refusals.get(address):
             return self.refusals[address].pop(0)
         envelope.rcpt_tos.append(address)
         return "250 OK"
 
     async def handle_DATA(self, server, session, envelope):
+        if reply := self._over_limit(server, "DATA"):
+            return reply
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         message.recipients = envelope.rcpt_tos
         self.messages.append(message)

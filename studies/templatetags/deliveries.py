@@ -1,0 +1,26 @@
+from typing import Any
+
+from django import template
+from django.conf import settings
+
+from core import clock, mail, mail_pace
+from studies.models import Delivery, Study
+
+register = template.Library()
+
+
+@register.inclusion_tag("admin/study/mail_wait.html")
+def mail_wait(study: Study) -> dict[str, Any]:
+    """Say why the study's mail waits, and until when."""
+    now, pace = clock.now(), mail_pace.current()
+    due = Delivery.objects.filter(status=Delivery.Status.WAITING, due_at__lte=now).exclude(
+        kind=Delivery.Kind.CREDIT
+    )
+    return {
+        "count": 0 if mail.goes_to_files() else due.filter(study=study).count(),
+        "reason": pace.reason,
+        "paused_until": max(pace.paused_until or now, now),
+        "rate": settings.EMAILS_PER_MINUTE,
+        # Other studies' mail shares the pace.
+        "minutes": -(-due.count() // settings.EMAILS_PER_MINUTE),
+    }
