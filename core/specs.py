@@ -155,10 +155,14 @@ class Keyed(Spec):
     key: Key = Field(description="A short name for exports and references. Testers never see it.")
 
 
+# Inside `Typed`, the name `type` is its field. From Python 3.14 that holds in every annotation of the class.
+_SpecClass = type[Any]
+
+
 class Typed(Spec):
     """The spec of a plug-in. Subclass it once per family, with a registry, and then once per type."""
 
-    registry: ClassVar[Registry[type[Any]]]
+    registry: ClassVar[Registry[_SpecClass]]
     type_name: ClassVar[str]
 
     type: str = Field(description="Which type it is. That decides its other fields.")
