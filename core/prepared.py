@@ -23,7 +23,7 @@ _STAND_INS: dict[type, Callable[[int], Any]] = {
     str: lambda place: f"stand-in {place}",
     datetime: lambda place: datetime(1971 + place, 1, 1, tzinfo=UTC),
 }
-_MOST_PARAMETERS = 30_000
+_MOST_PARAMETERS = 999  # the limit of SQLite before 3.32
 # These fields hand a value of this type to the database as it is.
 _PLAIN: dict[type, type] = {
     models.BooleanField: bool,
@@ -45,6 +45,13 @@ class _Query(NamedTuple):
     make: Callable[[list[Any]], Any]
 
 
+class _Result(NamedTuple):
+    rows: list[Any]
+    changed: int
+    last_id: int
+    """The id of the row that was inserted last. Only SQLite gives it."""
+
+
 def _adapted(connection: Any, value: Any) -> Any:
     return connection.ops.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
 
@@ -54,18 +61,18 @@ def _for_sqlite(sql: str) -> str:
     return SQLiteCursorWrapper.convert_query(None, sql)  # type: ignore[attr-defined]
 
 
-def _execute(connection: Any, sql: str, values: Sequence[Any]) -> tuple[list[Any], int]:
-    """The rows that it gave, and how many it changed."""
+def _execute(connection: Any, sql: str, values: Sequence[Any]) -> _Result:
     is_watched = connection.queries_logged or connection.execute_wrappers
     if connection.vendor == "sqlite" and connection.connection and not is_watched:
         # Django's cursor would rewrite the statement's marks each time.
         connection.validate_no_broken_transaction()
         with connection.wrap_database_errors:
             cursor = connection.connection.execute(_for_sqlite(sql), values)
-            return cursor.fetchall(), cursor.rowcount
+            return _Result(cursor.fetchall(), cursor.rowcount, cursor.lastrowid)
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
-        return cursor.fetchall() if cursor.description else [], cursor.rowcount
+        rows = cursor.fetchall() if cursor.description else []
+        return _Result(rows, cursor.rowcount, cursor.lastrowid if connection.vendor == "sqlite" else 0)
 
 
 def _compiled(build: Callable[..., QuerySet[Any, Any]], connection: Any) -> _Query:
@@ -110,7 +117,7 @@ def query(build: Callable[P, QuerySet[Any, Any]]) -> Callable[P, list[Any]]:
         own, parameters = made[0], list(made[0].parameters)
         for place, argument in own.slots.items():
             parameters[place] = _adapted(connection, arguments[argument])
-        rows = list(map(list, _execute(connection, own.sql, parameters)[0]))
+        rows = list(map(list, _execute(connection, own.sql, parameters).rows))
         for row in rows:
             for place, converters, column in own.converters:
                 for convert in converters:
@@ -125,17 +132,17 @@ def _name(name: str) -> str:
 
 
 @cache
-def _insertion(model: type[Model]) -> tuple[str, str, str, list[Any]]:
+def _insertion(model: type[Model]) -> tuple[str, str, list[Any]]:
     options: Any = model._meta
     fields = [field for field in options.concrete_fields if field is not options.auto_field]
     columns = ", ".join(_name(field.column) for field in fields)
     start = f"INSERT INTO {_name(options.db_table)} ({columns}) VALUES "
-    return start, f"({', '.join(['%s'] * len(fields))})", f" RETURNING {_name(options.pk.column)}", fields
+    return start, f"({', '.join(['%s'] * len(fields))})", fields
 
 
-def _inserted(rows: Sequence[Model], skips_repeats: bool) -> list[int]:
-    connection, (start, marks, end, fields) = connections[DEFAULT_DB_ALIAS], _insertion(type(rows[0]))
-    step, ids = _MOST_PARAMETERS // len(fields), list[int]()
+def _insert_batches(connection: Any, rows: Sequence[Model], ending: str = "") -> list[_Result]:
+    start, marks, fields = _insertion(type(rows[0]))
+    step, results = _MOST_PARAMETERS // len(fields), []
     for batch in (rows[first : first + step] for first in range(0, len(rows), step)):
         values = []
         for row in batch:
@@ -147,21 +154,35 @@ def _inserted(rows: Sequence[Model], skips_repeats: bool) -> list[int]:
                 else field.get_db_prep_save(field.pre_save(row, True), connection)
                 for field in fields
             ]
-        sql = start + ", ".join([marks] * len(batch)) + " ON CONFLICT DO NOTHING" * skips_repeats + end
-        # Ids are given out in rising order, but SQLite returns them in no promised one.
-        ids += sorted(key for (key,) in _execute(connection, sql, values)[0])
-    return ids
+        results.append(_execute(connection, start + ", ".join([marks] * len(batch)) + ending, values))
+    return results
 
 
 def insert(*rows: Model) -> None:
-    """New rows of one model, which get their ids. Several need a transaction around them."""
-    for row, key in zip(rows, _inserted(rows, False) if rows else (), strict=True):
+    """Insert new rows of one model, which get their ids. Several need a transaction around them."""
+    if not rows:
+        return
+    connection, automatic, ids = connections[DEFAULT_DB_ALIAS], rows[0]._meta.auto_field, list[Any]()
+    if automatic is None:
+        _insert_batches(connection, rows)
+        ids += [row.pk for row in rows]
+    elif connection.vendor == "sqlite":
+        # SQLite has RETURNING only from 3.35. It has one writer, so a statement's ids are consecutive.
+        for result in _insert_batches(connection, rows):
+            ids += range(result.last_id - result.changed + 1, result.last_id + 1)
+    else:
+        for result in _insert_batches(connection, rows, f" RETURNING {_name(automatic.attname)}"):
+            ids += sorted(key for (key,) in result.rows)
+    for row, key in zip(rows, ids, strict=True):
         row.pk, row._state.adding, row._state.db = key, False, DEFAULT_DB_ALIAS
 
 
 def insert_new(*rows: Model) -> int:
-    """Those that repeat no unique value, and how many they were."""
-    return len(_inserted(rows, True)) if rows else 0
+    """Insert the rows that repeat no unique value, and return how many they were."""
+    if not rows:
+        return 0
+    results = _insert_batches(connections[DEFAULT_DB_ALIAS], rows, " ON CONFLICT DO NOTHING")
+    return sum(result.changed for result in results)
 
 
 @cache
@@ -176,9 +197,8 @@ def update(model: type[Model], changes: Mapping[str, Any], **equal: Any) -> int:
     """How many rows had those values, and were changed. A relation is given by its id."""
     connection, (sql, fields) = connections[DEFAULT_DB_ALIAS], _change(model, tuple(changes), tuple(equal))
     values = zip(fields, (*changes.values(), *equal.values()), strict=True)
-    return _execute(connection, sql, [field.get_db_prep_save(value, connection) for field, value in values])[
-        1
-    ]
+    stored = [field.get_db_prep_save(value, connection) for field, value in values]
+    return _execute(connection, sql, stored).changed
 
 
 def save(row: Model, *names: str) -> None:

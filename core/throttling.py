@@ -32,7 +32,7 @@ def attempt(request: HttpRequest, purpose: str, name: str, most: int) -> list[in
     }
     Attempt.objects.filter(at__lt=timezone.now() - _WINDOW).delete()
     # Written first, so that tries at the same moment see each other.
-    rows = [row.pk for row in Attempt.objects.bulk_create(Attempt(key=key) for key in limits)]
+    rows = [Attempt.objects.create(key=key).pk for key in limits]
     if any(Attempt.objects.filter(key=key).count() > limit for key, limit in limits.items()):
         Attempt.objects.filter(pk__in=rows).delete()
         logger.warning("There were too many tries: %s.", purpose)
