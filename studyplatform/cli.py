@@ -35,6 +35,7 @@ Data is kept in STUDYPLATFORM_DATA_DIR, or else in your user data directory."""
 
 # Django's own commands, which unlike ours do not prepare an empty data directory.
 _NEED_TABLES = ("changepassword", "createsuperuser")
+_OPEN_FILES = 10_240  # the most that every version of macOS grants
 
 
 def _migrate() -> None:
@@ -46,6 +47,15 @@ def _migrate() -> None:
     migrate()
 
 
+def _allow_more_open_files() -> None:
+    """Each of a browser's connections counts as an open file, and macOS allows only 256 at first."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(_OPEN_FILES, ceiling)), ceiling))
+
+
 def main() -> None:
     command, arguments = (sys.argv[1:] or ["--help"])[0], sys.argv[2:]
     if command in ("-h", "--help"):
@@ -54,6 +64,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # an exported study must not depend on the locale
     supervisor.end_with_parent()
+    _allow_more_open_files()
     # Not setdefault: the variable may be left over from another Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "studyplatform.settings"
     try:

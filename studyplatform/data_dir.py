@@ -24,10 +24,10 @@ def prepare() -> tuple[Path, str]:
         if given:
             return folder, given
         with FileLock(folder / "secret_key.lock"):
-            if not key_file.exists() or not key_file.read_text().strip():
+            if not key_file.exists() or not key_file.read_text("utf-8").strip():
                 key_file.touch(mode=0o600)
-                key_file.write_text(secrets.token_urlsafe(50))
-            return folder, key_file.read_text().strip()
+                key_file.write_text(secrets.token_urlsafe(50), "utf-8")
+            return folder, key_file.read_text("utf-8").strip()
     except OSError as error:
         raise InputError(
             f"The data directory {folder} cannot be used: {error.strerror}. "

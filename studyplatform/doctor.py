@@ -137,7 +137,7 @@ def files() -> Found:
         )
     if not os.access(settings.DATA_DIR, os.W_OK):
         yield "fault", f"This account cannot write to the data directory, {settings.DATA_DIR}."
-    if settings.DATA_DIR.stat().st_mode & stat.S_IROTH:
+    if os.name == "posix" and settings.DATA_DIR.stat().st_mode & stat.S_IROTH:
         yield "warning", f"Other accounts can read the data directory. Run: chmod 700 {settings.DATA_DIR}"
 
 

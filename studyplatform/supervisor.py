@@ -10,7 +10,7 @@ import time
 from types import FrameType, TracebackType
 from typing import Self
 
-from studyplatform import checkout
+from studyplatform import checkout, process_tree
 
 _SUPERVISED = "STUDYPLATFORM_SUPERVISED"
 _GRACE_SECONDS = 6
@@ -19,24 +19,23 @@ _LONGEST_PAUSE_SECONDS = 30
 
 
 def end_with_parent() -> None:
-    """In a supervised child: stop when the supervisor's end of standard input closes, even by kill -9."""
-    if os.environ.pop(_SUPERVISED, None):
-        threading.Thread(target=_watch_parent, daemon=True).start()
+    """In a supervised child, stop when the supervisor closes its pipe to us or dies, even by kill -9."""
+    if not os.environ.pop(_SUPERVISED, None):
+        return
+    process_tree.tie_descendants_to_this_process()
+    # The pipe arrives as standard input, and must not stay there. On Windows, loading NumPy or starting
+    # a process inspects standard input, and would wait for ever behind the thread that is reading it.
+    pipe = os.dup(0)
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+    threading.Thread(target=_stop_when_closed, args=[pipe], daemon=True).start()
 
 
-def _watch_parent() -> None:
-    os.read(0, 1)
-    os.kill(os.getpid(), signal.SIGTERM)
+def _stop_when_closed(pipe: int) -> None:
+    os.read(pipe, 1)
+    process_tree.ask_this_process_to_stop()
     time.sleep(_GRACE_SECONDS)
-    _kill_tree(os.getpid())
-
-
-def _kill_tree(pid: int) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(pid, signal.SIGKILL)
+    process_tree.kill(os.getpid())
 
 
 class _Child:
@@ -50,13 +49,14 @@ class _Child:
             paths = filter(None, [str(checkout.ROOT), os.environ.get("PYTHONPATH")])
             environment["PYTHONPATH"] = os.pathsep.join(paths)
         # -P keeps the working directory off the path, where a user's analysis.py would shadow ours.
-        # A session of its own lets us end whatever the child starts, and keeps Ctrl-C for us alone.
+        # A group of its own lets us end whatever the child starts, and keeps Ctrl-C for us alone.
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "studyplatform", *self.arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,  # only banners; logs go to standard error
             env=environment,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.started_at = time.monotonic()
         self.restart_at: float | None = None
@@ -72,9 +72,14 @@ class _Child:
         if self.restart_at is not None and now >= self.restart_at:
             self.start()
 
+    def ask_to_stop(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
+
     def kill(self) -> None:
-        _kill_tree(self.process.pid)
-        self.process.communicate()
+        self.ask_to_stop()
+        process_tree.kill(self.process.pid)
+        self.process.wait()
 
 
 class Supervisor:
@@ -104,7 +109,7 @@ class Supervisor:
         self._handle_signals(signal.SIG_IGN)  # a second Ctrl-C must not leave children behind
         living = [child for child in self._children if child.restart_at is None]
         for child in living:
-            child.process.terminate()
+            child.ask_to_stop()
         deadline = time.monotonic() + _GRACE_SECONDS
         for child in living:
             # A job that is cut off here is picked up again when a worker next runs.

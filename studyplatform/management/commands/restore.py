@@ -60,7 +60,7 @@ class Command(commands.Command):
             if has_data:  # its files are in that backup, and erasure could no longer find them here
                 source.remove_other_files()
             if not given:
-                (settings.DATA_DIR / "secret_key").write_text(source.secret_key)
+                (settings.DATA_DIR / "secret_key").write_text(source.secret_key, "utf-8")
         commands.migrate(is_backed_up=True)
         counts = {"rows": sum(source.manifest["rows"].values()), "files": source.manifest["files"]}
         self.answer(options, counts, f"{counts['rows']:,} rows and {counts['files']:,} files are restored.")
