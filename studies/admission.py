@@ -55,6 +55,12 @@ def locked(study_id: int) -> Iterator[None]:
         yield
 
 
+def has_lapsed_holds(study_id: int, mode: str, now: datetime) -> bool:
+    return Participant.objects.filter(
+        study=study_id, mode=mode, state=State.ACTIVE, hold_until__lte=now
+    ).exists()
+
+
 def expire_holds(study_id: int, mode: str, now: datetime) -> None:
     """Record lapsed holds before their places are given away. Call it inside `locked`.
 

@@ -1,9 +1,7 @@
 """The pages on which a sitting ends: the final page, and the wait for the next wave."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
-from urllib.parse import quote
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -11,60 +9,32 @@ from django.shortcuts import render
 
 from core.addresses import site_address
 from core.phrases import say
-from studies import admission, languages, versions, waves
+from studies import admission, languages, readmission, rewards, versions, waves
+from studies.entry.browsers import Browser
 from studies.entry.identities import email_of
 from studies.entry.keys import Known, Trust
-from studies.models import Contact, Delivery, Participant, Sitting, State
-from studies.protocol.sources import PLACEHOLDER, WayOut
+from studies.models import Mode, Participant, Sitting, State
 from studies.protocol.steps import DebriefSpec
 
 _HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
-
-
-@dataclass(frozen=True)
-class Reward:
-    """A code or link for the panel, or the state of a credit that the server sends."""
-
-    wave: int | None
-    code: str
-    url: str
-    credit: str = ""
+_JUST_NOW = timedelta(minutes=10)
+_SECONDS_TO_LOOK, _SECONDS_A_WORD = 6, 0.4
 
 
 class ReminderForm(forms.Form):
     email = forms.EmailField(required=False, max_length=254)
 
 
-def filled(url: str, code: str, participant: Participant) -> str:
-    """Empty if it needs an id that was never given or has been erased."""
-    values = {"code": code, "participant": participant.public_id}
-    if PLACEHOLDER.search(url) and (contact := Contact.objects.filter(participant=participant).first()):
-        names = versions.load(participant.version_id).source.parameters()
-        if names and contact.panel_id:
-            values |= {**dict.fromkeys(names, ""), **contact.parameters}
-            values |= dict.fromkeys(("id", names[0]), contact.panel_id)
-    if not values.keys() >= set(PLACEHOLDER.findall(url)):
-        return ""
-    return PLACEHOLDER.sub(lambda match: quote(values[match[1]], safe=""), url)
-
-
-def _reward(participant: Participant, way: WayOut, wave: int | None = None) -> Reward:
-    if wave and versions.load(participant.version_id).source.is_called_by_server(way.url):
-        owed = participant.deliveries.filter(kind=Delivery.Kind.CREDIT, wave=wave)
-        return Reward(wave, way.code, "", owed.values_list("status", flat=True).first() or "")
-    return Reward(wave, way.code, filled(way.url, way.code, participant))
-
-
-def rewards(participant: Participant, outcome: str | None = None) -> list[Reward]:
-    """What is owed for each finished wave and then for the outcome, newest first. All from stored rows."""
-    version = versions.load(participant.version_id)
-    finished = [1] if participant.completed_at else []
-    if participant.wave > 1:
-        finished = list(participant.sittings.exclude(finished_at=None).values_list("wave", flat=True))
-    found = [_reward(participant, version.way_out(wave), wave) for wave in finished]
-    if outcome and not participant.completed_at and not participant.is_erased:
-        found.append(_reward(participant, version.source.way_out(outcome)))
-    return [each for each in reversed(found) if each.code or each.url or each.credit]
+def _seconds_until_return(
+    browser: Browser, known: Known, since: datetime | None, now: datetime, text: str = ""
+) -> int:
+    """Return how long the page stays before it goes on to the panel, or 0 if it stays for good."""
+    source, mode = versions.load(known.participant.version_id).source, known.participant.mode
+    is_from_panel = source.returns_testers() and (mode == Mode.LIVE or browser.arrival)
+    if not is_from_panel or since is None or now > since + _JUST_NOW:
+        return 0
+    words = max(len(text.split()), len(text) // 8)  # some scripts put no space between words
+    return round(_SECONDS_TO_LOOK + _SECONDS_A_WORD * words)
 
 
 def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
@@ -73,13 +43,16 @@ def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
         "protocol": version.protocol,
         "mode": known.participant.mode,
         "known": known,
+        "reference": known.participant.public_id if known.rights_path else "",
         "source": version.source,
         "has_waves": bool(version.waves),
         "site_address": site_address(request),
     }
 
 
-def final_page(request: HttpRequest, known: Known, outcome: str) -> HttpResponse:
+def final_page(
+    request: HttpRequest, browser: Browser, known: Known, outcome: str, now: datetime
+) -> HttpResponse:
     participant = known.participant
     version = versions.of(participant)
     is_over_quota = outcome == State.OVER_QUOTA
@@ -88,15 +61,23 @@ def final_page(request: HttpRequest, known: Known, outcome: str) -> HttpResponse
         text = say("Your data has been erased") + "."
     elif is_over_quota and participant.transitions.filter(reason=admission.CLOSED).exists():
         text = say("The study has closed.")
+    debriefings = unread_debriefings(participant) if known.trust != Trust.STRANGER else []
+    may_go_on = readmission.is_possible(participant, now)
+    # One who withdrew may want to erase their data next, and one who lost a place must note their reference.
+    is_settled = participant.completed_at or not (participant.admitted_at or may_go_on)
+    since = (participant.completed_at or participant.finished_at) if is_settled else None
     context = {
         **page_context(request, known),
+        "browser": browser,
+        "may_go_on": may_go_on,
+        "return_seconds": _seconds_until_return(browser, known, since, now, text),
         "outcome": outcome,
         "heading": say(_HEADINGS.get(outcome, "Thank you for your time")),
         "text": text,
         "lost_place": is_over_quota and participant.admitted_at,
         "shows_reference": participant.admitted_at and known.rights_path,
-        "rewards": rewards(participant, outcome),
-        "debriefings": unread_debriefings(participant) if known.trust != Trust.STRANGER else [],
+        "rewards": rewards.owed(participant, browser.arrival, outcome),
+        "debriefings": debriefings,
     }
     return render(request, "studies/end.html", context)
 
@@ -125,20 +106,30 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
 
 
 def waiting_page(
-    request: HttpRequest, known: Known, sitting: Sitting, form: ReminderForm | None = None
+    request: HttpRequest,
+    browser: Browser,
+    known: Known,
+    sitting: Sitting,
+    now: datetime,
+    form: ReminderForm | None = None,
 ) -> HttpResponse:
     participant = known.participant
     email = email_of(participant)
     previous = participant.sittings.get(wave=sitting.wave - 1)
+    # Where the panel does not call testers back, they must keep the link or leave an address first.
+    is_called_back = not versions.load(participant.version_id).source.may_ask_for_email
+    since = previous.finished_at if is_called_back else None
     context = {
         **page_context(request, known),
+        "browser": browser,
+        "return_seconds": _seconds_until_return(browser, known, since, now),
         "outcome": "waiting",
         "previous": previous,
         "sitting": sitting,
         "wave_count": versions.load(participant.version_id).last_wave,
         "opens": local_time(sitting.opens_at, participant, sitting.wave),
         "closes": sitting.closes_at and local_time(sitting.closes_at, participant, sitting.wave),
-        "rewards": rewards(participant),
+        "rewards": rewards.owed(participant, browser.arrival),
         "has_errors": form is not None,
         "form": form or (ReminderForm(initial={"email": email}) if asks_for_email(known) else None),
     }

@@ -120,13 +120,17 @@ def keep_place(step: StepType[Any]) -> None:
     participant = step.participant
     here = Participant.objects.filter(pk=participant.pk, position=step.visit.position)
     holding = here.filter(state__in=(State.ACTIVE, State.SCREENING), hold_until__gt=step.now)
-    if not holding.update(hold_until=_hold_end(step)) and participant.wave == 1 and participant.admitted_at:
+    if (
+        not holding.update(hold_until=hold_end(participant, step.now))
+        and participant.wave == 1
+        and participant.admitted_at
+    ):
         with admission.locked(participant.study_id):
             admission.expire_holds(participant.study_id, participant.mode, step.now)
             if lapsed := here.filter(state=State.EXPIRED).select_for_update().first():
                 refusal = admission.admit(lapsed, step.now)
                 lapsed.moved(State.OVER_QUOTA if refusal else State.ACTIVE, step.now, refusal or "").save()
-                lapsed.hold_until = _hold_end(step)
+                lapsed.hold_until = hold_end(participant, step.now)
                 lapsed.save(update_fields=(*_DECIDED, "hold_until"))
     waves.keep_open(participant, step.now)
 
@@ -174,7 +178,10 @@ def _advance(
     participant, visit = step.participant, step.visit
     if participant.state not in OPEN_STATES or participant.position != visit.position:
         return False
-    changes: dict[str, Any] = {"position": visit.position + 1, "hold_until": _hold_end(step)}
+    changes: dict[str, Any] = {
+        "position": visit.position + 1,
+        "hold_until": hold_end(participant, step.now),
+    }
     if conclusion.traits:
         changes["traits"] = {**participant.traits, **conclusion.traits}
     if not prepared.update(
@@ -228,6 +235,6 @@ def _transitions(step: StepType[Any], conclusion: Conclusion) -> list[Transition
     return made
 
 
-def _hold_end(step: StepType[Any]) -> datetime:
-    end = step.now + timedelta(minutes=step.version.protocol.recruitment.hold_minutes)
-    return max(end, step.participant.hold_until)  # in a later wave the place lasts until the wave is missed
+def hold_end(participant: Participant, now: datetime) -> datetime:
+    end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
+    return max(end, participant.hold_until)  # in a later wave the place lasts until the wave is missed

@@ -1,13 +1,11 @@
-"""The tester's pages: one address per study, which always shows the page at their cursor."""
+"""The tester's pages. Every address of a study leads to the page at the tester's cursor."""
 
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 
-from django import forms
 from django.conf import settings
 from django.core import signing
 from django.db import IntegrityError
@@ -16,9 +14,10 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.cache import patch_cache_control
 from django.utils.crypto import constant_time_compare
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from core import clock, middleware, phrases, prepared, rates
+from core import clock, phrases, prepared, rates
 from core.addresses import client_address
 from studies import (
     admission,
@@ -27,39 +26,35 @@ from studies import (
     events,
     flow,
     languages,
+    readmission,
+    rewards,
     simulated_arrival,
     versions,
     waves,
 )
-from studies.entry import identities, links
-from studies.entry.browsers import Browser
+from studies.entry import identities, links, panel_previews, tabs, used_invitations
+from studies.entry.browsers import FIRST_PLACE, Browser, Entry
 from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
 from studies.models import OPEN_STATES, Mode, Participant, State, Study, Visit
-from studies.protocol import conditions
 from studies.protocol.sources import OWN_PARAMETERS
-from studies.steps.base import StepType
+from studies.step_page import page, page_name, place_of
 
 _JOIN_SECONDS = 600
-# A template takes several times longer to miss a name than to find it.
-_USUALLY_ABSENT = dict.fromkeys(
-    ("asked_cell", "asks_zone", "first_shown", "is_rights_page", "is_wide", "languages", "outcome", "rewards")
-)
 
 
+@csrf_exempt  # the browser checks its forms itself
 @require_http_methods(["GET", "HEAD", "POST"])
 def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> HttpResponse:
     mode = Mode.PILOT if pilot_key else Mode.SIMULATED if simulated_arrival.current() else Mode.LIVE
     browser = Browser(request, slug, mode, request.path)
-    if request.method == "POST" and browser.is_new:
+    if request.method == "POST" and not browser.accept_form(request, _action(request) != "events"):
         return csrf_failure(request)
-    if mode == Mode.PILOT and _action(request) == "restart":
-        response = _reload(request)
-        browser.forget(response)
-        return response
     with phrases.speaking():
         try:
             response = _respond(request, browser, pilot_key, clock.now())
+        except used_invitations.UsedInvitationError as used:
+            response = used_invitations.respond(request, browser, used.contact, _action(request))
         except RefusalError as refusal:
             response = notice(request, refusal)
     # Back should fetch the current page. A reply to a POST cannot be fetched, so there it needs the copy.
@@ -95,30 +90,46 @@ def _greet(request: HttpRequest, study: Study) -> versions.Published:
 
 
 def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now: datetime) -> HttpResponse:
-    study = None
+    study, arrival = None, None
     if request.method != "POST" and request.GET.keys() - OWN_PARAMETERS:
         study = _study(browser.slug, pilot_key)
         _greet(request, study)
+        source = versions.load(study.version_id).source
         # The link counts before the cookie, because the next person may be at the same computer.
-        if arrival := links.read(request, study, versions.load(study.version_id).source, browser):
-            browser.enter(arrival)
+        if arrival := links.read(request, source, browser):
+            if (is_preview := panel_previews.is_preview(request, study, browser, arrival)) is None:
+                return panel_previews.question(request)
+            links.enter(
+                request, study, source, browser, arrival, panel_previews.PILOT_RUN if is_preview else ""
+            )
+    if request.method != "POST" and not arrival and not tabs.select(request, browser):
+        _greet(request, study or _study(browser.slug, pilot_key))
+        raise tabs.lost()
+    if browser.mode == Mode.PILOT and _action(request) == "restart":
+        browser.enter(Entry.new_pilot_run())
+        return _go_to(browser, FIRST_PLACE)
     known = browser.known()
     if _action(request) == "events":
         return _observe(request, known, now)
     if known is None:
         study = study or _study(browser.slug, pilot_key)
         _greet(request, study)
+        if browser.entry.key:
+            tabs.drop_erased(request, browser)
+            return _go_to(browser, FIRST_PLACE)
         known = identities.recognise(study, browser, request.method == "POST")
         if known is None:
             return _arrive(request, study, browser, now)
-    phrases.switch(versions.of(known.participant).voice)
-    if known.trust == Trust.STRANGER and not known.participant.completed_at:
+    participant = known.participant
+    phrases.switch(versions.of(participant).voice)
+    may_ask_again = browser.digest == participant.token_digest and readmission.was_turned_away(participant)
+    if known.trust == Trust.STRANGER and not participant.completed_at and not may_ask_again:
         raise RefusalError(
             "This id has already been used",
             "If you have not finished, go on in the browser where you began, or with your personal link. "
             "That keeps your answers private. If you have neither, ask the researcher for the link.",
         )
-    return _receive(request, known, browser, now) if request.method == "POST" else _show(request, known, now)
+    return (_receive if request.method == "POST" else _show)(request, known, browser, now)
 
 
 def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime) -> HttpResponse:
@@ -126,7 +137,7 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
     version = _greet(request, study)
     plan = version.protocol.recruitment
     status = admission.status_now(study.status, plan, now)
-    if browser.mode == Mode.LIVE and status != Study.Status.OPEN:
+    if browser.link_mode == Mode.LIVE and status != Study.Status.OPEN:
         return render(request, "studies/not_open.html", {"protocol": version.protocol, "status": status})
     identities.check_newcomer(study, browser)
 
@@ -134,10 +145,12 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
     signer = signing.Signer(salt=f"{versions.load(version.id).first_page} {browser.digest}")
     shown_at = now
     if request.method == "POST":
+        if not tabs.is_form_of(request, ""):
+            raise tabs.lost()
         try:
             shown_at = datetime.fromtimestamp(float(signer.unsign(request.POST.get("_shown", ""))), UTC)
         except signing.BadSignature:
-            return _reload(request, "?after=changed")
+            return _go_to(browser, FIRST_PLACE, "changed")
     asks_zone = any(wave.testers_clock for wave in version.waves.values())
     participant = flow.newcomer(
         version.id,
@@ -150,18 +163,24 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
         **(simulated_arrival.current() or {"seed": secrets.randbits(62)}),
     )
     cell = request.POST.get("_as") or request.GET.get("_as", "")
-    if browser.mode == Mode.PILOT and cell in version.cells:
+    if browser.link_mode == Mode.PILOT and cell in version.cells:
         participant.traits = {admission.ASKED_CELL: cell}
+    elif browser.mode != browser.link_mode:
+        participant.traits = {panel_previews.TRAIT: True}
     step = flow.current_step(participant, now)
     form = step.form(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         offered = [(each.key, languages.name_of(each)) for each in version.protocol.languages]
+        asked_cell = participant.traits.get(admission.ASKED_CELL, "")
         more = {
-            "asked_cell": participant.traits.get(admission.ASKED_CELL),
+            "address": browser.address(FIRST_PLACE, _as=asked_cell, lang=participant.language),
+            "language_address": browser.address(FIRST_PLACE, _as=asked_cell),
+            "earlier_run": tabs.earlier_pilot_run(browser, now),
+            "asked_cell": asked_cell,
             "asks_zone": asks_zone,
             "languages": offered if len(offered) > 1 else [],
         }
-        return page(request, step, form, first_shown=signer.sign(str(shown_at.timestamp())), **more)
+        return page(request, step, form, browser, first_shown=signer.sign(str(shown_at.timestamp())), **more)
     address = client_address(request)
     if address and rates.seconds_to_wait(
         f"join-{study.pk}-{address}", settings.JOINS_PER_ADDRESS, _JOIN_SECONDS
@@ -174,52 +193,70 @@ def _arrive(request: HttpRequest, study: Study, browser: Browser, now: datetime)
     if begun := flow.begin(step, partial(identities.enrol, browser)):
         flow.submit(begun, form, request.POST, identities.earlier_study(browser, begun.participant))
         flow.pass_over(begun.participant, now)
-    return _reload(request)
+    return _go_to(browser, place_of(begun.participant) if begun else FIRST_PLACE)
 
 
-def _show(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
+def _show(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
     participant = known.participant
     if not participant.outcome(now):
         flow.pass_over(participant, now)  # in case the submit before was cut off
-    if not participant.outcome(now) and (sitting := waves.awaited(participant, now)):
-        return endings.waiting_page(request, known, sitting)
-    if outcome := participant.outcome(now):
-        return endings.final_page(request, known, outcome)
-    try:
-        step = flow.show(participant, now)
-    except IntegrityError:
-        if Participant.objects.filter(pk=participant.pk).exists():
-            raise
-        return _reload(request)  # erased from another tab
-    return page(request, step, step.form(None), known=known)
+    sitting = None if participant.outcome(now) else waves.awaited(participant, now)
+    outcome, step = participant.outcome(now), None
+    if not (sitting or outcome):
+        try:
+            step = flow.show(participant, now)
+        except IntegrityError:
+            if Participant.objects.filter(pk=participant.pk).exists():
+                raise
+            return _go_to(browser, FIRST_PLACE)  # erased from another tab
+    if tabs.is_misplaced(request, browser, place := place_of(participant, step)):
+        # An empty fragment keeps the old address's from being carried over.
+        return _go_to(browser, place, fragment="#")
+    if step:
+        return page(request, step, step.form(None), browser, known)
+    if sitting:
+        return endings.waiting_page(request, browser, known, sitting, now)
+    return endings.final_page(request, browser, known, str(outcome), now)
 
 
 def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
     participant = known.participant
+    if not participant.is_erased and not tabs.is_form_of(request, participant.public_id):
+        raise tabs.lost()
+    if _action(request) == "again" and readmission.was_turned_away(participant):
+        identities.restore(browser, participant)
+        return _go_to(browser, place_of(readmission.let_in(participant, now)))
     # Somebody who has missed a wave gets this far, so that the page they had open is still stored.
     if participant.state not in OPEN_STATES or participant.position == len(participant.plan):
-        return _reload(request)
+        return _go_to(browser, place_of(participant))
     if _action(request) in ("remind", "end_wait"):
-        return _between_waves(request, known, now)
+        return _between_waves(request, known, browser, now)
     step = flow.current_step(participant, now)
-    if not step.visit.pk or request.POST.get("_page") != _page_name(step):
-        return _reload(request)  # an old form, from Back or a second tab
+    here = place_of(participant, step)
+    if not step.visit.pk or request.POST.get("_page") != page_name(step):
+        return _go_to(browser, here)  # an old form, from Back or a second tab
     if step.is_outdated(request.POST):
-        return _reload(request, "#latest" if _action(request) else "?after=moved")
+        return (
+            _go_to(browser, here, fragment="#latest") if _action(request) else _go_to(browser, here, "moved")
+        )
     form = step.form(request.POST, _action(request))
     if not form.is_valid():
-        return page(request, step, form, known=known)
+        return page(request, step, form, browser, known)
     if participant.hold_until <= now:
         identities.restore(browser, participant)
     if step.stays(form):
         flow.keep_place(step)
         flow.keep_signs(step, request.POST)
         events.store_batch(step.visit, request.POST, now)
-        return _reload(request, "#latest")
+        following = place_of(participant, flow.current_step(participant, now))
+        return _go_to(browser, following, fragment="#latest" if following == here else "")
     barred = "" if participant.position else identities.earlier_study(browser, participant)
     flow.submit(step, form, request.POST, barred)
     flow.pass_over(participant, now)
-    return _reload(request, "?after=timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else "")
+    if (wave := step.visit.wave) > 1 and (participant.wave > wave or participant.completed_at):
+        rewards.note_panel_study(participant, browser.arrival, wave)
+    after = "timed_out" if step.visit.outcome == Visit.Outcome.TIMED_OUT else ""
+    return _go_to(browser, place_of(participant), after)
 
 
 def _observe(request: HttpRequest, known: Known | None, now: datetime) -> HttpResponse:
@@ -235,7 +272,7 @@ def _observe(request: HttpRequest, known: Known | None, now: datetime) -> HttpRe
     return HttpResponse(status=204)
 
 
-def _between_waves(request: HttpRequest, known: Known, now: datetime) -> HttpResponse:
+def _between_waves(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
     participant = known.participant
     if _action(request) == "end_wait" and participant.mode == Mode.PILOT:
         waves.end_wait(participant, now)
@@ -243,52 +280,17 @@ def _between_waves(request: HttpRequest, known: Known, now: datetime) -> HttpRes
         form = endings.ReminderForm(request.POST)
         if form.is_valid():
             identities.set_email(participant, form.cleaned_data["email"].lower())
-            return _reload(request, "?after=saved")
+            return _go_to(browser, place_of(participant), "saved")
         if not participant.outcome(now) and (sitting := waves.awaited(participant, now)):
-            return endings.waiting_page(request, known, sitting, form)
-    return _reload(request)
+            return endings.waiting_page(request, browser, known, sitting, now, form)
+    return _go_to(browser, place_of(participant))
 
 
-def _page_name(step: StepType[Any]) -> str:
-    position = step.visit.position
-    return f"{position}-{step.participant.public_id}" if position else "first"
-
-
-def page(request: HttpRequest, step: StepType[Any], form: forms.Form, **more: Any) -> HttpResponse:
-    version, visit = step.version, step.visit
-    plan = step.participant.plan if step.participant.admitted_at else version.usual_plan
-    pages = conditions.pages(plan, visit.wave)
-    page_number = pages.index(visit.position) + 1
-    context = {
-        **_USUALLY_ABSENT,
-        "protocol": version.protocol,
-        "source": version.source,
-        "mode": step.participant.mode,
-        "step": step,
-        "spec": step.spec,
-        "form": form,
-        "has_errors": bool(form.errors),  # in a template, a question keyed "errors" would hide form.errors
-        "page_errors": form.non_field_errors(),
-        "page_name": _page_name(step),
-        # It tells loads apart, also in two browsers, with no write to the database.
-        "page_load": min(1 + (step.now - visit.shown_at) // timedelta(milliseconds=10), 2**31 - 10**6),
-        "page_number": page_number,
-        "page_count": len(pages),
-        "wave_count": version.last_wave,
-        "progress": (visit.wave, page_number, len(pages)),
-        "honeypot": version.protocol.quality.honeypot and browser_data.HONEYPOT,
-        **more,
-        **step.context(form),
-    }
-    if visit.wave > 1 and visit.position == pages.start and context.get("mode") != "preview":
-        # If this wave was open already, they have not seen the last one's code yet.
-        context |= {"rewards": endings.rewards(step.participant), "has_waves": True}
-    response = render(request, step.template, context, status=422 if form.is_bound else 200)
-    return middleware.allow(response, step.shows_linked_pictures(), step.frame_origin())
-
-
-def _reload(request: HttpRequest, ending: str = "") -> HttpResponse:
-    return HttpResponseRedirect(request.path + ending)
+def _go_to(browser: Browser, place: str, after: str = "", fragment: str = "") -> HttpResponse:
+    """Redirect to one of this tab's pages. `after` names a message to show on it."""
+    response = HttpResponseRedirect(browser.address(place, after=after))
+    response["Location"] += fragment
+    return response
 
 
 @contextmanager

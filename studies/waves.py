@@ -58,10 +58,15 @@ def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> De
 
 
 def _schedule(participant: Participant, now: datetime) -> None:
-    sittings = [Sitting(participant=participant, wave=1, opens_at=participant.started_at, finished_at=now)]
+    # Somebody who was turned away and let in later would otherwise find waves closed already.
+    let_in = (
+        participant.transitions.filter(source__in=[State.DECLINED, State.OVER_QUOTA]).order_by("pk").last()
+    )
+    start = let_in.at if let_in else participant.started_at
+    sittings = [Sitting(participant=participant, wave=1, opens_at=start, finished_at=now)]
     version, reminders = versions.load(participant.version_id), []
     for wave, spec in version.waves.items():
-        opens, closes = spec.window(participant.started_at, zone_of(participant, wave))
+        opens, closes = spec.window(start, zone_of(participant, wave))
         sittings.append(
             Sitting(participant=participant, wave=wave, opens_at=opens, closes_at=closes, open_until=closes)
         )

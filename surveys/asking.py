@@ -100,6 +100,11 @@ class Asking:
     def stage(self) -> str:
         return str(self._place[0]) if len(self.pages) > 1 else ""
 
+    @property
+    def answer_count(self) -> int:
+        """The number of answers that earlier pages of this visit have stored."""
+        return len(self._stored)
+
     def _random(self, purpose: str) -> random.Random:
         # On a study's first page, the tester's seed is not stored yet.
         person = self._visit.participant

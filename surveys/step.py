@@ -44,6 +44,10 @@ class SurveyStep(StepType[SurveySpec]):
     def stage(self) -> str:
         return self._asking.stage
 
+    @property
+    def screen(self) -> int:
+        return self._asking.answer_count
+
     def is_due(self) -> bool:
         return super().is_due() and self._asking.has_any
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from xml.parsers import expat
 
 from core import outbound
-from studies import endings, versions
+from studies import rewards, versions
 from studies.deliveries.letters import NotNeededError
 from studies.models import Delivery
 
@@ -13,7 +13,7 @@ from studies.models import Delivery
 def grant(delivery: Delivery, now: datetime) -> str:
     participant = delivery.tester()
     way = versions.load(participant.version_id).way_out(delivery.wave)
-    if not (url := endings.filled(way.url, way.code, participant)):
+    if not (url := rewards.filled(way.url, way.code, participant)):
         raise NotNeededError("there is no survey code")
     texts = _texts(outbound.get(url))
     if errors := " ".join(texts["Errors"].split()):

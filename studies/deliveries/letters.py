@@ -1,4 +1,4 @@
-"""Invitations and reminders. Each function sends one, and returns its new status."""
+"""Invitations, reminders and personal links. Each function sends one, and returns its new status."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -74,6 +74,19 @@ def remind(delivery: Delivery, now: datetime) -> str:
             link,
         ]
         subject = say("Part {number} of “{title}” is open", **about)
+        return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
+
+
+def send_link(delivery: Delivery, now: datetime) -> str:
+    participant = delivery.tester()
+    version = versions.of(participant)
+    with phrases.speaking(version.voice):
+        paragraphs = [
+            say("Hello,"),
+            say("This link takes you to where you stopped. It is yours alone, so please do not pass it on:"),
+            site_address() + Known(participant, delivery.study.slug).return_path,
+        ]
+        subject = say("Your personal link to “{title}”", title=version.protocol.title)
         return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 
 

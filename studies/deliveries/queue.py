@@ -19,6 +19,7 @@ _MOST_CREDIT_ATTEMPTS, _MOST_MAIL_ATTEMPTS = 12, 16
 _Status = Delivery.Status
 _HANDLERS = {
     Delivery.Kind.CREDIT: credit.grant,
+    Delivery.Kind.LINK: letters.send_link,
     Delivery.Kind.REMINDER: letters.remind,
     Delivery.Kind.INVITATION: letters.invite,
 }
@@ -27,7 +28,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=30), timedelta(hours=6)
 
 
 def run_due(seconds: float = 8) -> None:
-    """Carry out credits, then reminders, then invitations, as far as the pace of mail allows.
+    """Carry out credits, personal links, reminders and then invitations, as far as the pace of mail allows.
 
     It stops after about `seconds`, so that a long list never holds a worker.
     """

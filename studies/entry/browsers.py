@@ -1,21 +1,32 @@
-"""What a tester's browser remembers. The cookies are set on the first page, which stores nothing here."""
+"""What a tester's browser remembers, and which of its testers a request is about.
+
+One cookie holds a random token. Another holds the browser's latest entries into the study, because two tabs
+may belong to two testers. A page's address names its entry, and its forms carry the entry itself.
+"""
 
 import secrets
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.core import signing
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
 
 from core import clock, prepared
 from core.models import secret_digest
 from studies.entry import keys
 from studies.models import Mode, Participant
 
+FIRST_PLACE = "1"
+"""The place of the first page. Its address leads a tester who is further on to their own page."""
+
 _COOKIE_AGE = timedelta(days=365)
 _TIME_TO_LEAVE = timedelta(minutes=15)
+_LONGEST_COOKIE = 3_800  # browsers drop a cookie of over 4,096 bytes
 
 
 @dataclass(frozen=True)
@@ -31,33 +42,77 @@ class Arrival:
     """With a guessable id: forgotten when another id arrives, so typing the first again proves nothing."""
 
 
+@dataclass(frozen=True)
+class Entry:
+    """One way in which a browser entered a study. With an open link, all of it is empty."""
+
+    arrival: Arrival | None = None
+    key: str = ""
+    """The key of a personal link."""
+    pilot_run: str = ""
+    """Tells a pilot run from the browser's others. At the live link, it is what makes a run a pilot."""
+
+    @classmethod
+    def new_pilot_run(cls) -> "Entry":
+        return cls(pilot_run=secrets.token_hex(8))
+
+    @property
+    def identity(self) -> str:
+        return (self.arrival.identity + self.arrival.nonce if self.arrival else "") + self.pilot_run
+
+    def signed(self, salt: str) -> str:
+        if not self.identity:
+            return signing.dumps(self.key, salt=salt)
+        fields = asdict(self.arrival) if self.arrival else {}
+        return signing.dumps({**fields, "key": self.key, "pilot_run": self.pilot_run}, salt=salt)
+
+    @classmethod
+    def unsigned(cls, text: str, salt: str) -> "Entry | None":
+        try:
+            fields = signing.loads(text, salt=salt)
+        except signing.BadSignature:
+            return None
+        if isinstance(fields, str):
+            return cls(key=fields)
+        key, pilot_run = fields.pop("key", ""), fields.pop("pilot_run", "")
+        return cls(Arrival(**fields) if fields else None, key, pilot_run)
+
+
+_OPEN_LINK = Entry()
+
+
 @prepared.query
 def _participant(token_digest: str) -> QuerySet[Participant]:
     return Participant.objects.filter(token_digest=token_digest)
 
 
 class Browser:
-    """One cookie is a random token. Another holds the last arrival or personal key: who is here."""
+    """The sender of one request. `entry` is the entry of the tab that sent it."""
 
-    def __init__(self, request: HttpRequest, slug: str, mode: str, path: str) -> None:
-        self.slug, self.mode, self._path = slug, mode, path
-        self._token_name, self._entry_name = f"tester_{mode}", f"entry_{mode}"
-        # Live studies share a token, so that one can keep out the testers of another.
-        self._token_path = "/s/" if mode == Mode.LIVE else path
+    def __init__(self, request: HttpRequest, slug: str, link_mode: str, path: str) -> None:
+        self.slug, self.link_mode, self.path = slug, link_mode, path
+        self._token_name, self._entries_name = f"tester_{link_mode}", f"entry_{link_mode}"
+        self._salt = f"entry {slug} {link_mode}"
         self.is_new = not request.COOKIES.get(self._token_name)
         self._token = request.COOKIES.get(self._token_name) or secrets.token_urlsafe(32)
-        self.arrival: Arrival | None = None
-        self._key, self._is_changed = "", False
-        if stored := request.COOKIES.get(self._entry_name):
-            try:
-                entry = signing.loads(stored, salt=self._salt)
-            except signing.BadSignature:
-                return
-            self.arrival, self._key = (None, entry) if isinstance(entry, str) else (Arrival(**entry), "")
+        stored = request.COOKIES.get(self._entries_name, "").split("~")
+        self.entries = [entry for text in stored if text and (entry := Entry.unsigned(text, self._salt))]
+        """The newest comes first."""
+        self._is_changed = False
+        self.entry = self._latest()
+
+    def _latest(self) -> Entry:
+        """The entry for an address that names none. The bare live link never leads to a pilot run."""
+        usable = (entry for entry in self.entries if self.link_mode != Mode.LIVE or not entry.pilot_run)
+        return next(usable, _OPEN_LINK)
 
     @property
-    def _salt(self) -> str:
-        return f"entry {self.slug} {self.mode}"
+    def arrival(self) -> Arrival | None:
+        return self.entry.arrival
+
+    @property
+    def mode(self) -> str:
+        return Mode.PILOT if self.entry.pilot_run else self.link_mode
 
     def digest_in(self, slug: str, identity: str = "") -> str:
         """Differs from study to study, so that rows cannot be linked without the token."""
@@ -65,37 +120,108 @@ class Browser:
 
     @property
     def digest(self) -> str:
-        """Names the participant that this browser began, or would begin, with its present link."""
-        return self.digest_in(self.slug, self.arrival.identity + self.arrival.nonce if self.arrival else "")
+        """Names the participant that this tab began, or would begin."""
+        return self.digest_in(self.slug, self.entry.identity)
 
-    def enter(self, arrival: Arrival | None = None, key: str = "") -> None:
-        self.arrival, self._key, self._is_changed = arrival, key, True
+    def _name_of(self, entry: Entry) -> str:
+        """Return a short name that may stand in an address, since it opens nothing without the cookies."""
+        identity = entry.identity or entry.key
+        return identity and secret_digest(f"tab/{self._token}/{identity}")[:10]
+
+    @property
+    def tab_name(self) -> str:
+        """A name for this tab's tester, even before they have begun. It is no secret."""
+        return secret_digest(f"tab/{self.digest}")[:16]
+
+    def at(self, place: str) -> str:
+        """Return the value of `_at` in the address of this tab's page at `place`."""
+        return f"{place}-{name}" if (name := self._name_of(self.entry)) else place
+
+    def address(self, place: str, **query: str) -> str:
+        given = {name: value for name, value in query.items() if value}
+        return f"{self.path}?{urlencode({'_at': self.at(place), **given})}"
+
+    def select(self, at: str) -> bool:
+        """Turn to the entry that an address names. Return whether the browser still has it."""
+        name = at.partition("-")[2]
+        named = next((each for each in (*self.entries, _OPEN_LINK) if self._name_of(each) == name), None)
+        self.entry = named or self.entry
+        return named is not None
+
+    @property
+    def form_token(self) -> str:
+        """Guards testers' forms. Django's own token changes when somebody signs in to the admin."""
+        return secret_digest(f"form/{self._token}")
+
+    @property
+    def form_entry(self) -> str:
+        return "" if self.entry == _OPEN_LINK else self.entry.signed(self._salt)
+
+    def accept_form(self, request: HttpRequest, keeps_entry: bool) -> bool:
+        """Turn to the entry of a posted form. Return whether the form is one that this browser was given.
+
+        With `keeps_entry`, an entry that the browser has forgotten is remembered again: the open page proves
+        as much as the cookie did.
+        """
+        if not constant_time_compare(request.POST.get("csrfmiddlewaretoken", ""), self.form_token):
+            return False
+        if (text := request.POST.get("_entry")) is None:
+            return True
+        if (entry := Entry.unsigned(text, self._salt) if text else _OPEN_LINK) is None:
+            return False
+        self.entry = entry
+        if keeps_entry and not self.select(self.at("")):
+            self.enter(entry)
+        return True
+
+    def enter(self, entry: Entry, alone: bool = False) -> None:
+        """Remember an entry, and turn to it. With `alone`, the browser forgets its others."""
+        others = (
+            [] if alone else [each for each in self.entries if self._name_of(each) != self._name_of(entry)]
+        )
+        self.entry, self.entries, self._is_changed = entry, [entry, *others], True
+
+    def drop_entry(self) -> None:
+        """Forget this tab's entry, and go on as with the open link."""
+        self.entries = [each for each in self.entries if each != self.entry]
+        self.entry, self._is_changed = _OPEN_LINK, True
 
     def known(self) -> keys.Known | None:
-        if self._key and (found := keys.holder(self.slug, self._key)):
-            return found
-        own = None if self.is_new else next(iter(_participant(self.digest)), None)
-        if own is None:
+        """Return this tab's tester, if they began in this browser or came by their personal link."""
+        if self.entry.key:
+            return keys.holder(self.slug, self.entry.key)
+        participant = None if self.is_new else next(iter(_participant(self.digest)), None)
+        if participant is None:
             return None
         # Guessable ids are the kind used in labs, where the next person sits down at this browser.
         has_left = (
             self.arrival
             and self.arrival.nonce
-            and own.finished_at
-            and clock.now() > own.finished_at + _TIME_TO_LEAVE
+            and participant.finished_at
+            and clock.now() > participant.finished_at + _TIME_TO_LEAVE
         )
-        return keys.Known(own, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
+        return keys.Known(participant, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
+
+    def testers(self) -> list[tuple[Entry, keys.Known]]:
+        """Return every tester whom this browser can show, the newest first."""
+        tabs = (self.tab_of(entry) for entry in (*self.entries, _OPEN_LINK))
+        return [(tab.entry, known) for tab in tabs if (known := tab.known())]
+
+    def tab_of(self, entry: Entry) -> "Browser":
+        """Return this browser as another of its tabs sees it."""
+        other = copy(self)
+        other.entry = entry
+        return other
 
     def remember(self, response: HttpResponse) -> None:
         if self.is_new:
-            _set(response, self._token_name, self._token, self._token_path)
+            # Live studies share a token, so that one can keep out the testers of another.
+            _set(response, self._token_name, self._token, "/s/" if self.link_mode == Mode.LIVE else self.path)
         if self._is_changed:
-            entry = signing.dumps(asdict(self.arrival) if self.arrival else self._key, salt=self._salt)
-            _set(response, self._entry_name, entry, self._path)
-
-    def forget(self, response: HttpResponse) -> None:
-        response.delete_cookie(self._token_name, path=self._token_path)
-        response.delete_cookie(self._entry_name, path=self._path)
+            texts = [entry.signed(self._salt) for entry in self.entries]
+            while len(texts) > 1 and len("~".join(texts)) > _LONGEST_COOKIE:
+                texts.pop()
+            _set(response, self._entries_name, "~".join(texts), self.path)
 
 
 def _set(response: HttpResponse, name: str, value: str, path: str) -> None:

@@ -8,6 +8,7 @@ from studies.entry import links
 from studies.entry.browsers import Arrival, Browser
 from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
+from studies.entry.used_invitations import UsedInvitationError
 from studies.models import Contact, Invitation, Mode, Participant, Study
 
 
@@ -34,19 +35,18 @@ def restore(browser: Browser, participant: Participant) -> None:
 
 def _contact(participant: Participant, arrival: Arrival, **more: str) -> Contact:
     whose = {"participant": participant, "study_id": participant.study_id, "mode": participant.mode}
-    return Contact(
-        **whose, source=arrival.source, identity=arrival.identity, parameters=arrival.parameters, **more
-    )
+    names = {"identity": arrival.identity, "folded_identity": arrival.identity.casefold()}
+    return Contact(**whose, **names, source=arrival.source, parameters=arrival.parameters, **more)
 
 
 def recognise(study: Study, browser: Browser, is_submit: bool) -> Known | None:
     """The participant who began with this link in another browser."""
     if (arrival := browser.arrival) is None:
         return None
-    contacts = study.contacts.select_related("participant").filter(mode=browser.mode)
-    contact = contacts.filter(identity=arrival.identity).first()
-    if contact is None:
+    if (contact := study.contacts.named(browser.mode, arrival.identity)) is None:
         return None
+    if versions.load(contact.participant.version_id).source.needs_invitation:
+        raise UsedInvitationError(contact)
     trust, participant = _trust(contact, arrival), contact.participant
     is_under_way = participant.wave == 1 and not participant.finished_at
     if is_submit and is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
@@ -68,7 +68,7 @@ def check_newcomer(study: Study, browser: Browser) -> None:
     """Refuse somebody new whose link does not fit the study's present source."""
     source = versions.load(study.version_id).source
     if browser.arrival and (browser.arrival.source != source.type or not source.parameters()):
-        browser.enter(None)
+        browser.drop_entry()
     if browser.arrival is None:
         if links.expects_id(source, browser.mode):
             raise links.incomplete(source)
@@ -83,7 +83,7 @@ def earlier_study(browser: Browser, participant: Participant) -> str:
         return ""
     # With an id, the browser is no evidence: many people share a lab's computer.
     if arrival := browser.arrival:
-        same = Q(contact__identity=arrival.identity)
+        same = Q(contact__identity=arrival.identity) | Q(contact__folded_identity=arrival.identity.casefold())
         if arrival.source != "link":  # which can stand for any panel
             same &= Q(contact__source__in=[arrival.source, "link"])
         if email := email_of(participant):

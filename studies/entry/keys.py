@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
+from studies import versions
 from studies.models import Participant
 
 
 class Trust(StrEnum):
     OWN = "own"
     GUEST = "guest"
-    """Knows an id that others may know too: may go on and withdraw, but not read or erase."""
+    """Knows an id that others may know too: may go on, but not withdraw, read or erase."""
     STRANGER = "stranger"
     """Knows an id that can be guessed: gets the completion code, and nothing else."""
 
@@ -55,10 +56,20 @@ def _key(public_id: str, trust: Trust) -> str:
     return f"{public_id}-{proof}"
 
 
-def holder(slug: str, key: str) -> Known | None:
+def trust_of(key: str) -> Trust | None:
+    """Return what a key allows, or None if it is not one of ours. Its tester may have been erased."""
     public_id = key.partition("-")[0]
-    for trust in (Trust.OWN, Trust.GUEST):
-        if constant_time_compare(key, _key(public_id, trust)):
-            found = Participant.objects.filter(public_id=public_id, study__slug=slug, is_erased=False).first()
-            return Known(found, slug, trust) if found else None
-    return None
+    kinds = (Trust.OWN, Trust.GUEST)
+    return next((trust for trust in kinds if constant_time_compare(key, _key(public_id, trust))), None)
+
+
+def holder(slug: str, key: str) -> Known | None:
+    if (trust := trust_of(key)) is None:
+        return None
+    people = Participant.objects.filter(study__slug=slug, is_erased=False)
+    participant = people.filter(public_id=key.partition("-")[0]).first()
+    if participant is None:
+        return None
+    if trust == Trust.GUEST and versions.load(participant.version_id).source.needs_invitation:
+        return None  # it came from a used invitation, which proves nothing
+    return Known(participant, slug, trust)

@@ -3,10 +3,11 @@
 import json
 import re
 import secrets
+from dataclasses import replace
 
 from django.http import HttpRequest
 
-from studies.entry.browsers import Arrival, Browser
+from studies.entry.browsers import Arrival, Browser, Entry
 from studies.entry.refusal import RefusalError
 from studies.models import Invitation, Mode, Study
 from studies.protocol.sources import SourceSpec
@@ -41,10 +42,14 @@ def _values(request: HttpRequest, name: str, pattern: re.Pattern[str]) -> set[st
     return {v for v in given if pattern.fullmatch(v) and v != name and not _UNFILLED.fullmatch(v)}
 
 
-def read(request: HttpRequest, study: Study, source: SourceSpec, browser: Browser) -> Arrival | None:
-    """None if the link names nobody."""
+def read(request: HttpRequest, source: SourceSpec, browser: Browser) -> Arrival | None:
+    """Return what the link says, which is not checked yet, or None if it names nobody."""
     names = source.parameters()
-    if not names or names[0] not in request.GET or (source.needs_invitation and browser.mode != Mode.LIVE):
+    if (
+        not names
+        or names[0] not in request.GET
+        or (source.needs_invitation and browser.link_mode != Mode.LIVE)
+    ):
         return None
     if len(ids := _values(request, names[0], _ID)) != 1:
         raise incomplete(source)
@@ -54,21 +59,48 @@ def read(request: HttpRequest, study: Study, source: SourceSpec, browser: Browse
         raise RefusalError(
             "This link is too long", "Tell the researcher that its parameters cannot be kept.", 400
         )
-    earlier = browser.arrival
-    if earlier and (earlier.source, earlier.identity, earlier.parameters) == (source.type, identity, kept):
-        return earlier  # checked already, and a signature lasts only minutes
-    is_proven = False
+    return Arrival(source.type, identity.lower() if source.needs_invitation else identity, kept)
+
+
+def enter(
+    request: HttpRequest, study: Study, source: SourceSpec, browser: Browser, given: Arrival, pilot_run: str
+) -> None:
+    """Check a link, and make its holder this tab's tester."""
+    key = _personal_key(study, browser, given, Mode.PILOT if pilot_run else browser.link_mode)
+    entry = next((each for each in browser.entries if _is_same_id(each, given, pilot_run)), None)
+    if earlier := entry and entry.arrival:
+        # The same link was checked before, and its signature lasts only minutes.
+        is_same = (earlier.source, earlier.parameters) == (given.source, given.parameters)
+        arrival = earlier if is_same else _checked(request, study, source, given)
+        browser.enter(Entry(replace(arrival, identity=earlier.identity, nonce=earlier.nonce), key, pilot_run))
+        return
+    nonce = secrets.token_hex(8) if source.ids_are_guessable else ""
+    is_next_in_lab = source.ids_are_guessable and browser.link_mode == Mode.LIVE and not (key or pilot_run)
+    arrival = replace(_checked(request, study, source, given), nonce=nonce)
+    browser.enter(Entry(arrival, key, pilot_run), alone=is_next_in_lab)
+
+
+def _checked(request: HttpRequest, study: Study, source: SourceSpec, given: Arrival) -> Arrival:
     if source.needs_signature():
         from studies.entry import signed_links  # brings in the cryptography library
 
-        signed_links.verify(request, {names[0]: identity, **kept}, names)
-        is_proven = True
+        signed_links.verify(request, source, given)
     if source.needs_invitation:
-        is_proven = bool(invitation(study, identity).email)
-    nonce = secrets.token_hex(8) if source.ids_are_guessable else ""
-    if earlier and earlier.identity == identity:
-        nonce = earlier.nonce
-    return Arrival(source.type, identity, kept, is_proven, nonce)
+        invitation(study, given.identity)
+    return replace(given, is_proven=source.needs_signature())
+
+
+def _is_same_id(entry: Entry, given: Arrival, pilot_run: str) -> bool:
+    identity = entry.arrival.identity if entry.arrival else ""
+    return (identity.casefold(), entry.pilot_run) == (given.identity.casefold(), pilot_run)
+
+
+def _personal_key(study: Study, browser: Browser, arrival: Arrival, mode: str) -> str:
+    """Return the key of this tester's personal link, if they have opened that in this browser."""
+    keys = [entry.key for entry in browser.entries if entry.key]
+    if not keys or not (contact := study.contacts.named(mode, arrival.identity)):
+        return ""
+    return next((key for key in keys if key.startswith(f"{contact.participant.public_id}-")), "")
 
 
 def invitation(study: Study, token: str) -> Invitation:

@@ -3,7 +3,6 @@
 import json
 import logging
 import threading
-from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -12,7 +11,9 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from core import clock, outbound
+from studies.entry.browsers import Arrival
 from studies.entry.refusal import RefusalError
+from studies.protocol.sources import SourceSpec
 
 logger = logging.getLogger(__name__)
 
@@ -62,8 +63,9 @@ class _Keys:
 _keys = _Keys()
 
 
-def verify(request: HttpRequest, given: Mapping[str, str], names: Sequence[str]) -> None:
-    token = request.GET.get("prolific_token", "")
+def verify(request: HttpRequest, source: SourceSpec, arrival: Arrival) -> None:
+    token, names = request.GET.get("prolific_token", ""), source.parameters()
+    given = {names[0]: arrival.identity, **arrival.parameters}
     try:
         key = _keys.get(jwt.get_unverified_header(token).get("kid"))
         if key is None:
@@ -82,6 +84,9 @@ def verify(request: HttpRequest, given: Mapping[str, str], names: Sequence[str])
         signed = claims["prolific"]
         if not isinstance(signed, dict) or any(signed.get(name) != given.get(name) for name in names):
             raise jwt.InvalidTokenError("its ids differ from the link's")
+        # Any researcher can have Prolific sign a link to our address, for a study of their own.
+        if (workspace := source.signing_workspace()) and signed.get("workspace_id") != workspace:
+            raise jwt.InvalidTokenError(f"it comes from the workspace {signed.get('workspace_id')!r}")
     except jwt.ExpiredSignatureError:
         text = "It works for a few minutes only. Open the study again from Prolific."
         raise RefusalError("This link has expired", text) from None

@@ -18,18 +18,38 @@ def address_digest(email: str) -> str:
     return secret_digest(email.casefold())
 
 
+class ContactQuerySet(models.QuerySet["Contact"]):
+    def named(self, mode: str, identity: str) -> "Contact | None":
+        """Return the contact with this id in any letter case. One with the very same spelling comes first."""
+        contacts = self.select_related("participant").filter(mode=mode)
+        return (
+            contacts.filter(identity=identity).first()
+            or contacts.filter(folded_identity=identity.casefold()).first()
+        )
+
+
 class Contact(models.Model):
     participant = models.OneToOneField(Participant, on_delete=models.CASCADE, related_name="contact")
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="contacts", db_index=False)
     mode = models.CharField(max_length=16, choices=Mode)
     source = models.CharField(max_length=32, help_text="The type of source that they came from.")
     identity = models.CharField(max_length=254, help_text="The id in their link, or else their public id.")
+    folded_identity = models.TextField(  # noqa: DJ001 - unlike empty texts, nulls may repeat
+        null=True,
+        help_text="Their id without letter case, unless an earlier tester has that too.",
+    )
     parameters = models.JSONField(default=dict, help_text="What else their link held.")
+    panel_studies = models.JSONField(default=dict, help_text="The panel's study behind each later wave.")
     email = models.EmailField(blank=True, db_index=True)
     browser = models.CharField(max_length=64, blank=True, db_index=True, help_text="Only within this study.")
 
+    objects = ContactQuerySet.as_manager()
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "mode", "identity"], name="one_identity")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "mode", "identity"], name="one_identity"),
+            models.UniqueConstraint(fields=["study", "mode", "folded_identity"], name="one_folded_identity"),
+        ]
 
     @property
     def panel_id(self) -> str:
@@ -65,6 +85,7 @@ class Delivery(models.Model):
 
     class Kind(models.TextChoices):
         CREDIT = "credit"
+        LINK = "link", "Personal link"
         REMINDER = "reminder"
         INVITATION = "invitation"
 

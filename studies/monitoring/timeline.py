@@ -7,6 +7,7 @@ from typing import Any
 from studies import versions
 from studies.models import Event, Impression, Judgement, Participant
 from studies.rights import records
+from studies.steps.task import ITEMS_SHOWN
 
 _MOST_EVENTS = 200
 
@@ -29,7 +30,7 @@ def of(person: Participant) -> Iterator[dict[str, Any]]:
     for event in Event.objects.filter(visit__participant=person).order_by("page_load", "sequence"):
         events[event.visit_id].append(event)
     for visit, given in records.pages(person):
-        titles = {shown.item.title for own in lists[visit.pk].values() for shown, _ in own} | {"Items shown"}
+        titles = {shown.item.title for own in lists[visit.pk].values() for shown, _ in own} | {ITEMS_SHOWN}
         yield {
             "visit": visit,
             "condition": protocol.condition_title(visit.levels) if visit.levels else "",

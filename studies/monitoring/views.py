@@ -7,6 +7,7 @@ from core.models import User
 from studies import headcount
 from studies.models import AuditEntry, Mode, Study
 from studies.monitoring import figures, looks
+from studies.recruiting import screen_outs
 from studies.workspace import chosen_mode, render_tab, study_page
 
 
@@ -25,6 +26,7 @@ def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         is_recruiting = mode == Mode.LIVE and looks.is_recruiting(study)
         context |= {
             "funnel": figures.funnel(study, mode, counts),
+            "screen_outs": mode == Mode.LIVE and screen_outs.count(study),
             "steps": figures.steps(study, mode),
             "flags": figures.flags(study, mode),
             "recommenders": figures.recommenders(study, mode),

@@ -12,7 +12,7 @@ from studies.protocol.coverage import Coverage
 from studies.protocol.document import Protocol
 from studies.protocol.questions import NumberSpec, SliderSpec
 from studies.protocol.references import References
-from studies.protocol.sources import WayOut
+from studies.protocol.sources import Exit, WayOut
 from studies.protocol.waves import WaveSpec
 
 _QUOTAS = ("recruitment", "quotas")
@@ -37,6 +37,8 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
             message = f"{key!r} has no groups to stratify by: use a choice, or a number that quotas divide"
             yield Problem(("recruitment", "stratify_by"), message)
     yield from _wave_problems(protocol)
+    if plan.source.study_parameter:
+        yield from _wave_code_problems(protocol)
     addresses: dict[Location, str] = {_SOURCE: plan.source.way_out("completed").url}
     for index, wave in _waves(protocol):
         addresses["steps", index] = url = plan.source.complete(WayOut("", wave.completion_url)).url
@@ -65,6 +67,19 @@ def _wave_problems(protocol: Protocol) -> Iterator[Problem]:
     if waves and waves[-1][1].if_missed == "skip":
         message = "the last wave cannot be skipped, because finishing it is what completes the study"
         yield Problem(("steps", waves[-1][0], "if_missed"), message)
+
+
+def _wave_code_problems(protocol: Protocol) -> Iterator[Problem]:
+    source = protocol.recruitment.source
+    used = {part for outcome in ("completed", *Exit.outcomes()) for part in source.way_out(outcome) if part}
+    for index, wave in _waves(protocol):
+        way = source.complete(WayOut(wave.completion_code, wave.completion_url))
+        place, why = ("steps", index, "completion_code"), f"each wave is a study of its own on {source.panel}"
+        if not any(way):
+            yield Problem(place, f"the sitting that ends here needs a completion code of its own: {why}")
+        elif repeated := next((part for part in way if part in used), None):
+            yield Problem(place, f"{repeated} is used for another wave or exit, but {why}")
+        used.update(filter(None, way))
 
 
 def advice(protocol: Protocol) -> Iterator[Problem]:

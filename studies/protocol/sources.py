@@ -1,7 +1,7 @@
 """Where testers come from, and how they are handed back."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated, ClassVar, Literal, NamedTuple, get_args
 from urllib.parse import quote, urlsplit
 
@@ -11,7 +11,7 @@ from core.registry import Registry
 from core.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
-_OF_PAGES = ("after", "action")
+_OF_PAGES = ("after", "action", "_at")
 OWN_PARAMETERS = (*_OF_PAGES, "lang", "_as")
 """What tester pages put in their own address."""
 
@@ -62,6 +62,8 @@ class SourceSpec(Typed):
     ids_span_studies: ClassVar[bool] = False
     submission_parameter: ClassVar[str] = ""
     """Names one attempt. Unlike the id, other researchers do not know it."""
+    study_parameter: ClassVar[str] = ""
+    """Names the panel's study, if the panel needs a study with a code of its own for each wave."""
     needs_invitation: ClassVar[bool] = False
     may_ask_for_email: ClassVar[bool] = True
     without_code: ClassVar[str] = ""
@@ -84,6 +86,18 @@ class SourceSpec(Typed):
 
     def needs_signature(self) -> bool:
         return False
+
+    def signing_workspace(self) -> str:
+        """Return the id of the panel's workspace from which signed links must come."""
+        return ""
+
+    def is_preview(self, parameters: Mapping[str, str]) -> bool:
+        """Return whether a link's parameters are those of the panel's preview for researchers."""
+        return False
+
+    def returns_testers(self) -> bool:
+        """Return whether the last page goes on to the panel by itself, which stops the panel's clock."""
+        return bool(self.parameters()) and not self.needs_invitation
 
     def is_called_by_server(self, url: str) -> bool:
         """Whether the server, and not the tester's browser, opens this address for a finished sitting."""
@@ -211,12 +225,24 @@ class ProlificSource(SourceSpec, name="prolific"):
 
     label = panel = "Prolific"
     ids_span_studies = True
-    submission_parameter = "SESSION_ID"
+    submission_parameter, study_parameter = "SESSION_ID", "STUDY_ID"
     may_ask_for_email = False
     without_code = "Please return your submission on Prolific."
 
     signed_links: bool = Field(
         False, description="Admit only links that Prolific has signed. Switch on its secure external URL too."
+    )
+    workspace_id: Line = Field(
+        "",
+        title="Workspace id",
+        description="Signed links must come from it. It follows /workspaces/ in the address of its page.",
+    )
+    screen_out_slots: int | None = Field(
+        None,
+        ge=1,
+        le=10_000_000,
+        title="Screen-out slots",
+        description="As many as you set at Prolific, which pauses the study when they run out.",
     )
 
     def parameters(self) -> list[str]:
@@ -227,6 +253,17 @@ class ProlificSource(SourceSpec, name="prolific"):
 
     def needs_signature(self) -> bool:
         return self.signed_links
+
+    def signing_workspace(self) -> str:
+        return self.workspace_id.strip().lower()
+
+    def is_preview(self, parameters: Mapping[str, str]) -> bool:
+        # A submission's id has 24 hexadecimal digits, as a study's has. A preview gets a short, made-up one.
+        # The test is narrow, because a paid tester must never be taken for a preview.
+        return bool(
+            re.fullmatch(r"[0-9a-f]{24}", parameters.get("STUDY_ID", ""))
+            and re.fullmatch(r"0[0-9a-z]{8,13}", parameters.get("SESSION_ID", ""))
+        )
 
     def complete(self, way: WayOut) -> WayOut:
         if way.code and not way.url:
@@ -242,6 +279,9 @@ class ProlificSource(SourceSpec, name="prolific"):
         yield from _paid_for_not_completing(self)
         if not self.completion_code:
             yield Problem(("completion_code",), "Prolific needs the completion code that it gave you")
+        if self.signed_links and not self.signing_workspace():
+            message = "signed links need your workspace's id, or any researcher could have links signed"
+            yield Problem(("workspace_id",), message)
 
 
 def _is_server_side(url: str) -> bool:
@@ -295,7 +335,7 @@ class ConnectSource(_WithAddress, name="cloudresearch"):
     label = "CloudResearch Connect"
     panel = "Connect"
     ids_span_studies = True
-    submission_parameter = "assignmentId"
+    submission_parameter, study_parameter = "assignmentId", "projectId"
     may_ask_for_email = False
     without_code = "Please return this project on Connect."
 

@@ -17,7 +17,7 @@ from studies import admission, headcount, publishing, versions
 from studies.deliveries import queue
 from studies.models import Delivery, Mode, Study
 from studies.protocol.sources import Exit
-from studies.recruiting import contacts, payments, targets
+from studies.recruiting import contacts, payments, screen_outs, targets
 from studies.recruiting.forms import PaymentsForm, TargetsForm
 from studies.workspace import owners_page, published, render_tab, study_page
 
@@ -38,6 +38,7 @@ def recruit(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         outlook=headcount.outlook(study, counts),
         plan=plan,
         source=source,
+        screen_outs=screen_outs.count(study),
         privacy=version.protocol.privacy,
         status_now=admission.status_now(study.status, plan, clock.now()),
         exits=[(outcome.replace("_", " "), way) for outcome, way in exits if any(way)],
@@ -51,6 +52,7 @@ def _delivery_counts(study: Study) -> list[dict[str, Any]]:
     return [
         {
             **row,
+            "kind_label": Delivery.Kind(row["kind"]).label,
             "label": Delivery.Status(row["status"]).label,
             "can_retry": row["status"] in queue.retriable(),
         }

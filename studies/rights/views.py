@@ -16,11 +16,13 @@ from core import clock, phrases
 from core.downloads import attachment
 from studies import endings, versions
 from studies.deliveries import letters
-from studies.entry import keys
-from studies.entry.browsers import Browser
+from studies.entry import keys, panel_previews
+from studies.entry.browsers import Browser, Entry
 from studies.entry.refusal import RefusalError
-from studies.models import Delivery, OptOut
+from studies.models import Delivery, Mode, OptOut, Participant
+from studies.protocol import conditions
 from studies.rights import erasure, records
+from studies.step_page import place_of
 from studies.views import notice, speaking_for
 
 _View = Callable[[HttpRequest, keys.Known], HttpResponse]
@@ -29,6 +31,13 @@ _GONE = (
     "It may have been cut off, or the data that it led to has been erased.",
     404,
 )
+# None of these names a condition: a cell and an order are digests.
+_PROGRESS = ("public_id", "version_id", "mode", "language", "cell", "order", "position")
+
+
+def _gone(request: HttpRequest, slug: str) -> HttpResponse:
+    with speaking_for(request, slug):
+        return notice(request, RefusalError(*_GONE))
 
 
 def _personal(own_only: bool = False) -> Callable[[_View], Callable[..., HttpResponse]]:
@@ -37,12 +46,12 @@ def _personal(own_only: bool = False) -> Callable[[_View], Callable[..., HttpRes
         def with_tester(request: HttpRequest, slug: str, key: str) -> HttpResponse:
             known = keys.holder(slug, key)
             if known is None or (own_only and not known.is_own):
-                with speaking_for(request, slug):
-                    return notice(request, RefusalError(*_GONE))
+                return _gone(request, slug)
             with phrases.speaking(versions.of(known.participant).voice):
                 return view(request, known)
 
-        return never_cache(with_tester)
+        # The key in the address is the proof, so a forged form could do nothing that its maker cannot.
+        return csrf_exempt(never_cache(with_tester))
 
     return decorate
 
@@ -54,10 +63,19 @@ def _render(request: HttpRequest, known: keys.Known, template: str, **more: Any)
 
 @_personal()
 def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
-    mode = known.participant.mode
-    path = known.participant.study.path_for(mode)
-    browser, response = Browser(request, known.slug, mode, path), redirect(path)
-    browser.enter(key=known.key)
+    participant = known.participant
+    # A preview came by the live link, and must not learn the pilot link.
+    mode = Mode.LIVE if panel_previews.TRAIT in participant.traits else participant.mode
+    browser = Browser(request, known.slug, mode, participant.study.path_for(mode))
+    # An entry by their own link is kept, since it knows the panel's study and ends by itself in a lab.
+    entries = (
+        entry
+        for entry, shown in browser.testers()
+        if shown.participant == participant and shown.trust in (keys.Trust.OWN, known.trust)
+    )
+    pilot_run = participant.public_id if panel_previews.TRAIT in participant.traits else ""
+    browser.enter(next(entries, Entry(key=known.key, pilot_run=pilot_run)))
+    response = redirect(browser.address(place_of(participant)))
     browser.remember(response)
     return response
 
@@ -70,7 +88,7 @@ def your_data(request: HttpRequest, known: keys.Known) -> HttpResponse:
         known,
         "overview",
         has_ended=participant.outcome(clock.now()),
-        can_withdraw=erasure.can_withdraw(participant),
+        can_withdraw=known.is_own and erasure.can_withdraw(participant),
         consents=records.consents(participant),
     )
 
@@ -88,7 +106,7 @@ def data_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
     return attachment(f"{known.slug}-your-data.json", text, "application/json")
 
 
-@_personal()
+@_personal(own_only=True)
 def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
     if request.method != "POST":
         version = versions.load(known.participant.version_id)
@@ -98,16 +116,58 @@ def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
     return redirect(known.return_path)
 
 
-@_personal(own_only=True)
-def erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
+@csrf_exempt
+@never_cache
+def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     if request.method != "POST":
-        credits = known.participant.deliveries.filter(kind=Delivery.Kind.CREDIT)
-        return _render(
-            request, known, "erase", awaits_credit=credits.exclude(status=Delivery.Status.SENT).exists()
-        )
-    debriefings = endings.unread_debriefings(known.participant)
-    erasure.erase(known.participant)
-    return _render(request, known, "erased", debriefings=debriefings)
+        return _ask_to_erase(request, slug, key)
+    if keys.trust_of(key) != keys.Trust.OWN:
+        return _gone(request, slug)
+    known = keys.holder(slug, key)
+    participant = known.participant if known else _recalled(request.POST.get("_progress", ""), key)
+    if participant is None:
+        return _gone(request, slug)
+    if known:
+        erasure.erase(participant)
+    version = versions.of(participant)
+    context = {
+        "protocol": version.protocol,
+        "mode": participant.mode,
+        "is_rights_page": True,
+        "reference": participant.public_id,
+        "debriefings": endings.unread_debriefings(participant),
+    }
+    with phrases.speaking(version.voice):
+        return render(request, "studies/rights/erased.html", context)
+
+
+@_personal(own_only=True)
+def _ask_to_erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
+    participant = known.participant
+    credits = participant.deliveries.filter(kind=Delivery.Kind.CREDIT).exclude(status=Delivery.Status.SENT)
+    progress = {name: getattr(participant, name) for name in _PROGRESS}
+    progress["is_under_way"] = bool(participant.admitted_at and not participant.completed_at)
+    signed = signing.dumps(progress, salt=known.key)
+    return _render(request, known, "erase", awaits_credit=credits.exists(), progress=signed)
+
+
+def _recalled(progress: str, key: str) -> Participant | None:
+    """Rebuild enough of an erased tester for their last page, from their form.
+
+    After a double tap, the browser shows the reply to the second request, which finds nothing stored.
+    """
+    try:
+        fields = signing.loads(progress, salt=key)
+    except signing.BadSignature:
+        return None
+    is_under_way = fields.pop("is_under_way")
+    participant = Participant(**fields)
+    if is_under_way:
+        version = versions.load(participant.version_id)
+        levels, order = version.cells[participant.cell], version.orders[participant.order]
+        participant.plan = conditions.full_plan(version.protocol, levels, order)
+        participant.admitted_at = clock.now()
+    return participant
 
 
 @csrf_exempt  # a mail program's unsubscribe button posts here directly (RFC 8058); the key is the proof

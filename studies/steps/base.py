@@ -80,6 +80,11 @@ class StepType(Generic[S]):
         """Changes whenever the page does, so that an old form can be told from a new one."""
         return ""
 
+    @property
+    def screen(self) -> int:
+        """It starts at 0 and rises with each new page of the step. A page that gains a list is not new."""
+        return 0
+
     def is_outdated(self, data: QueryDict) -> bool:
         return bool(self.stage) and data.get("_lists") != self.stage
 

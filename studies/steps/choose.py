@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -97,6 +98,17 @@ class ChooseStep(TaskStep[ChooseSpec]):
             correct = bool(form.chosen) and all(self.is_correct(shown.item) for shown in form.chosen)
         uncounted = "" if form.counts else "|".join(form.cleaned_data["item"])
         return Conclusion(form.outcome, correct, {"selected_item": uncounted} if uncounted else {})
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        yield from super().given()
+        slates = {shown.slate.number: shown.slate for shown in self.impressions}
+        for number, slate in slates.items():
+            if sliders := controls.sliders(self.spec, slate, self.version.catalogue):
+                yield f"Sliders for list {number}", "\n".join(f"{s.label}: {s.value}%" for s in sliders)
+        if selected := self.visit.details.get("selected_item"):
+            # Keys are joined with a sign that a key may hold too, so the list's own keys are looked for.
+            titles = [shown.item.title for shown in self.current if f"|{shown.item.key}|" in f"|{selected}|"]
+            yield "Selected, but not counted", "\n".join(titles)
 
     def record(self, form: Any) -> None:
         self.judge((shown, Judgement.Kind.CHOICE, None) for shown in form.chosen)

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -138,6 +139,12 @@ class ElicitStep(ItemStep[ElicitSpec]):
 
         self.change(write)
         return True
+
+    def given(self) -> Iterator[tuple[str, object]]:
+        for settings in self.visit.slates.order_by("number").values_list("settings", flat=True):
+            if "search" in settings:
+                yield "Searched for", settings["search"]
+        yield from super().given()
 
     def record(self, form: Any) -> None:
         Judgement.objects.filter(impression__slate__visit=self.visit).delete()

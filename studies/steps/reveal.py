@@ -51,6 +51,10 @@ class RevealStep(TaskStep[RevealSpec]):
         return f"{self.list_count}-{len(self.judgements)}"
 
     @property
+    def screen(self) -> int:
+        return len(self.judgements)
+
+    @property
     def can_replace(self) -> bool:
         """While the title is hidden, a tester can know the item only once it is revealed."""
         return (
@@ -101,8 +105,10 @@ class RevealStep(TaskStep[RevealSpec]):
     def given(self) -> Iterator[tuple[str, object]]:
         # A tester can download this at any time, so it must not tell what their page still hides.
         if self.current and not self.is_revealed and not self.spec.show_title:
-            self.impressions = self.impressions[:-1]
-        return super().given()
+            *self.impressions, hidden = self.impressions
+            if hidden.explanation:
+                yield "Explanation shown", hidden.explanation
+        yield from super().given()
 
     def record(self, form: Any) -> None:
         if self.current:

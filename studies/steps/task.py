@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import Any, TypeVar
 
 from django import forms
@@ -23,6 +24,7 @@ T = TypeVar("T", bound=TaskSpec)
 
 MAX_LISTS = 50
 NO_OPINION = "no_opinion"
+ITEMS_SHOWN = "Items shown"
 
 
 class ItemStep(StepType[S]):
@@ -52,10 +54,31 @@ class ItemStep(StepType[S]):
         )
 
     def given(self) -> Iterator[tuple[str, object]]:
+        yield from self.lists_shown()
         for shown in self.impressions:
             for kind in Judgement.Kind:
                 if (shown.pk, kind) in self.judgements:
                     yield shown.item.title, self._in_words(kind, self.judgements[shown.pk, kind])
+        for label, fields in (
+            ("Sent after the time limit", self.visit.details.get("late")),
+            ("Not sent yet", self.visit.draft),
+        ):
+            if fields:
+                yield label, "\n".join(self._with_titles(fields))
+
+    def title_of(self, key: str) -> str:
+        catalogue = self.version.catalogue
+        return catalogue.rows[catalogue.data.index_of[key]].title
+
+    def _with_titles(self, fields: dict[str, str]) -> Iterator[str]:
+        """Yield a line for each field, whose name is a kind of judgement and an item's key."""
+        for name, value in fields.items():
+            yield f"{self.title_of(name.partition('_')[2])}: {value.replace('_', ' ')}"
+
+    def lists_shown(self) -> Iterator[tuple[str, object]]:
+        for _, items in groupby(self.impressions, lambda shown: shown.slate.number):
+            lines = (f"{s.item.title} ({s.explanation})" if s.explanation else s.item.title for s in items)
+            yield ITEMS_SHOWN, "\n".join(lines)
 
     def _in_words(self, kind: Judgement.Kind, value: float | None) -> str:
         if kind not in (Judgement.Kind.RATING, Judgement.Kind.FIRST_RATING):
@@ -146,9 +169,6 @@ class TaskStep(ItemStep[T]):
         return Conclusion(form.outcome)
 
     def given(self) -> Iterator[tuple[str, object]]:
-        for number in range(1, self.list_count + 1):
-            if titles := [shown.item.title for shown in self.impressions if shown.slate.number == number]:
-                yield "Items shown", "\n".join(titles)
         yield from super().given()
         if self.visit.outcome != Visit.Outcome.COMPLETED:
             yield self.spec.prompt, self.visit.get_outcome_display()

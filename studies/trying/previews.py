@@ -11,7 +11,7 @@ from core.errors import InputError
 from core.models import Job, User
 from core.problems import DocumentError
 from core.specs import Location, Problem
-from studies import publishing, views
+from studies import publishing, step_page
 from studies.designer.renaming import free_key, keys_in
 from studies.models import Study
 from studies.protocol import parsing
@@ -95,7 +95,9 @@ def page(
             with phrases.speaking():
                 step, _ = sample.step(position)
                 phrases.switch(step.version.voice)
-                return middleware.allow_framing(views.page(request, step, step.form(None), mode="preview"))
+                return middleware.allow_framing(
+                    step_page.page(request, step, step.form(None), mode="preview")
+                )
         if not version.step(
             planned["step"], planned["levels"]
         ).recommenders():  # an earlier list could be slow

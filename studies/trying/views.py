@@ -12,8 +12,7 @@ from catalogues.models import Catalogue
 from core import jobs
 from core.models import User
 from studies import publishing
-from studies.entry.browsers import Browser
-from studies.models import Mode, Study
+from studies.models import Study
 from studies.protocol import parsing
 from studies.trying import copies, previews
 from studies.workspace import render_tab, study_page
@@ -58,6 +57,4 @@ def enter_pilot(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if target is None or target.version is None:
         return redirect("design", study.slug)
     cell = request.GET.get("cell", "")
-    response = redirect(target.pilot_path + f"?{urlencode({'_as': cell})}" * bool(cell))
-    Browser(request, target.slug, Mode.PILOT, target.pilot_path).forget(response)
-    return response
+    return redirect(f"{target.pilot_path}?{urlencode({'_as': cell})}" if cell else target.pilot_path)

@@ -26,8 +26,8 @@ def new_page(browser):
     """Opens a page in a browser profile of its own. A script error or blocked resource fails the test."""
     faults, pages = [], []
 
-    def make(width=1280, **options):
-        page = browser.new_context(viewport={"width": width, "height": 800}, **options).new_page()
+    def make(width=1280, height=800, **options):
+        page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
         pages.append(page)

@@ -50,8 +50,8 @@ def test_a_form_from_another_tester_or_a_page_not_yet_shown_stores_nothing():
     publish(design(steps=[CONSENT, OPINION, {**OPINION, "key": "again"}]))
     visitor, other = Visitor().submit(), Visitor().submit()
     before, own = everything_stored(), visitor.fields()
-    for page in (other.fields()["_page"], "2" + own["_page"][1:], ""):
-        assert visitor.post({**own, "_page": page}).status == 302
+    for page, status in ((other.fields()["_page"], 409), ("2" + own["_page"][1:], 302), ("", 302)):
+        assert visitor.post({**own, "_page": page}).status == status
     assert everything_stored() == before
 
 

@@ -48,7 +48,7 @@ def test_each_submission_is_set_against_what_happened_here(admin_client):
 
 
 def test_an_export_can_pay_for_one_wave(admin_client):
-    study = recruiting([*SHORT, *wave(2)], source=PROLIFIC)
+    study = recruiting([*SHORT, *wave(2, completion_code="ONE")], source=PROLIFIC)
     Visitor(PROLIFIC_PID="a").finish()
     upload = export("a,AWAITING REVIEW")
     assert groups(payments.reconcile(study, upload, 1))["to_approve"] == ["a"]

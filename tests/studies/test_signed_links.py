@@ -54,7 +54,7 @@ def prolific(films, time, web_server, settings, monkeypatch):
     settings.PROLIFIC_KEYS_URL, settings.OUTBOUND_SECONDS = f"{web_server.url}/jwks.json", 0.3
     monkeypatch.setattr(signed_links, "_keys", signed_links._Keys())
     web_server.replies = [key_set("old")]
-    recruiting(source={**PROLIFIC, "signed_links": True})
+    recruiting(source={**PROLIFIC, "signed_links": True, "workspace_id": "w"})
     return web_server
 
 
@@ -80,9 +80,11 @@ def test_a_signed_link_admits_and_is_checked_only_on_arrival(prolific, audience)
         {"iss": "https://elsewhere.example"},
         {"aud": "https://elsewhere.example/s/trial/"},
         {"aud": "http://localhost/s/another/"},
-        {"prolific": {**IDS, "PROLIFIC_PID": "somebody"}},
-        {"prolific": {**IDS, "STUDY_ID": "another"}},
+        {"prolific": {**IDS, "workspace_id": "w", "PROLIFIC_PID": "somebody"}},
+        {"prolific": {**IDS, "workspace_id": "w", "STUDY_ID": "another"}},
         {"prolific": "abc"},
+        {"prolific": {**IDS, "workspace_id": "another"}},
+        {"prolific": IDS},
     ],
 )
 def test_any_other_token_is_refused(changes):

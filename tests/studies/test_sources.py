@@ -61,11 +61,13 @@ def test_a_failed_last_write_gives_no_code_and_a_retry_does(monkeypatch):
     ],
 )
 def test_a_link_without_a_real_id_is_explained_and_starts_nobody(source, query):
+    recruiting()
+    visitor = Visitor()
+    form = visitor.fields()
     recruiting(source=source)
-    visitor = Visitor().reload(f"/s/trial/{query}")
+    visitor.reload(f"/s/trial/{query}")
     assert (visitor.response.status_code, visitor.page.h1.text) == (400, "This link is incomplete")
-    visitor.client.handler.enforce_csrf_checks = False
-    assert visitor.post({"consent": "yes", "_page": "first"}).status == 400
+    assert visitor.post(form).status == 400
     assert not Participant.objects.exists()
 
 
@@ -159,8 +161,7 @@ def test_pilot_runs_need_no_id_and_can_rehearse_one():
 def test_an_invitation_enrols_one_person():
     study = recruiting(source={"type": "invitation"})
     first, second = (each.token for each in invitations.make_links(study, 2))
-    Visitor(invitation=first).screen()
-    assert Visitor(invitation=first).submit().outcome == "completed"
+    assert Visitor(invitation=first).screen().open(invitation=first.upper()).submit().outcome == "completed"
     reading = Visitor(invitation=second)
     assert invitations.revoke(study.invitations.all()) == 1
     for visitor in (reading.submit(), Visitor(invitation=second), Visitor(invitation="made-up")):

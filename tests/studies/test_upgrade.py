@@ -1,4 +1,7 @@
+from hashlib import sha256
+
 import pytest
+from django.core import signing
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -6,7 +9,7 @@ from analysis.exports.dataset import Dataset
 from core import clock
 from studies import headcount
 from studies.models import Participant
-from tests.support.designs import CONSENT, PICK, TASTES, quota, recruiting
+from tests.support.designs import CONSENT, PICK, PROLIFIC, TASTES, quota, recruiting
 from tests.support.visitor import Visitor
 
 
@@ -62,3 +65,32 @@ def test_a_member_becomes_an_editor(films, admin_user):
     executor = MigrationExecutor(connection)
     executor.migrate(executor.loader.graph.leaf_nodes())
     assert study.memberships.get().role == "editor"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_id_that_began_twice_in_two_letter_cases_keeps_both_records_and_gets_no_third(films):
+    recruiting(source=PROLIFIC)
+    for identity in ("abc", "other"):
+        Visitor(PROLIFIC_PID=identity).finish()
+    old = MigrationExecutor(connection).migrate([("studies", "0008_members_are_editors")]).apps
+    old.get_model("studies", "Contact").objects.filter(identity="other").update(identity="ABC")
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    assert [Visitor(PROLIFIC_PID=each).outcome for each in ("abc", "ABC", "Abc")] == ["completed"] * 3
+    assert [list(person.signs) for person in Participant.objects.order_by("pk")] == [
+        [],
+        ["repeated_identity"],
+    ]
+
+
+def test_a_cookie_from_the_first_release_still_names_its_tester(films):
+    recruiting(source={"type": "link", "id_parameter": "id"})
+    visitor = Visitor(id="11").screen()
+    nonce = signing.loads(visitor.client.cookies["entry_live"].value, salt="entry trial live")["nonce"]
+    token = visitor.client.cookies["tester_live"].value
+    assert (
+        Participant.objects.get().token_digest == sha256(f"trial/live/{token}/11{nonce}".encode()).hexdigest()
+    )
+    entry = {"source": "link", "identity": "11", "parameters": {}, "is_proven": False, "nonce": nonce}
+    visitor.client.cookies["entry_live"] = signing.dumps(entry, salt="entry trial live")
+    assert visitor.reload().submit().outcome == "completed"

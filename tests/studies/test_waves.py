@@ -42,10 +42,10 @@ def test_one_enrolment_runs_over_waves_on_any_device_with_a_code_for_each(time):
     time.advance(seconds=1)
     phone = Visitor().follow(link)
     assert "Part 2 of 3 · Page 1 of 3 Welcome back" in phone.text
-    assert phone.finish().codes == ["TWO", "ONE"]
+    assert phone.finish().codes == ["TWO"]
     time.advance(days=8)
     last = Visitor(PROLIFIC_PID="abc").finish()
-    assert (last.outcome, last.codes) == ("completed", ["DONE", "TWO", "ONE"])
+    assert (last.outcome, last.codes) == ("completed", ["DONE"])
     person = Participant.objects.get(state="completed")
     assert list(person.visits.order_by("position").values_list("wave", flat=True)) == [
         1,
@@ -151,7 +151,7 @@ def test_only_a_pilot_can_skip_the_wait():
 
 
 def test_simulated_testers_come_back_for_every_wave():
-    study = recruiting([*TWO, *wave(3, at="08:00")], source=PROLIFIC)
+    study = recruiting([*TWO, *wave(3, at="08:00", completion_code="TWO")], source=PROLIFIC)
     ends = simulate(study, 10, dropout=0.5)
     assert {state: n for state, n in headcount.count(study, "simulated").states.items() if n} == ends
     assert min(ends["completed"], ends["expired"]) > 0

@@ -1,5 +1,7 @@
 """A tester without JavaScript, who knows only what the pages show."""
 
+from copy import copy
+
 from bs4 import BeautifulSoup
 from django.test import Client
 
@@ -13,6 +15,16 @@ class Visitor:
 
     def open(self, **query):
         return self._read(self.client.get(self.path, query))
+
+    def new_tab(self, link):
+        """Open an address in another tab of this browser."""
+        return copy(self).browse(link)
+
+    def browse(self, link=None):
+        """Open an address as a browser does, or else reload this tab's."""
+        request = self.response.wsgi_request
+        link = link or request.get_full_path()
+        return self._read(self.client.get(link, follow=True, headers={"Accept": "text/html"}))
 
     def follow(self, link):
         """Open an address, or the link with this text."""

@@ -8,11 +8,11 @@ const page = (() => {
 
   // What this page has gathered, kept across reloads and error messages until the next page replaces it.
   const slot = `page ${location.pathname}`;
-  const fresh = { page: hidden("_page").value, loads: 0, visible: 0, hidden: 0, events: [], typed: {} };
+  const fresh = { page: hidden("_page").value, tab: document.body.dataset.tab, loads: 0, visible: 0, hidden: 0, events: [] };
   let state = fresh;
   try {
     const stored = JSON.parse(sessionStorage.getItem(slot));
-    if (stored && stored.page === fresh.page) state = stored;
+    if (stored && stored.page === fresh.page && stored.tab === fresh.tab) state = stored;
   } catch {
     // Storage may be switched off; the page then starts afresh on each load.
   }
@@ -22,13 +22,6 @@ const page = (() => {
     } catch {
       // As above.
     }
-  }
-  // A page that has gained a list or a stage comes with all that the server was told, except for unsent choices.
-  const stage = hidden("_lists")?.value;
-  if (state.stage !== stage) {
-    const hasQuestions = form.querySelector(".question");
-    const typed = Object.fromEntries(Object.entries(state.typed).filter(([name]) => !hasQuestions && /^item( |$)/.test(name)));
-    Object.assign(state, { stage, typed });
   }
 
   // performance.now() does not jump when the computer's clock is set.
@@ -60,7 +53,7 @@ const page = (() => {
     const body = new URLSearchParams({ _events: JSON.stringify(batch) });
     // Ratings and places go too; what a tester has typed does not, until they send it.
     for (const [name, value] of new FormData(form)) {
-      if (/^(csrfmiddlewaretoken|_page|_lists)$/.test(name) || (form.querySelector(".items") && /^(rating|place)_/.test(name))) {
+      if (/^(csrfmiddlewaretoken|_entry|_page|_lists)$/.test(name) || (form.querySelector(".items") && /^(rating|place)_/.test(name))) {
         body.append(name, value);
       }
     }
@@ -91,21 +84,30 @@ const page = (() => {
     if (document.hidden) send();
   });
   addEventListener("pagehide", wrapUp);
+  const address = form.dataset.address || location.pathname;
   // Otherwise Back or reload on a page of error messages would ask to send the form again.
-  history.replaceState(null, "", location.pathname + (hidden("_language") ? `?lang=${hidden("_language").value}` : "") + location.hash);
+  history.replaceState(null, "", address + location.hash);
   // A page brought back from the browser's memory may have been sent already.
-  addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
+  addEventListener("pageshow", (event) => event.persisted && location.replace(address));
 
+  // The address tells a step's pages apart. One that has only gained a list keeps it.
+  const place = new URL(address, location).searchParams.get("_at")?.split("-")[0];
+  const stage = hidden("_lists")?.value ?? "";
+  unsent.clear(place);
+  // After a new list the server knows everything but the choice of an item.
+  const { _stage: lastStage, ...given } = unsent.read(place);
+  const typed = Object.fromEntries(Object.entries(given).filter(([name]) => lastStage === stage || /^item( |$)/.test(name)));
   const nameOf = (input) => (input.type === "checkbox" ? `${input.name} ${input.value}` : input.name);
   for (const input of answers) {
-    if (!Object.hasOwn(state.typed, nameOf(input))) continue;
-    const typed = state.typed[nameOf(input)];
-    if (input.type === "radio" || input.type === "checkbox") input.checked = input.value === typed;
-    else input.value = typed;
+    if (!Object.hasOwn(typed, nameOf(input))) continue;
+    if (input.type === "radio" || input.type === "checkbox") input.checked = input.value === typed[nameOf(input)];
+    else input.value = typed[nameOf(input)];
   }
   form.addEventListener("input", ({ target }) => {
-    state.typed[nameOf(target)] = /radio|checkbox/.test(target.type) && !target.checked ? null : target.value;
-    save();
+    // Consent is never filled in for anybody, and a researcher's preview has no place.
+    if (!place || target.closest("[data-consent]")) return;
+    typed[nameOf(target)] = /radio|checkbox/.test(target.type) && !target.checked ? null : target.value;
+    unsent.write(place, { ...typed, _stage: stage });
   });
 
   // The second half of a double click can land on the next page, and would skip or answer it.

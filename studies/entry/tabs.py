@@ -1,0 +1,66 @@
+"""Keeping each tab with its own tester, and each page at an address of its own."""
+
+from datetime import datetime
+
+from django.http import HttpRequest
+
+from studies.entry.browsers import FIRST_PLACE, Browser, Entry
+from studies.entry.refusal import RefusalError
+from studies.models import Mode
+
+
+def _has_history(request: HttpRequest) -> bool:
+    """Tell a browser from a script, which has neither tabs nor Back and may use the bare link throughout."""
+    return "text/html" in request.headers.get("Accept", "")
+
+
+def select(request: HttpRequest, browser: Browser) -> bool:
+    """Turn to the tester whom a page's address names. Return False if this browser does not know them."""
+    at = request.GET.get("_at")
+    if at is not None and browser.select(at):
+        return True
+    if browser.link_mode == Mode.PILOT and (at is not None or _has_history(request)):
+        browser.enter(Entry.new_pilot_run())
+        return True
+    return at is None
+
+
+def lost() -> RefusalError:
+    return RefusalError(
+        "This page cannot go on here",
+        "It was opened in another browser, or this browser has since been used with another id. Whatever you "
+        "sent before is saved. Use your personal link, or open the study again from where you found it.",
+        409,
+    )
+
+
+def is_form_of(request: HttpRequest, public_id: str) -> bool:
+    """Return whether the posted form is this tester's. A first page and a final page name nobody."""
+    return request.POST.get("_page", "").partition("-")[2] in ("", public_id)
+
+
+def drop_erased(request: HttpRequest, browser: Browser) -> None:
+    """Forget a personal link whose tester is erased. A tab that was theirs stops."""
+    browser.drop_entry()
+    if request.method == "POST" or "_at" in request.GET:
+        raise RefusalError(
+            "This link does not work",
+            "It may have been cut off, or the data that it led to has been erased.",
+            404,
+        )
+
+
+def is_misplaced(request: HttpRequest, browser: Browser, place: str) -> bool:
+    """Return whether the page must be reached by a redirect, because the address is not its own.
+
+    At an old page's address, a browser would give it that page's scroll position and form values.
+    """
+    return request.GET.get("_at") != browser.at(place) and _has_history(request)
+
+
+def earlier_pilot_run(browser: Browser, now: datetime) -> str:
+    """Return the address of this browser's latest unfinished pilot run, if it has one."""
+    for entry, known in browser.testers() if browser.link_mode == Mode.PILOT else ():
+        if not known.participant.outcome(now):
+            return browser.tab_of(entry).address(FIRST_PLACE)
+    return ""
