@@ -1566,3 +1566,9 @@
   - "Un message contenant le lien personnel est en route vers l’adresse de la personne participante."
   - "Uma mensagem com o link pessoal está a caminho do endereço da pessoa participante."
   - "Zpráva s osobním odkazem je na cestě na adresu účastníka."
+"Go on only while your submission on {panel} is still open. Otherwise you cannot be paid for it.":
+  - "Machen Sie nur weiter, solange Ihre Teilnahme bei {panel} noch offen ist. Sonst kann sie nicht vergütet werden."
+  - "Continúe solo si su participación en {panel} sigue abierta. De lo contrario no se le podrá pagar."
+  - "Ne continuez que si votre participation sur {panel} est encore ouverte. Sinon, elle ne pourra pas être payée."
+  - "Continue apenas se a sua participação no {panel} ainda estiver aberta. Caso contrário, ela não poderá ser paga."
+  - "Pokračujte jen tehdy, je-li vaše účast na {panel} stále otevřená. Jinak vám nemůže být zaplacena."
