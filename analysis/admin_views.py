@@ -10,8 +10,9 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import include, path, reverse
 from django.views.decorators.http import require_POST
 
-from analysis import formats, outputs, sharing
+from analysis import formats, outputs
 from analysis.models import Output
+from analysis.sharing import views as sharing
 from core.admin_views import progress_bar
 from core.models import User
 from studies.models import Mode, State, Study
@@ -85,7 +86,7 @@ _tab = [
     path("", reports, name="reports"),
     path("request/", request_output, name="request-output"),
     path("subscribe/", subscribe, name="subscribe"),
-    path("<uuid:output_id>/share/", sharing.change, name="share-report"),
+    path("<uuid:output_id>/share/", sharing.review, name="share-report"),
     path("<uuid:output_id>/", view_report, name="view-report"),
     path("<uuid:output_id>/progress/", output_progress, name="output-progress"),
     path("<uuid:output_id>/files/<str:name>", download, name="download"),

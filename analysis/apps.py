@@ -5,15 +5,16 @@ class AnalysisConfig(AppConfig):
     name = label = "analysis"
 
     def ready(self) -> None:
-        from analysis import outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
+        from analysis import known_ids, outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
         from analysis.coding import searches
         from analysis.offline import running
         from analysis.online import running as online
         from analysis.online import watching  # noqa: F401 - importing it registers its task
+        from analysis.sharing import links
         from analysis.uploaded import storage
-        from core import lanes
+        from core import lanes, ledger
         from core.jobs import JOB_KINDS
-        from studies.rights.erasure import COPIES
+        from studies.rights.erasure import COPIES, ID_KEEPERS
 
         JOB_KINDS.add("make_output", outputs.make)
         JOB_KINDS.add("analyse_table", storage.make)
@@ -22,5 +23,8 @@ class AnalysisConfig(AppConfig):
         lanes.assign(lanes.Lane.BULK, "evaluate")
         JOB_KINDS.add("report_experiment", online.make_report)
         JOB_KINDS.add("read_log", online.read_upload)
+        JOB_KINDS.add("share_documents", links.make_documents)
+        ID_KEEPERS.add("masking", known_ids.retire)
+        ledger.REPLAYS.add("shared links", links.revoke_again)
         COPIES.add("suggested themes", searches.erase_copies)
         COPIES.add("outputs", outputs.erase_copies)

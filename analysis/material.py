@@ -8,12 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.coding import comments
+from analysis import known_ids
 from analysis.design import Design
 from analysis.exports import columns
 from analysis.exports.dataset import Dataset
 from analysis.offline import to_study
 from analysis.reports import pooling
+from analysis.sharing import columns as shared_columns
+from analysis.sharing import fields
 from studies import versions
 from studies.models import State, Study
 from studies.monitoring import looks
@@ -48,10 +50,40 @@ class Material:
     """In the order of participants' random ids. Only those who completed or dropped out have observations."""
     offline: dict[str, Any] | None = None
     """Figures of the evaluation that the study was made from."""
+    data_hash: str = ""
+    """Of the tables that may leave. Empty while the material holds more than those."""
 
     @cached_property
     def design(self) -> Design:
         return Design([version.protocol for version in self.versions])
+
+    def shareable(self) -> "Material":
+        """What may leave the team. Each field is named, so that one which is added later stays in."""
+        tables = shared_columns.allowed(self.design, self.tables)
+        return Material(
+            study=self.study,
+            mode=self.mode,
+            made_at=self.made_at,
+            versions=[
+                Version(
+                    each.number,
+                    each.hash,
+                    fields.allowed(each.protocol),
+                    each.catalogue_id,
+                    each.catalogue_credit,
+                    each.distance,
+                    each.has_simulated_ratings,
+                )
+                for each in self.versions
+            ],
+            plan=fields.allowed(self.plan),
+            quality=fields.allowed(self.plan.model_copy(update={"quality": self.quality})).quality,
+            cautions=self.cautions,
+            planted_effects=self.planted_effects,
+            tables=tables,
+            offline=self.offline,
+            data_hash=shared_columns.data_hash(tables),
+        )
 
 
 def column_names(design: Design) -> dict[str, list[str]]:
@@ -83,7 +115,7 @@ def of_study(study: Study, mode: str) -> Material:
         )
 
     tables = {table: frame(table, names) for table, names in column_names(dataset.design).items()}
-    people, mask = tables["participants"], comments.masker_of(study)
+    people, mask = tables["participants"], known_ids.masker_of(study)
     reasons = [reason and mask(reason) for reason in people["exclusion_reason"]]
     people["exclusion_reason"] = pd.Series(reasons, people.index, object)
     return Material(

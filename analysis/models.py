@@ -29,6 +29,11 @@ class Output(models.Model):
     share_token = models.CharField(
         max_length=64, blank=True, default="", db_index=True, help_text="While a link shares it."
     )
+    edition = models.JSONField(default=list, help_text="The files that a link is served from, as in `files`.")
+    ticked_words = models.JSONField(default=list, help_text="The places of those that the link may show.")
+    documents = models.JSONField(
+        default=dict, help_text="The `files` of the link's PDF and DOCX, and the `words` that they hold."
+    )
 
     source = models.ForeignKey(
         Study,
@@ -44,6 +49,14 @@ class Output(models.Model):
     @property
     def file_names(self) -> list[str]:
         return [name for name, _ in self.files]
+
+
+class RetiredId(models.Model):
+    """A keyed hash of an erased panel id, by which it is still masked in comments. It points at no tester."""
+
+    pk = models.CompositePrimaryKey("study", "digest")
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=32)
 
 
 class Subscription(models.Model):

@@ -4,7 +4,6 @@ import uuid
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -13,7 +12,7 @@ from django.urls import reverse
 
 from analysis.exports import files as export_files
 from analysis.models import Output
-from core import clock, jobs, stored_files
+from core import clock, jobs, scratch, stored_files
 from core.errors import InputError
 from core.models import User
 from studies import admission
@@ -22,8 +21,9 @@ from studies.monitoring import looks
 from studies.teams import audit
 
 _TRIES_BESIDE_ERASURES = 5
+_NOTHING_CHOSEN: dict[str, object] = {"ticked_words": [], "documents": {}}
 # A report needs its own styles and embedded charts, and nothing else.
-_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def create(
@@ -79,20 +79,22 @@ def make(progress: jobs.Progress, output_id: str) -> None:
     for _ in range(_TRIES_BESIDE_ERASURES):
         erasures = study.values_list("erasures", flat=True).get()
         _remove_files(output)  # an earlier try may have left some
-        files = _write(output, progress)
-        with admission.locked(output.study_id):
-            if study.filter(erasures=erasures).exists():
-                Output.objects.filter(pk=output.pk).update(files=files, erased_at=None)
-                return
-    _remove_files(output)
+        progress(0.02, "Reading the data")
+        with scratch.folder() as folder:
+            (shared := folder / "shared").mkdir()
+            if output.kind == Output.Kind.REPORT:
+                paths = _write_report(output, folder, shared, progress)
+            else:
+                paths = _write_export(output, folder, progress)
+            with stored_files.Batch(f"outputs/{output.pk}") as batch:
+                files, edition = batch.save(paths), batch.save(shared.iterdir(), "shared")
+                with admission.locked(output.study_id):
+                    if study.filter(erasures=erasures).exists():
+                        made = {"files": files, "edition": edition, "erased_at": None}
+                        Output.objects.filter(pk=output.pk).update(**_NOTHING_CHOSEN, **made)
+                        batch.keep()
+                        return
     raise InputError("Testers kept erasing their data while this was being made. Ask for it again.")
-
-
-def _write(output: Output, progress: jobs.Progress) -> list[list[str]]:
-    progress(0.02, "Reading the data")
-    write = _write_report if output.kind == Output.Kind.REPORT else _write_export
-    with TemporaryDirectory() as folder:
-        return stored_files.save(f"outputs/{output.pk}", write(output, Path(folder), progress))
 
 
 def _remove_files(output: Output) -> None:
@@ -105,13 +107,15 @@ def erase_copies(participant: Participant) -> None:
     for output in outputs.exclude(job__finished_at__lt=participant.started_at):
         _remove_files(output)
         if output.files:
-            Output.objects.filter(pk=output.pk).update(files=[], share_token="", erased_at=clock.now())
+            Output.objects.filter(pk=output.pk).update(
+                **_NOTHING_CHOSEN, files=[], edition=[], share_token="", erased_at=clock.now()
+            )
 
 
-def _write_report(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
+def _write_report(output: Output, folder: Path, shared: Path, progress: jobs.Progress) -> list[Path]:
     from analysis.reports import files  # brings in pandas and statsmodels, which the web process must not
 
-    return files.write(output.source or output.study, output.mode, folder, progress, output.formats)
+    return files.write(output.source or output.study, output.mode, folder, progress, output.formats, shared)
 
 
 def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
@@ -138,5 +142,5 @@ def stored_file(files: list[list[str]], name: str, file_name: str, as_attachment
     if stored is None or not default_storage.exists(stored):
         raise Http404
     response = FileResponse(default_storage.open(stored), as_attachment=as_attachment, filename=file_name)
-    response["Content-Security-Policy"] = _REPORT_POLICY
+    response["Content-Security-Policy"] = REPORT_POLICY
     return response

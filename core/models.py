@@ -97,3 +97,10 @@ class PasswordReset(models.Model):
     site_address = models.TextField()
     asked_at = models.DateTimeField()
     due_at = models.DateTimeField()
+
+
+class Leftover(models.Model):
+    """A file or folder in the store that no other row lists, and that a sweep is to remove."""
+
+    place = models.TextField(help_text="A folder's ends with a slash.")
+    due_at = models.DateTimeField()

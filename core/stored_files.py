@@ -1,15 +1,24 @@
 """Files in the store, which a row lists as [name, place] pairs."""
 
 import shutil
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Self
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils import timezone
+
+from core import scratch
+from core.errors import InputError
+from core.models import Leftover
 
 Files = list[list[str]]
+
+_TIME_TO_SAVE = timedelta(hours=1)
 
 
 def save(folder: str, paths: Iterable[Path]) -> Files:
@@ -46,16 +55,66 @@ def on_disk(stored: str) -> Iterator[Path]:
     if isinstance(default_storage, FileSystemStorage):
         yield Path(default_storage.path(stored))
     else:
-        with TemporaryDirectory() as folder:
-            yield copy([["copy", stored]], Path(folder))[0]
+        with scratch.folder() as folder:
+            yield copy([["copy", stored]], folder)[0]
+
+
+def _delete(stored: str) -> None:
+    try:
+        default_storage.delete(stored)
+    except PermissionError:  # Windows refuses while somebody is downloading the file
+        discard(stored)
 
 
 def remove(files: Files) -> None:
     for _, stored in files:
-        default_storage.delete(stored)
+        _delete(stored)
 
 
 def remove_folder(folder: str) -> None:
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(folder)[1]:
-            default_storage.delete(f"{folder}/{name}")
+    for stored in every(f"{folder}/"):
+        _delete(stored)
+
+
+def discard(*places: str) -> None:
+    """Leave files, or folders ending with a slash, to the next sweep.
+
+    Call it in the transaction that stops listing them.
+    """
+    Leftover.objects.bulk_create(Leftover(place=place, due_at=timezone.now()) for place in places)
+
+
+def sweep() -> None:
+    """Remove what was discarded, and what killed processes left in the store and in temporary folders."""
+    scratch.sweep()
+    for leftover in Leftover.objects.filter(due_at__lte=timezone.now()):
+        _remove_leftover(leftover)
+
+
+def _remove_leftover(leftover: Leftover) -> None:
+    for stored in every(leftover.place) if leftover.place.endswith("/") else [leftover.place]:
+        _delete(stored)
+    Leftover.objects.filter(pk=leftover.pk).delete()
+
+
+class Batch:
+    """A new folder inside `parent`, which is removed unless `keep` is called, even after a kill."""
+
+    def __init__(self, parent: str) -> None:
+        self.folder = f"{parent}/{uuid.uuid4().hex}"
+
+    def __enter__(self) -> Self:
+        self._row = Leftover.objects.create(place=f"{self.folder}/", due_at=timezone.now() + _TIME_TO_SAVE)
+        return self
+
+    def save(self, paths: Iterable[Path], inside: str = "") -> Files:
+        return save(f"{self.folder}/{inside}" if inside else self.folder, paths)
+
+    def keep(self) -> None:
+        """Call it in the transaction that stores the row which lists the files."""
+        if not Leftover.objects.filter(pk=self._row.pk, due_at__gt=timezone.now()).delete()[0]:
+            raise InputError("Storing the files took more than an hour. Try again.")
+
+    def __exit__(self, *_: object) -> None:
+        if Leftover.objects.filter(pk=self._row.pk).exists():
+            _remove_leftover(self._row)

@@ -18,7 +18,7 @@ def handler500(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("s/", include("studies.urls")),
     path("", include("catalogues.views")),
-    path("", include("analysis.sharing")),
+    path("", include("analysis.sharing.views")),
     path("api/v1/", include("studyplatform.api.urls")),
     path("admin/", include("studies.admin_urls")),
     path("admin/", include("surveys.admin_views")),

@@ -13,14 +13,16 @@ import pandas as pd
 from django.template.loader import render_to_string
 
 from analysis import material as materials
-from analysis.bundle import deidentify, r_script, secrets
+from analysis.bundle import r_script
 from analysis.material import Material, Version
 from analysis.reports import lists, sections
 from analysis.reports.compute import Computation
+from analysis.sharing import columns
+from analysis.sharing import fields as shared_fields
 from core.downloads import write_csv
 from core.errors import InputError
 from core.jobs import Progress
-from studies.protocol import parsing, yaml_format
+from studies.protocol import yaml_format
 from studies.protocol.safeguards import Quality
 
 _FORMAT = 1
@@ -28,22 +30,12 @@ _ROUNDING = 1e-9
 _NOT_FIGURES = ("software",)
 
 
-def _shareable(material: Material) -> Material:
-    names = materials.column_names(material.design)
-    return replace(
-        material,
-        versions=[replace(each, protocol=secrets.withheld(each.protocol)) for each in material.versions],
-        plan=secrets.withheld(material.plan),
-        tables={name: _filled(table, names[name]) for name, table in deidentify.tables(material)},
-    )
-
-
 def _filled(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.assign(**dict.fromkeys(set(names) - set(table)))[names].astype(object)
 
 
 def write(material: Material, path: Path, progress: Progress) -> Path:
-    shared = _shareable(material)
+    shared = material.shareable()
     computed = Computation(shared, progress)
     manifest = {
         "format": _FORMAT,
@@ -72,9 +64,9 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
         archive.writestr("analysis.R", script)
         for version in shared.versions:
             archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))
-        for name, table in deidentify.tables(shared):
+        for name, table in shared.tables.items():
             with io.TextIOWrapper(archive.open(f"data/{name}.jsonl", "w"), "utf-8", newline="") as file:
-                file.writelines(deidentify.lines(table))
+                file.writelines(columns.lines(table))
         for name, table in tables.items():
             with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as file:
                 write_csv(file, table, table.astype(object).itertuples(index=False, name=None))
@@ -102,17 +94,20 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
             **{key: manifest[key] for key in ("study", "mode", "cautions", "planted_effects")},
             made_at=datetime.fromisoformat(manifest["made_at"]),
             versions=[
-                Version(**each | {"protocol": parsing.parse(each["protocol"])})
+                Version(**each | {"protocol": shared_fields.read(each["protocol"])})
                 for each in manifest["versions"]
             ],
-            plan=parsing.parse(manifest["plan"]),
+            plan=shared_fields.read(manifest["plan"]),
             quality=Quality.model_validate(manifest["quality"]),
             tables={},
             offline=manifest.get("offline"),
         )
-        for table, names in materials.column_names(material.design).items():
+        stored, names = {}, materials.column_names(material.design)
+        for table in names:
             header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())
-            material.tables[table] = _filled(pd.DataFrame(rows, columns=header, dtype=object), names)
+            stored[table] = pd.DataFrame(rows, columns=header, dtype=object)
+        tables = {table: _filled(stored[table], names[table]) for table in names}
+        material = replace(material, tables=tables, data_hash=columns.data_hash(stored))
         return material, json.loads(content(name := "results.json"))
     except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
         raise InputError(

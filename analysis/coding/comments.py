@@ -6,7 +6,6 @@ from django.db.models import Q, QuerySet
 
 from analysis.coding.models import Coder, Comment
 from analysis.design import Design
-from analysis.qualitative.masking import Masker
 from core.models import User
 from core.tables import cells
 from studies import admission
@@ -16,11 +15,6 @@ from surveys.models import Answer
 
 def design_of(study: Study) -> Design:
     return Design([version.protocol for version in study.versions.all()])
-
-
-def masker_of(study: Study) -> Masker:
-    rows = study.contacts.values_list("identity", "participant__public_id")
-    return Masker(identity for identity, public_id in rows if identity != public_id)
 
 
 def _as_stored(text: str) -> str:

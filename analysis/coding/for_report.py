@@ -1,8 +1,9 @@
 """A study's comments, codings and suggestions, as a report needs them."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Mapping
 
+from analysis import known_ids
 from analysis.coding import comments, searches
 from analysis.coding.consensus import Consensus
 from analysis.coding.models import Code
@@ -12,7 +13,8 @@ from analysis.qualitative.suggestions import Passage
 from studies.models import Study
 
 
-def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
+def said(study: Study, mode: str, analysed: Mapping[str, str]) -> Said:
+    """`analysed` has the id that the report's tables give each tester in the results, by their reference."""
     every = comments.of_mode(study, mode)
     fields = (
         "key",
@@ -24,7 +26,9 @@ def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
         "is_starred",
     )
     remarks = {
-        pk: Remark(key, person, between | (levels or {}), text, not question, is_starred)
+        pk: Remark(
+            key, analysed[person], between | (levels or {}), text, not question, is_starred, question, person
+        )
         for pk, key, person, between, levels, text, question, is_starred in every.order_by("key").values_list(
             "pk", *fields
         )
@@ -51,7 +55,7 @@ def said(study: Study, mode: str, analysed: Collection[str]) -> Said:
     is_coded = effort.read == len(remarks) and passages
     return Said(
         {each.key: each for each in remarks.values()},
-        comments.masker_of(study),
+        known_ids.masker_of(study),
         searches.for_report(study, mode, texts) if texts and not is_coded else None,
         _themes(codes, passages),
         effort,

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.urls import reverse
 
+from analysis import known_ids
 from analysis.coding import comments
 from analysis.coding.models import ThemeSearch
 from analysis.qualitative.suggestions import Suggestions
@@ -33,7 +34,7 @@ def _suggest(study: Study, texts: dict[str, str], method: str, count: int | None
     from analysis.qualitative import topics  # brings in scikit-learn, which the web process must not
 
     return topics.suggest(
-        texts, comments.masker_of(study), method, count, study.published().protocol.analysis.seed
+        texts, known_ids.masker_of(study), method, count, study.published().protocol.analysis.seed
     )
 
 

@@ -1,11 +1,11 @@
 """From the stored parts of an evaluation to one value for each recommender and user."""
 
+import re
 from collections import Counter
 from typing import Any, cast
 
 import numpy as np
 
-from analysis.bundle.secrets import without_addresses
 from analysis.metrics import Confusion, Roc, confusion, ranking, rating_errors, roc
 from analysis.offline.measured import Findings, Measured, Predictions
 from analysis.offline.models import Evaluation, EvaluationPart
@@ -16,6 +16,9 @@ from catalogues.data import Array
 from catalogues.models import Catalogue
 from catalogues.specs import RecommenderSpec
 
+# Only the host is shown, since the rest of an address may hold a token.
+_ADDRESS = re.compile(r"(https?://)(?:[^\s/?#]*@)?([\w.:-]*)(?:\S*[^\s,])?", re.I)
+
 
 def describe(spec: RecommenderSpec) -> str:
     settings = spec.model_dump(exclude={"key", "type"})
@@ -23,7 +26,7 @@ def describe(spec: RecommenderSpec) -> str:
         f"{name} {f'({len(value)})' if isinstance(value, list) else value}"
         for name, value in settings.items()
     )
-    return without_addresses(", ".join([spec.label, *words]))
+    return _ADDRESS.sub(r"\1\2/withheld", ", ".join([spec.label, *words]))
 
 
 def source_of(catalogue: Catalogue) -> str:

@@ -1,18 +1,21 @@
-"""Hiding e-mail addresses, phone numbers and panel ids in what testers wrote."""
+"""Hiding e-mail addresses, phone numbers, ids and codes in what testers wrote."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 _SHORTEST_ID = 4
 _EMAIL = re.compile(
     r"(?<![\w.+%'-])[\w.+%'-]{1,64}\s?(?:@|%40|[(\[]at[)\]])\s?[\w-]+(?:(?:\.|\s?[(\[]dot[)\]]\s?)[\w-]+)+",
     re.I,
 )
-# Prolific's, CloudResearch's and MTurk's.
+# A tester's reference, and the ids of Prolific, CloudResearch and MTurk.
 _PANEL_ID = re.compile(
+    r"[pP][0-9a-fA-F]{16}(?![0-9a-fA-F])|"
     r"(?<![0-9a-fA-F])(?=[a-fA-F]{0,23}\d)[0-9a-fA-F]{24,}|"
-    r"(?<![0-9A-Za-z])A(?=[A-Z]*\d)[0-9A-Z]{11,20}(?![0-9A-Za-z])"
+    r"(?<![0-9A-Za-z])(?:A(?=[A-Z]*\d)[0-9A-Z]{11,20}|a(?=[a-z]*\d[a-z]+\d)[0-9a-z]{11,20})"
+    r"(?![0-9A-Za-z])"
 )
 _PHONE = re.compile(r"(?<!\d)[+(]{0,2}\d(?:[ ()./-]{0,3}\d){6,}")
 _RATINGS = re.compile(r"[1-9](?: [1-9])+")
@@ -35,14 +38,31 @@ def _plain(sign: str) -> str:
     return " " if kind == "Zs" else simple if len(simple) == 1 else sign
 
 
+def _is_no_word(text: str) -> bool:
+    """An id or a code without a digit could be an ordinary word, unless it is long."""
+    return len(text) >= (_SHORTEST_ID if any(map(str.isdigit, text)) else 2 * _SHORTEST_ID)
+
+
+def _code_pattern(code: str) -> str:
+    if _is_no_word(code):
+        return rf"(?<!\d)(?i:{re.escape(code)})(?!\d)" if code.isdigit() else f"(?i:{re.escape(code)})"
+    return rf"(?<!\w)(?:{re.escape(code)}|{re.escape(code.upper())})(?!\w)"
+
+
 class Masker:
-    def __init__(self, known_ids: Iterable[str] = ()) -> None:
-        """A known id without a digit could be an ordinary word, so it must be long."""
-        self._known = {
-            each.casefold()
-            for each in known_ids
-            if len(each) >= (_SHORTEST_ID if any(map(str.isdigit, each)) else 2 * _SHORTEST_ID)
-        }
+    def __init__(
+        self,
+        known_ids: Iterable[str] = (),
+        codes: Iterable[str] = (),
+        is_retired: Callable[[str], bool] | None = None,
+    ) -> None:
+        """`is_retired` says whether a word is an id of which only a digest is left."""
+        known = {each.casefold() for each in known_ids}
+        self._has_ids = bool(known or is_retired)
+        self._is_id = cache(
+            lambda word: _is_no_word(word) and (word in known or bool(is_retired and is_retired(word)))
+        )
+        self._codes = [re.compile(_code_pattern(code)) for code in codes]
 
     def _spans(self, text: str) -> list[tuple[int, int, str]]:
         text = text if text.isascii() else "".join(map(_plain, text))
@@ -50,10 +70,11 @@ class Masker:
         found += [(*match.span(), "[id]") for match in _PANEL_ID.finditer(text)]
         found += [
             (*match.span(), "[id]")
-            for token in (_TOKENS if self._known else ())
+            for token in (_TOKENS if self._has_ids else ())
             for match in token.finditer(text)
-            if match[0].casefold() in self._known
+            if self._is_id(match[0].casefold())
         ]
+        found += [(*match.span(), "[code]") for code in self._codes for match in code.finditer(text)]
         found += [
             (*match.span(), "[phone]")
             for match in _PHONE.finditer(text)

@@ -20,6 +20,10 @@ class Remark:
     text: str
     is_note: bool = False
     is_starred: bool = False
+    question: str = ""
+    """In a study, the STEP.QUESTION that it answers."""
+    reference: str = ""
+    """In a study, the tester's public id."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """A study's quantitative results and their cautions, from its material."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import metadata
 from itertools import pairwise
 
 from analysis import frames as framing
-from analysis.bundle import deidentify
 from analysis.frames import Frames
 from analysis.material import Material
 from analysis.reports import (
@@ -38,6 +38,17 @@ class Computation:
         data = Variables(material.design, self.frames, plan.registered)
         self.measured = outcomes.analyse(data, plan, material.plan.recruitment, progress)
         self.results = _results(material, data, plan, [outcome for outcome, _ in self.measured])
+        self._data, self._plan = data, plan
+
+    def for_team(self, whole: Material, frames: Frames) -> Results:
+        """The same figures, with the reasons for exclusions and failures that only `whole` has."""
+        recruitment = fieldwork.recruitment(whole.design, whole.plan.recruitment, frames)
+        cautions = _every_caution(whole, frames, self._data, self._plan, self.results)
+        return replace(self.results, recruitment=recruitment, cautions=cautions)
+
+
+def _absent(data: Variables, plan: plans.Plans) -> list[str]:
+    return [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
 
 
 def _results(material: Material, data: Variables, plan: plans.Plans, compared: list[Outcome]) -> Results:
@@ -46,7 +57,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
     preferred = lists.preferences(tasks, plan.registered.primary)
     pairs = [pair for *_, own in preferred for pair in own]
     done = frames.analysed
-    absent = [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
+    absent = _absent(data, plan)
     results = Results(
         study=material.study,
         title=newest.title,
@@ -56,7 +67,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
         median_minutes=descriptives.median_minutes(done),
         holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
         planted_effects=material.planted_effects,
-        cautions=list(material.cautions),
+        cautions=[],
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
         traits=descriptives.traits(design, frames),
         tallies=descriptives.tallies(design, frames, material.versions),
@@ -71,7 +82,7 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
             for v in material.versions
         ],
         software=software(),
-        data_hash=deidentify.data_hash(material),
+        data_hash=material.data_hash,
         seed=plan.registered.seed,
         plan_version=plan.version,
         structures=measurement.structures(design, frames),
@@ -86,13 +97,17 @@ def _results(material: Material, data: Variables, plan: plans.Plans, compared: l
         preferred=[name for name, *_ in preferred],
         offline=stages.compare(material.offline, frames, compared),
     )
-    results.cautions.extend([*_cautions(material, frames, results), *plan.cautions()])
-    results.cautions.extend(threats.cautions(design, results.balance, tasks))
-    if absent:
-        results.cautions.append(
-            f"No tester has had a version that measures the primary outcome {', '.join(absent)}."
-        )
-    return results
+    return replace(results, cautions=_every_caution(material, frames, data, plan, results))
+
+
+def _every_caution(
+    material: Material, frames: Frames, data: Variables, plan: plans.Plans, results: Results
+) -> list[str]:
+    cautions = [*material.cautions, *_cautions(material, frames, results), *plan.cautions()]
+    cautions += threats.cautions(data.design, results.balance, results.tasks)
+    if absent := _absent(data, plan):
+        cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
+    return cautions
 
 
 def software() -> dict[str, str]:

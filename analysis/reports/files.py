@@ -1,15 +1,16 @@
 """A study's report: report.html, which needs no other file, results.json, and the other formats."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from analysis import frames as framing
 from analysis import material as materials
 from analysis.coding import for_report
 from analysis.design import Design
-from analysis.frames import Frames, analysed_of
+from analysis.frames import Frames
 from analysis.material import Material
-from analysis.qualitative.remarks import Said
 from analysis.reports import (
     apa,
     descriptives,
@@ -29,6 +30,7 @@ from analysis.reports import (
 )
 from analysis.reports.compute import Computation
 from analysis.reports.results import Outcome, Results
+from analysis.sharing import columns, edition, words
 from core.jobs import Progress, part_of
 from studies.models import Mode, Study
 from studies.protocol import conditions
@@ -42,27 +44,44 @@ _MARKS: dict[str, tuple[str, str]] = {
 
 
 def write(
-    study: Study, mode: str, folder: Path, progress: Progress, formats: Collection[str] = ()
+    study: Study,
+    mode: str,
+    folder: Path,
+    progress: Progress,
+    formats: Collection[str] = (),
+    edition_folder: Path | None = None,
 ) -> list[Path]:
-    material = materials.of_study(study, mode)
-    people = analysed_of(material.tables["participants"])
+    """Write the team's report, and into `edition_folder` the edition that a link would serve.
+
+    The figures are computed and drawn once, from what may leave. The team's report then adds the rest.
+    """
+    whole = materials.of_study(study, mode)
+    material, frames = whole.shareable(), framing.read(whole.tables)
+    design, ids = material.design, columns.new_ids(frames.participants["participant"])
     progress(0.1, "Reading the comments")
-    said = for_report.said(study, mode, set(people["participant"]))
-    return write_from(material, said, folder, part_of(progress, 0.15, 1), formats)
-
-
-def write_from(
-    material: Material, said: Said | None, folder: Path, progress: Progress, formats: Collection[str]
-) -> list[Path]:
-    """Without `said`, as from a bundle, the report has no words of testers."""
-    design, computed = material.design, Computation(material, part_of(progress, 0, 0.45))
-    results, display = computed.results, None
-    if said:
-        results.comments.extend(descriptives.comments(design, computed.frames, said.mask))
-        display = joint.make(design, said, _places(design, computed.frames), computed.measured)
-    context = _context(material, results, part_of(progress, 0.5, 0.85))
-    context |= {"words": word_tables.of_display(design, display, results.outcomes), "is_rebuilt": not said}
+    said = for_report.said(study, mode, {person: ids[person] for person in frames.analysed["participant"]})
+    computed = Computation(material, part_of(progress, 0.15, 0.5))
+    display = joint.make(design, said, _places(design, computed.frames), computed.measured)
+    context = _context(material, computed.results, part_of(progress, 0.55, 0.85))
     progress(0.85, "Writing the files")
+    if edition_folder:
+        offer = words.offer(design, said, display, computed.results.outcomes)
+        edition.write(edition_folder, context, offer, formats)
+    results = computed.for_team(whole, frames)
+    results = replace(results, comments=descriptives.comments(design, frames, said.mask))
+    context |= {
+        "results": results,
+        "recruitment": study_tables.recruitment(design, results.recruitment),
+        "comments": sections.of_comments(design, results.comments),
+        "words": word_tables.of_display(design, display, results.outcomes),
+    }
+    return sections.write(folder, "analysis/report.html", context, formats)
+
+
+def rebuild(material: Material, folder: Path, progress: Progress, formats: Collection[str]) -> list[Path]:
+    """Write the report of a bundle, which has no words of testers."""
+    results = Computation(material, part_of(progress, 0, 0.5)).results
+    context = _context(material, results, part_of(progress, 0.5, 0.85)) | {"words": None, "is_rebuilt": True}
     return sections.write(folder, "analysis/report.html", context, formats)
 
 
@@ -134,7 +153,6 @@ def _context(material: Material, results: Results, progress: Progress) -> dict[s
             study_tables.tally(design, tally) for tally in results.tallies if tally not in about_sample
         ],
         "missing": study_tables.missing(results.missing),
-        "comments": sections.of_comments(design, results.comments),
     }
 
 

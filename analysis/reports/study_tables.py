@@ -1,17 +1,17 @@
 """The tables that describe a study: its recruitment, design, sample and tasks."""
 
 from dataclasses import replace
-from urllib.parse import urlsplit
 
 from django.utils.text import Truncator
 
-from analysis.bundle.secrets import Secrets
 from analysis.design import Design
 from analysis.material import Version
 from analysis.reports import numbers
 from analysis.reports.results import Missing, Recruitment, Tally, Task, Trait
 from analysis.reports.tables import Row, Table, condition_row
+from analysis.sharing import fields
 from core.specs import Spec
+from studies.designer.fields import title_of
 from studies.designer.outline import Node
 from studies.protocol.safeguards import FLAG_TITLES, Quality
 from surveys.models import Answer
@@ -82,8 +82,9 @@ def recruitment(design: Design, counts: Recruitment) -> list[Table]:
 def _settings(spec: Spec) -> str:
     # With no location, the summary also lists the settings that are at their defaults.
     summary = Node((), spec).summary
-    # Reports are shared, and whoever has a completion code or address can claim the reward.
-    return "; ".join(f"{name}: {value}" for name, value in summary if not name.startswith("Completion"))
+    # The other fields hold only defaults and stand-ins here, which would mislead.
+    titles = {title_of(name, spec.document_fields()[name]) for name in fields.names(spec)}
+    return "; ".join(f"{title}: {value}" for title, value in summary if title in titles)
 
 
 def design_of(version: Version, quality: Quality) -> Table:
@@ -97,10 +98,7 @@ def design_of(version: Version, quality: Quality) -> Table:
                 Row(f"{factor.title or factor.key}: {level.title or level.key}", [], note=sets or "–")
             )
     for spec in protocol.recommenders:
-        # An address may hold a token.
-        values = spec.model_dump(exclude={"key"}) | (
-            {"url": urlsplit(spec.calls()).hostname} if spec.calls() else {}
-        )
+        values = spec.model_dump(include=fields.names(spec) - {"key"})
         settings = "; ".join(f"{k}: {Truncator(str(v)).chars(200)}" for k, v in values.items())
         rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({settings})"))
     for placed in protocol.placed_steps():
@@ -109,8 +107,6 @@ def design_of(version: Version, quality: Quality) -> Table:
         rows.append(Row(f"Step {placed.step.key}", [], note=f"{placed.step.label}{repeats}. {settings}"))
     rows.append(Row("Source of testers", [], note=protocol.recruitment.source.label))
     rows.append(Row("Data quality", [], note=_settings(quality)))
-    hide = Secrets(protocol).in_text
-    rows = [Row(row.name, [], note=hide(row.note)) for row in rows]
     return Table(f"The design (version {version.number})", ["Part", "Settings"], rows)
 
 

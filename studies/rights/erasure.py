@@ -26,6 +26,9 @@ COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
 """Each removes what it holds of a participant, inside the transaction that erases them."""
 COPIES.add("uploaded lists", uploaded_lists.erase)
 
+ID_KEEPERS: Registry[Callable[[QuerySet[Contact]], None]] = Registry("keeper of digests")
+"""Each is shown the contacts that are about to be deleted, and may keep keyed digests of their ids."""
+
 _NEVER_TOOK_PART = (State.DECLINED, State.SCREENED_OUT)
 
 
@@ -88,7 +91,10 @@ def _day(moment: datetime) -> datetime:
 def _erase_contacts(people: QuerySet[Participant]) -> None:
     erase_invitees(Invitation.objects.filter(participant__in=people))
     _erase_letters(Delivery.objects.filter(participant__in=people))
-    Contact.objects.filter(participant__in=people).delete()
+    contacts = Contact.objects.filter(participant__in=people)
+    for keep in ID_KEEPERS.values():
+        keep(contacts)
+    contacts.delete()
 
 
 def erase_invitees(invitations: QuerySet[Invitation]) -> None:

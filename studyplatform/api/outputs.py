@@ -9,8 +9,9 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from pydantic import Field
 
-from analysis import formats, outputs, sharing
+from analysis import formats, outputs
 from analysis.models import Output
+from analysis.sharing import links
 from core.bodies import Body
 from studies.models import Study
 from studyplatform.api import jobs
@@ -104,11 +105,13 @@ class SharedLink(Reply):
 class Share(StudyEndpoint):
     @operation("share_report", SharedLink, body=Sharing)
     def put(self, output_id: UUID, body: Sharing) -> SharedLink:
-        """Anybody with the link can read the report and its comments, until you revoke it."""
+        """The link shows the figures, and of testers' words only those that an owner ticks in the admin."""
         output = get_object_or_404(_visible(self, Output.Kind.REPORT), pk=output_id)
         self.study(output.study.slug, Role.OWNER)
-        sharing.set_shared(output, body.is_shared)
-        output.refresh_from_db()
+        if body.is_shared:
+            links.share(output)
+        else:
+            links.revoke(output)
         return SharedLink(
             link=self.address(reverse("shared-report", args=[output.share_token]))
             if output.share_token

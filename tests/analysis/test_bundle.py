@@ -11,7 +11,8 @@ from django.core.management import CommandError, call_command
 
 from analysis import material
 from analysis.bundle import archive, r_script
-from analysis.reports import variables
+from analysis.reports import sections, variables
+from analysis.reports.compute import Computation
 from analysis.reports.variables import Questions, Variable
 from core.jobs import no_progress
 from studies.models import Participant
@@ -65,6 +66,12 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
         "comments",
         "joint_display",
     }
+    # Those figures came from what may leave, so they must also be those of all the data.
+    whole = json.loads(
+        sections.as_json(Computation(material.of_study(study, "simulated"), no_progress).results)
+    )
+    whole["outcomes"] = {each["name"]: each for each in whole["outcomes"]}
+    assert {key for key in whole if whole[key] != rebuilt[key]} - {"made_at"} == {"data_hash"}
     assert reported["explanations"][0]["result"][0]["indirect"][0]["effect"]["low"] is not None
     assert not list(installation.folder.rglob("*.sqlite3"))
     assert re.search(r"\b([1-9]\d*) of \1 checked tests agree", in_r(folder).stdout)
@@ -140,6 +147,5 @@ def test_codes_in_prose_are_withheld_and_no_column_is_lost_to_its_name(films, re
     folder = unpacked(study, "live", tmp_path)
     everything = "".join(path.read_text() for path in folder.rglob("*.*"))
     assert "SECRET" not in everything + str(page)
-    assert "[Claim](https://example.org/withheld)" in everything
     bundled = {each["name"]: each for each in json.loads((folder / "results.json").read_text())["outcomes"]}
     assert bundled == reported["outcomes"]

@@ -171,7 +171,7 @@ def test_a_shared_link_works_until_it_is_revoked_or_a_tester_is_erased(client):
         return re.search(r"/r/[\w-]+/", page.text)[0]
 
     link = share()
-    assert b"Hello there" in client.get(link).getvalue()
+    assert b"1 tester wrote 1 comment" in client.get(link).getvalue()
     assert client.get(f"{link}results.json").status_code == 404
     owner.client.post(f"{REPORTS}{output.pk}/share/", {"revoke": ""})
     second = share()

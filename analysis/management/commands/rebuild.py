@@ -30,7 +30,7 @@ class Command(commands.Command):
             raise InputError(
                 "--out must not be the bundle's own folder, whose results.json it would replace."
             )
-        paths = files.write_from(material, None, folder, no_progress, options["format"])
+        paths = files.rebuild(material, folder, no_progress, options["format"])
         places = archive.differences(expected, json.loads((folder / "results.json").read_bytes()))
         if places:
             cause = "The data is not that of its hash. " * ("data_hash" in places)

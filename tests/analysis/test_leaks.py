@@ -1,0 +1,401 @@
+"""A marker is planted in every field that a tester or researcher can type, and sought in all that leaves."""
+
+import base64
+import io
+import json
+import re
+import typing
+import zipfile
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+from django.core.management import call_command
+from pydantic import Field
+from pypdf import PdfReader
+
+from analysis import material, outputs
+from analysis.bundle import archive
+from analysis.coding import comments
+from analysis.exports import columns
+from analysis.models import Output
+from analysis.sharing import fields
+from catalogues.specs import RecommenderSpec
+from core import clock, jobs
+from core.jobs import no_progress
+from core.problems import DocumentError
+from core.specs import Pick, Spec, marker
+from studies.models import Contact, Exclusion, Participant, ProtocolVersion, Slate, State, Visit
+from studies.protocol import parsing, yaml_format
+from studies.protocol.questions import QuestionSpec
+from studies.protocol.sources import SourceSpec
+from studies.protocol.steps import StepSpec
+from studies.rights import erasure
+from tests.support.api import Api, work
+from tests.support.commented import GROUPS, Member, commented
+from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, design, factor, publish
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.usefixtures("films")
+
+REPORTS = "/admin/studies/trial/reports/"
+FILES = ("", "report.pdf", "report.docx")
+
+# What a reader needs, stated apart from the product's own list. Any other text field must stay in.
+MAY_LEAVE = set(
+    """
+    Protocol.title Analysis.question Factor.title Level.title Language.name Construct.title
+    Construct.definition Construct.origin Derived.title Questionnaire.introduction Option.text Result.title
+    Variant.prompt question.text question.hint question.labels question.expected step.prompt
+    step.second_prompt step.question step.explanation_template step.items recommender.items
+    Instrument.wording Instrument.labels Construct.includes ItemRule.contains ItemRule.one_of
+    AnswerRule.one_of Threshold.one_of ShowRule.one_of ShowRule.none_of
+    """.split()  # noqa: SIM905
+)
+FAMILIES = {StepSpec: "step", QuestionSpec: "question", RecommenderSpec: "recommender", SourceSpec: "source"}
+
+
+def decoded(content):
+    """All the text of a file, with whatever is packed or embedded in it."""
+    if content.startswith(b"PK"):
+        packed = zipfile.ZipFile(io.BytesIO(content))
+        return "\n".join(name + decoded(packed.read(name)) for name in packed.namelist())
+    text = content.decode(errors="replace")
+    if content.startswith((b"%PDF", b"\x89PNG")) or "\0" in text:
+        text = "\n".join(re.findall(r"[ -~]{16,}", text))  # compressed bytes spell short words by chance
+    if content.startswith(b"%PDF"):
+        pdf = PdfReader(io.BytesIO(content))
+        printed = "".join(page.extract_text() for page in pdf.pages)
+        return text + str(pdf.metadata) + printed + re.sub(r"[\s\u200b]", "", printed)
+    return re.sub(r'base64,([^"]+)"', lambda match: decoded(base64.b64decode(match[1])) + '"', text)
+
+
+def bundle_of(study, folder):
+    return archive.write(material.of_study(study, "live"), folder / "bundle.zip", no_progress)
+
+
+class Report:
+    """A stored report, as its owner and a stranger meet it."""
+
+    def __init__(self, study, client, formats=()):
+        self.owner, self.stranger = Member(study, f"owner{Output.objects.count()}", "owner"), client
+        self.output = outputs.create(study, "report", "live", None, formats)
+        jobs.run(self.output.job_id)
+        self.page = f"{REPORTS}{self.output.pk}/share/"
+
+    def choices(self):
+        page = BeautifulSoup(self.owner.client.get(self.page).text, "html.parser")
+        return {box["value"]: box for box in page.select("input[name=words]")}
+
+    def share(self, *texts, **fields):
+        """Tick whatever holds one of `texts`."""
+        ticked = [key for key, box in self.choices().items() if any(t in box.parent.text for t in texts)]
+        answer = self.owner.client.post(self.page, {"words": ticked, **fields}, follow=True)
+        self.link = re.search(r"/r/[\w-]+/", answer.text)[0]
+        work()
+
+    def read(self, name=""):
+        response = self.stranger.get(self.link + name)
+        assert response.status_code == 200
+        return decoded(response.getvalue())
+
+    def own(self, name="report.html"):
+        return self.owner.client.get(f"{REPORTS}{self.output.pk}/files/{name}").getvalue().decode()
+
+
+def name_of(spec, field):
+    family = next((name for kind, name in FAMILIES.items() if isinstance(spec, kind)), type(spec).__name__)
+    return f"{family}.{field}"
+
+
+def text_fields(spec):
+    """Those that take any text or address, and so are no key, reference, date or choice."""
+    for name, field in spec.document_fields().items():
+        is_list = typing.get_origin(field.annotation) is list
+        if name in ("key", "type", "slug") or marker(field, Pick) or "str" not in str(field.annotation):
+            continue
+        yield name, is_list
+
+
+def plant(protocol):
+    """Put a marker in every field that takes it. Return the document, and each marker's field."""
+    document, planted = protocol.model_dump(), {}
+    for location, spec in protocol.parts():
+        part = document
+        for step in location:
+            part = part[step]
+        for name, is_list in text_fields(spec):
+            if name_of(spec, name) in MAY_LEAVE:
+                continue
+            mark, before = f"zq{len(planted)}qz", part[name]
+            for value in (mark, f"https://{mark}.example.org/"):
+                try:
+                    type(spec).model_validate({**part, name: [value] if is_list else value})
+                except (ValueError, DocumentError):
+                    continue
+                before, planted[mark] = [value] if is_list else value, name_of(spec, name)
+                break
+            part[name] = before
+    return document, planted
+
+
+def every_kind(kind):
+    """A document of this kind of part, with one of everything that it can hold."""
+    required = {
+        "key": "en",
+        "design": "between",
+        "goal": "novelty",
+        "preset": "sus",
+        "outcome": "declined",
+        "flag": "attention",
+        "bound": 1,
+    }
+    part = {}
+    for name, field in kind.document_fields().items():
+        inner = field.annotation
+        while typing.get_args(inner):
+            inner = typing.get_args(inner)[0]
+        if isinstance(inner, type) and issubclass(inner, Spec):
+            kinds = inner.registry.values() if inner in FAMILIES else [inner]
+            parts = [every_kind(each) for each in kinds if each is not kind]
+            part[name] = parts if typing.get_origin(field.annotation) is list else parts[0]
+        elif field.is_required():
+            part[name] = kind.type_name if name == "type" else required.get(name, "x")
+    return part
+
+
+@pytest.mark.parametrize("source", SourceSpec.registry)
+def test_no_field_of_any_type_leaves_unless_a_reader_needs_it(source):
+    document = every_kind(parsing.Protocol)
+    document["recruitment"]["source"] = every_kind(SourceSpec.registry[source])
+    document, planted = plant(parsing.parse(document))
+    assert {"End.text", "Exit.url", "Privacy.contact", "step.url", "recommender.url"} <= set(planted.values())
+    left = yaml_format.dump(fields.allowed(parsing.parse(document)))
+    assert {name for mark, name in planted.items() if mark in left} == set()
+    assert yaml_format.load(left.encode(), "protocol.yaml").protocol.recruitment.source.type == source
+
+
+@pytest.fixture
+def marked_study():
+    """A study that was run, with a marker in all that its testers and researchers typed."""
+    other = {"key": "other", "text": "Other", "other": True}
+    prototype = {
+        "key": "app",
+        "type": "prototype",
+        "url": "$address",
+        "results": [{"key": "said", "kind": "text"}, {"key": "taps"}],
+    }
+    groups = factor(
+        "group",
+        "between",
+        "a",
+        "b",
+        address=["https://zqaddressqz.example.org/a", "https://zqaddressqz.example.org/b"],
+        thanks=["zqboundqz one", "zqboundqz two"],
+        task=["Pick a comedy.", "Pick a drama with CODE4711 from https://zqlinkqz.example.org/x"],
+        unused=["zqunusedqz"] * 2,
+    )
+    document = design(
+        factors=[groups],
+        steps=[
+            CONSENT,
+            SCREENER,
+            PICK | {"prompt": "$task"},
+            prototype,
+            OPINION,
+            {"key": "thanks", "type": "text", "text": "$thanks"},
+            {"key": "debrief", "type": "debrief", "text": "It was about lists."},
+        ],
+        recommenders=[{"key": "zz_crowd", "type": "popular"}],
+        languages=[{"key": "en"}, {"key": "de", "texts": {"May we?": "zqgermanqz", "Easy.": "Leicht."}}],
+        analysis={"primary": ["ease"]},
+        recruitment={
+            "source": {
+                "type": "link",
+                "id_parameter": "id",
+                "keep": ["wave"],
+                "completion_code": "CODE4711",
+                "exits": [{"outcome": "declined", "code": "NO4711"}],
+            }
+        },
+        end={"text": "Your voucher is GIFT-77-XY."},
+    )
+    about, opinion = document["questionnaires"]
+    about["questions"].append({"key": "job", "type": "short_text", "text": "Your job"})
+    opinion["questions"].append(
+        {"key": "device", "type": "choice", "text": "Device", "options": [{"key": "tv", "text": "TV"}, other]}
+    )
+    study = publish(document)
+    for number in range(6):
+        visitor = Visitor(id=f"Panel{number}x", wave="zqparameterqz", lang="en")
+        visitor.submit().submit(job="zqscreenerqz is my job").submit().submit("give_up")
+        reference = Participant.objects.order_by("pk").first().public_id
+        said = (
+            f"zqcommentqz{number} was easy: code4711, gift-77-xy, PANEL0X, {reference}, https://zqownqz.org/a"
+        )
+        answers = {"device": "other", "device:other": "zqotherqz is my device"}
+        visitor.submit(easy=1 + number % 5, comment=said, **answers).finish()
+    result = {"item": "zqitemqz", "values": {"said": "zqprototypeqz", "taps": 3, "more": "zqextraqz"}}
+    Visit.objects.filter(step="app").update(outcome="completed", details={"result": json.dumps(result)})
+    Slate.objects.filter(pk=Slate.objects.first().pk).update(failure="zqfailureqz")
+    Contact.objects.update(email="zqmailqz@example.org")
+    Exclusion.objects.create(
+        participant=Participant.objects.last(), decision="exclude", reason="zqreasonqz", at=clock.now()
+    )
+    coder = Member(study, "zqcoderqz")
+    note = comments.add_note(Participant.objects.first(), None, "zqnoteqz about them", coder.user)
+    for start in ("zqcommentqz0", "zqcommentqz1", "zqscreenerqz", "zqotherqz", note.text):
+        comment = comments.of_mode(study, "live").filter(text__startswith=start).first()
+        coder.client.post(f"/admin/studies/trial/code/comments/{comment.pk}/", {"name": "zqthemeqz"})
+    comments.of_mode(study, "live").update(is_starred=True)
+    study.codes.update(definition="zqdefinitionqz")
+    return study
+
+
+def mark_the_protocol(study):
+    """After the fieldwork, since no marker is a working setting."""
+    protocol = study.published().protocol
+    document, planted = plant(protocol)
+    for step, before in zip(document["steps"], protocol.steps, strict=True):
+        step |= {field: f"${name}" for field, name in before.variables().items()}
+    document["recruitment"]["source"]["completion_code"] = "CODE4711"
+    document["end"]["text"] += " Your voucher is GIFT-77-XY."
+    ProtocolVersion.objects.update(text=parsing.freeze(parsing.parse(document)).text)
+    return planted
+
+
+def markers_in(text):
+    typed = (
+        "code4711",
+        "no4711",
+        "gift-77-xy",
+        "panel0x",
+        *Participant.objects.values_list("public_id", flat=True),
+    )
+    return set(re.findall(r"zq[a-z\d]+?qz", text.lower())) | {each for each in typed if each in text.lower()}
+
+
+def test_no_marker_leaves_in_a_bundle_or_by_a_link(marked_study, client, tmp_path):
+    assert len(mark_the_protocol(marked_study)) > 15
+    marked_study.refresh_from_db()
+    bundle = decoded(bundle_of(marked_study, tmp_path).read_bytes())
+    assert markers_in(bundle) == set()
+    assert all(needed in bundle for needed in ("Pick a comedy.", "Leicht.", "Your job", "result_taps"))
+    call_command("rebuild", tmp_path / "bundle.zip", "--out", tmp_path / "rebuilt")
+
+    report = Report(marked_study, client, ["pdf", "docx"])
+    kept_by_the_team = "comment screener other prototype reason failure note theme definition"
+    assert {f"zq{name}qz" for name in kept_by_the_team.split()} <= markers_in(report.own())
+    assert not any(box.has_attr("checked") for box in report.choices().values())
+    report.share()
+    assert [markers_in(report.read(name)) for name in FILES] == [set()] * 3
+    assert all("Ease" in report.read(name) for name in FILES)
+
+    report.share("")
+    for name in FILES:
+        assert "zqcommentqz" in markers_in(report.read(name))
+        assert markers_in(report.read(name)) <= {"zqcommentqz", "zqthemeqz"}
+    assert "was easy: [code], [code], [id], [id], [address]" in report.read()
+
+
+def test_a_column_that_is_added_later_stays_in(monkeypatch, tmp_path):
+    study = commented("One", "Two")
+    monkeypatch.setitem(columns._PARTICIPANTS, "nickname", "Added later")
+    rows = material.Dataset.participants
+    monkeypatch.setattr(
+        material.Dataset, "participants", lambda self: (row | {"nickname": "zqnewqz"} for row in rows(self))
+    )
+    assert set(material.of_study(study, "live").tables["participants"]["nickname"]) == {"zqnewqz"}
+    assert markers_in(decoded(bundle_of(study, tmp_path).read_bytes())) == set()
+
+
+def test_a_plug_in_s_settings_stay_in_and_its_bundle_rebuilds_without_it(monkeypatch, tmp_path):
+    study = commented("One", "Two")
+    with monkeypatch.context() as patch:
+        patch.setattr(RecommenderSpec, "registry", type(RecommenderSpec.registry)("recommender"))
+
+        class OursSpec(RecommenderSpec, name="ours"):
+            label = "Ours"
+            token: str = Field(description="It has no default.")
+
+        document = study.published().protocol.model_dump()
+        document["recommenders"] = [{"key": "mine", "type": "ours", "token": "zqtokenqz"}]
+        ProtocolVersion.objects.update(text=parsing.freeze(parsing.parse(document)).text)
+        study.refresh_from_db()
+        assert markers_in(decoded(bundle_of(study, tmp_path).read_bytes())) == set()
+    call_command("rebuild", tmp_path / "bundle.zip", "--out", tmp_path / "rebuilt")
+
+
+@pytest.mark.parametrize(
+    "bundle", sorted(Path(__file__).parents[1].glob("upgrades/bundles/*.zip")), ids=lambda path: path.stem
+)
+def test_the_bundle_of_an_earlier_release_rebuilds(bundle, tmp_path, capsys):
+    call_command("rebuild", bundle, "--out", tmp_path)
+    assert "Every figure is the same" in capsys.readouterr().out
+
+
+def tables_of(page):
+    return [table.text for table in BeautifulSoup(page, "html.parser").select("table")]
+
+
+def test_a_link_keeps_the_figures_of_its_report_and_the_api_adds_no_words(client):
+    study = commented("The first thing", "The second thing", "", "", analysis={"primary": ["ease"]})
+    report = Report(study, client)
+    Visitor().submit().submit(easy=5)
+    share = f"reports/{report.output.pk}/share/"
+    api = Api(report.owner.user)
+    report.link = api("PUT", share, {"is_shared": True})["link"]
+    assert tables_of(client.get(report.link).text) == tables_of(report.own())
+    assert not re.search("(first|second) thing", report.read())
+
+    preview = report.owner.client.post(report.page, {"words": list(report.choices()), "preview": ""})
+    assert "The second thing" in preview.text
+    assert "The second thing" not in report.read()
+    report.share("first")
+    assert ("The first thing" in report.read(), "The second thing" in report.read()) == (True, False)
+    api("PUT", share, {"is_shared": False})
+    report.link = api("PUT", share, {"is_shared": True})["link"]
+    assert "The first thing" not in report.read()
+
+
+def test_a_withdrawal_takes_a_tester_s_words_off_every_file_at_once(client):
+    slow = [f"{name} found the loading slow" for name in ("Ann", "Bea", "Cem", "Dan")]
+    nice = [f"{name} adored those colourful posters" for name in ("Eve", "Fay", "Gus", "Hal")]
+    study = commented(*slow, *nice, *[f"Remark {word} stands alone" for word in "abcdefghijkl"])
+    report = Report(study, client, ["pdf", "docx"])
+    report.share("Ann found", "Eve adored", "loading,", "slow,")
+    named = re.compile(r"Theme \d: (found|loading|slow)")
+    assert all("Ann found" in report.read(name) and named.search(report.read(name)) for name in FILES)
+
+    # As after a debriefing, the state changes with no call of `erasure.withdraw`.
+    Participant.objects.filter(comments__text=slow[0]).update(state=State.WITHDRAWN)
+    assert not any("Ann found" in report.read(name) or named.search(report.read(name)) for name in FILES)
+    assert not any("Ann found" in box.parent.text for box in report.choices().values())
+    work()
+    assert all("Eve adored" in report.read(name) and "Ann found" not in report.read(name) for name in FILES)
+    erasure.withdraw(Participant.objects.get(comments__text=nice[0]), "by a researcher")
+    assert not any("Eve adored" in report.read(name) for name in FILES)
+
+
+def test_a_report_without_a_shared_edition_cannot_be_shared(client):
+    report = Report(commented("Hello there"), client)
+    Output.objects.update(edition=[])
+    refusal = Api(report.owner.user)("PUT", f"reports/{report.output.pk}/share/", {"is_shared": True}, 409)
+    assert "Make a new report" in str(refusal)
+    assert "Make a new report" in report.owner.client.post(report.page, follow=True).text
+    assert Output.objects.get().share_token == ""
+
+
+def test_ids_stay_masked_after_retention_and_erasure(report, time):
+    study = commented(
+        factors=GROUPS,
+        recruitment={"source": {"type": "link", "id_parameter": "id"}},
+        privacy={"retention_days": 1},
+    )
+    Visitor(id="Ab4821").submit().submit(comment="I am AB4821, and my friend is cd9310.")
+    Visitor(id="Cd9310").finish()
+    erasure.erase(Participant.objects.last())
+    time.advance(days=2)
+    erasure.apply_retention()
+    assert not Contact.objects.exists()
+    assert "I am [id], and my friend is [id]." in report(study)[0].text
