@@ -5,15 +5,16 @@ class AnalysisConfig(AppConfig):
     name = label = "analysis"
 
     def ready(self) -> None:
-        from analysis import known_ids, outputs, subscriptions  # noqa: F401 - importing subscriptions registers its task
+        from analysis import known_ids, outputs, subscriptions  # noqa: F401 - subscriptions has a task
         from analysis.coding import searches
         from analysis.offline import running
         from analysis.online import running as online
         from analysis.online import watching  # noqa: F401 - importing it registers its task
         from analysis.sharing import links
         from analysis.uploaded import storage
-        from core import lanes, ledger
+        from core import lanes, ledger, stored_files
         from core.jobs import JOB_KINDS
+        from experiments import forgetting
         from studies.rights.erasure import COPIES, ID_KEEPERS
 
         JOB_KINDS.add("make_output", outputs.make)
@@ -26,5 +27,7 @@ class AnalysisConfig(AppConfig):
         JOB_KINDS.add("share_documents", links.make_documents)
         ID_KEEPERS.add("masking", known_ids.retire)
         ledger.REPLAYS.add("shared links", links.revoke_again)
+        stored_files.SWEEPERS.add("unread logs", online.remove_unread_logs)
+        forgetting.COPIES.add("reports", online.erase_reports)
         COPIES.add("suggested themes", searches.erase_copies)
         COPIES.add("outputs", outputs.erase_copies)

@@ -24,7 +24,7 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from core import stored_files
+from core import ledger, scratch, stored_files
 from core.errors import InputError
 
 _FORMAT = 1
@@ -63,18 +63,16 @@ def write(path: Path) -> dict[str, Any]:
     """An earlier file at `path` stays until the new one is whole. Gives the manifest."""
     partial = path.with_name(f"{path.name}.part")
     try:
-        partial.touch(mode=0o600)
-        with partial.open("wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-                manifest = _fill(archive)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        with scratch.file_at(partial):
+            partial.touch(mode=0o600)
+            with partial.open("wb") as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+                    manifest = _fill(archive)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
     except OSError as error:
         raise InputError(f"The backup {path} could not be written: {error.strerror or error}.") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
     return manifest
 
 
@@ -146,7 +144,8 @@ class Backup:
             raise InputError(f"{path} is not a whole backup of studyplatform: {error}.") from error
 
     def restore(self) -> None:
-        """In the place of whatever the database holds."""
+        """In the place of whatever the database holds. The next migration replays the ledger."""
+        ledger.require_replay()
         for name in self._files:
             default_storage.delete(place := name.removeprefix("files/"))
             with self._archive.open(name) as source:
@@ -175,7 +174,8 @@ class Backup:
 
     def remove_other_files(self) -> None:
         for name in set(stored_files.every()) - {name.removeprefix("files/") for name in self._files}:
-            default_storage.delete(name)
+            if not name.startswith(ledger.FOLDER):
+                default_storage.delete(name)
 
     def _load(self, cursor: Any, table: str, model: Any) -> None:
         with self._archive.open(f"tables/{table}.jsonl") as file:

@@ -16,7 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
-from core import backup, locks
+from core import backup, ledger, locks, scratch
 from core.errors import InputError
 from core.models import User
 
@@ -56,6 +56,7 @@ def migrate(is_backed_up: bool = False) -> None:
                 raise InputError(
                     f"No table can be made: {cause}. The account must own the database."
                 ) from error
+        ledger.replay_if_required()
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -92,6 +93,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
+            scratch.sweep()
             if self.uses_database:
                 migrate()
             self.run(**options)

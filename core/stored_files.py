@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -15,8 +15,12 @@ from django.utils import timezone
 from core import scratch
 from core.errors import InputError
 from core.models import Leftover
+from core.registry import Registry
 
 Files = list[list[str]]
+
+SWEEPERS: Registry[Callable[[], None]] = Registry("sweeper")
+"""Each removes files that its jobs were killed too early to remove."""
 
 _TIME_TO_SAVE = timedelta(hours=1)
 
@@ -87,6 +91,8 @@ def discard(*places: str) -> None:
 def sweep() -> None:
     """Remove what was discarded, and what killed processes left in the store and in temporary folders."""
     scratch.sweep()
+    for sweeper in SWEEPERS.values():
+        sweeper()
     for leftover in Leftover.objects.filter(due_at__lte=timezone.now()):
         _remove_leftover(leftover)
 

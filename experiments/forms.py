@@ -141,6 +141,10 @@ class TrafficForm(forms.Form):
     traffic = forms.FloatField(max_value=100, label="Traffic, %")
 
 
+class ForgetForm(forms.Form):
+    user = forms.CharField(max_length=200)
+
+
 class KeyForm(forms.Form):
     name = forms.CharField(max_length=100)
 

@@ -37,6 +37,11 @@ class Hasher:
         return self._number(b"event ", event_id)
 
 
+def across_experiments(user_id: str) -> str:
+    """Stored only for users who were forgotten."""
+    return salted_hmac("forgotten user", user_id, algorithm="sha256").hexdigest()[:32]
+
+
 # A hash's two halves are independent draws, so letting more users in moves nobody between arms.
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain
 from typing import Annotated, Any, Literal
 
-from django.db import connection
+from django.db import connection, transaction
 from pydantic import AwareDatetime, BaseModel, Field, WithJsonSchema
 
 from core import clock
@@ -14,7 +14,7 @@ from core.bodies import Body
 from core.errors import ConflictError
 from core.problems import DocumentError
 from core.specs import Problem, suggestion
-from experiments import hashing
+from experiments import forgetting, hashing
 from experiments.models import Event, Experiment, milliseconds
 from experiments.serving import Id
 
@@ -50,7 +50,7 @@ class Batch(Body):
 
 class Receipt(BaseModel):
     stored: int
-    repeated: int = Field(description="Events that were there already.")
+    repeated: int = Field(description="Events that were there already, or whose user was forgotten.")
     outside: int = Field(
         description=(
             "Exposures of users who were not in the experiment at that time. They put nobody in an arm."
@@ -107,7 +107,10 @@ def store(experiment: Experiment, batch: Batch) -> Receipt:
                 event.value or 0.0,
             )
         )
-    stored = _insert(rows) if rows else 0
+    with transaction.atomic():
+        forgotten = forgetting.among(experiment, {row[1] for row in rows})
+        wanted = [row for row in rows if row[1] not in forgotten]
+        stored = _insert(wanted) if wanted else 0
     return Receipt(stored=stored, repeated=len(rows) - stored, outside=outside)
 
 
@@ -122,7 +125,3 @@ def _insert(rows: list[tuple[Any, ...]]) -> int:
             list(chain.from_iterable(rows)),
         )
         return cursor.rowcount
-
-
-def forget(experiment: Experiment, user_id: str) -> int:
-    return experiment.events.filter(person=hashing.Hasher(experiment).person(user_id)).delete()[0]

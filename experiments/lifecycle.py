@@ -209,6 +209,8 @@ def folder(salt: str) -> str:
 
 
 def delete(experiment: Experiment) -> None:
-    if not Experiment.objects.filter(pk=experiment.pk).exclude(status=Status.RUNNING).delete()[0]:
-        raise ConflictError("Stop the experiment first.")
-    stored_files.remove_folder(folder(experiment.salt))
+    with transaction.atomic():
+        if not Experiment.objects.filter(pk=experiment.pk).exclude(status=Status.RUNNING).delete()[0]:
+            raise ConflictError("Stop the experiment first.")
+        stored_files.discard(f"{folder(experiment.salt)}/")
+    stored_files.sweep()

@@ -56,6 +56,7 @@ class Experiment(models.Model):
     stop_reason = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True, help_text="When its guardrails were last looked at.")
     created_at = models.DateTimeField(auto_now_add=True)
+    erasures = models.PositiveIntegerField(default=0, help_text="Lets a running job notice a forgotten user.")
 
     objects = ExperimentQuerySet.as_manager()
 
@@ -144,6 +145,16 @@ class Event(models.Model):
     )
     at = models.BigIntegerField(help_text="Unix milliseconds, by the site's clock.")
     value = models.FloatField()
+
+
+class ForgottenUser(models.Model):
+    """Keeps a user out of later batches and logs. It outlives its experiment, which may be uploaded again."""
+
+    pk = models.CompositePrimaryKey("salt", "person")
+    salt = models.CharField(max_length=32, help_text="The experiment's.")
+    person = models.BigIntegerField(help_text="As in that experiment's events.")
+    digest = models.CharField(max_length=32, help_text="A keyed hash that is the same in every experiment.")
+    team = models.JSONField(help_text="The ids of the accounts whose uploads leave the user out.")
 
 
 class Alert(models.Model):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
+from django.db import transaction
 from django.utils.text import slugify
 from pydantic import Field
 
@@ -16,7 +17,7 @@ from core.problems import validated
 from core.specs import Line, Spec, suggestion
 from core.tables.dates import DateOrder
 from core.uploads import Upload
-from experiments import lifecycle, logs, observations
+from experiments import forgetting, lifecycle, logs, observations
 from experiments.design import MOST_ARMS
 from experiments.hashing import Hasher
 from experiments.logs.reader import Log
@@ -82,9 +83,15 @@ def create(
     slug: str, upload: Upload, reading: Reading, owner: User | None, progress: jobs.Progress, source: str = ""
 ) -> Experiment:
     lifecycle.check_slug(slug)
-    unsaved = Experiment()
+    unsaved, forgotten = Experiment(), forgetting.digests_for(owner)
     log = logs.read(
-        upload, Hasher(unsaved), progress, reading.user_column, reading.arm_column, reading.date_order
+        upload,
+        Hasher(unsaved),
+        progress,
+        reading.user_column,
+        reading.arm_column,
+        reading.date_order,
+        forgotten,
     )
     keys, arms = _arms(log, reading)
     about = {
@@ -95,7 +102,6 @@ def create(
         "columns": observations.metrics_among(log.table),
         "notes": log.notes,
         "cautions": log.cautions,
-        "file": storage.save_arrays(lifecycle.folder(unsaved.salt), log.arrays),
     }
     primary = metric_of(reading.primary)
     if primary == "click_through" and "clicks" in log.table:  # as they are called without exposures
@@ -106,10 +112,10 @@ def create(
         "primary": primary,
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
-    try:
-        return lifecycle.create(
-            slug, document, owner, salt=unsaved.salt, status=Experiment.Status.UPLOADED, log=about
-        )
-    except InputError:
-        stored_files.remove_folder(lifecycle.folder(unsaved.salt))
-        raise
+    with stored_files.Batch(lifecycle.folder(unsaved.salt)) as batch:
+        about["file"] = storage.save_arrays(batch.folder, log.arrays)
+        with transaction.atomic():
+            batch.keep()
+            return lifecycle.create(
+                slug, document, owner, salt=unsaved.salt, status=Experiment.Status.UPLOADED, log=about
+            )

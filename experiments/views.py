@@ -18,9 +18,9 @@ from core.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.forms import checked, refuse
 from core.models import User
-from experiments import lifecycle
+from experiments import forgetting, lifecycle
 from experiments.design import title_of
-from experiments.forms import DesignForm, KeyForm, MemberForm, TrafficForm
+from experiments.forms import DesignForm, ForgetForm, KeyForm, MemberForm, TrafficForm
 from experiments.models import Event, Experiment, Role, SiteKey
 
 View = Callable[..., HttpResponseBase]
@@ -129,6 +129,11 @@ def change(request: HttpRequest, user: User, experiment: Experiment) -> HttpResp
         case "member":
             given = checked(MemberForm(sent))
             lifecycle.set_role(experiment, given["username"], given["role"] or None, user)
+        case "forget":
+            deleted = forgetting.forget(experiment, checked(ForgetForm(sent))["user"])
+            messages.success(
+                request, f"The user is forgotten, and {deleted:,} row(s) of theirs were deleted."
+            )
         case "delete":
             lifecycle.delete(experiment)
     is_open = Experiment.objects.open_to(user).filter(slug=experiment.slug).exists()

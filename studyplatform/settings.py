@@ -126,6 +126,10 @@ USE_TZ = True
 
 MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o640, 0o750  # exports hold answers
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "core.upload_handler.UnnamedFileUploadHandler",
+]
 STORAGES = {
     "default": file_store.read(os.environ),
     "staticfiles": {"BACKEND": "core.static_files.Storage"},

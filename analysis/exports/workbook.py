@@ -8,6 +8,7 @@ import xlsxwriter
 
 from analysis.exports import tables
 from analysis.exports.dataset import Dataset
+from core import scratch
 from core.errors import InputError
 from core.jobs import Progress
 
@@ -23,7 +24,7 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
         "use_zip64": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss.000",
     }
-    with xlsxwriter.Workbook(path, options) as book:
+    with scratch.folder() as rows, xlsxwriter.Workbook(path, options | {"tmpdir": rows}) as book:
         for table in tables.reporting(tables.of_dataset(dataset), progress):
             _add(book, table.name, table.header, table.rows(), long_texts)
         if long_texts:

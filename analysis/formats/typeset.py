@@ -6,13 +6,13 @@ import shutil
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
 
 from analysis.formats.blocks import Block, Document, Run
 from analysis.formats.fonts import Fonts
+from core import scratch
 
 _LONGEST_WORD, _LONGEST_IN_A_CELL = 64, 24
 
@@ -20,11 +20,11 @@ _LONGEST_WORD, _LONGEST_IN_A_CELL = 64, 24
 def _compile(name: str, fonts: Fonts, data: Any, **options: Any) -> Any:
     source: Any = (files(__package__) / f"{name}.typ").read_bytes()
     inputs = {"data": fonts.drawable(json.dumps(data, ensure_ascii=False))}
-    with TemporaryDirectory() as folder:  # Typst takes only whole folders of fonts
+    with scratch.folder() as folder:  # Typst takes only whole folders of fonts
         for number, file in enumerate(fonts.files):
             shutil.copyfile(file, Path(folder, f"{number}{Path(file).suffix}"))
         return typst.compile(
-            source, font_paths=[folder], ignore_system_fonts=True, sys_inputs=inputs, **options
+            source, font_paths=[str(folder)], ignore_system_fonts=True, sys_inputs=inputs, **options
         )
 
 

@@ -3,7 +3,6 @@
 import json
 import threading
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.db import transaction
 
@@ -12,7 +11,7 @@ from analysis.offline.contender import ContenderError
 from analysis.offline.models import Evaluation, EvaluationPart
 from analysis.offline.splits import Splitter
 from catalogues import storage
-from core import jobs, stored_files
+from core import jobs, scratch, stored_files
 from core.uploads import Upload
 
 _ON_A_FOLD = {
@@ -63,9 +62,9 @@ def _write_report(evaluation: Evaluation, folder: Path) -> list[Path]:
 
 def _report(part: EvaluationPart, progress: jobs.Progress) -> None:
     progress(0.1, "Writing the report")
-    with TemporaryDirectory() as folder:
-        paths = _write_report(part.evaluation, Path(folder))
-        results = json.loads((Path(folder) / "results.json").read_text("utf-8"))
+    with scratch.folder() as folder:
+        paths = _write_report(part.evaluation, folder)
+        results = json.loads((folder / "results.json").read_text("utf-8"))
         files = stored_files.save(running.folder(part.evaluation), paths)
     with transaction.atomic():
         # New thresholds replace the part.

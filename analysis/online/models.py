@@ -17,6 +17,7 @@ class ExperimentReport(models.Model):
         default=dict, help_text="Its opening sentences, cautions and number of users."
     )
     files = models.JSONField(default=list, help_text="[name, place in the file store] pairs.")
+    erased_at = models.DateTimeField(null=True, help_text="When forgetting a user removed its files.")
 
     class Meta:
         ordering = ["-job__created_at"]

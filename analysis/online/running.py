@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -14,7 +12,7 @@ from django.urls import reverse
 
 from analysis import formats
 from analysis.online.models import ExperimentReport
-from core import jobs, stored_files
+from core import clock, jobs, scratch, stored_files
 from core.archives import too_large
 from core.errors import ConflictError, InputError
 from core.models import Job, User
@@ -24,6 +22,8 @@ from experiments.models import Experiment
 from studies.models import Study
 
 FORMATS = formats.OF_REPORTS | {"users": "A table of users", "events": "A table of events"}
+
+_TRIES_BESIDE_ERASURES = 5
 
 
 def create_report(experiment: Experiment, user: User | None, wanted: Sequence[str] = ()) -> ExperimentReport:
@@ -48,40 +48,59 @@ def make_report(progress: jobs.Progress, report_id: str) -> str:
     from analysis.online import report, wording  # pandas and Matplotlib, which the web process must not load
 
     own = ExperimentReport.objects.filter(pk=report_id)
-    if (row := own.select_related("experiment").first()) is None:
-        raise InputError("The experiment has been deleted.")
-    experiment = row.experiment
-    with TemporaryDirectory() as folder:
-        found, paths = report.write(experiment, Path(folder), row.formats, row.with_stages, progress)
-        files = stored_files.save(lifecycle.folder(experiment.salt), paths)
-    said = {
-        "findings": list(map(asdict, wording.findings(experiment.design, found))),
-        "cautions": found.cautions,
-        "users": found.users,
-    }
-    stored_files.remove(row.files if own.update(files=files, findings=said) else files)
-    return "The report is ready."
+    for _ in range(_TRIES_BESIDE_ERASURES):
+        if (row := own.select_related("experiment").first()) is None:
+            raise InputError("The experiment has been deleted.")
+        experiment = row.experiment
+        unchanged = Experiment.objects.filter(pk=experiment.pk, erasures=experiment.erasures)
+        with scratch.folder() as folder:
+            found, paths = report.write(experiment, folder, row.formats, row.with_stages, progress)
+            said = {
+                "findings": list(map(asdict, wording.findings(experiment.design, found))),
+                "cautions": found.cautions,
+                "users": found.users,
+            }
+            with stored_files.Batch(f"{lifecycle.folder(experiment.salt)}/reports") as batch:
+                files = batch.save(paths)
+                with transaction.atomic():
+                    if unchanged.select_for_update(no_key=True).values_list("pk"):
+                        stored_files.discard(*(stored for _, stored in row.files))
+                        own.update(files=files, findings=said, erased_at=None)
+                        batch.keep()
+                        return "The report is ready."
+    raise InputError("Users kept being forgotten while this was being made. Ask for it again.")
+
+
+def erase_reports(experiment: Experiment) -> None:
+    """One that is being made notices, and starts again."""
+    for row in experiment.reports.exclude(files=[]):
+        stored_files.remove(row.files)
+        experiment.reports.filter(pk=row.pk).update(files=[], findings={}, erased_at=clock.now())
+    stored_files.remove_folder(f"{lifecycle.folder(experiment.salt)}/reports")  # what killed jobs left
 
 
 def request_upload(slug: str, file: UploadedFile, reading: uploading.Reading, user: User) -> Job:
     lifecycle.check_slug(slug)
     if (file.size or 0) > uploading.MAX_BYTES:
         raise too_large(str(file.name), uploading.MAX_BYTES)
-    arguments = {
-        "slug": slug,
-        "name": file.name,
-        "stored": default_storage.save(f"uploads/{uuid4().hex}", file),
-    }
     back = f"{reverse('upload-experiment')}?made={slug}"
-    job = jobs.create(
-        "read_log",
-        f"Reading {file.name}",
-        user,
-        back,
-        reading=reading.model_dump(),
-        user_id=user.pk,
-        **arguments,
-    )
+    with stored_files.Batch("uploads") as batch:
+        arguments = {
+            "slug": slug,
+            "name": file.name,
+            "stored": default_storage.save(f"{batch.folder}/log", file),
+        }
+        with transaction.atomic():
+            job = jobs.create(
+                "read_log",
+                f"Reading {file.name}",
+                user,
+                back,
+                reading=reading.model_dump(),
+                user_id=user.pk,
+                **arguments,
+            )
+            batch.keep()
     jobs.send(job.pk)
     return job
 
@@ -105,3 +124,11 @@ def read_upload(
     progress(0.7, "Making the report")
     jobs.run_or_wait(create_report(experiment, user).job_id)
     return "The log is read."
+
+
+def remove_unread_logs() -> None:
+    """A log holds users' ids, and a job that was killed at every try never got to delete it."""
+    stopped = Job.objects.filter(kind="read_log", status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
+    for job in stopped.filter(arguments__has_key="stored"):
+        default_storage.delete(job.arguments.pop("stored"))
+        job.save(update_fields=["arguments"])

@@ -98,4 +98,4 @@ def revoke_again() -> None:
         if ledger.digest(token) in revoked:
             revoke(output)
         elif kept != ticked:
-            share(output, kept)
+            Output.objects.filter(pk=output.pk).update(ticked_words=kept)

@@ -1,7 +1,5 @@
 """Keeping an uploaded table, and the job that makes its report."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -13,15 +11,20 @@ from django.urls import reverse
 from analysis.models import TableAnalysis
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import Request
-from core import jobs, stored_files
+from core import jobs, scratch, stored_files
 from core.models import User
 from core.uploads import Upload
 
 
 def save(upload: Upload, user: User) -> TableAnalysis:
     analysis_id = uuid4()
-    stored = default_storage.save(f"tables/{analysis_id}/table", ContentFile(upload.content))
-    return TableAnalysis.objects.create(id=analysis_id, owner=user, name=upload.name[:255], table=stored)
+    with stored_files.Batch(f"tables/{analysis_id}") as batch:
+        stored = default_storage.save(f"{batch.folder}/table", ContentFile(upload.content))
+        with transaction.atomic():
+            batch.keep()
+            return TableAnalysis.objects.create(
+                id=analysis_id, owner=user, name=upload.name[:255], table=stored
+            )
 
 
 def upload_of(analysis: TableAnalysis) -> Upload:
@@ -54,17 +57,20 @@ def make(progress: jobs.Progress, analysis_id: str, request: dict[str, Any], run
     current = TableAnalysis.objects.filter(pk=analysis_id, job__arguments__run=run)
     if (analysis := current.first()) is None:
         return "The table was deleted or analysed again meanwhile."
-    with TemporaryDirectory() as folder:
+    with scratch.folder() as folder:
         prepared = Prepared(upload_of(analysis), Request(**request))
-        formats = analysis.choices.get("formats", ())
-        files = stored_files.save(
-            f"tables/{analysis_id}", report.write(prepared, Path(folder), progress, formats)
-        )
-    stored_files.remove(analysis.files if current.update(files=files) else files)
+        paths = report.write(prepared, folder, progress, analysis.choices.get("formats", ()))
+        with stored_files.Batch(f"tables/{analysis_id}") as batch:
+            files = batch.save(paths)
+            with transaction.atomic():
+                if current.update(files=files):
+                    stored_files.discard(*(stored for _, stored in analysis.files))
+                    batch.keep()
     return "The report is ready."
 
 
 def delete(analysis: TableAnalysis) -> None:
-    folder = f"tables/{analysis.pk}"
-    analysis.delete()
-    stored_files.remove_folder(folder)
+    with transaction.atomic():
+        stored_files.discard(f"tables/{analysis.pk}/")
+        analysis.delete()
+    stored_files.sweep()

@@ -1,5 +1,7 @@
 """Reading a past experiment's table: a row for each event, or for each user."""
 
+from collections.abc import Collection
+
 from core.errors import InputError
 from core.jobs import Progress
 from core.tables.dates import DateOrder
@@ -16,10 +18,16 @@ def read(
     user: str = "",
     arm: str = "",
     date_order: DateOrder = "auto",
+    forgotten: Collection[str] = (),
 ) -> Log:
     """`user` and `arm` name those columns, where their headings are not the usual ones."""
-    reader = Reader(upload, {"user": user, "arm": arm}, hasher, progress)
+    reader = Reader(upload, {"user": user, "arm": arm}, hasher, progress, forgotten)
     log = events.read(reader, date_order) if events.are_in(reader) else totals.read(reader)
+    if reader.left_out:
+        log.cautions.append(
+            f"{len(reader.left_out):,} user(s) were left out, because an experiment of yours has forgotten "
+            "a user with their id."
+        )
     if len(log.arms) < 2:
         raise InputError(f"{upload.name} has {len(log.arms)} arm(s), and an experiment needs two.")
     return log

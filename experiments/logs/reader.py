@@ -1,7 +1,7 @@
 """What both kinds of log share: finding the columns, and reading users, arms and numbers."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
@@ -11,7 +11,7 @@ from core.specs import suggestion
 from core.tables import Sheet, cells, identifier, plain
 from core.uploads import Upload
 from experiments.design import MOST_ARMS
-from experiments.hashing import Hasher
+from experiments.hashing import Hasher, across_experiments
 from experiments.models import Event
 
 _ROLES = {
@@ -56,7 +56,16 @@ class Log:
 
 
 class Reader:
-    def __init__(self, upload: Upload, named: dict[str, str], hasher: Hasher, progress: Progress) -> None:
+    def __init__(
+        self,
+        upload: Upload,
+        named: dict[str, str],
+        hasher: Hasher,
+        progress: Progress,
+        forgotten: Collection[str],
+    ) -> None:
+        """`forgotten` has the digests of the users to leave out."""
+        self._forgotten, self.left_out = forgotten, set[int]()
         known = [*filter(None, named.values()), *(name for names in _ROLES.values() for name in names)]
         self.sheet = sheet = Sheet(*upload, known, has_header=True)
         self.hasher, self._progress, self._people = hasher, progress, dict[str, int]()
@@ -92,6 +101,10 @@ class Reader:
                 raise self.sheet.error(line, "the user is missing")
             if name not in self._people:
                 self._people[name] = self.hasher.person(identifier(name))
+                if self._forgotten and across_experiments(identifier(name)) in self._forgotten:
+                    self.left_out.add(self._people[name])
+            if self._people[name] in self.left_out:
+                continue
             if (cell := row[arm]) not in self._spellings:
                 self._spellings[cell] = self._arm(line, cell)
             yield line, self._people[name], self._spellings[cell], row

@@ -7,13 +7,14 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from core import actor, clock, mail
+from core import actor, clock, ledger, mail, scratch, stored_files
 from core.registry import Registry
 from studies import admission, places, uploaded_lists
 from studies.models import (
     Contact,
     Delivery,
     Invitation,
+    OptOut,
     Participant,
     ProtocolVersion,
     State,
@@ -41,22 +42,24 @@ def _locked_row(participant: Participant) -> Participant | None:
     return Participant.objects.select_for_update().filter(pk=participant.pk, is_erased=False).first()
 
 
-def withdraw(participant: Participant, reason: str) -> None:
+def withdraw(participant: Participant, reason: str, who: str = "") -> None:
     """Free their place and keep them out of the results. What they gave stays."""
     with admission.locked(participant.study_id):
         if (row := _locked_row(participant)) and can_withdraw(row):
             row.moved(State.WITHDRAWN, clock.now(), reason).save()
             row.save(update_fields=["state", "finished_at"])
             places.give_up(row.pk)
-            audit.record(row.study_id, audit.Action.WITHDREW, "", row, _who())
+            audit.record(row.study_id, audit.Action.WITHDREW, "", row, who or _who())
+            transaction.on_commit(lambda: ledger.record("withdrawn", ledger.digest(participant.public_id)))
 
 
 def _who() -> str:
     return "" if actor.current() else "the tester"
 
 
-def erase(participant: Participant) -> None:
+def erase(participant: Participant, who: str = "") -> None:
     """Put a bare count in their place. The row itself goes, so no table that points at it is forgotten."""
+    ledger.record("erased", ledger.digest(participant.public_id))
     with admission.locked(participant.study_id):
         if (row := _locked_row(participant)) is None:
             return
@@ -81,7 +84,8 @@ def erase(participant: Participant) -> None:
             finished_at=day,
         )
         Transition.objects.create(participant=count, source=state, target=state, reason="data erased", at=day)
-        audit.record(row.study_id, audit.Action.ERASED, f"a {row.mode} tester", who=_who())
+        audit.record(row.study_id, audit.Action.ERASED, f"a {row.mode} tester", who=who or _who())
+    scratch.sweep()
 
 
 def _day(moment: datetime) -> datetime:
@@ -109,7 +113,10 @@ def _erase_letters(deliveries: QuerySet[Delivery]) -> None:
 
 
 def apply_retention() -> None:
-    """A tester's details last as long as their own version promised, or the newest if that is shorter."""
+    """A tester's details last as long as their own version promised, or the newest if that is shorter.
+
+    The scheduler calls this every minute, so it also sweeps up leftovers and brings the ledger up to date.
+    """
     now = clock.now()
     with_details = Q(pk__in=Contact.objects.values("study"))
     with_details |= Q(pk__in=Invitation.objects.exclude(name="", email="").values("study"))
@@ -118,6 +125,8 @@ def apply_retention() -> None:
         for version in study.versions.all():
             if periods := [days for days in (version.protocol.privacy.retention_days, newest) if days]:
                 _expire(version, now - timedelta(days=min(periods)))
+    stored_files.sweep()
+    _update_ledger()
 
 
 def _expire(version: ProtocolVersion, before: datetime) -> None:
@@ -132,3 +141,34 @@ def _expire(version: ProtocolVersion, before: datetime) -> None:
     while ids := list(due.values_list("pk", flat=True)[:200]):  # short transactions, beside live testers
         with transaction.atomic():
             _erase_contacts(Participant.objects.filter(pk__in=ids))
+
+
+def _update_ledger() -> None:
+    """Record what the database shows, however it came about: by a debriefing, or under an earlier release."""
+    withdrawn = Participant.objects.filter(state=State.WITHDRAWN, is_erased=False)
+    # Of an erased tester, only the digest of their browser's token is left to know them by.
+    erased = Participant.objects.filter(is_erased=True)
+    for kind, keys in (
+        ("withdrawn", map(ledger.digest, withdrawn.values_list("public_id", flat=True))),
+        ("erased", map(ledger.digest, erased.values_list("token_digest", flat=True))),
+        ("opted-out", OptOut.objects.values_list("digest", flat=True)),
+    ):
+        for key in set(keys) - ledger.keys(kind):
+            ledger.record(kind, key)
+
+
+def _replay_ledger() -> None:
+    OptOut.objects.bulk_create(
+        [OptOut(digest=key) for key in ledger.keys("opted-out")], ignore_conflicts=True
+    )
+    erased, withdrawn = ledger.keys("erased"), ledger.keys("withdrawn")
+    present = Participant.objects.filter(is_erased=False)
+    for pk, reference, token in list(present.values_list("pk", "public_id", "token_digest")):
+        if ledger.digest(reference) in erased or ledger.digest(token) in erased:
+            erase(present.get(pk=pk), "a restore")
+        elif ledger.digest(reference) in withdrawn:
+            withdraw(present.get(pk=pk), "after the restored backup was made", "a restore")
+
+
+ledger.COLLECTORS.add("testers", _update_ledger)
+ledger.REPLAYS.add("testers", _replay_ledger)

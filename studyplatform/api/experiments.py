@@ -14,13 +14,14 @@ from analysis import outputs
 from analysis.online import from_study, running
 from analysis.online.models import ExperimentReport
 from core.bodies import Body
-from experiments import lifecycle
+from experiments import forgetting, lifecycle, serving
 from experiments.design import Design
 from experiments.models import Experiment, Role, SiteKey
 from experiments.uploading import Reading
 from studyplatform.api import jobs, studies, teams
 from studyplatform.api.base import Endpoint, File, Paging, Reply, one_of, operation, read_json
 from studyplatform.api.outputs import WithFiles, with_files
+from studyplatform.api.site import Forgotten
 
 ExperimentStatus = Literal["draft", "running", "stopped", "uploaded"]
 
@@ -131,6 +132,13 @@ class OneExperiment(_Experiments):
         lifecycle.delete(self.experiment(slug, Role.OWNER))
 
 
+class ForgottenUsers(_Experiments):
+    @operation("forget_user_as_owner", Forgotten, body=serving.SiteUser)
+    def post(self, slug: str, body: serving.SiteUser) -> Forgotten:
+        """What the site's forget/ does, also for an uploaded log, which has no site."""
+        return Forgotten(deleted=forgetting.forget(self.experiment(slug, Role.OWNER), body.user))
+
+
 class Traffic(Body):
     traffic: float = Field(gt=0, le=100, description="Per cent of the site's users.")
 
@@ -210,6 +218,7 @@ class Members(_Experiments):
 class ExperimentReportView(WithFiles):
     findings: list[str]
     cautions: list[str]
+    erased_at: datetime | None = Field(description="When forgetting a user removed the files.")
 
 
 class NewExperimentReport(Body):
@@ -227,7 +236,10 @@ class _Reports(_Experiments):
             "cautions": row.findings.get("cautions", []),
         }
         return ExperimentReportView.model_validate(
-            {"id": row.pk} | jobs.state(row.job) | with_files(url, row.files) | said
+            {"id": row.pk, "erased_at": row.erased_at}
+            | jobs.state(row.job)
+            | with_files(url, row.files)
+            | said
         )
 
 

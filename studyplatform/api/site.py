@@ -4,7 +4,7 @@ from typing import cast
 
 from django.http import Http404
 
-from experiments import intake, serving
+from experiments import forgetting, intake, serving
 from experiments.models import Experiment, SiteKey
 from studyplatform.api.authentication import SiteKeyAuthentication
 from studyplatform.api.base import Endpoint, Reply, operation
@@ -40,5 +40,5 @@ class Forgotten(Reply):
 class Forget(_Site):
     @operation("forget_user", Forgotten, body=serving.SiteUser)
     def post(self, slug: str, body: serving.SiteUser) -> Forgotten:
-        """Delete one user's events."""
-        return Forgotten(deleted=intake.forget(self.experiment(slug), body.user))
+        """Delete one user's events and the stored reports that hold them, and take no more of theirs."""
+        return Forgotten(deleted=forgetting.forget(self.experiment(slug), body.user))

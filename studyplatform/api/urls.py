@@ -117,6 +117,7 @@ urlpatterns = [
         ("stop/", experiments.Stop, "experiment-stop"),
         ("keys/", experiments.Keys, "experiment-keys"),
         ("keys/<int:key_id>/", experiments.OneKey, "experiment-key"),
+        ("forgotten-users/", experiments.ForgottenUsers, "experiment-forgotten-users"),
         ("members/", experiments.Members, "experiment-members"),
         ("reports/", experiments.Reports, "experiment-reports"),
         ("reports/<uuid:report_id>/", experiments.OneReport, "experiment-report"),

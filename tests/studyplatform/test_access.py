@@ -315,7 +315,7 @@ OF_THE_API = {
         raise_traffic stop_experiment list_site_keys create_site_key revoke_site_key set_experiment_role
         fetch_catalogue get_job get_evaluation change_thresholds cancel_evaluation resume_evaluation
         make_study_from_evaluation download_evaluation delete_evaluation erase_participant
-        delete_experiment
+        forget_user_as_owner delete_experiment
     """,
     "site": """
         assign_arm send_events forget_user
@@ -331,6 +331,7 @@ BODIES = {
     **{name: {"username": "nobody", "role": None} for name in ("set_role", "set_experiment_role")},
     **{name: {"traffic": 100} for name in ("start_experiment", "raise_traffic")},
     "share_report": {"is_shared": False},
+    "forget_user_as_owner": {"user": "nobody"},
     "create_site_key": {"name": "site"},
     "fetch_catalogue": {"data_set": "films"},
     "mark_comment_read": {"comment": "x"},

@@ -9,7 +9,7 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.utils import timezone
 
-from core import backup, commands, health
+from core import backup, commands, health, ledger
 from core.errors import InputError
 from core.models import Heartbeat
 
@@ -55,12 +55,14 @@ class Command(commands.Command):
                         "This installation has data or accounts. To back them up and replace them, "
                         "add --replace."
                     )
+                ledger.collect()
                 commands.back_up("restore")
             source.restore()
             if has_data:  # its files are in that backup, and erasure could no longer find them here
                 source.remove_other_files()
             if not given:
                 (settings.DATA_DIR / "secret_key").write_text(source.secret_key, "utf-8")
+                settings.SECRET_KEY = source.secret_key  # replaying an erasure makes keyed digests
         commands.migrate(is_backed_up=True)
         counts = {"rows": sum(source.manifest["rows"].values()), "files": source.manifest["files"]}
         self.answer(options, counts, f"{counts['rows']:,} rows and {counts['files']:,} files are restored.")
