@@ -106,15 +106,17 @@ def _remove_leftover(leftover: Leftover) -> None:
 class Batch:
     """A new folder inside `parent`, which is removed unless `keep` is called, even after a kill."""
 
-    def __init__(self, parent: str) -> None:
-        self.folder = f"{parent}/{uuid.uuid4().hex}"
+    def __init__(self, parent: str, is_one_file: bool = False) -> None:
+        """With `is_one_file`, the caller saves a file under the name `place`."""
+        self.place = f"{parent}/{uuid.uuid4().hex}"
+        self._swept = self.place if is_one_file else f"{self.place}/"
 
     def __enter__(self) -> Self:
-        self._row = Leftover.objects.create(place=f"{self.folder}/", due_at=timezone.now() + _TIME_TO_SAVE)
+        self._row = Leftover.objects.create(place=self._swept, due_at=timezone.now() + _TIME_TO_SAVE)
         return self
 
     def save(self, paths: Iterable[Path], inside: str = "") -> Files:
-        return save(f"{self.folder}/{inside}" if inside else self.folder, paths)
+        return save(f"{self.place}/{inside}" if inside else self.place, paths)
 
     def keep(self) -> None:
         """Call it in the transaction that stores the row which lists the files."""

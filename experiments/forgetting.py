@@ -51,7 +51,7 @@ def _remove(salt: str, person: int, digest: str) -> int:
         if experiment is None:
             return 0
         deleted = experiment.events.filter(person=person).delete()[0]
-        deleted += _remove_from_log(experiment, person, batch.folder)
+        deleted += _remove_from_log(experiment, person, batch.place)
         if deleted:
             Experiment.objects.filter(pk=experiment.pk).update(erasures=F("erasures") + 1)
             for remove in COPIES.values():

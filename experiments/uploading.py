@@ -113,7 +113,7 @@ def create(
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
     with stored_files.Batch(lifecycle.folder(unsaved.salt)) as batch:
-        about["file"] = storage.save_arrays(batch.folder, log.arrays)
+        about["file"] = storage.save_arrays(batch.place, log.arrays)
         with transaction.atomic():
             batch.keep()
             return lifecycle.create(

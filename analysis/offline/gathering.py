@@ -1,6 +1,5 @@
 """From the stored parts of an evaluation to one value for each recommender and user."""
 
-import re
 from collections import Counter
 from typing import Any, cast
 
@@ -11,13 +10,11 @@ from analysis.offline.measured import Findings, Measured, Predictions
 from analysis.offline.models import Evaluation, EvaluationPart
 from analysis.offline.quality import PER_USER, ROC_GRID
 from analysis.offline.splits import Splitter
+from analysis.qualitative.masking import hosts_only
 from catalogues import storage
 from catalogues.data import Array
 from catalogues.models import Catalogue
 from catalogues.specs import RecommenderSpec
-
-# Only the host is shown, since the rest of an address may hold a token.
-_ADDRESS = re.compile(r"(https?://)(?:[^\s/?#]*@)?([\w.:-]*)(?:\S*[^\s,])?", re.I)
 
 
 def describe(spec: RecommenderSpec) -> str:
@@ -26,7 +23,7 @@ def describe(spec: RecommenderSpec) -> str:
         f"{name} {f'({len(value)})' if isinstance(value, list) else value}"
         for name, value in settings.items()
     )
-    return _ADDRESS.sub(r"\1\2/withheld", ", ".join([spec.label, *words]))
+    return hosts_only(", ".join([spec.label, *words]))
 
 
 def source_of(catalogue: Catalogue) -> str:

@@ -84,11 +84,11 @@ def request_upload(slug: str, file: UploadedFile, reading: uploading.Reading, us
     if (file.size or 0) > uploading.MAX_BYTES:
         raise too_large(str(file.name), uploading.MAX_BYTES)
     back = f"{reverse('upload-experiment')}?made={slug}"
-    with stored_files.Batch("uploads") as batch:
+    with stored_files.Batch("uploads", is_one_file=True) as batch:
         arguments = {
             "slug": slug,
             "name": file.name,
-            "stored": default_storage.save(f"{batch.folder}/log", file),
+            "stored": default_storage.save(batch.place, file),
         }
         with transaction.atomic():
             job = jobs.create(

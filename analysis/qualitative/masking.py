@@ -30,6 +30,11 @@ _TOKENS = [
 ]
 
 
+def hosts_only(text: str) -> str:
+    """Cut each web address to its host, since the rest may hold a token."""
+    return re.sub(r"(?i)(https?://)(?:[^\s/?#]*@)?([\w.:-]*)(?:\S*[^\s,;])?", r"\1\2/withheld", text)
+
+
 def _plain(sign: str) -> str:
     """One character for one, so that places stay: full-width digits, and any dash or space."""
     kind, simple = unicodedata.category(sign), unicodedata.normalize("NFKC", sign)

@@ -69,7 +69,12 @@ def write(
         edition.write(edition_folder, context, offer, formats)
     results = computed.for_team(whole, frames)
     results = replace(results, comments=descriptives.comments(design, frames, said.mask))
+    # The team also sees the settings of its own recommenders.
+    newest, own = material.versions[-1], {"recommenders": whole.versions[-1].protocol.recommenders}
+    newest = replace(newest, protocol=newest.protocol.model_copy(update=own))
     context |= {
+        "design": study_tables.design_of(newest, material.quality),
+        "methods": methods.paragraphs(design, newest.protocol, material.quality, results),
         "results": results,
         "recruitment": study_tables.recruitment(design, results.recruitment),
         "comments": sections.of_comments(design, results.comments),

@@ -6,6 +6,7 @@ from django.utils.text import Truncator
 
 from analysis.design import Design
 from analysis.material import Version
+from analysis.qualitative.masking import hosts_only
 from analysis.reports import numbers
 from analysis.reports.results import Missing, Recruitment, Tally, Task, Trait
 from analysis.reports.tables import Row, Table, condition_row
@@ -98,9 +99,9 @@ def design_of(version: Version, quality: Quality) -> Table:
                 Row(f"{factor.title or factor.key}: {level.title or level.key}", [], note=sets or "–")
             )
     for spec in protocol.recommenders:
-        values = spec.model_dump(include=fields.names(spec) - {"key"})
+        values = spec.model_dump(exclude={"key"})
         settings = "; ".join(f"{k}: {Truncator(str(v)).chars(200)}" for k, v in values.items())
-        rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({settings})"))
+        rows.append(Row(f"Recommender {spec.key}", [], note=f"{spec.__doc__} ({hosts_only(settings)})"))
     for placed in protocol.placed_steps():
         settings = _settings(placed.step)
         repeats = f", once for each {' and '.join(placed.within)}" * bool(placed.within)

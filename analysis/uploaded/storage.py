@@ -19,7 +19,7 @@ from core.uploads import Upload
 def save(upload: Upload, user: User) -> TableAnalysis:
     analysis_id = uuid4()
     with stored_files.Batch(f"tables/{analysis_id}") as batch:
-        stored = default_storage.save(f"{batch.folder}/table", ContentFile(upload.content))
+        stored = default_storage.save(f"{batch.place}/table", ContentFile(upload.content))
         with transaction.atomic():
             batch.keep()
             return TableAnalysis.objects.create(

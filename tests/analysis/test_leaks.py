@@ -28,7 +28,7 @@ from core.specs import Pick, Spec, marker
 from studies.models import Contact, Exclusion, Participant, ProtocolVersion, Slate, State, Visit
 from studies.protocol import parsing, yaml_format
 from studies.protocol.questions import QuestionSpec
-from studies.protocol.sources import SourceSpec
+from studies.protocol.sources import Exit, SourceSpec
 from studies.protocol.steps import StepSpec
 from studies.rights import erasure
 from tests.support.api import Api, work
@@ -173,6 +173,21 @@ def test_no_field_of_any_type_leaves_unless_a_reader_needs_it(source):
     left = yaml_format.dump(fields.allowed(parsing.parse(document)))
     assert {name for mark, name in planted.items() if mark in left} == set()
     assert yaml_format.load(left.encode(), "protocol.yaml").protocol.recruitment.source.type == source
+
+
+def test_every_setting_outside_the_source_is_listed():
+    """Reports are computed from what may leave, so a setting that is forgotten would count as its default."""
+    parts = [part for _, part in parsing.parse(every_kind(parsing.Protocol)).parts()]
+    unlisted = {
+        name_of(part, name)
+        for part in parts
+        if not isinstance(part, SourceSpec | Exit)
+        for name in part.document_fields().keys() - fields.names(part)
+    }
+    assert {name for name in unlisted if not name.startswith("End.")} == {
+        *("step.title", "step.text", "step.url", "step.completion_code", "step.completion_url"),
+        *("recommender.url", "Privacy.contact", "Protocol.end", "Level.set", "Language.texts"),
+    }
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from analysis.sharing import links
 from core import jobs, stored_files
 from experiments import forgetting, intake, lifecycle
 from experiments.models import Event, Experiment
-from studies.models import *
+from studies.models import OptOut, Participant, Study
 from studies.rights import erasure
 from surveys.models import Answer
 from tests.support.visitor import Visitor
