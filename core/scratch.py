@@ -57,5 +57,6 @@ def _remove_if_unused(place: Path) -> None:
         with _lock_of(place) as lock:
             if (note := place / _OUTSIDE).exists() and (outside := note.read_bytes()):
                 Path(os.fsdecode(outside)).unlink(missing_ok=True)
-            shutil.rmtree(place)
+            with suppress(FileNotFoundError):  # another sweep came first
+                shutil.rmtree(place)
         Path(lock.lock_file).unlink()

@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from analysis.qualitative import lexicon
 
-_MASKS = re.compile(r"\[(?:e-mail|id|phone)\]")
+_MASKS = re.compile(r"\[(?:e-mail|id|phone|code)\]")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+")
 _BREAK = re.compile(r"(?<=[^\W\d_]{2}[.!?])\s+|(?<=[\d)][.!?])\s+(?=[A-Z])|(?<=[。！？])\s*|\s*\n\s*")  # noqa: RUF001

@@ -33,7 +33,7 @@ from studies.protocol.steps import StepSpec
 from studies.rights import erasure
 from tests.support.api import Api, work
 from tests.support.commented import GROUPS, Member, commented
-from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, design, factor, publish
+from tests.support.designs import CONSENT, EXAMPLES, OPINION, PICK, SCREENER, design, example, factor, publish
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.usefixtures("films")
@@ -188,6 +188,12 @@ def test_every_setting_outside_the_source_is_listed():
         *("step.title", "step.text", "step.url", "step.completion_code", "step.completion_url"),
         *("recommender.url", "Privacy.contact", "Protocol.end", "Level.set", "Language.texts"),
     }
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.yaml")))
+def test_what_leaves_of_an_example_measures_the_same(name):
+    protocol = parsing.parse(example(name)).with_library()
+    assert fields.allowed(protocol).measures() == protocol.measures() != []
 
 
 @pytest.fixture
