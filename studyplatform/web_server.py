@@ -5,20 +5,19 @@ They import this module before Django is set up, so whatever uses models is impo
 """
 
 import gc
-from contextlib import closing, nullcontext, suppress
-from typing import Any
+from contextlib import suppress
 
 import django
 from django.db import connections
 from django.urls import reverse
 
-from core import turns
+from studyplatform.gateway import Gateway
 
 _WARM_STUDIES = 4
 
 
-def load(target: str) -> Any:
-    """Return the WSGI application. granian's own loader would put the working directory on the path."""
+def load(threads: int, target: str) -> Gateway:
+    """Return the application. granian's own loader would put the working directory on the path."""
     django.setup()
     from core import health
     from studyplatform.wsgi import application
@@ -27,16 +26,7 @@ def load(target: str) -> Any:
     health.keep_beating(health.WEB)
     gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
     gc.set_threshold(20_000)
-
-    def in_turns(environ: dict[str, Any], start_response: Any) -> Any:
-        with turns.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
-            response: Any = application(environ, start_response)
-            if response.streaming:
-                return response
-            with closing(response):
-                return [response.content]  # a list is sent in one piece, with no further call into Python
-
-    return in_turns
+    return Gateway(application, threads)
 
 
 def _warm_up() -> None:

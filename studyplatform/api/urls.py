@@ -1,4 +1,5 @@
 from django.urls import URLPattern, path, re_path, reverse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
 from pydantic import RootModel
@@ -55,7 +56,8 @@ def _outputs(kind: str, wish: type[outputs.NewReport]) -> list[URLPattern]:
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
-    path("docs/", TemplateView.as_view(template_name="api_docs.html"), name="api-docs"),
+    # The CSRF check would read a stranger's body, on which the API's routes set their own limits.
+    path("docs/", csrf_exempt(TemplateView.as_view(template_name="api_docs.html")), name="api-docs"),
     *_under(
         "",
         ("", _Root, "root"),

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -32,13 +33,12 @@ class Command(commands.Command):
             "studyplatform.wsgi:application",
             address=address.host,
             port=address.port,
-            interface=Interfaces.WSGI,
+            interface=Interfaces.ASGINL,
             workers=options["processes"],
-            blocking_threads=options["threads"],
             respawn_failed_workers=True,
             backlog=4_096,
             websockets=False,
             workers_kill_timeout=4,
             log_level=LogLevels.error,
             log_dictconfig={**settings.LOGGING, "loggers": {"_granian": {"propagate": True}}},
-        ).serve(target_loader=web_server.load)
+        ).serve(target_loader=partial(web_server.load, options["threads"]))
