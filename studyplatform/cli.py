@@ -61,8 +61,10 @@ def main() -> None:
     if command in ("-h", "--help"):
         print(_USAGE)
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # an exported study must not depend on the locale
+    # An exported study or a log must not depend on the locale, which on Windows lacks most characters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     supervisor.end_with_parent()
     _allow_more_open_files()
     # Not setdefault: the variable may be left over from another Django project.
