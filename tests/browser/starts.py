@@ -1,4 +1,4 @@
-"""`./run demo` in a new clone makes its report, and then a tester finishes the study in a browser.
+"""`./run demo` makes its report, and then a tester finishes the study in a browser.
 
 Only `.ci/starts` runs this file, because it first has to fetch another Python and an old SQLite.
 """
@@ -54,24 +54,25 @@ def take_the_demo(page, link):
     [("oldest", "3.11 fork 3.32."), ("newest", "3.14 forkserver "), ("spawning", "3.11 spawn ")],
 )
 def test_the_demo_reports_and_serves_a_tester(installation, new_page, reference, machine, description):
-    folder, environment, python = installation.folder, installation.environment, sys.executable
+    folder, environment = installation.folder, installation.environment
+    python, source = sys.executable, ROOT
     if machine == "oldest":
         environment["LD_PRELOAD"] = os.environ["STUDYPLATFORM_TEST_OLD_SQLITE"]
     elif machine == "newest":
-        python = os.environ["STUDYPLATFORM_TEST_NEW_PYTHON"]
+        # Another Python needs a .venv of its own. With our uv on the path, the clone need not install one.
+        python, source = os.environ["STUDYPLATFORM_TEST_NEW_PYTHON"], folder / "clone"
+        subprocess.run(["git", "clone", "--quiet", ROOT, source], check=True)
+        environment["PATH"] += os.pathsep + str(Path(sys.executable).parent)
     else:
         (folder / "sitecustomize.py").write_text(
             "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n"
         )
         environment["PYTHONPATH"] = str(folder)
-    # With this checkout's uv on the path, the clone installs from its cache.
-    environment["PATH"] += os.pathsep + str(Path(sys.executable).parent)
-    subprocess.run(["git", "clone", "--quiet", ROOT, folder / "clone"], check=True)
 
     def output_of(*command):
         return subprocess.check_output(command, env=environment, text=True)
 
-    run = [python, folder / "clone/run"]
+    run = [python, source / "run"]
     options = ["--catalogue", reference / "data/ml-latest-small", "--port", str(installation.port)]
     with installation.log.open("w") as log:
         demo = psutil.Popen([*run, "demo", *options], env=environment, stdout=log, stderr=log)
@@ -79,7 +80,7 @@ def test_the_demo_reports_and_serves_a_tester(installation, new_page, reference,
         wait_for(lambda: "Ctrl-C" in installation.log.read_text() or demo.poll() is not None, "the demo", 900)
         printed = installation.log.read_text()
         assert demo.poll() is None, printed
-        assert output_of(folder / "clone/.venv/bin/python", "-c", DESCRIBE).startswith(description)
+        assert output_of(source / ".venv/bin/python", "-c", DESCRIBE).startswith(description)
         assert "9,742 items" in printed
         report = Path(re.search(r"Report: +(.+)", printed)[1])
         assert "made a difference" in report.read_text()
