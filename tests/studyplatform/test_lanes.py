@@ -95,7 +95,8 @@ current_app.send_task("studyplatform.run_job", [str(output.job_id)], queue="cele
     assert "worker --lane long" in installation.run("doctor").stdout
 
     worker = installation.start("worker", "--lane", "long")
-    wait_for(worker.children, "the lane")[0].kill()
+    # On Python 3.14, multiprocessing has processes of its own too, each with one thread.
+    wait_for(lambda: [each for each in worker.children(True) if each.num_threads() > 1], "the lane")[0].kill()
     wait_for(
         lambda: installation.fetch("/api/v1/exports/", token)["results"][0]["status"] == "done", "the job"
     )
