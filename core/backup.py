@@ -183,7 +183,8 @@ class Backup:
             fields = list(map(model._meta.get_field, next(rows)))
             marks = f"({', '.join(['%s'] * len(fields))})"
             start = f"INSERT INTO {name(table)} ({', '.join(name(field.column) for field in fields)}) VALUES "
-            while batch := list(islice(rows, 500)):
+            size = connection.ops.bulk_batch_size(fields, [None] * 500)
+            while batch := list(islice(rows, size)):
                 values = (
                     _stored(field, value) for row in batch for field, value in zip(fields, row, strict=True)
                 )
