@@ -1494,12 +1494,12 @@
   - "Cet identifiant a déjà servi"
   - "Este identificador já foi usado"
   - "Tento identifikátor už byl použit"
-"If you have not finished, go on in the browser where you began, or with your personal link. That keeps your answers private. If you have neither, ask the researcher for the link.":
-  - "Wenn Sie noch nicht fertig sind, machen Sie in dem Browser weiter, in dem Sie begonnen haben, oder mit Ihrem persönlichen Link. So bleiben Ihre Antworten vertraulich. Haben Sie beides nicht, bitten Sie die Studienleitung um den Link."
-  - "Si no ha terminado, siga en el navegador donde empezó o con su enlace personal. Así sus respuestas siguen siendo privadas. Si no tiene ninguno, pida el enlace al equipo de investigación."
-  - "Si vous n’avez pas terminé, continuez dans le navigateur où vous avez commencé, ou avec votre lien personnel. Vos réponses restent ainsi privées. À défaut, demandez le lien à l’équipe de recherche."
-  - "Se não terminou, continue no navegador em que começou ou com o seu link pessoal. Assim as suas respostas ficam privadas. Se não tiver nenhum deles, peça o link aos pesquisadores."
-  - "Pokud jste neskončili, pokračujte v prohlížeči, kde jste začali, nebo přes svůj osobní odkaz. Vaše odpovědi tak zůstanou soukromé. Nemáte-li ani jedno, požádejte o odkaz výzkumníky."
+"If you have not finished, go on with your personal link, which the researcher can give you. The browser where you began works too, unless another id has used it since. That keeps your answers private.":
+  - "Wenn Sie noch nicht fertig sind, machen Sie mit Ihrem persönlichen Link weiter, den Ihnen die Studienleitung geben kann. Auch der Browser, in dem Sie begonnen haben, funktioniert, sofern ihn seither keine andere ID benutzt hat. So bleiben Ihre Antworten vertraulich."
+  - "Si no ha terminado, siga con su enlace personal, que el equipo de investigación puede darle. También sirve el navegador donde empezó, salvo que otro identificador lo haya usado después. Así sus respuestas siguen siendo privadas."
+  - "Si vous n’avez pas terminé, continuez avec votre lien personnel, que l’équipe de recherche peut vous donner. Le navigateur où vous avez commencé convient aussi, sauf si un autre identifiant l’a utilisé depuis. Vos réponses restent ainsi privées."
+  - "Se não terminou, continue com o seu link pessoal, que os pesquisadores podem lhe dar. O navegador em que começou também serve, a menos que outro identificador o tenha usado depois. Assim as suas respostas ficam privadas."
+  - "Pokud jste neskončili, pokračujte přes svůj osobní odkaz, který vám mohou dát výzkumníci. Funguje i prohlížeč, kde jste začali, pokud ho mezitím nepoužil jiný identifikátor. Vaše odpovědi tak zůstanou soukromé."
 "This page cannot go on here":
   - "Diese Seite kann hier nicht fortgesetzt werden"
   - "Esta página no puede continuar aquí"

@@ -19,6 +19,7 @@ from studies.protocol.steps import DebriefSpec
 _HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
 _JUST_NOW = timedelta(minutes=10)
 _SECONDS_TO_LOOK, _SECONDS_A_WORD = 6, 0.4
+_WORDS_BETWEEN_WAVES = 60
 
 
 class ReminderForm(forms.Form):
@@ -26,14 +27,13 @@ class ReminderForm(forms.Form):
 
 
 def _seconds_until_return(
-    browser: Browser, known: Known, since: datetime | None, now: datetime, text: str = ""
+    browser: Browser, known: Known, since: datetime | None, now: datetime, words: int
 ) -> int:
     """Return how long the page stays before it goes on to the panel, or 0 if it stays for good."""
     source, mode = versions.load(known.participant.version_id).source, known.participant.mode
     is_from_panel = source.returns_testers() and (mode == Mode.LIVE or browser.arrival)
     if not is_from_panel or since is None or now > since + _JUST_NOW:
         return 0
-    words = max(len(text.split()), len(text) // 8)  # some scripts put no space between words
     return round(_SECONDS_TO_LOOK + _SECONDS_A_WORD * words)
 
 
@@ -62,15 +62,18 @@ def final_page(
     elif is_over_quota and participant.transitions.filter(reason=admission.CLOSED).exists():
         text = say("The study has closed.")
     debriefings = unread_debriefings(participant) if known.trust != Trust.STRANGER else []
-    may_go_on = readmission.is_possible(participant, now)
+    may_go_on = known.trust != Trust.GUEST and readmission.is_possible(participant, now)
     # One who withdrew may want to erase their data next, and one who lost a place must note their reference.
-    is_settled = participant.completed_at or not (participant.admitted_at or may_go_on)
-    since = (participant.completed_at or participant.finished_at) if is_settled else None
+    has_just_completed = participant.completed_at == participant.finished_at
+    since = (
+        participant.finished_at if has_just_completed or not (participant.admitted_at or may_go_on) else None
+    )
+    words = max(len(text.split()), len(text) // 8)  # some scripts put no space between words
     context = {
         **page_context(request, known),
         "browser": browser,
         "may_go_on": may_go_on,
-        "return_seconds": _seconds_until_return(browser, known, since, now, text),
+        "return_seconds": _seconds_until_return(browser, known, since, now, words),
         "outcome": outcome,
         "heading": say(_HEADINGS.get(outcome, "Thank you for your time")),
         "text": text,
@@ -122,7 +125,7 @@ def waiting_page(
     context = {
         **page_context(request, known),
         "browser": browser,
-        "return_seconds": _seconds_until_return(browser, known, since, now),
+        "return_seconds": _seconds_until_return(browser, known, since, now, _WORDS_BETWEEN_WAVES),
         "outcome": "waiting",
         "previous": previous,
         "sitting": sitting,

@@ -121,13 +121,16 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
         if known is None:
             return _arrive(request, study, browser, now)
     participant = known.participant
+    if participant.is_erased:  # their language went with their data
+        participant.language = languages.wanted(request, versions.load(participant.version_id).protocol)
     phrases.switch(versions.of(participant).voice)
     may_ask_again = browser.digest == participant.token_digest and readmission.was_turned_away(participant)
     if known.trust == Trust.STRANGER and not participant.completed_at and not may_ask_again:
         raise RefusalError(
             "This id has already been used",
-            "If you have not finished, go on in the browser where you began, or with your personal link. "
-            "That keeps your answers private. If you have neither, ask the researcher for the link.",
+            "If you have not finished, go on with your personal link, which the researcher can give you. "
+            "The browser where you began works too, unless another id has used it since. "
+            "That keeps your answers private.",
         )
     return (_receive if request.method == "POST" else _show)(request, known, browser, now)
 
@@ -223,7 +226,11 @@ def _receive(request: HttpRequest, known: Known, browser: Browser, now: datetime
     participant = known.participant
     if not participant.is_erased and not tabs.is_form_of(request, participant.public_id):
         raise tabs.lost()
-    if _action(request) == "again" and readmission.was_turned_away(participant):
+    if (
+        _action(request) == "again"
+        and known.trust != Trust.GUEST
+        and readmission.was_turned_away(participant)
+    ):
         identities.restore(browser, participant)
         return _go_to(browser, place_of(readmission.let_in(participant, now)))
     # Somebody who has missed a wave gets this far, so that the page they had open is still stored.

@@ -137,9 +137,11 @@ def codes(protocol: Protocol) -> set[str]:
 
 
 def vouchers(protocol: Protocol) -> set[str]:
-    """Whatever looks like a code in the texts of the final pages, and in the protocol's addresses."""
+    """Whatever looks like a code on the final pages, in any language, and in the protocol's addresses."""
     values = (pair for _, part in protocol.parts() for pair in _values(part))
-    texts = [text for _, text in protocol.end] + [value for name, value in values if name.endswith("url")]
+    final = [text for _, text in protocol.end]
+    texts = final + [value for name, value in values if name.endswith("url")]
+    texts += [language.texts.get(text, "") for language in protocol.languages for text in final]
     return {code for text in texts for code in _LIKE_A_VOUCHER.findall(text)}
 
 

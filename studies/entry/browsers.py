@@ -1,7 +1,8 @@
 """What a tester's browser remembers, and which of its testers a request is about.
 
 One cookie holds a random token. Another holds the browser's latest entries into the study, because two tabs
-may belong to two testers. A page's address names its entry, and its forms carry the entry itself.
+may belong to two testers. A page's address names its entry, and its forms carry the entry itself. So when a
+new live tester makes the browser forget the others, their open pages go on, but its history leads to nobody.
 """
 
 import secrets
@@ -202,13 +203,11 @@ class Browser:
         )
         return keys.Known(participant, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
 
-    def testers(self) -> list[tuple[Entry, keys.Known]]:
-        """Return every tester whom this browser can show, the newest first."""
-        tabs = (self.tab_of(entry) for entry in (*self.entries, _OPEN_LINK))
-        return [(tab.entry, known) for tab in tabs if (known := tab.known())]
+    def tabs(self) -> list["Browser"]:
+        """Return this browser as each of its entries sees it, the newest first."""
+        return [self._tab_of(entry) for entry in (*self.entries, _OPEN_LINK)]
 
-    def tab_of(self, entry: Entry) -> "Browser":
-        """Return this browser as another of its tabs sees it."""
+    def _tab_of(self, entry: Entry) -> "Browser":
         other = copy(self)
         other.entry = entry
         return other

@@ -61,7 +61,9 @@ def _trust(contact: Contact, arrival: Arrival) -> Trust:
         submission and submission == arrival.parameters.get(source.submission_parameter)
     ):
         return Trust.OWN
-    return Trust.STRANGER if source.ids_are_guessable else Trust.GUEST
+    # A tester who changes device keeps their submission. Only a later wave brings a new one.
+    is_under_way = contact.participant.wave == 1 and not contact.participant.finished_at
+    return Trust.STRANGER if source.ids_are_guessable or (submission and is_under_way) else Trust.GUEST
 
 
 def check_newcomer(study: Study, browser: Browser) -> None:

@@ -16,7 +16,7 @@ class Trust(StrEnum):
     GUEST = "guest"
     """Knows an id that others may know too: may go on, but not withdraw, read or erase."""
     STRANGER = "stranger"
-    """Knows an id that can be guessed: gets the completion code, and nothing else."""
+    """Knows an id that proves too little: gets the completion code, and nothing else."""
 
 
 @dataclass(frozen=True)

@@ -75,9 +75,9 @@ def enter(
         browser.enter(Entry(replace(arrival, identity=earlier.identity, nonce=earlier.nonce), key, pilot_run))
         return
     nonce = secrets.token_hex(8) if source.ids_are_guessable else ""
-    is_next_in_lab = source.ids_are_guessable and browser.link_mode == Mode.LIVE and not (key or pilot_run)
+    is_next_tester = browser.link_mode == Mode.LIVE and not (key or pilot_run)
     arrival = replace(_checked(request, study, source, given), nonce=nonce)
-    browser.enter(Entry(arrival, key, pilot_run), alone=is_next_in_lab)
+    browser.enter(Entry(arrival, key, pilot_run), alone=is_next_tester)
 
 
 def _checked(request: HttpRequest, study: Study, source: SourceSpec, given: Arrival) -> Arrival:

@@ -1,12 +1,19 @@
 """Keeping each tab with its own tester, and each page at an address of its own."""
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.http import HttpRequest
+from django.urls import reverse
 
+from studies.entry import identities
 from studies.entry.browsers import FIRST_PLACE, Browser, Entry
+from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
-from studies.models import Mode
+from studies.entry.used_invitations import UsedInvitationError
+from studies.models import Mode, Study
+
+_LOCAL = "here"
 
 
 def _has_history(request: HttpRequest) -> bool:
@@ -58,9 +65,51 @@ def is_misplaced(request: HttpRequest, browser: Browser, place: str) -> bool:
     return request.GET.get("_at") != browser.at(place) and _has_history(request)
 
 
+def _tester_of(tab: Browser) -> Known | None:
+    if (known := tab.known()) or not tab.arrival:
+        return known
+    with suppress(Study.DoesNotExist, UsedInvitationError):
+        return identities.recognise(Study.objects.get(slug=tab.slug), tab, False)
+    return None
+
+
+def tab_of(browser: Browser, known: Known) -> Browser | None:
+    """Return a tab of this browser that allows at least as much for this tester, if it has one."""
+    for tab in browser.tabs():
+        shown = _tester_of(tab)
+        if shown and shown.participant == known.participant and shown.trust in (Trust.OWN, known.trust):
+            return tab
+    return None
+
+
+def _live_browser(request: HttpRequest, slug: str) -> Browser:
+    return Browser(request, slug, Mode.LIVE, reverse("take-part", args=[slug]))
+
+
+def local_key(request: HttpRequest, known: Known) -> str:
+    """Return a key to this tester's data that works only while this browser remembers them, if it does.
+
+    Their personal key must not stay in the history of a computer that the next tester may use.
+    """
+    if request.method == "POST" or not _has_history(request):
+        return ""
+    tab = tab_of(_live_browser(request, known.slug), known)
+    return tab.at(_LOCAL) if tab and (tab.arrival or tab.entry.key) else ""
+
+
+def is_local_key(key: str) -> bool:
+    return key.startswith(f"{_LOCAL}-")
+
+
+def local_holder(request: HttpRequest, slug: str, key: str) -> Known | None:
+    browser = _live_browser(request, slug)
+    known = _tester_of(browser) if browser.select(key) else None
+    return known if known and known.rights_path else None
+
+
 def earlier_pilot_run(browser: Browser, now: datetime) -> str:
     """Return the address of this browser's latest unfinished pilot run, if it has one."""
-    for entry, known in browser.testers() if browser.link_mode == Mode.PILOT else ():
-        if not known.participant.outcome(now):
-            return browser.tab_of(entry).address(FIRST_PLACE)
+    for tab in browser.tabs() if browser.link_mode == Mode.PILOT else ():
+        if (known := tab.known()) and not known.participant.outcome(now):
+            return tab.address(FIRST_PLACE)
     return ""

@@ -16,7 +16,7 @@ from core import clock, phrases
 from core.downloads import attachment
 from studies import endings, versions
 from studies.deliveries import letters
-from studies.entry import keys, panel_previews
+from studies.entry import keys, panel_previews, tabs
 from studies.entry.browsers import Browser, Entry
 from studies.entry.refusal import RefusalError
 from studies.models import Delivery, Mode, OptOut, Participant
@@ -40,17 +40,26 @@ def _gone(request: HttpRequest, slug: str) -> HttpResponse:
         return notice(request, RefusalError(*_GONE))
 
 
-def _personal(own_only: bool = False) -> Callable[[_View], Callable[..., HttpResponse]]:
+def _personal(
+    own_only: bool = False, hides_key: bool = True
+) -> Callable[[_View], Callable[..., HttpResponse]]:
     def decorate(view: _View) -> Callable[..., HttpResponse]:
         @wraps(view)
         def with_tester(request: HttpRequest, slug: str, key: str) -> HttpResponse:
-            known = keys.holder(slug, key)
+            if tabs.is_local_key(key) and request.method != "POST":
+                if (known := tabs.local_holder(request, slug, key)) is None:
+                    with speaking_for(request, slug):
+                        return notice(request, tabs.lost())
+            else:
+                known = keys.holder(slug, key)
             if known is None or (own_only and not known.is_own):
                 return _gone(request, slug)
+            if hides_key and key == known.key and (local := tabs.local_key(request, known)):
+                return redirect(request.path.replace(key, local))
             with phrases.speaking(versions.of(known.participant).voice):
                 return view(request, known)
 
-        # The key in the address is the proof, so a forged form could do nothing that its maker cannot.
+        # A form goes to the address with the key, so a forged one could do nothing that its maker cannot.
         return csrf_exempt(never_cache(with_tester))
 
     return decorate
@@ -61,20 +70,19 @@ def _render(request: HttpRequest, known: keys.Known, template: str, **more: Any)
     return render(request, f"studies/rights/{template}.html", context)
 
 
-@_personal()
+@_personal(hides_key=False)  # it redirects, so the history does not keep its address
 def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
     participant = known.participant
     # A preview came by the live link, and must not learn the pilot link.
-    mode = Mode.LIVE if panel_previews.TRAIT in participant.traits else participant.mode
+    is_preview = panel_previews.TRAIT in participant.traits
+    mode = Mode.LIVE if is_preview else participant.mode
     browser = Browser(request, known.slug, mode, participant.study.path_for(mode))
     # An entry by their own link is kept, since it knows the panel's study and ends by itself in a lab.
-    entries = (
-        entry
-        for entry, shown in browser.testers()
-        if shown.participant == participant and shown.trust in (keys.Trust.OWN, known.trust)
-    )
-    pilot_run = participant.public_id if panel_previews.TRAIT in participant.traits else ""
-    browser.enter(next(entries, Entry(key=known.key, pilot_run=pilot_run)))
+    if tab := tabs.tab_of(browser, known):
+        browser.enter(tab.entry)
+    else:
+        entry = Entry(key=known.key, pilot_run=participant.public_id if is_preview else "")
+        browser.enter(entry, alone=participant.mode == Mode.LIVE)
     response = redirect(browser.address(place_of(participant)))
     browser.remember(response)
     return response

@@ -14,7 +14,7 @@ from django.core.management import call_command
 from pydantic import Field
 from pypdf import PdfReader
 
-from analysis import material, outputs
+from analysis import known_ids, material, outputs
 from analysis.bundle import archive
 from analysis.coding import comments
 from analysis.exports import columns
@@ -420,3 +420,10 @@ def test_ids_stay_masked_after_retention_and_erasure(report, time):
     erasure.apply_retention()
     assert not Contact.objects.exists()
     assert "I am [id], and my friend is [id]." in report(study)[0].text
+
+
+def test_a_voucher_in_a_translated_closing_text_is_masked_in_comments(films):
+    closing = "Your voucher is AMZN-7Q4K."
+    german = {"key": "de", "texts": {closing: "Ihr Gutschein ist GUT-5R2D."}}
+    study = publish(design(end={"text": closing}, languages=[{"key": "en"}, german]))
+    assert known_ids.masker_of(study)("AMZN-7Q4K or GUT-5R2D") == "[code] or [code]"

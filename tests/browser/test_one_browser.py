@@ -36,6 +36,8 @@ def test_unsent_answers_outlive_the_browser_and_stay_with_their_tester_until_sen
     expect(second.get_by_label("Anything else?")).to_be_empty()
     second.get_by_label("Anything else?").fill("Words of two")
     first.reload()
+    expect(first.get_by_role("heading")).to_have_text("This page cannot go on here")
+    first.goto(link + "one")
     expect(first.get_by_label("Anything else?")).to_have_value("Words of one")
 
     # A browser that is closed keeps its lasting cookies and its local storage.

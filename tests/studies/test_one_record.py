@@ -61,20 +61,34 @@ def test_two_ids_in_two_tabs_each_keep_their_own_answers(source, name, pages_bef
     assert comments() == {"11": "Of 11", "22": "Of 22"}
 
 
-def test_a_reloaded_tab_stays_with_its_tester():
+def test_a_tab_that_has_sent_its_page_stays_with_its_tester_when_it_is_reloaded():
     recruiting(source=PROLIFIC)
-    first = Visitor(PROLIFIC_PID="11").screen()
-    own = personal_link(first)
-    first.new_tab("/s/trial/?PROLIFIC_PID=22").submit()
-    assert personal_link(first.browse()) == own
+    first = Visitor(PROLIFIC_PID="11").submit()
+    second = first.new_tab("/s/trial/?PROLIFIC_PID=22").submit()
+    links = [personal_link(tab) for tab in (first.submit(), second)]
+    assert [personal_link(tab.browse()) for tab in (first, second)] == links
 
 
-def test_at_a_lab_computer_the_history_does_not_lead_back_to_the_last_student():
-    recruiting(source=SONA)
-    first = Visitor(id="11").screen()
-    first.new_tab("/s/trial/?id=22").submit()
-    assert (first.browse().response.status_code, first.page.select("form")) == (409, [])
-    assert "another id" in first.text
+@pytest.mark.parametrize(("source", "name"), [*PANELS, ({"type": "invitation"}, "invitation")])
+@pytest.mark.parametrize("has_changed_device", [False, True])
+def test_at_a_shared_computer_the_history_does_not_lead_back_to_the_last_tester(
+    source, name, has_changed_device
+):
+    study = recruiting(source=source)
+    ids = [each.token for each in invitations.make_links(study, 2)] if name == "invitation" else ["11", "22"]
+    computer = Visitor(**{name: ids[0]}).screen()
+    link = personal_link(computer)
+    if has_changed_device:
+        computer = Visitor().browse(link.replace("/you/", "/return/"))
+    history = [computer.response.wsgi_request.get_full_path()]
+    for ending in ("", "withdraw/", "erase/", "data.json"):
+        assert computer.browse(link + ending).response.status_code == 200
+        history.append(computer.response.wsgi_request.get_full_path())
+    computer.open(**{name: ids[1]}).submit()
+    for address in history:
+        assert (computer.browse(address).response.status_code, computer.page.select("form, a")) == (409, [])
+        assert "another id" in computer.text
+    assert computer.client.post(history[2]).status_code == 404
 
 
 def test_somebody_else_s_personal_link_leaves_an_open_tab_alone():
@@ -94,12 +108,11 @@ def test_an_open_link_copied_from_the_address_bar_starts_a_friend_at_the_beginni
     assert Participant.objects.count() == 2
 
 
-def test_the_cookies_stay_small_however_many_ids_a_browser_has_seen():
-    recruiting(source=PROLIFIC)
-    computer = Visitor()
-    for number in range(40):
-        computer.open(PROLIFIC_PID=f"{number:024}", STUDY_ID="a" * 24, SESSION_ID="b" * 24)
-    assert len(computer.client.cookies["entry_live"].OutputString()) < 4_096
+def test_the_cookies_stay_small_however_many_runs_a_browser_has_begun():
+    study, computer = recruiting(), Visitor()
+    for _ in range(50):
+        computer.browse(study.pilot_path)
+    assert 3_000 < len(computer.client.cookies["entry_pilot"].OutputString()) < 4_096
 
 
 @pytest.mark.parametrize(("source", "name"), PANELS)
@@ -162,9 +175,12 @@ def test_a_mailed_tester_who_changes_browser_can_have_their_personal_link_mailed
     assert phone.follow(link).submit().outcome == "completed"
 
 
-def test_a_panel_id_alone_cannot_withdraw_its_tester():
+def test_a_panel_id_alone_can_neither_take_over_a_first_sitting_nor_withdraw_its_tester():
     recruiting(source=PROLIFIC)
-    Visitor(PROLIFIC_PID="abc", SESSION_ID="one").finish()
+    owner = Visitor(PROLIFIC_PID="abc", SESSION_ID="one").screen()
+    for other in ({"SESSION_ID": "two"}, {}):
+        assert Visitor(PROLIFIC_PID="abc", **other).page.h1.text == "This id has already been used"
+    owner.finish()
     guest = Visitor(PROLIFIC_PID="abc", SESSION_ID="two")
     assert guest.client.post(personal_link(guest) + "withdraw/").status_code == 404
     assert Participant.objects.get().state == "completed"
@@ -236,7 +252,6 @@ def test_signing_in_to_the_admin_does_not_spoil_an_open_page(admin_user):
     signed_in = login.client.post("/admin/login/", login.fields(username="admin", password="password"))
     assert signed_in.status_code == 302
     assert visitor.submit().outcome == "completed"
-    rights.here = rights.response.wsgi_request.path
     assert rights.confirm().outcome == "withdrawn"
 
 

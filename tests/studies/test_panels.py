@@ -140,5 +140,8 @@ def test_the_last_page_sends_the_tester_back_unless_there_is_more_to_read_or_dec
     assert returns_to(Visitor(PROLIFIC_PID="c").submit(consent="no")) is None
     left = Visitor(PROLIFIC_PID="d").screen().follow("Withdraw, or").follow("Withdraw from").confirm()
     assert ("rigged" in left.text, returns_to(left)) == (True, None)
+    time.advance(seconds=30)
+    assert returns_to(Visitor().follow(done.page.footer.a["href"]).follow("Withdraw from").confirm()) is None
+    done = Visitor(PROLIFIC_PID="e").finish()
     time.advance(hours=1)
     assert (returns_to(done.reload()), done.codes) == (None, ["DONE"])

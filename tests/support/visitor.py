@@ -34,7 +34,8 @@ class Visitor:
 
     def confirm(self):
         """Send the form of the page that `follow` opened."""
-        return self._read(self.client.post(self.here, self.fields(), follow=True))
+        address = self.page.form.get("action") or self.here
+        return self._read(self.client.post(address, self.fields(), follow=True))
 
     @property
     def codes(self):

@@ -9,7 +9,7 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.utils import timezone
 
-from core import backup, commands, health, ledger
+from core import backup, commands, health, ledger, stored_files
 from core.errors import InputError
 from core.models import Heartbeat
 
@@ -65,4 +65,7 @@ class Command(commands.Command):
                 settings.SECRET_KEY = source.secret_key  # replaying an erasure makes keyed digests
         commands.migrate(is_backed_up=True)
         counts = {"rows": sum(source.manifest["rows"].values()), "files": source.manifest["files"]}
-        self.answer(options, counts, f"{counts['rows']:,} rows and {counts['files']:,} files are restored.")
+        text = f"{counts['rows']:,} rows and {counts['files']:,} files are restored."
+        if any(stored_files.every(ledger.FOLDER)):
+            text += " The erasures, withdrawals and revoked links in this installation’s ledger still hold."
+        self.answer(options, counts, text)
