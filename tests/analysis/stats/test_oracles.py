@@ -337,7 +337,9 @@ CASES = {
 
 
 def test_no_case_is_left_out(reference):
-    assert set(CASES) == {folder.name for folder in (reference / "oracles").iterdir()}
+    """The reference data also has cases of robust tests and structural models, which the product lacks."""
+    names = {folder.name for folder in (reference / "oracles").iterdir()}
+    assert set(CASES) == {name for name in names if not name.startswith(("robust_", "sem_"))}
 
 
 @pytest.mark.parametrize("name", sorted(CASES))
