@@ -7,6 +7,11 @@ from django.conf import settings
 from filelock import FileLock
 from kombu.transport import sqlalchemy
 
+_WAITING = (
+    "SELECT count(*) FROM kombu_message JOIN kombu_queue ON kombu_queue.id = queue_id "
+    "WHERE visible AND kombu_queue.name = ?"
+)
+
 
 class _Channel(sqlalchemy.Channel):
     def _new_queue(self, queue: str, **kwargs: Any) -> None:
@@ -25,7 +30,8 @@ class _Channel(sqlalchemy.Channel):
         return message
 
     def _size(self, queue: str) -> int:
-        size: int = super()._size(queue)
+        # Every lane asks five times a second, and through the ORM that would keep an idle laptop busy.
+        size: int = self.session.connection().exec_driver_sql(_WAITING, (queue,)).scalar()
         self.session.commit()  # or the session would keep its connection from the pool
         return size
 
