@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 from analysis import formats, outputs
 from analysis.models import Output
 from analysis.sharing import views as sharing
-from core.admin_views import progress_bar
+from core.admin_pages.views import progress_bar
 from core.models import User
 from studies.models import Mode, State, Study
-from studies.monitoring import looks
+from studies.monitoring import interim_analyses
 from studies.workspace import chosen_mode, render_tab, study_page
 
 
@@ -35,7 +35,7 @@ def reports(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         mode=chosen_mode(request.GET.get("mode", with_data)),
         report_formats=list(formats.OF_REPORTS.items())[1:],
         export_formats=formats.OF_EXPORTS.items(),
-        is_recruiting=Mode.LIVE in completed and looks.is_recruiting(study),
+        is_recruiting=Mode.LIVE in completed and interim_analyses.is_recruiting(study),
         subscription=study.subscriptions.filter(user=user).first(),
     )
 

@@ -5,15 +5,18 @@ class AnalysisConfig(AppConfig):
     name = label = "analysis"
 
     def ready(self) -> None:
-        from analysis import known_ids, outputs, subscriptions  # noqa: F401 - subscriptions has a task
+        from analysis import outputs, subscriptions  # noqa: F401 - subscriptions has a task
         from analysis.coding import searches
+        from analysis.data import known_ids
         from analysis.offline import running
+        from analysis.online import guardrail_checks  # noqa: F401 - importing it registers its task
         from analysis.online import running as online
-        from analysis.online import watching  # noqa: F401 - importing it registers its task
         from analysis.sharing import links
         from analysis.uploaded import storage
-        from core import lanes, ledger, stored_files
-        from core.jobs import JOB_KINDS
+        from core.background import lanes
+        from core.background.jobs import JOB_KINDS
+        from core.backups import ledger
+        from core.files import stored_files
         from experiments import forgetting
         from studies.rights.erasure import COPIES, ID_KEEPERS
 

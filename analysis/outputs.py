@@ -12,13 +12,15 @@ from django.urls import reverse
 
 from analysis.exports import files as export_files
 from analysis.models import Output
-from core import clock, jobs, scratch, stored_files
+from core import clock
+from core.background import jobs
 from core.errors import InputError
+from core.files import scratch, stored_files
 from core.models import User
-from studies import admission
+from studies import audit
+from studies.enrolment import admission
 from studies.models import Mode, Participant, Study
-from studies.monitoring import looks
-from studies.teams import audit
+from studies.monitoring import interim_analyses
 
 _TRIES_BESIDE_ERASURES = 5
 _NOTHING_CHOSEN: dict[str, object] = {"ticked_words": [], "documents": {}}
@@ -52,8 +54,8 @@ def record(study: Study, kind: str, mode: str, formats: Sequence[str], user: Use
     if (
         kind == Output.Kind.REPORT
         and mode == Mode.LIVE
-        and looks.is_recruiting(study)
-        and (done := looks.completed(study))
+        and interim_analyses.is_recruiting(study)
+        and (done := interim_analyses.completed(study))
     ):
         action, detail = audit.Action.LOOKED, f"{done} had completed"
     audit.record(study.pk, action, detail, who=user.username if user else "")

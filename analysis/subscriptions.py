@@ -8,9 +8,10 @@ from django.urls import reverse
 
 from analysis import outputs
 from analysis.models import Output, Subscription
-from core import clock, mail
-from core.addresses import site_address
-from core.outbound import OutboundError
+from core import clock
+from core.mail import smtp
+from core.web.addresses import site_address
+from core.web.outbound import OutboundError
 from studies.models import Mode, State, Study
 
 _FORMATS = ("html", "pdf", "docx")
@@ -66,16 +67,16 @@ def _tell(wish: Subscription, output: Output) -> None:
     page = f"{site_address()}{reverse('reports', args=[study.slug])}"
     body = f"The study “{study.title}” has reached its target of {wish.target} testers. {result}\n\n{page}\n"
     try:
-        mail.send(f"{output.pk.hex}-{wish.pk}", wish.email, f"Full: {study.title}", body, {})
-    except mail.UnconfirmedError as error:
+        smtp.send(f"{output.pk.hex}-{wish.pk}", wish.email, f"Full: {study.title}", body, {})
+    except smtp.UnconfirmedError as error:
         own.update(mail_due_at=None, note=f"The e-mail may have been sent: {error}.")
-    except mail.PausedError as error:
+    except smtp.PausedError as error:
         own.update(tries=wish.tries, mail_due_at=error.until, note=f"The e-mail waits, because {error}.")
     except OutboundError as error:
         is_final = not error.may_pass or wish.tries + 1 >= _MOST_TRIES
         own.update(note=f"The e-mail was not sent: {error}.", **({"mail_due_at": None} if is_final else {}))
     else:
-        fate = "written to a file, because no mail server is set" if mail.goes_to_files() else "sent"
+        fate = "written to a file, because no mail server is set" if smtp.goes_to_files() else "sent"
         own.update(mail_due_at=None, note=f"The study filled, and the e-mail was {fate}.")
 
 

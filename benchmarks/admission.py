@@ -29,7 +29,7 @@ def measure() -> dict[int, dict[str, float]]:
 
     from catalogues import builtin, storage
     from core import clock, commands
-    from studies import places
+    from studies.enrolment import places
     from studies.models import Participant, Study
     from studyplatform import demo
     from tests.support.designs import publish

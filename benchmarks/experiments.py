@@ -54,8 +54,8 @@ def looks(site: Installation, runs: int = 1_000, users: int = 4_000, days: int =
 
 
 def running(planned: int) -> Any:
+    from core.background.jobs import no_progress
     from core.commands import migrate
-    from core.jobs import no_progress
     from experiments import lifecycle
 
     migrate()

@@ -39,7 +39,7 @@ def tune(data: Any) -> None:
     from analysis.offline import plan, quality
     from analysis.offline.contender import Contender
     from analysis.offline.splits import Splitter
-    from core.jobs import no_progress
+    from core.background.jobs import no_progress
 
     fold = Splitter(plan.Plan(test_share=0.125), Splitter(plan.Plan(), data).fold(0).data).fold(0)
     for name, grid in GRIDS.items():

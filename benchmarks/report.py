@@ -62,10 +62,10 @@ def measure(folder: str, command: str, *more: str) -> dict[str, float]:
 def grow(size: int) -> None:
     from django.db import transaction
 
-    from analysis.coding.models import Comment
+    from analysis.models import Comment
     from catalogues import builtin, storage
     from core import commands
-    from studies import places
+    from studies.enrolment import places
     from studies.models import Participant
     from studyplatform import demo
     from studyplatform.simulation.run import simulate

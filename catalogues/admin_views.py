@@ -12,10 +12,10 @@ from catalogues.forms import FetchForm, PreviewForm, UploadForm, is_free_for
 from catalogues.importing import columns
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue, Upload
-from core import middleware
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.models import User
+from core.web import middleware
 
 _SAMPLE = 12
 

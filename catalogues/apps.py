@@ -7,7 +7,7 @@ class CataloguesConfig(AppConfig):
     def ready(self) -> None:
         from catalogues import jobs
         from catalogues.recommenders import load_plugins
-        from core.jobs import JOB_KINDS
+        from core.background.jobs import JOB_KINDS
 
         JOB_KINDS.add("import_catalogue", jobs.import_catalogue)
         load_plugins()

@@ -11,8 +11,8 @@ from catalogues.models import Catalogue, FittedModel
 from catalogues.recommenders import RECOMMENDERS
 from catalogues.recommenders.base import Recommender
 from catalogues.specs import RecommenderSpec
-from core import outbound
 from core.errors import InputError, sentence_end
+from core.web import outbound
 
 
 def _signature(spec: RecommenderSpec) -> str:

@@ -8,8 +8,8 @@ from catalogues.importing import files, grouplens
 from catalogues.importing.columns import Understood
 from catalogues.importing.settings import ITEM_ROLES, RATING_ROLES, Settings
 from catalogues.models import Catalogue
-from core.archives import too_large
 from core.errors import InputError
+from core.files.archives import too_large
 from core.models import User
 
 FILE_FIELDS = ("file", "ratings", "pictures")

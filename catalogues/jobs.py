@@ -13,9 +13,10 @@ from catalogues.forms import FILE_FIELDS
 from catalogues.importing import files, grouplens, reading
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue, Upload
-from core import jobs, stored_files
+from core.background import jobs
+from core.background.jobs import Progress
 from core.errors import InputError
-from core.jobs import Progress
+from core.files import stored_files
 from core.models import Job, User
 
 _KEEP_UPLOADS = timedelta(days=7)

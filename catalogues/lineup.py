@@ -8,8 +8,8 @@ from pydantic import SerializeAsAny, ValidationError, WithJsonSchema
 
 from catalogues.specs import RecommenderSpec
 from core.errors import InputError, sentence_end
-from core.problems import DocumentError, validation_problems
-from core.specs import Problem
+from core.schema.problems import DocumentError, validation_problems
+from core.schema.specs import Problem
 
 Specs = Mapping[str, RecommenderSpec]
 

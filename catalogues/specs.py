@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from core.registry import Registry
-from core.specs import Key, Keyed, Line, Pick, Problem, Typed, WebAddress
+from core.schema.specs import Key, Keyed, Line, Pick, Problem, Typed, WebAddress
 
 # What an explanation's template may hold, besides an item's attributes.
 PLACEHOLDER = re.compile(r"\{(\w+)\}")

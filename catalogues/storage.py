@@ -19,7 +19,7 @@ from catalogues import builtin, sampling
 from catalogues.data import Array, CatalogueData, ItemData, Ratings, Source
 from catalogues.models import Catalogue, Item
 from core.errors import InputError
-from core.specs import KEY_PATTERN, suggestion
+from core.schema.specs import KEY_PATTERN, suggestion
 
 
 def check_name(name: str) -> None:

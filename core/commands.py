@@ -16,8 +16,10 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
-from core import backup, ledger, locks, scratch
+from core.backups import backup, ledger
+from core.database import locks
 from core.errors import InputError
+from core.files import scratch
 from core.models import User
 
 _KEPT_BACKUPS = 3

@@ -5,8 +5,9 @@ class ExperimentsConfig(AppConfig):
     name = label = "experiments"
 
     def ready(self) -> None:
-        from core import lanes, ledger
-        from core.jobs import JOB_KINDS
+        from core.background import lanes
+        from core.background.jobs import JOB_KINDS
+        from core.backups import ledger
         from experiments import forgetting, lifecycle
 
         JOB_KINDS.add("start_experiment", lifecycle.start_job)

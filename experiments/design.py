@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from catalogues import lineup
 from catalogues.specs import RecommenderSpec
-from core.specs import Key, Keyed, Line, Markdown, Problem, Spec
+from core.schema.specs import Key, Keyed, Line, Markdown, Problem, Spec
 
 MOST_ARMS = 20
 

@@ -8,7 +8,9 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from catalogues import storage
-from core import ledger, locks, stored_files
+from core.backups import ledger
+from core.database import locks
+from core.files import stored_files
 from core.models import User
 from core.registry import Registry
 from core.tables import identifier

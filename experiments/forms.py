@@ -5,8 +5,8 @@ from django import forms
 from catalogues import builtin, lineup
 from catalogues.models import Catalogue
 from catalogues.specs import RecommenderSpec
-from core.forms import entries, setting
 from core.models import User
+from core.web.forms import entries, setting
 from experiments import lifecycle
 from experiments.design import METRICS, MOST_ARMS, Design, Lifetime, title_of
 from experiments.models import Experiment, Role

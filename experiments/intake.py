@@ -10,10 +10,10 @@ from django.db import connection, transaction
 from pydantic import AwareDatetime, BaseModel, Field, WithJsonSchema
 
 from core import clock
-from core.bodies import Body
 from core.errors import ConflictError
-from core.problems import DocumentError
-from core.specs import Problem, suggestion
+from core.schema.problems import DocumentError
+from core.schema.request_bodies import Body
+from core.schema.specs import Problem, suggestion
 from experiments import forgetting, hashing
 from experiments.models import Event, Experiment, milliseconds
 from experiments.serving import Id

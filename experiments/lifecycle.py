@@ -10,11 +10,13 @@ from django.urls import reverse
 
 from catalogues import fitting
 from catalogues.storage import catalogue_named
-from core import clock, jobs, stored_files
+from core import clock
+from core.background import jobs
 from core.errors import ConflictError, InputError
+from core.files import stored_files
 from core.models import Job, User
-from core.problems import DocumentError, sound
-from core.specs import KEY_PATTERN, Problem, suggestion
+from core.schema.problems import DocumentError, sound
+from core.schema.specs import KEY_PATTERN, Problem, suggestion
 from experiments.design import METRICS, Design, retention_day
 from experiments.hashing import Hasher
 from experiments.models import Experiment, Role, milliseconds

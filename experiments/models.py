@@ -7,7 +7,7 @@ from catalogues.models import Catalogue
 from core import clock
 from core.errors import ConflictError
 from core.models import User, secret_digest
-from core.problems import validated
+from core.schema.problems import validated
 from experiments.design import Design
 
 

@@ -8,8 +8,8 @@ from catalogues import fitting, storage
 from catalogues.models import FittedModel
 from catalogues.recommenders import explanations
 from catalogues.recommenders.base import Query
-from core.bodies import Body
 from core.errors import ConflictError
+from core.schema.request_bodies import Body
 from experiments import hashing
 from experiments.design import Arm, Design
 from experiments.models import Experiment

@@ -9,14 +9,15 @@ from django.utils.text import slugify
 from pydantic import Field
 
 from catalogues import storage
-from core import jobs, stored_files
+from core.background import jobs
 from core.errors import InputError
-from core.forms import entries
+from core.files import stored_files
 from core.models import User
-from core.problems import validated
-from core.specs import Line, Spec, suggestion
+from core.schema.problems import validated
+from core.schema.specs import Line, Spec, suggestion
 from core.tables.dates import DateOrder
-from core.uploads import Upload
+from core.tables.uploads import Upload
+from core.web.forms import entries
 from experiments import forgetting, lifecycle, logs, observations
 from experiments.design import MOST_ARMS
 from experiments.hashing import Hasher

@@ -13,11 +13,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import include, path
 from django.views.decorators.http import require_POST
 
-from core.addresses import site_address
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
-from core.forms import checked, refuse
 from core.models import User
+from core.web.addresses import site_address
+from core.web.forms import checked, refuse
 from experiments import forgetting, lifecycle
 from experiments.design import title_of
 from experiments.forms import DesignForm, ForgetForm, KeyForm, MemberForm, TrafficForm

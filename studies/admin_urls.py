@@ -4,12 +4,12 @@ from studies import admin_views as views
 from studies.designer import arranging, history_views, language_views, list_views, part_views, printing
 from studies.designer import views as designer
 from studies.monitoring import views as monitoring
+from studies.previews import views as trying
 from studies.quality import views as quality
-from studies.recruiting import invitation_views, quota_views
-from studies.recruiting import views as recruiting
-from studies.starting import views as starting
+from studies.recruitment import invitation_views, quota_views
+from studies.recruitment import views as recruiting
+from studies.study_templates import views as starting
 from studies.teams import views as teams
-from studies.trying import views as trying
 
 _workspace = [
     path("", designer.design, name="design"),

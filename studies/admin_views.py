@@ -5,12 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from core.admin_site import admin_page, render_page
-from core.downloads import attachment
+from core.admin_pages.admin_site import admin_page, render_page
+from core.files.downloads import attachment
 from core.models import User
-from studies import publishing
 from studies.models import Mode, State, Study
 from studies.protocol import yaml_format
+from studies.versioning import publishing
 from studies.workspace import owners_page, posted_revision, study_page
 
 

@@ -5,11 +5,12 @@ class StudiesConfig(AppConfig):
     name = label = "studies"
 
     def ready(self) -> None:
-        from core import lanes
-        from core.jobs import JOB_KINDS
-        from studies import chores, publishing  # noqa: F401 - importing chores registers its tasks
+        from core.background import lanes
+        from core.background.jobs import JOB_KINDS
+        from studies import periodic_jobs  # noqa: F401 - importing chores registers its tasks
+        from studies.previews import views as trying
         from studies.steps import base, choose, elicit, judging, prototype, reading, reveal
-        from studies.trying import views as trying
+        from studies.versioning import publishing
 
         JOB_KINDS.add("publish", publishing.publish_job)
         JOB_KINDS.add("fit_draft", trying.fit_job)

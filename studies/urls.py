@@ -1,7 +1,7 @@
 from django.urls import path
 
-from studies import views
 from studies.rights import views as rights
+from studies.runtime import views
 
 urlpatterns = [
     path("<slug:slug>/", views.take_part, name="take-part"),

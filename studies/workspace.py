@@ -9,9 +9,9 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
-from core.addresses import site_address
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.models import User
+from core.web.addresses import site_address
 from studies.models import Membership, Mode, Study
 
 View = Callable[..., HttpResponseBase]

@@ -5,8 +5,8 @@ class PlatformConfig(AppConfig):
     name = label = "studyplatform"
 
     def ready(self) -> None:
-        from core import passwords  # noqa: F401 - importing it registers its task
-        from core.jobs import JOB_KINDS
+        from core.accounts import password_reset  # noqa: F401 - importing it registers its task
+        from core.background.jobs import JOB_KINDS
         from studyplatform import celery  # noqa: F401 - makes it the app that jobs are sent through
         from studyplatform.launch import views as launch
         from studyplatform.simulation import rehearsal, run

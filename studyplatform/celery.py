@@ -4,7 +4,7 @@ import sys
 from celery import Celery, signals
 from django.conf import settings
 
-from core.lanes import Lane
+from core.background.lanes import Lane
 
 # Celery puts the working directory first on the path, where a user's own scripts would shadow packages.
 _path = list(sys.path)
@@ -16,7 +16,7 @@ USES_EMBEDDED_BROKER = not os.environ.get("CELERY_BROKER_URL")
 if USES_EMBEDDED_BROKER:
     app.conf.update(
         broker_url=f"sqlite:///{settings.DATA_DIR / 'broker.sqlite3'}",
-        broker_transport="studyplatform.broker:Transport",
+        broker_transport="studyplatform.ops.broker:Transport",
         broker_transport_options={"connect_args": {"timeout": 30}},
         worker_enable_remote_control=False,
     )

@@ -5,7 +5,8 @@ import os
 import sys
 
 from core.errors import InputError
-from studyplatform import checkout, supervisor
+from studyplatform import checkout
+from studyplatform.ops import supervisor
 
 _USAGE = """\
 usage: studyplatform COMMAND [--help]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from core.errors import InputError
-from studyplatform import data_dir, file_store, mail_settings
+from studyplatform.ops import data_dir, file_store, mail_settings
 
 
 def _count(name: str, default: int, lowest: int = 1) -> int:
@@ -37,7 +37,7 @@ if SECURE_SSL_REDIRECT:
 # HSTS for subdomains and browsers' preload lists would bind hosts that are not ours.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 PROXIES = _count("PROXIES", int(SECURE_SSL_REDIRECT), 0)
-CSRF_FAILURE_VIEW = "studies.views.csrf_failure"
+CSRF_FAILURE_VIEW = "studies.runtime.views.csrf_failure"
 
 INSTALLED_APPS = [
     "studyplatform",
@@ -56,16 +56,16 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
 ]
 MIDDLEWARE = [
-    "core.health.answer",
-    "core.middleware.behind_proxy",
+    "core.background.health.answer",
+    "core.web.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "core.middleware.content_security_policy",
+    "core.web.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "core.middleware.limit_size",
+    "core.web.middleware.limit_size",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -128,11 +128,11 @@ MEDIA_ROOT = DATA_DIR / "files"
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o640, 0o750  # exports hold answers
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
-    "core.upload_handler.UnnamedFileUploadHandler",
+    "core.files.upload_handler.UnnamedFileUploadHandler",
 ]
 STORAGES = {
     "default": file_store.read(os.environ),
-    "staticfiles": {"BACKEND": "core.static_files.Storage"},
+    "staticfiles": {"BACKEND": "core.web.static_files.Storage"},
 }
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # so that no collectstatic step is needed

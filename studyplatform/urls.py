@@ -3,7 +3,7 @@ from django.urls import include, path
 from django.views.defaults import server_error
 from django.views.generic import RedirectView
 
-from core.admin_site import site
+from core.admin_pages.admin_site import site
 from studyplatform.api import errors
 
 
@@ -31,9 +31,9 @@ urlpatterns = [
     path("admin/", include("analysis.planning.views")),
     path("admin/", include("studyplatform.simulation.admin_views")),
     path("admin/", include("studyplatform.launch.views")),
-    path("admin/", include("core.passwords")),
+    path("admin/", include("core.accounts.password_reset")),
     path("admin/", include("catalogues.admin_views")),
-    path("admin/", include("core.admin_views")),
+    path("admin/", include("core.admin_pages.views")),
     path("admin/", site.urls),
     path("", RedirectView.as_view(pattern_name="studies")),
 ]

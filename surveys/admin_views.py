@@ -10,9 +10,9 @@ from django.views.decorators.http import require_POST
 
 from core.errors import InputError
 from core.models import User
-from core.uploads import TableForm
+from core.tables.uploads import TableForm
 from studies.models import Study
-from studies.protocol.questionnaires import LIBRARY, Questionnaire
+from studies.protocol.questions.questionnaires import LIBRARY, Questionnaire
 from studies.workspace import editors_page, posted_revision, render_tab
 from surveys import importing
 from surveys.models import SavedQuestionnaire

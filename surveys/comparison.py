@@ -7,12 +7,12 @@ from django import forms
 from django.http import QueryDict
 
 from core.phrases import say
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.tasks import SIDES, CompareSpec
-from studies.slates import Drawn
+from studies.lists.slates import Drawn
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.steps.tasks import SIDES, CompareSpec
 from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
-from surveys import asking
+from surveys import paging
 
 _PICK = "_list"  # no question's key begins so
 _NEITHER = "none"
@@ -29,11 +29,11 @@ class CompareStep(TaskStep[CompareSpec]):
         return self.spec.asks(self.version.questionnaires)
 
     @cached_property
-    def _questions(self) -> asking.Asking:
-        return asking.Asking(self, None if self.is_empty else self._questionnaire)
+    def _questions(self) -> paging.Asking:
+        return paging.Asking(self, None if self.is_empty else self._questionnaire)
 
     def record_unshown(self) -> None:
-        asking.Asking(self, self._questionnaire).record_unshown()
+        paging.Asking(self, self._questionnaire).record_unshown()
 
     @property
     def _sides(self) -> str:
@@ -75,7 +75,7 @@ class CompareStep(TaskStep[CompareSpec]):
 
     def given(self) -> Iterator[tuple[str, object]]:
         yield from super().given()
-        yield from asking.given(self, self._questionnaire)
+        yield from paging.given(self, self._questionnaire)
         if self.visit.submitted_at and not self.is_empty:
             picked = next((shown.slate.number for shown in self.impressions if shown.slate.is_picked), None)
             yield self.spec.question, f"List {SIDES[picked - 1].upper()}" if picked else "No preference"

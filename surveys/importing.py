@@ -8,16 +8,16 @@ from django.utils.text import slugify
 from pydantic import ValidationError
 
 from core.errors import InputError, sentence_end
-from core.problems import validation_problems
-from core.specs import KEY_PATTERN
+from core.files.text import decode
+from core.schema.problems import validation_problems
+from core.schema.specs import KEY_PATTERN
 from core.tables import Table, cells, identifier, plain
 from core.tables.table import NoHeaderError
-from core.text import decode
-from core.uploads import Upload
-from studies import drafts
+from core.tables.uploads import Upload
 from studies.models import Study
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.questions import QuestionSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.versioning import drafts
 
 _COLUMNS = {
     "text": ["text", "question", "statement", "wording", "question text", "item text"],

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from studies.protocol.questionnaires import LIBRARY, Questionnaire
+from studies.protocol.questions.questionnaires import LIBRARY, Questionnaire
 
 _STANDING = "model-written and not yet validated"
 

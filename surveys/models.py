@@ -4,7 +4,7 @@ from django.db.models import Q
 from catalogues.models import Item
 from core.models import User
 from studies.models import Visit
-from studies.protocol.questionnaires import Questionnaire
+from studies.protocol.questions.questionnaires import Questionnaire
 
 
 class Answer(models.Model):

@@ -13,7 +13,7 @@ from django.http import QueryDict
 from core import phrases
 from core.phrases import say
 from core.registry import Registry
-from studies.protocol import questions as specs
+from studies.protocol.questions import question_types as specs
 from studies.steps.choose import how_many
 from surveys.models import Answer
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from studies.protocol.questionnaires import Construct, Derived, Questionnaire
-from studies.protocol.questions import ScaleSpec
+from studies.protocol.questions.question_types import ScaleSpec
+from studies.protocol.questions.questionnaires import Construct, Derived, Questionnaire
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
-from studies import slates
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.steps import SurveySpec
+from studies.lists import slates
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.steps.step_types import SurveySpec
 from studies.steps.base import Conclusion, StepType
-from surveys import asking
+from surveys import paging
 
 
 class SurveyStep(StepType[SurveySpec]):
@@ -37,8 +37,8 @@ class SurveyStep(StepType[SurveySpec]):
         return items[: spec.max_items]
 
     @cached_property
-    def _asking(self) -> asking.Asking:
-        return asking.Asking(self, self._questionnaire, self._items())
+    def _asking(self) -> paging.Asking:
+        return paging.Asking(self, self._questionnaire, self._items())
 
     @property
     def stage(self) -> str:
@@ -89,4 +89,4 @@ class SurveyStep(StepType[SurveySpec]):
         self._asking.record_unshown()
 
     def given(self) -> Iterator[tuple[str, object]]:
-        return asking.given(self, self._questionnaire)
+        return paging.given(self, self._questionnaire)

@@ -14,8 +14,8 @@ from hypothesis import settings
 from catalogues import builtin, fitting, storage
 from catalogues.importing import reading
 from core import clock
-from studies import versions
-from studyplatform import mail_settings
+from studies.versioning import versions
+from studyplatform.ops import mail_settings
 from tests.support import services
 from tests.support.installation import Installation
 from tests.support.peers import MailServer, WebServer

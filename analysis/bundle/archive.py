@@ -12,18 +12,18 @@ from typing import Any
 import pandas as pd
 from django.template.loader import render_to_string
 
-from analysis import material as materials
 from analysis.bundle import r_script
-from analysis.material import Material, Version
+from analysis.data import report_input as materials
+from analysis.data import shareable_columns
+from analysis.data import shareable_fields as shared_fields
+from analysis.data.report_input import Material, Version
 from analysis.reports import lists, sections
 from analysis.reports.compute import Computation
-from analysis.sharing import columns
-from analysis.sharing import fields as shared_fields
-from core.downloads import write_csv
+from core.background.jobs import Progress
 from core.errors import InputError
-from core.jobs import Progress
+from core.files.downloads import write_csv
 from studies.protocol import yaml_format
-from studies.protocol.safeguards import Quality
+from studies.protocol.fieldwork.safeguards import Quality
 
 _FORMAT = 1
 _ROUNDING = 1e-9
@@ -66,7 +66,7 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
             archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))
         for name, table in shared.tables.items():
             with io.TextIOWrapper(archive.open(f"data/{name}.jsonl", "w"), "utf-8", newline="") as file:
-                file.writelines(columns.lines(table))
+                file.writelines(shareable_columns.lines(table))
         for name, table in tables.items():
             with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as file:
                 write_csv(file, table, table.astype(object).itertuples(index=False, name=None))
@@ -107,7 +107,7 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
             header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())
             stored[table] = pd.DataFrame(rows, columns=header, dtype=object)
         tables = {table: _filled(stored[table], names[table]) for table in names}
-        material = replace(material, tables=tables, data_hash=columns.data_hash(stored))
+        material = replace(material, tables=tables, data_hash=shareable_columns.data_hash(stored))
         return material, json.loads(content(name := "results.json"))
     except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
         raise InputError(

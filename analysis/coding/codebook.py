@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from django.db import transaction
 
-from analysis.coding.models import Code, Coding
+from analysis.models import Code, Coding
 from core.errors import InputError
 from studies.models import Study
 

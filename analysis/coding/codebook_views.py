@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from analysis.coding import codebook, comments, pages, table
-from analysis.coding.models import Code
-from core.downloads import csv_attachment
+from analysis.models import Code
 from core.errors import InputError
+from core.files.downloads import csv_attachment
 from core.models import User
-from core.uploads import TableForm
+from core.tables.uploads import TableForm
 from studies.models import Study
 from studies.workspace import is_owner, published, team_page
 

@@ -4,11 +4,11 @@ import secrets
 
 from django.db.models import Q, QuerySet
 
-from analysis.coding.models import Coder, Comment
-from analysis.design import Design
+from analysis.data.design import Design
+from analysis.models import Coder, Comment
 from core.models import User
 from core.tables import cells
-from studies import admission
+from studies.enrolment import admission
 from studies.models import Participant, State, Study, Visit
 from surveys.models import Answer
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
-from analysis.coding.models import Coding, Comment, Reading, Settlement
+from analysis.models import Coding, Comment, Reading, Settlement
 
 
 @dataclass

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from analysis import known_ids
 from analysis.coding import comments, searches
 from analysis.coding.consensus import Consensus
-from analysis.coding.models import Code
+from analysis.data import known_ids
+from analysis.models import Code
 from analysis.qualitative import agreement
 from analysis.qualitative.remarks import CodingEffort, Remark, Said, Theme
 from analysis.qualitative.suggestions import Passage

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.coding import codebook, comments, pages, searches
 from analysis.coding.consensus import Consensus
-from analysis.coding.models import Coding, Settlement
+from analysis.models import Coding, Settlement
 from analysis.qualitative.suggestions import METHODS, MOST_THEMES, Suggestions
 from core.errors import InputError
 from core.models import User

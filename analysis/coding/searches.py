@@ -5,14 +5,14 @@ from dataclasses import asdict
 from django.db import transaction
 from django.urls import reverse
 
-from analysis import known_ids
 from analysis.coding import comments
-from analysis.coding.models import ThemeSearch
+from analysis.data import known_ids
+from analysis.models import ThemeSearch
 from analysis.qualitative.suggestions import Suggestions
-from core import jobs
+from core.background import jobs
 from core.errors import InputError
 from core.models import Job, User
-from studies import admission
+from studies.enrolment import admission
 from studies.models import Participant, Study
 
 

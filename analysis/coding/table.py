@@ -9,11 +9,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from analysis.coding import codebook, comments
-from analysis.coding.models import Code, Coder, Coding, Comment, Reading
+from analysis.models import Code, Coder, Coding, Comment, Reading
 from core.errors import InputError
 from core.models import User
 from core.tables import Table, cells
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from studies.models import Mode, Study
 
 COLUMNS = (

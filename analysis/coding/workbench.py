@@ -12,8 +12,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.coding import codebook, comments, pages, searches
-from analysis.coding.models import Coder, Coding, Comment, Reading
-from analysis.design import Design
+from analysis.data.design import Design
+from analysis.models import Coder, Coding, Comment, Reading
 from core.errors import InputError
 from core.models import User
 from studies.models import Study

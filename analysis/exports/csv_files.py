@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from analysis.data.dataset import Dataset
 from analysis.exports import tables
-from analysis.exports.dataset import Dataset
-from core.downloads import write_csv
-from core.jobs import Progress, no_progress
+from core.background.jobs import Progress, no_progress
+from core.files.downloads import write_csv
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress = no_progress) -> list[Path]:

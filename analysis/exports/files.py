@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files, json_lines, tables
-from analysis.exports.dataset import Dataset
-from core.jobs import Progress, part_of
+from core.background.jobs import Progress, part_of
 from studies.models import Study
 
 
@@ -16,10 +16,12 @@ def write(study: Study, mode: str, folder: Path, progress: Progress, formats: Co
     }
     paths = _tables(Dataset(study, mode), folder, parts) if set(wanted) - {"bundle"} else []
     if "bundle" in parts:
-        from analysis import material  # pandas is loaded only for the formats that need it
         from analysis.bundle import archive
+        from analysis.data import report_input  # pandas is loaded only for the formats that need it
 
-        paths.append(archive.write(material.of_study(study, mode), folder / "bundle.zip", parts["bundle"]))
+        paths.append(
+            archive.write(report_input.of_study(study, mode), folder / "bundle.zip", parts["bundle"])
+        )
     return paths
 
 

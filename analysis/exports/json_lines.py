@@ -2,9 +2,9 @@ import json
 from datetime import datetime
 from pathlib import Path
 
+from analysis.data.dataset import Dataset
 from analysis.exports import tables
-from analysis.exports.dataset import Dataset
-from core.jobs import Progress
+from core.background.jobs import Progress
 
 # JSON allows these inside a string, but many readers would end the line there.
 _BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 import pyreadstat
 
-from analysis.design import level_column
-from analysis.exports import columns, tables, wide
-from analysis.exports.dataset import Dataset
-from core.jobs import Progress
+from analysis.data import columns, wide
+from analysis.data.dataset import Dataset
+from analysis.data.design import level_column
+from analysis.exports import tables
+from core.background.jobs import Progress
 from studies.protocol.measures import Measure
 
 _RESERVED = {"all", "and", "by", "eq", "ge", "gt", "le", "lt", "ne", "not", "or", "to", "with"}

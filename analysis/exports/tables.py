@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from analysis.coding import comments
 from analysis.coding import table as codings
 from analysis.coding.consensus import Consensus
-from analysis.exports import columns, wide
-from analysis.exports.dataset import Dataset, Row
-from core.jobs import Progress
+from analysis.data import columns, wide
+from analysis.data.dataset import Dataset, Row
+from core.background.jobs import Progress
 
 _CODEBOOK = ("study", "table", "step", "variable", "description", "type", "coding")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import xlsxwriter
 
+from analysis.data.dataset import Dataset
 from analysis.exports import tables
-from analysis.exports.dataset import Dataset
-from core import scratch
+from core.background.jobs import Progress
 from core.errors import InputError
-from core.jobs import Progress
+from core.files import scratch
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _MOST_CHARACTERS = 32_767  # in UTF-16 units, of which an emoji takes two

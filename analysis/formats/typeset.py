@@ -12,7 +12,7 @@ import typst
 
 from analysis.formats.blocks import Block, Document, Run
 from analysis.formats.fonts import Fonts
-from core import scratch
+from core.files import scratch
 
 _LONGEST_WORD, _LONGEST_IN_A_CELL = 64, 24
 

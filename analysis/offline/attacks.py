@@ -13,7 +13,7 @@ from analysis.offline.plan import Plan
 from analysis.offline.quality import Result, item_means
 from analysis.offline.splits import Case, Fold, generator
 from catalogues.data import Array, Ratings
-from core.jobs import Progress
+from core.background.jobs import Progress
 
 PROFILES = ("random", "average", "bandwagon")
 

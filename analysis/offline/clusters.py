@@ -15,7 +15,7 @@ from analysis.offline.plan import Plan
 from analysis.offline.quality import Result
 from analysis.offline.splits import generator
 from catalogues.data import Array, CatalogueData
-from core.jobs import Progress
+from core.background.jobs import Progress
 
 _DIMENSIONS = 10
 _SILHOUETTE_SAMPLE = 3_000

@@ -10,7 +10,7 @@ from analysis.offline.plan import Plan
 from analysis.offline.quality import Result
 from analysis.offline.splits import Fold, generator
 from catalogues.data import CatalogueData
-from core.jobs import Progress, part_of
+from core.background.jobs import Progress, part_of
 
 SHARES = (0.125, 0.25, 0.5, 1)
 RATINGS_OF_A_NEW_ITEM = (0, 1, 2, 5, 10, 20, 50, 100)

@@ -3,17 +3,17 @@ from typing import Any
 from django import forms
 
 from analysis import formats
+from analysis.models import Evaluation
 from analysis.offline import metrics, running
 from analysis.offline import plan as plans
 from analysis.offline.metrics import METRICS
-from analysis.offline.models import Evaluation
 from catalogues import builtin, lineup
 from catalogues.models import Catalogue
 from catalogues.storage import catalogue_named
-from core import uploads
-from core.forms import entries, setting
 from core.models import User
-from studies.starting.forms import ready_recommenders
+from core.tables import uploads
+from core.web.forms import entries, setting
+from studies.study_templates.forms import ready_recommenders
 
 _USUAL = ("random", "popular", "item_knn")
 

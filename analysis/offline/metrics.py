@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from core.specs import suggestion
+from core.schema.specs import suggestion
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.metrics import Confusion, beyond_accuracy, confusion, roc
 from analysis.metrics.runs import Paired, RepeatedPairError
-from analysis.offline import gathering, run_files
+from analysis.offline import aggregation, run_files
 from analysis.offline.measured import Findings, Measured, Predictions
 from analysis.offline.plan import Plan
 from analysis.offline.run_files import Read
@@ -18,7 +18,7 @@ from catalogues import storage
 from catalogues.data import CatalogueData
 from catalogues.models import Catalogue
 from core.errors import InputError
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 MOST_RUNS = 30
 
@@ -184,7 +184,7 @@ def score(truth: Upload, runs: Sequence[Upload], catalogue: Catalogue | None, pl
         if "prediction" not in read.rows or {"score", "rank"} & set(read.rows):
             scorer.lists(own, read)
     if catalogue:
-        findings.source += f", with the catalogue {gathering.source_of(catalogue)}"
+        findings.source += f", with the catalogue {aggregation.source_of(catalogue)}"
         findings.is_simulated = catalogue.has_simulated_ratings
         findings.notes.append("Popularity and novelty come from all of the catalogue’s ratings.")
     findings.notes = list(dict.fromkeys(findings.notes))

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from django.db import transaction
 
-from analysis.offline import attacks, clusters, engineering, gathering, outside, quality, report, running
+from analysis.models import Evaluation, EvaluationPart
+from analysis.offline import aggregation, attacks, clusters, engineering, outside, quality, report, running
 from analysis.offline.contender import ContenderError
-from analysis.offline.models import Evaluation, EvaluationPart
 from analysis.offline.splits import Splitter
 from catalogues import storage
-from core import jobs, scratch, stored_files
-from core.uploads import Upload
+from core.background import jobs
+from core.files import scratch, stored_files
+from core.tables.uploads import Upload
 
 _ON_A_FOLD = {
     "fold": quality.measure,
@@ -56,7 +57,7 @@ def _write_report(evaluation: Evaluation, folder: Path) -> list[Path]:
         truth, *runs = (Upload(stored_files.read(stored), name) for name, stored in evaluation.inputs)
         found = outside.score(truth, runs, evaluation.catalogue, evaluation.plan)
     else:
-        found = gathering.of_evaluation(evaluation)
+        found = aggregation.of_evaluation(evaluation)
     return report.write(evaluation.title, found, evaluation.has_late_thresholds, folder, evaluation.formats)
 
 

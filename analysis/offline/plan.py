@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 from analysis.offline import metrics
 from catalogues import lineup
 from catalogues.specs import RecommenderSpec
-from core.problems import sound
-from core.specs import Line, Problem, Spec
+from core.schema.problems import sound
+from core.schema.specs import Line, Problem, Spec
 
 MetricName = Annotated[str, AfterValidator(metrics.known)]
 Split = Literal["holdout", "kfold", "leave_last_out", "temporal", "cold_start"]

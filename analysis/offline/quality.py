@@ -12,7 +12,7 @@ from analysis.offline.contender import Contender, ContenderError, hits, ranks_of
 from analysis.offline.plan import Plan
 from analysis.offline.splits import Fold
 from catalogues.data import Array, Ratings
-from core.jobs import Progress
+from core.background.jobs import Progress
 
 Result = tuple[dict[str, Any], dict[str, Array]]
 """What a part of an evaluation stores: plain data, and arrays."""

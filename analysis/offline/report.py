@@ -12,7 +12,7 @@ from analysis.offline.measured import Findings
 from analysis.offline.splits import PROBED_USERS
 from analysis.reports import sections
 from core import clock
-from core.downloads import write_csv
+from core.files.downloads import write_csv
 
 _FEW_USERS = 30
 _MUCH_PADDING = 0.1

@@ -12,12 +12,12 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from core import archives
 from core.errors import InputError
+from core.files import archives
+from core.files.text import decode
 from core.tables import Table, cells, identifier
 from core.tables.table import NoHeaderError
-from core.text import decode
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 _IDS = {
     "user": ("user", "user id", "uid", "query", "query id", "qid", "q id", "customer", "customer id"),

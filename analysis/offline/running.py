@@ -9,16 +9,17 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.urls import reverse
 
+from analysis.models import Evaluation, EvaluationPart
 from analysis.offline import plan as plans
-from analysis.offline.models import Evaluation, EvaluationPart
 from analysis.offline.plan import Plan
 from analysis.offline.splits import Splitter
 from catalogues import fitting, storage
 from catalogues.models import Catalogue
-from core import jobs, stored_files
+from core.background import jobs
 from core.errors import InputError
+from core.files import stored_files
 from core.models import Job, User
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 MAX_UPLOAD_BYTES = 200 * 2**20
 

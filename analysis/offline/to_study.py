@@ -5,16 +5,16 @@ from typing import Any, cast
 
 from django.db import transaction
 
-from analysis.offline.models import Evaluation
+from analysis.models import Evaluation
 from catalogues import lineup
 from catalogues.models import Catalogue
 from core.errors import InputError
 from core.models import User
-from studies import drafts
 from studies.models import ProtocolVersion, Study
 from studies.protocol import parsing
-from studies.starting import templates
-from studies.starting.forms import free_slug
+from studies.study_templates import templates
+from studies.study_templates.forms import free_slug
+from studies.versioning import drafts
 
 _CONSTRUCTS = ["satisfaction", "perceived_accuracy", "trust", "novelty", "diversity", "serendipity"]
 

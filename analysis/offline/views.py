@@ -11,13 +11,13 @@ from django.urls import include, path
 from django.views.decorators.http import require_POST
 
 from analysis import outputs
+from analysis.models import Evaluation, EvaluationQuerySet
 from analysis.offline import forms, metrics, running, to_study
 from analysis.offline.metrics import METRICS
-from analysis.offline.models import Evaluation, EvaluationQuerySet
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
-from core.forms import refuse
 from core.models import Job, User
+from core.web.forms import refuse
 from studies.models import Study
 
 _SHOWN = ("ndcg", "precision", "recall", "rmse", "coverage", "novelty", "p95_ms")

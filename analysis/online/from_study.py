@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from analysis.online.models import Origin
+from analysis.models import Origin
 from catalogues import lineup
 from core.errors import InputError
 from core.models import User

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from analysis.online import charts, columns, results, three_stages, watching, wording
+from analysis.models import Origin
+from analysis.online import charts, columns, guardrail_checks, results, three_stages, wording
 from analysis.online.columns import Users
-from analysis.online.models import Origin
 from analysis.online.results import Results
 from analysis.reports import sections
 from core import clock
-from core.downloads import cell, write_csv
-from core.jobs import Progress
+from core.background.jobs import Progress
+from core.files.downloads import cell, write_csv
 from experiments import observations
 from experiments.design import Design, retention_day, title_of
 from experiments.models import Event, Experiment
@@ -30,7 +30,7 @@ def write(
     progress(0.4, "Comparing the arms")
     users = results.users_of(experiment, observed)
     found = results.compute(experiment, users)
-    watching.act(experiment, found.guardrails, found.sample_ratio)
+    guardrail_checks.act(experiment, found.guardrails, found.sample_ratio)
     found.status = experiment.status
     found.cautions += [f"It was stopped by a guardrail. {experiment.stop_reason}"] * bool(
         experiment.stop_reason

@@ -11,12 +11,14 @@ from django.db import transaction
 from django.urls import reverse
 
 from analysis import formats
-from analysis.online.models import ExperimentReport
-from core import clock, jobs, scratch, stored_files
-from core.archives import too_large
+from analysis.models import ExperimentReport
+from core import clock
+from core.background import jobs
 from core.errors import ConflictError, InputError
+from core.files import scratch, stored_files
+from core.files.archives import too_large
 from core.models import Job, User
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from experiments import lifecycle, uploading
 from experiments.models import Experiment
 from studies.models import Study

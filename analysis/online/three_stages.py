@@ -11,7 +11,7 @@ from analysis.offline import to_study
 from analysis.online.results import Results, side
 from analysis.reports import stages
 from catalogues import lineup
-from core import stored_files
+from core.files import stored_files
 from experiments.design import Arm, Design, title_of
 from studies.models import Mode, Study
 

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_POST
 
 from analysis import outputs
 from analysis.online import from_study, running
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
-from core.forms import refuse, setting
 from core.models import User
+from core.web.forms import refuse, setting
 from experiments.models import Experiment, Role
 from experiments.uploading import Reading
 from experiments.views import page_for

@@ -7,7 +7,7 @@ from typing import Any
 from scipy import special
 
 from core.errors import InputError
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from studies.protocol import plan_names
 from studies.protocol.document import Protocol
 

@@ -6,7 +6,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import numbers
 from analysis.reports.findings import factor_names
 from analysis.reports.results import ALPHA, Outcome

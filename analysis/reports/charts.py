@@ -18,7 +18,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.formats.blocks import visible
 from analysis.reports.results import Outcome
 from studies.protocol import conditions

@@ -5,9 +5,9 @@ from dataclasses import replace
 from importlib import metadata
 from itertools import pairwise
 
-from analysis import frames as framing
-from analysis.frames import Frames
-from analysis.material import Material
+from analysis.data import frames as framing
+from analysis.data.frames import Frames
+from analysis.data.report_input import Material
 from analysis.reports import (
     descriptives,
     explanations,
@@ -22,8 +22,8 @@ from analysis.reports import (
 )
 from analysis.reports.results import Outcome, Results, VersionUsed
 from analysis.reports.study_variables import Variables
-from core.jobs import Progress
-from studies.protocol.compatibility import changed_parts
+from core.background.jobs import Progress
+from studies.protocol.checks.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
 _FEW_PER_CONDITION = 10

@@ -6,9 +6,9 @@ from statistics import fmean
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design, options_by_version
-from analysis.frames import Frames, by_condition, count_of
-from analysis.material import Version
+from analysis.data.design import Design, options_by_version
+from analysis.data.frames import Frames, by_condition, count_of
+from analysis.data.report_input import Version
 from analysis.qualitative.masking import Masker
 from analysis.reports import lists, results
 from studies.protocol.conditions import Levels

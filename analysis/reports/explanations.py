@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis import stats
-from analysis.design import level_column
+from analysis.data.design import level_column
 from analysis.reports import measurement, variables
 from analysis.reports.plans import Plans
 from analysis.reports.results import Explanation, Perception
 from analysis.reports.study_variables import Variables
+from studies.protocol.analysis_plan import MediationModel
 from studies.protocol.measures import Measure
-from studies.protocol.plan import MediationModel
 
 # By the keys of the library's constructs, which a study's own may share.
 _ACCURACY = ("precision", "ndcg", "mean_rating", "correct")

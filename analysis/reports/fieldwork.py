@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design, level_column
-from analysis.frames import Frames, by_condition, count_of
-from analysis.material import Material
+from analysis.data.design import Design, level_column
+from analysis.data.frames import Frames, by_condition, count_of
+from analysis.data.report_input import Material
 from analysis.reports import numbers, results
 from analysis.reports.findings import factor_names
-from studies.headcount import QuotaCount
+from studies.enrolment.headcount import QuotaCount
 from studies.models import State
 from studies.protocol import conditions
-from studies.protocol.recruitment import Recruitment
-from studies.protocol.safeguards import FLAG_TITLES
+from studies.protocol.fieldwork.recruitment import Recruitment
+from studies.protocol.fieldwork.safeguards import FLAG_TITLES
 
 
 def recruitment(design: Design, plan: Recruitment, frames: Frames) -> results.Recruitment:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from analysis import frames as framing
-from analysis import material as materials
 from analysis.coding import for_report
-from analysis.design import Design
-from analysis.frames import Frames
-from analysis.material import Material
+from analysis.data import frames as framing
+from analysis.data import report_input as materials
+from analysis.data import shareable_columns
+from analysis.data.design import Design
+from analysis.data.frames import Frames
+from analysis.data.report_input import Material
 from analysis.reports import (
     apa,
     descriptives,
@@ -30,8 +31,8 @@ from analysis.reports import (
 )
 from analysis.reports.compute import Computation
 from analysis.reports.results import Outcome, Results
-from analysis.sharing import columns, edition, words
-from core.jobs import Progress, part_of
+from analysis.sharing import edition, words
+from core.background.jobs import Progress, part_of
 from studies.models import Mode, Study
 from studies.protocol import conditions
 from studies.protocol.conditions import Levels
@@ -57,7 +58,7 @@ def write(
     """
     whole = materials.of_study(study, mode)
     material, frames = whole.shareable(), framing.read(whole.tables)
-    design, ids = material.design, columns.new_ids(frames.participants["participant"])
+    design, ids = material.design, shareable_columns.new_ids(frames.participants["participant"])
     progress(0.1, "Reading the comments")
     said = for_report.said(study, mode, {person: ids[person] for person in frames.analysed["participant"]})
     computed = Computation(material, part_of(progress, 0.15, 0.5))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import numbers
 from analysis.reports.results import ALPHA, Outcome, Pair, PlannedTest
 from analysis.reports.variables import term_name

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.qualitative.remarks import CodingEffort, Quote, Remark, Said, Theme
 from analysis.qualitative.suggestions import Separation
 from analysis.reports import numbers, quotes

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import FuncFormatter
 
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import charts
 from analysis.reports.results import Answers
 from analysis.reports.variables import Variable

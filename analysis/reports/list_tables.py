@@ -1,10 +1,10 @@
 """The tables of a task's lists, as rows of text."""
 
-from analysis.design import Design
+from analysis.data.design import Design
 from analysis.reports import charts, numbers
 from analysis.reports.results import Pair, SideBySide, Task
 from analysis.reports.tables import Row, Table
-from studies.protocol.task_measures import OF_BROWSERS, OF_LISTS
+from studies.protocol.steps.task_measures import OF_BROWSERS, OF_LISTS
 
 _HEADINGS = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
 

@@ -5,11 +5,11 @@ from itertools import combinations
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design
-from analysis.frames import Frames, attempts, by_condition
+from analysis.data.design import Design
+from analysis.data.frames import Frames, attempts, by_condition
 from analysis.reports import results
 from analysis.reports.variables import holm_of
-from studies.protocol import task_measures
+from studies.protocol.steps import task_measures
 
 
 def _of_testers(rows: pd.DataFrame, column: str, middle: str = "mean") -> float | None:

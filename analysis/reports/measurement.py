@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design
-from analysis.frames import Frames, by_condition
+from analysis.data.design import Design
+from analysis.data.frames import Frames, by_condition
 from analysis.reports.results import ScaleReliability, Structure
 from studies.protocol import conditions
 from studies.protocol.measures import Measure

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from django.utils.text import get_text_list
 
 from analysis import stats
-from analysis.design import Design
+from analysis.data.design import Design
 from analysis.reports import numbers
 from analysis.reports.results import Results
 from studies.protocol.document import Protocol
-from studies.protocol.safeguards import FLAG_TITLES, Quality
+from studies.protocol.fieldwork.safeguards import FLAG_TITLES, Quality
 
 
 def _listed(parts: Iterable[str]) -> str:

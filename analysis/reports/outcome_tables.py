@@ -1,7 +1,7 @@
 """The tables of one outcome, as rows of text."""
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import numbers
 from analysis.reports.findings import factor_names, planned_name
 from analysis.reports.results import Outcome, PlannedTest, ScaleReliability

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analysis.design import Design
-from analysis.frames import by_condition
+from analysis.data.design import Design
+from analysis.data.frames import by_condition
 from analysis.reports import likert, measurement, threats, variables
 from analysis.reports.plans import Plans
 from analysis.reports.results import Answers, Outcome
 from analysis.reports.study_variables import Variables
 from analysis.reports.variables import Questions, Variable
-from core.jobs import Progress
+from core.background.jobs import Progress
+from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.measures import Measure
-from studies.protocol.recruitment import Recruitment
 
 _MANY_UNFINISHED = 0.1
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from matplotlib.ticker import MaxNLocator
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import charts, numbers
 from analysis.reports.charts import FAINT, INK, shortened
 from analysis.reports.results import ALPHA, Outcome, Recruitment

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis import stats
-from analysis.material import Material
+from analysis.data.report_input import Material
 from analysis.reports.variables import Questions
 from studies.models import Mode
 from studies.protocol import plan_names
+from studies.protocol.analysis_plan import Analysis
 from studies.protocol.document import Protocol
-from studies.protocol.plan import Analysis
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.qualitative.remarks import Quote, Remark, Said, Theme
 from analysis.reports import numbers
 from analysis.reports.results import ALPHA, Outcome

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from analysis import stats
-from studies.headcount import QuotaCount
+from studies.enrolment.headcount import QuotaCount
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
 

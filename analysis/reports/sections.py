@@ -10,7 +10,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.qualitative.remarks import Quote
 from analysis.reports import (
     charts,

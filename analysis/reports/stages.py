@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis import stats
-from analysis.design import Design, level_column
-from analysis.frames import Frames
+from analysis.data.design import Design, level_column
+from analysis.data.frames import Frames
 from analysis.offline import metrics
 from analysis.offline.metrics import METRICS
 from analysis.reports import charts, numbers

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from django.utils.text import Truncator
 
-from analysis.design import Design
-from analysis.material import Version
+from analysis.data import shareable_fields
+from analysis.data.design import Design
+from analysis.data.report_input import Version
 from analysis.qualitative.masking import hosts_only
 from analysis.reports import numbers
 from analysis.reports.results import Missing, Recruitment, Tally, Task, Trait
 from analysis.reports.tables import Row, Table, condition_row
-from analysis.sharing import fields
-from core.specs import Spec
+from core.schema.specs import Spec
 from studies.designer.fields import title_of
 from studies.designer.outline import Node
-from studies.protocol.safeguards import FLAG_TITLES, Quality
+from studies.protocol.fieldwork.safeguards import FLAG_TITLES, Quality
 from surveys.models import Answer
 
 
@@ -84,7 +84,7 @@ def _settings(spec: Spec) -> str:
     # With no location, the summary also lists the settings that are at their defaults.
     summary = Node((), spec).summary
     # The other fields hold only defaults and stand-ins here, which would mislead.
-    titles = {title_of(name, spec.document_fields()[name]) for name in fields.names(spec)}
+    titles = {title_of(name, spec.document_fields()[name]) for name in shareable_fields.names(spec)}
     return "; ".join(f"{title}: {value}" for title, value in summary if title in titles)
 
 

@@ -8,12 +8,12 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design, level_column
-from analysis.frames import Frames
+from analysis.data.design import Design, level_column
+from analysis.data.frames import Frames
 from analysis.reports.variables import Variable
+from studies.protocol.analysis_plan import Analysis
 from studies.protocol.document import Factor
 from studies.protocol.measures import Measure
-from studies.protocol.plan import Analysis
 from studies.protocol.plan_names import WAVE_FACTOR
 
 # A space keeps these apart from every key.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.reports import numbers
 from analysis.reports.findings import factor_names
 from analysis.reports.outcome_tables import pair_name

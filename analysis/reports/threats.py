@@ -7,15 +7,15 @@ from functools import cached_property
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Design, level_column
-from analysis.frames import Frames
+from analysis.data.design import Design, level_column
+from analysis.data.frames import Frames
 from analysis.reports import numbers
 from analysis.reports.plans import Plans
 from analysis.reports.results import ALPHA, Balance, Outcome, Subgroup, Task, Variant
 from analysis.reports.study_variables import PERIOD, Variables
 from analysis.reports.variables import Variable, holm_of
 from studies.models import State
-from studies.protocol.recruitment import Recruitment
+from studies.protocol.fieldwork.recruitment import Recruitment
 
 _WEIGHT, _IN_QUOTA = "the weight", "in the quota"
 _FEWEST_IN_SUBGROUP, _MOST_SUBGROUPS = 4, 24

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis import stats
-from analysis.design import Layout
+from analysis.data.design import Layout
 from analysis.qualitative.agreement import Agreement
 from analysis.qualitative.remarks import Quote
 from analysis.reports import findings, numbers

@@ -5,11 +5,13 @@ from collections.abc import Collection
 
 from analysis.models import Output
 from analysis.sharing.page import Edition
-from core import jobs, ledger, scratch, stored_files
+from core.background import jobs
+from core.backups import ledger
 from core.errors import ConflictError
+from core.files import scratch, stored_files
 from core.models import Job
-from studies import admission
-from studies.teams import audit
+from studies import audit
+from studies.enrolment import admission
 
 DOCUMENTS = {"report.pdf": "pdf", "report.docx": "docx"}
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from analysis.models import Output
-from core import stored_files
+from core.files import stored_files
 from studies.models import Participant, State
 
 FIGURES, OFFER = "figures.html", "offer.json"

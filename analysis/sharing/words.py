@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
-from analysis.design import Design
+from analysis.data.design import Design
 from analysis.qualitative.remarks import Quote, Said
 from analysis.reports import word_tables
 from analysis.reports.joint import JointDisplay, ThemeFigures

@@ -9,7 +9,7 @@ from analysis.uploaded.request import KINDS, Request
 from analysis.uploaded.source import MEASURE, Column, Source
 from analysis.uploaded.values import Bounds, Reader
 from core.errors import InputError
-from core.specs import suggestion
+from core.schema.specs import suggestion
 
 _TIMES = re.compile(r"(?<![a-z])(time|seconds?|secs?|duration|latency|rt|ms)(?![a-z])", re.IGNORECASE)
 

@@ -13,9 +13,9 @@ from analysis.uploaded.request import Request, listed
 from analysis.uploaded.source import Column, Source
 from analysis.uploaded.values import Reader, loose
 from core.errors import InputError
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from core.tables import cells, identifier
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 _MOST_LEVELS, _MOST_CONDITIONS, _MOST_OUTCOMES = 50, 256, 200
 _LONG_FORM = (

@@ -9,7 +9,7 @@ from typing import Any, cast
 import pandas as pd
 
 from analysis import stats
-from analysis.design import Layout, named_factor
+from analysis.data.design import Layout, named_factor
 from analysis.reports import (
     apa,
     findings,
@@ -29,7 +29,7 @@ from analysis.uploaded.measures import Measured
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import Request
 from core import clock
-from core.jobs import Progress
+from core.background.jobs import Progress
 from studies.protocol.measures import Measure, MeasureKind
 
 

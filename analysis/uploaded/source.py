@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from core.errors import InputError
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from core.tables import Sheet, cells, plain
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 MEASURE = "a measure"
 

@@ -11,9 +11,10 @@ from django.urls import reverse
 from analysis.models import TableAnalysis
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import Request
-from core import jobs, scratch, stored_files
+from core.background import jobs
+from core.files import scratch, stored_files
 from core.models import User
-from core.uploads import Upload
+from core.tables.uploads import Upload
 
 
 def save(upload: Upload, user: User) -> TableAnalysis:

@@ -16,10 +16,10 @@ from analysis.uploaded import storage
 from analysis.uploaded.forms import MOST_COLUMNS, RolesForm
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.source import Source
-from core.admin_site import admin_page, render_page
+from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.models import User
-from core.uploads import TableForm
+from core.tables.uploads import TableForm
 
 
 def _own(user: User, analysis_id: UUID) -> TableAnalysis:

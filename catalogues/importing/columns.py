@@ -8,10 +8,10 @@ from itertools import islice
 from catalogues.importing import movielens
 from catalogues.importing.files import MAX_FILE_BYTES
 from catalogues.importing.settings import ITEM_ROLES, RATING_ROLES, Settings
-from core import archives
-from core.archives import Member
 from core.errors import InputError
-from core.specs import suggestion
+from core.files import archives
+from core.files.archives import Member
+from core.schema.specs import suggestion
 from core.tables import Sheet, cells, plain
 from core.tables.table import without_remark
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from catalogues.importing import pictures
-from core import archives
-from core.archives import Member
 from core.errors import InputError
+from core.files import archives
+from core.files.archives import Member
 from core.tables import workbooks
 
 MAX_FILE_BYTES = 2**30

@@ -10,10 +10,10 @@ from django.conf import settings
 from catalogues.data import Source
 from catalogues.importing import files, reading
 from catalogues.importing.settings import Settings
-from core import outbound
+from core.background.jobs import Progress
 from core.errors import InputError
-from core.jobs import Progress
-from core.text import decode
+from core.files.text import decode
+from core.web import outbound
 
 DATA_SETS = {
     "ml-latest-small": "100,000 ratings of 9,700 films",

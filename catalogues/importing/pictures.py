@@ -10,8 +10,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from catalogues.data import ItemData
-from core.archives import Member
 from core.errors import InputError
+from core.files.archives import Member
 
 FOLDER = "pictures"
 MAX_TOTAL_BYTES = 2**30

@@ -3,7 +3,7 @@ from pathlib import Path
 from catalogues.data import Ratings, Source
 from catalogues.importing import columns, files, items, movielens, pictures, ratings
 from catalogues.importing.settings import Settings
-from core.jobs import Progress, no_progress
+from core.background.jobs import Progress, no_progress
 
 
 def read(given: files.Files, settings: Settings, progress: Progress = no_progress) -> Source:

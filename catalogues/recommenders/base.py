@@ -11,7 +11,8 @@ import numpy as np
 
 from catalogues.data import Array, CatalogueData
 from catalogues.specs import RecommenderSpec
-from core import phrases, turns
+from core import phrases
+from core.database import sqlite_lock
 from core.phrases import say
 from core.tables.cells import storable
 
@@ -131,7 +132,7 @@ class Recommender(ABC, Generic[S]):
     def checked(self, query: Query) -> list[Recommendation]:
         """What `rank` gives or, if that fails or breaks the rules, a list that says why."""
         try:
-            with nullcontext() if type(self).__module__.startswith("catalogues.") else turns.given_up():
+            with nullcontext() if type(self).__module__.startswith("catalogues.") else sqlite_lock.given_up():
                 ranked = list(self.rank(query))
             return self._valid(ranked[: query.length], query)
         except Exception as error:

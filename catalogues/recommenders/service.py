@@ -18,7 +18,7 @@ from catalogues.recommenders.base import (
     RecommenderError,
 )
 from catalogues.specs import HttpSpec
-from core import outbound
+from core.web import outbound
 
 _CONTRACT = 1
 _MOST_SILENCES, _PAUSE_SECONDS = 3, 10

@@ -10,10 +10,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from core import archives
 from core.errors import InputError, sentence_end
+from core.files import archives
+from core.files.text import decode
 from core.tables import cells, workbooks
-from core.text import decode
 
 Rows = Iterator[tuple[int, list[str]]]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from core import archives
 from core.errors import InputError
+from core.files import archives
 from core.tables.cells import storable
 
 MAX_UNPACKED_BYTES = 300 * 2**20

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from core.background.jobs import Progress
 from core.errors import InputError
-from core.jobs import Progress
 from core.tables.dates import DateOrder
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from experiments.hashing import Hasher
 from experiments.logs import events, totals
 from experiments.logs.reader import Log, Reader

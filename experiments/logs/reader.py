@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from catalogues.data import Array
-from core.jobs import Progress
-from core.specs import suggestion
+from core.background.jobs import Progress
+from core.schema.specs import suggestion
 from core.tables import Sheet, cells, identifier, plain
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from experiments.design import MOST_ARMS
 from experiments.hashing import Hasher, across_experiments
 from experiments.models import Event

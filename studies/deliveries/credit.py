@@ -4,10 +4,11 @@ from collections import defaultdict
 from datetime import datetime
 from xml.parsers import expat
 
-from core import outbound
-from studies import rewards, versions
-from studies.deliveries.letters import NotNeededError
+from core.web import outbound
+from studies.deliveries.emails import NotNeededError
+from studies.enrolment import rewards
 from studies.models import Delivery
+from studies.versioning import versions
 
 
 def grant(delivery: Delivery, now: datetime) -> str:

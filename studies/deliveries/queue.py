@@ -5,11 +5,14 @@ import math
 import time
 from datetime import datetime, timedelta
 
-from core import clock, mail, mail_pace
-from core.outbound import OutboundError
-from studies import admission, versions
-from studies.deliveries import credit, letters
+from core import clock
+from core.mail import pace as mail_pace
+from core.mail import smtp
+from core.web.outbound import OutboundError
+from studies.deliveries import credit, emails
+from studies.enrolment import admission
 from studies.models import Delivery, Study
+from studies.versioning import versions
 
 logger = logging.getLogger(__name__)
 
@@ -19,9 +22,9 @@ _MOST_CREDIT_ATTEMPTS, _MOST_MAIL_ATTEMPTS = 12, 16
 _Status = Delivery.Status
 _HANDLERS = {
     Delivery.Kind.CREDIT: credit.grant,
-    Delivery.Kind.LINK: letters.send_link,
-    Delivery.Kind.REMINDER: letters.remind,
-    Delivery.Kind.INVITATION: letters.invite,
+    Delivery.Kind.LINK: emails.send_link,
+    Delivery.Kind.REMINDER: emails.remind,
+    Delivery.Kind.INVITATION: emails.invite,
 }
 _LEASE = timedelta(minutes=10)
 _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=30), timedelta(hours=6)
@@ -38,7 +41,7 @@ def run_due(seconds: float = 8) -> None:
         if delivery.kind == Delivery.Kind.INVITATION and not _may_invite(delivery.study, clock.now()):
             continue
         pace = mail_pace.current()
-        if delivery.kind == Delivery.Kind.CREDIT or mail.goes_to_files() or mail_pace.has_room(pace):
+        if delivery.kind == Delivery.Kind.CREDIT or smtp.goes_to_files() or mail_pace.has_room(pace):
             _attempt(delivery, clock.now())
         elif math.isinf(seconds) and not mail_pace.is_paused(pace):
             time.sleep(1)  # a caller with no deadline wants everything sent, and no later run will do it
@@ -77,11 +80,11 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
     due_at, note = now, ""
     try:
         status = _HANDLERS[Delivery.Kind(delivery.kind)](delivery, now)
-    except letters.NotNeededError as reason:
+    except emails.NotNeededError as reason:
         status, note = _Status.CANCELLED, str(reason)
-    except mail.UnconfirmedError as error:
+    except smtp.UnconfirmedError as error:
         status, note = _Status.UNCONFIRMED, str(error)
-    except (mail.PausedError, mail.NoRoomError) as error:
+    except (smtp.PausedError, smtp.NoRoomError) as error:
         # It goes to the back of its kind, so that a wrong reading of one refusal cannot block the others.
         status, note, attempts = _Status.WAITING, str(error), delivery.attempts
     except OutboundError as error:
@@ -93,11 +96,11 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
         logger.exception("Delivery %s failed.", delivery.pk)
         status, note = _Status.FAILED, f"an unexpected {type(error).__name__}; the server log has the details"
     if not row.update(status=status, attempts=attempts, note=note.replace("\x00", ""), due_at=due_at):
-        mail.file_of(delivery.pk.hex).unlink(missing_ok=True)  # its tester was erased meanwhile
+        smtp.file_of(delivery.pk.hex).unlink(missing_ok=True)  # its tester was erased meanwhile
 
 
 def retriable() -> list[str]:
-    return [_Status.FAILED, _Status.UNCONFIRMED, *([] if mail.goes_to_files() else [_Status.FILED])]
+    return [_Status.FAILED, _Status.UNCONFIRMED, *([] if smtp.goes_to_files() else [_Status.FILED])]
 
 
 def retry(study: Study, kind: str, status: str) -> int:

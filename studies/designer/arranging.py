@@ -10,12 +10,12 @@ from django.views.decorators.http import require_POST
 
 from core.errors import InputError
 from core.models import User
-from core.specs import Location
-from studies import drafts
+from core.schema.specs import Location
 from studies.designer import changes
 from studies.designer.outline import Node, Outline, path_of
 from studies.designer.renaming import duplicate, within
 from studies.models import Study
+from studies.versioning import drafts
 from studies.workspace import editors_page, posted_revision
 
 

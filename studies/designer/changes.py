@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from core.specs import Keyed, Spec
-from studies import drafts
+from core.schema.specs import Keyed, Spec
 from studies.designer.outline import title_of
 from studies.models import Study
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
+from studies.versioning import drafts
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args, get_origin
 from django import forms
 from pydantic.fields import FieldInfo
 
-from core.specs import Location, Paragraphs, Pick, marker
+from core.schema.specs import Location, Paragraphs, Pick, marker
 from studies.designer.outline import title_of
 from studies.protocol.references import References
-from studies.protocol.steps import Bindable
+from studies.protocol.steps.step_types import Bindable
 
 _INDENT = "  "
 

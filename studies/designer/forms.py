@@ -9,8 +9,8 @@ from django.utils.text import capfirst, slugify
 from pydantic import ValidationError
 
 from core.errors import sentence_end
-from core.problems import validation_problems
-from core.specs import Late, Location, Problem, Spec, marker
+from core.schema.problems import validation_problems
+from core.schema.specs import Late, Location, Problem, Spec, marker
 from studies.designer import fields, outline
 from studies.designer.renaming import free_key
 from studies.designer.settings import Settings

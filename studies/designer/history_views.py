@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 
 from core.errors import InputError
 from core.models import User
-from studies import drafts
 from studies.designer import changes
 from studies.models import Study
 from studies.protocol import parsing
+from studies.versioning import drafts
 from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
 _AT_ONCE = 20

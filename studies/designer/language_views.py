@@ -6,14 +6,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
 
-from core import downloads, phrases
+from core import phrases
 from core.errors import InputError, sentence_end
+from core.files import downloads
 from core.models import User
-from core.uploads import TableForm
-from studies import languages, translating
+from core.tables.uploads import TableForm
+from studies.designer import translations
 from studies.models import Study
 from studies.protocol import wording
 from studies.protocol.languages import Language, places_differ
+from studies.runtime import languages
 from studies.workspace import editors_page, posted_revision, render_tab
 
 
@@ -46,12 +48,12 @@ class _TextsForm(forms.Form):
 def translate(request: HttpRequest, user: User, study: Study, code: str) -> HttpResponse:
     protocol = study.draft_protocol()
     try:
-        language = translating.language_of(protocol, code)
+        language = translations.language_of(protocol, code)
     except InputError:
         raise Http404 from None
     if "download" in request.GET:
         return downloads.csv_attachment(
-            f"{study.slug}-{code}.csv", translating.HEADER, translating.rows(protocol, language)
+            f"{study.slug}-{code}.csv", translations.HEADER, translations.rows(protocol, language)
         )
     is_upload, is_typed = "upload" in request.POST, request.method == "POST" and "upload" not in request.POST
     upload = TableForm(request.POST if is_upload else None, request.FILES if is_upload else None)
@@ -60,9 +62,9 @@ def translate(request: HttpRequest, user: User, study: Study, code: str) -> Http
     if sent.is_valid():
         try:
             changes, warnings = (
-                translating.read(protocol, language, upload.upload()) if is_upload else (texts.changes(), [])
+                translations.read(protocol, language, upload.upload()) if is_upload else (texts.changes(), [])
             )
-            left = translating.save(
+            left = translations.save(
                 study, code, changes, study.revision if is_upload else posted_revision(request)
             )
         except InputError as error:

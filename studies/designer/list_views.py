@@ -7,8 +7,8 @@ from django.shortcuts import redirect
 
 from core.errors import InputError
 from core.models import User
-from core.uploads import TableForm
-from studies import uploaded_lists
+from core.tables.uploads import TableForm
+from studies.lists import uploaded_lists
 from studies.models import Study
 from studies.workspace import owners_page, render_tab
 

@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 from django.utils.text import Truncator, capfirst
 from pydantic.fields import FieldInfo
 
-from core.specs import Late, Location, Spec, Typed, marker
+from core.schema.specs import Late, Location, Spec, Typed, marker
 from studies.protocol.document import Protocol
 
 ROOT_PATH = "basics"

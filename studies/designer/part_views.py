@@ -11,17 +11,17 @@ from django.utils.text import capfirst, slugify
 
 from core.errors import InputError
 from core.models import User
-from core.specs import Location, Problem, Spec, Typed
-from studies import drafts, publishing
+from core.schema.specs import Location, Problem, Spec, Typed
 from studies.designer import changes, renaming, settings
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
+from studies.previews import step_previews
 from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
 from studies.protocol.references import References
-from studies.protocol.steps import StepSpec
-from studies.trying import previews
+from studies.protocol.steps.step_types import StepSpec
+from studies.versioning import drafts, publishing
 from studies.workspace import editors_page, posted_revision, render_tab
 
 _MOST_TAGS = 100
@@ -192,7 +192,7 @@ class _Page:
         try:
             protocol = parsing.parse(self._document())
         except InputError:
-            return previews.notice(
+            return step_previews.notice(
                 self._request, "The page shows once the form is filled in. Save says what is missing."
             )
         if self._location[0] == "steps":
@@ -203,10 +203,10 @@ class _Page:
             )
             location = next(own, None)
         else:
-            protocol, location = previews.asking(protocol, int(self._location[1]))
+            protocol, location = step_previews.asking(protocol, int(self._location[1]))
         if location is None:
-            return previews.notice(self._request, "This part has no page of its own.")
-        return previews.page(self._request, self._user, self._study, protocol, location)
+            return step_previews.notice(self._request, "This part has no page of its own.")
+        return step_previews.page(self._request, self._user, self._study, protocol, location)
 
     def _choices(self) -> dict[str, dict[str, Any]]:
         """What the page's script offers in a rule, once its question, factor or attribute is chosen."""

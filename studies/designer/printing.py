@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from core.models import User
-from core.specs import Spec
-from studies import publishing
+from core.schema.specs import Spec
 from studies.designer import diagram
 from studies.designer.outline import Node, title_of
 from studies.models import Study
 from studies.protocol import conditions, parsing, plan_names
 from studies.protocol.document import Placed, Protocol
-from studies.protocol.questions import QuestionSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.versioning import publishing
 from studies.workspace import study_page
 
 _SIZES = ("length", "min_items")

@@ -6,13 +6,13 @@ from typing import Any
 from django.db.models import Count
 from django.urls import reverse
 
-from core.specs import Problem
-from studies import publishing
+from core.schema.specs import Problem
 from studies.designer import changes
 from studies.designer.outline import Outline, path_of, row_fields
 from studies.models import Mode, Study
-from studies.protocol import compatibility
+from studies.protocol.checks import compatibility
 from studies.protocol.document import Protocol
+from studies.versioning import publishing
 
 # These change no test of the report.
 _HARMLESS_IN_A_PLAN = ("Research question", "Smallest effect that matters", "Power")

@@ -7,11 +7,11 @@ from operator import getitem
 from typing import Any
 
 from catalogues.specs import RecommenderSpec
-from core.specs import Location, Pick, Spec, marker
+from core.schema.specs import Location, Pick, Spec, marker
 from studies.protocol.document import Factor, Protocol
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.questions import QuestionSpec
-from studies.protocol.steps import StepSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.steps.step_types import StepSpec
 
 _MEASURES = ("outcome", "compared outcome", "mediator", "covariate")
 _NAMED_AS: dict[type[Spec], tuple[str, ...]] = {

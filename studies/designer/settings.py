@@ -4,11 +4,11 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from core.specs import Location, marker
+from core.schema.specs import Location, marker
 from studies.designer.renaming import within
 from studies.protocol.document import Protocol
-from studies.protocol.steps import Bindable, StepSpec, TextSpec
-from studies.protocol.tasks import ChooseSpec
+from studies.protocol.steps.step_types import Bindable, StepSpec, TextSpec
+from studies.protocol.steps.tasks import ChooseSpec
 
 _USUAL = {
     "recommender": "The recommender",

@@ -3,11 +3,12 @@
 from django.http import HttpRequest, HttpResponse
 
 from core.models import User
-from studies import drafts, languages
 from studies.designer import diagram, readiness
 from studies.designer.outline import Outline
 from studies.models import LaunchCheck, Study
 from studies.protocol import conditions
+from studies.runtime import languages
+from studies.versioning import drafts
 from studies.workspace import render_tab, study_page
 
 

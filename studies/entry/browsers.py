@@ -17,7 +17,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 
-from core import clock, prepared
+from core import clock
+from core.database import prepared
 from core.models import secret_digest
 from studies.entry import keys
 from studies.models import Mode, Participant

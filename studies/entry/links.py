@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from studies.entry.browsers import Arrival, Browser, Entry
 from studies.entry.refusal import RefusalError
 from studies.models import Invitation, Mode, Study
-from studies.protocol.sources import SourceSpec
+from studies.protocol.fieldwork.sources import SourceSpec
 
 # Previews have ids of other shapes, so this only keeps out the brackets and signs of a placeholder.
 _ID = re.compile(r"[\w.@+=:|/~-]{1,128}")

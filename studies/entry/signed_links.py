@@ -10,10 +10,11 @@ import jwt
 from django.conf import settings
 from django.http import HttpRequest
 
-from core import clock, outbound
+from core import clock
+from core.web import outbound
 from studies.entry.browsers import Arrival
 from studies.entry.refusal import RefusalError
-from studies.protocol.sources import SourceSpec
+from studies.protocol.fieldwork.sources import SourceSpec
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
-from core import clock, mail
+from core import clock
+from core.mail import smtp
 from studies.entry.browsers import FIRST_PLACE, Browser
 from studies.models import Contact, Delivery
 
@@ -31,7 +32,7 @@ def _owe_link(contact: Contact) -> None:
     links = Delivery.objects.filter(participant=contact.participant, kind=Delivery.Kind.LINK)
     # A new row gives the message a new id. A mail program would drop one with the old id as a copy.
     for old in links.filter(due_at__lt=now - _BETWEEN_MESSAGES):
-        mail.file_of(old.pk.hex).unlink(missing_ok=True)  # erasure finds a file only by its row
+        smtp.file_of(old.pk.hex).unlink(missing_ok=True)  # erasure finds a file only by its row
         old.delete()
     links.get_or_create(
         study_id=contact.study_id,

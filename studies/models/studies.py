@@ -8,7 +8,7 @@ from django.utils import timezone
 from catalogues.models import Catalogue, FittedModel
 from core.errors import ConflictError, InputError
 from core.models import User
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
 

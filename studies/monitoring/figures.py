@@ -9,9 +9,9 @@ from typing import Any
 from django.db.models import Count, Max, OuterRef, Q, Subquery
 
 from core import clock
-from studies.headcount import Headcount
+from studies.enrolment.headcount import Headcount
 from studies.models import Slate, State, Study, Visit
-from studies.protocol.safeguards import FLAG_TITLES
+from studies.protocol.fieldwork.safeguards import FLAG_TITLES
 from studies.quality import verdicts
 
 _LATEST_PAGES, _LATEST_FINISHERS, _FEWEST_FINISHERS = 5_000, 30, 3

@@ -4,10 +4,10 @@ from django.http import HttpRequest, HttpResponse
 
 from core import clock
 from core.models import User
-from studies import headcount
+from studies.enrolment import headcount
 from studies.models import AuditEntry, Mode, Study
-from studies.monitoring import figures, looks
-from studies.recruiting import screen_outs
+from studies.monitoring import figures, interim_analyses
+from studies.recruitment import screen_outs
 from studies.workspace import chosen_mode, render_tab, study_page
 
 
@@ -23,7 +23,7 @@ def monitor(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         "now": clock.now(),
     }
     if study.version and counts.started:
-        is_recruiting = mode == Mode.LIVE and looks.is_recruiting(study)
+        is_recruiting = mode == Mode.LIVE and interim_analyses.is_recruiting(study)
         context |= {
             "funnel": figures.funnel(study, mode, counts),
             "screen_outs": mode == Mode.LIVE and screen_outs.count(study),

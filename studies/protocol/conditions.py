@@ -11,8 +11,8 @@ from itertools import product
 from operator import itemgetter
 from typing import NotRequired, TypedDict
 
-from studies.protocol.apportionment import exact
 from studies.protocol.document import Factor, Protocol
+from studies.protocol.fieldwork.apportionment import exact
 
 Levels = dict[str, str]
 """A level's key for each factor."""

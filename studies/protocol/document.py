@@ -9,17 +9,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
-from core.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
-from studies.protocol import tasks  # noqa: F401 - importing it registers its types of step
+from core.schema.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
+from studies.protocol.analysis_plan import Analysis
+from studies.protocol.fieldwork.recruitment import Recruitment
+from studies.protocol.fieldwork.safeguards import Privacy, Quality
 from studies.protocol.languages import Language
 from studies.protocol.measures import Measure
-from studies.protocol.plan import Analysis
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.questions import QuestionSpec
-from studies.protocol.recruitment import Recruitment
-from studies.protocol.safeguards import Privacy, Quality
-from studies.protocol.steps import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
-from studies.protocol.waves import WaveSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.steps import tasks  # noqa: F401 - importing it registers its types of step
+from studies.protocol.steps.step_types import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
+from studies.protocol.steps.waves import WaveSpec
 
 SCHEMA = 1
 

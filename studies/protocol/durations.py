@@ -6,10 +6,10 @@ from functools import singledispatch
 
 from studies.protocol import conditions
 from studies.protocol.document import Protocol
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.questions import FreeTextSpec
-from studies.protocol.steps import StepSpec, SurveySpec, TextSpec
-from studies.protocol.tasks import (
+from studies.protocol.questions.question_types import FreeTextSpec
+from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.steps.step_types import StepSpec, SurveySpec, TextSpec
+from studies.protocol.steps.tasks import (
     CompareSpec,
     ElicitSpec,
     PrototypeSpec,

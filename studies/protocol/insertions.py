@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from core.specs import KEY_PATTERN
+from core.schema.specs import KEY_PATTERN
 
 PATTERN = re.compile(rf"\{{(answer|chosen|item)(?::({KEY_PATTERN}))?(?:\|([^{{}}<>\n]*))?\}}")
 

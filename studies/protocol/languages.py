@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, Field
 
-from core.specs import Key, Keyed, Line, Markdown, Problem, Spec
+from core.schema.specs import Key, Keyed, Line, Markdown, Problem, Spec
 
 S = TypeVar("S", bound=Spec)
 

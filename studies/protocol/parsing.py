@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from core.problems import validated
+from core.schema.problems import validated
 from studies.protocol.document import Protocol
 
 

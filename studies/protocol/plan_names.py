@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from studies.protocol.document import Protocol
 from studies.protocol.measures import Measure
-from studies.protocol.tasks import CompareSpec
-from studies.protocol.waves import WaveSpec
+from studies.protocol.steps.tasks import CompareSpec
+from studies.protocol.steps.waves import WaveSpec
 
 WAVES = "waves"
 WAVE_FACTOR = "wave number"  # no key holds a space

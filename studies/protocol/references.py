@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from core.specs import Location
+from core.schema.specs import Location
 from studies.protocol import plan_names
 from studies.protocol.document import Protocol
-from studies.protocol.questionnaires import LIBRARY
+from studies.protocol.questions.questionnaires import LIBRARY
 
 _MEASURES = {
     "outcome": plan_names.outcomes,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.specs import Late, Line, Number, Pick, Problem, Spec
+from core.schema.specs import Late, Line, Number, Pick, Problem, Spec
 
 
 def as_number(value: Any) -> float | None:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from core import phrases
-from core.specs import Problem, Spec
+from core.schema.specs import Problem, Spec
 from studies.protocol.document import Protocol
 from studies.protocol.languages import Language, translated
-from studies.protocol.questionnaires import LIBRARY
-from studies.protocol.steps import Variable
+from studies.protocol.questions.questionnaires import LIBRARY
+from studies.protocol.steps.step_types import Variable
 
 
 def _in(part: Spec) -> list[str]:

@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 
 from core.errors import InputError
-from core.problems import DocumentError, describe
-from core.specs import Blank, Location, Problem
-from core.text import decode
+from core.files.text import decode
+from core.schema.problems import DocumentError, describe
+from core.schema.specs import Blank, Location, Problem
 from studies.protocol.document import Protocol
 from studies.protocol.parsing import parse
 

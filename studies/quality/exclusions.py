@@ -5,10 +5,11 @@ from django.db.models import QuerySet
 from core import clock
 from core.errors import InputError
 from core.models import User
-from studies import admission, places, versions
+from studies import audit
+from studies.enrolment import admission, places
 from studies.models import PLACED_STATES, Exclusion, Participant, State, Study
 from studies.quality import verdicts
-from studies.teams import audit
+from studies.versioning import versions
 
 
 def decide(

@@ -7,9 +7,15 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from core import actor, clock, ledger, mail, scratch, stored_files
+from core import clock
+from core.accounts import current_user
+from core.backups import ledger
+from core.files import scratch, stored_files
+from core.mail import smtp
 from core.registry import Registry
-from studies import admission, places, uploaded_lists
+from studies import audit
+from studies.enrolment import admission, places
+from studies.lists import uploaded_lists
 from studies.models import (
     Contact,
     Delivery,
@@ -21,7 +27,6 @@ from studies.models import (
     Study,
     Transition,
 )
-from studies.teams import audit
 
 COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
 """Each removes what it holds of a participant, inside the transaction that erases them."""
@@ -54,7 +59,7 @@ def withdraw(participant: Participant, reason: str, who: str = "") -> None:
 
 
 def _who() -> str:
-    return "" if actor.current() else "the tester"
+    return "" if current_user.current() else "the tester"
 
 
 def erase(participant: Participant, who: str = "") -> None:
@@ -108,7 +113,7 @@ def erase_invitees(invitations: QuerySet[Invitation]) -> None:
 
 def _erase_letters(deliveries: QuerySet[Delivery]) -> None:
     for name in deliveries.exclude(kind=Delivery.Kind.CREDIT).values_list("pk", flat=True):
-        mail.file_of(name.hex).unlink(missing_ok=True)
+        smtp.file_of(name.hex).unlink(missing_ok=True)
     deliveries.update(note="")  # a server's refusal may quote the address
 
 

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from core.phrases import say
-from studies import versions
 from studies.models import Contact, Invitation, Participant, Visit
-from studies.protocol.steps import TextSpec
+from studies.protocol.steps.step_types import TextSpec
 from studies.steps.base import STEP_TYPES
+from studies.versioning import versions
 
 
 @dataclass(frozen=True)

@@ -13,17 +13,18 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
 from core import clock, phrases
-from core.downloads import attachment
-from studies import endings, versions
-from studies.deliveries import letters
+from core.files.downloads import attachment
+from studies.deliveries import emails
 from studies.entry import keys, panel_previews, tabs
 from studies.entry.browsers import Browser, Entry
 from studies.entry.refusal import RefusalError
 from studies.models import Delivery, Mode, OptOut, Participant
 from studies.protocol import conditions
 from studies.rights import erasure, records
-from studies.step_page import place_of
-from studies.views import notice, speaking_for
+from studies.runtime import endings
+from studies.runtime.step_page import place_of
+from studies.runtime.views import notice, speaking_for
+from studies.versioning import versions
 
 _View = Callable[[HttpRequest, keys.Known], HttpResponse]
 _GONE = (
@@ -187,7 +188,7 @@ def opt_out(request: HttpRequest, slug: str, key: str) -> HttpResponse:
 
 def _opt_out(request: HttpRequest, key: str) -> HttpResponse:
     try:
-        digest = letters.opt_out_signer().unsign(key)
+        digest = emails.opt_out_signer().unsign(key)
     except signing.BadSignature:
         return notice(request, RefusalError(_GONE[0], "It may have been cut off. Open the whole link.", 404))
     if request.method == "POST":

@@ -13,11 +13,11 @@ from django.utils.safestring import SafeString, mark_safe
 from catalogues.models import Item
 from core.registry import Registry
 from core.templatetags.markup import markdown
+from studies.lists.slates import Drawn, shown_in
 from studies.models import Impression, State, Visit
-from studies.protocol.steps import StepSpec
-from studies.recall import Recall
-from studies.slates import Drawn, shown_in
-from studies.versions import Published
+from studies.protocol.steps.step_types import StepSpec
+from studies.steps.earlier_steps import Recall
+from studies.versioning.versions import Published
 
 S = TypeVar("S", bound=StepSpec)
 

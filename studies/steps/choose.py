@@ -7,7 +7,7 @@ from django.http import QueryDict
 
 from core.phrases import say
 from studies.models import Impression, Judgement, Visit
-from studies.protocol.tasks import ChooseSpec
+from studies.protocol.steps.tasks import ChooseSpec
 from studies.steps import controls
 from studies.steps.base import Conclusion
 from studies.steps.task import MAX_LISTS, TaskForm, TaskStep

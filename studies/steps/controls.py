@@ -8,9 +8,9 @@ from django import forms
 from catalogues.recommenders.base import NEUTRAL_STARS
 from catalogues.storage import Loaded
 from core.phrases import say
+from studies.lists.slates import Controls
 from studies.models import Slate
-from studies.protocol.tasks import ChooseSpec
-from studies.slates import Controls
+from studies.protocol.steps.tasks import ChooseSpec
 
 _MOST_SLIDERS = 8
 _GOALS = {

@@ -7,9 +7,9 @@ from django.http import QueryDict
 
 from catalogues import sampling
 from core.phrases import say
-from studies import slates
+from studies.lists import slates
 from studies.models import Impression, Judgement, Slate, Visit
-from studies.protocol.tasks import ElicitSpec
+from studies.protocol.steps.tasks import ElicitSpec
 from studies.steps.task import MAX_LISTS, ItemStep, rating_field, stars_in
 
 _SEARCH = "_search"

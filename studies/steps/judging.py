@@ -9,7 +9,7 @@ from django.http import QueryDict
 
 from core.phrases import say
 from studies.models import Impression, Judgement
-from studies.protocol.tasks import RankSpec, RateSpec, TaskSpec
+from studies.protocol.steps.tasks import RankSpec, RateSpec, TaskSpec
 from studies.steps.base import Conclusion
 from studies.steps.task import NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
 

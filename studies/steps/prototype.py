@@ -9,7 +9,7 @@ from django.http import QueryDict
 from catalogues.models import Item
 from core.phrases import say
 from studies.models import Judgement
-from studies.protocol.tasks import PrototypeSpec
+from studies.protocol.steps.tasks import PrototypeSpec
 from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
 

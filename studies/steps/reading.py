@@ -6,8 +6,8 @@ from django.http import QueryDict
 
 from core.phrases import say
 from studies.models import State
-from studies.protocol.steps import ConsentSpec, DebriefSpec, StepSpec, TextSpec
-from studies.protocol.waves import WaveSpec
+from studies.protocol.steps.step_types import ConsentSpec, DebriefSpec, StepSpec, TextSpec
+from studies.protocol.steps.waves import WaveSpec
 from studies.steps.base import Conclusion, StepType
 
 
@@ -20,7 +20,7 @@ class TextStep(StepType[TextSpec]):
 
 
 class WaveStep(StepType[WaveSpec]):
-    """The first page of a later wave. `studies.waves` holds the tester back until it opens."""
+    """The first page of a later wave. `studies.enrolment.waves` holds the tester back until it opens."""
 
     spec_class = WaveSpec
     template = "studies/steps/text.html"

@@ -4,9 +4,9 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from studies.lists.slates import Drawn
 from studies.models import Impression, Judgement
-from studies.protocol.tasks import RevealSpec
-from studies.slates import Drawn
+from studies.protocol.steps.tasks import RevealSpec
 from studies.steps.task import MAX_LISTS, NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
 
 Kind = Judgement.Kind

@@ -10,13 +10,13 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
-from core import prepared
+from core.database import prepared
 from core.phrases import say
+from studies.lists.slates import Drawer, Drawn
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.rules import all_hold
-from studies.protocol.steps import StepSpec
-from studies.protocol.tasks import TaskSpec
-from studies.slates import Drawer, Drawn
+from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.tasks import TaskSpec
 from studies.steps.base import Conclusion, StepType
 
 S = TypeVar("S", bound=StepSpec)

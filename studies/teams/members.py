@@ -1,8 +1,8 @@
 from core.errors import ConflictError
 from core.models import User
-from studies import admission
+from studies import audit
+from studies.enrolment import admission
 from studies.models import Membership, Study
-from studies.teams import audit
 
 
 def set_role(study: Study, member: User, role: str | None) -> None:

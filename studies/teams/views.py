@@ -15,14 +15,16 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from core import clock, mail
-from core.addresses import site_address
-from core.admin_site import render_page
+from core import clock
+from core.admin_pages.admin_site import render_page
 from core.errors import InputError
+from core.mail import smtp
 from core.models import User, secret_digest
-from core.outbound import OutboundError
+from core.web.addresses import site_address
+from core.web.outbound import OutboundError
+from studies import audit
 from studies.models import Study, TeamInvitation
-from studies.teams import audit, members
+from studies.teams import members
 from studies.workspace import Role, owners_page, render_tab, study_page, team_page
 
 _INVITATION_LASTS = timedelta(days=14)
@@ -105,9 +107,9 @@ def _invite(request: HttpRequest, user: User, study: Study, email: str, role: st
         f"The link works once, for {_INVITATION_LASTS.days} days.\n"
     )
     try:
-        mail.send(secrets.token_hex(16), email, f"Join the team of {study.title}", body, {})
-        unsent = "No mail server is set" * mail.goes_to_files()
-    except (OutboundError, mail.UnconfirmedError) as error:
+        smtp.send(secrets.token_hex(16), email, f"Join the team of {study.title}", body, {})
+        unsent = "No mail server is set" * smtp.goes_to_files()
+    except (OutboundError, smtp.UnconfirmedError) as error:
         unsent = f"The invitation may not have gone, because {error}"
     if unsent:
         return _team_page(request, study, _MemberForm(), unsent=unsent, link=link)

@@ -3,7 +3,9 @@ from typing import Any
 from django import template
 from django.conf import settings
 
-from core import clock, mail, mail_pace
+from core import clock
+from core.mail import pace as mail_pace
+from core.mail import smtp
 from studies.models import Delivery, Study
 
 register = template.Library()
@@ -17,7 +19,7 @@ def mail_wait(study: Study) -> dict[str, Any]:
         kind=Delivery.Kind.CREDIT
     )
     return {
-        "count": 0 if mail.goes_to_files() else due.filter(study=study).count(),
+        "count": 0 if smtp.goes_to_files() else due.filter(study=study).count(),
         "reason": pace.reason,
         "paused_until": max(pace.paused_until or now, now),
         "rate": settings.EMAILS_PER_MINUTE,

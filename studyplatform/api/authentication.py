@@ -5,8 +5,8 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, throttling
 from rest_framework.request import Request
 
-from core import rates
 from core.models import ApiToken, secret_digest
+from core.web import rate_limits
 from experiments.models import SiteKey
 
 
@@ -69,11 +69,11 @@ class Throttle(throttling.BaseThrottle):
 
     def allow_request(self, request: Request, view: Any) -> bool:
         if isinstance(request.auth, SiteKey):
-            self._seconds = rates.seconds_to_wait(
+            self._seconds = rate_limits.seconds_to_wait(
                 f"site-{request.auth.experiment_id}", settings.SITE_REQUESTS_PER_MINUTE
             )
         else:
-            self._seconds = rates.seconds_to_wait(
+            self._seconds = rate_limits.seconds_to_wait(
                 f"account-{request.user.pk}", settings.API_REQUESTS_PER_MINUTE
             )
         return not self._seconds

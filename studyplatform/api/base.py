@@ -28,14 +28,14 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core import actor
-from core.addresses import site_address
-from core.bodies import Body
+from core.accounts import current_user
 from core.errors import InputError
-from core.middleware import MAX_UPLOAD_BYTES
 from core.models import User
-from core.problems import DocumentError, validation_problems
-from core.specs import Problem
+from core.schema.problems import DocumentError, validation_problems
+from core.schema.request_bodies import Body
+from core.schema.specs import Problem
+from core.web.addresses import site_address
+from core.web.middleware import MAX_UPLOAD_BYTES
 from studyplatform.api.authentication import Throttle, TokenAuthentication
 from studyplatform.api.errors import Error
 
@@ -196,7 +196,7 @@ def operation(
                 if (size := request.META.get("CONTENT_LENGTH") or "").isdecimal() and int(size) > limit:
                     raise RequestDataTooBig
                 values["body"] = _read(body, request.data)
-            with actor.acting(request.user.pk if request.user else None):
+            with current_user.acting(request.user.pk if request.user else None):
                 made = method(self, **values)
             if isinstance(made, HttpResponseBase):
                 return made

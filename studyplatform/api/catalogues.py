@@ -11,8 +11,8 @@ from catalogues import jobs as importing
 from catalogues.forms import FILE_FIELDS, FetchForm, UploadForm, is_free_for
 from catalogues.importing.settings import Settings
 from catalogues.models import Catalogue
-from core.bodies import Body
-from core.forms import checked
+from core.schema.request_bodies import Body
+from core.web.forms import checked
 from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, read_json
 from studyplatform.api.jobs import JobView, shown
 from studyplatform.api.studies import Slug

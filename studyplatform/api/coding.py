@@ -9,9 +9,9 @@ from pydantic import Field
 
 from analysis.coding import codebook, comments
 from analysis.coding.codebook_views import CodeForm
-from analysis.coding.models import Code, Coding, Comment, Reading
-from core.bodies import Body
-from core.forms import checked
+from analysis.models import Code, Coding, Comment, Reading
+from core.schema.request_bodies import Body
+from core.web.forms import checked
 from studies.models import Study
 from studyplatform.api.base import Paging, Reply, given, operation, refusal
 from studyplatform.api.participants import Mode

@@ -11,8 +11,8 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from core.errors import ConflictError, InputError, sentence_end
-from core.problems import DocumentError, path_of
-from core.specs import Problem
+from core.schema.problems import DocumentError, path_of
+from core.schema.specs import Problem
 from experiments.hashing import ChangedSecretError
 
 CODES = {

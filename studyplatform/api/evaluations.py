@@ -6,12 +6,12 @@ from django.urls import reverse
 from pydantic import Field
 
 from analysis import outputs
+from analysis.models import Evaluation, EvaluationQuerySet
 from analysis.offline import plan as plans
 from analysis.offline import running, to_study
-from analysis.offline.models import Evaluation, EvaluationQuerySet
 from catalogues.storage import catalogue_named
-from core import uploads
-from core.bodies import Body
+from core.schema.request_bodies import Body
+from core.tables import uploads
 from studyplatform.api import studies
 from studyplatform.api.base import Endpoint, File, Paging, given, operation, read_json
 from studyplatform.api.outputs import ReportFormat, WithFiles, with_files

@@ -11,9 +11,9 @@ from pydantic import BeforeValidator, Field
 from rest_framework.exceptions import PermissionDenied
 
 from analysis import outputs
+from analysis.models import ExperimentReport
 from analysis.online import from_study, running
-from analysis.online.models import ExperimentReport
-from core.bodies import Body
+from core.schema.request_bodies import Body
 from experiments import forgetting, lifecycle, serving
 from experiments.design import Design
 from experiments.models import Experiment, Role, SiteKey

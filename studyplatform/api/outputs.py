@@ -12,7 +12,7 @@ from pydantic import Field
 from analysis import formats, outputs
 from analysis.models import Output
 from analysis.sharing import links
-from core.bodies import Body
+from core.schema.request_bodies import Body
 from studies.models import Study
 from studyplatform.api import jobs
 from studyplatform.api.base import Endpoint, Paging, Reply, one_of, operation, refusal

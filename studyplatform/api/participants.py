@@ -8,17 +8,18 @@ from django.shortcuts import get_object_or_404
 from pydantic import Field
 from rest_framework.exceptions import PermissionDenied
 
-from core import clock, uploads
-from core.addresses import site_address
-from core.bodies import Body
-from core.downloads import csv_attachment
+from core import clock
 from core.errors import ConflictError, InputError
-from studies import versions
-from studies.deliveries import letters
+from core.files.downloads import csv_attachment
+from core.schema.request_bodies import Body
+from core.tables import uploads
+from core.web.addresses import site_address
+from studies.deliveries import emails
 from studies.models import Invitation, Participant, State, Study
 from studies.quality import exclusions, verdicts
-from studies.recruiting import contacts, invitations
+from studies.recruitment import contacts, invitations
 from studies.rights import erasure
+from studies.versioning import versions
 from studies.workspace import is_owner
 from studyplatform.api.base import Paging, Reply, one_of, operation
 from studyplatform.api.studies import Notes, Role, StudyEndpoint
@@ -147,7 +148,7 @@ class Invitations(StudyEndpoint):
         study, site = self.study(slug, Role.OWNER), site_address(self.request)
 
         def view(each: Invitation) -> InvitationView:
-            link = letters.invitation_link(study, each.token, site)
+            link = emails.invitation_link(study, each.token, site)
             return InvitationView(
                 link=link, email=each.email, name=each.name, status=contacts.status_of(each)
             )

@@ -10,18 +10,21 @@ from pydantic import Field
 from rest_framework.exceptions import PermissionDenied
 
 from catalogues.storage import catalogue_named
-from core import jobs, uploads
-from core.bodies import Body
+from core.background import jobs
 from core.errors import ConflictError, InputError
-from core.problems import DocumentError
-from core.specs import KEY_PATTERN
-from studies import drafts, headcount, publishing, uploaded_lists
+from core.schema.problems import DocumentError
+from core.schema.request_bodies import Body
+from core.schema.specs import KEY_PATTERN
+from core.tables import uploads
+from studies.enrolment import headcount
+from studies.lists import uploaded_lists
 from studies.models import Membership, Mode, ProtocolVersion, Study
 from studies.protocol import parsing, yaml_format
 from studies.protocol.document import Protocol
-from studies.protocol.recruitment import MAX_TARGET
-from studies.recruiting import targets
-from studies.starting import templates
+from studies.protocol.fieldwork.recruitment import MAX_TARGET
+from studies.recruitment import targets
+from studies.study_templates import templates
+from studies.versioning import drafts, publishing
 from studies.workspace import role_of
 from studyplatform.api import errors
 from studyplatform.api.base import Endpoint, File, Paging, Reply, given, operation

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from core.bodies import Body
 from core.models import User
+from core.schema.request_bodies import Body
 from studies.teams import members
 from studyplatform.api.base import Reply, operation, refusal
 from studyplatform.api.studies import Role, StudyEndpoint

@@ -5,9 +5,9 @@ from importlib.resources import files
 from catalogues import builtin, storage
 from catalogues.models import Catalogue
 from core.errors import InputError
-from studies import drafts, publishing
 from studies.models import Study
 from studies.protocol import yaml_format
+from studies.versioning import drafts, publishing
 from studyplatform.simulation import effects
 
 TESTERS = 150

@@ -8,13 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from analysis.metrics import beyond_accuracy
-from core.jobs import Progress
+from core.background.jobs import Progress
+from studies.lists.slates import Drawer, Drawn, History
 from studies.models import Study
-from studies.protocol.tasks import TaskSpec
-from studies.slates import Drawer, Drawn, History
+from studies.previews.sample_tester import Sample
+from studies.protocol.steps.tasks import TaskSpec
 from studies.steps.task import TaskStep
-from studies.trying.samples import Sample
-from studies.versions import Published
+from studies.versioning.versions import Published
 
 _MOST_PROFILES, _FEWEST_PROFILES, _PAGES = 30, 6, 1_200
 _SLOW_MS, _ALIKE, _SOLVABLE, _GIVE_UP_AFTER = 1_000, 0.7, 0.9, 3

@@ -2,12 +2,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
-from core import jobs
+from core.background import jobs
 from core.models import User
-from studies import publishing
 from studies.designer import readiness
 from studies.models import LaunchCheck, Study
-from studies.trying.samples import draft_version
+from studies.previews.sample_tester import draft_version
+from studies.versioning import publishing
 from studies.workspace import render_tab, study_page
 
 

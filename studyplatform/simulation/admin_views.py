@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from core import jobs
+from core.background import jobs
 from core.errors import InputError
 from core.models import Job, User
-from studies import publishing
 from studies.models import Mode, Study
+from studies.previews import draft_copies
 from studies.protocol.document import Protocol
-from studies.trying import copies
+from studies.versioning import publishing
 from studies.workspace import editors_page, render_tab
 from studyplatform.simulation import effects, run
 
@@ -65,7 +65,7 @@ class _SimulationForm(forms.Form):
 
 @editors_page
 def simulate(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    protocol, is_published = study.draft_protocol(), copies.is_published(study)
+    protocol, is_published = study.draft_protocol(), draft_copies.is_published(study)
     form = (
         None
         if publishing.problems(protocol)

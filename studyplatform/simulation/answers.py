@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from functools import cache, singledispatch
 from statistics import NormalDist, fmean
 
-from studies.protocol.questionnaires import Questionnaire
-from studies.protocol.questions import (
+from studies.protocol.questions.question_types import (
     ChoiceSpec,
     FreeTextSpec,
     LikertSpec,
@@ -16,6 +15,7 @@ from studies.protocol.questions import (
     RankingSpec,
     SliderSpec,
 )
+from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.rules import AnswerRule
 from studyplatform.simulation.persona import Persona
 

@@ -2,7 +2,7 @@ import re
 from dataclasses import dataclass
 
 from core.errors import InputError
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from studies.protocol.document import Protocol
 
 _SHAPE = re.compile(r"([^:]+):([^:=]+)=([^:]+):([+-]?(?:\d+\.?\d*|\.\d+))")

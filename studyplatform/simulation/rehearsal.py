@@ -4,20 +4,21 @@ from typing import Any
 
 from analysis import outputs
 from analysis.models import Output
-from core import actor, jobs
+from core.accounts import current_user
+from core.background import jobs
 from core.errors import InputError
 from core.models import Job, User
 from studies.models import Mode, Study
-from studies.trying import copies
+from studies.previews import draft_copies
 from studyplatform.simulation import run as simulation
 
 
 def run(progress: jobs.Progress, study_id: int, **settings: Any) -> str:
     study = Study.objects.get(pk=study_id)
-    stage = copies.prepare(study, jobs.part_of(progress, 0, 0.1))
+    stage = draft_copies.prepare(study, jobs.part_of(progress, 0, 0.1))
     ends = simulation.simulate(stage, replace=True, progress=jobs.part_of(progress, 0.1, 0.85), **settings)
     progress(0.85, "Making the report")
-    user = User.objects.filter(pk=actor.current() or 0).first()
+    user = User.objects.filter(pk=current_user.current() or 0).first()
     output = outputs.create(
         study, Output.Kind.REPORT, Mode.SIMULATED, user, source=None if stage == study else stage
     )

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from core import clock, locks
+from core import clock
+from core.background.jobs import Progress, no_progress
+from core.database import locks
 from core.errors import InputError
-from core.jobs import Progress, no_progress
-from studies import simulated_arrival, versions
 from studies.models import Mode, Participant, Sitting, State, Study
+from studies.runtime import simulated_arrival
+from studies.versioning import versions
 from studyplatform.simulation import effects as planting
 from studyplatform.simulation import tasks  # noqa: F401 - importing it teaches `act` those steps
 from studyplatform.simulation.page import Page

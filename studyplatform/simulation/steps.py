@@ -5,15 +5,9 @@ from dataclasses import dataclass, field
 from functools import singledispatch
 
 from catalogues.models import Item
-from studies.protocol.steps import (
-    ConsentSpec,
-    DebriefSpec,
-    StepSpec,
-    SurveySpec,
-    TextSpec,
-)
-from studies.protocol.waves import WaveSpec
-from studies.versions import Published
+from studies.protocol.steps.step_types import ConsentSpec, DebriefSpec, StepSpec, SurveySpec, TextSpec
+from studies.protocol.steps.waves import WaveSpec
+from studies.versioning.versions import Published
 from studyplatform.simulation import answers
 from studyplatform.simulation.page import Page
 from studyplatform.simulation.persona import Persona

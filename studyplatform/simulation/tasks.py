@@ -4,7 +4,7 @@ import json
 
 from catalogues.models import Item
 from studies.protocol.rules import all_hold
-from studies.protocol.tasks import (
+from studies.protocol.steps.tasks import (
     ChooseSpec,
     CompareSpec,
     ElicitSpec,

@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from analysis.reports import files
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 
 
 @pytest.fixture

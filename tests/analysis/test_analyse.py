@@ -13,7 +13,7 @@ from django.core.management import CommandError, call_command
 from scipy.stats import ttest_ind
 
 from analysis.models import TableAnalysis
-from core import jobs
+from core.background import jobs
 from core.models import User
 from tests.analysis.stats.test_models import FOLDER, from_r
 from tests.support.files import workbook

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
 
-from analysis import material
 from analysis.bundle import archive, r_script
+from analysis.data import report_input
 from analysis.reports import sections, variables
 from analysis.reports.compute import Computation
 from analysis.reports.variables import Questions, Variable
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 from studies.models import Participant
 from studies.protocol.measures import Measure
 from studyplatform.simulation.run import simulate
@@ -32,7 +32,7 @@ def in_r(folder):
 
 def unpacked(study, mode, folder):
     with zipfile.ZipFile(
-        archive.write(material.of_study(study, mode), folder / "bundle.zip", no_progress)
+        archive.write(report_input.of_study(study, mode), folder / "bundle.zip", no_progress)
     ) as zipped:
         zipped.extractall(folder / "bundle")
     return folder / "bundle"
@@ -68,7 +68,7 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     }
     # Those figures came from what may leave, so they must also be those of all the data.
     whole = json.loads(
-        sections.as_json(Computation(material.of_study(study, "simulated"), no_progress).results)
+        sections.as_json(Computation(report_input.of_study(study, "simulated"), no_progress).results)
     )
     whole["outcomes"] = {each["name"]: each for each in whole["outcomes"]}
     assert {key for key in whole if whole[key] != rebuilt[key]} - {"made_at"} == {"data_hash"}

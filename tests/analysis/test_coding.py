@@ -6,8 +6,8 @@ from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.coding.consensus import Consensus
-from analysis.coding.models import Code, Coding, Comment, Reading, ThemeSearch
-from core import jobs
+from analysis.models import Code, Coding, Comment, Reading, ThemeSearch
+from core.background import jobs
 from studies.models import Participant
 from studies.rights import erasure
 from tests.support.commented import Member, commented

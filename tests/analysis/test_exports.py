@@ -3,8 +3,8 @@ import csv
 import pandas as pd
 import pytest
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
 from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, design, factor, mixed_design, publish
 from tests.support.visitor import Visitor
 

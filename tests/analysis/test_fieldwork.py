@@ -6,11 +6,11 @@ from collections import Counter
 import pytest
 from scipy.stats import chi2_contingency, fisher_exact
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
 from analysis.reports import files
-from core.jobs import no_progress
-from studies import headcount
+from core.background.jobs import no_progress
+from studies.enrolment import headcount
 from studies.models import Participant
 from studies.quality import exclusions
 from studies.rights import erasure

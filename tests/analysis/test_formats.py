@@ -20,7 +20,7 @@ from analysis import outputs, subscriptions
 from analysis.exports import workbook
 from analysis.formats import blocks, typeset
 from analysis.models import Output
-from core import jobs
+from core.background import jobs
 from studies.models import Participant
 from studies.rights import erasure
 from tests.support.commented import GROUPS, Member, commented

@@ -1,7 +1,7 @@
 import pytest
 from scipy import stats
 
-from analysis.coding.models import Code
+from analysis.models import Code
 from studies.models import Participant
 from studies.quality import exclusions
 from tests.support.commented import Member, commented, scored_and_commented

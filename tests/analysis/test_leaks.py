@@ -14,22 +14,23 @@ from django.core.management import call_command
 from pydantic import Field
 from pypdf import PdfReader
 
-from analysis import known_ids, material, outputs
+from analysis import outputs
 from analysis.bundle import archive
 from analysis.coding import comments
-from analysis.exports import columns
+from analysis.data import columns, known_ids, report_input
+from analysis.data import shareable_fields as fields
 from analysis.models import Output
-from analysis.sharing import fields
 from catalogues.specs import RecommenderSpec
-from core import clock, jobs
-from core.jobs import no_progress
-from core.problems import DocumentError
-from core.specs import Pick, Spec, marker
+from core import clock
+from core.background import jobs
+from core.background.jobs import no_progress
+from core.schema.problems import DocumentError
+from core.schema.specs import Pick, Spec, marker
 from studies.models import Contact, Exclusion, Participant, ProtocolVersion, Slate, State, Visit
 from studies.protocol import parsing, yaml_format
-from studies.protocol.questions import QuestionSpec
-from studies.protocol.sources import Exit, SourceSpec
-from studies.protocol.steps import StepSpec
+from studies.protocol.fieldwork.sources import Exit, SourceSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.steps.step_types import StepSpec
 from studies.rights import erasure
 from tests.support.api import Api, work
 from tests.support.commented import GROUPS, Member, commented
@@ -71,7 +72,7 @@ def decoded(content):
 
 
 def bundle_of(study, folder):
-    return archive.write(material.of_study(study, "live"), folder / "bundle.zip", no_progress)
+    return archive.write(report_input.of_study(study, "live"), folder / "bundle.zip", no_progress)
 
 
 class Report:
@@ -322,11 +323,13 @@ def test_no_marker_leaves_in_a_bundle_or_by_a_link(marked_study, client, tmp_pat
 def test_a_column_that_is_added_later_stays_in(monkeypatch, tmp_path):
     study = commented("One", "Two")
     monkeypatch.setitem(columns._PARTICIPANTS, "nickname", "Added later")
-    rows = material.Dataset.participants
+    rows = report_input.Dataset.participants
     monkeypatch.setattr(
-        material.Dataset, "participants", lambda self: (row | {"nickname": "zqnewqz"} for row in rows(self))
+        report_input.Dataset,
+        "participants",
+        lambda self: (row | {"nickname": "zqnewqz"} for row in rows(self)),
     )
-    assert set(material.of_study(study, "live").tables["participants"]["nickname"]) == {"zqnewqz"}
+    assert set(report_input.of_study(study, "live").tables["participants"]["nickname"]) == {"zqnewqz"}
     assert markers_in(decoded(bundle_of(study, tmp_path).read_bytes())) == set()
 
 

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
 from analysis.metrics import ranking
 from analysis.reports import files
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 from studies.models import Visit
 from tests.support.designs import CONSENT, PICK, TASTES, design, publish
 from tests.support.visitor import Visitor

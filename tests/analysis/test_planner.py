@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
 
 from analysis import outputs
-from core import jobs
+from core.background import jobs
 from core.models import User
 from studies.models import Participant
 from tests.support.designs import CONSENT, OPINION, design, factor, mixed_design, publish

@@ -6,9 +6,9 @@ from scipy import stats
 
 from analysis import stats as analysis_stats
 from analysis.reports import numbers
-from studies import publishing
 from studies.models import Participant
 from studies.protocol import parsing
+from studies.versioning import publishing
 from studyplatform.simulation.run import simulate
 from tests.support.designs import (
     CONSENT,

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from analysis.coding.models import Code, Coding, Comment, Settlement
+from analysis.models import Code, Coding, Comment, Settlement
 from tests.support.commented import CODE, Member, commented
 
 TEXTS = [

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from studies.protocol import yaml_format
-from studies.protocol.questionnaires import LIBRARY
+from studies.protocol.questions.questionnaires import LIBRARY
 from tests.browser.forms import LONG, add, fill, log_in, press, save
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from analysis import outputs
-from core import jobs
+from core.background import jobs
 from tests.support.commented import Member, commented
 
 SLOW = [f"{name} found the loading slow, code ABC123" for name in ("Ann", "Bea", "Cem", "Dan")]

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from studies.models import Visit
 from tests.browser.keys import Keys
 from tests.support.designs import CONSENT, EXAMPLES, PICK, design, example, publish

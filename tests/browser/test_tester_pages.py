@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, TASTES, design, publish
 
 

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
 from catalogues.models import Catalogue, Upload
-from core import jobs
+from core.background import jobs
 from core.models import Job
 from tests.support.designs import CONSENT, PICK, TASTES, design, publish
 from tests.support.files import zipped

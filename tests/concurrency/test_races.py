@@ -12,12 +12,13 @@ import pytest
 from django.db import connection
 
 from core import clock
-from core.uploads import Upload
-from studies import admission, flow, headcount, places
+from core.tables.uploads import Upload
 from studies.deliveries import queue
+from studies.enrolment import admission, headcount, places
 from studies.models import Judgement, Participant, Place, Slate, Visit
-from studies.recruiting import invitations
+from studies.recruitment import invitations
 from studies.rights import erasure
+from studies.runtime import flow
 from studies.steps.base import StepType
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer

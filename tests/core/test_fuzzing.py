@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from core.errors import InputError
 from core.tables import Sheet, Table
-from studies.protocol import checks, parsing, yaml_format
+from studies.protocol import parsing, yaml_format
+from studies.protocol.checks import draft_checks
 from studies.protocol.references import Installation
-from studies.starting.templates import TEMPLATES
+from studies.study_templates.templates import TEMPLATES
 from tests.support.designs import EXAMPLES
 
 many = settings(
@@ -71,8 +72,8 @@ def damaged(draw, samples):
 
 def examine(protocol):
     items = [{"id": "1", "title": "A", "year": 1990, "genres": ["Drama"]}]
-    if not checks.blocking(protocol, Installation({"films": lambda: items}, [], lambda url: None, {})):
-        checks.advice(protocol)
+    if not draft_checks.blocking(protocol, Installation({"films": lambda: items}, [], lambda url: None, {})):
+        draft_checks.advice(protocol)
     again = yaml_format.load(yaml_format.dump(protocol).encode(), "again").protocol
     assert again.model_dump() == protocol.model_dump()
 

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core import health, jobs
+from core.background import health, jobs
+from core.background.lanes import Lane
 from core.errors import InputError
-from core.lanes import Lane
 from core.models import Job
 from studyplatform.celery import app
 

@@ -10,7 +10,7 @@ from django.test import RequestFactory
 from django.utils import timezone
 
 from analysis.online import running
-from core import stored_files
+from core.files import stored_files
 from core.models import Job, Leftover
 from experiments.uploading import Reading
 from studies.rights import erasure
@@ -73,9 +73,9 @@ def holding_data(site):
 def test_erasure_removes_what_killed_exports_and_backups_left_and_spares_a_live_job(site):
     backup = "from django.core.management import call_command; call_command('backup', 'lab.zip')"
     killed = [
-        paused(site, "core.stored_files.save", EXPORT.format(formats=["csv"])),
+        paused(site, "core.files.stored_files.save", EXPORT.format(formats=["csv"])),
         paused(site, "analysis.exports.workbook._fitting", EXPORT.format(formats=["jsonl", "xlsx"])),
-        paused(site, "core.backup._fill", backup),
+        paused(site, "core.backups.backup._fill", backup),
     ]
     live = paused(site, "analysis.exports.csv_files.write", EXPORT.format(formats=["csv"]))
     for process in killed:

@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.forms.models import model_to_dict
 
-from core import prepared
+from core.database import prepared
 from studies.models import Participant, Transition, Visit
 from surveys.models import Answer
 from tests.support.designs import recruiting

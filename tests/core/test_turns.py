@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connections
 
-from core import turns
+from core.database import sqlite_lock
 from core.models import User
 
 pytestmark = pytest.mark.sqlite_only
@@ -17,17 +17,17 @@ def in_a_thread(request):
 
 
 def sign_up():
-    with turns.taken():
+    with sqlite_lock.taken():
         User.objects.create(username=f"user{User.objects.count()}")
         return connections["default"]
 
 
 def test_requests_share_a_connection_unless_one_is_waiting_with_it(transactional_db, monkeypatch):
-    monkeypatch.setattr(turns, "_idle", idle := [])
+    monkeypatch.setattr(sqlite_lock, "_idle", idle := [])
     own, first = connections["default"], in_a_thread(sign_up)
     assert in_a_thread(sign_up) is first
-    with turns.taken():
-        with turns.given_up():
+    with sqlite_lock.taken():
+        with sqlite_lock.given_up():
             meanwhile = in_a_thread(sign_up)
         assert connections["default"] is first is not meanwhile
         assert User.objects.count() == 3

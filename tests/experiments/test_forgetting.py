@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from analysis.online import report
-from core import stored_files
+from core.files import stored_files
 from core.models import User
 from experiments import forgetting, intake, lifecycle, observations
 from experiments.models import Event, Experiment

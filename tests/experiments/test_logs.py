@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from core.background.jobs import no_progress
 from core.errors import InputError
-from core.jobs import no_progress
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from experiments import observations, uploading
 from tests.support.admin import text_of
 from tests.support.api import work

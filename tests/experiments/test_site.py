@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from scipy import stats
 
-from analysis.online import watching
+from analysis.online import guardrail_checks
 from experiments import serving
 from experiments.models import Event, Experiment
 from tests.support.api import Api
@@ -162,7 +162,7 @@ def test_the_limits_on_size_and_rate(launch, time, settings, monkeypatch):
         site("POST", EVENTS, {"events": [event(n, "click", time.now) for n in range(1_000)]})["stored"]
         == 1_000
     )
-    monkeypatch.setattr("core.rates.time", type("Clock", (), {"time": lambda: 6_000_045}))
+    monkeypatch.setattr("core.web.rate_limits.time", type("Clock", (), {"time": lambda: 6_000_045}))
     settings.SITE_REQUESTS_PER_MINUTE = 2
     replies = [site.client.post(f"/api/v1/{ASSIGN}", {"user": "u"}) for _ in range(3)]
     assert [each.status_code for each in replies] == [200, 200, 429]
@@ -189,7 +189,7 @@ def test_a_broken_guardrail_alerts_once_and_can_send_everyone_to_the_control(
     )
     site("POST", EVENTS, {"events": [event(user, "exposure", time.now) for user in range(600)]})
     site("POST", EVENTS, {"events": [event(user, "click", time.now) for user in range(600)]})
-    watching.run_due()
+    guardrail_checks.run_due()
     assert api("GET", "experiments/shop/")["alerts"] == []
     site(
         "POST",
@@ -199,7 +199,7 @@ def test_a_broken_guardrail_alerts_once_and_can_send_everyone_to_the_control(
     smtp.refusals["team@example.org"] = ["451 Later"]
     for _ in range(3):
         time.advance(minutes=6)
-        watching.run_due()
+        guardrail_checks.run_due()
     state = api("GET", "experiments/shop/")
     assert [alert["message"] for alert in state["alerts"]] == [
         "Conversion rate of New lists is clearly more than 10% below that of old."
@@ -226,7 +226,7 @@ def test_one_order_id_for_two_types_and_a_clock_without_milliseconds_lose_nothin
 def test_a_site_that_shows_everybody_the_control_is_told(api, launch, time, results, django_user_model):
     site = launch(guardrails=[{"metric": "revenue"}])
     site("POST", EVENTS, {"events": [event(user, "exposure", time.now, arm="old") for user in range(100)]})
-    watching.run_due()
+    guardrail_checks.run_due()
     assert [alert["metric"] for alert in api("GET", "experiments/shop/")["alerts"]] == ["sample_ratio"]
     assert results()["in_another_arm"] == arms_of("shop", 100).count("new")
     editor = django_user_model.objects.create(username="editor", is_staff=True)

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.online import from_study
 from core.errors import InputError
-from studies.starting.templates import TEMPLATES
+from studies.study_templates.templates import TEMPLATES
 from tests.support.api import Api
 from tests.support.designs import design, mixed_design, publish
 from tests.support.traffic import event

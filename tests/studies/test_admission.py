@@ -6,9 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from studies import drafts, headcount, places, publishing
+from studies.enrolment import headcount, places
 from studies.models import Participant, Place, Transition
 from studies.rights import erasure
+from studies.versioning import drafts, publishing
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, SHORT, block, design, factor, publish, quota, recruiting
 from tests.support.visitor import Visitor

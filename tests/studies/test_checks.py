@@ -1,7 +1,8 @@
 import pytest
 
-from core.problems import describe
-from studies.protocol import checks, parsing
+from core.schema.problems import describe
+from studies.protocol import parsing
+from studies.protocol.checks import draft_checks
 from studies.protocol.references import Installation
 from tests.support.designs import (
     CONSENT,
@@ -22,7 +23,7 @@ WITHIN = factor("look", "within", "a", "b", size=[3, 5])
 
 
 def problems(document, earlier=()):
-    found = checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
+    found = draft_checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
     return [describe(problem, "", {}) for problem in found]
 
 
@@ -116,7 +117,7 @@ def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_r
     document = design(
         factors=[factor("f", "between", "a", "b")], steps=[CONSENT, {**PICK, "recommender": "zz_near"}]
     )
-    same, cold = (problem.message for problem in checks.advice(parsing.parse(document)))
+    same, cold = (problem.message for problem in draft_checks.advice(parsing.parse(document)))
     assert "look the same" in same
     assert "'zz_near' needs ratings" in cold
 
@@ -125,7 +126,7 @@ def test_advice_covers_a_variable_inside_a_text_and_an_outcome_that_no_factor_re
     pick = {**PICK, "length": "$size", "prompt": "You have $size films and $5."}
     steps = [CONSENT, block("look", pick), OPINION]
     document = design(factors=[WITHIN], steps=steps, analysis={"primary": ["ease", "pick.seconds"]})
-    literal, untested = (problem.message for problem in checks.advice(parsing.parse(document)))
+    literal, untested = (problem.message for problem in draft_checks.advice(parsing.parse(document)))
     assert "testers will see $size" in literal
     assert "'ease' is measured outside every block" in untested
 

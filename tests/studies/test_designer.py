@@ -3,15 +3,16 @@ from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from catalogues.specs import RecommenderSpec
-from core import jobs
+from core.background import jobs
 from core.models import Job
-from studies import drafts, publishing
 from studies.designer.outline import Outline
 from studies.models import Study
-from studies.protocol import checks, parsing
-from studies.protocol.questions import QuestionSpec
-from studies.protocol.sources import SourceSpec
-from studies.protocol.steps import StepSpec
+from studies.protocol import parsing
+from studies.protocol.checks import draft_checks
+from studies.protocol.fieldwork.sources import SourceSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.steps.step_types import StepSpec
+from studies.versioning import drafts, publishing
 from tests.support.designs import CONSENT, OPINION, PICK, block, design, factor, mixed_design, publish, quota
 from tests.support.visitor import Visitor
 
@@ -252,7 +253,7 @@ def test_a_second_editor_is_stopped_and_told_who_changed_what(admin_client, stud
         ("screener", None),
         ("consent", "Mine"),
     ]
-    assert "not asked for their consent" in str(checks.advice(Study.objects.get().draft_protocol()))
+    assert "not asked for their consent" in str(draft_checks.advice(Study.objects.get().draft_protocol()))
     arrange(admin_client, "steps/1", action="remove")
     assert "over theirs" not in admin_client.post(HOME + "edit/steps/0/", form).text
 

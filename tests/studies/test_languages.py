@@ -6,14 +6,14 @@ import re
 import pytest
 from django.conf import settings as django_settings
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from core import phrases
 from core.errors import InputError
-from studies import publishing
 from studies.models import Impression, Participant
 from studies.protocol import parsing, wording
 from studies.protocol.languages import places_differ
-from studies.protocol.steps import StepSpec
+from studies.protocol.steps.step_types import StepSpec
+from studies.versioning import publishing
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, PICK, PROLIFIC, SCREENER, design, factor, publish, wave
 from tests.support.visitor import Visitor

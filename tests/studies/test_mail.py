@@ -4,14 +4,14 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from core import mail
 from core.errors import InputError
-from core.uploads import Upload
-from studies import publishing
+from core.mail import smtp as mail
+from core.tables.uploads import Upload
 from studies.deliveries import queue
 from studies.models import Contact, Delivery
-from studies.recruiting import invitations
-from studyplatform import mail_settings
+from studies.recruitment import invitations
+from studies.versioning import publishing
+from studyplatform.ops import mail_settings
 from tests.support.designs import design, publish, recruiting
 from tests.support.services import free_port
 from tests.support.visitor import Visitor

@@ -8,12 +8,13 @@ from django.db import connection
 
 from analysis import subscriptions
 from analysis.models import Output, Subscription
-from core import jobs, passwords
-from core.uploads import Upload
+from core.accounts import password_reset
+from core.background import jobs
+from core.tables.uploads import Upload
 from studies.deliveries import queue
 from studies.models import Contact, Delivery, Participant
-from studies.recruiting import invitations
-from studyplatform import doctor
+from studies.recruitment import invitations
+from studyplatform.ops import doctor
 from tests.support.admin import HOME, text_of
 from tests.support.commented import Member, commented
 from tests.support.designs import recruiting
@@ -202,7 +203,7 @@ def test_researchers_mail_outlasts_a_limit_or_says_that_it_did_not_go(smtp, time
             smtp.limit = None
         time.advance(hours=1)
         subscriptions.run_due()
-        passwords.send_due()
+        password_reset.send_due()
     assert addressees(smtp) == [admin_user.email, "owner@example.org"]
     link = re.search(r"/admin/password-reset/\S+", smtp.messages[1].get_content())[0]
     assert client.get(link).url.endswith("/set-password/")

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from core.uploads import Upload
-from studies import publishing
+from core.tables.uploads import Upload
 from studies.deliveries import queue
 from studies.models import Contact, Participant
-from studies.recruiting import invitations, targets
+from studies.recruitment import invitations, targets
+from studies.versioning import publishing
 from surveys.models import Answer
 from tests.support.designs import (
     CONSENT,

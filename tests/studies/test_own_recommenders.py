@@ -11,10 +11,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from catalogues import builtin, recommenders
 from catalogues.specs import RecommenderSpec
 from core.errors import InputError
-from core.uploads import Upload
-from studies import publishing, uploaded_lists
+from core.tables.uploads import Upload
+from studies.lists import uploaded_lists
 from studies.models import Impression, Participant, Slate, UploadedList
 from studies.rights import erasure
+from studies.versioning import publishing
 from tests.support.designs import CONSENT, EXAMPLES, PICK, PROLIFIC, TASTES, design, factor, publish
 from tests.support.services import free_port, is_listening, wait_for
 from tests.support.visitor import Visitor

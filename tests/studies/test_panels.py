@@ -2,9 +2,9 @@
 
 import pytest
 
-from studies import publishing
 from studies.models import Participant
 from studies.protocol import parsing
+from studies.versioning import publishing
 from tests.support.designs import CONSENT, OPINION, PROLIFIC, design, recruiting, wave
 from tests.support.visitor import Visitor
 

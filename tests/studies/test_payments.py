@@ -3,11 +3,11 @@ import csv
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core import uploads
 from core.errors import InputError
+from core.tables import uploads
 from studies.models import Participant
 from studies.quality import exclusions
-from studies.recruiting import payments
+from studies.recruitment import payments
 from tests.support.designs import CONSENT, OPINION, PROLIFIC, SHORT, recruiting, wave
 from tests.support.visitor import Visitor
 

@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 import pytest
 
 from core.errors import InputError
-from studies import headcount
+from studies.enrolment import headcount
+from studies.enrolment.places import places_taken
 from studies.models import Participant, Place
-from studies.places import places_taken
 from studies.quality import exclusions
-from studies.recruiting import targets
+from studies.recruitment import targets
 from tests.support.designs import OPINION, SHORT, factor, quota, recruiting
 from tests.support.visitor import Visitor
 

@@ -1,13 +1,13 @@
 import pytest
 
 from core.errors import InputError
-from core.uploads import Upload
-from studies import drafts
+from core.tables.uploads import Upload
 from studies.models import Study
 from studies.protocol import parsing
-from studies.protocol.questions import NumberSpec
-from studies.recruiting import population
-from studies.recruiting.population_groups import rule_for
+from studies.protocol.questions.question_types import NumberSpec
+from studies.recruitment import population
+from studies.recruitment.population_groups import rule_for
+from studies.versioning import drafts
 from tests.support.designs import design, quota
 
 PROTOCOL = parsing.parse(design(recruitment={"target": 50, "eligibility": [{"question": "age", "min": 18}]}))

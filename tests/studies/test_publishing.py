@@ -5,9 +5,9 @@ import pytest
 from catalogues import storage
 from catalogues.models import FittedModel
 from core.errors import InputError
-from studies import drafts, publishing
 from studies.models import Study
 from studies.protocol import parsing
+from studies.versioning import drafts, publishing
 from tests.support.designs import design, publish
 
 pytestmark = pytest.mark.usefixtures("films")

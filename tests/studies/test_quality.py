@@ -2,10 +2,11 @@ import pytest
 
 from core.errors import InputError
 from core.models import User
-from studies import headcount, publishing
+from studies.enrolment import headcount
 from studies.models import Participant
 from studies.protocol import parsing
 from studies.quality import exclusions, verdicts
+from studies.versioning import publishing
 from tests.support.designs import CONSENT, SCREENER, design, factor, publish, quota, wave
 from tests.support.visitor import Visitor
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studies import drafts
-from studies.protocol import checks, feasibility, parsing
-from studies.protocol.apportionment import apportion
-from studies.protocol.coverage import Coverage
+from studies.protocol import parsing
+from studies.protocol.checks import draft_checks, feasibility
+from studies.protocol.checks.coverage import Coverage
+from studies.protocol.fieldwork.apportionment import apportion
+from studies.versioning import drafts
 from tests.support.designs import SHORT, design, publish, quota, recruiting
 from tests.support.visitor import Visitor
 
@@ -29,7 +30,7 @@ def document(age=None, **recruitment):
 
 
 def advice(**recruitment):
-    return [problem.message for problem in checks.advice(parsing.parse(document(**recruitment)))]
+    return [problem.message for problem in draft_checks.advice(parsing.parse(document(**recruitment)))]
 
 
 def test_sainte_lague_gives_the_textbook_seats():

@@ -6,14 +6,14 @@ import pytest
 from django.apps import apps
 
 from analysis import outputs
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
-from core import jobs
-from core.uploads import Upload
-from studies import headcount
+from core.background import jobs
+from core.tables.uploads import Upload
 from studies.deliveries import queue
+from studies.enrolment import headcount
 from studies.models import Contact, Participant, Place
-from studies.recruiting import invitations
+from studies.recruitment import invitations
 from studies.rights import erasure
 from surveys.models import Answer
 from tests.support.designs import (
@@ -39,7 +39,7 @@ def files(films, settings, tmp_path):
     """Everything that is stored outside the database, as text."""
     shutil.copytree(settings.MEDIA_ROOT / "ratings", tmp_path / "ratings")
     settings.DATA_DIR = settings.MEDIA_ROOT = tmp_path
-    settings.EMAIL_BACKEND = "core.mail.FileBackend"
+    settings.EMAIL_BACKEND = "core.mail.smtp.FileBackend"
 
     def read(path):
         if path.suffix != ".zip":

@@ -1,11 +1,11 @@
 import pytest
 
 from core.models import User
-from core.problems import DocumentError
-from studies import publishing
+from core.schema.problems import DocumentError
 from studies.models import Contact, Participant
 from studies.protocol import parsing
-from studies.recruiting import invitations
+from studies.recruitment import invitations
+from studies.versioning import publishing
 from surveys.step import SurveyStep
 from tests.support.designs import PROLIFIC, SHORT, design, publish, quota, recruiting
 from tests.support.visitor import Visitor

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from core.errors import InputError
 from studies.models import Event, Impression, Judgement, Participant, Slate, Study, Visit
 from studies.rights import records

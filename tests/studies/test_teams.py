@@ -7,7 +7,7 @@ from django.core.management import call_command
 from django.test import Client
 
 from analysis import outputs
-from core import jobs
+from core.background import jobs
 from core.models import User
 from studies.models import Participant
 from tests.support.admin import HOME, text_of

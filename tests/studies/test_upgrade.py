@@ -5,9 +5,9 @@ from django.core import signing
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from core import clock
-from studies import headcount
+from studies.enrolment import headcount
 from studies.models import Participant
 from tests.support.designs import CONSENT, PICK, PROLIFIC, TASTES, quota, recruiting
 from tests.support.visitor import Visitor

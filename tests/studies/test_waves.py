@@ -3,11 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from analysis.exports.dataset import Dataset
-from studies import flow, headcount, publishing
+from analysis.data.dataset import Dataset
 from studies.deliveries import queue
+from studies.enrolment import headcount
 from studies.models import Participant, Sitting, Slate
 from studies.protocol import parsing
+from studies.runtime import flow
+from studies.versioning import publishing
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
 from tests.support.designs import (

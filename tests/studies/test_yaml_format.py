@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import InputError
-from studies.protocol import checks, parsing, yaml_format
+from studies.protocol import parsing, yaml_format
+from studies.protocol.checks import draft_checks
 from studies.protocol.references import Installation
 from tests.support.designs import CONSENT, design, factor, mixed_design
 
@@ -23,8 +24,11 @@ def round_trip(protocol):
 @pytest.mark.parametrize("name", ["first-study", "reference-flow"])
 def test_the_reference_studies_import_unchanged_and_keep_their_hash(reference, name):
     protocol = yaml_format.load((reference / f"studies/{name}.yaml").read_bytes(), name).protocol
-    assert checks.blocking(protocol, Installation({"movielens": lambda: [{"genres": ["Comedy"]}] * 9})) == []
-    assert {each.location for each in checks.advice(protocol)} == {("recruitment", "quotas")}
+    assert (
+        draft_checks.blocking(protocol, Installation({"movielens": lambda: [{"genres": ["Comedy"]}] * 9}))
+        == []
+    )
+    assert {each.location for each in draft_checks.advice(protocol)} == {("recruitment", "quotas")}
     before, after = round_trip(protocol)
     assert before.hash == after.hash
 
@@ -118,7 +122,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(data):
         + text[start + data.draw(st.integers(0, 40)) :]
     )
     try:
-        messages = [problem.message for problem in checks.blocking(load(damaged), Installation())]
+        messages = [problem.message for problem in draft_checks.blocking(load(damaged), Installation())]
     except InputError as error:
         messages = [str(error)]
     assert any("f.yaml" in message or "catalogue" in message for message in messages)

@@ -17,7 +17,8 @@ from analysis.models import TableAnalysis
 from analysis.qualitative.suggestions import SuggestedTheme, Suggestions
 from catalogues import storage
 from catalogues.models import Catalogue
-from core import clock, jobs
+from core import clock
+from core.background import jobs
 from core.models import ApiToken, User, secret_digest
 from experiments import lifecycle
 from experiments.models import SiteKey

@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from analysis.coding.models import Reading
+from analysis.models import Reading
 from studies.models import AuditEntry
 from tests.support.api import Api, work
 from tests.support.commented import commented
@@ -174,7 +174,7 @@ def test_a_design_must_have_the_types_that_the_schema_states(api, name, value):
 
 
 def test_a_fault_of_the_server_has_that_shape_too(api, monkeypatch):
-    monkeypatch.setattr("studies.starting.templates.TEMPLATES", None)
+    monkeypatch.setattr("studies.study_templates.templates.TEMPLATES", None)
     api.client.raise_request_exception = False
     assert api("GET", "templates/", status=500)["code"] == "server_error"
 

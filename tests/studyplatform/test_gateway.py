@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from django.http import HttpResponse
 
-from studyplatform import gateway
+from studyplatform.ops import gateway
 
 
 def call(headers, parts=(), path=b"/"):

@@ -106,7 +106,7 @@ current_app.send_task("studyplatform.run_job", [str(output.job_id)], queue="cele
 
 def test_the_embedded_broker_keeps_its_queues_apart_and_forgets_delivered_messages(tmp_path):
     address = f"sqlite:///{tmp_path / 'broker.sqlite3'}"
-    with Connection(address, transport="studyplatform.broker:Transport") as broker:
+    with Connection(address, transport="studyplatform.ops.broker:Transport") as broker:
         first, second, idle = (broker.SimpleQueue(name, no_ack=True) for name in ("first", "second", "idle"))
         for number in range(3):
             first.put(number)

@@ -4,9 +4,9 @@ import pytest
 from bs4 import BeautifulSoup
 from statsmodels.stats.power import TTestIndPower
 
-from studies import drafts
 from studies.models import LaunchCheck, Participant, Study
 from studies.protocol import conditions, parsing
+from studies.versioning import drafts
 from tests.support.admin import HOME, text_of, through_job
 from tests.support.designs import CONSENT, OPINION, PICK, TASTES, design, factor, mixed_design, publish
 from tests.support.visitor import Visitor

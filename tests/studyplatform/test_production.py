@@ -12,10 +12,11 @@ from django.db import IntegrityError, OperationalError
 from django.test import Client, RequestFactory
 from django.utils import timezone
 
-from core import health, jobs, logs
-from core.addresses import client_address
-from core.lanes import Lane
+from core import logs
+from core.background import health, jobs
+from core.background.lanes import Lane
 from core.models import Attempt, Heartbeat, Job
+from core.web.addresses import client_address
 from studies.entry.keys import Known
 from studies.models import Participant
 from tests.support.admin import text_of
@@ -70,7 +71,7 @@ def test_only_our_own_proxies_are_believed(settings, proxies, peer, forwarded, e
 def test_joining_is_limited_by_address_and_those_inside_go_on(films, settings, monkeypatch):
     assert settings.JOINS_PER_ADDRESS >= 300
     settings.JOINS_PER_ADDRESS = 2
-    monkeypatch.setattr("core.rates.time", type("Clock", (), {"time": lambda: 6_000}))
+    monkeypatch.setattr("core.web.rate_limits.time", type("Clock", (), {"time": lambda: 6_000}))
     recruiting()
     visitors = [Visitor() for _ in range(4)]
     for visitor, last in zip(visitors, (1, 1, 1, 2), strict=True):

@@ -1,13 +1,13 @@
 import pytest
 
 from catalogues.specs import RecommenderSpec
-from core import jobs
+from core.background import jobs
 from core.errors import InputError
 from core.models import Job
-from studies import headcount
+from studies.enrolment import headcount
 from studies.models import Participant, Visit
-from studies.protocol.questions import QuestionSpec
-from studies.protocol.steps import StepSpec
+from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.steps.step_types import StepSpec
 from studies.steps.base import STEP_TYPES
 from studyplatform import demo
 from studyplatform.simulation.run import simulate

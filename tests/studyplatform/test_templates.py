@@ -4,10 +4,10 @@ import pytest
 
 from analysis.reports import files
 from catalogues import storage
-from core.jobs import no_progress
-from studies import publishing
+from core.background.jobs import no_progress
 from studies.models import Study
-from studies.starting.templates import TEMPLATES
+from studies.study_templates.templates import TEMPLATES
+from studies.versioning import publishing
 from studyplatform.simulation.run import simulate
 from tests.support.admin import text_of, through_job
 

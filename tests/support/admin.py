@@ -2,7 +2,7 @@
 
 from bs4 import BeautifulSoup
 
-from core import jobs
+from core.background import jobs
 from core.models import Job
 
 HOME = "/admin/studies/trial/"

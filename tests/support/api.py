@@ -4,7 +4,7 @@ import json
 
 from django.test import Client
 
-from core import jobs
+from core.background import jobs
 from core.models import ApiToken, Job
 
 

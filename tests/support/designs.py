@@ -3,9 +3,9 @@
 from copy import deepcopy
 from pathlib import Path
 
-from studies import drafts, publishing
 from studies.models import Study
 from studies.protocol import parsing, yaml_format
+from studies.versioning import drafts, publishing
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 CONSENT = {"key": "consent", "type": "consent", "text": "May we?"}

@@ -2,7 +2,8 @@
 
 from analysis.offline import plan, running
 from catalogues import lineup
-from core import jobs, stored_files
+from core.background import jobs
+from core.files import stored_files
 from core.models import Job
 
 

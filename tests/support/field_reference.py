@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from core.specs import Key, Line, Markdown, Pick, Spec, Typed, WebAddress, marker
+from core.schema.specs import Key, Line, Markdown, Pick, Spec, Typed, WebAddress, marker
 from studies.protocol.document import Protocol
-from studies.protocol.questions import OptionsSpec, ScaleSpec
-from studies.protocol.recruitment import Quota
-from studies.protocol.sources import Address, ConnectSource
-from studies.protocol.steps import Bindable
-from studies.protocol.tasks import TaskSpec
+from studies.protocol.fieldwork.recruitment import Quota
+from studies.protocol.fieldwork.sources import Address, ConnectSource
+from studies.protocol.questions.question_types import OptionsSpec, ScaleSpec
+from studies.protocol.steps.step_types import Bindable
+from studies.protocol.steps.tasks import TaskSpec
 
 _OPENING = """\
 # Fields of the study file

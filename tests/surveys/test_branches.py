@@ -3,10 +3,11 @@
 import pytest
 
 from core.errors import InputError
-from studies import flow, publishing
 from studies.models import Impression
 from studies.protocol import wording
 from studies.quality import verdicts
+from studies.runtime import flow
+from studies.versioning import publishing
 from surveys.models import Answer
 from tests.support.designs import CONSENT, PICK, TASTES, block, design, factor, publish
 from tests.support.visitor import Visitor

@@ -3,7 +3,7 @@ from django.core.management import call_command
 
 from core.errors import InputError
 from core.models import User
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from studies.models import Study
 from surveys import importing
 from surveys.models import SavedQuestionnaire

@@ -7,11 +7,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
 from analysis.reports import files
+from core.background.jobs import no_progress
 from core.errors import InputError
-from core.jobs import no_progress
 from studies.models import Participant, Study, Visit
 from surveys.models import Answer
 from tests.support.designs import CONSENT, PICK, TASTES, block, design, example, factor, publish, quota

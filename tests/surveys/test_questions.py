@@ -3,10 +3,10 @@ import json
 
 import pytest
 
+from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.exports.dataset import Dataset
 from analysis.reports import files
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, design, publish
 from tests.support.visitor import Visitor

@@ -3,10 +3,10 @@ from statistics import fmean, median
 
 import pytest
 
-from analysis.exports.dataset import Dataset
+from analysis.data.dataset import Dataset
 from core.errors import InputError
 from studies.protocol import parsing
-from studies.protocol.questionnaires import LIBRARY, Questionnaire
+from studies.protocol.questions.questionnaires import LIBRARY, Questionnaire
 from surveys import scoring
 from tests.support.designs import OPINION, design, publish
 from tests.support.visitor import Visitor

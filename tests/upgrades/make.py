@@ -23,7 +23,7 @@ RATINGS = "user,item,rating\n" + "".join(
 )
 LOG = "user,arm,converted\n" + "".join(f"{n},{'ab'[n % 2]},{int(n % 5 == 0)}\n" for n in range(40))
 LIVE = """
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 from experiments import intake, lifecycle, serving
 import time
 made = lifecycle.create("running", {"title": "Simulated", "is_simulated": True, "primary": "conversion",

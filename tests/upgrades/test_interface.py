@@ -14,8 +14,8 @@ from django.urls import get_resolver
 from analysis import metrics, stats
 from analysis.exports import files
 from catalogues import plugins
-from core.jobs import no_progress
-from core.specs import Spec
+from core.background.jobs import no_progress
+from core.schema.specs import Spec
 from studies.protocol.document import Protocol
 from tests.support.designs import mixed_design, publish
 

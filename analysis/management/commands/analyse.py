@@ -9,8 +9,9 @@ from analysis import formats
 from analysis.qualitative.suggestions import MOST_THEMES
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import KINDS, Request
-from core import commands, uploads
-from core.jobs import no_progress
+from core import commands
+from core.background.jobs import no_progress
+from core.tables import uploads
 
 _ONCE = {
     "participant": ("COL", "Who each row is. Without it, each row is a person."),

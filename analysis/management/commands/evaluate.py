@@ -6,18 +6,20 @@ import numpy as np
 from django.core.management import CommandParser
 
 from analysis.management.evaluation_command import EvaluationCommand
+from analysis.models import Evaluation
 from analysis.offline import plan as plans
 from analysis.offline import running
-from analysis.offline.models import Evaluation
 from analysis.offline.splits import Splitter
 from catalogues import lineup, storage
 from catalogues.models import Catalogue
 from catalogues.storage import catalogue_named
-from core import commands, jobs, stored_files
-from core.downloads import write_csv
+from core import commands
+from core.background import jobs
 from core.errors import InputError
+from core.files import stored_files
+from core.files.downloads import write_csv
 from core.models import Job
-from core.specs import suggestion
+from core.schema.specs import suggestion
 from studies.models import Study
 
 

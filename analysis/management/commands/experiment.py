@@ -5,9 +5,12 @@ from django.core.management import CommandParser
 
 from analysis import formats
 from analysis.online import running
-from core import commands, jobs, stored_files, uploads
+from core import commands
+from core.background import jobs
 from core.errors import InputError
-from core.specs import suggestion
+from core.files import stored_files
+from core.schema.specs import suggestion
+from core.tables import uploads
 from experiments import uploading
 from experiments.models import Experiment
 

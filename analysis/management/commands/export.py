@@ -6,7 +6,7 @@ from analysis import formats, outputs
 from analysis.exports import files
 from analysis.management.output_command import OutputCommand
 from core import commands
-from core.jobs import no_progress
+from core.background.jobs import no_progress
 from studies.models import Study
 
 

@@ -6,8 +6,8 @@ from django.core.management import CommandParser
 
 from analysis import formats
 from core import commands
+from core.background.jobs import no_progress
 from core.errors import InputError
-from core.jobs import no_progress
 
 
 class Command(commands.Command):

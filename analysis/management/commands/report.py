@@ -5,7 +5,8 @@ from django.core.management import CommandParser
 from analysis import formats, outputs
 from analysis.management.output_command import OutputCommand
 from analysis.models import Output
-from core import commands, jobs
+from core import commands
+from core.background import jobs
 from studies.models import Study
 
 

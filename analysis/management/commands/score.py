@@ -7,7 +7,8 @@ from django.core.management import CommandParser
 from analysis.management.evaluation_command import EvaluationCommand
 from analysis.offline import metrics
 from catalogues.storage import catalogue_named
-from core import commands, uploads
+from core import commands
+from core.tables import uploads
 
 _MAX_BYTES = 2**30
 

@@ -6,18 +6,19 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandParser
 
-from core import commands, uploads
-from core.addresses import site_address
-from core.downloads import write_csv
+from core import commands
 from core.errors import InputError
-from studies import drafts, publishing
-from studies.deliveries import letters, queue
+from core.files.downloads import write_csv
+from core.tables import uploads
+from core.web.addresses import site_address
+from studies.deliveries import emails, queue
 from studies.models import Study
-from studies.protocol import fieldwork_checks
-from studies.protocol.coverage import Coverage
-from studies.protocol.recruitment import MAX_TARGET
-from studies.recruiting import contacts, invitations, payments, population, targets
+from studies.protocol.checks import fieldwork_checks
+from studies.protocol.checks.coverage import Coverage
+from studies.protocol.fieldwork.recruitment import MAX_TARGET
+from studies.recruitment import contacts, invitations, payments, population, targets
 from studies.rights import erasure
+from studies.versioning import drafts, publishing
 
 
 def _cap(text: str) -> tuple[str, int]:
@@ -85,7 +86,7 @@ class Command(commands.Command):
         """Make single-use links and print them."""
         study = Study.objects.named(slug)
         made = [
-            letters.invitation_link(study, i.token, site_address())
+            emails.invitation_link(study, i.token, site_address())
             for i in invitations.make_links(study, count)
         ]
         self._warn_of_local_links()

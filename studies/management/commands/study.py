@@ -7,14 +7,19 @@ from django.core.management import CommandParser
 
 from catalogues import builtin
 from catalogues.storage import catalogue_named
-from core import commands, downloads, uploads
+from core import commands
 from core.errors import InputError
-from core.problems import DocumentError, describe
-from studies import drafts, headcount, publishing, translating, uploaded_lists
+from core.files import downloads
+from core.schema.problems import DocumentError, describe
+from core.tables import uploads
+from studies.designer import translations as translating
+from studies.enrolment import headcount
+from studies.lists import uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
-from studies.starting import templates
+from studies.study_templates import templates
 from studies.teams import members
+from studies.versioning import drafts, publishing
 
 
 class Command(commands.Command):

@@ -3,9 +3,10 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from core import backup, commands
+from core import commands
+from core.backups import backup
 from core.errors import InputError
-from studyplatform import doctor
+from studyplatform.ops import doctor
 
 
 class Command(commands.Command):

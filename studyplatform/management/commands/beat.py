@@ -1,6 +1,7 @@
 from typing import Any
 
-from core import commands, health
+from core import commands
+from core.background import health
 from studyplatform.celery import app
 
 

@@ -10,11 +10,13 @@ from analysis.models import Output
 from catalogues import storage
 from catalogues.importing import reading
 from catalogues.jobs import summary
-from core import commands, jobs
+from core import commands
+from core.background import jobs
 from studies.models import Mode
-from studyplatform import demo, serving
+from studyplatform import demo
+from studyplatform.ops import serving
+from studyplatform.ops.supervisor import Supervisor
 from studyplatform.simulation import run
-from studyplatform.supervisor import Supervisor
 
 
 class Command(commands.Command):

@@ -4,7 +4,7 @@ from django.core.management import CommandParser
 
 from core import commands
 from core.errors import InputError
-from studyplatform import doctor
+from studyplatform.ops import doctor
 
 
 class Command(commands.Command):

@@ -9,8 +9,11 @@ from django.core.management import CommandParser
 from django.db import connection
 from django.utils import timezone
 
-from core import backup, commands, health, ledger, stored_files
+from core import commands
+from core.background import health
+from core.backups import backup, ledger
 from core.errors import InputError
+from core.files import stored_files
 from core.models import Heartbeat
 
 

@@ -4,8 +4,8 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from core import commands
-from studyplatform import serving
-from studyplatform.supervisor import Supervisor
+from studyplatform.ops import serving
+from studyplatform.ops.supervisor import Supervisor
 
 
 class Command(commands.Command):

@@ -8,8 +8,9 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from core import commands, health
-from studyplatform import serving, web_server
+from core import commands
+from core.background import health
+from studyplatform.ops import serving, web_server
 
 
 class Command(commands.Command):

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 from django.db import connections
 
 from core import commands
-from core.lanes import Lane
-from studyplatform import workers
+from core.background.lanes import Lane
+from studyplatform.ops import workers
 
 
 class Command(commands.Command):

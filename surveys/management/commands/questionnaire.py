@@ -3,7 +3,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from core import commands, uploads
+from core import commands
+from core.tables import uploads
 from studies.models import Study
 from surveys import importing
 

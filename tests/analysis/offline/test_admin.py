@@ -6,11 +6,11 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from analysis.models import Evaluation
 from analysis.offline import to_study
-from analysis.offline.models import Evaluation
 from analysis.reports import stages
 from core.errors import InputError
-from studies import publishing
+from studies.versioning import publishing
 from studyplatform.simulation.run import simulate
 from tests.support.admin import text_of
 from tests.support.designs import publish

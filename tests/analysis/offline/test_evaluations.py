@@ -14,9 +14,9 @@ from analysis.offline.splits import Splitter
 from catalogues import storage
 from catalogues.data import ItemData, Ratings, Source
 from catalogues.recommenders import RECOMMENDERS
-from core import jobs
+from core.background import jobs
+from core.background.jobs import no_progress
 from core.errors import InputError
-from core.jobs import no_progress
 from core.models import Job
 from tests.support.evaluations import board, evaluate, file_of, start, work
 

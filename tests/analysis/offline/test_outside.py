@@ -10,9 +10,9 @@ from django.core.management import CommandError, call_command
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
+from analysis.models import Evaluation
 from analysis.offline import run_files
-from analysis.offline.models import Evaluation
-from core.uploads import Upload
+from core.tables.uploads import Upload
 from tests.support.evaluations import board
 
 RUN = "user,item,score\nu,a,5\nu,b,4\nu,c,3\nu,d,2\nu,e,1\n"

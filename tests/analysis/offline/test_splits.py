@@ -13,8 +13,8 @@ from catalogues.data import CatalogueData, ItemData, Ratings
 from catalogues.plugins import Recommender
 from catalogues.recommenders import RECOMMENDERS
 from catalogues.specs import RandomSpec
+from core.background.jobs import no_progress
 from core.errors import InputError
-from core.jobs import no_progress
 
 
 def catalogue(**changes):

@@ -1,0 +1,1 @@
+"""A study's rows as tidy tables, which exports and reports both read."""

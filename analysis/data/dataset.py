@@ -1,0 +1,340 @@
+"""A study's observations as tidy rows. Exports and reports both read these, so they cannot disagree."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from django.db.models import Q
+
+from analysis.data import shown_lists
+from analysis.data.browser_measures import Observed
+from analysis.data.design import Design, level_column, options_by_version
+from analysis.data.task_values import TaskLists, prototype_row
+from core import clock
+from studies.enrolment import waves
+from studies.models import (
+    Event,
+    ProtocolVersion,
+    Sitting,
+    State,
+    Study,
+    Transition,
+    Visit,
+)
+from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.tasks import TaskSpec
+from studies.quality import verdicts
+from studies.rights import records
+from studies.versioning import versions
+from surveys import scoring
+from surveys.models import Answer
+
+Row = dict[str, Any]
+
+
+def _level_columns(levels: dict[str, str]) -> Row:
+    return {level_column(factor): level for factor, level in levels.items()}
+
+
+def _completed(visit: Visit) -> bool | None:
+    """None if it was no attempt."""
+    is_attempt = visit.outcome not in (
+        Visit.Outcome.UNFINISHED,
+        Visit.Outcome.NO_ITEMS,
+        Visit.Outcome.NOT_SHOWN,
+    )
+    return visit.outcome == Visit.Outcome.COMPLETED if is_attempt else None
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """A visit, with the columns that every row about it starts with."""
+
+    visit: Visit
+    spec: StepSpec
+    version: versions.Published
+    columns: Row
+
+
+class Dataset:
+    """The participants and visits that exist when it is made. Later arrivals are left out of every table."""
+
+    def __init__(self, study: Study, mode: str, only: Sequence[ProtocolVersion] = ()) -> None:
+        self.study, self.mode, self.made_at = study, mode, clock.now()
+        people = study.participants.filter(mode=mode)
+        if only:
+            people = people.filter(version__in=only)
+        self._people = {p.pk: p for p in people.as_of(self.made_at).defer("plan", "traits").order_by("pk")}
+        used = {person.version_id for person in self._people.values()} or {study.published().pk}
+        self.versions = list(study.versions.filter(pk__in=used).select_related("catalogue"))
+        self.design = Design([version.protocol for version in self.versions])
+        self._ours = Q(visit__participant__in=people)
+        self._everybody = people
+        self._transitions = Transition.objects.filter(participant__in=people)
+        self._sittings = Sitting.objects.filter(participant__in=people)
+        self._consents = Visit.objects.filter(participant__in=people, details__has_key="consent")
+        self.quality = study.published().protocol.quality
+        self._verdicts = verdicts.assess(study, mode)
+        visits = (
+            Visit.objects.filter(participant__in=people)
+            .defer("details", "signs", "draft")
+            .order_by("participant", "position")
+        )
+        self._seen = {v.pk: self._see(v) for v in visits.iterator() if v.participant_id in self._people}
+
+    def planted_effects(self) -> list[str]:
+        return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
+
+    @cached_property
+    def _options(self) -> dict[tuple[int, str], set[str]]:
+        return options_by_version({version.number: version.protocol for version in self.versions})
+
+    def options_offered(self, version: int, full_name: str) -> set[str]:
+        return self._options.get((version, full_name), set())
+
+    def _identity(self, participant_id: int) -> Row:
+        return {
+            "study": self.study.slug,
+            "mode": self.mode,
+            "participant": self._people[participant_id].public_id,
+        }
+
+    def _see(self, visit: Visit) -> _Seen:
+        person = self._people[visit.participant_id]
+        version = versions.load(person.version_id)
+        columns = {
+            **self._identity(person.pk),
+            "visit": f"{person.public_id}-{visit.position + 1}",
+            "version": version.number,
+            "wave": visit.wave,
+            "period": visit.period,
+            "step": visit.step,
+            "condition": self.design.condition(visit.levels),
+            "variant": visit.variant,
+            "practice": visit.is_practice,
+            **_level_columns(visit.levels),
+        }
+        return _Seen(visit, version.step(visit.step, visit.levels, visit.variant), version, columns)
+
+    def participants(self) -> Iterator[Row]:
+        quotas = dict(self.study.segments.values_list("pk", "quotas"))
+        seconds = defaultdict[int, float](float)
+        for seen in self._seen.values():
+            seconds[seen.visit.participant_id] += seen.visit.seconds or 0
+        reasons = dict(self._transitions.order_by("pk").values_list("participant", "reason"))
+        last_steps = {seen.visit.participant_id: seen.visit.step for seen in self._seen.values()}
+        for person in self._people.values():
+            state = person.state_now  # type: ignore[attr-defined]
+            verdict = self._verdicts[person.pk]
+            reason = reasons.get(person.pk) if state in (State.SCREENED_OUT, State.OVER_QUOTA) else None
+            if person.outcome(self.made_at) == "missed":
+                reason = f"missed wave {waves.next_required(person)}"
+            yield {
+                **self._about(person.pk),
+                "state": state,
+                "analysed": state == State.COMPLETED and not verdict.excluded_by,
+                "excluded": bool(verdict.excluded_by),
+                "excluded_by": verdict.excluded_by,
+                "exclusion_reason": verdict.reason,
+                "place_released": person.is_released,
+                "flags": " ".join(verdict.kinds),
+                "language": person.language,
+                "erased": person.is_erased,
+                "reason": reason,
+                "condition": self.design.condition(person.levels),
+                "order_of_levels": person.order_of_levels,
+                "quotas": " ".join(quotas[person.segment_id] if person.segment_id else ()),
+                "last_step": last_steps.get(person.pk),
+                "started_at": person.started_at,
+                "admitted_at": person.admitted_at,
+                "finished_at": person.finished_at,
+                "seconds_on_pages": None if person.is_erased else round(seconds[person.pk], 6),
+            }
+
+    def _about(self, participant_id: int) -> Row:
+        person = self._people[participant_id]
+        number = versions.load(person.version_id).number
+        return {**self._identity(participant_id), "version": number, **_level_columns(person.levels)}
+
+    def flags(self) -> Iterator[Row]:
+        for person_id in self._people:
+            for flag in self._verdicts[person_id].flags:
+                yield {**self._about(person_id), "flag": flag.kind, "step": flag.step, "detail": flag.detail}
+
+    def waves(self) -> Iterator[Row]:
+        for sitting in self._sittings.order_by("participant", "wave").iterator():
+            if person := self._people.get(sitting.participant_id):
+                status = waves.status_of(sitting, person, self.made_at)
+                yield {**vars(sitting), **self._about(person.pk), "status": status}
+
+    def consents(self) -> Iterator[Row]:
+        for visit in self._consents.order_by("participant", "position").iterator():
+            seen = self._seen.get(visit.pk)
+            if seen and (
+                consent := records.consent_in(visit, versions.of(self._people[visit.participant_id]))
+            ):
+                row = {**vars(consent), "answered_at": consent.at, "step": visit.step}
+                yield {**self._about(visit.participant_id), **row}
+
+    def _lists(self) -> Iterator[tuple[int, _Seen, list[shown_lists.ShownList]]]:
+        for visit_id, lists in shown_lists.by_visit(self._everybody):
+            if seen := self._seen.get(visit_id):
+                yield visit_id, seen, lists
+
+    def _observations(self) -> Callable[[int], Observed]:
+        """Counts one visit's events at a time, so visits must be asked for in `_seen`'s order."""
+        places = {visit_id: place for place, visit_id in enumerate(self._seen)}
+        visits = groupby(self._events(), itemgetter("visit"))
+        upcoming = next(visits, None)
+
+        def observed(visit_id: int) -> Observed:
+            nonlocal upcoming
+            while upcoming and places[upcoming[0]] < places[visit_id]:
+                upcoming = next(visits, None)
+            return Observed.of(upcoming[1] if upcoming and upcoming[0] == visit_id else ())
+
+        return observed
+
+    @cached_property
+    def _of_lists(self) -> tuple[dict[int, Row], list[Row]]:
+        """What its lists add to each task's row, and a row for each list that counts."""
+        of_tasks, counted = {}, []
+        for visit_id, seen, lists in self._lists():
+            if isinstance(seen.spec, TaskSpec):
+                data, is_done = seen.version.catalogue.data, _completed(seen.visit)
+                task = TaskLists(seen.spec, lists, data, bool(is_done))
+                rows = [task.list_row(each) for each in task.counted()]
+                of_tasks[visit_id] = task.task_row(rows)
+                about = {"completed": is_done, "catalogue_items": len(data.items)}
+                counted += [{**seen.columns, **row, **about} for row in rows if not seen.visit.is_practice]
+        return of_tasks, counted
+
+    def counted_lists(self) -> list[Row]:
+        """For reports. The rows also hold `items`, `catalogue_items` and whether the task was `completed`."""
+        return self._of_lists[1]
+
+    def tasks(self) -> Iterator[Row]:
+        with_result = Visit.objects.filter(participant__in=self._everybody, details__has_key="result")
+        results = {pk: details["result"] for pk, details in with_result.values_list("pk", "details")}
+        observed = self._observations()
+        for visit_id, seen in self._seen.items():
+            visit, spec = seen.visit, seen.spec
+            if not isinstance(spec, TaskSpec):
+                continue
+            is_done = _completed(visit)
+            yield {
+                **self._of_lists[0].get(visit_id, {"list_length": 0, "fallback_items": 0}),
+                **(prototype_row(spec, results[visit_id], bool(is_done)) if visit_id in results else {}),
+                **observed(visit_id).task_row(spec),
+                **seen.columns,
+                "outcome": visit.outcome,
+                "completed": is_done,
+                "correct": visit.correct,
+                "solvable": visit.solvable,
+                "seconds": visit.seconds,
+                "active_seconds": None if visit.active_ms is None else visit.active_ms / 1000,
+                "hidden_seconds": None if visit.hidden_ms is None else visit.hidden_ms / 1000,
+                "time_limit_seconds": spec.time_limit(),
+                "shown_at": visit.shown_at,
+                "submitted_at": visit.submitted_at,
+            }
+
+    def lists(self) -> Iterator[Row]:
+        for _, seen, lists in self._lists():
+            if isinstance(seen.spec, TaskSpec):
+                task = TaskLists(seen.spec, lists, seen.version.catalogue.data, bool(_completed(seen.visit)))
+                yield from ({**seen.columns, **task.list_row(each)} for each in lists)
+            else:
+                for each in lists:
+                    about = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
+                    yield {**seen.columns, **about, "search": each.settings.get("search")}
+
+    def impressions(self) -> Iterator[Row]:
+        observations = self._observations()
+        for visit_id, seen, lists in self._lists():
+            of_visit = observations(visit_id)
+            for each in lists:
+                for item in each.items:
+                    row = seen.version.catalogue.rows[item.index]
+                    observed = of_visit.item_row(seen.spec, each.number, row.key)
+                    yield {
+                        **seen.columns,
+                        "item": row.key,
+                        "title": row.title,
+                        **each.item_row(item, bool(_completed(seen.visit))),
+                        **observed,
+                    }
+
+    def _answers(self) -> Iterator[Row]:
+        """Those of a questionnaire that was left halfway too."""
+        fields = ("question", "value", "missing_reason", "other_text", "position", "option_order", "wording")
+        ordered = Answer.objects.filter(self._ours).order_by("visit__participant", "visit", "pk")
+        rows: Iterator[Any] = ordered.values("visit", "item__key", *fields).iterator()
+        return (row for row in rows if row["visit"] in self._seen)
+
+    def answers(self) -> Iterator[Row]:
+        for row in self._answers():
+            seen = self._seen[row["visit"]]
+            yield {
+                **row,
+                **seen.columns,
+                "item": row["item__key"],
+                **self._decoded(seen, row["question"], row["value"]),
+            }
+
+    def _decoded(self, seen: _Seen, name: str, value: Any) -> Row:
+        """What an answer or a score on an A-versus-B scale says of the recommenders."""
+        measure = self.design.measures.get(f"{seen.visit.step}.{name}") if seen.visit.sides else None
+        if measure is None or measure.kind != "versus" or value is None:
+            return {}
+        (a, b), lean = seen.visit.sides.split(), value - sum(measure.bounds or ()) / 2
+        return {"sides": f"{a} {b}", "favours": b if lean > 0 else a if lean else None, "margin": abs(lean)}
+
+    def scores(self) -> Iterator[Row]:
+        """Rows also hold `points`, the scored answer to each question, which files leave out."""
+        for (visit_id, item), rows in groupby(self._answers(), itemgetter("visit", "item__key")):
+            seen = self._seen[visit_id]
+            questionnaire = seen.spec.asks(seen.version.questionnaires)
+            if questionnaire and seen.visit.submitted_at:
+                for score in scoring.scores(questionnaire, {row["question"]: row["value"] for row in rows}):
+                    yield {
+                        **seen.columns,
+                        **vars(score),
+                        "item": item,
+                        **self._decoded(seen, score.construct, score.value),
+                    }
+
+    def _events(self) -> Iterator[Any]:
+        fields = (
+            "page_load",
+            "sequence",
+            "kind",
+            "item",
+            "value",
+            "list_number",
+            "milliseconds",
+            "received_at",
+        )
+        ordered = Event.objects.filter(self._ours).order_by(
+            "visit__participant", "visit__position", "page_load", "sequence"
+        )
+        return (
+            event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._seen
+        )
+
+    def events(self) -> Iterator[Row]:
+        for visit_id, own in groupby(self._events(), itemgetter("visit")):
+            columns = self._seen[visit_id].columns
+            for load, (_, events) in enumerate(groupby(own, itemgetter("page_load")), start=1):
+                for event in events:
+                    yield {
+                        **event,
+                        **columns,
+                        "page_load": load,
+                        "event": event["kind"],
+                        "list": event["list_number"],
+                    }

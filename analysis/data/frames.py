@@ -1,0 +1,89 @@
+"""A study's tables, narrowed to the testers in its results."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from analysis.data.design import level_column
+from studies.models import State
+from studies.protocol.conditions import Levels
+from studies.protocol.document import Factor
+from studies.protocol.measures import Measure
+
+_NAMED_BY = {"answers": "question", "scores": "construct"}
+
+
+@dataclass(frozen=True)
+class Frames:
+    """Everybody in `participants`; in the other tables, only those who completed and are not excluded."""
+
+    participants: pd.DataFrame
+    tasks: pd.DataFrame
+    answers: pd.DataFrame
+    scores: pd.DataFrame
+    waves: pd.DataFrame
+    """Everybody's."""
+    lists: pd.DataFrame
+    """Only those that count: not a practice trial's, nor a version that the tester went on from."""
+    wider: "Frames | None" = None
+    """The same tables with those who are excluded or dropped out, if there are any."""
+    _places: dict[str, dict[object, Any]] = field(default_factory=dict)
+
+    @property
+    def analysed(self) -> pd.DataFrame:
+        """The participants who are in the results."""
+        return analysed_of(self.participants)
+
+    def rows(self, measure: Measure) -> pd.DataFrame:
+        """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
+        table = getattr(self, measure.table)
+        if measure.table in _NAMED_BY:
+            if measure.table not in self._places:
+                self._places[measure.table] = table.groupby(["step", _NAMED_BY[measure.table]]).indices
+            return table.iloc[self._places[measure.table].get((measure.step, measure.name), [])]
+        table = attempts(table, measure.step)
+        if not measure.is_comparable:
+            return table.assign(value=table[measure.name])
+        values = table[measure.name].astype(float)
+        if measure.kind == "time":
+            values = values.clip(upper=table["time_limit_seconds"].astype(float))
+        return table.assign(value=values)
+
+
+def read(tables: dict[str, pd.DataFrame]) -> Frames:
+    """From a `Material`'s tables."""
+    everybody, waves = tables["participants"], tables["waves"]
+    analysed = analysed_of(everybody)["participant"]
+    every = [tables[name] for name in ("tasks", "answers", "scores", "counted_lists")]
+    wider = Frames(everybody, every[0], every[1], every[2], waves, every[3])
+    if len(analysed) == everybody["state"].isin([State.COMPLETED, State.EXPIRED]).sum():
+        return wider
+    tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in every)
+    return Frames(everybody, tasks, answers, scores, waves, lists, wider)
+
+
+def analysed_of(participants: pd.DataFrame) -> pd.DataFrame:
+    return participants[participants["analysed"].eq(True)]
+
+
+def attempts(table: pd.DataFrame, step: str) -> pd.DataFrame:
+    """The rows of a task that was done, given up or timed out."""
+    return table[table["step"].eq(step) & table["completed"].notna()]
+
+
+def count_of(rows: pd.DataFrame, column: str, value: object) -> int:
+    return int((rows[column] == value).sum())
+
+
+def by_condition(
+    table: pd.DataFrame, factors: list[Factor], expected: list[Levels]
+) -> list[tuple[Levels, pd.DataFrame]]:
+    """The rows of each expected condition, and then of any other that an earlier version had."""
+    places = {tuple(levels.get(f.key) for f in factors): list[int]() for levels in expected}
+    for place, row in enumerate(table[[level_column(factor.key) for factor in factors]].to_numpy()):
+        places.setdefault(tuple(level if isinstance(level, str) else None for level in row), []).append(place)
+    return [
+        ({f.key: level for f, level in zip(factors, key, strict=True) if level}, table.iloc[rows])
+        for key, rows in places.items()
+    ]

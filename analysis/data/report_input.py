@@ -1,0 +1,140 @@
+"""All that a report's figures are made from. A study's database and its replication bundle both give it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import pandas as pd
+
+from analysis.data import columns, known_ids, pooling, shareable_fields
+from analysis.data import shareable_columns as shared_columns
+from analysis.data.dataset import Dataset
+from analysis.data.design import Design
+from analysis.offline import to_study
+from studies.models import State, Study
+from studies.monitoring import interim_analyses
+from studies.protocol.document import Protocol
+from studies.protocol.fieldwork.safeguards import Quality
+from studies.versioning import versions
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    hash: str
+    protocol: Protocol
+    catalogue_id: int
+    catalogue_credit: str
+    distance: str | None
+    has_simulated_ratings: bool
+
+
+@dataclass(frozen=True)
+class Material:
+    study: str
+    mode: str
+    made_at: datetime
+    versions: list[Version]
+    plan: Protocol
+    """The newest version of the same experiment, which gives the targets."""
+    quality: Quality
+    cautions: list[str]
+    """Those that the tables cannot give: versions that are left out, and early looks."""
+    planted_effects: list[str]
+    tables: dict[str, pd.DataFrame]
+    """In the order of participants' random ids. Only those who completed or dropped out have observations."""
+    offline: dict[str, Any] | None = None
+    """Figures of the evaluation that the study was made from."""
+    data_hash: str = ""
+    """Of the tables that may leave. Empty while the material holds more than those."""
+
+    @cached_property
+    def design(self) -> Design:
+        return Design([version.protocol for version in self.versions])
+
+    def shareable(self) -> "Material":
+        """What may leave the team. Each field is named, so that one which is added later stays in."""
+        tables = shared_columns.allowed(self.design, self.tables)
+        return Material(
+            study=self.study,
+            mode=self.mode,
+            made_at=self.made_at,
+            versions=[
+                Version(
+                    each.number,
+                    each.hash,
+                    shareable_fields.allowed(each.protocol),
+                    each.catalogue_id,
+                    each.catalogue_credit,
+                    each.distance,
+                    each.has_simulated_ratings,
+                )
+                for each in self.versions
+            ],
+            plan=shareable_fields.allowed(self.plan),
+            quality=shareable_fields.allowed(self.plan.model_copy(update={"quality": self.quality})).quality,
+            cautions=self.cautions,
+            planted_effects=self.planted_effects,
+            tables=tables,
+            offline=self.offline,
+            data_hash=shared_columns.data_hash(tables),
+        )
+
+
+def column_names(design: Design) -> dict[str, list[str]]:
+    names = {table: list(described) for table, described in columns.of_tables(design).items()}
+    return {
+        **{table: names[table] for table in ("participants", "waves", "tasks", "answers")},
+        "scores": [*names["scores"], "points"],
+        "counted_lists": [*names["lists"], "items", "catalogue_items", "completed"],
+    }
+
+
+def of_study(study: Study, mode: str) -> Material:
+    pool = pooling.largest(study, mode)
+    dataset = Dataset(study, mode, pool.versions)
+    wanted = {
+        p["participant"] for p in dataset.participants() if p["state"] in (State.COMPLETED, State.EXPIRED)
+    }
+
+    def frame(table: str, names: list[str]) -> pd.DataFrame:
+        # Tuples, because a dict for each of a large study's answers would take several times the memory.
+        rows = [
+            tuple(map(row.get, names))
+            for row in getattr(dataset, table)()
+            if table in ("participants", "waves")
+            or (row["participant"] in wanted and not row["practice"] and row.get("outcome") != "not_shown")
+        ]
+        return pd.DataFrame(
+            sorted(rows, key=itemgetter(names.index("participant"))), columns=names, dtype=object
+        )
+
+    tables = {table: frame(table, names) for table, names in column_names(dataset.design).items()}
+    people, mask = tables["participants"], known_ids.masker_of(study)
+    reasons = [reason and mask(reason) for reason in people["exclusion_reason"]]
+    people["exclusion_reason"] = pd.Series(reasons, people.index, object)
+    return Material(
+        study.slug,
+        mode,
+        dataset.made_at,
+        [
+            Version(
+                each.number,
+                each.hash,
+                each.protocol,
+                each.catalogue_id,
+                each.catalogue.credit,
+                versions.load(each.pk).catalogue.data.distance_basis,
+                each.catalogue.has_simulated_ratings,
+            )
+            for each in dataset.versions
+        ],
+        pool.plan,
+        dataset.quality,
+        [*pool.left_out, *interim_analyses.cautions(study, mode)],
+        sorted(dataset.planted_effects()),
+        tables,
+        to_study.figures_for(study, dataset.versions),
+    )

@@ -1,0 +1,79 @@
+"""One row per participant, with a column for each measure under each within condition."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+from analysis.data.dataset import Dataset, Row
+from analysis.data.design import Design
+from studies.protocol import conditions
+from studies.protocol.measures import Measure
+
+
+def _column(design: Design, measure: Measure, levels: Mapping[str, str]) -> str:
+    within = (levels[f.key] for f in design.factors if f.design == "within" and f.key in levels)
+    return ".".join([measure.full_name, *within])
+
+
+def _per_option(measure: Measure) -> dict[str, Measure]:
+    """A column for each option of a multiple choice or a ranking."""
+    coding = {"several": "1 if it was chosen", "ranking": "Its place, from 1"}.get(measure.kind)
+    return {
+        key: replace(
+            measure,
+            name=f"{measure.name}.{key}",
+            title=f"{measure.title}: {text}",
+            kind="number",
+            coding=coding,
+        )
+        for key, text in measure.options
+        if coding
+    }
+
+
+def measure_columns(dataset: Dataset) -> dict[str, Measure]:
+    return {
+        _column(dataset.design, part, levels): part
+        for design in (Design([version.protocol]) for version in dataset.versions)
+        for measure in (dataset.design.measures[name] for name in design.measures)
+        for part in (measure, *_per_option(measure).values())
+        for levels in conditions.cross(design.within(measure.step))
+    }
+
+
+def _together(values: list[Any]) -> object:
+    """Of a loop over items, the mean of the numbers, or else every answer."""
+    if len(values) == 1:
+        return values[0]
+    if all(isinstance(value, int | float) for value in values):
+        return fmean(values)
+    return " / ".join("|".join(value) if isinstance(value, list) else str(value) for value in values)
+
+
+def rows(dataset: Dataset) -> Iterator[Row]:
+    design = dataset.design
+    values = defaultdict[str, defaultdict[str, list[Any]]](lambda: defaultdict(list))
+
+    def put(row: Row, name: str, value: Any, table: str) -> None:
+        measure = design.measures.get(f"{row['step']}.{name}")
+        if row["practice"] or value is None or measure is None or measure.table != table:
+            return
+        own, levels = values[row["participant"]], design.levels_in(row)
+        own[_column(design, measure, levels)].append(value)
+        for key, part in _per_option(measure).items():
+            if key in dataset.options_offered(row["version"], measure.full_name):
+                own[_column(design, part, levels)].append(
+                    value.index(key) + 1 if measure.kind == "ranking" else key in value
+                )
+
+    for row in dataset.tasks():
+        for name, value in row.items():
+            put(row, name, value, "tasks")
+    for row in dataset.answers():
+        put(row, row["question"], row["value"], "answers")
+    for row in dataset.scores():
+        put(row, row["construct"], row["value"], "scores")
+    for person in dataset.participants():
+        yield person | {column: _together(given) for column, given in values[person["participant"]].items()}

@@ -1,0 +1,25 @@
+"""The rows of reports, coding, offline evaluations and experiments' reports."""
+
+from analysis.models.coding import Code, Coder, Coding, Comment, Reading, Settlement, ThemeSearch
+from analysis.models.evaluations import Evaluation, EvaluationPart, EvaluationQuerySet
+from analysis.models.experiment_reports import ExperimentReport, Origin
+from analysis.models.outputs import Output, RetiredId, Subscription, TableAnalysis
+
+__all__ = [
+    "Code",
+    "Coder",
+    "Coding",
+    "Comment",
+    "Evaluation",
+    "EvaluationPart",
+    "EvaluationQuerySet",
+    "ExperimentReport",
+    "Origin",
+    "Output",
+    "Reading",
+    "RetiredId",
+    "Settlement",
+    "Subscription",
+    "TableAnalysis",
+    "ThemeSearch",
+]

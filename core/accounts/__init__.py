@@ -1,0 +1,1 @@
+"""Researchers' accounts: who is acting, password resets and limits on guessing."""

@@ -1,0 +1,1 @@
+"""Background jobs, the lanes that they run in, and the health of their workers."""

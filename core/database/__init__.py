@@ -1,0 +1,1 @@
+"""Locks and prepared statements, on SQLite and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Uploaded, stored, temporary and downloaded files."""

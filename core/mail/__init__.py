@@ -1,0 +1,1 @@
+"""Sending e-mail within the mail server's limits."""

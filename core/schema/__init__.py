@@ -1,0 +1,1 @@
+"""Building blocks for Pydantic specs, and their error messages. No Django."""

@@ -1,0 +1,1 @@
+"""Middleware and other helpers for incoming and outgoing HTTP requests."""

@@ -1,0 +1,125 @@
+"""Requests from this server to others: only to allowed hosts, within a time and a size."""
+
+import http.client
+import json
+import socket
+import threading
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.utils.http import is_same_domain
+
+from core.database import sqlite_lock
+
+_MAX_BYTES = 2**20
+_LONGEST_SILENCE = 60
+
+
+class OutboundError(Exception):
+    """Its message never holds the address, which may carry a secret."""
+
+    def __init__(self, message: str, may_pass: bool = True) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
+        """Whether trying again later could help."""
+
+
+class SilenceError(OutboundError):
+    """No whole answer came in time."""
+
+
+def refusal(url: str) -> str | None:
+    """Why the server may not call this address, if it may not."""
+    parts = urlsplit(url)
+    host = parts.hostname or ""
+    if parts.scheme not in ("http", "https") or parts.username is not None:
+        return "the server calls only plain http and https addresses"
+    if not any(is_same_domain(host, allowed) for allowed in settings.OUTBOUND_HOSTS):
+        return f"the server may not call {host}; its operator can add it to STUDYPLATFORM_OUTBOUND_HOSTS"
+    return None
+
+
+def _check(url: str) -> None:
+    if reason := refusal(url):
+        raise OutboundError(reason, may_pass=False)
+
+
+class _CheckedRedirects(urllib.request.HTTPRedirectHandler):
+    max_redirections = 3
+
+    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:
+        _check(arguments[-1])
+        return super().redirect_request(*arguments)
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: Any) -> None:
+        """Following one would turn a POST into a GET."""
+
+
+class _Deadline(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
+    """A socket's time-out starts again with each byte, so a server that trickles would never meet it."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__()
+        self._opened: list[http.client.HTTPConnection] = []
+        self.timer = threading.Timer(seconds, self._cut)
+        self.timer.daemon = True
+
+    def do_open(self, http_class: Any, req: Any, **options: Any) -> Any:
+        def connection(*arguments: Any, **more: Any) -> Any:
+            self._opened.append(http_class(*arguments, **more))
+            return self._opened[-1]
+
+        return super().do_open(connection, req, **options)
+
+    def _cut(self) -> None:
+        for each in self._opened:
+            with suppress(OSError, AttributeError):  # it may have closed just now
+                each.sock.shutdown(socket.SHUT_RDWR)
+
+
+def get(url: str, seconds: float | None = None, max_bytes: int = _MAX_BYTES) -> bytes:
+    return _send(url, None, seconds or settings.OUTBOUND_SECONDS, max_bytes)
+
+
+def post_json(url: str, body: object, seconds: float) -> bytes:
+    return _send(url, json.dumps(body).encode(), seconds, _MAX_BYTES)
+
+
+def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes:
+    _check(url)
+    host, deadline, body = urlsplit(url).hostname, time.monotonic() + seconds, bytearray()
+    watch = _Deadline(seconds)
+    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects, watch)
+    watch.timer.start()
+    try:
+        request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
+        with sqlite_lock.given_up(), opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
+            while chunk := response.read1(2**16):
+                body += chunk
+                if len(body) > max_bytes:
+                    raise OutboundError(f"{host} sent more than {max_bytes >> 20} MB")
+                if time.monotonic() > deadline:
+                    break
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    except urllib.error.HTTPError as error:
+        error.close()
+        may_pass = error.code >= 500 or error.code in (408, 429)
+        raise OutboundError(f"{host} answered with status {error.code}", may_pass) from None
+    except (http.client.InvalidURL, ValueError):
+        raise OutboundError(f"the address at {host} is not valid", may_pass=False) from None
+    except (OSError, http.client.HTTPException) as error:
+        cause = getattr(error, "reason", error)
+        if isinstance(cause, TimeoutError) or time.monotonic() > deadline:
+            raise SilenceError(f"{host} did not answer within {seconds:g} s") from None
+        raise OutboundError(f"{host} could not be reached ({cause})") from None
+    finally:
+        watch.timer.cancel()
+    return bytes(body)

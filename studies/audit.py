@@ -1,0 +1,20 @@
+from core import clock
+from core.accounts import current_user
+from core.models import User
+from studies.models import AuditEntry, Participant
+
+Action = AuditEntry.Action
+
+
+def record(
+    study_id: int, action: Action, detail: str = "", participant: Participant | None = None, who: str = ""
+) -> None:
+    """By default, in the name of whoever the request or job is for."""
+    who = (
+        who
+        or User.objects.filter(pk=current_user.current() or 0).values_list("username", flat=True).first()
+        or "the server"
+    )
+    AuditEntry.objects.create(
+        study_id=study_id, action=action, who=who, detail=detail, participant=participant, at=clock.now()
+    )

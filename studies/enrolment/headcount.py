@@ -1,0 +1,119 @@
+"""How far recruitment has come."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from core import clock
+from studies.models import Sitting, State, Study
+from studies.protocol import conditions
+from studies.protocol.checks import feasibility
+from studies.protocol.checks.coverage import Coverage
+
+
+@dataclass(frozen=True)
+class QuotaCount:
+    key: str
+    target: int
+    completed: int
+    held: int
+    rule: str
+
+
+@dataclass(frozen=True)
+class ConditionCount:
+    key: str
+    assigned: int
+    """Everybody who was ever given the condition, dropouts included."""
+    completed: int
+    held: int
+
+
+@dataclass(frozen=True)
+class WaveCount:
+    wave: int
+    finished: int
+    open: int
+    """Can do it now."""
+    waiting: int
+    missed: int
+    """Did not finish it before it closed, for whatever reason."""
+
+
+@dataclass(frozen=True)
+class Headcount:
+    """Except in `states` and `assigned`, a tester whose place was released is not counted."""
+
+    target: int
+    completed: int
+    held: int
+    released: int
+    states: dict[str, int]
+    quotas: list[QuotaCount]
+    conditions: list[ConditionCount]
+    waves: list[WaveCount]
+
+    @property
+    def started(self) -> int:
+        return sum(self.states.values())
+
+    @property
+    def labelled_states(self) -> list[tuple[str, int]]:
+        return [(str(State(state).label), count) for state, count in self.states.items()]
+
+
+def count(study: Study, mode: str) -> Headcount:
+    """Targets come from the newest version, or from the draft until there is one."""
+    protocol, now = study.version.protocol if study.version else study.draft_protocol(), clock.now()
+    people: QuerySet[Any] = study.participants.filter(mode=mode).as_of(now)
+    rows = list(people.values_list("state_now", "is_released", "segment", "cell").annotate(number=Count("*")))
+    segments = study.segments.in_bulk()
+    states, places = Counter[str](), Counter[str]()
+    quotas, cells = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
+    for state, is_released, segment, cell, number in rows:
+        states[state] += number
+        in_quotas = (quotas[key] for key in (segments[segment].quotas if segment else ()))
+        for tally in (places, cells[cell], *in_quotas):
+            tally["released" if is_released else state] += number
+    names: dict[str, str] = {}
+    for version in study.versions.reverse():
+        for cell, levels in conditions.cells(version.protocol).items():
+            if cell in cells or version == study.version:
+                names.setdefault(cell, version.protocol.condition(levels))
+    caps, done, held = protocol.recruitment.caps(), State.COMPLETED, State.ACTIVE
+    return Headcount(
+        protocol.recruitment.target,
+        places[done],
+        places[held],
+        places["released"],
+        {state: states[state] for state in State.values},
+        [
+            QuotaCount(q.key, caps[q.key], quotas[q.key][done], quotas[q.key][held], q.rule())
+            for q in protocol.recruitment.quotas
+        ],
+        [ConditionCount(key, cells[c].total(), cells[c][done], cells[c][held]) for c, key in names.items()],
+        _waves(study, mode, now) if protocol.waves() else [],
+    )
+
+
+def _waves(study: Study, mode: str, now: datetime) -> list[WaveCount]:
+    due = Q(finished_at=None, participant__state=State.ACTIVE, participant__hold_until__gt=now)
+    sittings = Sitting.objects.filter(participant__study=study, participant__mode=mode)
+    rows = sittings.values("wave").annotate(
+        finished=Count("finished_at"),
+        open=Count("pk", filter=due & Q(opens_at__lte=now, open_until__gt=now)),
+        waiting=Count("pk", filter=due & Q(opens_at__gt=now)),
+        missed=Count("pk", filter=Q(finished_at=None, open_until__lte=now)),
+    )
+    return [WaveCount(**row) for row in rows.order_by("wave")]
+
+
+def outlook(study: Study, counts: Headcount) -> feasibility.Outlook | None:
+    """None without quotas, or with too many to work through."""
+    if not (study.version and counts.quotas):
+        return None
+    claimed = {quota.key: quota.completed + quota.held for quota in counts.quotas}
+    return feasibility.outlook(Coverage(study.version.protocol), counts.completed + counts.held, claimed)

@@ -1,0 +1,124 @@
+"""Several sittings in one enrolment. Windows open and close by the clock, with no job to move anybody."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+
+from studies.models import Delivery, Mode, Participant, Sitting, State
+from studies.protocol import conditions
+from studies.versioning import versions
+
+
+def zone_of(participant: Participant, wave: int) -> ZoneInfo:
+    version = versions.load(participant.version_id)
+    is_own = participant.time_zone and version.waves[wave].testers_clock
+    return ZoneInfo(participant.time_zone) if is_own else version.protocol.recruitment.zone
+
+
+def after_submit(participant: Participant, now: datetime) -> None:
+    """Finish the sitting if that was its last page. Call it inside the submit's transaction."""
+    version, wave = versions.load(participant.version_id), participant.wave
+    if participant.position in conditions.pages(participant.plan, wave):
+        keep_open(participant, now)
+        return
+    is_in_time = wave == 1 or participant.sittings.filter(wave=wave, open_until__gt=now).update(
+        finished_at=now
+    )
+    is_credited = participant.mode != Mode.SIMULATED and version.source.is_called_by_server(
+        version.way_out(wave).url
+    )
+    if is_in_time and is_credited:
+        _owe(participant, Delivery.Kind.CREDIT, wave, now).save()
+    if wave == 1 and version.waves:
+        _schedule(participant, now)
+    if wave < version.last_wave:
+        participant.wave += 1
+        participant.hold_until = participant.sittings.get(wave=next_required(participant)).closes_at or now
+        participant.save(update_fields=["wave", "hold_until"])
+
+
+def keep_open(participant: Participant, now: datetime) -> None:
+    """Somebody who is at work when their window closes may finish, unless they pause for a whole hold."""
+    if participant.wave == 1:
+        return
+    end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
+    holding = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, wave=participant.wave)
+    closing = participant.sittings.filter(wave=participant.wave, open_until__gt=now, open_until__lt=end)
+    if closing.exists():
+        with transaction.atomic():
+            holding.filter(hold_until__lt=end).update(hold_until=end)
+            closing.update(open_until=end)
+
+
+def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> Delivery:
+    return Delivery(
+        study_id=participant.study_id, participant=participant, kind=kind, wave=wave, due_at=due_at
+    )
+
+
+def _schedule(participant: Participant, now: datetime) -> None:
+    # Somebody who was turned away and let in later would otherwise find waves closed already.
+    let_in = (
+        participant.transitions.filter(source__in=[State.DECLINED, State.OVER_QUOTA]).order_by("pk").last()
+    )
+    start = let_in.at if let_in else participant.started_at
+    sittings = [Sitting(participant=participant, wave=1, opens_at=start, finished_at=now)]
+    version, reminders = versions.load(participant.version_id), []
+    for wave, spec in version.waves.items():
+        opens, closes = spec.window(start, zone_of(participant, wave))
+        sittings.append(
+            Sitting(participant=participant, wave=wave, opens_at=opens, closes_at=closes, open_until=closes)
+        )
+        if spec.reminder and version.source.may_ask_for_email and participant.mode != Mode.SIMULATED:
+            due_at = opens + timedelta(hours=spec.remind_after_hours)
+            reminders.append(_owe(participant, Delivery.Kind.REMINDER, wave, due_at))
+    Sitting.objects.bulk_create(sittings)
+    Delivery.objects.bulk_create(reminders)
+
+
+def next_required(participant: Participant) -> int:
+    """The first wave from their present one on that may not be skipped. Their place lasts until it closes."""
+    specs = versions.load(participant.version_id).waves
+    return next(wave for wave, spec in specs.items() if wave >= participant.wave and spec.if_missed == "end")
+
+
+def awaited(participant: Participant, now: datetime) -> Sitting | None:
+    """Move past any skipped wave. Return the next sitting if it has not opened yet."""
+    if participant.wave == 1:
+        return None
+    version = versions.load(participant.version_id)
+    sitting = next(
+        each
+        for each in participant.sittings.filter(wave__gte=participant.wave)
+        if not each.is_missed(now) or version.waves[each.wave].if_missed == "end"
+    )
+    if sitting.wave > participant.wave:
+        row = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, position=participant.position)
+        row.update(wave=sitting.wave, position=conditions.pages(participant.plan, sitting.wave).start)
+        participant.refresh_from_db()
+        return None if participant.outcome(now) else awaited(participant, now)
+    if now < sitting.opens_at:
+        return sitting
+    if sitting.closes_at and now < sitting.closes_at:  # after the close, only a submit counts as work
+        keep_open(participant, now)
+    return None
+
+
+def end_wait(participant: Participant, now: datetime) -> None:
+    """Open the awaited wave at once, for a pilot run. Its reminder comes forward with it."""
+    with transaction.atomic():
+        if participant.sittings.filter(wave=participant.wave, opens_at__gt=now).update(opens_at=now):
+            participant.deliveries.filter(wave=participant.wave, status=Delivery.Status.WAITING).update(
+                due_at=now
+            )
+
+
+def status_of(sitting: Sitting, participant: Participant, now: datetime) -> str:
+    if sitting.finished_at:
+        return "finished"
+    if not participant.outcome(now):
+        return "missed" if sitting.is_missed(now) else "open" if sitting.opens_at <= now else "waiting"
+    return (
+        "missed" if sitting.is_missed(participant.finished_at or min(now, participant.hold_until)) else "left"
+    )

@@ -1,0 +1,1 @@
+"""The lists of items that testers are shown."""

@@ -1,0 +1,141 @@
+"""Lists made elsewhere, for a study's fixed recommenders. They may be replaced while it runs."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from django.db import transaction
+
+from catalogues import storage
+from catalogues.models import Catalogue
+from catalogues.recommenders.base import LONGEST_EXPLANATION
+from core.errors import InputError
+from core.models import secret_digest
+from core.schema.specs import suggestion
+from core.tables import Table, identifier
+from core.tables.uploads import Upload
+from studies.models import Contact, Participant, Study, UploadedList, Visit
+
+_COLUMNS = {
+    "item": ["item", "item id", "movie id", "book id", "product id"],
+    "person": ["person", "participant", "participant id", "user", "user id", "email", "prolific pid"],
+    "condition": ["condition", "level"],
+    "rank": ["rank", "position"],
+    "score": ["score"],
+    "explanation": ["explanation", "reason"],
+}
+
+
+def _digest(study_id: int, person: str) -> str:
+    """A panel id or address is not kept as it is."""
+    return secret_digest(f"{study_id}/{person.casefold()}") if person else ""
+
+
+def _names_of(participant: Participant) -> list[str]:
+    contact = Contact.objects.filter(participant=participant).values_list("identity", "email").first()
+    return [_digest(participant.study_id, name) for name in (participant.public_id, *(contact or ())) if name]
+
+
+def for_visit(visit: Visit, recommenders: Collection[str]) -> dict[str, list[tuple[str, str]]]:
+    """For each recommender, the list that fits best: a person's before a condition's before everybody's."""
+    if not recommenders:
+        return {}
+    rows = UploadedList.objects.filter(
+        study=visit.participant.study_id,
+        recommender__in=recommenders,
+        person__in=["", *_names_of(visit.participant)],
+    )
+    fitting = [row for row in rows.order_by("pk") if row.levels.items() <= visit.levels.items()]
+    fitting.sort(key=lambda row: (bool(row.person), len(row.levels)))
+    return {row.recommender: [(item, text) for item, text in row.entries] for row in fitting}
+
+
+def erase(participant: Participant) -> None:
+    UploadedList.objects.filter(study=participant.study_id, person__in=_names_of(participant)).delete()
+
+
+def takers(study: Study) -> list[str]:
+    """The keys of the recommenders that take lists, in the draft or the newest version."""
+    protocols = [study.draft_protocol(), *([study.version.protocol] if study.version else [])]
+    return list(
+        dict.fromkeys(spec.key for each in protocols for spec in each.recommenders if spec.takes_uploads)
+    )
+
+
+@dataclass
+class _Rows:
+    lines: dict[str, int] = field(default_factory=dict)
+    entries: list[tuple[float, str, str]] = field(default_factory=list)
+
+
+def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
+    """Put these lists in the place of the recommender's others. Return what happened, then any warnings."""
+    if recommender not in (known := takers(study)):
+        raise InputError(
+            f"The study has no fixed recommender called {recommender!r}; {suggestion(recommender, known)}"
+        )
+    table = Table(*upload, _COLUMNS, optional=list(_COLUMNS)[1:])
+    lists = _read(study, table)
+    rows = [
+        UploadedList(
+            study=study,
+            recommender=recommender,
+            person=person,
+            levels=dict(levels),
+            entries=[[item, text] for _, item, text in sorted(own.entries, key=lambda entry: entry[0])],
+        )
+        for (person, levels), own in lists.items()
+    ]
+    with transaction.atomic():
+        study.uploaded_lists.filter(recommender=recommender).delete()
+        UploadedList.objects.bulk_create(rows, batch_size=500)
+    people = {person for person, _ in lists if person}
+    summary = f"The recommender {recommender} now has {len(rows):,} list(s)."
+    if people:
+        summary += (
+            f" They name {len(people):,} people, of whom "
+            f"{len(people & set(_known_people(study))):,} have started."
+        )
+    used = table.found.values()
+    unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
+    return [summary, *table.warnings, *[f"The column(s) {', '.join(unused)} were left out."] * bool(unused)]
+
+
+def _known_people(study: Study) -> Iterator[str]:
+    for names in study.participants.values_list(
+        "public_id", "contact__identity", "contact__email"
+    ).iterator():
+        yield from (_digest(study.pk, name) for name in names if name)
+
+
+def _read(study: Study, table: Table) -> dict[tuple[str, tuple[tuple[str, str], ...]], _Rows]:
+    protocol = study.draft_protocol()
+    catalogue = Catalogue.objects.current().filter(name=protocol.catalogue).first()
+    if catalogue is None:
+        raise InputError("Choose the study's catalogue first, so that the items can be checked.")
+    items = storage.load(catalogue.pk).data.index_of
+    lists: dict[tuple[str, tuple[tuple[str, str], ...]], _Rows] = {}
+    for line, (written, person, condition, rank, score, text) in table:
+        if (item := identifier(written)) not in items:
+            raise table.error(line, f"the catalogue {catalogue.name} has no item with the id {item!r}")
+        if len(text) > LONGEST_EXPLANATION:
+            raise table.error(line, f"the explanation is longer than {LONGEST_EXPLANATION:,} characters")
+        try:
+            levels = protocol.levels_named(condition)
+        except ValueError as error:
+            raise table.error(line, str(error)) from None
+        own = lists.setdefault(
+            (_digest(study.pk, identifier(person)), tuple(sorted(levels.items()))), _Rows()
+        )
+        if own.lines.setdefault(item, line) != line:
+            raise table.error(
+                line, f"this list already has the item {item!r}, on {table.unit} {own.lines[item]}"
+            )
+        order: float = line
+        if "rank" in table.found:
+            order = table.number(line, "rank", rank)
+        elif "score" in table.found:
+            order = -table.number(line, "score", score)
+        own.entries.append((order, item, text))
+    if not lists:
+        raise InputError(f"{table.name} has a header but no rows.")
+    return lists

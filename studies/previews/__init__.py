@@ -1,0 +1,1 @@
+"""Previews and pilot runs of a draft."""

@@ -1,0 +1,38 @@
+"""Real pages need a published version, so a draft is published into a hidden copy of its study."""
+
+import secrets
+
+from core.background.jobs import Progress
+from studies.enrolment import admission
+from studies.models import Study, UploadedList
+from studies.versioning import publishing
+
+
+def is_published(study: Study) -> bool:
+    """Whether the draft can be tried in the study itself."""
+    return study.version is not None and not publishing.has_changes(study)
+
+
+def copy_of(study: Study) -> Study | None:
+    return Study.objects.filter(draft_of=study).first()
+
+
+def prepare(study: Study, progress: Progress) -> Study:
+    """The study in which its draft runs. A changed draft ends the trials of the one before."""
+    if is_published(study):
+        return study
+    protocol, catalogue = publishing.checked_draft(study)
+    models = publishing.fit_all(protocol, catalogue, progress)
+    about = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}
+    copy, _ = Study.objects.get_or_create(draft_of=study, defaults=about)
+    with admission.locked(copy.pk):
+        copy.refresh_from_db()
+        copy.draft = protocol.model_dump() | {"slug": copy.slug}
+        if publishing.has_changes(copy):
+            copy.participants.all().delete()
+            publishing.add_version(copy, copy.draft_protocol(), catalogue, models, None)
+        Study.objects.filter(pk=copy.pk).update(draft=copy.draft, status=Study.Status.CLOSED)
+        copy.uploaded_lists.all().delete()
+        lists = study.uploaded_lists.filter(person="").values("recommender", "levels", "entries")
+        UploadedList.objects.bulk_create(UploadedList(study=copy, **each) for each in lists)
+    return copy

@@ -1,0 +1,102 @@
+"""A made-up tester who is taken through a draft without anything being stored."""
+
+import random
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from catalogues import sampling
+from catalogues.models import Catalogue, FittedModel, Item
+from core import clock
+from studies.lists.slates import Drawer, Drawn, History
+from studies.models import Mode, Participant, ProtocolVersion, Study, Visit
+from studies.protocol import conditions, parsing
+from studies.protocol.document import Protocol
+from studies.protocol.steps.tasks import ElicitSpec
+from studies.steps.base import STEP_TYPES, StepType
+from studies.steps.earlier_steps import Recall
+from studies.steps.task import TaskStep
+from studies.versioning.versions import Published
+
+_NO_ROW = -1
+"""An id that nothing has, so that a step's queries find nothing in place of failing."""
+
+
+def draft_version(
+    protocol: Protocol, catalogue: Catalogue, models: Mapping[str, FittedModel | None]
+) -> Published:
+    row = ProtocolVersion(pk=_NO_ROW, number=0, text=parsing.freeze(protocol).text, catalogue=catalogue)
+    return Published(row, {key: model for key, model in models.items() if model})
+
+
+class _SampleRecall(Recall):
+    def __init__(self, version: Published, visit: Visit, items: list[Item]) -> None:
+        super().__init__(version, visit)
+        self._items = items
+
+    def items(self, how: str, step: str = "") -> list[Item]:
+        return self._items[: 1 if how == "chosen" else None]
+
+
+class Sample:
+    """The same `number` has the same tastes in every condition."""
+
+    def __init__(self, study: Study, version: Published, number: int, between: Mapping[str, str]) -> None:
+        orders, self._version = list(version.orders.values()), version
+        self._number, self._now, self.history = number, clock.now(), History()
+        self.plan = conditions.full_plan(version.protocol, between, orders[number % len(orders)])
+        self._person = Participant(
+            pk=_NO_ROW,
+            study=study,
+            mode=Mode.PILOT,
+            seed=number,
+            public_id=f"sample{number}",
+            plan=self.plan,
+            levels=between,
+            admitted_at=self._now,
+        )
+        self._latest = version.catalogue.rows[:3]
+        self._tastes = defaultdict[str, float](random.Random(number).gauss)
+
+    def step(self, position: int, history: History | None = None) -> tuple[StepType[Any], list[Drawn]]:
+        """A page as it would first be shown, with its lists."""
+        planned, version = self.plan[position], self._version
+        visit = Visit(pk=_NO_ROW, participant=self._person, position=position, shown_at=self._now, **planned)
+        spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
+        step = STEP_TYPES[spec.type](spec, version, visit, self._now)
+        step.recall = _SampleRecall(version, visit, list(self._latest))
+        if isinstance(step, TaskStep):
+            step.drawer = Drawer(version, visit, step.spec, history or self.history)
+        lists = step.prepare()
+        step.impressions = [shown for drawn in lists for shown in drawn.impressions]
+        return step, lists
+
+    def take(self, position: int) -> tuple[StepType[Any], list[Drawn]]:
+        """Go through a page, so that later ones follow from it."""
+        step, lists = self.step(position)
+        if isinstance(step.spec, ElicitSpec):
+            self._rate(step.spec)
+        else:
+            self.history.shown |= {shown.item.index for shown in step.impressions}
+        self._latest = [shown.item for shown in step.impressions] or self._latest
+        return step, lists
+
+    def _rate(self, spec: ElicitSpec) -> None:
+        """By a liking for each tag. It draws its own items, which must not depend on the page's position."""
+        catalogue, rng = self._version.catalogue, random.Random(f"{self._number} {spec.key}")
+        count, candidates = max(spec.length, spec.min_items), self._version.candidates(spec.only)
+        offered = sampling.sample(
+            catalogue.data, spec.strategy, count, spec.pool, self.history.shown, candidates, rng
+        )
+        self.history.shown |= set(offered)
+        for index in rng.sample(offered, min(len(offered), max(spec.min_items, count // 3))):
+            tags = [
+                tag
+                for value in catalogue.rows[index].attributes.values()
+                if isinstance(value, list)
+                for tag in value
+            ]
+            liking = (fmean(self._tastes[tag] for tag in tags) if tags else 0) + 0.5 * rng.gauss()
+            stars = min(5, max(1, round(3.5 + 1.2 * liking)))
+            self.history.ratings[index] = stars if spec.scale == "stars" else 5 if stars > 3 else 1

@@ -1,0 +1,234 @@
+"""What stops a draft from being published, and what merely looks unintended."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
+
+from pydantic import ValidationError
+
+from core.schema.problems import validation_problems
+from core.schema.specs import Keyed, Location, Pick, Problem, Spec, marker, suggestion
+from studies.protocol import conditions, wording
+from studies.protocol.checks import (
+    compatibility,
+    fieldwork_checks,
+    logic_checks,
+    plan_checks,
+    recommender_checks,
+)
+from studies.protocol.document import Placed, Protocol
+from studies.protocol.references import Installation, References
+from studies.protocol.rules import AnswerRule, ShowRule
+from studies.protocol.steps.step_types import VARIABLE_PATTERN, ConsentSpec, StepSpec, TextSpec, Variable
+
+MAX_CONDITIONS = 256
+MAX_ORDERS = 1_000
+
+# The statistics take a table with these two columns and one per factor.
+_RESERVED_FACTOR_KEYS = ("participant", "value")
+
+
+def blocking(
+    protocol: Protocol, installation: Installation, earlier: Iterable[Protocol] = ()
+) -> list[Problem]:
+    references = References(protocol, installation)
+    found = chain(
+        _parts(protocol, references),
+        recommender_checks.blocking(protocol, references),
+        _factors(protocol),
+        _flow(protocol),
+        logic_checks.blocking(protocol, references),
+        _measures(references.protocol),
+        plan_checks.blocking(references.protocol),
+        fieldwork_checks.blocking(protocol, references),
+        compatibility.changed_meanings(protocol, earlier),
+        _size(protocol) or _variables(protocol, references),
+    )
+    return list(dict.fromkeys(found))
+
+
+def advice(protocol: Protocol) -> list[Problem]:
+    """Things that are allowed but probably mistakes. Ask only once nothing blocks publishing."""
+    found, has_ratings, has_shown = [], False, False
+    used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
+    ruled = {part.factor for _, part in protocol.parts() if isinstance(part, ShowRule)}
+    for index, factor in enumerate(protocol.factors):
+        if not used.intersection(factor.variable_names()) and factor.key not in ruled:
+            message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
+            found.append(Problem(("factors", index), message))
+    for placed in protocol.placed_steps():
+        for step in map(placed.step.resolved, _possible_values(protocol, placed)):
+            found += recommender_checks.advice(protocol, placed.location, step, has_ratings, has_shown)
+        has_ratings |= placed.step.collects_ratings
+        has_shown |= has_ratings or bool(placed.step.recommenders())
+    found += _consent(protocol)
+    found += _variables_inside_texts(protocol)
+    found += fieldwork_checks.advice(protocol)
+    found += logic_checks.advice(protocol)
+    found += wording.advice(protocol)
+    found += plan_checks.advice(protocol.with_library())
+    return list(dict.fromkeys(found))
+
+
+def _consent(protocol: Protocol) -> Iterator[Problem]:
+    first = next((p.step for p in protocol.placed_steps() if type(p.step) is not TextSpec), None)
+    if not isinstance(first, ConsentSpec):
+        yield Problem(("steps",), "testers are not asked for their consent before their first answer")
+
+
+def _variables_inside_texts(protocol: Protocol) -> Iterator[Problem]:
+    names = {name for factor in protocol.factors for name in factor.variable_names()}
+    for location, part in protocol.parts():
+        for field, text in part:
+            if isinstance(text, str) and not isinstance(text, Variable):
+                for name in sorted(names.intersection(re.findall(rf"\$({VARIABLE_PATTERN})", text))):
+                    message = (
+                        f"testers will see ${name} as it is: a variable works only as a step's whole field"
+                    )
+                    yield Problem((*location, field), message)
+
+
+def _at(location: Location, problems: Iterable[Problem]) -> Iterator[Problem]:
+    return (Problem((*location, *problem.location), problem.message) for problem in problems)
+
+
+def _parts(protocol: Protocol, references: References) -> Iterator[Problem]:
+    questions = references.protocol.screener_questions()
+    for location, part in protocol.parts():
+        yield from _at(location, part.problems())
+        yield from _unknown_names(location, part, references)
+        if isinstance(part, AnswerRule) and part.question in questions:
+            yield from _at(location, questions[part.question].rule_problems(part))
+    seen: set[tuple[Location, str]] = set()
+    for location, part in protocol.parts():
+        if isinstance(part, Keyed):
+            # Steps share one set of keys, inside blocks and out.
+            scope = ("steps",) if isinstance(part, StepSpec) else location[:-1]
+            if (scope, part.key) in seen:
+                yield Problem((*location, "key"), f"the key {part.key!r} is used twice")
+            seen.add((scope, part.key))
+
+
+def _unknown_names(location: Location, part: Spec, references: References) -> Iterator[Problem]:
+    for name, field in type(part).model_fields.items():
+        pick, value, here = marker(field, Pick), getattr(part, name), (*location, field.alias or name)
+        if not pick or isinstance(value, Variable) or (pick.kind == "attribute" and not references.items):
+            continue
+        known = references.choices(pick.kind, location)
+        for each in value if isinstance(value, list) else [value]:
+            if each and each not in known:
+                yield Problem(here, f"there is no {pick.kind} called {each!r}; {suggestion(each, known)}")
+            elif not each and not pick.optional:
+                yield Problem(here, f"no {pick.kind} is chosen")
+
+
+def _factors(protocol: Protocol) -> Iterator[Problem]:
+    repeated = {key for placed in protocol.placed_steps() for key in placed.within}
+    setters: dict[str, str] = {}
+    for index, factor in enumerate(protocol.factors):
+        if factor.key in _RESERVED_FACTOR_KEYS:
+            message = f"a factor cannot be called {factor.key!r}; choose another key"
+            yield Problem(("factors", index, "key"), message)
+        if factor.design == "within" and factor.key not in repeated:
+            yield Problem(
+                ("factors", index), f"{factor.key!r} is a within factor, but no block repeats for it"
+            )
+        for name in factor.variable_names():
+            if setters.setdefault(name, factor.key) != factor.key:
+                yield Problem(("factors", index), f"the factor {setters[name]!r} sets {name!r} too")
+
+
+def _flow(protocol: Protocol) -> Iterator[Problem]:
+    if not protocol.steps:
+        yield Problem(("steps",), "the study has no steps")
+    for index, step in enumerate(protocol.opening_steps()):
+        if not step.can_come_first:
+            yield Problem(
+                ("steps", index),
+                "a study opens with consent, text or survey steps, and its consent and screeners "
+                "come before any other kind",
+            )
+        if not step.is_shown({}):
+            yield Problem(("steps", index, "show"), "every tester sees the steps before they have a place")
+        for field in step.variables():
+            yield Problem(("steps", index, field), "this step comes before a tester has a condition")
+
+
+def _measures(protocol: Protocol) -> Iterator[Problem]:
+    questionnaires = protocol.questionnaires_by_key()
+    for placed in protocol.placed_steps():
+        step, measures = placed.step, list(placed.step.measures(questionnaires))
+        own = Counter(measure.name for measure in measures if measure.table == "tasks")
+        asked = {measure.name for measure in measures if measure.table != "tasks"}
+        for name in (name for name, count in own.items() if count > 1 or name in asked):
+            yield Problem(
+                placed.location, f"the step has a measure of its own called {name!r}; use another key"
+            )
+        if any(measure.kind == "versus" for measure in measures) and getattr(step, "lists", 0) != 2:
+            yield Problem(
+                placed.location, "an A-versus-B question can be asked only while two lists are compared"
+            )
+
+
+def _size(protocol: Protocol) -> list[Problem]:
+    count = math.prod(len(factor.levels) or 1 for factor in protocol.factors)
+    if count > MAX_CONDITIONS:
+        return [Problem(("factors",), f"these make {count:,} conditions; the limit is {MAX_CONDITIONS}")]
+    count = math.prod(len(conditions.square(protocol, keys)) for keys in conditions.repeated_sets(protocol))
+    count *= math.prod(size for _, size in conditions.rotations(protocol))
+    if count > MAX_ORDERS:
+        return [
+            Problem(
+                ("factors",),
+                f"the blocks, variants and sides need {count:,} orders; the limit is {MAX_ORDERS:,}",
+            )
+        ]
+    return []
+
+
+def _possible_values(protocol: Protocol, placed: Placed) -> list[dict[str, str]]:
+    """Each distinct way in which the conditions fill the step's variables."""
+    names = set(placed.step.variables().values())
+    factors = [f for f in protocol.factors_at(placed.within) if names.intersection(f.variable_names())]
+    # Not by their keys, since a draft may use one twice.
+    crossed = product(*(factor.levels for factor in factors))
+    return [{name: value for level in levels for name, value in level.set.items()} for levels in crossed]
+
+
+def _variables(protocol: Protocol, references: References) -> Iterator[Problem]:
+    setters = {name: factor for factor in protocol.factors for name in factor.variable_names()}
+    for placed in protocol.placed_steps():
+        variables = placed.step.variables()
+        for field, name in variables.items():
+            here = (*placed.location, field)
+            if name not in setters:
+                yield Problem(here, f"no level sets ${name}; {suggestion(name, setters)}")
+            elif setters[name].design == "within" and setters[name].key not in placed.within:
+                yield Problem(
+                    here, f"${name} has a value only in a block that repeats for {setters[name].key!r}"
+                )
+        for values in _possible_values(protocol, placed):
+            if values.keys() >= set(variables.values()):
+                for location, message in _resolved_problems(placed, values, references):
+                    name = variables.get(str(location[-1]), "")
+                    yield Problem(
+                        location, f"when ${name} is {values[name]!r}: {message}" if name else message
+                    )
+
+
+def _resolved_problems(placed: Placed, values: dict[str, str], references: References) -> Iterator[Problem]:
+    try:
+        step = placed.step.resolved(values)
+    except ValidationError as error:
+        yield from _at(placed.location, validation_problems(error))
+        return
+    for field in step.variables():
+        yield Problem((*placed.location, field), "a variable's value cannot be another variable")
+    if not step.variables():
+        yield from _at(placed.location, step.problems())
+        yield from _unknown_names(placed.location, step, references)
+        yield from recommender_checks.of_step(references.protocol, placed.location, step)
+        if references.items:
+            yield from _at(placed.location, step.catalogue_problems(references.items))

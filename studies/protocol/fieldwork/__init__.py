@@ -1,0 +1,1 @@
+"""The specs of recruitment, of testers' sources and of quality checks."""

@@ -1,0 +1,1 @@
+"""The specs of questions and questionnaires."""

@@ -1,0 +1,1 @@
+"""A tester's way through a study, from page to page."""

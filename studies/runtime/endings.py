@@ -1,0 +1,141 @@
+"""The pages on which a sitting ends: the final page, and the wait for the next wave."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from core.phrases import say
+from core.web.addresses import site_address
+from studies.enrolment import admission, rewards, waves
+from studies.entry.browsers import Browser
+from studies.entry.identities import email_of
+from studies.entry.keys import Known, Trust
+from studies.models import Mode, Participant, Sitting, State
+from studies.protocol.steps.step_types import DebriefSpec
+from studies.runtime import languages, readmission
+from studies.versioning import versions
+
+_HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
+_JUST_NOW = timedelta(minutes=10)
+_SECONDS_TO_LOOK, _SECONDS_A_WORD = 6, 0.4
+_WORDS_BETWEEN_WAVES = 60
+
+
+class ReminderForm(forms.Form):
+    email = forms.EmailField(required=False, max_length=254)
+
+
+def _seconds_until_return(
+    browser: Browser, known: Known, since: datetime | None, now: datetime, words: int
+) -> int:
+    """Return how long the page stays before it goes on to the panel, or 0 if it stays for good."""
+    source, mode = versions.load(known.participant.version_id).source, known.participant.mode
+    is_from_panel = source.returns_testers() and (mode == Mode.LIVE or browser.arrival)
+    if not is_from_panel or since is None or now > since + _JUST_NOW:
+        return 0
+    return round(_SECONDS_TO_LOOK + _SECONDS_A_WORD * words)
+
+
+def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
+    version = versions.of(known.participant)
+    return {
+        "protocol": version.protocol,
+        "mode": known.participant.mode,
+        "known": known,
+        "reference": known.participant.public_id if known.rights_path else "",
+        "source": version.source,
+        "has_waves": bool(version.waves),
+        "site_address": site_address(request),
+    }
+
+
+def final_page(
+    request: HttpRequest, browser: Browser, known: Known, outcome: str, now: datetime
+) -> HttpResponse:
+    participant = known.participant
+    version = versions.of(participant)
+    is_over_quota = outcome == State.OVER_QUOTA
+    text = getattr(version.protocol.end, "text" if outcome == State.COMPLETED else outcome)
+    if participant.is_erased:
+        text = say("Your data has been erased") + "."
+    elif is_over_quota and participant.transitions.filter(reason=admission.CLOSED).exists():
+        text = say("The study has closed.")
+    debriefings = unread_debriefings(participant) if known.trust != Trust.STRANGER else []
+    may_go_on = known.trust != Trust.GUEST and readmission.is_possible(participant, now)
+    # One who withdrew may want to erase their data next, and one who lost a place must note their reference.
+    has_just_completed = participant.completed_at == participant.finished_at
+    since = (
+        participant.finished_at if has_just_completed or not (participant.admitted_at or may_go_on) else None
+    )
+    words = max(len(text.split()), len(text) // 8)  # some scripts put no space between words
+    context = {
+        **page_context(request, known),
+        "browser": browser,
+        "may_go_on": may_go_on,
+        "return_seconds": _seconds_until_return(browser, known, since, now, words),
+        "outcome": outcome,
+        "heading": say(_HEADINGS.get(outcome, "Thank you for your time")),
+        "text": text,
+        "lost_place": is_over_quota and participant.admitted_at,
+        "shows_reference": participant.admitted_at and known.rights_path,
+        "rewards": rewards.owed(participant, browser.arrival, outcome),
+        "debriefings": debriefings,
+    }
+    return render(request, "studies/end.html", context)
+
+
+def unread_debriefings(participant: Participant) -> list[DebriefSpec]:
+    """For somebody who had a place and left before reaching them."""
+    if not participant.admitted_at or participant.completed_at:
+        return []
+    version = versions.of(participant)
+    steps = (version.step(page["step"], page["levels"]) for page in participant.plan[participant.position :])
+    return [step for step in steps if isinstance(step, DebriefSpec)]
+
+
+def asks_for_email(known: Known) -> bool:
+    """A guest may not: the reminder holds the tester's own link."""
+    version = versions.load(known.participant.version_id)
+    reminds = any(spec.reminder for wave, spec in version.waves.items() if wave >= known.participant.wave)
+    return known.is_own and reminds and version.source.may_ask_for_email
+
+
+def local_time(moment: datetime, participant: Participant, wave: int) -> str:
+    zone = waves.zone_of(participant, wave)
+    local = moment.astimezone(zone)
+    place = zone.key.rpartition("/")[2].replace("_", " ")
+    return say("{day} at {time} ({place} time)", day=languages.day(local), time=f"{local:%H:%M}", place=place)
+
+
+def waiting_page(
+    request: HttpRequest,
+    browser: Browser,
+    known: Known,
+    sitting: Sitting,
+    now: datetime,
+    form: ReminderForm | None = None,
+) -> HttpResponse:
+    participant = known.participant
+    email = email_of(participant)
+    previous = participant.sittings.get(wave=sitting.wave - 1)
+    # Where the panel does not call testers back, they must keep the link or leave an address first.
+    is_called_back = not versions.load(participant.version_id).source.may_ask_for_email
+    since = previous.finished_at if is_called_back else None
+    context = {
+        **page_context(request, known),
+        "browser": browser,
+        "return_seconds": _seconds_until_return(browser, known, since, now, _WORDS_BETWEEN_WAVES),
+        "outcome": "waiting",
+        "previous": previous,
+        "sitting": sitting,
+        "wave_count": versions.load(participant.version_id).last_wave,
+        "opens": local_time(sitting.opens_at, participant, sitting.wave),
+        "closes": sitting.closes_at and local_time(sitting.closes_at, participant, sitting.wave),
+        "rewards": rewards.owed(participant, browser.arrival),
+        "has_errors": form is not None,
+        "form": form or (ReminderForm(initial={"email": email}) if asks_for_email(known) else None),
+    }
+    return render(request, "studies/waiting.html", context, status=422 if form else 200)

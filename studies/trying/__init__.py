@@ -1,1 +1,0 @@
-"""Trying a draft before it is published."""

@@ -1,0 +1,1 @@
+"""A study's draft, publishing it, and loading its published versions."""

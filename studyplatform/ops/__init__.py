@@ -1,0 +1,1 @@
+"""Running an installation: its settings, its processes and its checks."""

@@ -1,0 +1,238 @@
+"""Checks of an installation. Each gives what it found, and for a fault, what to do."""
+
+import os
+import shutil
+import stat
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import Any, Literal, NamedTuple
+
+from django.conf import settings
+from django.core import checks
+from django.core import mail as django_mail
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+
+from catalogues.models import Catalogue, FittedModel
+from core.background import health
+from core.backups import backup
+from core.errors import InputError
+from core.files import stored_files
+from core.mail import smtp
+from core.models import Heartbeat, Job, MailPace, User
+from core.web import outbound
+from experiments.hashing import Hasher
+from experiments.models import Experiment
+from studies.models import Study
+from studyplatform.celery import USES_EMBEDDED_BROKER, app
+
+Level = Literal["ok", "warning", "fault"]
+Found = Iterator[tuple[Level, str]]
+
+_LOW_DISK_GB = 1
+_NO_TABLES, _OLD_TABLES = "It has no tables yet.", "Its tables are not up to date."
+
+
+class Finding(NamedTuple):
+    check: str
+    level: Level
+    message: str
+
+
+def database_name() -> str:
+    """Without its password."""
+    named = connection.settings_dict
+    host = f" on {named['HOST']}" if named["HOST"] else ""
+    return f"{connection.display_name} ({named['NAME']}{host})"
+
+
+def _rows(model: type[Model]) -> QuerySet[Any]:
+    """None if its table is not there yet."""
+    rows = model._default_manager.order_by()
+    return rows if model._meta.db_table in connection.introspection.table_names() else rows.none()
+
+
+def mismatches() -> Iterator[str]:
+    """Signs that this process lacks a setting which the installation's others have."""
+    beats = list(_rows(Heartbeat).order_by("at"))
+    latest = [each for each in beats if each.at > timezone.now() - timedelta(minutes=1)] or beats[-1:]
+    if others := sorted({each.host for each in latest if each.key_check != health.key_check()}):
+        yield (
+            f"The last processes on {', '.join(others)} had another secret key. "
+            "Give every process the same STUDYPLATFORM_SECRET_KEY."
+        )
+    needed = [
+        *_rows(Catalogue).values_list("ratings_file", flat=True),
+        *_rows(FittedModel).values_list("arrays_file", flat=True),
+    ]
+    if lacking := sum(not default_storage.exists(name) for name in needed):
+        yield (
+            f"{lacking} file(s) of catalogues and models are not in this store. "
+            "Give every process the same STUDYPLATFORM_FILES."
+        )
+
+
+def _postgresql(must_migrate: bool) -> Found:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('fsync'), current_setting('synchronous_commit'), clock_timestamp(), "
+            "has_schema_privilege(current_schema(), 'CREATE')"
+        )
+        fsync, synchronous_commit, now, may_create = cursor.fetchone()
+    for name, value in (("fsync", fsync), ("synchronous_commit", synchronous_commit)):
+        if value == "off":
+            yield "fault", f"{name} is off, so a crash can lose answers. Turn it on in postgresql.conf."
+    if abs(now - timezone.now()) > timedelta(seconds=2):
+        yield "fault", "This host's clock differs from the database's, which spoils times. Run NTP on both."
+    if must_migrate and not may_create:
+        yield "fault", "This account may not make tables. Make it the database's owner."
+
+
+def database() -> Found:
+    """Check DATABASE_URL, and that the server is up."""
+    executor = MigrationExecutor(connection)
+    backup.refuse_newer(executor.loader.applied_migrations, executor, "The database")
+    yield "ok", f"{database_name()} answers."
+    must_migrate = bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+    if not executor.loader.applied_migrations:
+        yield "warning", f"{_NO_TABLES} If you expected data, check DATABASE_URL and STUDYPLATFORM_DATA_DIR."
+    elif must_migrate:
+        yield "warning", f"{_OLD_TABLES} `serve`, `web` or any other command backs them up and upgrades them."
+    if connection.vendor == "postgresql":
+        yield from _postgresql(must_migrate)
+        return
+    with connection.cursor() as cursor:
+        if (verdict := cursor.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            yield "fault", f"The file is damaged ({verdict}). Restore a backup."
+
+
+def broker() -> Found:
+    """Check CELERY_BROKER_URL, and that the server is up."""
+    with app.connection_for_write() as link:
+        link.ensure_connection(max_retries=0)
+    yield (
+        "ok",
+        "It is a file in the data directory, which serves one host."
+        if USES_EMBEDDED_BROKER
+        else "It answers.",
+    )
+
+
+def files() -> Found:
+    """Check STUDYPLATFORM_FILES, and this account's right to write there."""
+    name = default_storage.save(f"doctor-{uuid.uuid4().hex}", ContentFile(b"test"))
+    is_same = stored_files.read(name) == b"test"
+    default_storage.delete(name)
+    yield (
+        ("ok", "The store can be written and read.")
+        if is_same
+        else ("fault", "The store gave back other bytes.")
+    )
+    folders = {settings.DATA_DIR, getattr(default_storage, "base_location", settings.DATA_DIR)}
+    if (free := min(shutil.disk_usage(folder).free for folder in folders) / 2**30) < _LOW_DISK_GB:
+        yield (
+            "fault" if free < _LOW_DISK_GB / 10 else "warning",
+            f"Only {free:.2f} GB of disk is free. Make room.",
+        )
+    if not os.access(settings.DATA_DIR, os.W_OK):
+        yield "fault", f"This account cannot write to the data directory, {settings.DATA_DIR}."
+    if os.name == "posix" and settings.DATA_DIR.stat().st_mode & stat.S_IROTH:
+        yield "warning", f"Other accounts can read the data directory. Run: chmod 700 {settings.DATA_DIR}"
+
+
+def address() -> Found:
+    if not settings.PUBLIC_URL:
+        yield "warning", "Only this computer can reach it. For real testers, set STUDYPLATFORM_PUBLIC_URL."
+    elif not settings.SECURE_SSL_REDIRECT:
+        yield (
+            "warning",
+            "Without https, passwords and answers travel unencrypted. Put an HTTPS proxy in front.",
+        )
+    else:
+        yield "ok", settings.PUBLIC_URL
+        found = checks.run_checks(include_deployment_checks=True)
+        yield from (("fault", each.msg) for each in found if not each.is_silenced())
+
+
+def email() -> Found:
+    """Check STUDYPLATFORM_EMAIL_URL."""
+    if smtp.goes_to_files():
+        yield (
+            "warning",
+            "No server is set, so invitations and alerts are only written to files. Set "
+            "STUDYPLATFORM_EMAIL_URL.",
+        )
+        return
+    if pace := _rows(MailPace).exclude(reason="").first():
+        yield (
+            "warning",
+            f"Mail is held up, because {pace.reason}. It is tried again every 15 minutes or sooner.",
+        )
+    with django_mail.get_connection():
+        yield "ok", "The server answers, and accepts the login."
+
+
+def workers() -> Found:
+    problem = health.background_problem()
+    is_needed = Study.objects.filter(status=Study.Status.OPEN).exists() and settings.PUBLIC_URL
+    yield (
+        ("fault" if is_needed else "warning", problem)
+        if problem
+        else ("ok", "The scheduler lives, and every lane has a worker.")
+    )
+    if failed := Job.objects.filter(
+        status=Job.Status.FAILED, finished_at__gt=timezone.now() - timedelta(1)
+    ).count():
+        yield "warning", f"{failed} job(s) failed in the last day. Their pages in the admin say why."
+
+
+def content() -> Found:
+    found: list[tuple[Level, str]] = [("fault", each) for each in mismatches()]
+    yield from found or [("ok", "The files of catalogues and models are there.")]
+    if change := Heartbeat.objects.filter(role=health.NEW_KEY).order_by("at").last():
+        yield (
+            "warning",
+            f"The secret key changed on {change.at:%Y-%m-%d}. Personal links work only with the key "
+            "that made them, which a backup of that time holds.",
+        )
+    for study in Study.objects.filter(status=Study.Status.OPEN, draft_of=None).select_related("version"):
+        try:
+            calls = filter(None, (spec.calls() for spec in study.published().protocol.recommenders))
+            yield from (
+                ("fault", f"{study.slug}: {reason}.") for reason in filter(None, map(outbound.refusal, calls))
+            )
+        except InputError as error:
+            yield "fault", f"{study.slug} cannot be read. Is a plug-in missing on this host? {error}"
+    for experiment in Experiment.objects.filter(status=Experiment.Status.RUNNING):
+        Hasher(experiment)
+    if not User.objects.filter(is_superuser=True, is_active=True).exists():
+        yield "warning", "There is no account to sign in with. Run `createsuperuser`, or `serve`."
+
+
+def _findings(check: Callable[[], Found]) -> Iterator[Finding]:
+    try:
+        yield from (Finding(check.__name__, *each) for each in check())
+    except Exception as error:  # whatever is wrong, saying so is this command's work
+        yield Finding(
+            check.__name__,
+            "fault",
+            f"{' '.join(str(error).split()).rstrip('.')}. {check.__doc__ or ''}".strip(),
+        )
+
+
+def examine() -> list[Finding]:
+    """It changes nothing, not even the tables' version."""
+    found = list(_findings(database))
+    has_tables = found[0].level == "ok" and not any(
+        each.message.startswith((_NO_TABLES, _OLD_TABLES)) for each in found
+    )
+    return found + [
+        each
+        for check in (broker, files, address, email, *(workers, content) * has_tables)
+        for each in _findings(check)
+    ]

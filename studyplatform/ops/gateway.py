@@ -1,0 +1,198 @@
+"""Does all the waiting for clients in an event loop, and hands Django only whole requests.
+
+granian's WSGI interface would keep one of a few threads for each slow client, has no time limit for a body,
+and ends a body that was cut off as if it were whole. Its ASGI interface has none of these faults. Django's
+own ASGI handler is no help: it stores a body of any size first, and starts a thread for each request.
+"""
+
+import asyncio
+import io
+import sys
+import threading
+from collections.abc import Awaitable, Callable
+from contextlib import closing, nullcontext, suppress
+from dataclasses import dataclass
+from queue import SimpleQueue
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+from urllib.parse import unquote_to_bytes
+
+from django.conf import settings
+from django.http import StreamingHttpResponse
+
+from core.database import sqlite_lock
+from core.web.middleware import MAX_UPLOAD_BYTES
+
+Message = dict[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+
+LONGEST_SILENCE_SECONDS: float = 120  # long enough for a phone in a tunnel
+_BLOCK_BYTES = 2**18
+
+
+class _CutOffError(Exception):
+    """The client went away, or broke the framing, before the end of its body."""
+
+
+class _BodyWanted(BaseException):
+    """Django tried to read a body that we have not received. As no Exception, it passes every handler."""
+
+
+class _Unreceived:
+    def read(self, size: int = -1) -> bytes:
+        raise _BodyWanted
+
+    readline = read
+
+
+@dataclass
+class _Reply:
+    status: int
+    headers: list[tuple[str, str]]
+    content: bytes
+    stream: StreamingHttpResponse | None = None
+
+
+def _refusal(status: int, text: str) -> _Reply:
+    return _Reply(status, [("Content-Type", "text/plain"), ("Connection", "close")], f"{text}\n".encode())
+
+
+class _Threads:
+    """A pool for an event loop. ThreadPoolExecutor's locks and second future make testers' pages dearer."""
+
+    def __init__(self, count: int) -> None:
+        self._calls: SimpleQueue[tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]] = (
+            SimpleQueue()
+        )
+        for _ in range(count):
+            threading.Thread(target=self._work, daemon=True).start()
+
+    def run(self, function: Callable[..., Any], *arguments: Any) -> Awaitable[Any]:
+        future = asyncio.get_running_loop().create_future()
+        self._calls.put((future, function, arguments))
+        return future
+
+    def _work(self) -> None:
+        while True:
+            future, function, arguments = self._calls.get()
+            try:
+                result, error = function(*arguments), None
+            except BaseException as raised:
+                result, error = None, raised
+            future.get_loop().call_soon_threadsafe(_settle, future, result, error)
+
+
+def _settle(future: asyncio.Future[Any], result: Any, error: BaseException | None) -> None:
+    if future.cancelled():
+        return
+    if error is None:
+        future.set_result(result)
+    else:
+        future.set_exception(error)
+
+
+class Gateway:
+    """An ASGI application that runs Django's WSGI application in a fixed number of threads."""
+
+    def __init__(self, application: Callable[..., Any], threads: int) -> None:
+        self._application = application
+        self._threads = _Threads(threads)
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        try:
+            reply = await self._answer(scope, receive)
+        except _CutOffError:
+            reply = _refusal(400, "The request was cut off, and nothing of it was stored. Send it again.")
+        except TimeoutError:
+            reply = _refusal(408, "The request took too long, and nothing of it was stored. Send it again.")
+        await self._send(reply, send)
+
+    async def _answer(self, scope: Message, receive: Receive) -> _Reply:
+        environ = _environ(scope)
+        is_chunked = "HTTP_TRANSFER_ENCODING" in environ
+        stated = 0 if is_chunked else int(environ.get("CONTENT_LENGTH", 0))
+        # HTTP/2 needs no header to announce a body.
+        if not (stated or is_chunked or scope["http_version"] == "2"):
+            return await self._call_django(environ, io.BytesIO(), 0)
+        with SpooledTemporaryFile(_BLOCK_BYTES) as body:
+            # Anybody may send up to the first limit. For more, Django is first shown the size alone. It reads
+            # a body only after its checks of the sender and the size, so either it refuses or we go on.
+            for limit in (settings.DATA_UPLOAD_MAX_MEMORY_SIZE, MAX_UPLOAD_BYTES):
+                if stated <= limit and await _receive(receive, body, stated, limit):
+                    size = body.tell()
+                    body.seek(0)
+                    return await self._call_django(environ, body, size)
+                with suppress(_BodyWanted):
+                    return await self._call_django(environ, _Unreceived(), max(stated, body.tell()))
+        return _refusal(413, "The request is too large.")
+
+    async def _call_django(self, environ: Message, body: object, size: int) -> _Reply:
+        complete = {**environ, "wsgi.input": body, "CONTENT_LENGTH": str(size)}
+        reply: _Reply = await self._threads.run(self._run, complete)
+        return reply
+
+    def _run(self, environ: Message) -> _Reply:
+        headers: list[tuple[str, str]] = []
+        with sqlite_lock.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
+            response = self._application(environ, lambda status, given: headers.extend(given))
+            if response.streaming:
+                response.block_size = _BLOCK_BYTES
+                return _Reply(response.status_code, headers, b"", response)
+            with closing(response):
+                return _Reply(response.status_code, headers, response.content)
+
+    async def _send(self, reply: _Reply, send: Send) -> None:
+        headers = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in reply.headers]
+        try:
+            await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+            blocks = iter(reply.stream or ())
+            while reply.stream and (block := await self._threads.run(next, blocks, None)) is not None:
+                async with asyncio.timeout(LONGEST_SILENCE_SECONDS):
+                    await send({"type": "http.response.body", "body": block, "more_body": True})
+            await send({"type": "http.response.body", "body": reply.content})
+        except TimeoutError:
+            pass  # the client has stopped reading, and will see that the file is shorter than announced
+        finally:
+            if reply.stream:
+                await self._threads.run(reply.stream.close)
+
+
+async def _receive(receive: Receive, body: IO[bytes], stated: int, limit: int) -> bool:
+    """Add to `body` until it is whole, or until it passes the limit. Return whether it is whole."""
+    while body.tell() <= limit:
+        async with asyncio.timeout(LONGEST_SILENCE_SECONDS):
+            message = await receive()
+        if message["type"] == "http.disconnect":
+            raise _CutOffError
+        body.write(message.get("body", b""))
+        if not message.get("more_body") or 0 < stated == body.tell():
+            return True
+    return False
+
+
+def _environ(scope: Message) -> Message:
+    """Return the request as WSGI describes it, without its body."""
+    environ = {
+        "REQUEST_METHOD": scope["method"],
+        "SCRIPT_NAME": "",
+        "PATH_INFO": unquote_to_bytes(scope["raw_path"]).decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "SERVER_PROTOCOL": f"HTTP/{scope['http_version']}",
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "REMOTE_ADDR": scope["client"][0],
+        "wsgi.url_scheme": scope["scheme"],
+        "wsgi.errors": sys.stderr,
+    }
+    for raw_name, raw_value in scope["headers"]:
+        if b"_" in raw_name:  # X_Forwarded_For would pass for the header that our proxy sets
+            continue
+        name, value = raw_name.decode("latin-1").upper().replace("-", "_"), raw_value.decode("latin-1")
+        if name in ("CONTENT_LENGTH", "CONTENT_TYPE"):
+            environ[name] = value
+        elif (key := f"HTTP_{name}") in environ:
+            environ[key] += ("; " if name == "COOKIE" else ",") + value
+        else:
+            environ[key] = value
+    return environ
