@@ -7,12 +7,11 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import include, path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis import formats, outputs
 from analysis.models import Output
-from analysis.sharing import views as sharing
 from core.admin_pages.views import progress_bar
 from core.models import User
 from studies.models import Mode, State, Study
@@ -80,15 +79,3 @@ def download(request: HttpRequest, user: User, study: Study, output_id: UUID, na
 @study_page
 def view_report(request: HttpRequest, user: User, study: Study, output_id: UUID) -> FileResponse:
     return outputs.file_response(get_object_or_404(study.outputs, pk=output_id), "report.html", False)
-
-
-_tab = [
-    path("", reports, name="reports"),
-    path("request/", request_output, name="request-output"),
-    path("subscribe/", subscribe, name="subscribe"),
-    path("<uuid:output_id>/share/", sharing.review, name="share-report"),
-    path("<uuid:output_id>/", view_report, name="view-report"),
-    path("<uuid:output_id>/progress/", output_progress, name="output-progress"),
-    path("<uuid:output_id>/files/<str:name>", download, name="download"),
-]
-urlpatterns = [path("studies/<slug:slug>/reports/", include(_tab))]

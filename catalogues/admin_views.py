@@ -3,7 +3,6 @@ import uuid
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 from django.views.decorators.http import require_POST
 
 from catalogues import builtin
@@ -110,11 +109,3 @@ def add_builtin(request: HttpRequest, user: User) -> HttpResponse:
     if not is_free_for(user, builtin.NAME):
         return redirect("catalogues")
     return _start_import(user, builtin.NAME)
-
-
-urlpatterns = [
-    path("catalogues/", catalogues, name="catalogues"),
-    path("catalogues/built-in/", add_builtin, name="add-builtin-catalogue"),
-    path("catalogue/<slug:name>/", catalogue, name="catalogue"),
-    path("catalogue/<slug:name>/preview/<uuid:upload_id>/", preview, name="preview-catalogue"),
-]

@@ -1,6 +1,5 @@
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpRequest
-from django.urls import re_path
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
@@ -15,6 +14,3 @@ def picture(request: HttpRequest, name: str) -> FileResponse:
         return FileResponse(default_storage.open(f"{pictures.FOLDER}/{name}"), content_type="image/jpeg")
     except FileNotFoundError:
         raise Http404 from None
-
-
-urlpatterns = [re_path(r"^pictures/(?P<name>[0-9a-f]{32}\.jpg)$", picture, name="picture")]

@@ -10,7 +10,6 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import include, path
 from django.views.decorators.http import require_POST
 
 from core.admin_pages.admin_site import admin_page, render_page
@@ -138,15 +137,3 @@ def change(request: HttpRequest, user: User, experiment: Experiment) -> HttpResp
             lifecycle.delete(experiment)
     is_open = Experiment.objects.open_to(user).filter(slug=experiment.slug).exists()
     return redirect("experiment", experiment.slug) if is_open else redirect("experiments")
-
-
-_pages = [
-    path("", one, name="experiment"),
-    path("design/", edit, name="edit-experiment"),
-    path("change/", change, name="change-experiment"),
-]
-urlpatterns = [
-    path("experiments/", experiments, name="experiments"),
-    path("new-experiment/", new, name="new-experiment"),
-    path("experiments/<slug:slug>/", include(_pages)),
-]

@@ -1,10 +1,13 @@
+"""The root of all routes. Each app lists its own in its `urls.py`."""
+
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views.defaults import server_error
 from django.views.generic import RedirectView
 
-from core.admin_pages.admin_site import site
 from studyplatform.api import errors
+from studyplatform.launch import views as launch
+from studyplatform.simulation import admin_views as simulation
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
@@ -16,24 +19,15 @@ def handler500(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("s/", include("studies.urls")),
-    path("", include("catalogues.views")),
-    path("", include("analysis.sharing.views")),
+    path("", include("studies.urls")),
+    path("", include("catalogues.urls")),
+    path("", include("surveys.urls")),
+    path("", include("analysis.urls")),
+    path("", include("experiments.urls")),
     path("api/v1/", include("studyplatform.api.urls")),
-    path("admin/", include("studies.admin_urls")),
-    path("admin/", include("surveys.admin_views")),
-    path("admin/", include("analysis.admin_views")),
-    path("admin/", include("analysis.coding.urls")),
-    path("admin/", include("analysis.uploaded.views")),
-    path("admin/", include("analysis.offline.views")),
-    path("admin/", include("analysis.online.views")),
-    path("admin/", include("experiments.views")),
-    path("admin/", include("analysis.planning.views")),
-    path("admin/", include("studyplatform.simulation.admin_views")),
-    path("admin/", include("studyplatform.launch.views")),
-    path("admin/", include("core.accounts.password_reset")),
-    path("admin/", include("catalogues.admin_views")),
-    path("admin/", include("core.admin_pages.views")),
-    path("admin/", site.urls),
+    path("admin/studies/<slug:slug>/simulate/", simulation.simulate, name="simulate"),
+    path("admin/studies/<slug:slug>/launch-check/", launch.launch_check, name="launch-check"),
+    # This comes after the other apps, because Django's admin answers every address that is left.
+    path("", include("core.urls")),
     path("", RedirectView.as_view(pattern_name="studies")),
 ]

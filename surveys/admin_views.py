@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path, reverse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core.errors import InputError
@@ -87,9 +87,3 @@ def change_library(request: HttpRequest, user: User, study: Study) -> HttpRespon
             else:
                 return _added(request, study, saved.questionnaire)
     return redirect("library", study.slug)
-
-
-urlpatterns = [
-    path("studies/<slug:slug>/library/", library, name="library"),
-    path("studies/<slug:slug>/library/change/", change_library, name="change-library"),
-]

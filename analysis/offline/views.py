@@ -7,7 +7,6 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import include, path
 from django.views.decorators.http import require_POST
 
 from analysis import outputs
@@ -127,15 +126,3 @@ def change(request: HttpRequest, user: User, evaluation_id: UUID, action: str) -
 def file(request: HttpRequest, user: User, evaluation_id: UUID, name: str) -> FileResponse:
     files = get_object_or_404(_visible(user), pk=evaluation_id).files
     return outputs.stored_file(files, name, name, "view" not in request.GET)
-
-
-_pages = [
-    path("", evaluations, name="evaluations"),
-    path("new/", new, {"is_upload": False}, name="new-evaluation"),
-    path("score/", new, {"is_upload": True}, name="score-lists"),
-    path("<uuid:evaluation_id>/", evaluation, name="evaluation"),
-    path("<uuid:evaluation_id>/progress/", progress, name="evaluation-progress"),
-    path("<uuid:evaluation_id>/files/<str:name>", file, name="evaluation-file"),
-    path("<uuid:evaluation_id>/<slug:action>/", change, name="change-evaluation"),
-]
-urlpatterns = [path("evaluations/", include(_pages))]

@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.views.decorators.http import require_POST
 
 from analysis import outputs
@@ -81,11 +80,3 @@ def make_experiment(request: HttpRequest, user: User, study: Study) -> HttpRespo
         request, "This is a draft. Under Edit the design, take out the arms that lost and choose the control."
     )
     return redirect("experiment", made.slug)
-
-
-urlpatterns = [
-    path("upload-experiment/", upload, name="upload-experiment"),
-    path("experiments/<slug:slug>/reports/", request_report, name="report-experiment"),
-    path("experiments/<slug:slug>/reports/<uuid:report_id>/<str:name>", file, name="experiment-file"),
-    path("studies/<slug:slug>/experiment/", make_experiment, name="make-experiment"),
-]

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.core.files.storage import default_storage
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
 
 from analysis.models import Output, TableAnalysis
 from core.admin_pages.admin_site import admin_page, render_page
@@ -112,6 +111,3 @@ def _chart(plan: Any) -> dict[str, Any]:
         ],
         "down": [(_HEIGHT * step // 5, 100 - 20 * step) for step in range(6)],
     }
-
-
-urlpatterns = [path("plan/", planner, name="planner")]

@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -64,9 +63,3 @@ def shared(request: HttpRequest, token: str, name: str = "report.html") -> HttpR
         raise Http404 from None
     response["X-Robots-Tag"], response["Referrer-Policy"] = "noindex, nofollow", "no-referrer"
     return response
-
-
-urlpatterns = [
-    path("r/<slug:token>/", shared, name="shared-report"),
-    path("r/<slug:token>/<str:name>", shared),
-]

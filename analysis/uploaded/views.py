@@ -7,7 +7,6 @@ from django import forms
 from django.contrib import messages
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import include, path
 from django.views.decorators.http import require_POST
 
 from analysis import outputs
@@ -75,12 +74,3 @@ def delete(request: HttpRequest, user: User, analysis_id: UUID) -> HttpResponse:
     storage.delete(_own(user, analysis_id))
     messages.success(request, "The table and its report are deleted.")
     return redirect("table-analyses")
-
-
-_pages = [
-    path("", analyses, name="table-analyses"),
-    path("<uuid:analysis_id>/", table_analysis, name="table-analysis"),
-    path("<uuid:analysis_id>/files/<str:name>", file, name="table-analysis-file"),
-    path("<uuid:analysis_id>/delete/", delete, name="delete-table-analysis"),
-]
-urlpatterns = [path("analyse/", include(_pages))]

@@ -12,7 +12,7 @@ from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.urls import path, reverse_lazy
+from django.urls import reverse_lazy
 from django.utils.http import urlsafe_base64_encode
 
 from core import clock
@@ -85,21 +85,7 @@ def _send(reset: PasswordReset) -> None:
 _task = shared_task(name="studyplatform.send_password_resets")(send_due)
 
 _done = {**_AROUND, "login_url": reverse_lazy("admin:login")}
-urlpatterns = [
-    path("password-reset/", _Request.as_view(), name="admin_password_reset"),
-    path(
-        "password-reset/sent/",
-        views.PasswordResetDoneView.as_view(extra_context=_AROUND),
-        name="password_reset_done",
-    ),
-    path(
-        "password-reset/done/",
-        views.PasswordResetCompleteView.as_view(extra_context=_done),
-        name="password_reset_complete",
-    ),
-    path(
-        "password-reset/<uidb64>/<token>/",
-        views.PasswordResetConfirmView.as_view(extra_context=_AROUND),
-        name="password_reset_confirm",
-    ),
-]
+request_reset = _Request.as_view()
+sent = views.PasswordResetDoneView.as_view(extra_context=_AROUND)
+confirm = views.PasswordResetConfirmView.as_view(extra_context=_AROUND)
+complete = views.PasswordResetCompleteView.as_view(extra_context=_done)

@@ -4,7 +4,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import path
 from django.views.decorators.http import require_POST
 
 from core.admin_pages.admin_site import admin_page, render_page
@@ -53,11 +52,3 @@ def revoke_token(request: HttpRequest, user: User, token_id: int) -> HttpRespons
     get_object_or_404(user.api_tokens, pk=token_id).delete()
     messages.success(request, "The token no longer works.")
     return redirect("tokens")
-
-
-urlpatterns = [
-    path("jobs/<uuid:job_id>/", job, name="job"),
-    path("jobs/<uuid:job_id>/progress/", job_progress, name="job-progress"),
-    path("tokens/", tokens, name="tokens"),
-    path("tokens/<int:token_id>/revoke/", revoke_token, name="revoke-token"),
-]

@@ -1,6 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
+from django.urls import reverse
 
 from core.background import jobs
 from core.models import User
@@ -63,6 +63,3 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         protocol=protocol,
         **readiness.context(study, protocol),
     )
-
-
-urlpatterns = [path("studies/<slug:slug>/launch-check/", launch_check, name="launch-check")]

@@ -3,7 +3,6 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
 from core.background import jobs
 from core.errors import InputError
@@ -92,6 +91,3 @@ def simulate(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
     jobs.send(job.pk)
     return redirect("job", job.pk)
-
-
-urlpatterns = [path("studies/<slug:slug>/simulate/", simulate, name="simulate")]
