@@ -12,6 +12,7 @@ from core import clock
 from core.background.jobs import Progress, no_progress
 from core.database import locks
 from core.errors import InputError
+from studies.enrolment import admission
 from studies.models import Mode, Participant, Sitting, State, Study
 from studies.runtime import simulated_arrival
 from studies.versioning import versions
@@ -51,7 +52,9 @@ def simulate(
     with locks.alone(f"simulation-{study.pk}"):
         earlier = study.participants.filter(mode=Mode.SIMULATED)
         if replace:
-            earlier.delete()
+            # A report copies comments under this lock, and one copied in mid-deletion would be orphaned.
+            with admission.locked(study.pk):
+                earlier.delete()
         # They arrive in the past, so that every dropout's hold has lapsed by now.
         hold = timedelta(minutes=version.protocol.recruitment.hold_minutes)
         first_arrival = clock.now() - testers * _ARRIVAL_GAP - hold - timedelta(days=1)

@@ -10,7 +10,9 @@ from functools import partial
 
 import pytest
 from django.db import connection
+from django.db.models.deletion import Collector
 
+from analysis.coding import comments
 from core import clock
 from core.tables.uploads import Upload
 from studies.deliveries import queue
@@ -199,3 +201,27 @@ def test_erasing_while_a_page_is_being_prepared_gives_no_error(monkeypatch):
     visitor.client.post(visitor.path, visitor.fields())
     monkeypatch.setattr(StepType, "prepare", lambda step: erasure.erase(step.participant) or [])
     assert visitor.follow(visitor.path).outcome == "withdrawn"
+
+
+def test_simulated_testers_can_be_replaced_while_a_report_copies_their_comments(monkeypatch):
+    study = publish(design(steps=[CONSENT, OPINION]))
+    simulate(study, 6, dropout=0)
+    assert Answer.objects.filter(question="comment", missing_reason="").exists()
+    delete, copiers = Collector.delete, []
+
+    def copy_comments():
+        comments.collect(study, "simulated")
+        connection.close()
+
+    def delete_after_a_report_began(collector):
+        # Django has listed the rows to delete by now, so it would miss a comment that is added.
+        if not copiers:
+            copiers.append(threading.Thread(target=copy_comments))
+            copiers[0].start()
+            copiers[0].join(1)
+        return delete(collector)
+
+    monkeypatch.setattr(Collector, "delete", delete_after_a_report_began)
+    simulate(study, 2, dropout=0, replace=True)
+    copiers[0].join()
+    assert study.participants.count() == 2
