@@ -115,7 +115,9 @@ def erase_copies(participant: Participant) -> None:
 
 
 def _write_report(output: Output, folder: Path, shared: Path, progress: jobs.Progress) -> list[Path]:
-    from analysis.reports import files  # brings in pandas and statsmodels, which the web process must not
+    from analysis.study_report import (
+        files,  # brings in pandas and statsmodels, which the web process must not
+    )
 
     return files.write(output.source or output.study, output.mode, folder, progress, output.formats, shared)
 

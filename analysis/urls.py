@@ -1,6 +1,6 @@
 """The routes of reports, coding, uploaded tables, evaluations and the planner."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from analysis import admin_views as reports
 from analysis.coding import codebook_views, note_views, review_views, workbench
@@ -49,7 +49,7 @@ _evaluations = [
     path("<uuid:evaluation_id>/<slug:action>/", offline.change, name="change-evaluation"),
 ]
 
-_admin = [
+_admin: list[URLPattern | URLResolver] = [
     path("studies/<slug:slug>/reports/", include(_reports)),
     path("studies/<slug:slug>/code/", include(_coding)),
     path("analyse/", include(_uploaded)),

@@ -31,7 +31,7 @@ class Rating(Body):
     stars: float = Field(5, ge=0, le=5, description="Leave it out for a click or a purchase.")
 
 
-class ListWish(Body):
+class ListRequest(Body):
     length: int = Field(10, ge=1, le=100)
     ratings: list[Rating] = Field(
         [], max_length=5_000, description="What the site knows of the user’s taste."
@@ -43,8 +43,8 @@ class SiteUser(Body):
     user: Id
 
 
-class AssignmentWish(SiteUser):
-    recommend: ListWish | None = Field(None, description="Give it, even as {}, to get the arm’s list too.")
+class AssignmentRequest(SiteUser):
+    recommend: ListRequest | None = Field(None, description="Give it, even as {}, to get the arm’s list too.")
 
 
 class Recommended(BaseModel):
@@ -65,7 +65,7 @@ class Assignment(BaseModel):
     unknown_items: list[str] = Field(description="Ids that the catalogue lacks. They were passed over.")
 
 
-def assign(experiment: Experiment, wish: AssignmentWish) -> Assignment:
+def assign(experiment: Experiment, wish: AssignmentRequest) -> Assignment:
     """Nothing is stored: the hash alone makes it sticky."""
     design = experiment.design
     if experiment.log or not design.arms:
@@ -80,7 +80,7 @@ def assign(experiment: Experiment, wish: AssignmentWish) -> Assignment:
 
 
 def _list(
-    experiment: Experiment, design: Design, arm: Arm, person: int, wish: ListWish
+    experiment: Experiment, design: Design, arm: Arm, person: int, wish: ListRequest
 ) -> tuple[Any, list[str]]:
     if not arm.recommender or not experiment.catalogue_id:
         return None, []

@@ -1,6 +1,6 @@
 """The admin pages of experiments. What their sites call is in the API."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from experiments import views
 
@@ -10,7 +10,7 @@ _experiment = [
     path("change/", views.change, name="change-experiment"),
 ]
 
-_admin = [
+_admin: list[URLPattern | URLResolver] = [
     path("experiments/", views.experiments, name="experiments"),
     path("new-experiment/", views.new, name="new-experiment"),
     path("experiments/<slug:slug>/", include(_experiment)),

@@ -1,6 +1,6 @@
 """The routes of testers' pages and of a study's workspace in the admin."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from studies import admin_views
 from studies.designer import arranging, history_views, language_views, list_views, part_views, printing
@@ -67,7 +67,7 @@ _workspace = [
     path("team/audit/", teams.audit_log, name="audit"),
 ]
 
-_admin = [
+_admin: list[URLPattern | URLResolver] = [
     path("", admin_views.studies, name="studies"),
     path("new-study/", study_templates.new_study, name="new-study"),
     path("import-study/", study_templates.import_study, name="import-study"),

@@ -1,4 +1,4 @@
-"""Everything that differs between installations comes from environment variables (docs/deployment.md)."""
+"""Everything that differs between installations comes from environment variables (docs/how-to/deployment.md)."""
 
 import os
 from pathlib import Path

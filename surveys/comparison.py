@@ -6,8 +6,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from core.phrases import say
-from studies.lists.slates import Drawn
+from core.translation import translate
+from studies.lists.slates import UnsavedSlate
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.tasks import SIDES, CompareSpec
 from studies.steps.base import Conclusion
@@ -29,11 +29,11 @@ class CompareStep(TaskStep[CompareSpec]):
         return self.spec.asks(self.version.questionnaires)
 
     @cached_property
-    def _questions(self) -> paging.Asking:
-        return paging.Asking(self, None if self.is_empty else self._questionnaire)
+    def _questions(self) -> paging.Pager:
+        return paging.Pager(self, None if self.is_empty else self._questionnaire)
 
     def record_unshown(self) -> None:
-        paging.Asking(self, self._questionnaire).record_unshown()
+        paging.Pager(self, self._questionnaire).record_unshown()
 
     @property
     def _sides(self) -> str:
@@ -43,18 +43,20 @@ class CompareStep(TaskStep[CompareSpec]):
     def is_empty(self) -> bool:
         return len({shown.slate.number for shown in self.impressions}) < self.spec.lists
 
-    def first_lists(self) -> list[Drawn]:
+    def first_lists(self) -> list[UnsavedSlate]:
         return [self.drawer.draw(key, number) for number, key in enumerate(self.visit.sides.split(), start=1)]
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = TaskForm(data, self.outcome(action))
         form.fields.update(self._questions.fields(data))
-        choices = [(side, say("List {letter}", letter=side.upper())) for side in self._sides]
+        choices = [(side, translate("List {letter}", letter=side.upper())) for side in self._sides]
         form.fields[_PICK] = forms.ChoiceField(
             label=self.spec.question,
-            choices=choices + [(_NEITHER, say("No preference"))] * self.spec.allow_no_opinion,
+            choices=choices + [(_NEITHER, translate("No preference"))] * self.spec.allow_no_opinion,
             required=form.counts,
-            error_messages=dict.fromkeys(("required", "invalid_choice"), say("Choose one of the answers.")),
+            error_messages=dict.fromkeys(
+                ("required", "invalid_choice"), translate("Choose one of the answers.")
+            ),
         )
         return form
 

@@ -10,11 +10,11 @@ from django.http import QueryDict
 
 from catalogues.models import Item
 from core.database import prepared
-from core.phrases import say
+from core.translation import translate
 from studies.protocol.questions.question_types import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.steps.base import Conclusion, StepType
-from studies.steps.earlier_steps import Said
+from studies.steps.earlier_steps import EarlierAnswer
 from surveys import quality_indicators
 from surveys.models import Answer
 from surveys.questions import QUESTION_TYPES, Given, Likert, QuestionType
@@ -44,14 +44,14 @@ class _Field(forms.Field):
             given = self.question.read()
             if self._reminds and given.missing_reason == Answer.Missing.SKIPPED:
                 self.has_reminded = True
-                raise forms.ValidationError(say("You left this out. Answer it, or go on without it."))
+                raise forms.ValidationError(translate("You left this out. Answer it, or go on without it."))
         except forms.ValidationError as error:
             self.question.error = error.messages[0]
             raise
         return given
 
 
-class Asking:
+class Pager:
     def __init__(
         self, step: StepType[Any], questionnaire: Questionnaire | None, items: list[Item] | None = None
     ) -> None:
@@ -65,12 +65,16 @@ class Asking:
         has_any = len(self.pages) > 1 and self._visit.pk
         return list(Answer.objects.filter(visit=self._visit).order_by("pk")) if has_any else []
 
-    def _said(self, item: Item | None, answers: list[Answer]) -> dict[str, Said]:
-        return {a.question: Said(a.value, a.other_text) for a in answers if a.item_id == (item and item.pk)}
+    def _said(self, item: Item | None, answers: list[Answer]) -> dict[str, EarlierAnswer]:
+        return {
+            a.question: EarlierAnswer(a.value, a.other_text)
+            for a in answers
+            if a.item_id == (item and item.pk)
+        }
 
     def _shown(self, page: _Page, answers: list[Answer]) -> list[QuestionSpec]:
         said = self._said(page.item, answers)
-        return [question for question in page.questions if self._step.recall.allows(question.show_if, said)]
+        return [question for question in page.questions if self._step.earlier.allows(question.show_if, said)]
 
     def _next(self, answers: list[Answer]) -> tuple[int | None, list[Answer]]:
         """The first page still to show, and rows for those before it that have nothing to show."""
@@ -119,7 +123,9 @@ class Asking:
             self._random(f"page {page.questions[0].key}").shuffle(shown)
 
         def made(spec: QuestionSpec) -> QuestionType[Any]:
-            text, hint = (self._step.recall.fill(each, said, page.item) for each in (spec.wording, spec.hint))
+            text, hint = (
+                self._step.earlier.fill(each, said, page.item) for each in (spec.wording, spec.hint)
+            )
             return QUESTION_TYPES[spec.type](
                 spec, text, hint, data, partial(self._random, f"options {spec.key}")
             )

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 from django.forms import ValidationError
 from django.http import QueryDict
 
-from core import phrases
-from core.phrases import say
+from core import translation
 from core.registry import Registry
+from core.translation import translate
 from studies.protocol.questions import question_types as specs
 from studies.steps.choose import how_many
 from surveys.models import Answer
@@ -62,7 +62,7 @@ class QuestionType(Generic[S]):
         raise NotImplementedError
 
     def _ask(self) -> str:
-        return say("Choose one of the answers.")
+        return translate("Choose one of the answers.")
 
     def _other(self, value: Any) -> str:
         return ""
@@ -85,8 +85,8 @@ class QuestionType(Generic[S]):
     @property
     def reasons(self) -> list[Box]:
         offered = {
-            Answer.Missing.NOT_APPLICABLE: self.spec.not_applicable and say("Not applicable"),
-            Answer.Missing.DONT_REMEMBER: self.spec.dont_remember and say("I don’t remember"),
+            Answer.Missing.NOT_APPLICABLE: self.spec.not_applicable and translate("Not applicable"),
+            Answer.Missing.DONT_REMEMBER: self.spec.dont_remember and translate("I don’t remember"),
         }
         sent = self._sent(self.missing_name) if any(offered.values()) else []
         return [Box(f":{key}", label, f":{key}" in sent) for key, label in offered.items() if label]
@@ -97,7 +97,9 @@ class QuestionType(Generic[S]):
     def read(self) -> Given:
         value, reasons = self._value(), [reason for reason in self.reasons if reason.is_chosen]
         if len(reasons) + (value is not None) > 1:
-            raise ValidationError(say("“{option}” cannot go with another answer.", option=reasons[0].label))
+            raise ValidationError(
+                translate("“{option}” cannot go with another answer.", option=reasons[0].label)
+            )
         other = self._other(value)
         if value is not None:
             return Given(value, other=other)
@@ -182,7 +184,7 @@ class _WithOptions(QuestionType[C]):
             next((o for o in self.options if o.other), None),
         )
         if option and text and option not in self._chosen():
-            raise ValidationError(say("Choose “{option}”, or empty its box.", option=option.text))
+            raise ValidationError(translate("Choose “{option}”, or empty its box.", option=option.text))
         return text if option else ""
 
 
@@ -211,20 +213,20 @@ class Multiple(_WithOptions[specs.MultipleSpec]):
         fewest, most = self.spec.min_choices, self.spec.max_choices
         if most is None:
             return (
-                say("Choose all that apply.")
+                translate("Choose all that apply.")
                 if fewest == 1
-                else say("Choose at least {number}.", number=fewest)
+                else translate("Choose at least {number}.", number=fewest)
             )
         return how_many(fewest, most)
 
     def _ask(self) -> str:
-        return say("Choose at least {number}.", number=self.spec.min_choices)
+        return translate("Choose at least {number}.", number=self.spec.min_choices)
 
     def _value(self) -> list[str] | None:
         chosen = self._chosen()
         alone = next((option for option in chosen if option.exclusive), None)
         if alone and len(chosen) > 1:
-            raise ValidationError(say("“{option}” cannot go with another answer.", option=alone.text))
+            raise ValidationError(translate("“{option}” cannot go with another answer.", option=alone.text))
         if (
             chosen
             and not alone
@@ -248,7 +250,7 @@ class Ranking(_WithOptions[specs.RankingSpec]):
         return [(option, self._data.get(f"{self.name}:place:{option.key}", "")) for option in self.options]
 
     def _ask(self) -> str:
-        return say(
+        return translate(
             "Give each place from 1 to {number} to one of them. 1 is the best.", number=len(self.options)
         )
 
@@ -264,9 +266,9 @@ class Ranking(_WithOptions[specs.RankingSpec]):
 def _number(typed: str, low: float, high: float, whole: bool, ask: str) -> float | None:
     """Read from a text box, because a browser's number box silently turns 2,5 into 25."""
     text = unicodedata.normalize("NFKC", typed).strip().replace("−", "-").replace("\u066b", ".")
-    thousands = "," if phrases.voice().is_english else "[.,]"
+    thousands = "," if translation.voice().is_english else "[.,]"
     if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+", text):
-        raise ValidationError(say("Leave out the sign between thousands, or give fewer decimals."))
+        raise ValidationError(translate("Leave out the sign between thousands, or give fewer decimals."))
     if not text:
         return None
     if not re.fullmatch(r"[+-]?(\d{1,30}[.,]?\d*|[.,]\d+)", text) or len(text) > 60:
@@ -275,9 +277,9 @@ def _number(typed: str, low: float, high: float, whole: bool, ask: str) -> float
     if whole and not number.is_integer():
         raise ValidationError(ask)
     if number < low:
-        raise ValidationError(say("Enter {number} or more.", number=f"{low:.15g}"))
+        raise ValidationError(translate("Enter {number} or more.", number=f"{low:.15g}"))
     if number > high:
-        raise ValidationError(say("Enter {number} or less.", number=f"{high:.15g}"))
+        raise ValidationError(translate("Enter {number} or less.", number=f"{high:.15g}"))
     return int(number) if number.is_integer() else number
 
 
@@ -286,7 +288,7 @@ class Number(QuestionType[specs.NumberSpec]):
     template = "surveys/line.html"
 
     def _ask(self) -> str:
-        return say("Enter a whole number.") if self.spec.whole else say("Enter a number.")
+        return translate("Enter a whole number.") if self.spec.whole else translate("Enter a number.")
 
     def _value(self) -> float | None:
         low = -_LARGEST_NUMBER if self.spec.min is None else self.spec.min
@@ -314,8 +316,8 @@ class Slider(QuestionType[specs.SliderSpec]):
     def _ask(self) -> str:
         spec = self.spec
         if spec.step == 1:
-            return say("Give a whole number from {low} to {high}.", low=spec.min, high=spec.max)
-        return say(
+            return translate("Give a whole number from {low} to {high}.", low=spec.min, high=spec.max)
+        return translate(
             "Give a number from {low} to {high}, in steps of {step}.",
             low=spec.min,
             high=spec.max,
@@ -334,7 +336,7 @@ def _text(typed: str, longest: int) -> str:
     text = typed.replace("\r\n", "\n").replace("\x00", "").strip()
     if len(text) > longest:
         raise ValidationError(
-            say("Shorten this to {most} characters; it has {number}.", most=longest, number=len(text))
+            translate("Shorten this to {most} characters; it has {number}.", most=longest, number=len(text))
         )
     return text
 
@@ -344,7 +346,7 @@ class LongText(QuestionType[specs.FreeTextSpec]):
     template = "surveys/text.html"
 
     def _ask(self) -> str:
-        return say("Write an answer.")
+        return translate("Write an answer.")
 
     def _value(self) -> str | None:
         return _text(self.typed, self.spec.max_length) or None

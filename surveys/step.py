@@ -31,14 +31,14 @@ class SurveyStep(StepType[SurveySpec]):
             catalogue = self.version.catalogue
             items = [catalogue.rows[catalogue.data.index_of[key]] for key in dict.fromkeys(spec.items)]
         else:
-            items = self.recall.items(spec.for_each, spec.from_step)
+            items = self.earlier.items(spec.for_each, spec.from_step)
         if spec.shuffle_items:
             slates.random_for(self.visit, "items").shuffle(items)
         return items[: spec.max_items]
 
     @cached_property
-    def _asking(self) -> paging.Asking:
-        return paging.Asking(self, self._questionnaire, self._items())
+    def _asking(self) -> paging.Pager:
+        return paging.Pager(self, self._questionnaire, self._items())
 
     @property
     def stage(self) -> str:
@@ -63,7 +63,7 @@ class SurveyStep(StepType[SurveySpec]):
         page, pages = self._asking.page, self._asking.pages
         items = list(dict.fromkeys(each.item for each in pages))
         return self._asking.context(form) | {
-            "heading": self.recall.fill(self.spec.title, {}, page.item),
+            "heading": self.earlier.fill(self.spec.title, {}, page.item),
             "shown": page.item
             and {"item": page.item, "number": items.index(page.item) + 1, "count": len(items)},
             "has_more_stages": bool(page.questions) and page != pages[-1],

@@ -16,9 +16,10 @@ from analysis.bundle import r_script
 from analysis.data import report_input as materials
 from analysis.data import shareable_columns
 from analysis.data import shareable_fields as shared_fields
-from analysis.data.report_input import Material, Version
-from analysis.reports import lists, sections
-from analysis.reports.compute import Computation
+from analysis.data.report_input import ReportInput, Version
+from analysis.results import list_measures
+from analysis.sections import outcome_sections
+from analysis.study_report.compute import Computation
 from core.background.jobs import Progress
 from core.errors import InputError
 from core.files.downloads import write_csv
@@ -34,8 +35,8 @@ def _filled(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.assign(**dict.fromkeys(set(names) - set(table)))[names].astype(object)
 
 
-def write(material: Material, path: Path, progress: Progress) -> Path:
-    shared = material.shareable()
+def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
+    shared = inputs.shareable()
     computed = Computation(shared, progress)
     manifest = {
         "format": _FORMAT,
@@ -52,7 +53,7 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
         "plan": shared.plan.model_dump(),
         "quality": shared.quality.model_dump(),
     }
-    preferred = lists.preferences(computed.results.tasks, computed.results.preferred)
+    preferred = list_measures.preferences(computed.results.tasks, computed.results.preferred)
     pairs = [pair for *_, own in preferred for pair in own]
     script, tables = r_script.make(computed.measured, vars(computed.results), pairs)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -60,7 +61,7 @@ def write(material: Material, path: Path, progress: Progress) -> Path:
             "README.md", render_to_string("analysis/bundle_readme.md", {"results": computed.results})
         )
         archive.writestr("bundle.json", json.dumps(manifest, indent=1, ensure_ascii=False))
-        archive.writestr("results.json", sections.as_json(computed.results))
+        archive.writestr("results.json", outcome_sections.as_json(computed.results))
         archive.writestr("analysis.R", script)
         for version in shared.versions:
             archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))
@@ -82,7 +83,7 @@ def _opener(path: Path) -> Callable[[str], bytes]:
     return lambda name: archive.read(top.removesuffix("bundle.json") + name)
 
 
-def read(path: Path) -> tuple[Material, dict[str, Any]]:
+def read(path: Path) -> tuple[ReportInput, dict[str, Any]]:
     """Its material, and the results that it came with."""
     name = "bundle.json"
     try:
@@ -90,7 +91,7 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
         manifest = json.loads(content(name))
         if manifest["format"] > _FORMAT:
             raise InputError(f"{path} was made by a newer studyplatform. Upgrade to rebuild it.")
-        material = Material(
+        inputs = ReportInput(
             **{key: manifest[key] for key in ("study", "mode", "cautions", "planted_effects")},
             made_at=datetime.fromisoformat(manifest["made_at"]),
             versions=[
@@ -102,13 +103,13 @@ def read(path: Path) -> tuple[Material, dict[str, Any]]:
             tables={},
             offline=manifest.get("offline"),
         )
-        stored, names = {}, materials.column_names(material.design)
+        stored, names = {}, materials.column_names(inputs.design)
         for table in names:
             header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())
             stored[table] = pd.DataFrame(rows, columns=header, dtype=object)
         tables = {table: _filled(stored[table], names[table]) for table in names}
-        material = replace(material, tables=tables, data_hash=shareable_columns.data_hash(stored))
-        return material, json.loads(content(name := "results.json"))
+        inputs = replace(inputs, tables=tables, data_hash=shareable_columns.data_hash(stored))
+        return inputs, json.loads(content(name := "results.json"))
     except (zipfile.BadZipFile, LookupError, ValueError, TypeError) as error:
         raise InputError(
             f"{path} is not a whole replication bundle: {name} cannot be read ({error})."

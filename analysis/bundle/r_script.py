@@ -8,8 +8,8 @@ import pandas as pd
 from django.template.loader import render_to_string
 
 from analysis import stats
-from analysis.reports.results import Outcome, Pair
-from analysis.reports.variables import Variable, term_name
+from analysis.results.result_types import Outcome, Pair
+from analysis.results.variables import Variable, term_name
 
 _MOST_PERIODS = 12
 # By the start of the method's name. They run on `d`, which has one row for each person and condition.

@@ -8,12 +8,12 @@ from analysis.coding.consensus import Consensus
 from analysis.data import known_ids
 from analysis.models import Code
 from analysis.qualitative import agreement
-from analysis.qualitative.remarks import CodingEffort, Remark, Said, Theme
+from analysis.qualitative.remarks import CodingEffort, CommentSet, Remark, Theme
 from analysis.qualitative.suggestions import Passage
 from studies.models import Study
 
 
-def said(study: Study, mode: str, analysed: Mapping[str, str]) -> Said:
+def said(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
     """`analysed` has the id that the report's tables give each tester in the results, by their reference."""
     every = comments.of_mode(study, mode)
     fields = (
@@ -53,7 +53,7 @@ def said(study: Study, mode: str, analysed: Mapping[str, str]) -> Said:
     )
     texts = {each.key: each.text for each in remarks.values() if not each.is_note}
     is_coded = effort.read == len(remarks) and passages
-    return Said(
+    return CommentSet(
         {each.key: each for each in remarks.values()},
         known_ids.masker_of(study),
         searches.for_report(study, mode, texts) if texts and not is_coded else None,

@@ -25,9 +25,9 @@ def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[i
     if not any(len(readers) > 1 for readers in consensus.readers.values()):
         return None
     from analysis.qualitative import agreement  # pandas is loaded only once two coders have met
-    from analysis.reports import word_tables
+    from analysis.sections import comment_tables
 
-    return word_tables.agreement(
+    return comment_tables.agreement(
         agreement.of_codes({c.name: consensus.decisions(pk) for pk, c in codes.items()}, coders)
     )
 

@@ -32,7 +32,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Material:
+class ReportInput:
     study: str
     mode: str
     made_at: datetime
@@ -54,10 +54,10 @@ class Material:
     def design(self) -> Design:
         return Design([version.protocol for version in self.versions])
 
-    def shareable(self) -> "Material":
+    def shareable(self) -> "ReportInput":
         """What may leave the team. Each field is named, so that one which is added later stays in."""
         tables = shared_columns.allowed(self.design, self.tables)
-        return Material(
+        return ReportInput(
             study=self.study,
             mode=self.mode,
             made_at=self.made_at,
@@ -92,7 +92,7 @@ def column_names(design: Design) -> dict[str, list[str]]:
     }
 
 
-def of_study(study: Study, mode: str) -> Material:
+def of_study(study: Study, mode: str) -> ReportInput:
     pool = pooling.largest(study, mode)
     dataset = Dataset(study, mode, pool.versions)
     wanted = {
@@ -115,7 +115,7 @@ def of_study(study: Study, mode: str) -> Material:
     people, mask = tables["participants"], known_ids.masker_of(study)
     reasons = [reason and mask(reason) for reason in people["exclusion_reason"]]
     people["exclusion_reason"] = pd.Series(reasons, people.index, object)
-    return Material(
+    return ReportInput(
         study.slug,
         mode,
         dataset.made_at,

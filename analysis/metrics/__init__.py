@@ -1,6 +1,6 @@
 """Measures of lists and predictions: pure functions, with None for what is undefined.
 
-The names here are public (docs/metrics.md); the modules behind them are not.
+The names here are public (docs/reference/metrics.md); the modules behind them are not.
 """
 
 from analysis.metrics.prediction import Confusion, RatingErrors, Roc, confusion, rating_errors, roc

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.offline import metrics
 from analysis.offline.leaderboard import Results
 from analysis.offline.metrics import METRICS
-from analysis.reports.charts import COLOURS, Chart, figure, finish, legend_name
+from analysis.sections.charts import COLOURS, Chart, figure, finish, legend_name
 
 _AGAINST = ("novelty", "diversity", "coverage", "p95_ms")
 _MARKERS, _DASHES = "osD^v", ("-", "--", ":", "-.", (0, (5, 1, 1, 1, 1, 1)))

@@ -14,7 +14,7 @@ from analysis.offline.measured import Findings, Measured, Predictions
 from analysis.offline.metrics import METRICS
 from analysis.offline.plan import Plan
 from analysis.offline.splits import generator
-from analysis.reports.compute import software
+from analysis.study_report.compute import software
 from catalogues.data import Array
 from core import clock
 

@@ -10,7 +10,7 @@ from analysis.offline.contender import DEPTH
 from analysis.offline.leaderboard import Results
 from analysis.offline.measured import Findings
 from analysis.offline.splits import PROBED_USERS
-from analysis.reports import sections
+from analysis.sections import outcome_sections
 from core import clock
 from core.files.downloads import write_csv
 
@@ -23,7 +23,7 @@ def write(
 ) -> list[Path]:
     results = leaderboard.results(title, findings)
     results.cautions.extend(_cautions(results, has_late_thresholds))
-    written = sections.write(folder, "analysis/evaluation.html", _context(results, findings), formats)
+    written = outcome_sections.write(folder, "analysis/evaluation.html", _context(results, findings), formats)
     return [
         *written,
         _write_leaderboard(results, folder / "leaderboard.csv"),

@@ -5,14 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 from analysis import stats
+from analysis.document import numbers
+from analysis.document.tables import Row, Table
 from analysis.offline import charts, metrics
 from analysis.offline.leaderboard import Entry, PairedTest, Results
 from analysis.offline.metrics import METRICS
 from analysis.offline.plan import Threshold
-from analysis.reports import numbers
-from analysis.reports.findings import Finding
-from analysis.reports.results import ALPHA
-from analysis.reports.tables import Row, Table
+from analysis.results.result_types import ALPHA
+from analysis.sections.findings import Finding
 
 _RATES = {
     "accuracy": "Accuracy",

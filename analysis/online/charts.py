@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.online import wording
 from analysis.online.results import Metric, Results
-from analysis.reports.charts import Chart, figure, finish, legend_name
+from analysis.sections.charts import Chart, figure, finish, legend_name
 from experiments.design import Design, retention_day
 
 

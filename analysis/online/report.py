@@ -10,7 +10,7 @@ from analysis.models import Origin
 from analysis.online import charts, columns, guardrail_checks, results, three_stages, wording
 from analysis.online.columns import Users
 from analysis.online.results import Results
-from analysis.reports import sections
+from analysis.sections import outcome_sections
 from core import clock
 from core.background.jobs import Progress
 from core.files.downloads import cell, write_csv
@@ -39,7 +39,7 @@ def write(
     if with_stages and (origin := Origin.objects.filter(experiment=experiment).first()):
         found.stages = three_stages.compare(origin.study, design, found)
     progress(0.7, "Writing the files")
-    paths = sections.write(
+    paths = outcome_sections.write(
         folder,
         "analysis/experiment.html",
         _context(experiment, design, found),

@@ -7,7 +7,7 @@ from analysis import stats
 from analysis.online import inference
 from analysis.online.columns import DAY, FromEvents, FromTotals, Users
 from analysis.online.inference import ArmValue, Comparison, Difference, SampleRatio
-from analysis.reports.compute import software
+from analysis.study_report.compute import software
 from core import clock
 from experiments import hashing, observations
 from experiments.design import Design, title_of

@@ -9,7 +9,7 @@ from analysis import stats
 from analysis.models import Output
 from analysis.offline import to_study
 from analysis.online.results import Results, side
-from analysis.reports import stages
+from analysis.study_report import stages
 from catalogues import lineup
 from core.files import stored_files
 from experiments.design import Arm, Design, title_of

@@ -1,14 +1,14 @@
 """The sentences and tables of an experiment's report."""
 
 from analysis import stats
+from analysis.document import numbers
+from analysis.document.tables import Row, Table
 from analysis.online import inference
 from analysis.online.inference import Difference
 from analysis.online.results import Metric, Rail, Results, side
 from analysis.online.three_stages import Stages
-from analysis.reports import numbers
-from analysis.reports.charts import COLOURS
-from analysis.reports.findings import Finding
-from analysis.reports.tables import Row, Table
+from analysis.sections.charts import COLOURS
+from analysis.sections.findings import Finding
 from experiments.design import Design, title_of
 
 _STATES = {"broken": "Broken", "holds": "Holds", "open": "Not settled"}

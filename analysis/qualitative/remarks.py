@@ -59,7 +59,7 @@ class Quote:
 
 
 @dataclass(frozen=True)
-class Said:
+class CommentSet:
     """Of the testers in the results."""
 
     remarks: dict[str, Remark]

@@ -16,7 +16,7 @@ def write(folder: Path, context: dict[str, Any], offer: dict[str, Any], formats:
     (folder / page.FIGURES).write_text(figures, encoding="utf-8")
     (folder / page.OFFER).write_text(json.dumps(offer), encoding="utf-8")
     if wanted := set(formats) & set(links.DOCUMENTS.values()):
-        from analysis.formats import conversion  # its libraries take a second to load
+        from analysis.document import conversion  # its libraries take a second to load
 
         (source := folder / "report.html").write_text(page.filled(figures, offer, []), encoding="utf-8")
         conversion.convert(source, wanted)

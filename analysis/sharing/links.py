@@ -74,7 +74,7 @@ def _renew_documents(output: Output, words: list[int]) -> None:
 
 
 def make_documents(progress: jobs.Progress, output_id: str) -> None:
-    from analysis.formats import conversion  # brings in Matplotlib, which the web process must not
+    from analysis.document import conversion  # brings in Matplotlib, which the web process must not
 
     output = Output.objects.get(pk=output_id)
     if not output.documents.get("words") or output.documents["files"]:

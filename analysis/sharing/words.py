@@ -6,16 +6,16 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from analysis.data.design import Design
-from analysis.qualitative.remarks import Quote, Said
-from analysis.reports import word_tables
-from analysis.reports.joint import JointDisplay, ThemeFigures
-from analysis.reports.results import Outcome
+from analysis.qualitative.remarks import CommentSet, Quote
+from analysis.results.joint_display import JointDisplay, ThemeFigures
+from analysis.results.result_types import Outcome
+from analysis.sections import comment_tables
 
 _WEB_ADDRESS = re.compile(r"(?:https?://|www\.)\S+", re.I)
 
 
 def offer(
-    design: Design, said: Said, display: JointDisplay | None, outcomes: list[Outcome]
+    design: Design, said: CommentSet, display: JointDisplay | None, outcomes: list[Outcome]
 ) -> dict[str, Any]:
     """Return plain data for `analysis.sharing.page`.
 
@@ -24,7 +24,7 @@ def offer(
     if display is None:
         return {"words": []}
     catalogue, numbered = _Words(design, said), _numbered(display)
-    shown = word_tables.of_display(design, numbered, outcomes) or {}
+    shown = comment_tables.of_display(design, numbered, outcomes) or {}
     findings = [
         {"title": title, "quotes": catalogue.quotes(quotes) + catalogue.quotes(dissent, "Dissent:")}
         for title, _, _, quotes, dissent in shown["findings"]
@@ -80,7 +80,7 @@ def _numbered(display: JointDisplay) -> JointDisplay:
 
 
 class _Words:
-    def __init__(self, design: Design, said: Said) -> None:
+    def __init__(self, design: Design, said: CommentSet) -> None:
         self._design, self._said, self._quoted = design, said, set[str]()
         self.entries: list[dict[str, Any]] = []
         # Not screeners, "other" boxes or notes, which are where people name themselves.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from core import phrases
+from core import translation as phrases
 
 _STRENGTHS = {
     **dict.fromkeys(("strongly", "very", "extremely", "completely", "totally", "fully", "entirely"), 3),

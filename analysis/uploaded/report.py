@@ -10,20 +10,11 @@ import pandas as pd
 
 from analysis import stats
 from analysis.data.design import Layout, named_factor
-from analysis.reports import (
-    apa,
-    findings,
-    joint,
-    likert,
-    overview_charts,
-    sections,
-    threat_tables,
-    variables,
-    word_tables,
-)
-from analysis.reports.compute import software
-from analysis.reports.results import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
-from analysis.reports.variables import Questions, Variable
+from analysis.results import joint_display, likert, variables
+from analysis.results.result_types import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
+from analysis.results.variables import Questions, Variable
+from analysis.sections import apa, comment_tables, findings, outcome_sections, overview_charts, threat_tables
+from analysis.study_report.compute import software
 from analysis.uploaded import words
 from analysis.uploaded.measures import Measured
 from analysis.uploaded.prepared import Prepared
@@ -77,11 +68,11 @@ def write(data: Prepared, folder: Path, progress: Progress, formats: Collection[
         software=software(),
     )
     progress(0.7, "Drawing")
-    display = joint.make(table.layout, said, words.places(data), compared)
+    display = joint_display.make(table.layout, said, words.places(data), compared)
     context = _context(table.layout, results) | {
-        "words": word_tables.of_display(table.layout, display, outcomes)
+        "words": comment_tables.of_display(table.layout, display, outcomes)
     }
-    return sections.write(folder, "analysis/table_report.html", context, formats)
+    return outcome_sections.write(folder, "analysis/table_report.html", context, formats)
 
 
 class _Table:
@@ -190,7 +181,7 @@ def _counted(measured: Measured, variable: Variable) -> list[Answers]:
 
 
 def _context(layout: Layout, results: Results) -> dict[str, Any]:
-    shown = [sections.of_outcome(layout, outcome, "") for outcome in results.outcomes]
+    shown = [outcome_sections.of_outcome(layout, outcome, "") for outcome in results.outcomes]
     return {
         "results": results,
         "made_at": clock.now(),
@@ -198,11 +189,11 @@ def _context(layout: Layout, results: Results) -> dict[str, Any]:
         "primary": [section for section in shown if section["findings"]],
         "leads": findings.leads(layout, results.outcomes),
         "outcomes": shown,
-        "structures": [sections.of_structure(layout, each) for each in results.structures],
-        "explanations": [sections.of_explanation(layout, each, "") for each in results.explanations],
+        "structures": [outcome_sections.of_structure(layout, each) for each in results.structures],
+        "explanations": [outcome_sections.of_explanation(layout, each, "") for each in results.explanations],
         "forests": overview_charts.forests(layout, results.outcomes, ""),
         "apa": apa.results(layout, results.outcomes),
         "is_reversed": True,
         "ends": threat_tables.ends(results.outcomes),
-        "comments": sections.of_comments(layout, results.comments),
+        "comments": outcome_sections.of_comments(layout, results.comments),
     }

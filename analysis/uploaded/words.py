@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from analysis.qualitative.masking import Masker
-from analysis.qualitative.remarks import Remark, Said
-from analysis.reports.results import Comments
+from analysis.qualitative.remarks import CommentSet, Remark
+from analysis.results.result_types import Comments
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.source import Column
 from core.tables import cells
@@ -42,16 +42,16 @@ def _remarks(data: Prepared, column: Column) -> Iterator[tuple[int, Remark]]:
             )
 
 
-def said(data: Prepared) -> Said:
+def said(data: Prepared) -> CommentSet:
     # Short ids are row numbers, which would hide every such number in a comment.
     mask = Masker(str(person) for person in data.people if data.request.participant and len(str(person)) > 5)
     remarks = {each.key: each for column in data.texts for _, each in _remarks(data, column)}
     if not remarks:
-        return Said({}, mask, None)
+        return CommentSet({}, mask, None)
     from analysis.qualitative import topics  # scikit-learn takes a second to load
 
     texts, asked = {key: each.text for key, each in remarks.items()}, data.request
-    return Said(
+    return CommentSet(
         remarks,
         mask,
         topics.suggest(texts, mask, "embeddings" if asked.embeddings else "words", asked.themes, asked.seed),

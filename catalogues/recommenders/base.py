@@ -11,10 +11,10 @@ import numpy as np
 
 from catalogues.data import Array, CatalogueData
 from catalogues.specs import RecommenderSpec
-from core import phrases
+from core import translation
 from core.database import sqlite_lock
-from core.phrases import say
 from core.tables.cells import storable
+from core.translation import translate
 
 logger = logging.getLogger(__name__)
 
@@ -175,16 +175,16 @@ class Recommender(ABC, Generic[S]):
 
     def popularity(self, item: int) -> str:
         if not self.data.user_count:
-            return say("From the catalogue")
+            return translate("From the catalogue")
         counts = {
-            "number": phrases.count(self.data.rater_counts[item]),
-            "count": phrases.count(self.data.user_count),
+            "number": translation.count(self.data.rater_counts[item]),
+            "count": translation.count(self.data.user_count),
         }
         if self.data.simulated:
-            return say("Rated by {number} of {count} simulated raters", **counts)
+            return translate("Rated by {number} of {count} simulated raters", **counts)
         if self.data.is_implicit:
-            return say("Chosen by {number} of {count} people", **counts)
-        return say("Rated by {number} of {count} people", **counts)
+            return translate("Chosen by {number} of {count} people", **counts)
+        return translate("Rated by {number} of {count} people", **counts)
 
 
 class Scorer(Recommender[S]):

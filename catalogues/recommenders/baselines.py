@@ -3,7 +3,7 @@ import numpy as np
 from catalogues.data import Array
 from catalogues.recommenders.base import Query, Scorer
 from catalogues.specs import PopularSpec, RandomSpec
-from core.phrases import say
+from core.translation import translate
 
 
 class Random(Scorer[RandomSpec]):
@@ -13,7 +13,7 @@ class Random(Scorer[RandomSpec]):
         return np.random.default_rng(query.seed).random(len(self.data.items))
 
     def reason(self, item: int, query: Query) -> str:
-        return say("Drawn by chance from the catalogue")
+        return translate("Drawn by chance from the catalogue")
 
 
 class Popular(Scorer[PopularSpec]):

@@ -14,9 +14,9 @@ from catalogues.recommenders.base import (
     Recommender,
 )
 from catalogues.specs import PLACEHOLDER
-from core import phrases
-from core.phrases import say
+from core import translation
 from core.tables.cells import storable
+from core.translation import translate
 
 _NAMED = 2
 _SHARED = 3
@@ -47,7 +47,9 @@ def explain(
 
 def _listed(names: list[str]) -> str:
     return (
-        say("{one} and {other}", one=", ".join(names[:-1]), other=names[-1]) if names[1:] else "".join(names)
+        translate("{one} and {other}", one=", ".join(names[:-1]), other=names[-1])
+        if names[1:]
+        else "".join(names)
     )
 
 
@@ -68,9 +70,9 @@ class _Why:
         if self._entry.explanation or self._entry.is_fallback:
             return self._entry.explanation
         if self._liked:
-            return say("Because you liked {title}", title=self._titles(self._liked))
+            return translate("Because you liked {title}", title=self._titles(self._liked))
         if self._causes:
-            return say("Because of how you rated {title}", title=self._titles(self._causes))
+            return translate("Because of how you rated {title}", title=self._titles(self._causes))
         return self._recommender.reason(self._entry.item, self._query)
 
     def _values(self, item: int) -> list[tuple[str, str]]:
@@ -92,7 +94,7 @@ class _Why:
         shared = self._shared()
         if shared is None:
             return ""
-        return say(
+        return translate(
             "Shares {things} with {title}, which you liked", things=shared[0], title=self._titles([shared[1]])
         )
 
@@ -110,8 +112,8 @@ class _Why:
             "because": self._titles([shared[1]] if shared and "shared" in names else self._liked),
             "shared": shared[0] if shared else "",
             "title": item.title,
-            "raters": phrases.count(self._data.rater_counts[self._entry.item]),
-            "users": phrases.count(self._data.user_count),
+            "raters": translation.count(self._data.rater_counts[self._entry.item]),
+            "users": translation.count(self._data.user_count),
         }
         is_complete = all(values.get(name) for name in names)
         return PLACEHOLDER.sub(lambda match: values[match[1]], template) if is_complete else ""

@@ -6,7 +6,7 @@ from scipy import sparse
 from catalogues.data import Array, CatalogueData
 from catalogues.recommenders.base import NEUTRAL_STARS, Query, Scorer, only_above
 from catalogues.specs import ExplicitMfSpec, ImplicitMfSpec
-from core.phrases import say
+from core.translation import translate
 
 # A bias is a mean with this many zeros added, so that a few ratings move it little.
 _DAMPING = 5
@@ -95,10 +95,10 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
 
     def reason(self, item: int, query: Query) -> str:
         if self.arrays["biases"][item] <= 0:
-            return say("Among the best that are left")
+            return translate("Among the best that are left")
         if self.data.simulated:
-            return say("Rated above average by simulated raters")
-        return say("Rated above average by other people")
+            return translate("Rated above average by simulated raters")
+        return translate("Rated above average by other people")
 
 
 class ImplicitMf(Scorer[ImplicitMfSpec]):

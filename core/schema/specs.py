@@ -52,7 +52,7 @@ class Paragraphs:
 
 
 @dataclass(frozen=True)
-class Late:
+class Advanced:
     """Marks a field that few studies need, so that forms put it last."""
 
 

@@ -1,11 +1,11 @@
 from django import template
 
-from core import phrases
+from core import translation
 
 register = template.Library()
-register.simple_tag(phrases.voice)
+register.simple_tag(translation.voice)
 
 
 @register.simple_tag
 def say(phrase: str, **values: object) -> str:
-    return phrases.say(phrase, **values)
+    return translation.translate(phrase, **values)

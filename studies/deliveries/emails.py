@@ -6,9 +6,9 @@ from datetime import datetime
 from django.core import signing
 from django.urls import reverse
 
-from core import phrases
+from core import translation
 from core.mail import smtp
-from core.phrases import say
+from core.translation import translate
 from core.web.addresses import site_address
 from core.web.outbound import OutboundError
 from studies.entry.identities import email_of
@@ -51,7 +51,7 @@ def invite(delivery: Delivery, now: datetime) -> str:
     invitation = Invitation.objects.get(pk=delivery.invitation_id or 0)
     if invitation.is_revoked or invitation.used_at:
         raise NotNeededError("the invitation is used or withdrawn")
-    with phrases.speaking(versions.load(delivery.study.version_id).in_first_language().voice):
+    with translation.speaking(versions.load(delivery.study.version_id).in_first_language().voice):
         return _send(delivery, invitation.email, *invitation_text(delivery.study, invitation))
 
 
@@ -62,33 +62,37 @@ def remind(delivery: Delivery, now: datetime) -> str:
         raise NotNeededError("the wave is finished or closed")
     version = versions.of(participant)
     link = site_address() + Known(participant, delivery.study.slug).return_path
-    with phrases.speaking(version.voice):
+    with translation.speaking(version.voice):
         about = {"number": wave, "count": version.last_wave, "title": version.protocol.title}
         closes = endings.local_time(sitting.closes_at, participant, wave)
         paragraphs = [
-            say("Hello,"),
-            say(
+            translate("Hello,"),
+            translate(
                 "Part {number} of {count} of the study “{title}” is open until {closes}.",
                 closes=closes,
                 **about,
             ),
-            say("This link takes you to where you stopped. It is yours alone, so please do not pass it on:"),
+            translate(
+                "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
+            ),
             link,
         ]
-        subject = say("Part {number} of “{title}” is open", **about)
+        subject = translate("Part {number} of “{title}” is open", **about)
         return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 
 
 def send_link(delivery: Delivery, now: datetime) -> str:
     participant = delivery.tester()
     version = versions.of(participant)
-    with phrases.speaking(version.voice):
+    with translation.speaking(version.voice):
         paragraphs = [
-            say("Hello,"),
-            say("This link takes you to where you stopped. It is yours alone, so please do not pass it on:"),
+            translate("Hello,"),
+            translate(
+                "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
+            ),
             site_address() + Known(participant, delivery.study.slug).return_path,
         ]
-        subject = say("Your personal link to “{title}”", title=version.protocol.title)
+        subject = translate("Your personal link to “{title}”", title=version.protocol.title)
         return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 
 
@@ -101,8 +105,8 @@ def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
     study = delivery.study
     stop = site_address() + reverse("opt-out", args=[study.slug, opt_out_signer().sign(digest)])
     contact = versions.load(study.version_id).protocol.privacy.contact
-    footer = (say("Questions go to {contact}.", contact=contact) + "\n") * bool(contact)
-    footer += say("To get no more mail about studies from this site:") + f"\n{stop}"
+    footer = (translate("Questions go to {contact}.", contact=contact) + "\n") * bool(contact)
+    footer += translate("To get no more mail about studies from this site:") + f"\n{stop}"
     headers = {"List-Unsubscribe": f"<{stop}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
     smtp.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers, in_batch=True)
     return Delivery.Status.FILED if smtp.goes_to_files() else Delivery.Status.SENT

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from core.errors import sentence_end
 from core.schema.problems import validation_problems
-from core.schema.specs import Late, Location, Problem, Spec, marker
+from core.schema.specs import Advanced, Location, Problem, Spec, marker
 from studies.designer import fields, outline
 from studies.designer.renaming import free_key
 from studies.designer.settings import Settings
@@ -70,7 +70,7 @@ class _SpecForm(forms.Form):
         return str(location[0]) if location and location[0] in self.fields else None
 
     def _is_late(self, name: str) -> bool:
-        return name in self._specs and marker(self._specs[name], Late) is not None
+        return name in self._specs and marker(self._specs[name], Advanced) is not None
 
     @property
     def own_notes(self) -> list[str]:
@@ -206,7 +206,7 @@ class PartEditor:
                     outline.title_of(name, field),
                     field.description or "",
                     row_forms,
-                    marker(field, Late) is not None,
+                    marker(field, Advanced) is not None,
                 )
             )
 

@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
 
-from core import phrases
+from core import translation
 from core.errors import InputError, sentence_end
 from core.files import downloads
 from core.models import User
@@ -24,7 +24,7 @@ class _TextsForm(forms.Form):
         super().__init__(data)
         self._originals = {f"text_{number}": text for number, text in enumerate(originals)}
         for name, text in self._originals.items():
-            usual = phrases.for_studies(language.key).get(text, "")
+            usual = translation.for_studies(language.key).get(text, "")
             size = min(12, 1 + text.strip().count("\n") + len(text) // 90)
             self.fields[name] = forms.CharField(
                 label=text,
@@ -76,7 +76,7 @@ def translate(request: HttpRequest, user: User, study: Study, code: str) -> Http
             return redirect("translate", study.slug, code)
     context = {
         "name": languages.name_of(language),
-        "is_built_in": phrases.has(code) and not phrases.Voice(code).is_english,
+        "is_built_in": translation.has(code) and not translation.Voice(code).is_english,
         "texts": texts,
         "upload": upload,
         "revision": posted_revision(request) if is_typed else study.revision,

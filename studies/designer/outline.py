@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 from django.utils.text import Truncator, capfirst
 from pydantic.fields import FieldInfo
 
-from core.schema.specs import Late, Location, Spec, Typed, marker
+from core.schema.specs import Advanced, Location, Spec, Typed, marker
 from studies.protocol.document import Protocol
 
 ROOT_PATH = "basics"
@@ -27,7 +27,7 @@ def title_of(name: str, field: FieldInfo) -> str:
 
 
 def plain_fields(kind: type[Spec]) -> dict[str, FieldInfo]:
-    fields = sorted(kind.document_fields().items(), key=lambda pair: marker(pair[1], Late) is not None)
+    fields = sorted(kind.document_fields().items(), key=lambda pair: marker(pair[1], Advanced) is not None)
     return {name: field for name, field in fields if name not in _FIXED and not _spec_in(field.annotation)}
 
 
@@ -44,7 +44,7 @@ def _fits_a_row(kind: type[Spec]) -> bool:
 def row_fields(kind: type[Spec]) -> list[tuple[str, FieldInfo, type[Spec]]]:
     """The lists whose entries are small enough to edit as rows on their parent's page."""
     small = [entry for entry in _lists(kind) if _fits_a_row(entry[2])]
-    return sorted(small, key=lambda entry: marker(entry[1], Late) is not None)
+    return sorted(small, key=lambda entry: marker(entry[1], Advanced) is not None)
 
 
 def path_of(location: Location) -> str:

@@ -203,7 +203,7 @@ class _Page:
             )
             location = next(own, None)
         else:
-            protocol, location = step_previews.asking(protocol, int(self._location[1]))
+            protocol, location = step_previews.pager(protocol, int(self._location[1]))
         if location is None:
             return step_previews.notice(self._request, "This part has no page of its own.")
         return step_previews.page(self._request, self._user, self._study, protocol, location)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from core import phrases
+from core import translation as phrases
 from core.errors import InputError
 from core.files import downloads
 from core.schema.specs import suggestion

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from studies.entry.browsers import Arrival
 from studies.models import Contact, Delivery, Participant
-from studies.protocol.fieldwork.sources import PLACEHOLDER, WayOut
+from studies.protocol.fieldwork.sources import PLACEHOLDER, ExitRoute
 from studies.versioning import versions
 
 
@@ -32,7 +32,7 @@ def filled(url: str, code: str, participant: Participant) -> str:
     return PLACEHOLDER.sub(lambda match: quote(values[match[1]], safe=""), url)
 
 
-def _reward(participant: Participant, way: WayOut, wave: int | None = None) -> Reward:
+def _reward(participant: Participant, way: ExitRoute, wave: int | None = None) -> Reward:
     if wave and versions.load(participant.version_id).source.is_called_by_server(way.url):
         owed = participant.deliveries.filter(kind=Delivery.Kind.CREDIT, wave=wave)
         return Reward(wave, way.code, "", owed.values_list("status", flat=True).first() or "")

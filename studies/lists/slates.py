@@ -24,7 +24,7 @@ _STARS_FOR_A_CHOICE = 4
 
 
 @dataclass(frozen=True)
-class Drawn:
+class UnsavedSlate:
     """A list that is not stored yet."""
 
     slate: Slate
@@ -111,7 +111,7 @@ class Controls:
         return {name: value for name, value in vars(self).items() if value}
 
 
-class Drawer:
+class SlateBuilder:
     """Makes the lists of one task."""
 
     def __init__(
@@ -126,7 +126,7 @@ class Drawer:
         number: int = 1,
         controls: Controls | None = None,
         after: Sequence[int] | None = None,
-    ) -> Drawn:
+    ) -> UnsavedSlate:
         """With `after`, the list is the one best item that is not among those."""
         spec, rows, controls = self._spec, self._version.catalogue.rows, controls or Controls()
         ranks = spec.source_ranks() if after is None else range(1, len(after) + 2)
@@ -162,7 +162,7 @@ class Drawer:
             )
             for place, ((rank, entry), text) in enumerate(zip(listed, texts, strict=True), start=1)
         ]
-        return Drawn(slate, impressions)
+        return UnsavedSlate(slate, impressions)
 
     def _listed(
         self, key: str, ranking: list[Recommendation], ranks: Sequence[int], after: Sequence[int] | None

@@ -9,13 +9,13 @@ from typing import Any
 from catalogues import sampling
 from catalogues.models import Catalogue, FittedModel, Item
 from core import clock
-from studies.lists.slates import Drawer, Drawn, History
+from studies.lists.slates import History, SlateBuilder, UnsavedSlate
 from studies.models import Mode, Participant, ProtocolVersion, Study, Visit
 from studies.protocol import conditions, parsing
 from studies.protocol.document import Protocol
 from studies.protocol.steps.tasks import ElicitSpec
 from studies.steps.base import STEP_TYPES, StepType
-from studies.steps.earlier_steps import Recall
+from studies.steps.earlier_steps import EarlierSteps
 from studies.steps.task import TaskStep
 from studies.versioning.versions import Published
 
@@ -30,7 +30,7 @@ def draft_version(
     return Published(row, {key: model for key, model in models.items() if model})
 
 
-class _SampleRecall(Recall):
+class _SampleEarlierSteps(EarlierSteps):
     def __init__(self, version: Published, visit: Visit, items: list[Item]) -> None:
         super().__init__(version, visit)
         self._items = items
@@ -59,20 +59,20 @@ class Sample:
         self._latest = version.catalogue.rows[:3]
         self._tastes = defaultdict[str, float](random.Random(number).gauss)
 
-    def step(self, position: int, history: History | None = None) -> tuple[StepType[Any], list[Drawn]]:
+    def step(self, position: int, history: History | None = None) -> tuple[StepType[Any], list[UnsavedSlate]]:
         """A page as it would first be shown, with its lists."""
         planned, version = self.plan[position], self._version
         visit = Visit(pk=_NO_ROW, participant=self._person, position=position, shown_at=self._now, **planned)
         spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
         step = STEP_TYPES[spec.type](spec, version, visit, self._now)
-        step.recall = _SampleRecall(version, visit, list(self._latest))
+        step.earlier = _SampleEarlierSteps(version, visit, list(self._latest))
         if isinstance(step, TaskStep):
-            step.drawer = Drawer(version, visit, step.spec, history or self.history)
+            step.drawer = SlateBuilder(version, visit, step.spec, history or self.history)
         lists = step.prepare()
         step.impressions = [shown for drawn in lists for shown in drawn.impressions]
         return step, lists
 
-    def take(self, position: int) -> tuple[StepType[Any], list[Drawn]]:
+    def take(self, position: int) -> tuple[StepType[Any], list[UnsavedSlate]]:
         """Go through a page, so that later ones follow from it."""
         step, lists = self.step(position)
         if isinstance(step.spec, ElicitSpec):

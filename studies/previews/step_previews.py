@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from catalogues import fitting
 from catalogues.models import Catalogue
-from core import phrases
+from core import translation
 from core.background import jobs
 from core.errors import InputError
 from core.models import Job, User
@@ -57,7 +57,7 @@ def _part_of(problem: Problem) -> Location:
     return at[:4] if at[0] == "steps" and at[2:3] == ("steps",) and len(at) > 3 else at[:2]
 
 
-def asking(protocol: Protocol, index: int) -> tuple[Protocol, Location]:
+def pager(protocol: Protocol, index: int) -> tuple[Protocol, Location]:
     """The first step that asks a questionnaire. If none does yet, one is added."""
     key, pages = protocol.questionnaires[index].key, protocol.questionnaires_by_key()
     for placed in protocol.placed_steps():
@@ -95,9 +95,9 @@ def page(
     sample = Sample(study, version.in_first_language(), 0, cells[0])
     for position, planned in enumerate(sample.plan):
         if planned["step"] == key and all(wanted.get(f, x) == x for f, x in planned["levels"].items()):
-            with phrases.speaking():
+            with translation.speaking():
                 step, _ = sample.step(position)
-                phrases.switch(step.version.voice)
+                translation.switch(step.version.voice)
                 return middleware.allow_framing(
                     step_page.page(request, step, step.form(None), mode="preview")
                 )

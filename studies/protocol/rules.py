@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from core.schema.specs import Late, Line, Number, Pick, Problem, Spec
+from core.schema.specs import Advanced, Line, Number, Pick, Problem, Spec
 
 
 def as_number(value: Any) -> float | None:
@@ -91,7 +91,7 @@ class ShowRule(AnswerTest):
     """A test of an earlier answer, or of the tester's level of a factor."""
 
     question: Annotated[Line, Pick("question", optional=True)] = Field("", description="An earlier one.")
-    factor: Annotated[Line, Pick("factor", optional=True), Late()] = Field(
+    factor: Annotated[Line, Pick("factor", optional=True), Advanced()] = Field(
         "", title="Or test this factor", description="In place of a question."
     )
     one_of: list[Line] = Field([], description="Keys of options or levels, or numbers.")
@@ -120,7 +120,7 @@ class ShowRule(AnswerTest):
 
 
 ShowIf = Annotated[
-    list[ShowRule], Field(title="Show only if", description="All must hold. None for always."), Late()
+    list[ShowRule], Field(title="Show only if", description="All must hold. None for always."), Advanced()
 ]
 
 

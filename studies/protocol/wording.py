@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from core import phrases
+from core import translation
 from core.schema.specs import Problem, Spec
 from studies.protocol.document import Protocol
 from studies.protocol.languages import Language, translated
@@ -39,14 +39,14 @@ def needed(protocol: Protocol, language: Language) -> list[str]:
     own = texts(protocol)
     if language.key == protocol.languages[0].key:  # then only what the library wrote, in English
         english = {text for entry in LIBRARY.values() for text in _in(entry)}
-        own = [text for text in own if text in english and not phrases.Voice(language.key).is_english]
-    if phrases.has(language.key):
+        own = [text for text in own if text in english and not translation.Voice(language.key).is_english]
+    if translation.has(language.key):
         return own
-    return list(dict.fromkeys([*own, *phrases.every()]))
+    return list(dict.fromkeys([*own, *translation.every()]))
 
 
 def lacking(protocol: Protocol, language: Language) -> list[str]:
-    built_in = phrases.for_studies(language.key)
+    built_in = translation.for_studies(language.key)
     return [text for text in needed(protocol, language) if not (language.texts.get(text) or text in built_in)]
 
 

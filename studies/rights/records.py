@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from core.phrases import say
+from core.translation import translate
 from studies.models import Contact, Invitation, Participant, Visit
 from studies.protocol.steps.step_types import TextSpec
 from studies.steps.base import STEP_TYPES
@@ -42,11 +42,11 @@ def consents(participant: Participant) -> list[Consent]:
 def consent_text(participant: Participant) -> str:
     protocol = versions.of(participant).protocol
     parts = [
-        say("Your consent to the study “{title}”", title=protocol.title),
-        say("Your reference:") + f" {participant.public_id}",
+        translate("Your consent to the study “{title}”", title=protocol.title),
+        translate("Your reference:") + f" {participant.public_id}",
     ]
     parts += (
-        [say("Questions go to {contact}.", contact=protocol.privacy.contact)]
+        [translate("Questions go to {contact}.", contact=protocol.privacy.contact)]
         if protocol.privacy.contact
         else []
     )
@@ -55,7 +55,7 @@ def consent_text(participant: Participant) -> str:
         answered = (
             each.question
             + "\n"
-            + say("You answered “{answer}” at {moment}.", answer=each.answer, moment=moment)
+            + translate("You answered “{answer}” at {moment}.", answer=each.answer, moment=moment)
         )
         parts += ["-" * 40, each.title, each.text.strip(), answered]
     return "\n\n".join(parts) + "\n"

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from core import clock, phrases
+from core import clock, translation
 from core.files.downloads import attachment
 from studies.deliveries import emails
 from studies.entry import keys, panel_previews, tabs
@@ -57,7 +57,7 @@ def _personal(
                 return _gone(request, slug)
             if hides_key and key == known.key and (local := tabs.local_key(request, known)):
                 return redirect(request.path.replace(key, local))
-            with phrases.speaking(versions.of(known.participant).voice):
+            with translation.speaking(versions.of(known.participant).voice):
                 return view(request, known)
 
         # A form goes to the address with the key, so a forged one could do nothing that its maker cannot.
@@ -146,7 +146,7 @@ def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
         "reference": participant.public_id,
         "debriefings": endings.unread_debriefings(participant),
     }
-    with phrases.speaking(version.voice):
+    with translation.speaking(version.voice):
         return render(request, "studies/rights/erased.html", context)
 
 

@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from core.phrases import say
+from core.translation import translate
 from core.web.addresses import site_address
 from studies.enrolment import admission, rewards, waves
 from studies.entry.browsers import Browser
@@ -60,9 +60,9 @@ def final_page(
     is_over_quota = outcome == State.OVER_QUOTA
     text = getattr(version.protocol.end, "text" if outcome == State.COMPLETED else outcome)
     if participant.is_erased:
-        text = say("Your data has been erased") + "."
+        text = translate("Your data has been erased") + "."
     elif is_over_quota and participant.transitions.filter(reason=admission.CLOSED).exists():
-        text = say("The study has closed.")
+        text = translate("The study has closed.")
     debriefings = unread_debriefings(participant) if known.trust != Trust.STRANGER else []
     may_go_on = known.trust != Trust.GUEST and readmission.is_possible(participant, now)
     # One who withdrew may want to erase their data next, and one who lost a place must note their reference.
@@ -77,7 +77,7 @@ def final_page(
         "may_go_on": may_go_on,
         "return_seconds": _seconds_until_return(browser, known, since, now, words),
         "outcome": outcome,
-        "heading": say(_HEADINGS.get(outcome, "Thank you for your time")),
+        "heading": translate(_HEADINGS.get(outcome, "Thank you for your time")),
         "text": text,
         "lost_place": is_over_quota and participant.admitted_at,
         "shows_reference": participant.admitted_at and known.rights_path,
@@ -107,7 +107,9 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
     zone = waves.zone_of(participant, wave)
     local = moment.astimezone(zone)
     place = zone.key.rpartition("/")[2].replace("_", " ")
-    return say("{day} at {time} ({place} time)", day=languages.day(local), time=f"{local:%H:%M}", place=place)
+    return translate(
+        "{day} at {time} ({place} time)", day=languages.day(local), time=f"{local:%H:%M}", place=place
+    )
 
 
 def waiting_page(

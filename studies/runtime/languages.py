@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils import formats, translation
 from django.utils.translation.trans_real import parse_accept_lang_header
 
-from core import phrases
+from core import translation as phrases
 from studies.protocol.document import Protocol
 from studies.protocol.languages import Language
 

@@ -17,7 +17,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from core import clock, phrases
+from core import clock, translation
 from core.database import prepared
 from core.web import rate_limits
 from core.web.addresses import client_address
@@ -42,7 +42,7 @@ def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> 
     browser = Browser(request, slug, mode, request.path)
     if request.method == "POST" and not browser.accept_form(request, _action(request) != "events"):
         return csrf_failure(request)
-    with phrases.speaking():
+    with translation.speaking():
         try:
             response = _respond(request, browser, pilot_key, clock.now())
         except used_invitations.UsedInvitationError as used:
@@ -77,7 +77,7 @@ def _greet(request: HttpRequest, study: Study) -> versions.Published:
     """Speak to somebody who is not known yet in the language that they seem to want."""
     version = versions.load(study.version_id)
     version = version.in_language(languages.wanted(request, version.protocol))
-    phrases.switch(version.voice)
+    translation.switch(version.voice)
     return version
 
 
@@ -115,7 +115,7 @@ def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now:
     participant = known.participant
     if participant.is_erased:  # their language went with their data
         participant.language = languages.wanted(request, versions.load(participant.version_id).protocol)
-    phrases.switch(versions.of(participant).voice)
+    translation.switch(versions.of(participant).voice)
     may_ask_again = browser.digest == participant.token_digest and readmission.was_turned_away(participant)
     if known.trust == Trust.STRANGER and not participant.completed_at and not may_ask_again:
         raise RefusalError(
@@ -295,7 +295,7 @@ def _go_to(browser: Browser, place: str, after: str = "", fragment: str = "") ->
 @contextmanager
 def speaking_for(request: HttpRequest, slug: str) -> Iterator[None]:
     """For a page that knows the study, but not the tester."""
-    with phrases.speaking():
+    with translation.speaking():
         for study in _published(slug):
             _greet(request, study)
         yield

@@ -13,10 +13,10 @@ from django.utils.safestring import SafeString, mark_safe
 from catalogues.models import Item
 from core.registry import Registry
 from core.templatetags.markup import markdown
-from studies.lists.slates import Drawn, shown_in
+from studies.lists.slates import UnsavedSlate, shown_in
 from studies.models import Impression, State, Visit
 from studies.protocol.steps.step_types import StepSpec
-from studies.steps.earlier_steps import Recall
+from studies.steps.earlier_steps import EarlierSteps
 from studies.versioning.versions import Published
 
 S = TypeVar("S", bound=StepSpec)
@@ -52,7 +52,7 @@ class StepType(Generic[S]):
         self.spec, self.version, self.visit, self.now = spec, version, visit, now
         self.participant = visit.participant
 
-    def prepare(self) -> list[Drawn]:
+    def prepare(self) -> list[UnsavedSlate]:
         """Before the first display: draw the lists to show. It may fill in the unsaved visit."""
         return []
 
@@ -103,16 +103,16 @@ class StepType(Generic[S]):
         return type(self)(self.spec, self.version, visit, self.now).stage == self.stage
 
     @cached_property
-    def recall(self) -> Recall:
-        return Recall(self.version, self.visit)
+    def earlier(self) -> EarlierSteps:
+        return EarlierSteps(self.version, self.visit)
 
     def rendered(self, text: str, item: Item | None = None) -> SafeString:
         """Markdown with its insertions. They go in afterwards, so that a tester's words are never markup."""
-        return mark_safe(self.recall.fill(markdown(text), {}, item, escape))
+        return mark_safe(self.earlier.fill(markdown(text), {}, item, escape))
 
     def is_due(self) -> bool:
         """Whether this tester sees the step, given their earlier answers."""
-        return self.recall.allows(self.spec.shows_if(), {})
+        return self.earlier.allows(self.spec.shows_if(), {})
 
     def unshown_traits(self) -> dict[str, Any]:
         return {}

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from core.phrases import say
+from core.translation import translate
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.steps.tasks import ChooseSpec
 from studies.steps import controls
@@ -15,10 +15,10 @@ from studies.steps.task import MAX_LISTS, TaskForm, TaskStep
 
 def how_many(fewest: int, most: int) -> str:
     if most == 1:
-        return say("Choose one from the list.")
+        return translate("Choose one from the list.")
     if fewest == most:
-        return say("Choose {number} from the list.", number=most)
-    return say("Choose from {low} to {high} from the list.", low=fewest, high=most)
+        return translate("Choose {number} from the list.", number=most)
+    return translate("Choose from {low} to {high} from the list.", low=fewest, high=most)
 
 
 class _ChoiceForm(TaskForm):

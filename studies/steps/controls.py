@@ -7,7 +7,7 @@ from django import forms
 
 from catalogues.recommenders.base import NEUTRAL_STARS
 from catalogues.storage import Loaded
-from core.phrases import say
+from core.translation import translate
 from studies.lists.slates import Controls
 from studies.models import Slate
 from studies.protocol.steps.tasks import ChooseSpec
@@ -45,19 +45,30 @@ def sliders(spec: ChooseSpec, slate: Slate, catalogue: Loaded) -> list[Slider]:
     found, now = [], Controls(**slate.settings)
     if spec.goal_control != "none":
         name, high = _GOALS[spec.goal_control]
-        found.append(Slider(say(name), say("Best matches"), say(high), 100, 10, round(100 * now.goal_weight)))
+        found.append(
+            Slider(
+                translate(name),
+                translate("Best matches"),
+                translate(high),
+                100,
+                10,
+                round(100 * now.goal_weight),
+            )
+        )
     if spec.profile_controls:
         felt = [(key, stars) for key, stars in slate.profile if stars != NEUTRAL_STARS]
         for key, stars in sorted(felt, key=lambda pair: (-abs(pair[1] - NEUTRAL_STARS), -pair[1]))[
             :_MOST_SLIDERS
         ]:
             title = catalogue.rows[catalogue.data.index_of[key]].title
-            label = say("You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title)
+            label = translate(
+                "You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title
+            )
             found.append(
                 Slider(
                     label,
-                    say("Ignore it"),
-                    say("Count it double"),
+                    translate("Ignore it"),
+                    translate("Count it double"),
                     200,
                     25,
                     round(100 * now.weights.get(key, 1)),

@@ -15,21 +15,21 @@ from studies.versioning.versions import Published
 _NOTHING = "…"
 
 
-class Said(NamedTuple):
+class EarlierAnswer(NamedTuple):
     value: Any
     other: str = ""
     step: str = ""
     """Empty for the step under way."""
 
 
-class Recall:
+class EarlierSteps:
     """It asks the database only for what is used. Of a step that repeats, the latest visit counts."""
 
     def __init__(self, version: Published, visit: Visit) -> None:
         self._version, self._visit = version, visit
 
     @cached_property
-    def _answers(self) -> dict[str, Said]:
+    def _answers(self) -> dict[str, EarlierAnswer]:
         if not self._visit.participant.pk:
             return {}
         earlier = self._visit.participant.visits.filter(position__lt=self._visit.position).order_by(
@@ -39,18 +39,18 @@ class Recall:
             *(f"answers__{name}" for name in ("question", "item", "value", "other_text", "missing_reason")),
             "step",
         )
-        found: dict[str, Said] = {}
+        found: dict[str, EarlierAnswer] = {}
         for key, item, value, other, reason, step in rows:
             # What another branch did not ask leaves an answer standing. A repeat of the same step does not.
             is_other_branch = reason == "not_shown" and key in found and found[key].step != step
             if key and item is None and not is_other_branch:
-                found[key] = Said(value, other, step)
+                found[key] = EarlierAnswer(value, other, step)
         return found
 
-    def _said(self, key: str, own: Mapping[str, Said]) -> Said:
-        return own[key] if key in own else self._answers.get(key, Said(None))
+    def _said(self, key: str, own: Mapping[str, EarlierAnswer]) -> EarlierAnswer:
+        return own[key] if key in own else self._answers.get(key, EarlierAnswer(None))
 
-    def allows(self, rules: Sequence[ShowRule], own: Mapping[str, Said]) -> bool:
+    def allows(self, rules: Sequence[ShowRule], own: Mapping[str, EarlierAnswer]) -> bool:
         """`own` holds the answers on this visit's earlier pages."""
         return all(
             rule.accepts(
@@ -101,7 +101,11 @@ class Recall:
         return [self._version.catalogue.rows[index] for index in dict.fromkeys(found)]
 
     def fill(
-        self, text: str, own: Mapping[str, Said], item: Item | None = None, escape: Callable[[str], str] = str
+        self,
+        text: str,
+        own: Mapping[str, EarlierAnswer],
+        item: Item | None = None,
+        escape: Callable[[str], str] = str,
     ) -> str:
         """The text with its insertions. In HTML, `escape` guards what is put in."""
 

@@ -6,7 +6,7 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues import sampling
-from core.phrases import say
+from core.translation import translate
 from studies.lists import slates
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.steps.tasks import ElicitSpec
@@ -39,11 +39,13 @@ class _RatingsForm(forms.Form):
 
     def clean(self) -> None:
         if any(name.startswith("rating_") and name not in self.fields for name in self.data):
-            raise forms.ValidationError(say("Only the items on this page can be rated."))
+            raise forms.ValidationError(translate("Only the items on this page can be rated."))
         rated = sum(stars_in(answer) is not None for answer in self.cleaned_data.values())
         if not self.stays and rated < self.needed:
-            counts = say("Rate at least {count}; you have rated {number}.", count=self.needed, number=rated)
-            advice = say("If you know too few of these, ask for more.") * self.can_offer_more
+            counts = translate(
+                "Rate at least {count}; you have rated {number}.", count=self.needed, number=rated
+            )
+            advice = translate("If you know too few of these, ask for more.") * self.can_offer_more
             raise forms.ValidationError(f"{counts} {advice}".strip())
 
 
@@ -52,17 +54,17 @@ class ElicitStep(ItemStep[ElicitSpec]):
     template = "studies/steps/elicit.html"
     keeps_drafts = True
 
-    def prepare(self) -> list[slates.Drawn]:
+    def prepare(self) -> list[slates.UnsavedSlate]:
         # Never fewer than must be rated, so that a first list is always enough for somebody who knows it.
         return [self._sample(max(self.spec.length, self.spec.min_items), 1, set())]
 
-    def _drawn(self, items: list[int], number: int, **settings: Any) -> slates.Drawn:
+    def _drawn(self, items: list[int], number: int, **settings: Any) -> slates.UnsavedSlate:
         slate, rows = Slate(number=number, settings=settings), self.version.catalogue.rows
-        return slates.Drawn(
+        return slates.UnsavedSlate(
             slate, [Impression(slate=slate, rank=r, item=rows[i]) for r, i in enumerate(items, 1)]
         )
 
-    def _sample(self, length: int, number: int, on_page: set[int]) -> slates.Drawn:
+    def _sample(self, length: int, number: int, on_page: set[int]) -> slates.UnsavedSlate:
         spec, shown = self.spec, slates.History.before(self.visit).shown | on_page
         data, rng = self.version.catalogue.data, slates.random_for(self.visit, number)
         items = sampling.sample(
@@ -70,7 +72,7 @@ class ElicitStep(ItemStep[ElicitSpec]):
         )
         return self._drawn(items, number)
 
-    def _search(self, text: str, number: int, on_page: set[int]) -> slates.Drawn:
+    def _search(self, text: str, number: int, on_page: set[int]) -> slates.UnsavedSlate:
         catalogue, candidates = self.version.catalogue, self.version.candidates(self.spec.only)
         found = sampling.search(catalogue.data, catalogue.searchable_titles, text, candidates, _RESULTS)
         above = [catalogue.rows[item].key for item in found if item in on_page]

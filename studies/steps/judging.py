@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django import forms
 from django.http import QueryDict
 
-from core.phrases import say
+from core.translation import translate
 from studies.models import Impression, Judgement
 from studies.protocol.steps.tasks import RankSpec, RateSpec, TaskSpec
 from studies.steps.base import Conclusion
@@ -72,9 +72,11 @@ class _PlacesForm(TaskForm):
         uses = Counter(self.cleaned_data.values())
         for name, place in list(self.cleaned_data.items()):
             if place and uses[place] > 1:
-                self.add_error(name, say("Another one is in place {number} too.", number=place))
+                self.add_error(name, translate("Another one is in place {number} too.", number=place))
         if free := [str(place) for place in range(1, self.places + 1) if not uses[str(place)]]:
-            raise forms.ValidationError(say("Nothing is in place {number} yet.", number=", ".join(free)))
+            raise forms.ValidationError(
+                translate("Nothing is in place {number} yet.", number=", ".join(free))
+            )
 
 
 class RankStep(_EachItemStep[RankSpec]):
@@ -89,7 +91,7 @@ class RankStep(_EachItemStep[RankSpec]):
                 label=shown.item.title,
                 choices=[(str(place), place) for place in range(1, form.places + 1)],
                 required=False,
-                error_messages={"invalid_choice": say("Choose one of the answers.")},
+                error_messages={"invalid_choice": translate("Choose one of the answers.")},
             )
         return form
 

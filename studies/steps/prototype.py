@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
-from core.phrases import say
+from core.translation import translate
 from studies.models import Judgement
 from studies.protocol.steps.tasks import PrototypeSpec
 from studies.steps.base import Conclusion
@@ -34,11 +34,11 @@ class _ResultForm(TaskForm):
     def clean(self) -> None:
         if self.counts and not self.result:
             raise forms.ValidationError(
-                say("Finish the task in the frame first. If it does not work, you can give up.")
+                translate("Finish the task in the frame first. If it does not work, you can give up.")
             )
         if self.counts and len(self.result) > _LONGEST_RESULT:
             raise forms.ValidationError(
-                say("The result is too long to be stored. Please tell the researcher, and give up.")
+                translate("The result is too long to be stored. Please tell the researcher, and give up.")
             )
 
 

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.http import QueryDict
 
-from core.phrases import say
+from core.translation import translate
 from studies.models import State
 from studies.protocol.steps.step_types import ConsentSpec, DebriefSpec, StepSpec, TextSpec
 from studies.protocol.steps.waves import WaveSpec
@@ -16,7 +16,7 @@ class TextStep(StepType[TextSpec]):
     template = "studies/steps/text.html"
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        return {"heading": self.recall.fill(self.spec.title, {}), "body": self.rendered(self.spec.text)}
+        return {"heading": self.earlier.fill(self.spec.title, {}), "body": self.rendered(self.spec.text)}
 
 
 class WaveStep(StepType[WaveSpec]):
@@ -35,9 +35,9 @@ class ConsentStep(StepType[TextSpec]):
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = forms.Form(data)
         form.fields["consent"] = forms.ChoiceField(
-            label=say(self.question),
-            choices=[(key, say(text)) for key, text in self.answers.items()],
-            error_messages=dict.fromkeys(("required", "invalid_choice"), say("Choose yes or no.")),
+            label=translate(self.question),
+            choices=[(key, translate(text)) for key, text in self.answers.items()],
+            error_messages=dict.fromkeys(("required", "invalid_choice"), translate("Choose yes or no.")),
         )
         return form
 
@@ -46,8 +46,8 @@ class ConsentStep(StepType[TextSpec]):
         answer = form.cleaned_data["consent"]
         return {
             "consent": answer == "yes",
-            "question": say(self.question),
-            "answer": say(self.answers[answer]),
+            "question": translate(self.question),
+            "answer": translate(self.answers[answer]),
         }
 
     def conclude(self, form: forms.Form) -> Conclusion:

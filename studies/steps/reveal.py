@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from studies.lists.slates import Drawn
+from studies.lists.slates import UnsavedSlate
 from studies.models import Impression, Judgement
 from studies.protocol.steps.tasks import RevealSpec
 from studies.steps.task import MAX_LISTS, NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
@@ -22,7 +22,7 @@ class RevealStep(TaskStep[RevealSpec]):
     spec_class = RevealSpec
     template = "studies/steps/reveal.html"
 
-    def first_lists(self) -> list[Drawn]:
+    def first_lists(self) -> list[UnsavedSlate]:
         return [self.drawer.draw(self.spec.recommender, after=[])]
 
     def _has(self, shown: Impression, *kinds: str) -> bool:

@@ -11,8 +11,8 @@ from django.http import QueryDict
 
 from catalogues.models import Item
 from core.database import prepared
-from core.phrases import say
-from studies.lists.slates import Drawer, Drawn
+from core.translation import translate
+from studies.lists.slates import SlateBuilder, UnsavedSlate
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.rules import all_hold
 from studies.protocol.steps.step_types import StepSpec
@@ -95,7 +95,9 @@ class ItemStep(StepType[S]):
 def rating_field(label: str, scale: str, other: str, required: bool) -> forms.ChoiceField:
     """Its value is the stars, with 5 for a yes and 1 for a no, or else `other`."""
     points = (5, 1) if scale == "likes" else range(1, 6)
-    message = say("Choose yes or no.") if scale == "likes" else say("Give from one to five stars.")
+    message = (
+        translate("Choose yes or no.") if scale == "likes" else translate("Give from one to five stars.")
+    )
     return forms.ChoiceField(
         label=label,
         choices=[(str(value), str(value)) for value in (*points, other) if value],
@@ -117,22 +119,22 @@ class TaskForm(forms.Form):
 
 class TaskStep(ItemStep[T]):
     @cached_property
-    def drawer(self) -> Drawer:
-        return Drawer(self.version, self.visit, self.spec)
+    def drawer(self) -> SlateBuilder:
+        return SlateBuilder(self.version, self.visit, self.spec)
 
-    def prepare(self) -> list[Drawn]:
+    def prepare(self) -> list[UnsavedSlate]:
         self.visit.is_practice = self.spec.practice
         lists = self.first_lists()
         self.visit.solvable = self.is_solvable(lists[0]) if lists else None
         return lists
 
-    def first_lists(self) -> list[Drawn]:
+    def first_lists(self) -> list[UnsavedSlate]:
         return [self.drawer.draw(key) for key in self.spec.recommenders()]
 
     def is_correct(self, item: Item) -> bool:
         return all_hold(self.spec.answer_key(), item.facts)
 
-    def is_solvable(self, drawn: Drawn) -> bool | None:
+    def is_solvable(self, drawn: UnsavedSlate) -> bool | None:
         if not self.spec.answer_key():
             return None
         needed = max(1, min(getattr(self.spec, "min_choices", 1), len(drawn.impressions)))

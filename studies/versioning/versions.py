@@ -12,10 +12,10 @@ from catalogues import fitting, storage
 from catalogues.data import Array
 from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
-from core.phrases import Voice
+from core.translation import Voice
 from studies.models import Participant, ProtocolVersion
 from studies.protocol import conditions
-from studies.protocol.fieldwork.sources import WayOut
+from studies.protocol.fieldwork.sources import ExitRoute
 from studies.protocol.languages import translated
 from studies.protocol.questions.question_types import QuestionSpec
 from studies.protocol.rules import ItemRule, all_hold
@@ -85,10 +85,10 @@ class Published:
             self._resolved[name] = translated(step, self.voice.of_study)
         return self._resolved[name]
 
-    def way_out(self, wave: int) -> WayOut:
+    def way_out(self, wave: int) -> ExitRoute:
         """The code and address for having finished a wave."""
         if following := self.waves.get(wave + 1):
-            return self.source.complete(WayOut(following.completion_code, following.completion_url))
+            return self.source.complete(ExitRoute(following.completion_code, following.completion_url))
         return self.source.way_out("completed")
 
     @cached_property

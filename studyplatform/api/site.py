@@ -20,8 +20,8 @@ class _Site(Endpoint):
 
 
 class Assign(_Site):
-    @operation("assign_arm", serving.Assignment, body=serving.AssignmentWish)
-    def post(self, slug: str, body: serving.AssignmentWish) -> serving.Assignment:
+    @operation("assign_arm", serving.Assignment, body=serving.AssignmentRequest)
+    def post(self, slug: str, body: serving.AssignmentRequest) -> serving.Assignment:
         """Always the same for one user. They count only once you send an exposure."""
         return serving.assign(self.experiment(slug), body)
 

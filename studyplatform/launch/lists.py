@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.metrics import beyond_accuracy
 from core.background.jobs import Progress
-from studies.lists.slates import Drawer, Drawn, History
+from studies.lists.slates import History, SlateBuilder, UnsavedSlate
 from studies.models import Study
 from studies.previews.sample_tester import Sample
 from studies.protocol.steps.tasks import TaskSpec
@@ -59,7 +59,7 @@ class Trial:
                 name = spec.key + f", variant {page['variant']}" if "variant" in page else spec.key
                 self._count(self._tallies[name, condition, drawn.slate.recommender], step, drawn)
             # Later lists leave out what earlier ones showed, which would make any two look different.
-            step.drawer = Drawer(
+            step.drawer = SlateBuilder(
                 self._version, step.visit, spec, History(set(sample.history.ratings), sample.history.ratings)
             )
             for key in spec.recommenders():
@@ -76,7 +76,7 @@ class Trial:
             p.step.variables() for p in self._version.protocol.placed_steps() if p.step.key == spec.key
         )
 
-    def _count(self, tally: _Tally, step: TaskStep[Any], drawn: Drawn) -> None:
+    def _count(self, tally: _Tally, step: TaskStep[Any], drawn: UnsavedSlate) -> None:
         wanted = 1 if step.spec.shows_one_at_a_time else len(step.spec.source_ranks())
         tally.lists.append([shown.item.index for shown in drawn.impressions])
         tally.short += (

@@ -3,7 +3,7 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 
-from analysis.reports import files
+from analysis.study_report import files
 from core.background.jobs import no_progress
 
 

@@ -11,9 +11,10 @@ from django.core.management import CommandError, call_command
 
 from analysis.bundle import archive, r_script
 from analysis.data import report_input
-from analysis.reports import sections, variables
-from analysis.reports.compute import Computation
-from analysis.reports.variables import Questions, Variable
+from analysis.results import variables
+from analysis.results.variables import Questions, Variable
+from analysis.sections import outcome_sections
+from analysis.study_report.compute import Computation
 from core.background.jobs import no_progress
 from studies.models import Participant
 from studies.protocol.measures import Measure
@@ -68,7 +69,7 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     }
     # Those figures came from what may leave, so they must also be those of all the data.
     whole = json.loads(
-        sections.as_json(Computation(report_input.of_study(study, "simulated"), no_progress).results)
+        outcome_sections.as_json(Computation(report_input.of_study(study, "simulated"), no_progress).results)
     )
     whole["outcomes"] = {each["name"]: each for each in whole["outcomes"]}
     assert {key for key in whole if whole[key] != rebuilt[key]} - {"made_at"} == {"data_hash"}

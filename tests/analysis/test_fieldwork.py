@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency, fisher_exact
 
 from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.reports import files
+from analysis.study_report import files
 from core.background.jobs import no_progress
 from studies.enrolment import headcount
 from studies.models import Participant

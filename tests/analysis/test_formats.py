@@ -17,8 +17,9 @@ from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
 from analysis import outputs, subscriptions
+from analysis.document import blocks
+from analysis.document import pdf as typeset
 from analysis.exports import workbook
-from analysis.formats import blocks, typeset
 from analysis.models import Output
 from core.background import jobs
 from studies.models import Participant

@@ -13,7 +13,7 @@ from scipy import stats
 from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
 from analysis.metrics import ranking
-from analysis.reports import files
+from analysis.study_report import files
 from core.background.jobs import no_progress
 from studies.models import Visit
 from tests.support.designs import CONSENT, PICK, TASTES, design, publish

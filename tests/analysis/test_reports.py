@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from analysis import stats as analysis_stats
-from analysis.reports import numbers
+from analysis.document import numbers
 from studies.models import Participant
 from studies.protocol import parsing
 from studies.versioning import publishing
@@ -238,15 +238,15 @@ def test_a_rate_of_zero_keeps_the_width_of_its_interval():
 
 
 def test_an_added_option_s_share_is_of_those_who_were_offered_it(report):
-    def asking(*keys):
+    def pager(*keys):
         options = [{"key": key, "text": key.title()} for key in keys]
         question = {"key": "uses", "type": "multiple", "text": "Which do you use?", "options": options}
         return design(questionnaires=[{"key": "opinion", "questions": [question]}], steps=[CONSENT, OPINION])
 
-    publish(asking("radio", "books"))
+    publish(pager("radio", "books"))
     for chosen in (["radio"], ["radio"], ["books"]):
         Visitor().finish(uses=chosen)
-    study = publish(asking("radio", "books", "podcasts"))
+    study = publish(pager("radio", "books", "podcasts"))
     for chosen in (["podcasts"], ["radio", "podcasts"]):
         Visitor().finish(uses=chosen)
     rows = report(study)[0].find("caption", string="Which do you use?").find_next("tbody").select("tr")

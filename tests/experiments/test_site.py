@@ -18,7 +18,7 @@ ASSIGN, EVENTS = "experiments/shop/assign/", "experiments/shop/events/"
 
 def arms_of(slug, count=6_000):
     experiment = Experiment.objects.get(slug=slug)
-    given = (serving.assign(experiment, serving.AssignmentWish(user=str(user))) for user in range(count))
+    given = (serving.assign(experiment, serving.AssignmentRequest(user=str(user))) for user in range(count))
     return [each.arm if each.in_experiment else None for each in given]
 
 

@@ -1,4 +1,4 @@
-"""docs/study-fields.md follows the schema. To rewrite it: STUDYPLATFORM_TEST_RECORD=1."""
+"""docs/reference/study-fields.md follows the schema. To rewrite it: STUDYPLATFORM_TEST_RECORD=1."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tests.support import field_reference
 
-PAGE = Path(__file__).parents[2] / "docs/study-fields.md"
+PAGE = Path(__file__).parents[2] / "docs/reference/study-fields.md"
 
 
 def test_every_spec_and_field_is_described():

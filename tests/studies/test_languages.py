@@ -7,7 +7,7 @@ import pytest
 from django.conf import settings as django_settings
 
 from analysis.data.dataset import Dataset
-from core import phrases
+from core import translation
 from core.errors import InputError
 from studies.models import Impression, Participant
 from studies.protocol import parsing, wording
@@ -33,9 +33,11 @@ def said_in_the_source():
         each for name in ("catalogues", "studies", "surveys") for each in (ROOT / name).rglob("*.py")
     ):
         for call in ast.walk(
-            ast.parse(text) if re.search(r"say\(|RefusalError\(", text := path.read_text()) else ast.Pass()
+            ast.parse(text)
+            if re.search(r"translate\(|RefusalError\(", text := path.read_text())
+            else ast.Pass()
         ):
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("say", "RefusalError"):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("translate", "RefusalError"):
                 parts = (node for argument in call.args for node in ast.walk(argument))
                 yield from (node.value for node in parts if isinstance(getattr(node, "value", None), str))
 
@@ -45,8 +47,8 @@ def test_every_phrase_and_usual_text_is_in_every_language_with_its_places():
     usual = wording.texts(parsing.parse({"slug": "s", "title": "Continue", "steps": steps}))
     said = set(said_in_the_source())
     assert len(said) > 150
-    for code in phrases.BUILT_IN:
-        table = phrases.built_in(code)
+    for code in translation.BUILT_IN:
+        table = translation.built_in(code)
         assert {*said, *usual} - table.keys() == set()
         assert [text for text, own in table.items() if not own or places_differ(text, own)] == []
 

@@ -394,14 +394,14 @@ def test_what_was_done_before_giving_up_is_no_measure_choice_or_feedback():
 
 
 def test_keys_that_would_spoil_the_report_are_refused():
-    def asking(key, kind):
+    def pager(key, kind):
         return {"questionnaires": [{"key": "q", "questions": [{"key": key, "type": kind, "text": "?"}]}]}
 
     pair = {"key": "pair", "type": "compare", "between": ["zz_crowd", "zz_chance"], "questionnaire": "q"}
     with pytest.raises(InputError, match="a measure of its own called 'seconds'"):
-        study(pair, **asking("seconds", "likert"))
+        study(pair, **pager("seconds", "likert"))
     with pytest.raises(InputError, match="only while two lists are compared"):
-        study({**OPINION, "questionnaire": "q"}, **asking("more", "versus"))
+        study({**OPINION, "questionnaire": "q"}, **pager("more", "versus"))
     study(task("prototype", url="https://example.org", results=[{"key": "x", "kind": "text"}]))
     with pytest.raises(InputError, match="result 'x' of 'prototype' was published with kind 'text'"):
         study(task("prototype", url="https://example.org", results=[{"key": "x"}]))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.reports import files
+from analysis.study_report import files
 from catalogues import storage
 from core.background.jobs import no_progress
 from studies.models import Study

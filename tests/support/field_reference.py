@@ -1,4 +1,4 @@
-"""Renders docs/study-fields.md from the schema of a study file."""
+"""Renders docs/reference/study-fields.md from the schema of a study file."""
 
 import inspect
 import re

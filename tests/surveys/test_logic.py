@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.reports import files
+from analysis.study_report import files
 from core.background.jobs import no_progress
 from core.errors import InputError
 from studies.models import Participant, Study, Visit

@@ -5,7 +5,7 @@ import pytest
 
 from analysis.data.dataset import Dataset
 from analysis.exports import csv_files
-from analysis.reports import files
+from analysis.study_report import files
 from core.background.jobs import no_progress
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, design, publish

@@ -36,7 +36,7 @@ intake.store(made, intake.Batch.model_validate({"events": events}))
 ARMS = """
 from experiments import models, serving
 made = models.Experiment.objects.get(slug="running")
-print("".join(serving.assign(made, serving.AssignmentWish(user=n)).arm for n in range(40)))
+print("".join(serving.assign(made, serving.AssignmentRequest(user=n)).arm for n in range(40)))
 """
 
 

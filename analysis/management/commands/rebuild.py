@@ -22,15 +22,15 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         from analysis.bundle import archive
-        from analysis.reports import files
+        from analysis.study_report import files
 
-        material, expected = archive.read(options["bundle"])
+        inputs, expected = archive.read(options["bundle"])
         folder = commands.output_folder(options["out"])
         if folder == options["bundle"].resolve():
             raise InputError(
                 "--out must not be the bundle's own folder, whose results.json it would replace."
             )
-        paths = files.rebuild(material, folder, no_progress, options["format"])
+        paths = files.rebuild(inputs, folder, no_progress, options["format"])
         places = archive.differences(expected, json.loads((folder / "results.json").read_bytes()))
         if places:
             cause = "The data is not that of its hash. " * ("data_hash" in places)

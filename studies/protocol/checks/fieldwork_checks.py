@@ -10,7 +10,7 @@ from core.schema.specs import Location, Problem
 from studies.protocol.checks import feasibility
 from studies.protocol.checks.coverage import Coverage
 from studies.protocol.document import Protocol
-from studies.protocol.fieldwork.sources import Exit, WayOut
+from studies.protocol.fieldwork.sources import Exit, ExitRoute
 from studies.protocol.questions.question_types import NumberSpec, SliderSpec
 from studies.protocol.references import References
 from studies.protocol.steps.waves import WaveSpec
@@ -41,7 +41,7 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
         yield from _wave_code_problems(protocol)
     addresses: dict[Location, str] = {_SOURCE: plan.source.way_out("completed").url}
     for index, wave in _waves(protocol):
-        addresses["steps", index] = url = plan.source.complete(WayOut("", wave.completion_url)).url
+        addresses["steps", index] = url = plan.source.complete(ExitRoute("", wave.completion_url)).url
         if problem := plan.source.address_problem(url):
             yield Problem(("steps", index, "completion_url"), problem)
     for location, url in addresses.items():
@@ -73,7 +73,7 @@ def _wave_code_problems(protocol: Protocol) -> Iterator[Problem]:
     source = protocol.recruitment.source
     used = {part for outcome in ("completed", *Exit.outcomes()) for part in source.way_out(outcome) if part}
     for index, wave in _waves(protocol):
-        way = source.complete(WayOut(wave.completion_code, wave.completion_url))
+        way = source.complete(ExitRoute(wave.completion_code, wave.completion_url))
         place, why = ("steps", index, "completion_code"), f"each wave is a study of its own on {source.panel}"
         if not any(way):
             yield Problem(place, f"the sitting that ends here needs a completion code of its own: {why}")

@@ -27,7 +27,7 @@ Address = Annotated[Line, AfterValidator(_web_address)]
 ADDRESS_HELP = "{id}, {code} and {participant} are filled in."
 
 
-class WayOut(NamedTuple):
+class ExitRoute(NamedTuple):
     code: str = ""
     url: str = ""
 
@@ -103,18 +103,18 @@ class SourceSpec(Typed):
         """Whether the server, and not the tester's browser, opens this address for a finished sitting."""
         return False
 
-    def completion(self) -> WayOut:
-        return WayOut(self.completion_code)
+    def completion(self) -> ExitRoute:
+        return ExitRoute(self.completion_code)
 
-    def complete(self, way: WayOut) -> WayOut:
+    def complete(self, way: ExitRoute) -> ExitRoute:
         """The exit with whatever the panel's conventions add to it."""
         return way
 
-    def way_out(self, outcome: str) -> WayOut:
+    def way_out(self, outcome: str) -> ExitRoute:
         if outcome == "completed":
             return self.complete(self.completion())
-        given = next((WayOut(each.code, each.url) for each in self.exits if each.outcome == outcome), None)
-        return self.complete(given or WayOut())
+        given = next((ExitRoute(each.code, each.url) for each in self.exits if each.outcome == outcome), None)
+        return self.complete(given or ExitRoute())
 
     def address_problem(self, url: str) -> str | None:
         known = {"code", "participant", *self.parameters(), *(["id"] if self.parameters() else [])}
@@ -144,8 +144,8 @@ class _WithAddress(SourceSpec):
         "", title="Completion address", description=f"Where those who complete go next. {ADDRESS_HELP}"
     )
 
-    def completion(self) -> WayOut:
-        return WayOut(self.completion_code, self.completion_url)
+    def completion(self) -> ExitRoute:
+        return ExitRoute(self.completion_code, self.completion_url)
 
 
 class LinkSource(_WithAddress, name="link"):
@@ -265,12 +265,14 @@ class ProlificSource(SourceSpec, name="prolific"):
             and re.fullmatch(r"0[0-9a-z]{8,13}", parameters.get("SESSION_ID", ""))
         )
 
-    def complete(self, way: WayOut) -> WayOut:
+    def complete(self, way: ExitRoute) -> ExitRoute:
         if way.code and not way.url:
-            return WayOut(way.code, f"https://app.prolific.com/submissions/complete?cc={quote(way.code, '')}")
+            return ExitRoute(
+                way.code, f"https://app.prolific.com/submissions/complete?cc={quote(way.code, '')}"
+            )
         return way
 
-    def way_out(self, outcome: str) -> WayOut:
+    def way_out(self, outcome: str) -> ExitRoute:
         own = super().way_out(outcome)
         return super().way_out("screened_out") if outcome == "over_quota" and not any(own) else own
 
@@ -312,10 +314,10 @@ class SonaSource(SourceSpec, name="sona"):
     def is_called_by_server(self, url: str) -> bool:
         return bool(url) and (self.credit == "server" or (self.credit == "auto" and _is_server_side(url)))
 
-    def completion(self) -> WayOut:
-        return WayOut(self.completion_code, self.credit_url)
+    def completion(self) -> ExitRoute:
+        return ExitRoute(self.completion_code, self.credit_url)
 
-    def complete(self, way: WayOut) -> WayOut:
+    def complete(self, way: ExitRoute) -> ExitRoute:
         return way._replace(url=way.url.replace("survey_code=XXXX", "survey_code={id}"))
 
     def problems(self) -> Iterator[Problem]:

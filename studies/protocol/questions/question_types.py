@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field
 
 from core.registry import Registry
-from core.schema.specs import Keyed, Late, Line, Number, Pick, Problem, Typed, suggestion
+from core.schema.specs import Advanced, Keyed, Line, Number, Pick, Problem, Typed, suggestion
 from studies.protocol.measures import Measure
 from studies.protocol.questions import answer_ranges
 from studies.protocol.questions.answer_ranges import AnswerRange
@@ -41,31 +41,31 @@ class QuestionSpec(Typed, Keyed):
         description="What the tester reads. It may hold {answer:KEY}, {chosen:STEP} or, in a loop, {item}.",
     )
     hint: Line = Field("", description="Smaller text under the question.")
-    required: Annotated[bool, Late()] = Field(True, description="Otherwise the tester may leave it out.")
-    ask_again: Annotated[bool, Late()] = Field(
+    required: Annotated[bool, Advanced()] = Field(True, description="Otherwise the tester may leave it out.")
+    ask_again: Annotated[bool, Advanced()] = Field(
         False,
         title="If it is optional and left out, ask once more",
         description="The tester may then still leave it out.",
     )
-    not_applicable: Annotated[bool, Late()] = Field(
+    not_applicable: Annotated[bool, Advanced()] = Field(
         False,
         title="Offer “Not applicable”",
         description="It satisfies a required question, and is a missing answer.",
     )
-    dont_remember: Annotated[bool, Late()] = Field(
+    dont_remember: Annotated[bool, Advanced()] = Field(
         False,
         title="Offer “I don’t remember”",
         description="It satisfies a required question, and is a missing answer.",
     )
-    new_page: Annotated[bool, Late()] = Field(
+    new_page: Annotated[bool, Advanced()] = Field(
         False,
         title="Start a new page with it",
         description="The page before is stored, and there is no way back.",
     )
-    check: Annotated[Check, Late()] = Field(
+    check: Annotated[Check, Advanced()] = Field(
         "none", description="A check flags the testers who give none of its expected answers."
     )
-    expected: Annotated[list[Line], Late()] = Field(
+    expected: Annotated[list[Line], Advanced()] = Field(
         [], title="Expected answers", description="For a check: option keys or numbers."
     )
     show_if: ShowIf = []
@@ -263,7 +263,9 @@ class InstructedSpec(LikertSpec, name="instructed"):
         "To show that you are reading, choose “{expected}” here.",
         description="{expected} is that answer's label.",
     )
-    check: Annotated[Check, Late()] = Field("attention", description="The flag that another answer raises.")
+    check: Annotated[Check, Advanced()] = Field(
+        "attention", description="The flag that another answer raises."
+    )
     expected: list[Line] = Field(["2"], title="Expected answer", description="Its point on the scale.")
 
     def problems(self) -> Iterator[Problem]:

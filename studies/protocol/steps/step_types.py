@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_serializer, field_validator
 
 from core.registry import Registry
-from core.schema.specs import Blank, Keyed, Late, Line, Markdown, Pick, Problem, Typed, marker
+from core.schema.specs import Advanced, Blank, Keyed, Line, Markdown, Pick, Problem, Typed, marker
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.rules import ShowIf, ShowRule
@@ -29,7 +29,7 @@ class Variable(str):
 Show = Annotated[
     bool,
     Bindable(),
-    Late(),
+    Advanced(),
     Field(title="Show this step", description="With a $variable, only some conditions have it."),
 ]
 

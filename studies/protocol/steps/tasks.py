@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field
 
 from catalogues.specs import INFLUENCE_PLACEHOLDERS, PLACEHOLDER, PLACEHOLDERS
-from core.schema.specs import Keyed, Late, Line, Pick, Problem, WebAddress, suggestion
+from core.schema.specs import Advanced, Keyed, Line, Pick, Problem, WebAddress, suggestion
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.rules import ItemRule, ShowIf, all_hold
@@ -54,7 +54,7 @@ Ranks = Annotated[
     Line,
     AfterValidator(_ranks),
     Bindable(),
-    Late(),
+    Advanced(),
     Field(description="In place of the top items, those at these ranks, such as 1-5, 100-1500/100."),
 ]
 Strategy = Literal["popular", "most_rated", "divisive", "diverse", "random"]
@@ -70,7 +70,7 @@ OnRequest = Annotated[
 Shuffle = Annotated[
     bool,
     Bindable(),
-    Late(),
+    Advanced(),
     Field(title="Show the list in random order", description="A reload keeps the order."),
 ]
 GiveUp = Annotated[
@@ -162,25 +162,25 @@ class TaskSpec(StepSpec):
     """Whether its stored lists, of one item each, make one list together."""
 
     prompt: Prompt = ""
-    explain: Annotated[bool, Bindable(), Late()] = Field(
+    explain: Annotated[bool, Bindable(), Advanced()] = Field(
         False,
         title="Say why each item is recommended",
         description="The explanation is stored as it was shown.",
     )
     explanation: Annotated[
-        Literal["own", "because", "attributes", "popularity", "template"], Bindable(), Late()
+        Literal["own", "because", "attributes", "popularity", "template"], Bindable(), Advanced()
     ] = Field(
         "own",
         description="own: the recommender's. because: the ratings behind the item. attributes: what it "
         "shares with them. popularity: how many rated it. template: your own words.",
     )
-    explanation_template: Annotated[Line, Bindable(), Late()] = Field(
+    explanation_template: Annotated[Line, Bindable(), Advanced()] = Field(
         "",
         description=(
             "It may hold {because}, {shared}, {title}, {raters}, {users} and any attribute, as {genres}."
         ),
     )
-    among_most_rated: Annotated[int | None, Bindable(), Late()] = Field(
+    among_most_rated: Annotated[int | None, Bindable(), Advanced()] = Field(
         None,
         ge=1,
         le=10**7,
@@ -188,17 +188,17 @@ class TaskSpec(StepSpec):
         description="Empty means the whole catalogue.",
     )
     only: Filter = []
-    allow_repeats: Annotated[bool, Bindable(), Late()] = Field(
+    allow_repeats: Annotated[bool, Bindable(), Advanced()] = Field(
         False,
         title="Allow items that the tester has rated or been shown",
         description="Otherwise those of earlier pages are left out.",
     )
-    feedback: Annotated[bool, Bindable(), Late()] = Field(
+    feedback: Annotated[bool, Bindable(), Advanced()] = Field(
         False,
         title="Also learn from the tester's choices and ratings in earlier tasks",
         description="A free choice or a first place counts as four stars.",
     )
-    practice: Annotated[bool, Late()] = Field(
+    practice: Annotated[bool, Advanced()] = Field(
         False,
         title="A practice trial, which is no outcome",
         description="It is exported, and uses up its items.",

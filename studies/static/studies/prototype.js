@@ -1,4 +1,4 @@
-// Talks to an embedded prototype (docs/prototypes.md). Only that frame, at its own origin, is heard.
+// Talks to an embedded prototype (docs/how-to/prototypes.md). Only that frame, at its own origin, is heard.
 "use strict";
 (() => {
   const frame = document.getElementById("prototype");

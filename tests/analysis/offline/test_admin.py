@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from analysis.models import Evaluation
 from analysis.offline import to_study
-from analysis.reports import stages
+from analysis.study_report import stages
 from core.errors import InputError
 from studies.versioning import publishing
 from studyplatform.simulation.run import simulate

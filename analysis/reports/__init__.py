@@ -1,1 +1,0 @@
-"""From tidy tables to figures, sentences and one HTML file."""

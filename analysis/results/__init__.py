@@ -1,0 +1,1 @@
+"""Figures that the reports of studies and of uploaded tables both compute."""

@@ -1,0 +1,274 @@
+"""The joint display: who raised each theme, in which condition, and how they scored."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis import stats
+from analysis.data.design import Layout
+from analysis.document import numbers
+from analysis.qualitative.remarks import CodingEffort, CommentSet, Quote, Remark, Theme
+from analysis.qualitative.suggestions import Separation
+from analysis.results import quotes
+from analysis.results.result_types import ALPHA, Outcome
+from analysis.results.variables import Variable, holm_of
+from studies.protocol import conditions
+from studies.protocol.conditions import Levels
+
+_MOST_OUTCOMES, _MOST_COLUMNS, _MOST_MISFITS = 8, 8, 8
+_FEWEST_TO_LINK = 5
+
+
+@dataclass
+class Spread:
+    """A theme over some factors' conditions. `raised` and `people` count testers."""
+
+    conditions: list[Levels]
+    raised: list[int]
+    people: list[int]
+    effects: list[stats.Effect]
+    p_holm: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Versus:
+    """Those who raised a theme (the later level) against all other testers, on one outcome."""
+
+    outcome: str
+    comparison: stats.Comparison
+    p_holm: float | None = None
+
+    @property
+    def pair(self) -> stats.Contrast | None:
+        return next(iter(self.comparison.effects[0].contrasts), None)
+
+
+@dataclass(frozen=True)
+class ThemeFigures:
+    name: str
+    is_machine_made: bool
+    about: str
+    people: int
+    only_in_notes: int
+    """How many of these people did not write it themselves."""
+    quotes: list[Quote]
+    spreads: list[Spread]
+    versus: list[Versus]
+    codes: list["ThemeFigures"]
+
+
+@dataclass(frozen=True)
+class SuggestionFigures:
+    method: str
+    language: str
+    comments: int
+    set_aside: int
+    separation: Separation | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class JointDisplay:
+    comments: int
+    writers: int
+    coding: CodingEffort
+    suggestions: SuggestionFigures | None
+    themes: list[ThemeFigures]
+    findings: list[quotes.OutcomeQuotes]
+    misfits: list[Quote]
+    """Of people whose words and numbers disagree."""
+    starred: list[Quote]
+
+
+def make(
+    layout: Layout,
+    said: CommentSet,
+    places: list[tuple[str, Levels]],
+    measured: list[tuple[Outcome, Variable]],
+) -> JointDisplay | None:
+    """`places` has each tester under each of their conditions."""
+    if not said.remarks:
+        return None
+    usable = [(o, v) for o, v in measured if v.rows["value"].notna().any()]
+    main = sorted((pair for pair in usable if _is_main(pair[0])), key=lambda pair: _priority(pair[0]))
+    del main[_MOST_OUTCOMES:]
+    display, themes = _Display(layout, said, places, main), said.themes()
+    figures = [display.figures(theme) for theme in themes]
+    for is_machine_made in (False, True):
+        _correct([each for each in figures if each.is_machine_made == is_machine_made])
+    misfits = {q.participant: q for pair in zip(themes, figures, strict=True) for q in display.misfits(*pair)}
+    found = said.suggestions
+    return JointDisplay(
+        sum(not each.is_note for each in said.remarks.values()),
+        len({each.participant for each in said.remarks.values() if not each.is_note}),
+        said.effort,
+        None
+        if found is None
+        else SuggestionFigures(
+            found.method_title,
+            found.language,
+            len(said.remarks.keys() & set(found.comments)),
+            len(said.remarks.keys() & set(found.set_aside)),
+            found.separation,
+            found.reason,
+        ),
+        sorted(figures, key=lambda each: (each.is_machine_made, -each.people)),
+        quotes.beside_findings(layout, said, [pair for pair in usable if pair[0].is_primary]),
+        list(misfits.values())[:_MOST_MISFITS],
+        [said.quote(key) for key, each in said.remarks.items() if each.is_starred],
+    )
+
+
+def _is_main(outcome: Outcome) -> bool:
+    measure = outcome.measure
+    return outcome.is_primary or measure.table != "tasks" or measure.name in ("seconds", "correct")
+
+
+def _priority(outcome: Outcome) -> tuple[bool, bool]:
+    """The primary outcomes, then time and accuracy."""
+    return not outcome.is_primary, outcome.measure.table != "tasks"
+
+
+def _correct(themes: list[ThemeFigures]) -> None:
+    """One family for conditions and one for outcomes, over all these themes."""
+    effects = [(spread, effect) for each in themes for spread in each.spreads for effect in spread.effects]
+    for (spread, effect), p in zip(
+        effects, holm_of([getattr(e.test, "p", None) for _, e in effects]), strict=True
+    ):
+        spread.p_holm |= {} if p is None else {effect.factors[0]: p}
+    # A test's far tail, which a correction leans on, cannot be trusted with a handful of people.
+    compared = [
+        v
+        for each in themes
+        for v in each.versus
+        if min(c.summary.n for c in v.comparison.cells) >= _FEWEST_TO_LINK
+    ]
+    for versus, p in zip(
+        compared, holm_of([each.pair.p if each.pair else None for each in compared]), strict=True
+    ):
+        versus.p_holm = p
+
+
+class _Display:
+    def __init__(
+        self,
+        layout: Layout,
+        said: CommentSet,
+        places: list[tuple[str, Levels]],
+        measured: list[tuple[Outcome, Variable]],
+    ) -> None:
+        self._layout, self._said, self._measured = layout, said, measured
+        self._places = pd.DataFrame([{**levels, "participant": person} for person, levels in places])
+        self._varying = [f for f in layout.factors if len(f.levels) > 1 and f.key in self._places]
+        self._scopes = sorted({self._scope(each) for each in said.remarks.values()} - {()})
+
+    def _scope(self, remark: Remark) -> tuple[str, ...]:
+        return tuple(factor.key for factor in self._varying if factor.key in remark.levels)
+
+    def _remarks(self, theme: Theme) -> list[Remark]:
+        return [self._said.remarks[key] for key in dict.fromkeys(each.comment for each in theme.passages)]
+
+    def figures(self, theme: Theme, is_code: bool = False) -> ThemeFigures:
+        remarks = self._remarks(theme)
+        people = {each.participant for each in remarks}
+        return ThemeFigures(
+            theme.name,
+            theme.is_machine_made,
+            theme.about,
+            len(people),
+            len(people - {each.participant for each in remarks if not each.is_note}),
+            quotes.of_theme(self._said, theme),
+            [spread for scope in self._scopes for spread in self._spreads(remarks, scope, not is_code)],
+            [] if is_code else [self._versus(remarks, *pair) for pair in self._measured],
+            [self.figures(code, True) for code in theme.codes],
+        )
+
+    def _spreads(self, remarks: list[Remark], scope: tuple[str, ...], is_tested: bool) -> Iterator[Spread]:
+        """Comments from inside a block and from outside it have different conditions, so they count apart."""
+        factors = [factor for factor in self._varying if factor.key in scope]
+        is_narrow = len(conditions.cross(factors)) <= _MOST_COLUMNS
+        for own in [factors] if is_narrow else [[factor] for factor in factors]:
+            keys = [factor.key for factor in own]
+            raised = {
+                (r.participant, *(r.levels[key] for key in keys)) for r in remarks if self._scope(r) == scope
+            }
+            rows = self._places[["participant", *keys]].dropna().drop_duplicates()
+            rows["value"] = [float(row in raised) for row in rows.itertuples(index=False, name=None)]
+            cells, effects = conditions.cross(own), []
+            members = [rows["value"][(rows[keys] == pd.Series(levels)[keys]).all(axis=1)] for levels in cells]
+            for factor in own if is_tested else ():
+                table = rows.groupby(["participant", factor.key], as_index=False)["value"].max()
+                levels = {factor.key: [level.key for level in factor.levels]}
+                between, within = (levels, {}) if factor.design == "between" else ({}, levels)
+                effects += stats.compare(
+                    table, kind="binary", between=between, within=within, checks=False
+                ).effects
+            yield Spread(cells, [int(each.sum()) for each in members], list(map(len, members)), effects)
+
+    def _versus(self, remarks: list[Remark], outcome: Outcome, variable: Variable) -> Versus:
+        rows = _with_raisers(remarks, variable)
+        table = rows.assign(theme=np.where(rows["raised"], "raised", "rest"))
+        event = variable.roles.get("event")
+        sides = {"theme": ["rest", "raised"]}
+        found = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
+        return Versus(outcome.name, replace(found, survival=[]))
+
+    def misfits(self, theme: Theme, figures: ThemeFigures) -> Iterator[Quote]:
+        """Those who raised it, yet scored in the quarter opposite to the one that it goes with."""
+        scores = [
+            (versus, *pair)
+            for versus, pair in zip(figures.versus, self._measured, strict=True)
+            if pair[0].measure.table != "tasks" and pair[1].kind in ("number", "ordinal")
+        ]
+        scores.sort(key=lambda each: each[1].measure.table != "scores")  # a single question may be reversed
+        linked = [each for each in scores if each[0].p_holm is not None and each[0].p_holm < ALPHA]
+        if theme.tone and scores:
+            (_, outcome, variable), is_high = scores[0], theme.tone == "praise"
+            claim = f"“{theme.name}” is {'praise' if is_high else 'a complaint'}"
+        elif linked:
+            versus, outcome, variable = min(linked, key=lambda each: each[0].p_holm or 0)
+            is_high = bool(
+                versus.pair and versus.pair.interval.estimate > (versus.pair.scale != "difference")
+            )
+            claim = (
+                f"“{theme.name}”{' (machine-made)' * theme.is_machine_made} goes with "
+                f"{'high' if is_high else 'low'} {outcome.title}"
+            )
+        else:
+            return
+        rows = _with_raisers(self._remarks(theme), variable)
+        means, sign = rows.groupby("participant")["value"].mean(), 1 if is_high else -1
+        own = sign * rows[rows["raised"]].groupby("participant")["value"].mean()
+        passages = {self._said.remarks[p.comment].participant: p for p in reversed(theme.passages)}
+        for person, value in (
+            own[(own <= (sign * means).quantile(0.25)) & (own < (sign * means).median())].nsmallest(2).items()
+        ):
+            why = (
+                f"{claim}, yet their {outcome.title} is {numbers.number(sign * value)}, against a median "
+                f"of {numbers.number(means.median())}."
+            )
+            yield self._said.quote(*passages[person], why=why)
+
+
+def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
+    """Of somebody who raised it under one within condition, only that condition's values count."""
+    rows = variable.rows.dropna(subset="value")
+    under = defaultdict[tuple[str, ...], set[tuple[str, ...]]](set)
+    for remark in remarks:
+        keys = tuple(key for key in variable.within if key in remark.levels)
+        under[keys].add((remark.participant, *(remark.levels[key] for key in keys)))
+    is_raised = np.zeros(len(rows), dtype=bool)
+    for keys, wanted in under.items():
+        is_raised |= np.array(
+            [
+                row in wanted
+                for row in zip(*(rows[key].to_numpy() for key in ("participant", *keys)), strict=True)
+            ],
+            dtype=bool,
+        )
+    return rows.assign(raised=is_raised)[
+        is_raised | ~rows["participant"].isin(rows["participant"][is_raised])
+    ]

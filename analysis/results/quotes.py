@@ -1,0 +1,177 @@
+"""Choosing quotes by rule. templates/analysis/words.html states the rules to the reader."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis import stats
+from analysis.data.design import Layout
+from analysis.document import numbers
+from analysis.qualitative.remarks import CommentSet, Quote, Remark, Theme
+from analysis.results.result_types import ALPHA, Outcome
+from analysis.results.variables import Variable
+
+_FEWEST_WORDS, _FEWEST_CHARACTERS = 4, 12
+_OF_A_THEME = 2
+_MOST_FINDINGS = 12
+
+
+@dataclass(frozen=True)
+class OutcomeQuotes:
+    """`factor` is empty where no main effect was found, and then nobody dissents."""
+
+    outcome: str
+    factor: str
+    quotes: list[Quote]
+    dissent: list[Quote]
+
+
+def of_theme(said: CommentSet, theme: Theme) -> list[Quote]:
+    """Starred ones first. Then a machine's most typical, or of a coder's those of middling length."""
+    middle = float(np.median([each.end - each.start for each in theme.passages]))
+    ranked = sorted(
+        theme.passages,
+        key=lambda p: (
+            not said.remarks[p.comment].is_starred,
+            0 if theme.is_machine_made else abs(p.end - p.start - middle),
+        ),
+    )
+    found: list[Quote] = []
+    for quote in (said.quote(*each) for each in ranked[:100]):
+        is_new = all(
+            quote.participant != other.participant and quote.text.strip("… ") != other.text.strip("… ")
+            for other in found
+        )
+        found += [quote] * (is_new and len(found) < _OF_A_THEME)
+    return found
+
+
+def beside_findings(
+    layout: Layout, said: CommentSet, primary: list[tuple[Outcome, Variable]]
+) -> list[OutcomeQuotes]:
+    if not primary:
+        return []
+    chooser = _Chooser(layout, said)
+    found = [
+        voices
+        for outcome, variable in primary[:_MOST_FINDINGS]
+        for voices in chooser.voices(outcome, variable)
+    ]
+    return [each for each in found if each.quotes or each.dissent]
+
+
+class _Chooser:
+    def __init__(self, layout: Layout, said: CommentSet) -> None:
+        from analysis.qualitative import words  # scikit-learn takes a second to load
+
+        self._layout, self._said, self._used = layout, said, set[str]()
+        self._usable = [
+            each
+            for each in said.remarks.values()
+            if not each.is_note and not words.is_throwaway(each.text)
+            if len(each.text.split()) >= _FEWEST_WORDS
+            or (not each.text.isascii() and len(each.text) >= _FEWEST_CHARACTERS)
+        ]
+        self._vocabulary = words.Vocabulary([each.text for each in self._usable])
+        self._stems = {each.key: set(self._vocabulary.stems(each.text)) for each in self._usable}
+
+    def voices(self, outcome: Outcome, variable: Variable) -> Iterator[OutcomeQuotes]:
+        rows = variable.rows.dropna(subset="value")
+        about = [
+            outcome.title,
+            *(each.question for each in outcome.answers),
+            "time slow" * (variable.kind == "time"),
+        ]
+        self._topic, self._variable = set(self._vocabulary.stems(" ".join(about))), variable
+        clear = [
+            effect
+            for effect in outcome.comparison.effects
+            if len(effect.factors) == 1
+            and effect.contrasts
+            and outcome.p_holm.get(effect.factors[0], 1) < ALPHA
+        ]
+        for effect in clear:
+            [factor], (low, high) = effect.factors, _ends(effect)
+            choose = self._within if factor in variable.within else self._between
+            yield OutcomeQuotes(outcome.name, factor, *choose(rows, factor, low, high))
+        if not clear:
+            means = rows.groupby("participant")["value"].mean()
+            middle, why = self._middle(means), self._against_all(means)
+            yield OutcomeQuotes(
+                outcome.name,
+                "",
+                [quote for side in (1, -1) for quote in self._best(side * (means - middle), why, True)],
+                [],
+            )
+
+    def _middle(self, means: pd.Series) -> float:
+        """The median of yes and no is one of them, which nobody could lie beyond."""
+        return float(means.mean() if self._variable.kind in ("binary", "ordinal") else means.median())
+
+    def _written(self, value: float) -> str:
+        kind, is_study = self._variable.kind, bool(self._variable.measure.step)  # a table's unit is not known
+        if kind == "binary":
+            return f"{value:.0%}"
+        return numbers.number(value, 1 + (abs(value) < 1)) + " s" * (kind == "time" and is_study)
+
+    def _against_all(self, means: pd.Series) -> pd.Series:
+        return means.map(self._written) + f", against {self._written(self._middle(means))} for all testers"
+
+    def _between(
+        self, rows: pd.DataFrame, factor: str, low: str, high: str
+    ) -> tuple[list[Quote], list[Quote]]:
+        people = rows.groupby("participant").agg(value=("value", "mean"), level=(factor, "first"))
+        # Not the middle of all, which lies inside the larger group.
+        between = np.mean([self._middle(people["value"][people["level"] == level]) for level in (low, high)])
+        lean = (people["value"] - between) * people["level"].map({low: -1, high: 1})
+        why = (
+            people["value"].map(self._written)
+            + f", where {self._written(float(between))} is midway between the two conditions"
+        )
+        agreeing = [
+            quote for level in (high, low) for quote in self._best(lean[people["level"] == level], why)
+        ]
+        return agreeing, self._best(-lean, why)
+
+    def _within(
+        self, rows: pd.DataFrame, factor: str, low: str, high: str
+    ) -> tuple[list[Quote], list[Quote]]:
+        means = rows.groupby(["participant", factor])["value"].mean().unstack()[[low, high]].dropna()
+        lean = means[high] - means[low]
+        higher, lower = (
+            means[level].map(self._written).astype(str) + f" with “{self._layout.label({factor: level})}”"
+            for level in (high, low)
+        )
+        why = higher + " and " + lower
+        return self._best(lean, why) + self._best(lean, why), self._best(-lean, why)
+
+    def _best(self, leans: pd.Series, why: pd.Series, must_relate: bool = False) -> list[Quote]:
+        """Of the testers who lean that way at all, one whose words have not been quoted yet."""
+        leaning = leans[leans > 0].to_dict()
+
+        def rank(remark: Remark) -> tuple[bool, int, float]:
+            return (
+                remark.is_starred,
+                min(len(self._stems[remark.key] & self._topic), 2),
+                leaning[remark.participant],
+            )
+
+        candidates = [
+            each for each in self._usable if each.participant in leaning and each.text not in self._used
+        ]
+        candidates = [each for each in candidates if not must_relate or self._stems[each.key] & self._topic]
+        if not candidates:
+            return []
+        best = max(candidates, key=rank)
+        self._used.add(best.text)
+        return [self._said.quote(best.key, why=f"{self._variable.title}: {why[best.participant]}.")]
+
+
+def _ends(effect: stats.Effect) -> tuple[str, str]:
+    """The lower and the higher level of the pair that differs most clearly."""
+    pair = min(effect.contrasts, key=lambda each: each.p)
+    rises = pair.interval.estimate > (pair.scale != "difference")
+    is_later_higher = rises != (pair.scale == "hazard ratio")  # a higher rate of finishing is a shorter time
+    return (pair.earlier, pair.later) if is_later_higher else (pair.later, pair.earlier)

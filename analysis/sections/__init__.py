@@ -1,0 +1,1 @@
+"""The sections, tables and charts that several kinds of report share."""

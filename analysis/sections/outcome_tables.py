@@ -1,0 +1,189 @@
+"""The tables of one outcome, as rows of text."""
+
+from analysis import stats
+from analysis.data.design import Layout
+from analysis.document import numbers
+from analysis.document.tables import Row, Table, condition_row, not_estimable
+from analysis.results.result_types import Outcome, PlannedTest, ScaleReliability
+from analysis.results.variables import term_name
+from analysis.sections.findings import factor_names, planned_name
+
+_CENTRES = {"number": "Mean", "ordinal": "Mean", "time": "Geometric mean", "binary": "Rate"}
+
+
+def summaries(design: Layout, comparison: stats.Comparison, caption: str) -> Table:
+    kind = comparison.kind
+    extras = {"time": ("Median",), "binary": ()}.get(kind, ("SD", "Median"))
+    digits = 1 if kind == "time" else 2
+    rows = [
+        condition_row(
+            design,
+            cell.levels,
+            cell.summary.n,
+            numbers.centre(cell.summary.centre, kind),
+            *(numbers.number(getattr(cell.summary, extra.lower()), digits) for extra in extras),
+        )
+        for cell in comparison.cells or [stats.Cell({}, comparison.overall, [])]
+    ]
+    return Table(caption, ["Condition", "Testers", f"{_CENTRES[kind]} [95% CI]", *extras], rows)
+
+
+def survival(design: Layout, comparison: stats.Comparison) -> Table:
+    def time(value: float | None) -> str:
+        return "not reached" if value is None else numbers.number(value, 1)
+
+    rows = [
+        condition_row(
+            design,
+            c.levels,
+            c.n,
+            numbers.share(c.events, c.n),
+            f"{time(c.median)} [{time(c.median_low)}, {time(c.median_high)}]",
+        )
+        for c in comparison.survival
+    ]
+    return Table(
+        "Time to finish (Kaplan-Meier)", ["Condition", "Testers", "Finished", "Median [95% CI]"], rows
+    )
+
+
+def tests(design: Layout, comparison: stats.Comparison, p_holm: dict[str, float]) -> Table:
+    """An effect without a corrected p is exploratory."""
+    rows = []
+    for effect in comparison.effects:
+        name, test = factor_names(design, effect), effect.test
+        if isinstance(test, stats.NotEstimable):
+            rows.append(not_estimable(name, test))
+            continue
+        corrected = (
+            numbers.p_value(p_holm[term_name(effect)]) if term_name(effect) in p_holm else "exploratory"
+        )
+        figures = [numbers.statistic(test), numbers.effect_size(effect.effect_size), numbers.p_value(test.p)]
+        rows.append(Row(name, [*figures, corrected]))
+    for check in comparison.adjustments:
+        name, test = f"Adjusted for {check.factors[0]}", check.test
+        rows.append(
+            Row(name, [numbers.statistic(test), numbers.NONE, numbers.p_value(test.p), numbers.NONE])
+            if isinstance(test, stats.Test)
+            else not_estimable(name, test)
+        )
+    caption = f"{comparison.method}, {comparison.n} testers"
+    return Table(caption, ["Effect", "Test", "Effect size [95% CI]", "p", "Corrected p"], rows)
+
+
+def pair_name(design: Layout, factor: str, pair: stats.Contrast) -> str:
+    sign = " − " if pair.scale == "difference" else " ÷ "
+    return sign.join(design.label({factor: level}) for level in (pair.later, pair.earlier))
+
+
+def pairs(design: Layout, comparison: stats.Comparison) -> Table:
+    every = [(effect.factors[0], pair) for effect in comparison.effects for pair in effect.contrasts]
+    scale = every[0][1].scale if every else ""
+    has_size = scale in ("difference", "ratio")  # a ratio of odds or hazards is its own effect size
+    rows = [
+        Row(
+            pair_name(design, factor, pair),
+            [
+                pair.n,
+                numbers.contrast(pair.interval, comparison.kind, pair.scale),
+                *[numbers.effect_size(pair.effect_size)] * has_size,
+                numbers.p_value(pair.p_holm),
+            ],
+        )
+        for factor, pair in every
+    ]
+    header = ["Pair", "Testers", f"{scale.capitalize()} [95% CI]", *["Effect size [95% CI]"] * has_size]
+    return Table("Pairs of levels", [*header, "p (Holm, per factor)"], rows)
+
+
+def planned(design: Layout, outcome: Outcome) -> Table:
+    header = ["Question", "Testers", "Estimate", "Effect size [95% CI]", "p", "Corrected p"]
+    rows = [_planned_row(design, test, outcome.comparison.kind) for test in outcome.planned_tests]
+    return Table("Contrasts [95% CI] and equivalence tests [90% CI]", header, rows)
+
+
+def _planned_row(design: Layout, test: PlannedTest, kind: stats.Kind) -> Row:
+    name, found = planned_name(design, test, kind), test.result
+    if isinstance(found, stats.NotEstimable):
+        return not_estimable(name, found)
+    result = found.test if isinstance(found, stats.Planned) else found.equivalence
+    if isinstance(result, stats.NotEstimable):
+        return not_estimable(name, result)
+    if isinstance(result, stats.Equivalence):
+        estimate = numbers.contrast(stats.Interval(result.estimate, result.low90, result.high90), kind)
+    else:
+        estimate = numbers.contrast(found.interval, kind, found.scale)
+    corrected = numbers.p_value(test.p_holm) if test.is_planned else "exploratory"
+    return Row(
+        name, [found.n, estimate, numbers.effect_size(found.effect_size), numbers.p_value(test.p), corrected]
+    )
+
+
+def checks(design: Layout, comparison: stats.Comparison) -> Table:
+    rows = []
+    for check in comparison.checks:
+        terms = " × ".join(map(design.factor_title, check.factors))
+        name = check.method + f": {terms}" * (len(comparison.effects) > 1)
+        if isinstance(check.test, stats.NotEstimable):
+            rows.append(not_estimable(name, check.test))
+        else:
+            rows.append(
+                Row(
+                    name,
+                    [
+                        numbers.statistic(check.test),
+                        numbers.figures(check.figures),
+                        numbers.p_value(check.test.p),
+                    ],
+                )
+            )
+    return Table("The same question by other methods", ["Method", "Test", "Size", "p"], rows)
+
+
+def model(fitted: stats.Model) -> Table:
+    rows = [
+        Row(
+            c.name,
+            [
+                numbers.interval(c.interval),
+                numbers.number(c.se, 3),
+                numbers.statistic(c.test),
+                numbers.p_value(c.test.p),
+            ],
+        )
+        for c in fitted.coefficients
+    ]
+    for name, figures in (("Variances", fitted.variances), ("Other figures", fitted.figures)):
+        rows += [Row(name, [], note=numbers.figures(figures, 3))] * bool(figures)
+    caption = f"{fitted.method}: {fitted.observations:,} values of {fitted.n:,} testers"
+    return Table(caption, ["Coefficient", "Estimate [95% CI]", "SE", "Test", "p"], rows)
+
+
+def reliability(design: Layout, scales: list[ScaleReliability], caption: str = "Reliability") -> Table:
+    rows = []
+    for scale in scales:
+        name, result = design.label(scale.levels), scale.result
+        if isinstance(result, stats.NotEstimable):
+            rows.append(not_estimable(name, result))
+        else:
+            omega = result.omega
+            text = "not estimable" if isinstance(omega, stats.NotEstimable) else numbers.number(omega)
+            rows.append(Row(name, [result.n, len(scale.questions), numbers.interval(result.alpha), text]))
+    return Table(caption, ["Answers from", "Testers", "Questions", "Cronbach’s α [95% CI]", "Omega"], rows)
+
+
+def questions(design: Layout, scales: list[ScaleReliability]) -> Table:
+    rows = []
+    for scale in scales:
+        if isinstance(result := scale.result, stats.Reliability):
+            where = f" ({design.label(scale.levels)})" * bool(scale.levels)
+            for key, correlation in result.item_rest.items():
+                rows.append(
+                    Row(
+                        key + where,
+                        [numbers.number(correlation), numbers.number(result.alpha_if_dropped[key])],
+                    )
+                )
+            if isinstance(result.omega, stats.NotEstimable):
+                rows.append(not_estimable(f"Omega{where}", result.omega))
+    return Table("Each question", ["Question", "Correlation with the rest", "α without it"], rows)

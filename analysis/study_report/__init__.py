@@ -1,0 +1,1 @@
+"""A study's report, from its tidy tables to its document."""

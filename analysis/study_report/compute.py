@@ -1,0 +1,161 @@
+"""A study's quantitative results and their cautions, from its material."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import metadata
+from itertools import pairwise
+
+from analysis.data import frames as framing
+from analysis.data.frames import Frames
+from analysis.data.report_input import ReportInput
+from analysis.results import list_measures, measurement, variables
+from analysis.results.result_types import Outcome, Results, VersionUsed
+from analysis.study_report import descriptives, explanations, fieldwork, outcomes, plans, stages, threats
+from analysis.study_report.study_variables import Variables
+from core.background.jobs import Progress
+from studies.protocol.checks.compatibility import changed_parts
+from studies.protocol.document import Protocol
+
+_FEW_PER_CONDITION = 10
+_SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib")
+
+
+class Computation:
+    """A study's quantitative results, and the data behind each outcome."""
+
+    def __init__(self, inputs: ReportInput, progress: Progress) -> None:
+        self.frames, plan = framing.read(inputs.tables), plans.read(inputs)
+        data = Variables(inputs.design, self.frames, plan.registered)
+        self.measured = outcomes.analyse(data, plan, inputs.plan.recruitment, progress)
+        self.results = _results(inputs, data, plan, [outcome for outcome, _ in self.measured])
+        self._data, self._plan = data, plan
+
+    def for_team(self, whole: ReportInput, frames: Frames) -> Results:
+        """The same figures, with the reasons for exclusions and failures that only `whole` has."""
+        recruitment = fieldwork.recruitment(whole.design, whole.plan.recruitment, frames)
+        cautions = _every_caution(whole, frames, self._data, self._plan, self.results)
+        return replace(self.results, recruitment=recruitment, cautions=cautions)
+
+
+def _absent(data: Variables, plan: plans.Plans) -> list[str]:
+    return [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
+
+
+def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: list[Outcome]) -> Results:
+    design, frames, newest = data.design, data.frames, inputs.plan
+    tasks = descriptives.tasks(design, frames, plan.named)
+    preferred = list_measures.preferences(tasks, plan.registered.primary)
+    pairs = [pair for *_, own in preferred for pair in own]
+    done = frames.analysed
+    absent = _absent(data, plan)
+    results = Results(
+        study=inputs.study,
+        title=newest.title,
+        mode=inputs.mode,
+        made_at=inputs.made_at.isoformat(timespec="seconds"),
+        analysed=len(done),
+        median_minutes=descriptives.median_minutes(done),
+        holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
+        planted_effects=inputs.planted_effects,
+        cautions=[],
+        recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
+        traits=descriptives.traits(design, frames),
+        tallies=descriptives.tallies(design, frames, inputs.versions),
+        missing=descriptives.missing(design, frames),
+        tasks=tasks,
+        outcomes=compared,
+        comments=[],
+        versions=[
+            VersionUsed(
+                v.number, v.hash, v.catalogue_credit, v.distance, int((done["version"] == v.number).sum())
+            )
+            for v in inputs.versions
+        ],
+        software=software(),
+        data_hash=inputs.data_hash,
+        seed=plan.registered.seed,
+        plan_version=plan.version,
+        structures=measurement.structures(design, frames),
+        comparative_scales=[
+            (measure, measurement.reliability(design, frames, measure))
+            for measure in measurement.constructs(design)
+            if measure.kind == "versus"
+        ],
+        explanations=explanations.mediations(data, plan),
+        perceptions=explanations.perceptions(data),
+        balance=threats.balance(design, frames),
+        preferred=[name for name, *_ in preferred],
+        offline=stages.compare(inputs.offline, frames, compared),
+    )
+    return replace(results, cautions=_every_caution(inputs, frames, data, plan, results))
+
+
+def _every_caution(
+    inputs: ReportInput, frames: Frames, data: Variables, plan: plans.Plans, results: Results
+) -> list[str]:
+    cautions = [*inputs.cautions, *_cautions(inputs, frames, results), *plan.cautions()]
+    cautions += threats.cautions(data.design, results.balance, results.tasks)
+    if absent := _absent(data, plan):
+        cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
+    return cautions
+
+
+def software() -> dict[str, str]:
+    # A checkout run through manage.py may not be installed itself.
+    found = (next(iter(metadata.distributions(name=name)), None) for name in _SOFTWARE)
+    return {package.name: package.version for package in found if package}
+
+
+def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
+    changed = dict.fromkeys(part for pair in pairwise(protocols) for part in changed_parts(*pair))
+    what = f" They differ in: {', '.join(changed)}." if changed else ""
+    yield f"Testers took different versions of the study, whose data is pooled.{what}"
+    levels = [{f"{level.key} of {f.key}" for f in each.factors for level in f.levels} for each in protocols]
+    if partial := sorted(set.union(*levels) - set.intersection(*levels)):
+        yield (
+            f"Not every version had the level(s) {', '.join(partial)}. A difference from such a level may be "
+            "due to when it ran, or to other changes between the versions."
+        )
+
+
+def _cautions(inputs: ReportInput, frames: Frames, results: Results) -> list[str]:
+    recruitment, done = results.recruitment, results.recruitment.places["completed"]
+    cautions = list(fieldwork.cautions(inputs, recruitment))
+    if 0 < done < recruitment.target:
+        cautions.append(
+            f"Only {done} of the planned {recruitment.target} testers have completed. "
+            "Deciding when to stop by looking at these results would make false findings more likely."
+        )
+    if (
+        results.analysed
+        and min(cell.completed - cell.excluded for cell in recruitment.conditions) < _FEW_PER_CONDITION
+    ):
+        cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
+    if sum(version.completed > 0 for version in results.versions) > 1:
+        cautions.extend(_version_cautions([version.protocol for version in inputs.versions]))
+    spoken = frames.analysed["language"].value_counts()
+    if len(spoken) > 1:
+        counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
+        cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")
+    if len({version.catalogue_id for version in inputs.versions}) > 1:
+        cautions.append("The versions drew their lists from different catalogues.")
+    shown = frames.lists
+    has_failed = shown["failure"].astype(bool)
+    if has_failed.any():
+        cautions.append(
+            f"For {has_failed.sum()} of {len(shown)} lists the recommender failed, "
+            "and a fallback made the list. They count under their planned condition. "
+            f"The commonest cause: {shown['failure'][has_failed].mode()[0]}."
+        )
+    if filled := int(((shown["fallback_items"] > 0) & ~has_failed).sum()):
+        cautions.append(
+            f"In {filled} of {len(shown)} lists the recommender ran short, and the list was "
+            "padded with much-rated items. The task tables show where."
+        )
+    if empty := int(frames.tasks["completed"].isna().sum()):
+        cautions.append(f"{empty} task(s) had no items left to show and are left out.")
+    if results.tasks and any(version.has_simulated_ratings for version in inputs.versions):
+        cautions.append(
+            "The recommenders learnt from simulated ratings, so their lists say little about real ones."
+        )
+    return cautions

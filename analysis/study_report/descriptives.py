@@ -1,0 +1,124 @@
+"""The counts of a report: the sample, tasks, choices and comments."""
+
+from collections import Counter
+from statistics import fmean
+
+import pandas as pd
+
+from analysis import stats
+from analysis.data.design import Design, options_by_version
+from analysis.data.frames import Frames, by_condition, count_of
+from analysis.data.report_input import Version
+from analysis.qualitative.masking import Masker
+from analysis.results import list_measures, result_types
+from studies.protocol.conditions import Levels
+from studies.protocol.measures import Measure
+
+
+def median_minutes(analysed: pd.DataFrame) -> float | None:
+    return stats.describe([seconds / 60 for seconds in analysed["seconds_on_pages"]], "number").median
+
+
+def traits(design: Design, frames: Frames) -> list[result_types.Trait]:
+    """The screener's numbers, such as age."""
+    return [
+        result_types.Trait(measure, stats.describe(frames.rows(measure)["value"].dropna().tolist(), "number"))
+        for measure in _of_kind(design, "number")
+        if measure.step in design.screening_steps and measure.table == "answers" and not measure.is_detail
+    ]
+
+
+def _of_kind(design: Design, kind: str) -> list[Measure]:
+    return [measure for measure in design.measures.values() if measure.kind == kind]
+
+
+def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tuple[Levels, pd.DataFrame]]:
+    return by_condition(frames.rows(measure), design.factors, design.conditions(measure.step))
+
+
+def tallies(design: Design, frames: Frames, versions: list[Version]) -> list[result_types.Tally]:
+    options, found = options_by_version({each.number: each.protocol for each in versions}), []
+    for measure in (m for m in design.measures.values() if m.options):
+        groups = _by_condition(design, frames, measure)
+        answered = [rows.dropna(subset="value") for _, rows in groups]
+        given = [[v if isinstance(v, list) else [v] for v in rows["value"]] for rows in answered]
+        counts = {key: [sum(key in answer for answer in own) for own in given] for key, _ in measure.options}
+        places = {
+            key: [fmean(answer.index(key) + 1 for answer in own) if own else None for own in given]
+            for key, _ in measure.options
+            if measure.kind == "ranking"
+        }
+        shown = [[options[number, measure.full_name] for number in rows["version"]] for rows in answered]
+        offered = {
+            key: [sum(key in keys for keys in own) for own in shown]
+            for key, _ in measure.options
+            if measure.kind == "several"
+        }
+        conditions = [levels for levels, _ in groups]
+        found.append(result_types.Tally(measure, conditions, list(map(len, given)), counts, places, offered))
+    return found
+
+
+def missing(design: Design, frames: Frames) -> list[result_types.Missing]:
+    """The questions that somebody has no answer to."""
+    found = []
+    for measure in (m for m in design.measures.values() if m.table == "answers"):
+        reasons = Counter(frames.rows(measure)["missing_reason"])
+        answered = reasons.pop("", 0)
+        if reasons:
+            found.append(result_types.Missing(measure.full_name, answered, dict(reasons)))
+    return found
+
+
+def comments(design: Design, frames: Frames, mask: Masker) -> list[result_types.Comments]:
+    found = []
+    for measure in design.measures.values():
+        column = "value" if measure.kind == "text" else "other_text"
+        if measure.kind == "text" or (measure.options and frames.rows(measure)[column].any()):
+            for levels, rows in _by_condition(design, frames, measure):
+                shown = rows[rows["missing_reason"] != "not_shown"] if measure.table == "answers" else rows
+                written = shown[
+                    shown[column].map(lambda text: isinstance(text, str) and bool(text)).astype(bool)
+                ]
+                texts = [
+                    (person, mask(text))
+                    for person, text in zip(written["participant"], written[column], strict=True)
+                ]
+                items = written.get("item", [None] * len(written))
+                keys = [
+                    f"{visit}:{measure.name}" + f":{item}" * bool(item)
+                    for visit, item in zip(written["visit"], items, strict=True)
+                ]
+                found.append(result_types.Comments(measure, levels, len(shown), texts, keys))
+    return found
+
+
+def tasks(design: Design, frames: Frames, named: list[str]) -> list[result_types.Task]:
+    described: dict[str, result_types.Task] = {}
+    for measure in _of_kind(design, "time"):
+        if measure.step not in described:
+            cells = [_task_cell(*group) for group in _by_condition(design, frames, measure)]
+            described[measure.step] = result_types.Task(
+                measure.step,
+                design.headings[measure.step],
+                cells,
+                list_measures.cells(design, frames, measure.step),
+                list_measures.side_by_side(design, frames, measure.step, named),
+                list_measures.observed(design, frames, measure.step),
+            )
+    return list(described.values())
+
+
+def _task_cell(levels: Levels, rows: pd.DataFrame) -> result_types.TaskCell:
+    return result_types.TaskCell(
+        levels,
+        attempts=len(rows),
+        completed=count_of(rows, "outcome", "completed"),
+        gave_up=count_of(rows, "outcome", "gave_up"),
+        timed_out=count_of(rows, "outcome", "timed_out"),
+        marked=int(rows["correct"].notna().sum()),
+        correct=int(rows["correct"].sum()),
+        solvable=int(rows["solvable"].sum()),
+        fallback_lists=int((rows["fallback_items"] > 0).sum()),
+        median_seconds=float(rows["value"].median()) if len(rows) else None,
+    )

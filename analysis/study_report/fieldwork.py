@@ -1,0 +1,137 @@
+"""Who started, who was lost and who is left out."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis import stats
+from analysis.data.design import Design, level_column
+from analysis.data.frames import Frames, by_condition, count_of
+from analysis.data.report_input import ReportInput
+from analysis.document import numbers
+from analysis.results import result_types
+from analysis.sections.findings import factor_names
+from studies.enrolment.headcount import QuotaCount
+from studies.models import State
+from studies.protocol import conditions
+from studies.protocol.fieldwork.recruitment import Recruitment
+from studies.protocol.fieldwork.safeguards import FLAG_TITLES
+
+
+def recruitment(design: Design, plan: Recruitment, frames: Frames) -> result_types.Recruitment:
+    people = frames.participants
+    states, admitted = Counter(people["state"]), people[people["admitted_at"].notna()]
+    holders, done = admitted[admitted["place_released"].eq(False)], people[people["state"] == State.COMPLETED]
+    claims = Counter(
+        (key, state) for keys, state in holders[["quotas", "state"]].to_numpy() for key in keys.split()
+    )
+    unplaced = count_of(people[people["admitted_at"].isna()], "state", State.OVER_QUOTA)
+    excluded, caps = done[done["excluded"].eq(True)], plan.caps()
+    gone = people[people["state"].isin([State.ABANDONED, State.EXPIRED]) & people["reason"].isna()]
+    return result_types.Recruitment(
+        target=plan.target,
+        states={state: states[state] for state in State.values},
+        funnel={
+            "Started": len(people),
+            "Agreed and eligible": len(admitted) + unplaced,
+            "Got a place": len(admitted),
+            "Completed": len(done),
+            **({"Not excluded": len(done) - len(excluded)} if len(excluded) else {}),
+        },
+        quotas=[
+            QuotaCount(
+                q.key, caps[q.key], claims[q.key, State.COMPLETED], claims[q.key, State.ACTIVE], q.rule()
+            )
+            for q in plan.quotas
+        ],
+        conditions=[_attrition(levels, rows) for levels, rows in _by_between(design, admitted)],
+        refusals=dict(Counter(people["reason"].dropna()).most_common()),
+        left_at=dict(Counter(gone["last_step"]).most_common()),
+        places={
+            "completed": count_of(holders, "state", State.COMPLETED),
+            "held": count_of(holders, "state", State.ACTIVE),
+        },
+        erased=count_of(people, "erased", True),
+        dropout_tests=_dropout_tests(design, admitted),
+        waves=list(_waves(design, admitted, frames.waves)),
+        flags=list(_flags(done)),
+        exclusions=dict(
+            Counter(
+                f"By {by}: {why}" for by, why in excluded[["excluded_by", "exclusion_reason"]].to_numpy()
+            ).most_common()
+        ),
+    )
+
+
+def _by_between(design: Design, rows: pd.DataFrame) -> list[tuple[conditions.Levels, pd.DataFrame]]:
+    return by_condition(rows, design.between, conditions.cross(design.between))
+
+
+def _attrition(levels: conditions.Levels, rows: pd.DataFrame) -> result_types.Attrition:
+    completed, active, withdrew = (
+        count_of(rows, "state", s) for s in (State.COMPLETED, State.ACTIVE, State.WITHDRAWN)
+    )
+    lost, excluded = len(rows) - completed - active, completed - count_of(rows, "analysed", True)
+    return result_types.Attrition(levels, len(rows), completed, active, lost, withdrew, excluded)
+
+
+def _dropout_tests(design: Design, admitted: pd.DataFrame) -> list[stats.Effect]:
+    """Each factor alone, so that a sparse design still gets its test."""
+    settled, found = admitted[admitted["state"] != State.ACTIVE], []
+    lost = (settled["state"] != State.COMPLETED).astype(float)
+    for factor in design.between:
+        if len(factor.levels) > 1 and lost.any():
+            table = pd.DataFrame({"participant": settled["participant"], "value": lost})
+            table[factor.key] = settled[level_column(factor.key)]
+            found += stats.compare(
+                table, kind="binary", between={factor.key: [x.key for x in factor.levels]}
+            ).effects
+    return found
+
+
+def _waves(
+    design: Design, admitted: pd.DataFrame, sittings: pd.DataFrame
+) -> Iterator[result_types.WaveAttrition]:
+    in_first = admitted[
+        admitted["state"].eq(State.ACTIVE) & ~admitted["participant"].isin(sittings["participant"])
+    ]
+    for wave in sorted(set(sittings["wave"])):
+        for levels, people in _by_between(design, admitted):
+            own = sittings[sittings["wave"].eq(wave) & sittings["participant"].isin(people["participant"])]
+            statuses = Counter(own["status"])
+            pending = statuses["open"] + statuses["waiting"] + len(people.index.intersection(in_first.index))
+            yield result_types.WaveAttrition(
+                wave, levels, len(people), statuses["finished"], statuses["missed"], pending
+            )
+
+
+def _flags(done: pd.DataFrame) -> Iterator[result_types.FlagCount]:
+    pairs = Counter(
+        (kind, kept) for kinds, kept in done[["flags", "analysed"]].to_numpy() for kind in kinds.split()
+    )
+    for kind in FLAG_TITLES:
+        if total := pairs[kind, True] + pairs[kind, False]:
+            yield result_types.FlagCount(kind, total, pairs[kind, True])
+
+
+def cautions(inputs: ReportInput, counts: result_types.Recruitment) -> Iterator[str]:
+    design = inputs.design
+    for effect in counts.dropout_tests:
+        if isinstance(effect.test, stats.Test) and effect.test.p < result_types.ALPHA:
+            lost, settled = Counter[str](), Counter[str]()
+            for cell in (cell for cell in counts.conditions if effect.factors[0] in cell.levels):
+                label = design.label({effect.factors[0]: cell.levels[effect.factors[0]]})
+                lost[label] += cell.dropped_out
+                settled[label] += cell.assigned - cell.active
+            rates = ", ".join(
+                f"{lost[label] / total:.0%} in “{label}”" for label, total in settled.items() if total
+            )
+            yield (
+                f"Dropout differs by {factor_names(design, effect)}: {rates} "
+                f"({numbers.p_clause(effect.test.p)}). "
+                "Replacing dropouts evens the numbers, but those who stayed may be different kinds of people."
+            )
+    used = [version.protocol.quality for version in inputs.versions]
+    if any(quality != inputs.quality and (quality.exclude or inputs.quality.exclude) for quality in used):
+        yield "The data quality settings were changed after testers had started; the newest apply to all."

@@ -1,0 +1,95 @@
+"""The tables of a task's lists, as rows of text."""
+
+from analysis.data.design import Design
+from analysis.document import numbers
+from analysis.document.tables import Row, Table
+from analysis.results.result_types import Pair, SideBySide, Task
+from analysis.sections import charts
+from studies.protocol.steps.task_measures import OF_BROWSERS, OF_LISTS
+
+_HEADINGS = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
+
+
+def of_task(design: Design, task: Task) -> list[Table]:
+    compared = _side_by_side(task.side_by_side) if task.side_by_side else []
+    return [*compared, _made(design, task), _means(design, task), _observed(design, task)]
+
+
+def _by_recommender(design: Design, task: Task, caption: str, columns: dict[str, list[object]]) -> Table:
+    rows = []
+    for cell, *figures in zip(task.lists, *columns.values(), strict=True):
+        name = design.label(cell.levels) if cell.levels else cell.recommender
+        name += f" ({cell.recommender})" * bool(cell.levels)
+        rows.append(Row(name, figures, charts.colour(design, cell.levels) if cell.levels else ""))
+    first = "Condition (recommender)" if any(cell.levels for cell in task.lists) else "Recommender"
+    return Table(caption, [first, *columns], rows if columns else [])
+
+
+def _made(design: Design, task: Task) -> Table:
+    cells = task.lists
+    columns: dict[str, list[object]] = {"Lists": [cell.lists for cell in cells]}
+    if task.side_by_side:
+        columns["Picked"] = [numbers.share(cell.picked or 0, cell.lists) for cell in cells]
+    columns["Items covered"] = [f"{cell.distinct_items:,} ({cell.coverage:.1%})" for cell in cells]
+    columns["Mean response"] = [f"{numbers.number(cell.means['response_ms'], 1)} ms" for cell in cells]
+    if any(cell.failures for cell in cells):
+        columns["Failed"] = [cell.failures for cell in cells]
+    return _by_recommender(design, task, "The lists", columns)
+
+
+def _means(design: Design, task: Task) -> Table:
+    columns: dict[str, list[object]] = {
+        _HEADINGS.get(name, meaning.title): [numbers.number(cell.means[name], 2) for cell in task.lists]
+        for name, meaning in OF_LISTS.items()
+        if name != "response_ms" and any(cell.means[name] is not None for cell in task.lists)
+    }
+    return _by_recommender(design, task, "What the lists were like, as means over testers", columns)
+
+
+def _pairs(caption: str, pairs: list[Pair], wins: str, amount: str) -> Table:
+    rows = []
+    for pair in pairs:
+        comparison, (earlier, later) = pair.comparison, pair.recommenders
+        figures: list[object] = [pair.pages, f"{pair.picks[1]} to {pair.picks[0]}"]
+        if pair.p_holm is None or not (contrasts := comparison.effects[0].contrasts):
+            figures += ["–", "Not estimable", "–"]
+        else:
+            difference = numbers.contrast(contrasts[0].interval, comparison.kind)
+            figures += [difference, comparison.method, numbers.p_value(pair.p_holm)]
+        rows.append(Row(f"{later} against {earlier}", figures))
+    header = ["Pair", "Pages", wins, f"{amount} [95% CI]", "Test", "p (Holm, over pairs)"]
+    return Table(
+        f"{caption} ({'primary' if any(pair.p_planned is not None for pair in pairs) else 'exploratory'})",
+        header,
+        rows,
+    )
+
+
+def _side_by_side(compared: SideBySide) -> list[Table]:
+    sides = {f"List {side.upper()}": count for side, count in compared.sides.items()}
+    sides["No preference"] = compared.pages - sum(compared.sides.values())
+    return [
+        _pairs("Which recommender was picked", compared.pairs, "Picks", "Difference"),
+        *(_pairs(measure.title, pairs, "Favoured", "Lead in points") for measure, pairs in compared.scales),
+        Table(
+            "Which side was picked",
+            ["Side", "Pages"],
+            [Row(name, [numbers.share(count, compared.pages)]) for name, count in sides.items()],
+        ),
+    ]
+
+
+def _observed(design: Design, task: Task) -> Table:
+    shown = {
+        n: m for n, m in OF_BROWSERS.items() if any(cell.figures[n] is not None for cell in task.observed)
+    }
+    headings = [f"Median {m.title.lower()} (s)" if m.kind == "time" else m.title for m in shown.values()]
+    rows = [
+        Row(
+            design.label(cell.levels),
+            [cell.attempts, *(numbers.number(cell.figures[name], 1) for name in shown)],
+            charts.colour(design, cell.levels),
+        )
+        for cell in task.observed
+    ]
+    return Table("What browsers observed, as means over testers", ["Condition", "Attempts", *headings], rows)

@@ -1,0 +1,99 @@
+"""The analysis plan that counts, and what was changed after live data began."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from analysis import stats
+from analysis.data.report_input import ReportInput
+from analysis.results.variables import Questions
+from studies.models import Mode
+from studies.protocol import plan_names
+from studies.protocol.analysis_plan import Analysis
+from studies.protocol.document import Protocol
+
+
+@dataclass(frozen=True)
+class Plans:
+    """Both name everything in full."""
+
+    version: int
+    """The first that a live tester had a place in; 0 if the newest counts."""
+    registered: Analysis
+    newest: Analysis
+
+    def questions(self, outcome: str) -> tuple[Questions, Questions]:
+        """The planned ones, and those that were added later."""
+        planned, newest = (_questions(plan, outcome) for plan in (self.registered, self.newest))
+        return planned, Questions(
+            [each for each in newest.contrasts if each not in planned.contrasts],
+            {factor: bound for factor, bound in newest.bounds.items() if planned.bounds.get(factor) != bound},
+        )
+
+    @property
+    def named(self) -> list[str]:
+        """Every outcome that either tests, the registered primary ones first."""
+        plans = (self.registered, self.newest)
+        asked = [each.outcome for plan in plans for each in plan.contrasts]
+        asked += [each.outcome for plan in plans for each in plan.equivalence]
+        return list(dict.fromkeys([*self.registered.primary, *self.newest.primary, *asked]))
+
+    @property
+    def has_other_model(self) -> bool:
+        old, new = self.registered, self.newest
+        return set(old.covariates) != set(new.covariates) or old.adjust_for_order != new.adjust_for_order
+
+    def cautions(self) -> Iterator[str]:
+        old, new = self.registered, self.newest
+        if set(old.primary) != set(new.primary):
+            added = [name for name in new.primary if name not in old.primary]
+            yield (
+                "The primary outcomes were changed after live data began. "
+                f"Those of version {self.version} count"
+                + (f", and {', '.join(added)} is reported as exploratory." if added else ".")
+            )
+        fields = Analysis.model_fields.keys() - {"primary", "question", "smallest_effect", "power"}
+        if changed := sorted(name for name in fields if getattr(old, name) != getattr(new, name)):
+            yield (
+                f"The analysis plan was changed after live data began ({', '.join(changed)}). "
+                f"That of version {self.version} counts, and what is new is reported as exploratory."
+            )
+
+
+def read(inputs: ReportInput) -> Plans:
+    people, newest = inputs.tables["participants"], inputs.plan
+    first = (
+        min(people["version"][people["admitted_at"].notna()], default=0) if inputs.mode == Mode.LIVE else 0
+    )
+    registered = next((version.protocol for version in inputs.versions if version.number == first), newest)
+    return Plans(first, _in_full(registered), _in_full(newest))
+
+
+def _in_full(protocol: Protocol) -> Analysis:
+    plan, known, traits = protocol.analysis, plan_names.outcomes(protocol), plan_names.covariates(protocol)
+
+    def full(names: list[str]) -> list[str]:
+        return list(dict.fromkeys(known[name].full_name for name in names))
+
+    update: dict[str, object] = {
+        field: [
+            part.model_copy(
+                update={"outcome": known[part.outcome].full_name}
+                | ({"through": full(part.through)} if field == "mediation" else {})
+            )
+            for part in getattr(plan, field)
+        ]
+        for field in ("contrasts", "equivalence", "mediation")
+    }
+    covariates = list(dict.fromkeys(traits[name].full_name for name in plan.covariates))
+    return plan.model_copy(update={**update, "primary": full(plan.primary), "covariates": covariates})
+
+
+def _questions(plan: Analysis, outcome: str) -> Questions:
+    return Questions(
+        [
+            stats.Weights(each.key, each.factor, each.weights)
+            for each in plan.contrasts
+            if each.outcome == outcome
+        ],
+        {each.factor: each.bound for each in plan.equivalence if each.outcome == outcome},
+    )
