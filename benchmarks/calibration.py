@@ -2,7 +2,8 @@
 
     .venv/bin/python benchmarks/calibration.py [--runs 2000] [--only WORD]
 
-It prints the table of docs/explanation/calibration.md. Each design is run with no effect and with one, at n = 24 and 100.
+It prints the table of docs/explanation/calibration.md.
+Each design is run with no effect and with one, at n = 24 and 100.
 """
 
 import argparse

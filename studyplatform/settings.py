@@ -1,4 +1,4 @@
-"""Everything that differs between installations comes from environment variables (docs/how-to/deployment.md)."""
+"""Django's settings. What differs between installations comes from environment variables."""
 
 import os
 from pathlib import Path
