@@ -111,11 +111,16 @@ def seeded_testers(monkeypatch):
 
 
 @pytest.fixture
-def installation(tmp_path):
+def empty_installation(tmp_path):
     """The real command, on an empty data directory."""
     made = Installation(tmp_path)
     yield made
     made.stop_all()
+
+
+@pytest.fixture
+def installation(empty_installation):
+    return empty_installation
 
 
 @pytest.fixture

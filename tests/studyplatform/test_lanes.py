@@ -65,7 +65,7 @@ def test_a_long_evaluation_holds_up_nothing_else(installation, request, setup):
         wait_for(lambda: [each["status"] for each in call("exports/")["results"]] == ["done"] * 2, "a sweep")
         waiting = statuses().count("queued")
         assert (statuses().count("running"), waiting >= 5, health_of(installation)) == (3, True, "ok\n")
-        script = "from core import jobs, lanes; print(jobs.messages_in(lanes.Lane.BULK))"
+        script = "from core.background import jobs, lanes; print(jobs.messages_in(lanes.Lane.BULK))"
         assert 0 < int(installation.run("shell", "--no-imports", "--command", script).stdout) <= waiting
     finally:
         (installation.folder / "release").touch()

@@ -32,7 +32,7 @@ def test_the_web_server_works_in_processes_that_are_not_forked(installation, tmp
 def test_a_supervised_child_does_not_read_its_standard_input():
     """On Windows, a thread that waits on standard input blocks the loading of NumPy."""
     script = (
-        "import os, time; from studyplatform import supervisor; supervisor.end_with_parent(); "
+        "import os, time; from studyplatform.ops import supervisor; supervisor.end_with_parent(); "
         "print(os.path.samestat(os.fstat(0), os.stat(os.devnull)), flush=True); time.sleep(90)"
     )
     with subprocess.Popen(

@@ -200,7 +200,7 @@ def test_a_backup_with_the_wrong_settings_says_so_and_spares_the_last_one(instal
     installation.run("catalogue", "builtin")
     assert not installation.run("backup", "lab.zip").stderr
     whole, usual = (installation.folder / "lab.zip").read_bytes(), installation.environment
-    installation.run("shell", "--command", "from core import health; health.beat(health.WORKER)")
+    installation.run("shell", "--command", "from core.background import health; health.beat(health.WORKER)")
     for name, value in (
         ("STUDYPLATFORM_SECRET_KEY", OTHER_KEY),
         ("STUDYPLATFORM_FILES", str(installation.folder / "other")),

@@ -17,7 +17,8 @@ sys.path.append({str(Path(__file__).parents[2])!r})
 from analysis import outputs
 from analysis.models import Output
 from analysis.sharing import links
-from core import jobs, stored_files
+from core.background import jobs
+from core.files import stored_files
 from experiments import forgetting, intake, lifecycle
 from experiments.models import Event, Experiment
 from studies.models import OptOut, Participant, Study
