@@ -1,3 +1,5 @@
+"""The Celery app: its broker, and the schedule of periodic tasks."""
+
 import os
 import sys
 
@@ -31,10 +33,10 @@ else:
 
 @signals.setup_logging.connect
 def _keep_our_logging(**_: object) -> None:
-    """With a receiver, Celery leaves the handlers alone."""
+    """Do nothing. Celery leaves the logging handlers alone if this signal has a receiver."""
 
 
-_SECONDS_BETWEEN = {
+_PERIOD_SECONDS = {
     "sweep_jobs": min(15, settings.JOB_LEASE_SECONDS / 4),
     "deliver": 10,
     "send_password_resets": 60,
@@ -52,6 +54,6 @@ app.conf.update(
     worker_redirect_stdouts=False,
     beat_schedule={
         name: {"task": f"studyplatform.{name}", "schedule": seconds, "options": {"expires": 4 * seconds}}
-        for name, seconds in _SECONDS_BETWEEN.items()
+        for name, seconds in _PERIOD_SECONDS.items()
     },
 )

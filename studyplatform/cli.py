@@ -35,7 +35,7 @@ usage: studyplatform COMMAND [--help]
 Data is kept in STUDYPLATFORM_DATA_DIR, or else in your user data directory."""
 
 # Django's own commands, which unlike ours do not prepare an empty data directory.
-_NEED_TABLES = ("changepassword", "createsuperuser")
+_COMMANDS_THAT_NEED_TABLES = ("changepassword", "createsuperuser")
 _OPEN_FILES = 10_240  # the most that every version of macOS grants
 
 
@@ -49,7 +49,7 @@ def _migrate() -> None:
 
 
 def _allow_more_open_files() -> None:
-    """Each of a browser's connections counts as an open file, and macOS allows only 256 at first."""
+    """Raise the limit on open files, since each connection is one and macOS starts with only 256."""
     if sys.platform != "win32":
         import resource
 
@@ -75,7 +75,7 @@ def main() -> None:
             sys.exit(checkout.COMMANDS[command](arguments))
         from django.core.management import execute_from_command_line
 
-        if command in _NEED_TABLES:
+        if command in _COMMANDS_THAT_NEED_TABLES:
             _migrate()
         execute_from_command_line(["studyplatform", command, *arguments])
     except InputError as error:

@@ -11,17 +11,28 @@ from core.errors import InputError
 from studyplatform.ops import data_dir, file_store, mail_settings
 
 
-def _count(name: str, default: int, lowest: int = 1) -> int:
-    text = os.environ.get(f"STUDYPLATFORM_{name}") or str(default)
+def _env(name: str, default: str = "") -> str:
+    return os.environ.get(f"STUDYPLATFORM_{name}") or default
+
+
+def _env_number(name: str, default: int, lowest: int = 1) -> int:
+    text = _env(name, str(default))
     if not text.isdecimal() or int(text) < lowest:
         raise InputError(f"STUDYPLATFORM_{name} must be a whole number, {lowest} or more.")
     return int(text)
 
 
+def _env_choice(name: str, default: str, *others: str) -> str:
+    choices = (default, *others)
+    if (chosen := _env(name, default).lower()) not in choices:
+        raise InputError(f"STUDYPLATFORM_{name} must be one of {', '.join(choices)}.")
+    return chosen
+
+
 DATA_DIR, SECRET_KEY = data_dir.prepare()
 DEBUG = False
 
-PUBLIC_URL = os.environ.get("STUDYPLATFORM_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = _env("PUBLIC_URL").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
     _public = urlsplit(PUBLIC_URL)
@@ -33,10 +44,11 @@ if PUBLIC_URL:
 LOCAL_URL = os.environ.get("_STUDYPLATFORM_LOCAL_URL", "http://127.0.0.1:8000")
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 if SECURE_SSL_REDIRECT:
-    SECURE_PROXY_SSL_HEADER, SECURE_HSTS_SECONDS = ("HTTP_X_FORWARDED_PROTO", "https"), 365 * 24 * 3600
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
 # HSTS for subdomains and browsers' preload lists would bind hosts that are not ours.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-PROXIES = _count("PROXIES", int(SECURE_SSL_REDIRECT), 0)
+PROXIES = _env_number("PROXIES", 1 if SECURE_SSL_REDIRECT else 0, lowest=0)
 CSRF_FAILURE_VIEW = "studies.runtime.views.csrf_failure"
 
 INSTALLED_APPS = [
@@ -154,31 +166,26 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_INCLUDE_SCHEMA": False,
     "POSTPROCESSING_HOOKS": [],
-    # It would mark the model class as partial for good, and a second request would get other names.
+    # Splitting would mark a model class as partial for good, so a second request would get other names.
     "COMPONENT_SPLIT_PATCH": False,
 }
 
 
-JOB_LEASE_SECONDS = _count("JOB_LEASE_SECONDS", 20)
-JOINS_PER_ADDRESS = _count("JOINS_PER_ADDRESS", 500)
-API_REQUESTS_PER_MINUTE = _count("API_REQUESTS_PER_MINUTE", 1_200)
-SITE_REQUESTS_PER_MINUTE = _count("SITE_REQUESTS_PER_MINUTE", 30_000)
+JOB_LEASE_SECONDS = _env_number("JOB_LEASE_SECONDS", 20)
+JOINS_PER_ADDRESS = _env_number("JOINS_PER_ADDRESS", 500)
+API_REQUESTS_PER_MINUTE = _env_number("API_REQUESTS_PER_MINUTE", 1_200)
+SITE_REQUESTS_PER_MINUTE = _env_number("SITE_REQUESTS_PER_MINUTE", 30_000)
 
 globals().update(mail_settings.read(os.environ))
-EMAILS_PER_MINUTE = _count("EMAILS_PER_MINUTE", 20)  # Microsoft 365 allows 30
+EMAILS_PER_MINUTE = _env_number("EMAILS_PER_MINUTE", 20)  # Microsoft 365 allows 30
 
-PROLIFIC_KEYS_URL = (
-    os.environ.get("STUDYPLATFORM_PROLIFIC_KEYS_URL")
-    or "https://api.prolific.com/.well-known/study/jwks.json"
-)
-MOVIELENS_URL = (
-    os.environ.get("STUDYPLATFORM_MOVIELENS_URL") or "https://files.grouplens.org/datasets/movielens"
-).rstrip("/")
+PROLIFIC_KEYS_URL = _env("PROLIFIC_KEYS_URL", "https://api.prolific.com/.well-known/study/jwks.json")
+MOVIELENS_URL = _env("MOVIELENS_URL", "https://files.grouplens.org/datasets/movielens").rstrip("/")
 OUTBOUND_HOSTS = [
     urlsplit(MOVIELENS_URL).hostname or "",
     urlsplit(PROLIFIC_KEYS_URL).hostname or "",
     ".sona-systems.com",
-    *os.environ.get("STUDYPLATFORM_OUTBOUND_HOSTS", "").replace(",", " ").split(),
+    *_env("OUTBOUND_HOSTS").replace(",", " ").split(),
 ]
 OUTBOUND_SECONDS: float = 5
 
@@ -190,21 +197,15 @@ CACHES = {
 }
 
 
-def _choice(name: str, *choices: str) -> str:
-    if (chosen := os.environ.get(f"STUDYPLATFORM_{name}", "").lower() or choices[0]) not in choices:
-        raise InputError(f"STUDYPLATFORM_{name} must be one of {', '.join(choices)}.")
-    return chosen
-
-
-_level = _choice("LOG_LEVEL", "warning", "info", "debug")
+_log_level = _env_choice("LOG_LEVEL", "warning", "info", "debug")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
         "line": {
             "()": "core.logs.Formatter",
-            "as_json": _choice("LOG_FORMAT", "text", "json") == "json",
-            "with_causes": _level == "debug",
+            "as_json": _env_choice("LOG_FORMAT", "text", "json") == "json",
+            "with_causes": _log_level == "debug",
         }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
@@ -212,6 +213,6 @@ LOGGING = {
     "loggers": {
         # A tester who skips a question gets a 422, which is no cause for a log line.
         "django.request": {"level": "ERROR"},
-        "core": {"level": "WARNING" if _level == "warning" else "INFO"},
+        "core": {"level": "WARNING" if _log_level == "warning" else "INFO"},
     },
 }

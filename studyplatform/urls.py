@@ -12,9 +12,8 @@ from studyplatform.simulation import admin_views as simulation
 
 def handler500(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
-        return JsonResponse(
-            errors.body(500, "Something went wrong on the server. Its log has the details."), status=500
-        )
+        message = "Something went wrong on the server. Its log has the details."
+        return JsonResponse(errors.body(500, message), status=500)
     return server_error(request)
 
 

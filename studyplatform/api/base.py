@@ -1,4 +1,4 @@
-"""What every endpoint shares. One decorator both checks a request and describes it in the schema."""
+"""The base class of endpoints, and the decorator that validates requests and describes them in the schema."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,6 +10,7 @@ from django.core.exceptions import RequestDataTooBig
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.http.response import HttpResponseBase
+from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import (
@@ -49,7 +50,7 @@ _ERRORS = dict.fromkeys((400, 401, 403, 404, 409, 413, 415, 429), Error)
 
 
 def one_of(values: Iterable[str]) -> GetPydanticSchema:
-    """For `Annotated[str, ...]`: a Literal whose values are kept elsewhere."""
+    """Return a marker for `Annotated[str, ...]` that acts as a Literal of values listed elsewhere."""
     return GetPydanticSchema(lambda kind, handler: core_schema.literal_schema(list(values)))
 
 
@@ -62,12 +63,12 @@ class Paging(Body):
     page_size: int = Field(100, ge=1, le=1_000)
 
 
-class _Pages(pagination.PageNumberPagination):
+class _Pagination(pagination.PageNumberPagination):
     page_size, page_size_query_param = 100, "page_size"
 
 
-class _Json(parsers.BaseParser):
-    """Pydantic reads the bytes itself, faster and with a limit on their depth."""
+class _RawJsonParser(parsers.BaseParser):
+    """Passes the bytes on, because Pydantic parses JSON faster and limits its depth."""
 
     media_type = "application/json"
 
@@ -75,8 +76,8 @@ class _Json(parsers.BaseParser):
         return parser_context["request"]._request.body  # unlike the stream, it keeps to the size limit
 
 
-class _AnyAccept(DefaultContentNegotiation):
-    """A client may ask for a file by its own type, such as text/html; errors are still JSON."""
+class _IgnoreAcceptHeader(DefaultContentNegotiation):
+    """Always renders JSON, so that a client may ask for a file as text/html and still get errors."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
         return renderers[0], renderers[0].media_type
@@ -91,85 +92,85 @@ class Endpoint(views.APIView):
     authentication_classes: Any = [TokenAuthentication]
     permission_classes = [_HasSecret]
     throttle_classes = [Throttle]
-    parser_classes = [_Json, parsers.FormParser, parsers.MultiPartParser]
-    content_negotiation_class = _AnyAccept
+    parser_classes = [_RawJsonParser, parsers.FormParser, parsers.MultiPartParser]
+    content_negotiation_class = _IgnoreAcceptHeader
 
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
 
-    def address(self, path: str) -> str:
-        return site_address(self.request) + path
+    def absolute_url(self, route: str, *arguments: object) -> str:
+        return site_address(self.request) + reverse(route, args=arguments)
 
-    def page(self, rows: Any, shown: Callable[[Any], BaseModel]) -> Response:
-        pages = _Pages()
-        own: Iterable[Any] = pages.paginate_queryset(rows, self.request) or []
-        return pages.get_paginated_response([shown(row).model_dump(mode="json") for row in own])
+    def paginate(self, rows: Any, convert: Callable[[Any], BaseModel]) -> Response:
+        """Return the page of `rows` that the query asks for, with each row converted to its reply."""
+        paginator = _Pagination()
+        page: Iterable[Any] = paginator.paginate_queryset(rows, self.request) or []
+        return paginator.get_paginated_response([convert(row).model_dump(mode="json") for row in page])
 
 
-def refusal(field: str, message: str) -> DocumentError:
+def field_error(field: str, message: str) -> DocumentError:
     return DocumentError([Problem((field,), message)])
 
 
-def given(body: BaseModel, *without: str) -> dict[str, Any]:
-    """The fields that were sent with a value."""
-    return {
-        name: value
-        for name, value in body
-        if name in body.model_fields_set - set(without) and value is not None
-    }
+def sent_fields(body: BaseModel, *excluded: str) -> dict[str, Any]:
+    """Return the fields that the client sent with a value other than null."""
+    names = body.model_fields_set - set(excluded)
+    return {name: value for name, value in body if name in names and value is not None}
 
 
-def _read(kind: type[BaseModel], data: Any) -> BaseModel:
+def _form_values(model: type[BaseModel], form: QueryDict) -> dict[str, Any]:
+    """Return the values of a form or query string: all for a list field, and otherwise the last."""
+    if any(name.startswith("{") for name in form):
+        raise InputError("This looks like JSON. Send it with the header Content-Type: application/json.")
+    if any("\x00" in value for _, values in form.lists() for value in values if isinstance(value, str)):
+        raise InputError(_HOLDS_NUL)
+    lists = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
+    return {name: form.getlist(name) if name in lists else form[name] for name in form if name != "format"}
+
+
+def _validate(model: type[M], data: Any) -> M:
+    """Return JSON bytes or a form as an instance of `model`, or raise an error that names the fields."""
     try:
-        if isinstance(data, bytes):
-            if b"\\u0000" in data and _ESCAPED_NUL.search(data):
-                raise InputError(_HOLDS_NUL)
-            return kind.model_validate_json(data or b"{}")
-        sent = dict((data or QueryDict()).lists())
-        if any(name.startswith("{") for name in sent):
-            raise InputError("This looks like JSON. Send it with the header Content-Type: application/json.")
-        if any("\x00" in each for own in sent.values() for each in own if isinstance(each, str)):
+        if not isinstance(data, bytes):
+            return model.model_validate(_form_values(model, data or QueryDict()), strict=False)
+        if b"\\u0000" in data and _ESCAPED_NUL.search(data):
             raise InputError(_HOLDS_NUL)
-        lists = {name for name, field in kind.model_fields.items() if get_origin(field.annotation) is list}
-        values = {name: own if name in lists else own[-1] for name, own in sent.items() if name != "format"}
-        return kind.model_validate(values, strict=False)
+        return model.model_validate_json(data or b"{}")
     except ValidationError as error:
-        problems = zip(validation_problems(error), error.errors(), strict=True)
-        # A document's own parts suggest the field that was meant; these cannot.
-        raise DocumentError(
-            [
-                each._replace(message="there is no such field")
-                if cause["type"] == "extra_forbidden"
-                else each
-                for each, cause in problems
-            ]
-        ) from error
+        problems = validation_problems(error)
+        for index, cause in enumerate(error.errors()):
+            # The usual message suggests the field that was meant, which only a study's specs can do.
+            if cause["type"] == "extra_forbidden":
+                problems[index] = Problem(problems[index].location, "there is no such field")
+        raise DocumentError(problems) from error
 
 
-def read_json(kind: type[M], text: str, field: str) -> M:
-    """A document in a field of a form that also carries files."""
+def read_json(model: type[M], text: str, field: str) -> M:
+    """Validate JSON that was sent as one field of a form, beside files."""
     try:
-        return cast(M, _read(kind, text.encode()))
+        return _validate(model, text.encode())
     except DocumentError as error:
-        raise DocumentError(
-            [each._replace(location=(field, *each.location)) for each in error.problems]
-        ) from error
+        raise DocumentError([Problem((field, *at), message) for at, message in error.problems]) from error
 
 
-def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
-    found = []
+def _query_parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
+    parameters = []
     for name, schema in query.model_json_schema()["properties"].items():
-        own = {key: value for key, value in schema.get("anyOf", [schema])[0].items() if key != "title"}
-        found.append(OpenApiParameter(name, own, description=schema.get("description", "")))
-    return found
+        not_null = {key: value for key, value in schema.get("anyOf", [schema])[0].items() if key != "title"}
+        parameters.append(OpenApiParameter(name, not_null, description=schema.get("description", "")))
+    return parameters
 
 
-def _described(reply: Any) -> Any:
+def _success_schema(reply: Any, status: int) -> dict[Any, Any]:
+    if reply is None:
+        return {204: None}
+    if reply is bytes:
+        return {(status, "*/*"): OpenApiTypes.BINARY}
     if get_origin(reply) is not list:
-        return reply
+        return {status: reply}
     fields: dict[str, Any] = {"count": int, "next": str | None, "previous": str | None, "results": reply}
-    return create_model(f"{get_args(reply)[0].__name__}Page", **fields)
+    return {status: create_model(f"{get_args(reply)[0].__name__}Page", **fields)}
 
 
 def operation(
@@ -179,43 +180,38 @@ def operation(
     body: type[BaseModel] | None = None,
     query: type[BaseModel] | None = None,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The method gets the checked `body` and `query`, and the path's values.
+    """Decorate an endpoint's method, which then gets the path's values and a valid `body` and `query`.
 
-    `reply` is a model, a list of one, or bytes.
+    `reply` is a model, a list of one model, or bytes. The method's docstring is shown in the API's docs.
     """
     query = query or (Paging if get_origin(reply) is list else None)
     is_form = body is not None and "binary" in str(body.model_json_schema())
 
     def decorate(method: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(method)
-        def answer(self: Endpoint, request: Request, **values: Any) -> HttpResponseBase:
-            if query and (asked := _read(query, request.query_params)) and query is not Paging:
-                values["query"] = asked
+        def handle(self: Endpoint, request: Request, **values: Any) -> HttpResponseBase:
+            if query:
+                parameters = _validate(query, request.query_params)
+                if query is not Paging:  # `paginate` reads these itself
+                    values["query"] = parameters
             if body:
                 limit = MAX_UPLOAD_BYTES if is_form else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
                 if (size := request.META.get("CONTENT_LENGTH") or "").isdecimal() and int(size) > limit:
                     raise RequestDataTooBig
-                values["body"] = _read(body, request.data)
+                values["body"] = _validate(body, request.data)
             with current_user.acting(request.user.pk if request.user else None):
-                made = method(self, **values)
-            if isinstance(made, HttpResponseBase):
-                return made
-            return Response(status=204) if made is None else Response(made.model_dump(mode="json"), status)
+                result = method(self, **values)
+            if isinstance(result, HttpResponseBase):
+                return result
+            return Response(result.model_dump(mode="json"), status) if result else Response(status=204)
 
-        good = (
-            {(status, "*/*"): OpenApiTypes.BINARY}
-            if reply is bytes
-            else {status: _described(reply)}
-            if reply
-            else {204: None}
-        )
         return extend_schema(
             operation_id=name,
             summary=name.replace("_", " ").capitalize(),
             description=method.__doc__ or " ",
-            parameters=_parameters(query) if query else [],
+            parameters=_query_parameters(query) if query else [],
             request=body and {"multipart/form-data" if is_form else "application/json": body},
-            responses=good | _ERRORS,
-        )(answer)
+            responses=_success_schema(reply, status) | _ERRORS,
+        )(handle)
 
     return decorate

@@ -1,3 +1,5 @@
+"""Endpoints for catalogues and their items."""
+
 from datetime import datetime
 from typing import Any, Literal
 
@@ -14,7 +16,7 @@ from catalogues.models import Catalogue
 from core.schema.request_bodies import Body
 from core.web.forms import checked
 from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, read_json
-from studyplatform.api.jobs import JobView, shown
+from studyplatform.api.jobs import JobView, job_view
 from studyplatform.api.studies import Slug
 
 
@@ -43,17 +45,17 @@ class CatalogueUpload(Body):
 class Catalogues(Endpoint):
     @operation("list_catalogues", list[CatalogueView])
     def get(self) -> object:
-        return self.page(Catalogue.objects.current(), CatalogueView.model_validate)
+        return self.paginate(Catalogue.objects.current(), CatalogueView.model_validate)
 
     @operation("import_catalogue", JobView, 202, CatalogueUpload)
     def post(self, body: CatalogueUpload) -> JobView:
-        """A name that you have used before gets a new revision."""
+        """Import a catalogue. A name that you have used before gets a new revision."""
         settings = read_json(Settings, body.settings, "settings")
         files = {part: file for part in FILE_FIELDS if (file := getattr(body, part))}
         upload = importing.keep(checked(UploadForm(self.user, {"name": body.name}, files)), self.user)
         upload.settings = settings.model_dump()
         upload.save(update_fields=["settings"])
-        return shown(self, importing.request(self.user, body.name, upload=str(upload.pk)))
+        return job_view(self, importing.request(self.user, body.name, upload=str(upload.pk)))
 
 
 class OneCatalogue(Endpoint):
@@ -75,13 +77,9 @@ class Fetch(Endpoint):
             raise PermissionDenied("Somebody else imported a catalogue with this name.")
         if body.data_set == builtin.NAME:
             storage.check_name(name)
-            return shown(self, importing.request(self.user, name))
-        return shown(
-            self,
-            importing.request(
-                self.user, **checked(FetchForm(self.user, {"name": name, "data_set": body.data_set}))
-            ),
-        )
+            return job_view(self, importing.request(self.user, name))
+        arguments = checked(FetchForm(self.user, {"name": name, "data_set": body.data_set}))
+        return job_view(self, importing.request(self.user, **arguments))
 
 
 class ItemView(Reply):
@@ -92,14 +90,13 @@ class ItemView(Reply):
     rater_count: int
 
 
-class _Filter(Paging):
+class _ItemFilter(Paging):
     search: str = Field("", description="A part of the title, or an id.")
 
 
 class Items(Endpoint):
-    @operation("list_items", list[ItemView], query=_Filter)
-    def get(self, name: str, query: _Filter) -> object:
+    @operation("list_items", list[ItemView], query=_ItemFilter)
+    def get(self, name: str, query: _ItemFilter) -> object:
         items = get_object_or_404(Catalogue.objects.current(), name=name).items.order_by("index")
-        return self.page(
-            items.filter(Q(title__icontains=query.search) | Q(key=query.search)), ItemView.model_validate
-        )
+        matches = items.filter(Q(title__icontains=query.search) | Q(key=query.search))
+        return self.paginate(matches, ItemView.model_validate)

@@ -1,8 +1,9 @@
-"""The one shape of every error."""
+"""Error responses, which have the same shape on every route."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from django.core import exceptions as django_errors
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
 from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
@@ -28,6 +29,7 @@ CODES = {
     500: "server_error",
     503: "unavailable",
 }
+_STATUSES = {ConflictError: 409, ChangedSecretError: 503}
 
 
 class FieldError(BaseModel):
@@ -41,26 +43,21 @@ class Error(BaseModel):
     errors: list[FieldError]
 
 
-def of_fields(problems: list[Problem]) -> list[FieldError]:
-    return [FieldError(field=path_of(each.location), message=sentence_end(each.message)) for each in problems]
+def field_errors(problems: Iterable[Problem]) -> list[FieldError]:
+    return [FieldError(field=path_of(at), message=sentence_end(message)) for at, message in problems]
 
 
-def body(status: int, detail: str, problems: list[Problem] | None = None) -> dict[str, Any]:
-    return Error(code=CODES[status], detail=detail, errors=of_fields(problems or [])).model_dump()
+def body(status: int, detail: str, problems: Iterable[Problem] = ()) -> dict[str, Any]:
+    return Error(code=CODES[status], detail=detail, errors=field_errors(problems)).model_dump()
 
 
 def handle(error: Exception, context: Any) -> Response | None:
+    """Return the response to an exception, or None if it is unexpected. DRF calls this."""
     if isinstance(error, InputError):
-        status = (
-            409 if isinstance(error, ConflictError) else 503 if isinstance(error, ChangedSecretError) else 400
-        )
-        return Response(
-            body(status, str(error), error.problems if isinstance(error, DocumentError) else []), status
-        )
-    if isinstance(
-        error,
-        django_errors.RequestDataTooBig | django_errors.TooManyFieldsSent | django_errors.TooManyFilesSent,
-    ):
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
+        problems = error.problems if isinstance(error, DocumentError) else []
+        return Response(body(status, str(error), problems), status)
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
         return Response(body(413, "The request is too large. Send less at a time."), 413)
     if isinstance(error, Http404):
         error = exceptions.NotFound("There is no such thing, or you are not on its team.")
@@ -71,10 +68,10 @@ def handle(error: Exception, context: Any) -> Response | None:
 
 @csrf_exempt
 def no_route(request: HttpRequest) -> HttpResponse:
-    """A redirect would turn a POST into a GET, and lose what it carried."""
-    lacks_slash = resolve(f"{request.path}/").func is not no_route
-    if lacks_slash and request.method == "GET":
-        return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True))
-    return JsonResponse(
-        body(404, "There is no such route." + " It ends with a slash." * lacks_slash), status=404
-    )
+    """Answer an unknown route. Only a GET is redirected to add a slash, since a POST would lose its body."""
+    message = "There is no such route."
+    if resolve(f"{request.path}/").func is not no_route:
+        if request.method == "GET":
+            return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True))
+        message += " It ends with a slash."
+    return JsonResponse(body(404, message), status=404)

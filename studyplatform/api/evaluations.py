@@ -1,8 +1,9 @@
+"""Endpoints for offline evaluations."""
+
 from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from pydantic import Field
 
 from analysis import outputs
@@ -12,9 +13,9 @@ from analysis.offline import running, to_study
 from catalogues.storage import catalogue_named
 from core.schema.request_bodies import Body
 from core.tables import uploads
-from studyplatform.api import studies
-from studyplatform.api.base import Endpoint, File, Paging, given, operation, read_json
-from studyplatform.api.outputs import ReportFormat, WithFiles, with_files
+from studyplatform.api import jobs, studies
+from studyplatform.api.base import Endpoint, File, Paging, operation, read_json, sent_fields
+from studyplatform.api.outputs import ReportFormat, WithFiles, file_links
 
 
 class EvaluationSummary(WithFiles):
@@ -30,36 +31,28 @@ class EvaluationView(EvaluationSummary):
     )
 
 
-class _Evaluations(Endpoint):
+class _EvaluationEndpoint(Endpoint):
     def visible(self) -> EvaluationQuerySet:
-        return (
-            Evaluation.objects.visible_to(self.user)
-            .select_related("catalogue")
-            .prefetch_related("parts__job")
-        )
+        rows = Evaluation.objects.visible_to(self.user)
+        return rows.select_related("catalogue").prefetch_related("parts__job")
 
-    def one(self, evaluation_id: UUID) -> Evaluation:
+    def evaluation(self, evaluation_id: UUID) -> Evaluation:
         return get_object_or_404(self.visible(), pk=evaluation_id)
 
     def summary(self, row: Evaluation) -> EvaluationSummary:
-        own = {
-            name: getattr(row, name) for name in ("id", "title", "status", "progress", "error", "created_at")
-        }
-        url = self.address(reverse("api-evaluation-detail", args=[row.pk]))
-        return EvaluationSummary(
-            **own, **with_files(url, row.files), catalogue=row.catalogue.name if row.catalogue else None
-        )
+        links = file_links(self.absolute_url("api-evaluation-detail", row.pk), row.files)
+        catalogue = row.catalogue.name if row.catalogue else None
+        return EvaluationSummary(id=row.pk, title=row.title, catalogue=catalogue, **jobs.state(row), **links)
 
     def view(self, evaluation_id: UUID) -> EvaluationView:
-        row = self.one(evaluation_id)
+        row = self.evaluation(evaluation_id)
         entries: list[dict[str, Any]] = row.results["leaderboard"] if row.files and row.results else []
-        figures = {
-            each["key"]: {name: own and own["estimate"] for name, own in each["metrics"].items()}
-            for each in entries
+        metrics = {
+            entry["key"]: {name: metric and metric["estimate"] for name, metric in entry["metrics"].items()}
+            for entry in entries
         }
-        return EvaluationView(
-            **dict(self.summary(row)), settings=row.plan, passing=row.passing, metrics=figures
-        )
+        summary = dict(self.summary(row))
+        return EvaluationView(**summary, settings=row.plan, passing=row.passing, metrics=metrics)
 
 
 class _Start(Body):
@@ -72,24 +65,23 @@ class NewEvaluation(_Start):
     settings: plans.Plan
 
 
-class _Filter(Paging):
+class _EvaluationFilter(Paging):
     catalogue: str | None = None
 
 
-class Evaluations(_Evaluations):
-    @operation("list_evaluations", list[EvaluationSummary], query=_Filter)
-    def get(self, query: _Filter) -> object:
-        found = self.visible().defer("results")
-        return self.page(
-            found.filter(catalogue__name=query.catalogue) if query.catalogue else found, self.summary
-        )
+class Evaluations(_EvaluationEndpoint):
+    @operation("list_evaluations", list[EvaluationSummary], query=_EvaluationFilter)
+    def get(self, query: _EvaluationFilter) -> object:
+        rows = self.visible().defer("results")
+        if query.catalogue:
+            rows = rows.filter(catalogue__name=query.catalogue)
+        return self.paginate(rows, self.summary)
 
     @operation("start_evaluation", EvaluationView, 202, NewEvaluation)
     def post(self, body: NewEvaluation) -> EvaluationView:
         plan = plans.parse(body.settings)
-        return self.view(
-            running.start(catalogue_named(body.catalogue), plan, self.user, body.title, body.formats).pk
-        )
+        row = running.start(catalogue_named(body.catalogue), plan, self.user, body.title, body.formats)
+        return self.view(row.pk)
 
 
 class Scoring(_Start):
@@ -101,19 +93,16 @@ class Scoring(_Start):
     )
 
 
-class Score(_Evaluations):
+class Score(_EvaluationEndpoint):
     @operation("score_lists", EvaluationView, 202, Scoring)
     def post(self, body: Scoring) -> EvaluationView:
-        """Lists or predictions that other tools made."""
+        """Score lists or predictions that other tools made."""
         plan = plans.parse(read_json(plans.Plan, body.settings, "settings"))
-        truth, *runs = (
-            uploads.limited(file, str(file.name), running.MAX_UPLOAD_BYTES)
-            for file in (body.truth, *body.runs)
-        )
+        files = (body.truth, *body.runs)
+        truth, *runs = (uploads.limited(file, str(file.name), running.MAX_UPLOAD_BYTES) for file in files)
         catalogue = catalogue_named(body.catalogue) if body.catalogue else None
-        return self.view(
-            running.start_scoring(truth, runs, catalogue, plan, self.user, body.title, body.formats).pk
-        )
+        row = running.start_scoring(truth, runs, catalogue, plan, self.user, body.title, body.formats)
+        return self.view(row.pk)
 
 
 class ThresholdChange(Body):
@@ -121,33 +110,33 @@ class ThresholdChange(Body):
     rank_by: str | None = None
 
 
-class OneEvaluation(_Evaluations):
+class OneEvaluation(_EvaluationEndpoint):
     @operation("get_evaluation", EvaluationView)
     def get(self, evaluation_id: UUID) -> EvaluationView:
         return self.view(evaluation_id)
 
     @operation("change_thresholds", EvaluationView, body=ThresholdChange)
     def patch(self, evaluation_id: UUID, body: ThresholdChange) -> EvaluationView:
-        """The report is made again."""
-        running.set_thresholds(self.one(evaluation_id), given(body))
+        """Change the thresholds or the ranking metric, and make the report again."""
+        running.set_thresholds(self.evaluation(evaluation_id), sent_fields(body))
         return self.view(evaluation_id)
 
     @operation("delete_evaluation")
     def delete(self, evaluation_id: UUID) -> None:
-        running.delete(self.one(evaluation_id))
+        running.delete(self.evaluation(evaluation_id))
 
 
-class Cancel(_Evaluations):
+class Cancel(_EvaluationEndpoint):
     @operation("cancel_evaluation", EvaluationView)
     def post(self, evaluation_id: UUID) -> EvaluationView:
-        running.cancel(self.one(evaluation_id))
+        running.cancel(self.evaluation(evaluation_id))
         return self.view(evaluation_id)
 
 
-class Resume(_Evaluations):
+class Resume(_EvaluationEndpoint):
     @operation("resume_evaluation", EvaluationView)
     def post(self, evaluation_id: UUID) -> EvaluationView:
-        running.resume(self.one(evaluation_id))
+        running.resume(self.evaluation(evaluation_id))
         return self.view(evaluation_id)
 
 
@@ -156,14 +145,14 @@ class Finalists(Body):
     noun: str = Field("item", pattern="^[A-Za-z][A-Za-z -]{0,29}$", description="What testers call an item.")
 
 
-class MakeStudy(_Evaluations):
+class MakeStudy(_EvaluationEndpoint):
     @operation("make_study_from_evaluation", studies.StudyView, 201, Finalists)
     def post(self, evaluation_id: UUID, body: Finalists) -> studies.StudyView:
-        row = self.one(evaluation_id)
-        return studies.view_of(to_study.make(row, body.recommenders or row.passing, self.user, body.noun))
+        row = self.evaluation(evaluation_id)
+        return studies.study_view(to_study.make(row, body.recommenders or row.passing, self.user, body.noun))
 
 
-class Download(_Evaluations):
+class Download(_EvaluationEndpoint):
     @operation("download_evaluation", bytes)
     def get(self, evaluation_id: UUID, name: str) -> object:
-        return outputs.stored_file(self.one(evaluation_id).files, name, name, True)
+        return outputs.stored_file(self.evaluation(evaluation_id).files, name, name, True)

@@ -1,11 +1,10 @@
-"""Running an experiment. What its site calls is in site.py."""
+"""Endpoints for running an online experiment. Those that its site calls are in site.py."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from jsonschema import Draft202012Validator
 from pydantic import BeforeValidator, Field
 from rest_framework.exceptions import PermissionDenied
@@ -20,7 +19,7 @@ from experiments.models import Experiment, Role, SiteKey
 from experiments.uploading import Reading
 from studyplatform.api import jobs, studies, teams
 from studyplatform.api.base import Endpoint, File, Paging, Reply, one_of, operation, read_json
-from studyplatform.api.outputs import WithFiles, with_files
+from studyplatform.api.outputs import WithFiles, file_links
 from studyplatform.api.site import Forgotten
 
 ExperimentStatus = Literal["draft", "running", "stopped", "uploaded"]
@@ -46,21 +45,20 @@ class ExperimentView(Reply):
 
 
 def _view(row: Experiment) -> ExperimentView:
-    return ExperimentView.model_validate(
-        vars(row) | {"traffic": row.traffic, "design": row.design, "alerts": list(row.alerts.all())}
-    )
+    computed = {"traffic": row.traffic, "design": row.design, "alerts": list(row.alerts.all())}
+    return ExperimentView.model_validate(vars(row) | computed)
 
 
-class _Experiments(Endpoint):
-    def experiment(self, slug: str, lowest: str = Role.ANALYST) -> Experiment:
-        found = get_object_or_404(Experiment.objects.open_to(self.user), slug=slug)
-        if not Experiment.objects.open_to(self.user, lowest).filter(pk=found.pk).exists():
-            raise PermissionDenied(f"This needs the role {lowest}, or a higher one.")
-        return found
+class _ExperimentEndpoint(Endpoint):
+    def experiment(self, slug: str, lowest_role: str = Role.ANALYST) -> Experiment:
+        experiment = get_object_or_404(Experiment.objects.open_to(self.user), slug=slug)
+        if not Experiment.objects.open_to(self.user, lowest_role).filter(pk=experiment.pk).exists():
+            raise PermissionDenied(f"This needs the role {lowest_role}, or a higher one.")
+        return experiment
 
 
-def _of_stated_types(sent: Any) -> Any:
-    """A design's own reading is lenient, for files: it takes null for a default and 0 for false."""
+def _check_json_types(sent: Any) -> Any:
+    """Refuse a value of the wrong type. A design by itself takes null for a default and 0 for false."""
     for error in Draft202012Validator(Design.model_json_schema()).iter_errors(sent):
         if error.validator == "type":
             place = error.json_path.lstrip("$.") or "it"
@@ -70,18 +68,18 @@ def _of_stated_types(sent: Any) -> Any:
 
 class NewExperiment(Body):
     slug: studies.Slug
-    design: Annotated[Design, BeforeValidator(_of_stated_types)]
+    design: Annotated[Design, BeforeValidator(_check_json_types)]
 
 
-class _Filter(Paging):
+class _ExperimentFilter(Paging):
     status: ExperimentStatus | None = None
 
 
-class Experiments(_Experiments):
-    @operation("list_experiments", list[ExperimentView], query=_Filter)
-    def get(self, query: _Filter) -> object:
-        found = Experiment.objects.open_to(self.user).prefetch_related("alerts")
-        return self.page(found.filter(status=query.status) if query.status else found, _view)
+class Experiments(_ExperimentEndpoint):
+    @operation("list_experiments", list[ExperimentView], query=_ExperimentFilter)
+    def get(self, query: _ExperimentFilter) -> object:
+        rows = Experiment.objects.open_to(self.user).prefetch_related("alerts")
+        return self.paginate(rows.filter(status=query.status) if query.status else rows, _view)
 
     @operation("create_experiment", ExperimentView, 201, NewExperiment)
     def post(self, body: NewExperiment) -> ExperimentView:
@@ -91,7 +89,7 @@ class Experiments(_Experiments):
 class FromStudy(studies.StudyEndpoint):
     @operation("make_experiment_from_study", ExperimentView, 201)
     def post(self, slug: str) -> ExperimentView:
-        """A draft with an arm for each condition."""
+        """Make a draft experiment with an arm for each of the study's conditions."""
         return _view(from_study.make(self.study(slug, studies.Role.OWNER), self.user))
 
 
@@ -100,14 +98,12 @@ class LogUpload(Body):
     settings: str = Field("{}", description=f"A JSON object with any of {', '.join(Reading.model_fields)}.")
 
 
-class Log(_Experiments):
+class Log(_ExperimentEndpoint):
     @operation("upload_past_experiment", jobs.JobView, 202, LogUpload)
     def post(self, slug: str, body: LogUpload) -> jobs.JobView:
-        """Makes a new experiment of this name, and its first report."""
-        return jobs.shown(
-            self,
-            running.request_upload(slug, body.file, read_json(Reading, body.settings, "settings"), self.user),
-        )
+        """Make a new experiment of this name from a log, with its first report."""
+        settings = read_json(Reading, body.settings, "settings")
+        return jobs.job_view(self, running.request_upload(slug, body.file, settings, self.user))
 
 
 class DesignChange(Body):
@@ -115,27 +111,27 @@ class DesignChange(Body):
     revision: int | None = Field(None, description="To save only if the design is still this one.")
 
 
-class OneExperiment(_Experiments):
+class OneExperiment(_ExperimentEndpoint):
     @operation("get_experiment", ExperimentView)
     def get(self, slug: str) -> ExperimentView:
         return _view(self.experiment(slug))
 
     @operation("change_experiment", ExperimentView, body=DesignChange)
     def patch(self, slug: str, body: DesignChange) -> ExperimentView:
-        """After the start, only title, guardrails and notify can change."""
+        """Change the design. After the start, only title, guardrails and notify can change."""
         lifecycle.change(row := self.experiment(slug, Role.EDITOR), body.design, self.user, body.revision)
         return _view(row)
 
     @operation("delete_experiment")
     def delete(self, slug: str) -> None:
-        """With its events and reports, unless it is running."""
+        """Delete an experiment that is not running, with its events and reports."""
         lifecycle.delete(self.experiment(slug, Role.OWNER))
 
 
-class ForgottenUsers(_Experiments):
+class ForgottenUsers(_ExperimentEndpoint):
     @operation("forget_user_as_owner", Forgotten, body=serving.SiteUser)
     def post(self, slug: str, body: serving.SiteUser) -> Forgotten:
-        """What the site's forget/ does, also for an uploaded log, which has no site."""
+        """Forget a user, as the site's forget/ does. This also works for an uploaded log."""
         return Forgotten(deleted=forgetting.forget(self.experiment(slug, Role.OWNER), body.user))
 
 
@@ -143,25 +139,24 @@ class Traffic(Body):
     traffic: float = Field(gt=0, le=100, description="Per cent of the site's users.")
 
 
-class Start(_Experiments):
+class Start(_ExperimentEndpoint):
     @operation("start_experiment", jobs.JobView, 202, Traffic)
     def post(self, slug: str, body: Traffic) -> jobs.JobView:
-        return jobs.shown(
-            self, lifecycle.request_start(self.experiment(slug, Role.OWNER), body.traffic, self.user)
-        )
+        job = lifecycle.request_start(self.experiment(slug, Role.OWNER), body.traffic, self.user)
+        return jobs.job_view(self, job)
 
 
-class Ramp(_Experiments):
+class Ramp(_ExperimentEndpoint):
     @operation("raise_traffic", ExperimentView, body=Traffic)
     def post(self, slug: str, body: Traffic) -> ExperimentView:
         lifecycle.ramp(row := self.experiment(slug, Role.OWNER), body.traffic, self.user)
         return _view(row)
 
 
-class Stop(_Experiments):
+class Stop(_ExperimentEndpoint):
     @operation("stop_experiment", ExperimentView)
     def post(self, slug: str) -> ExperimentView:
-        """Everyone gets the control from now on. It cannot go on again."""
+        """Stop the experiment for good. Everyone gets the control from now on."""
         lifecycle.stop(row := self.experiment(slug, Role.OWNER), self.user)
         return _view(row)
 
@@ -180,10 +175,10 @@ class NewKey(Body):
     name: str = Field(min_length=1, max_length=100)
 
 
-class Keys(_Experiments):
+class Keys(_ExperimentEndpoint):
     @operation("list_site_keys", list[KeyView])
     def get(self, slug: str) -> object:
-        return self.page(self.experiment(slug, Role.OWNER).keys.all(), KeyView.model_validate)
+        return self.paginate(self.experiment(slug, Role.OWNER).keys.all(), KeyView.model_validate)
 
     @operation("create_site_key", NewKeyView, 201, NewKey)
     def post(self, slug: str, body: NewKey) -> NewKeyView:
@@ -191,7 +186,7 @@ class Keys(_Experiments):
         return NewKeyView.model_validate(vars(key) | {"secret": secret})
 
 
-class OneKey(_Experiments):
+class OneKey(_ExperimentEndpoint):
     @operation("revoke_site_key")
     def delete(self, slug: str, key_id: int) -> None:
         get_object_or_404(self.experiment(slug, Role.OWNER).keys, pk=key_id).revoke(self.user)
@@ -202,17 +197,17 @@ class ExperimentRoleChange(Body):
     role: Literal["owner", "editor", "analyst"] | None
 
 
-class Members(_Experiments):
+class Members(_ExperimentEndpoint):
     @operation("list_experiment_members", list[teams.MemberView])
     def get(self, slug: str) -> object:
-        return self.page(self.experiment(slug).members.select_related("user"), teams.member_view)
+        members = self.experiment(slug).members.select_related("user")
+        return self.paginate(members, teams.MemberView.model_validate)
 
     @operation("set_experiment_role", body=ExperimentRoleChange)
     def post(self, slug: str, body: ExperimentRoleChange) -> None:
-        """A role of null takes the account off the team."""
-        lifecycle.set_role(
-            self.experiment(slug, Role.OWNER), teams.account(body.username), body.role, self.user
-        )
+        """Give an account a role. A role of null takes it off the team."""
+        experiment = self.experiment(slug, Role.OWNER)
+        lifecycle.set_role(experiment, teams.account(body.username), body.role, self.user)
 
 
 class ExperimentReportView(WithFiles):
@@ -225,43 +220,39 @@ class NewExperimentReport(Body):
     formats: list[Annotated[str, one_of(running.FORMATS)]] = []
 
 
-class _Reports(_Experiments):
+class _ReportEndpoint(_ExperimentEndpoint):
     def report(self, slug: str, report_id: UUID) -> ExperimentReport:
         return get_object_or_404(self.experiment(slug).reports, pk=report_id)
 
     def view(self, slug: str, row: ExperimentReport) -> ExperimentReportView:
-        url = self.address(reverse("api-experiment-report", args=[slug, row.pk]))
-        said = {
-            "findings": [each["headline"] for each in row.findings.get("findings", ())],
-            "cautions": row.findings.get("cautions", []),
-        }
-        return ExperimentReportView.model_validate(
-            {"id": row.pk, "erased_at": row.erased_at}
-            | jobs.state(row.job)
-            | with_files(url, row.files)
-            | said
+        return ExperimentReportView(
+            id=row.pk,
+            erased_at=row.erased_at,
+            findings=[finding["headline"] for finding in row.findings.get("findings", ())],
+            cautions=row.findings.get("cautions", []),
+            **jobs.state(row.job),
+            **file_links(self.absolute_url("api-experiment-report", slug, row.pk), row.files),
         )
 
 
-class Reports(_Reports):
+class Reports(_ReportEndpoint):
     @operation("list_experiment_reports", list[ExperimentReportView])
     def get(self, slug: str) -> object:
-        return self.page(
-            self.experiment(slug).reports.select_related("job"), lambda row: self.view(slug, row)
-        )
+        reports = self.experiment(slug).reports.select_related("job")
+        return self.paginate(reports, lambda row: self.view(slug, row))
 
     @operation("request_experiment_report", ExperimentReportView, 202, NewExperimentReport)
     def post(self, slug: str, body: NewExperimentReport) -> ExperimentReportView:
         return self.view(slug, running.request_report(self.experiment(slug), self.user, body.formats))
 
 
-class OneReport(_Reports):
+class OneReport(_ReportEndpoint):
     @operation("get_experiment_report", ExperimentReportView)
     def get(self, slug: str, report_id: UUID) -> ExperimentReportView:
         return self.view(slug, self.report(slug, report_id))
 
 
-class Download(_Reports):
+class Download(_ReportEndpoint):
     @operation("download_experiment_report", bytes)
     def get(self, slug: str, report_id: UUID, name: str) -> object:
         return outputs.stored_file(self.report(slug, report_id).files, name, f"{slug}-{name}", True)

@@ -1,13 +1,14 @@
+"""Endpoints for following background jobs."""
+
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from django.urls import reverse
 from pydantic import Field
 
 from core.models import Job
-from studyplatform.api.base import Endpoint, Paging, Reply, given, operation
+from studyplatform.api.base import Endpoint, Paging, Reply, operation, sent_fields
 
 Status = Literal["queued", "running", "done", "failed", "cancelled"]
 
@@ -30,28 +31,29 @@ class JobView(JobState):
     finished_at: datetime | None
 
 
-def state(job: Job) -> dict[str, object]:
+def state(job: object) -> dict[str, Any]:
+    """Return the fields of `JobState` that a job, or a row that sums up several, holds itself."""
     return {name: getattr(job, name) for name in ("status", "progress", "error", "created_at")}
 
 
-def shown(view: Endpoint, job: Job) -> JobView:
-    return JobView.model_validate(vars(job) | {"url": view.address(reverse("api-job-detail", args=[job.pk]))})
+def job_view(endpoint: Endpoint, job: Job) -> JobView:
+    return JobView.model_validate(vars(job) | {"url": endpoint.absolute_url("api-job-detail", job.pk)})
 
 
-class _Filter(Paging):
+class _JobFilter(Paging):
     status: Status | None = None
     kind: str | None = None
 
 
 class Jobs(Endpoint):
-    @operation("list_jobs", list[JobView], query=_Filter)
-    def get(self, query: _Filter) -> object:
-        """Your own, newest first."""
-        found = Job.objects.filter(created_by=self.user, **given(query, *Paging.model_fields))
-        return self.page(found.order_by("-created_at"), lambda job: shown(self, job))
+    @operation("list_jobs", list[JobView], query=_JobFilter)
+    def get(self, query: _JobFilter) -> object:
+        """List your own jobs, newest first."""
+        rows = Job.objects.filter(created_by=self.user, **sent_fields(query, *Paging.model_fields))
+        return self.paginate(rows.order_by("-created_at"), lambda job: job_view(self, job))
 
 
 class OneJob(Endpoint):
     @operation("get_job", JobView)
     def get(self, job_id: UUID) -> JobView:
-        return shown(self, get_object_or_404(Job, pk=job_id, created_by=self.user))
+        return job_view(self, get_object_or_404(Job, pk=job_id, created_by=self.user))

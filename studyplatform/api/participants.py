@@ -1,4 +1,4 @@
-"""Who took part, and who is invited. Answers come as an export."""
+"""Endpoints for participants and invitations. Their answers come as an export."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -43,56 +43,57 @@ class ParticipantView(Reply):
     is_erased: bool
 
 
-def _view(person: Any, verdict: verdicts.Verdict) -> ParticipantView:
-    version = versions.load(person.version_id)
-    about = {
-        "id": person.public_id,
-        "state": person.state_now,
+def _view(participant: Any, verdict: verdicts.Verdict) -> ParticipantView:
+    version = versions.load(participant.version_id)
+    computed = {
+        "id": participant.public_id,
+        "state": participant.state_now,
         "version": version.number,
-        "condition": version.protocol.condition(person.levels),
+        "condition": version.protocol.condition(participant.levels),
+        "flags": verdict.kinds,
+        "excluded_by": verdict.excluded_by,
+        "exclusion_reason": verdict.reason,
     }
-    judged = {"flags": verdict.kinds, "excluded_by": verdict.excluded_by, "exclusion_reason": verdict.reason}
-    return ParticipantView.model_validate(vars(person) | about | judged)
+    return ParticipantView.model_validate(vars(participant) | computed)
 
 
-def _person(study: Study, public_id: str) -> Participant:
+def _participant(study: Study, public_id: str) -> Participant:
     return get_object_or_404(study.participants.as_of(clock.now()), public_id=public_id)
 
 
-def _fresh(study: Study, public_id: str) -> ParticipantView:
-    person = _person(study, public_id)
-    return _view(person, verdicts.assess(study, person.mode)[person.pk])
+def _current_view(study: Study, public_id: str) -> ParticipantView:
+    participant = _participant(study, public_id)
+    return _view(participant, verdicts.assess(study, participant.mode)[participant.pk])
 
 
-class _Filter(Paging):
+class _ParticipantFilter(Paging):
     mode: Mode = "live"
     state: StateName | None = None
     excluded: bool | None = None
 
 
 class Participants(StudyEndpoint):
-    @operation("list_participants", list[ParticipantView], query=_Filter)
-    def get(self, slug: str, query: _Filter) -> object:
+    @operation("list_participants", list[ParticipantView], query=_ParticipantFilter)
+    def get(self, slug: str, query: _ParticipantFilter) -> object:
         study = self.study(slug)
-        people: Any = (
-            study.participants.filter(mode=query.mode).as_of(clock.now()).defer("plan").order_by("pk")
-        )
-        people = people.filter(state_now=query.state) if query.state else people
-        found = verdicts.assess(study, query.mode) if study.version_id else {}
+        rows: Any = study.participants.filter(mode=query.mode).as_of(clock.now()).defer("plan").order_by("pk")
+        if query.state:
+            rows = rows.filter(state_now=query.state)
+        verdict_of = verdicts.assess(study, query.mode) if study.version_id else {}
         if query.excluded is not None:
-            people = [each for each in people if bool(found[each.pk].excluded_by) == query.excluded]
-        return self.page(people, lambda person: _view(person, found[person.pk]))
+            rows = [row for row in rows if bool(verdict_of[row.pk].excluded_by) == query.excluded]
+        return self.paginate(rows, lambda row: _view(row, verdict_of[row.pk]))
 
 
 class OneParticipant(StudyEndpoint):
     @operation("get_participant", ParticipantView)
     def get(self, slug: str, public_id: str) -> ParticipantView:
-        return _fresh(self.study(slug), public_id)
+        return _current_view(self.study(slug), public_id)
 
     @operation("erase_participant")
     def delete(self, slug: str, public_id: str) -> None:
-        """With the stored reports and exports that could hold their data. It cannot be undone."""
-        erasure.erase(_person(self.study(slug, Role.OWNER), public_id))
+        """Erase a tester for good, with the stored reports and exports that could hold their data."""
+        erasure.erase(_participant(self.study(slug, Role.OWNER), public_id))
 
 
 class Decision(Body):
@@ -104,28 +105,29 @@ class Decision(Body):
 class Decide(StudyEndpoint):
     @operation("decide_on_exclusion", ParticipantView, body=Decision)
     def post(self, slug: str, public_id: str, body: Decision) -> ParticipantView:
-        person = _person(study := self.study(slug), public_id)
-        if (body.release or person.is_released) and not is_owner(self.user, study):
+        participant = _participant(study := self.study(slug), public_id)
+        if (body.release or participant.is_released) and not is_owner(self.user, study):
             raise PermissionDenied("Only the study's owners can give a place away or take it back.")
-        exclusions.decide(person, body.decision, body.reason, self.user, body.release)
-        return _fresh(study, public_id)
+        exclusions.decide(participant, body.decision, body.reason, self.user, body.release)
+        return _current_view(study, public_id)
 
 
 class Withdraw(StudyEndpoint):
     @operation("withdraw_participant", ParticipantView)
     def post(self, slug: str, public_id: str) -> ParticipantView:
-        person = _person(study := self.study(slug, Role.OWNER), public_id)
-        if person.state != State.WITHDRAWN and not erasure.can_withdraw(person):
+        participant = _participant(study := self.study(slug, Role.OWNER), public_id)
+        if participant.state != State.WITHDRAWN and not erasure.can_withdraw(participant):
             raise ConflictError("They never took part, so there is nothing to withdraw from.")
-        erasure.withdraw(person, "by a researcher")
-        return _fresh(study, public_id)
+        erasure.withdraw(participant, "by a researcher")
+        return _current_view(study, public_id)
 
 
 class Contacts(StudyEndpoint):
     @operation("download_contacts", bytes)
     def get(self, slug: str) -> object:
-        """Live testers' panel ids, addresses and return links, as CSV."""
-        (study := self.study(slug, Role.OWNER)).published()
+        """Download live testers' panel ids, addresses and return links as CSV."""
+        study = self.study(slug, Role.OWNER)
+        study.published()  # refuses a study that has no version yet
         return csv_attachment(f"{slug}-contacts.csv", *contacts.of_testers(study, self.request))
 
 
@@ -147,13 +149,11 @@ class Invitations(StudyEndpoint):
     def get(self, slug: str) -> object:
         study, site = self.study(slug, Role.OWNER), site_address(self.request)
 
-        def view(each: Invitation) -> InvitationView:
-            link = emails.invitation_link(study, each.token, site)
-            return InvitationView(
-                link=link, email=each.email, name=each.name, status=contacts.status_of(each)
-            )
+        def view(row: Invitation) -> InvitationView:
+            link = emails.invitation_link(study, row.token, site)
+            return InvitationView(link=link, email=row.email, name=row.name, status=contacts.status_of(row))
 
-        return self.page(study.invitations.select_related("delivery").order_by("pk"), view)
+        return self.paginate(study.invitations.select_related("delivery").order_by("pk"), view)
 
     @operation("invite", Notes, body=Inviting)
     def post(self, slug: str, body: Inviting) -> Notes:

@@ -1,4 +1,4 @@
-"""Studies, their drafts and versions."""
+"""Endpoints for studies, their drafts and their versions."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -18,7 +18,7 @@ from core.schema.specs import KEY_PATTERN
 from core.tables import uploads
 from studies.enrolment import headcount
 from studies.lists import uploaded_lists
-from studies.models import Membership, Mode, ProtocolVersion, Study
+from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import MAX_TARGET
@@ -27,8 +27,8 @@ from studies.study_templates import templates
 from studies.versioning import drafts, publishing
 from studies.workspace import role_of
 from studyplatform.api import errors
-from studyplatform.api.base import Endpoint, File, Paging, Reply, given, operation
-from studyplatform.api.jobs import JobView, shown
+from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, sent_fields
+from studyplatform.api.jobs import JobView, job_view
 from studyplatform.simulation import effects, run
 
 Role = Membership.Role
@@ -39,10 +39,11 @@ _ONE_WAY = "Give the design in exactly one way."
 
 
 class StudyEndpoint(Endpoint):
-    def study(self, slug: str, lowest: str = Role.ANALYST) -> Study:
+    def study(self, slug: str, lowest_role: str = Role.ANALYST) -> Study:
+        """Return the study, if the user has at least this role in it. To an outsider it does not exist."""
         study = get_object_or_404(Study.objects.visible_to(self.user), slug=slug)
-        if Role.values.index(role_of(self.user, study)) > Role.values.index(lowest):
-            raise PermissionDenied(f"This needs the role {lowest}, or a higher one.")
+        if Role.values.index(role_of(self.user, study)) > Role.values.index(lowest_role):
+            raise PermissionDenied(f"This needs the role {lowest_role}, or a higher one.")
         return study
 
 
@@ -60,55 +61,51 @@ class StudyView(StudySummary):
     recruitment: headcount.Headcount = Field(description="Of live testers.")
 
 
-def summary(study: Study) -> StudySummary:
+def _summary(study: Study) -> StudySummary:
     newest = {"version": study.version and study.version.number, "hash": study.version and study.version.hash}
     return StudySummary.model_validate(vars(study) | newest | {"join_path": study.join_path})
 
 
-def view_of(study: Study) -> StudyView:
-    return StudyView(**dict(summary(study)), recruitment=headcount.count(study, Mode.LIVE))
+def study_view(study: Study) -> StudyView:
+    return StudyView(**dict(_summary(study)), recruitment=headcount.count(study, Mode.LIVE))
 
 
-class _Source(Body):
+class _DesignSource(Body):
     document: dict[str, Any] | None = Field(None, description="A study file's content, as JSON.")
     yaml: str | None = Field(None, description="Or the study file's text.")
 
     def protocol(self, **changes: Any) -> Protocol:
         if (self.document is None) == (self.yaml is None):
             raise InputError(_ONE_WAY)
-        document = (
-            self.document
-            if self.yaml is None
-            else yaml_format.load(self.yaml.encode(), "yaml").protocol.model_dump()
-        )
-        return parsing.parse((document or {}) | changes)
+        document = self.document or {}
+        if self.yaml is not None:
+            document = yaml_format.load(self.yaml.encode(), "yaml").protocol.model_dump()
+        return parsing.parse(document | changes)
 
 
-class NewStudy(_Source):
+class NewStudy(_DesignSource):
     template: str | None = Field(None, description="Or a template's name.")
     slug: Slug | None = Field(None, description="This and the next two replace what the design says.")
     title: str | None = None
     catalogue: str | None = None
 
 
-class _Filter(Paging):
+class _StudyFilter(Paging):
     status: StudyStatus | None = None
     search: str = Field("", description="A part of the slug or title.")
 
 
 class Studies(StudyEndpoint):
-    @operation("list_studies", list[StudySummary], query=_Filter)
-    def get(self, query: _Filter) -> object:
-        found = Study.objects.visible_to(self.user).filter(
-            Q(slug__icontains=query.search) | Q(title__icontains=query.search)
-        )
-        found = found.filter(status=query.status) if query.status else found
-        return self.page(found.select_related("version").defer("draft").order_by("slug"), summary)
+    @operation("list_studies", list[StudySummary], query=_StudyFilter)
+    def get(self, query: _StudyFilter) -> object:
+        rows = Study.objects.visible_to(self.user).select_related("version").defer("draft").order_by("slug")
+        rows = rows.filter(Q(slug__icontains=query.search) | Q(title__icontains=query.search))
+        return self.paginate(rows.filter(status=query.status) if query.status else rows, _summary)
 
     @operation("create_study", StudyView, 201, NewStudy)
     def post(self, body: NewStudy) -> StudyView:
-        """A draft, of which you are the owner."""
-        changes = given(body, "document", "yaml", "template")
+        """Create a study as a draft, with you as its owner."""
+        changes = sent_fields(body, "document", "yaml", "template")
         if body.template is not None:
             if body.document is not None or body.yaml is not None:
                 raise InputError(_ONE_WAY)
@@ -116,7 +113,7 @@ class Studies(StudyEndpoint):
             changes["catalogue"] = catalogue_named(body.catalogue or body.document["catalogue"]).name
         protocol = body.protocol(**changes)
         try:
-            return view_of(drafts.create_study(protocol, self.user))
+            return study_view(drafts.create_study(protocol, self.user))
         except DocumentError as error:
             raise ConflictError(str(error)) from error
 
@@ -128,12 +125,12 @@ class StatusChange(Body):
 class OneStudy(StudyEndpoint):
     @operation("get_study", StudyView)
     def get(self, slug: str) -> StudyView:
-        return view_of(self.study(slug))
+        return study_view(self.study(slug))
 
     @operation("set_study_status", StudyView, body=StatusChange)
     def patch(self, slug: str, body: StatusChange) -> StudyView:
         publishing.set_status(study := self.study(slug, Role.OWNER), body.status)
-        return view_of(study)
+        return study_view(study)
 
 
 class DraftView(Reply):
@@ -143,18 +140,19 @@ class DraftView(Reply):
     advice: list[errors.FieldError]
 
 
-def _draft(study: Study) -> DraftView:
-    found = publishing.problems(protocol := study.draft_protocol())
-    advice = [] if found else publishing.advice(protocol)
+def _draft_view(study: Study) -> DraftView:
+    protocol = study.draft_protocol()
+    problems = publishing.problems(protocol)
+    advice = [] if problems else publishing.advice(protocol)
     return DraftView(
         revision=study.revision,
         document=protocol.model_dump(),
-        problems=errors.of_fields(found),
-        advice=errors.of_fields(advice),
+        problems=errors.field_errors(problems),
+        advice=errors.field_errors(advice),
     )
 
 
-class DraftChange(_Source):
+class DraftChange(_DesignSource):
     revision: int = Field(
         ge=1, le=2**31 - 2, description="The one that you read. If the draft has moved on, the answer is 409."
     )
@@ -163,13 +161,13 @@ class DraftChange(_Source):
 class Draft(StudyEndpoint):
     @operation("get_draft", DraftView)
     def get(self, slug: str) -> DraftView:
-        return _draft(self.study(slug))
+        return _draft_view(self.study(slug))
 
     @operation("save_draft", DraftView, body=DraftChange)
     def put(self, slug: str, body: DraftChange) -> DraftView:
         study = self.study(slug, Role.EDITOR)
         drafts.save_draft(study, body.protocol(slug=slug).model_dump(), body.revision)
-        return _draft(study)
+        return _draft_view(study)
 
 
 class VersionSummary(Reply):
@@ -183,13 +181,6 @@ class VersionView(VersionSummary):
     yaml: str
 
 
-def _version(version: ProtocolVersion) -> VersionView:
-    protocol = version.protocol
-    return VersionView.model_validate(
-        vars(version) | {"document": protocol.model_dump(), "yaml": yaml_format.dump(protocol)}
-    )
-
-
 class Publication(Body):
     revision: int | None = Field(None, description="To publish only if the draft is still this one.")
 
@@ -197,7 +188,7 @@ class Publication(Body):
 class Versions(StudyEndpoint):
     @operation("list_versions", list[VersionSummary])
     def get(self, slug: str) -> object:
-        return self.page(self.study(slug).versions.defer("text"), VersionSummary.model_validate)
+        return self.paginate(self.study(slug).versions.defer("text"), VersionSummary.model_validate)
 
     @operation("publish", JobView, 202, Publication)
     def post(self, slug: str, body: Publication) -> JobView:
@@ -206,13 +197,16 @@ class Versions(StudyEndpoint):
         publishing.checked_draft(study)
         if body.revision not in (None, study.revision):
             raise drafts.StaleRevisionError
-        return shown(self, publishing.request(study, study.revision, self.user))
+        return job_view(self, publishing.request(study, study.revision, self.user))
 
 
 class OneVersion(StudyEndpoint):
     @operation("get_version", VersionView)
     def get(self, slug: str, number: int) -> VersionView:
-        return _version(get_object_or_404(self.study(slug).versions, number=number))
+        version = get_object_or_404(self.study(slug).versions, number=number)
+        protocol = version.protocol
+        content = {"document": protocol.model_dump(), "yaml": yaml_format.dump(protocol)}
+        return VersionView.model_validate(vars(version) | content)
 
 
 class TargetChange(Body):
@@ -225,9 +219,9 @@ class TargetChange(Body):
 class Targets(StudyEndpoint):
     @operation("change_targets", StudyView, body=TargetChange)
     def post(self, slug: str, body: TargetChange) -> StudyView:
-        """In the field, without publishing the rest of the draft."""
+        """Change the target or the quotas' caps at once, without publishing the rest of the draft."""
         targets.change(study := self.study(slug, Role.OWNER), body.target, body.quotas, self.user.pk)
-        return view_of(study)
+        return study_view(study)
 
 
 class Rehearsal(Body):
@@ -250,7 +244,7 @@ class Rehearse(StudyEndpoint):
             "rehearse", "Rehearsing with simulated testers", self.user, page, study_id=study.pk, **dict(body)
         )
         jobs.send(job.pk)
-        return shown(self, job)
+        return job_view(self, job)
 
 
 class ListsUpload(Body):
@@ -267,11 +261,8 @@ class Lists(StudyEndpoint):
     def post(self, slug: str, body: ListsUpload) -> Notes:
         """Replace a fixed recommender's lists."""
         study = self.study(slug, Role.OWNER)
-        return Notes(
-            notes=uploaded_lists.replace(
-                study, body.recommender, uploads.limited(body.file, str(body.file.name))
-            )
-        )
+        upload = uploads.limited(body.file, str(body.file.name))
+        return Notes(notes=uploaded_lists.replace(study, body.recommender, upload))
 
 
 class TemplateView(Reply):
@@ -283,4 +274,4 @@ class TemplateView(Reply):
 class Templates(Endpoint):
     @operation("list_templates", list[TemplateView])
     def get(self) -> object:
-        return self.page(list(templates.TEMPLATES.values()), TemplateView.model_validate)
+        return self.paginate(list(templates.TEMPLATES.values()), TemplateView.model_validate)

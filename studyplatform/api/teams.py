@@ -1,27 +1,25 @@
-"""A study's team and audit log."""
+"""Endpoints for a study's team and audit log."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
+
+from pydantic import AliasPath, Field
 
 from core.models import User
 from core.schema.request_bodies import Body
 from studies.teams import members
-from studyplatform.api.base import Reply, operation, refusal
+from studyplatform.api.base import Reply, field_error, operation
 from studyplatform.api.studies import Role, StudyEndpoint
 
 
 class MemberView(Reply):
-    username: str
+    username: str = Field(validation_alias=AliasPath("user", "username"))
     role: str
-
-
-def member_view(row: Any) -> MemberView:
-    return MemberView(username=row.user.username, role=row.role)
 
 
 def account(username: str) -> User:
     if (user := User.objects.filter(username=username).first()) is None:
-        raise refusal("username", "there is no such account")
+        raise field_error("username", "there is no such account")
     return user
 
 
@@ -33,13 +31,12 @@ class RoleChange(Body):
 class Members(StudyEndpoint):
     @operation("list_members", list[MemberView])
     def get(self, slug: str) -> object:
-        return self.page(
-            self.study(slug, Role.CODER).memberships.select_related("user").order_by("pk"), member_view
-        )
+        rows = self.study(slug, Role.CODER).memberships.select_related("user").order_by("pk")
+        return self.paginate(rows, MemberView.model_validate)
 
     @operation("set_role", body=RoleChange)
     def post(self, slug: str, body: RoleChange) -> None:
-        """A role of null takes the account off the team."""
+        """Give an account a role. A role of null takes it off the team."""
         members.set_role(self.study(slug, Role.OWNER), account(body.username), body.role)
 
 
@@ -53,4 +50,4 @@ class AuditView(Reply):
 class Audit(StudyEndpoint):
     @operation("list_audit_entries", list[AuditView])
     def get(self, slug: str) -> object:
-        return self.page(self.study(slug).audit.all(), AuditView.model_validate)
+        return self.paginate(self.study(slug).audit.all(), AuditView.model_validate)

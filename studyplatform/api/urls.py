@@ -1,8 +1,9 @@
-from django.urls import URLPattern, path, re_path, reverse
+"""The routes of the REST API."""
+
+from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularAPIView
-from pydantic import RootModel
 
 from studyplatform.api import (
     catalogues,
@@ -10,6 +11,7 @@ from studyplatform.api import (
     errors,
     evaluations,
     experiments,
+    index,
     jobs,
     outputs,
     participants,
@@ -17,39 +19,19 @@ from studyplatform.api import (
     studies,
     teams,
 )
-from studyplatform.api.base import Endpoint, operation
-
-_LISTS = {
-    "studies": "study",
-    "catalogues": "catalogue",
-    "evaluations": "evaluation",
-    "experiments": "experiment",
-    "jobs": "job",
-    "reports": "report",
-    "exports": "export",
-}
+from studyplatform.api.base import Endpoint
 
 
-class Index(RootModel[dict[str, str]]):
-    pass
+def _routes_under(prefix: str, *routes: tuple[str, type[Endpoint], str]) -> list[URLPattern]:
+    return [path(prefix + rest, view.as_view(), name=f"api-{name}") for rest, view, name in routes]
 
 
-class _Root(Endpoint):
-    @operation("get_index", Index)
-    def get(self) -> Index:
-        return Index({name: self.address(reverse(f"api-{one}-list")) for name, one in _LISTS.items()})
-
-
-def _under(start: str, *routes: tuple[str, type[Endpoint], str]) -> list[URLPattern]:
-    return [path(start + rest, view.as_view(), name=f"api-{name}") for rest, view, name in routes]
-
-
-def _outputs(kind: str, wish: type[outputs.NewReport]) -> list[URLPattern]:
-    many, one, download = outputs.endpoints(kind, wish)
-    return _under(
+def _output_routes(kind: str, request_model: type[outputs.NewReport]) -> list[URLPattern]:
+    list_view, detail_view, download = outputs.endpoints(kind, request_model)
+    return _routes_under(
         f"{kind}s/",
-        ("", many, f"{kind}-list"),
-        ("<uuid:output_id>/", one, f"{kind}-detail"),
+        ("", list_view, f"{kind}-list"),
+        ("<uuid:output_id>/", detail_view, f"{kind}-detail"),
         ("<uuid:output_id>/files/<str:name>", download, f"{kind}-file"),
     )
 
@@ -58,9 +40,9 @@ urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     # The CSRF check would read a stranger's body, on which the API's routes set their own limits.
     path("docs/", csrf_exempt(TemplateView.as_view(template_name="api_docs.html")), name="api-docs"),
-    *_under(
+    *_routes_under(
         "",
-        ("", _Root, "root"),
+        ("", index.Root, "root"),
         ("templates/", studies.Templates, "template-list"),
         ("studies/", studies.Studies, "study-list"),
         ("catalogues/", catalogues.Catalogues, "catalogue-list"),
@@ -71,7 +53,7 @@ urlpatterns = [
         ("jobs/<uuid:job_id>/", jobs.OneJob, "job-detail"),
         ("reports/<uuid:output_id>/share/", outputs.Share, "report-share"),
     ),
-    *_under(
+    *_routes_under(
         "studies/<slug:slug>/",
         ("", studies.OneStudy, "study-detail"),
         ("draft/", studies.Draft, "draft"),
@@ -96,13 +78,13 @@ urlpatterns = [
         ("codings/", coding.Codings, "codings"),
         ("codings/<int:coding_id>/", coding.OneCoding, "coding"),
     ),
-    *_under(
+    *_routes_under(
         "catalogues/<slug:name>/",
         ("", catalogues.OneCatalogue, "catalogue-detail"),
         ("items/", catalogues.Items, "items"),
         ("fetch/", catalogues.Fetch, "fetch"),
     ),
-    *_under(
+    *_routes_under(
         "evaluations/<uuid:evaluation_id>/",
         ("", evaluations.OneEvaluation, "evaluation-detail"),
         ("cancel/", evaluations.Cancel, "evaluation-cancel"),
@@ -110,7 +92,7 @@ urlpatterns = [
         ("study/", evaluations.MakeStudy, "evaluation-study"),
         ("files/<str:name>", evaluations.Download, "evaluation-file"),
     ),
-    *_under(
+    *_routes_under(
         "experiments/<slug:slug>/",
         ("", experiments.OneExperiment, "experiment-detail"),
         ("upload/", experiments.Log, "experiment-upload"),
@@ -128,7 +110,7 @@ urlpatterns = [
         ("events/", site.Events, "events"),
         ("forget/", site.Forget, "forget"),
     ),
-    *_outputs("report", outputs.NewReport),
-    *_outputs("export", outputs.NewExport),
+    *_output_routes("report", outputs.NewReport),
+    *_output_routes("export", outputs.NewExport),
     re_path("", errors.no_route, name="api-no-route"),
 ]

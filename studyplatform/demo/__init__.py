@@ -1,5 +1,6 @@
-"""The sample study, and what is planted in its simulated testers."""
+"""The demo study, and the effects that are planted in its simulated testers."""
 
+from contextlib import suppress
 from importlib.resources import files
 
 from catalogues import builtin, storage
@@ -21,7 +22,10 @@ _EFFECTS = (
 
 
 def published_study(catalogue: Catalogue | None) -> Study:
-    """The demo study, with any edits kept. Without a catalogue it keeps its own, or gets the built-in one."""
+    """Return the published demo study, with any edits that the user has made.
+
+    Without `catalogue`, the study keeps the one that it has, or else gets the built-in one.
+    """
     protocol = yaml_format.load((files(__name__) / "study.yaml").read_bytes(), "the demo study").protocol
     study = Study.objects.filter(slug=protocol.slug).first() or drafts.create_study(protocol, None)
     current = study.version.catalogue if study.version else None
@@ -33,12 +37,10 @@ def published_study(catalogue: Catalogue | None) -> Study:
 
 
 def planted_effects(study: Study) -> list[str]:
-    """Those that still fit the study, which may have been edited."""
-    fitting = []
+    """Return the demo's effects, without those whose outcome or level the user has edited away."""
+    valid = []
     for text in _EFFECTS:
-        try:
+        with suppress(InputError):
             effects.parse(text, study.published().protocol)
-        except InputError:
-            continue
-        fitting.append(text)
-    return fitting
+            valid.append(text)
+    return valid

@@ -1,1 +1,1 @@
-"""The launch check: what a draft would really do, before money is spent."""
+"""The launch check, which tries a draft's lists and power before money is spent on testers."""

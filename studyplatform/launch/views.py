@@ -1,3 +1,5 @@
+"""The launch check's page, and the job that the page starts."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -16,18 +18,15 @@ def run(progress: jobs.Progress, study_id: int) -> str:
 
     study = Study.objects.get(pk=study_id)
     protocol, catalogue = publishing.checked_draft(study)
-    version = draft_version(
-        protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
-    )
+    models = publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
+    version = draft_version(protocol, catalogue, models)
     trial = lists.Trial(study, version, jobs.part_of(progress, 0.4, 1))
     rows, overlaps, powers = list(trial.rows()), list(trial.overlaps()), list(power.rows(version.protocol))
-    verdicts = sorted(
-        [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)], key=lambda each: each[0]
-    )
+    verdicts = [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)]
+    verdicts.sort(key=lambda verdict: verdict[0] != "problem")
     if rows and catalogue.has_simulated_ratings:
-        verdicts.append(
-            ("note", "This catalogue’s ratings are simulated, so its lists say little about real ones.")
-        )
+        note = "This catalogue’s ratings are simulated, so its lists say little about real ones."
+        verdicts.append(("note", note))
     result = {
         "profiles": trial.profiles,
         "lists": rows,
@@ -43,23 +42,11 @@ def run(progress: jobs.Progress, study_id: int) -> str:
 def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
     if request.method == "POST" and not publishing.problems(protocol):
-        job = jobs.create(
-            "launch_check",
-            "Checking the draft",
-            user,
-            reverse("launch-check", args=[study.slug]),
-            study_id=study.pk,
-        )
+        next_url = reverse("launch-check", args=[study.slug])
+        job = jobs.create("launch_check", "Checking the draft", user, next_url, study_id=study.pk)
         jobs.send(job.pk)
         return redirect("job", job.pk)
     check = LaunchCheck.objects.filter(study=study).first()
-    return render_tab(
-        request,
-        study,
-        "design",
-        "launch",
-        check=check,
-        has_findings=check and any(level != "note" for level, _ in check.result["verdicts"]),
-        protocol=protocol,
-        **readiness.context(study, protocol),
-    )
+    has_findings = check and any(level != "note" for level, _ in check.result["verdicts"])
+    context = {"check": check, "has_findings": has_findings, "protocol": protocol}
+    return render_tab(request, study, "design", "launch", **context | readiness.context(study, protocol))

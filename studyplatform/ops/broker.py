@@ -7,7 +7,7 @@ from django.conf import settings
 from filelock import FileLock
 from kombu.transport import sqlalchemy
 
-_WAITING = (
+_COUNT_WAITING_SQL = (
     "SELECT count(*) FROM kombu_message JOIN kombu_queue ON kombu_queue.id = queue_id "
     "WHERE visible AND kombu_queue.name = ?"
 )
@@ -31,7 +31,7 @@ class _Channel(sqlalchemy.Channel):
 
     def _size(self, queue: str) -> int:
         # Every lane asks five times a second, and through the ORM that would keep an idle laptop busy.
-        size: int = self.session.connection().exec_driver_sql(_WAITING, (queue,)).scalar()
+        size: int = self.session.connection().exec_driver_sql(_COUNT_WAITING_SQL, (queue,)).scalar()
         self.session.commit()  # or the session would keep its connection from the pool
         return size
 

@@ -1,4 +1,4 @@
-"""Where an installation keeps everything that it stores."""
+"""The data directory, where an installation keeps everything that it stores."""
 
 import os
 import secrets
@@ -11,18 +11,26 @@ from core.errors import InputError
 
 
 def prepare() -> tuple[Path, str]:
-    """Make the data directory if need be. Return it and the secret key, kept there unless one is given."""
-    named = os.environ.get("STUDYPLATFORM_DATA_DIR")
-    folder = Path(named).expanduser().resolve() if named else user_data_path("studyplatform", False)
-    key_file, given = folder / "secret_key", os.environ.get("STUDYPLATFORM_SECRET_KEY", "").strip()
-    if given and (len(given) < 50 or len(set(given)) < 10):
+    """Create the data directory if need be, and return its path and the secret key.
+
+    The key comes from the environment, or else from a file that is written on the first start.
+    """
+    configured_path = os.environ.get("STUDYPLATFORM_DATA_DIR")
+    folder = (
+        Path(configured_path).expanduser().resolve()
+        if configured_path
+        else user_data_path("studyplatform", False)
+    )
+    key_file = folder / "secret_key"
+    configured_key = os.environ.get("STUDYPLATFORM_SECRET_KEY", "").strip()
+    if configured_key and (len(configured_key) < 50 or len(set(configured_key)) < 10):
         raise InputError(
             "STUDYPLATFORM_SECRET_KEY needs 50 random characters or more. `openssl rand -hex 32` makes one."
         )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if given:
-            return folder, given
+        if configured_key:
+            return folder, configured_key
         with FileLock(folder / "secret_key.lock"):
             if not key_file.exists() or not key_file.read_text("utf-8").strip():
                 key_file.touch(mode=0o600)

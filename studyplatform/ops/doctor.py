@@ -1,4 +1,4 @@
-"""Checks of an installation. Each gives what it found, and for a fault, what to do."""
+"""The checks of the `doctor` command. Each yields pairs of a level and a message that says what to do."""
 
 import os
 import shutil
@@ -32,7 +32,7 @@ from studies.models import Study
 from studyplatform.celery import USES_EMBEDDED_BROKER, app
 
 Level = Literal["ok", "warning", "fault"]
-Found = Iterator[tuple[Level, str]]
+Results = Iterator[tuple[Level, str]]
 
 _LOW_DISK_GB = 1
 _NO_TABLES, _OLD_TABLES = "It has no tables yet.", "Its tables are not up to date."
@@ -45,39 +45,38 @@ class Finding(NamedTuple):
 
 
 def database_name() -> str:
-    """Without its password."""
-    named = connection.settings_dict
-    host = f" on {named['HOST']}" if named["HOST"] else ""
-    return f"{connection.display_name} ({named['NAME']}{host})"
+    """Return the database's kind, name and host, without its password."""
+    config = connection.settings_dict
+    host = f" on {config['HOST']}" if config["HOST"] else ""
+    return f"{connection.display_name} ({config['NAME']}{host})"
 
 
-def _rows(model: type[Model]) -> QuerySet[Any]:
-    """None if its table is not there yet."""
+def _rows_if_table_exists(model: type[Model]) -> QuerySet[Any]:
     rows = model._default_manager.order_by()
     return rows if model._meta.db_table in connection.introspection.table_names() else rows.none()
 
 
 def mismatches() -> Iterator[str]:
-    """Signs that this process lacks a setting which the installation's others have."""
-    beats = list(_rows(Heartbeat).order_by("at"))
-    latest = [each for each in beats if each.at > timezone.now() - timedelta(minutes=1)] or beats[-1:]
-    if others := sorted({each.host for each in latest if each.key_check != health.key_check()}):
+    """Yield a message for each sign that this process is configured unlike the installation's others."""
+    beats = list(_rows_if_table_exists(Heartbeat).order_by("at"))
+    latest = [beat for beat in beats if beat.at > timezone.now() - timedelta(minutes=1)] or beats[-1:]
+    if hosts := sorted({beat.host for beat in latest if beat.key_check != health.key_check()}):
         yield (
-            f"The last processes on {', '.join(others)} had another secret key. "
+            f"The last processes on {', '.join(hosts)} had another secret key. "
             "Give every process the same STUDYPLATFORM_SECRET_KEY."
         )
     needed = [
-        *_rows(Catalogue).values_list("ratings_file", flat=True),
-        *_rows(FittedModel).values_list("arrays_file", flat=True),
+        *_rows_if_table_exists(Catalogue).values_list("ratings_file", flat=True),
+        *_rows_if_table_exists(FittedModel).values_list("arrays_file", flat=True),
     ]
-    if lacking := sum(not default_storage.exists(name) for name in needed):
+    if missing := sum(not default_storage.exists(name) for name in needed):
         yield (
-            f"{lacking} file(s) of catalogues and models are not in this store. "
+            f"{missing} file(s) of catalogues and models are not in this store. "
             "Give every process the same STUDYPLATFORM_FILES."
         )
 
 
-def _postgresql(must_migrate: bool) -> Found:
+def _postgresql(must_migrate: bool) -> Results:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT current_setting('fsync'), current_setting('synchronous_commit'), clock_timestamp(), "
@@ -93,8 +92,7 @@ def _postgresql(must_migrate: bool) -> Found:
         yield "fault", "This account may not make tables. Make it the database's owner."
 
 
-def database() -> Found:
-    """Check DATABASE_URL, and that the server is up."""
+def database() -> Results:
     executor = MigrationExecutor(connection)
     backup.refuse_newer(executor.loader.applied_migrations, executor, "The database")
     yield "ok", f"{database_name()} answers."
@@ -111,89 +109,72 @@ def database() -> Found:
             yield "fault", f"The file is damaged ({verdict}). Restore a backup."
 
 
-def broker() -> Found:
-    """Check CELERY_BROKER_URL, and that the server is up."""
+def broker() -> Results:
     with app.connection_for_write() as link:
         link.ensure_connection(max_retries=0)
-    yield (
-        "ok",
-        "It is a file in the data directory, which serves one host."
-        if USES_EMBEDDED_BROKER
-        else "It answers.",
-    )
+    if USES_EMBEDDED_BROKER:
+        yield "ok", "It is a file in the data directory, which serves one host."
+    else:
+        yield "ok", "It answers."
 
 
-def files() -> Found:
-    """Check STUDYPLATFORM_FILES, and this account's right to write there."""
+def files() -> Results:
     name = default_storage.save(f"doctor-{uuid.uuid4().hex}", ContentFile(b"test"))
     is_same = stored_files.read(name) == b"test"
     default_storage.delete(name)
-    yield (
-        ("ok", "The store can be written and read.")
-        if is_same
-        else ("fault", "The store gave back other bytes.")
-    )
+    if is_same:
+        yield "ok", "The store can be written and read."
+    else:
+        yield "fault", "The store gave back other bytes."
     folders = {settings.DATA_DIR, getattr(default_storage, "base_location", settings.DATA_DIR)}
-    if (free := min(shutil.disk_usage(folder).free for folder in folders) / 2**30) < _LOW_DISK_GB:
-        yield (
-            "fault" if free < _LOW_DISK_GB / 10 else "warning",
-            f"Only {free:.2f} GB of disk is free. Make room.",
-        )
+    free_gb = min(shutil.disk_usage(folder).free for folder in folders) / 2**30
+    if free_gb < _LOW_DISK_GB:
+        level: Level = "fault" if free_gb < _LOW_DISK_GB / 10 else "warning"
+        yield level, f"Only {free_gb:.2f} GB of disk is free. Make room."
     if not os.access(settings.DATA_DIR, os.W_OK):
         yield "fault", f"This account cannot write to the data directory, {settings.DATA_DIR}."
     if os.name == "posix" and settings.DATA_DIR.stat().st_mode & stat.S_IROTH:
         yield "warning", f"Other accounts can read the data directory. Run: chmod 700 {settings.DATA_DIR}"
 
 
-def address() -> Found:
+def address() -> Results:
     if not settings.PUBLIC_URL:
         yield "warning", "Only this computer can reach it. For real testers, set STUDYPLATFORM_PUBLIC_URL."
     elif not settings.SECURE_SSL_REDIRECT:
-        yield (
-            "warning",
-            "Without https, passwords and answers travel unencrypted. Put an HTTPS proxy in front.",
-        )
+        problem = "Without https, passwords and answers travel unencrypted."
+        yield "warning", f"{problem} Put an HTTPS proxy in front."
     else:
         yield "ok", settings.PUBLIC_URL
-        found = checks.run_checks(include_deployment_checks=True)
-        yield from (("fault", each.msg) for each in found if not each.is_silenced())
+        issues = checks.run_checks(include_deployment_checks=True)
+        yield from (("fault", issue.msg) for issue in issues if not issue.is_silenced())
 
 
-def email() -> Found:
-    """Check STUDYPLATFORM_EMAIL_URL."""
+def email() -> Results:
     if smtp.goes_to_files():
-        yield (
-            "warning",
-            "No server is set, so invitations and alerts are only written to files. Set "
-            "STUDYPLATFORM_EMAIL_URL.",
-        )
+        problem = "No server is set, so invitations and alerts are only written to files."
+        yield "warning", f"{problem} Set STUDYPLATFORM_EMAIL_URL."
         return
-    if pace := _rows(MailPace).exclude(reason="").first():
-        yield (
-            "warning",
-            f"Mail is held up, because {pace.reason}. It is tried again every 15 minutes or sooner.",
-        )
+    if pace := _rows_if_table_exists(MailPace).exclude(reason="").first():
+        problem = f"Mail is held up, because {pace.reason}."
+        yield "warning", f"{problem} It is tried again every 15 minutes or sooner."
     with django_mail.get_connection():
         yield "ok", "The server answers, and accepts the login."
 
 
-def workers() -> Found:
-    problem = health.background_problem()
-    is_needed = Study.objects.filter(status=Study.Status.OPEN).exists() and settings.PUBLIC_URL
-    yield (
-        ("fault" if is_needed else "warning", problem)
-        if problem
-        else ("ok", "The scheduler lives, and every lane has a worker.")
-    )
-    if failed := Job.objects.filter(
-        status=Job.Status.FAILED, finished_at__gt=timezone.now() - timedelta(1)
-    ).count():
+def workers() -> Results:
+    if problem := health.background_problem():
+        is_in_the_field = settings.PUBLIC_URL and Study.objects.filter(status=Study.Status.OPEN).exists()
+        yield "fault" if is_in_the_field else "warning", problem
+    else:
+        yield "ok", "The scheduler lives, and every lane has a worker."
+    yesterday = timezone.now() - timedelta(days=1)
+    if failed := Job.objects.filter(status=Job.Status.FAILED, finished_at__gt=yesterday).count():
         yield "warning", f"{failed} job(s) failed in the last day. Their pages in the admin say why."
 
 
-def content() -> Found:
-    found: list[tuple[Level, str]] = [("fault", each) for each in mismatches()]
-    yield from found or [("ok", "The files of catalogues and models are there.")]
+def content() -> Results:
+    faults: list[tuple[Level, str]] = [("fault", message) for message in mismatches()]
+    yield from faults or [("ok", "The files of catalogues and models are there.")]
     if change := Heartbeat.objects.filter(role=health.NEW_KEY).order_by("at").last():
         yield (
             "warning",
@@ -202,37 +183,34 @@ def content() -> Found:
         )
     for study in Study.objects.filter(status=Study.Status.OPEN, draft_of=None).select_related("version"):
         try:
-            calls = filter(None, (spec.calls() for spec in study.published().protocol.recommenders))
-            yield from (
-                ("fault", f"{study.slug}: {reason}.") for reason in filter(None, map(outbound.refusal, calls))
-            )
+            for spec in study.published().protocol.recommenders:
+                if (url := spec.calls()) and (reason := outbound.refusal(url)):
+                    yield "fault", f"{study.slug}: {reason}."
         except InputError as error:
             yield "fault", f"{study.slug} cannot be read. Is a plug-in missing on this host? {error}"
     for experiment in Experiment.objects.filter(status=Experiment.Status.RUNNING):
-        Hasher(experiment)
+        Hasher(experiment)  # raises if the secret key is not the one that the experiment started with
     if not User.objects.filter(is_superuser=True, is_active=True).exists():
         yield "warning", "There is no account to sign in with. Run `createsuperuser`, or `serve`."
 
 
-def _findings(check: Callable[[], Found]) -> Iterator[Finding]:
+def _run(check: Callable[[], Results], advice: str = "") -> Iterator[Finding]:
+    """Yield a check's findings. An exception becomes a fault, followed by `advice`."""
     try:
-        yield from (Finding(check.__name__, *each) for each in check())
+        yield from (Finding(check.__name__, level, message) for level, message in check())
     except Exception as error:  # whatever is wrong, saying so is this command's work
-        yield Finding(
-            check.__name__,
-            "fault",
-            f"{' '.join(str(error).split()).rstrip('.')}. {check.__doc__ or ''}".strip(),
-        )
+        cause = " ".join(str(error).split()).rstrip(".")
+        yield Finding(check.__name__, "fault", f"{cause}. {advice}".strip())
 
 
 def examine() -> list[Finding]:
-    """It changes nothing, not even the tables' version."""
-    found = list(_findings(database))
-    has_tables = found[0].level == "ok" and not any(
-        each.message.startswith((_NO_TABLES, _OLD_TABLES)) for each in found
-    )
-    return found + [
-        each
-        for check in (broker, files, address, email, *(workers, content) * has_tables)
-        for each in _findings(check)
-    ]
+    """Run every check. This changes nothing, and does not migrate the database."""
+    findings = list(_run(database, "Check DATABASE_URL, and that the server is up."))
+    must_migrate = any(finding.message.startswith((_NO_TABLES, _OLD_TABLES)) for finding in findings)
+    findings += _run(broker, "Check CELERY_BROKER_URL, and that the server is up.")
+    findings += _run(files, "Check STUDYPLATFORM_FILES, and this account's right to write there.")
+    findings += _run(address)
+    findings += _run(email, "Check STUDYPLATFORM_EMAIL_URL.")
+    if findings[0].level == "ok" and not must_migrate:
+        findings += [*_run(workers), *_run(content)]
+    return findings

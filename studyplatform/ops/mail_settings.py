@@ -1,3 +1,5 @@
+"""Reads the environment variables that configure e-mail."""
+
 from collections.abc import Mapping
 from email.utils import parseaddr
 from typing import Any
@@ -9,7 +11,7 @@ _PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
 def read(environment: Mapping[str, str]) -> dict[str, Any]:
-    """Django's mail settings. With no server, messages are written to files."""
+    """Return Django's mail settings. Without a server, messages are written to files."""
     url, sender = environment.get("STUDYPLATFORM_EMAIL_URL"), environment.get("STUDYPLATFORM_EMAIL_FROM")
     if (url or sender) and "@" not in parseaddr(sender or "")[1]:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Ending a process together with the processes that it started.
+"""Ends a process together with the processes that it started.
 
 On Linux and macOS they share a process group. On Windows they share a job object.
 `run` imports this module before anything is installed, so it uses the standard library alone.

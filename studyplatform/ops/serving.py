@@ -1,4 +1,4 @@
-"""What `serve`, `web` and `demo` share."""
+"""The server's address and first account, which the `serve`, `web` and `demo` commands share."""
 
 import http.client
 import os
@@ -43,6 +43,7 @@ class Address:
         return ["web", "--host", self.host, "--port", str(self.port)]
 
     def check(self) -> None:
+        """Raise an error that says what to change if the server cannot listen here."""
         if self.host != _LOOPBACK and not settings.PUBLIC_URL:
             raise InputError(
                 "With --host, also set STUDYPLATFORM_PUBLIC_URL to the address that testers will type, "
@@ -60,6 +61,7 @@ class Address:
                 ) from error
 
     def tell_workers(self) -> None:
+        """Pass the address to the workers started later, for the links in their mail."""
         os.environ["_STUDYPLATFORM_LOCAL_URL"] = self.url
 
     def wait_until_ready(self, supervisor: Supervisor) -> None:
@@ -79,7 +81,10 @@ class Address:
 
 
 def login_notice() -> str:
-    """Make the first account if there is none. Its password is stored only as a hash."""
+    """Return how to sign in, after creating the first account if there is none.
+
+    A new password can be shown only now, because it is stored as a hash.
+    """
     if first := User.objects.filter(is_superuser=True).order_by("pk").first():
         name = first.username
         return f"{name}, with the password that you already have (to set a new one: changepassword {name})"

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 import time
-from types import FrameType, TracebackType
 from typing import Self
 
 from studyplatform import checkout
@@ -15,7 +14,7 @@ from studyplatform.ops import process_tree
 
 _SUPERVISED = "STUDYPLATFORM_SUPERVISED"
 _GRACE_SECONDS = 6
-_STEADY_SECONDS = 10
+_LONG_RUN_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 30
 
 
@@ -40,6 +39,8 @@ def _stop_when_closed(pipe: int) -> None:
 
 
 class _Child:
+    """One command's process. The pause before a restart doubles while it keeps dying early."""
+
     def __init__(self, arguments: list[str]) -> None:
         self.arguments, self.pause = arguments, 0.5
         self.start()
@@ -62,12 +63,12 @@ class _Child:
         self.started_at = time.monotonic()
         self.restart_at: float | None = None
 
-    def revive(self) -> None:
+    def restart_if_dead(self) -> None:
         now = time.monotonic()
         if self.restart_at is None and (status := self.process.poll()) is not None:
             self.kill()
-            was_steady = now - self.started_at > _STEADY_SECONDS
-            self.pause = 0.5 if was_steady else min(2 * self.pause, _LONGEST_PAUSE_SECONDS)
+            ran_for_long = now - self.started_at > _LONG_RUN_SECONDS
+            self.pause = 0.5 if ran_for_long else min(2 * self.pause, _LONGEST_PAUSE_SECONDS)
             self.restart_at = now + self.pause
             print(f"{self.arguments[0]} ended with status {status}; starting it again.", file=sys.stderr)
         if self.restart_at is not None and now >= self.restart_at:
@@ -84,21 +85,21 @@ class _Child:
 
 
 class Supervisor:
-    """A context in which the commands run. SIGTERM acts in it as Ctrl-C does."""
+    """A context manager inside which the commands run. There, SIGTERM acts as Ctrl-C does."""
 
     def __init__(self, *commands: list[str]) -> None:
         self._commands = commands
         self._children: list[_Child] = []
 
     def __enter__(self) -> Self:
-        self._handle_signals(_interrupt)
+        self._handle_signals(signal.default_int_handler)
         self._children = [_Child(arguments) for arguments in self._commands]
         return self
 
     def check(self) -> None:
         """Restart whatever has died."""
         for child in self._children:
-            child.revive()
+            child.restart_if_dead()
 
     def run_for_ever(self) -> None:
         with contextlib.suppress(KeyboardInterrupt):
@@ -106,7 +107,7 @@ class Supervisor:
                 self.check()
                 time.sleep(0.2)
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._handle_signals(signal.SIG_IGN)  # a second Ctrl-C must not leave children behind
         living = [child for child in self._children if child.restart_at is None]
         for child in living:
@@ -122,7 +123,3 @@ class Supervisor:
     def _handle_signals(handler: "signal._HANDLER") -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, handler)
-
-
-def _interrupt(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt

@@ -1,4 +1,4 @@
-"""What each process of the web server runs.
+"""Loads the application in each process of the web server.
 
 On macOS and Windows, and on Linux from Python 3.14, these processes start afresh instead of being forked.
 They import this module before Django is set up, so whatever uses models is imported inside a function.
@@ -30,7 +30,7 @@ def load(threads: int, target: str) -> Gateway:
 
 
 def _warm_up() -> None:
-    """So that the first testers after a restart do not wait for views, catalogues and models."""
+    """Load the views and the newest studies' models, so that the first testers do not wait for them."""
     from studies.models import Study
     from studies.versioning import versions
 

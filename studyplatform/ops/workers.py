@@ -38,9 +38,8 @@ def run(lanes: Iterable[Lane], concurrency: int) -> None:
             multiprocessing.connection.wait([process.sentinel for process in processes.values()], timeout=1)
             for lane, process in processes.items():
                 if not process.is_alive():
-                    logger.error(
-                        "The %s lane ended with status %s; starting it again.", lane, process.exitcode
-                    )
+                    status = process.exitcode
+                    logger.error("The %s lane ended with status %s; starting it again.", lane, status)
                     time.sleep(_SECONDS_BEFORE_RESTART)
                     processes[lane] = _start(lane, concurrency)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)

@@ -1,3 +1,5 @@
+"""The `backup` command."""
+
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +24,17 @@ class Command(commands.Command):
     def run(self, **options: Any) -> None:
         path = commands.output_folder(options["file"].parent) / options["file"].name
         with commands.changing_tables():
-            if doubts := " ".join(doctor.mismatches()):
+            if mismatches := " ".join(doctor.mismatches()):
                 # Its rows may be all that is left, but it must not take the place of a whole backup.
-                backup.write(path := path.with_name(f"incomplete-{path.name}"))
-                raise InputError(f"The backup is not whole, and was saved as {path}. {doubts}")
-            made, source = backup.write(path), doctor.database_name()
+                path = path.with_name(f"incomplete-{path.name}")
+                backup.write(path)
+                raise InputError(f"The backup is not whole, and was saved as {path}. {mismatches}")
+            manifest, database = backup.write(path), doctor.database_name()
             if backup.is_empty():
-                self.warn([f"{source} is empty. Check DATABASE_URL and STUDYPLATFORM_DATA_DIR."])
-        counts = {"rows": sum(made["rows"].values()), "files": made["files"]}
+                self.warn([f"{database} is empty. Check DATABASE_URL and STUDYPLATFORM_DATA_DIR."])
+        counts = {"rows": sum(manifest["rows"].values()), "files": manifest["files"]}
         text = (
-            f"{path} holds {counts['rows']:,} rows of {source} and {counts['files']:,} files. "
+            f"{path} holds {counts['rows']:,} rows of {database} and {counts['files']:,} files. "
             "Keep it as safe as the data itself."
         )
         self.answer(options, {"file": str(path), **counts}, text)

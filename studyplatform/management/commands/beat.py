@@ -1,3 +1,5 @@
+"""The `beat` command."""
+
 from typing import Any
 
 from core import commands

@@ -1,3 +1,5 @@
+"""The `demo` command."""
+
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +31,8 @@ class Command(commands.Command):
         serving.add_arguments(parser)
 
     def run(self, **options: Any) -> None:
-        address, serves = serving.Address(options["host"], options["port"]), not options["no_serve"]
-        if serves:
+        address, should_serve = serving.Address(options["host"], options["port"]), not options["no_serve"]
+        if should_serve:
             address.check()
             address.tell_workers()
         folder = commands.output_folder(options["out"] or settings.DATA_DIR / "demo-report")
@@ -43,13 +45,14 @@ class Command(commands.Command):
         self.say(f"Sending simulated testers, with these effects planted: {', '.join(effects)}")
         self.say(run.summary(run.simulate(study, demo.TESTERS, demo.SEED, effects=effects, replace=True)))
 
-        with Supervisor(*serving.BACKGROUND, *([address.web_command] if serves else [])) as supervisor:
+        web = [address.web_command] if should_serve else []
+        with Supervisor(*serving.BACKGROUND, *web) as supervisor:
             self.say("A Celery worker is making the report ...")
             output = outputs.request(study, Output.Kind.REPORT, Mode.SIMULATED, None, ["html", "pdf"])
             jobs.wait(output.job_id, supervisor.check)
             output.refresh_from_db()
             report = outputs.copy_to(output, folder)[0]
-            if serves:
+            if should_serve:
                 address.wait_until_ready(supervisor)
             self.say(
                 "",
@@ -59,7 +62,7 @@ class Command(commands.Command):
                 f"Tester link:  {address.url}{study.join_path}",
                 "",
             )
-            if serves:
+            if should_serve:
                 self.say("Simulated testers take no live places, so you can take part. Press Ctrl-C to stop.")
                 supervisor.run_for_ever()
             else:

@@ -1,3 +1,5 @@
+"""The `doctor` command."""
+
 from typing import Any
 
 from django.core.management import CommandParser
@@ -15,8 +17,8 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
-        found = doctor.examine()
-        text = "\n".join(f"{each.level:8} {each.check:9} {each.message}" for each in found)
-        self.answer(options, {"findings": [each._asdict() for each in found]}, text)
-        if faults := sum(each.level == "fault" for each in found):
+        findings = doctor.examine()
+        text = "\n".join(f"{each.level:8} {each.check:9} {each.message}" for each in findings)
+        self.answer(options, {"findings": [each._asdict() for each in findings]}, text)
+        if faults := sum(each.level == "fault" for each in findings):
             raise InputError(f"{faults} fault(s) need mending.")

@@ -1,3 +1,5 @@
+"""The `restore` command."""
+
 import os
 import time
 from datetime import timedelta
@@ -18,16 +20,18 @@ from core.models import Heartbeat
 
 
 def _is_running() -> bool:
-    def newest() -> Any:
+    """Return whether a process of this installation is alive, by waiting for its next heartbeat."""
+
+    def last_beat() -> Any:
         return Heartbeat.objects.order_by("at").values_list("at", flat=True).last()
 
     if Heartbeat._meta.db_table not in connection.introspection.table_names():
         return False
     pause = health.SECONDS_BETWEEN_BEATS + 2
-    if (before := newest()) is None or before < timezone.now() - timedelta(seconds=pause):
+    if (before := last_beat()) is None or before < timezone.now() - timedelta(seconds=pause):
         return False
     time.sleep(pause)
-    return newest() != before
+    return last_beat() != before
 
 
 class Command(commands.Command):
@@ -43,8 +47,11 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         with commands.changing_tables():
-            source, given = backup.Backup(options["file"]), os.environ.get("STUDYPLATFORM_SECRET_KEY")
-            if given and source.secret_key != settings.SECRET_KEY:
+            source, configured_key = (
+                backup.Backup(options["file"]),
+                os.environ.get("STUDYPLATFORM_SECRET_KEY"),
+            )
+            if configured_key and source.secret_key != settings.SECRET_KEY:
                 raise InputError(
                     "Testers' personal links and experiments need the backup's own secret key. Set "
                     f"STUDYPLATFORM_SECRET_KEY to what this prints: unzip -p {options['file']} secret_key"
@@ -63,7 +70,7 @@ class Command(commands.Command):
             source.restore()
             if has_data:  # its files are in that backup, and erasure could no longer find them here
                 source.remove_other_files()
-            if not given:
+            if not configured_key:
                 (settings.DATA_DIR / "secret_key").write_text(source.secret_key, "utf-8")
                 settings.SECRET_KEY = source.secret_key  # replaying an erasure makes keyed digests
         commands.migrate(is_backed_up=True)

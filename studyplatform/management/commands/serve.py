@@ -1,3 +1,5 @@
+"""The `serve` command."""
+
 from typing import Any
 
 from django.conf import settings
@@ -18,12 +20,11 @@ class Command(commands.Command):
         address = serving.Address(options["host"], options["port"])
         address.check()
         address.tell_workers()
-        lines = [
+        self.say(
             f"Admin:  {address.url}/admin/",
             f"Login:  {serving.login_notice()}",
             f"Data:   {settings.DATA_DIR}",
-        ]
-        self.say(*lines)
+        )
         with Supervisor(address.web_command, *serving.BACKGROUND) as supervisor:
             address.wait_until_ready(supervisor)
             self.say("Ready. Press Ctrl-C to stop.")

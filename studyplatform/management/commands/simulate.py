@@ -1,3 +1,5 @@
+"""The `simulate` command."""
+
 from typing import Any
 
 from django.core.management import CommandParser
@@ -29,5 +31,5 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         settings = {name: options[name] for name in ("testers", "seed", "dropout", "replace")}
-        ends = run.simulate(Study.objects.named(options["slug"]), effects=options["effect"], **settings)
-        self.answer(options, {"testers": ends.total(), "states": ends}, run.summary(ends))
+        states = run.simulate(Study.objects.named(options["slug"]), effects=options["effect"], **settings)
+        self.answer(options, {"testers": states.total(), "states": states}, run.summary(states))

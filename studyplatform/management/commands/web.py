@@ -1,3 +1,5 @@
+"""The `web` command."""
+
 from functools import partial
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `worker` command."""
+
 import os
 from typing import Any
 
