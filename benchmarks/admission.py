@@ -8,44 +8,45 @@ copies of the first hundred. The time is the whole request, with its commit, wit
 
 import argparse
 import json
-import os
 import random
 import statistics
 import sys
-import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import nullcontext
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import django
+
+from benchmarks.harness import temporary_installation
+from tests.support import services
 
 SIZES, ARRIVALS, TARGET_MS = (500, 50_000), 300, 50
 
 
 def measure() -> dict[int, dict[str, float]]:
     from django.db import connection
+    from studies.originals import Participant, Study
 
     from catalogues import builtin, storage
     from core import clock, commands
     from studies.enrolment import places
-    from studies.models import Participant, Study
     from studyplatform import demo
     from tests.support.designs import publish
     from tests.support.visitor import Visitor
 
     commands.migrate()
     document = demo.published_study(storage.save("films", builtin.read())).draft
-    plan = document["recruitment"]
-    plan["stratify_by"] = ["gender", "age"]
-    for capped in (plan, *plan["quotas"]):
+    recruitment = document["recruitment"]
+    recruitment["stratify_by"] = ["gender", "age"]
+    for capped in (recruitment, *recruitment["quotas"]):
         capped["target"] = 1_000_000
-    study, chance = publish(document), random.Random(1)
+    study, rng = publish(document), random.Random(1)
 
     def admit() -> tuple[float, int]:
+        """Return the milliseconds and the number of SQL statements of one admission."""
         visitor = Visitor(study.join_path).submit()
-        form = visitor.fields(age=chance.randint(18, 70), gender=chance.choice(["woman", "man", "another"]))
+        form = visitor.fields(age=rng.randint(18, 70), gender=rng.choice(["woman", "man", "another"]))
         statements: list[str] = []
 
         def count(execute: Any, sql: str, *more: Any) -> Any:
@@ -60,10 +61,10 @@ def measure() -> dict[int, dict[str, float]]:
             raise SystemExit("A tester got no place, so the time means nothing.")
         return 1000 * elapsed, len(statements)
 
-    def grow(study: Study, size: int, models: list[Any]) -> None:
+    def grow(study: Study, size: int, originals: list[Any]) -> None:
         # All complete, and nothing is vacuumed: the most that admission can have to count or pass over.
         names = (f"copy{number}" for number in range(study.participants.count(), size))
-        rows = ({**chance.choice(models), "id": None, "public_id": n, "token_digest": n} for n in names)
+        rows = ({**rng.choice(originals), "id": None, "public_id": n, "token_digest": n} for n in names)
         Participant.objects.bulk_create((Participant(**row) for row in rows), batch_size=2_000)
         study.participants.update(state="completed")
         places.rebuild(study.pk)
@@ -71,9 +72,9 @@ def measure() -> dict[int, dict[str, float]]:
     for _ in range(100):
         admit()
     past = {"hold_until": clock.now() - timedelta(days=1)}
-    models, results = [{**row, **past} for row in Participant.objects.values()], {}
+    originals, results = [{**row, **past} for row in Participant.objects.values()], {}
     for size in SIZES:
-        grow(study, size, models)
+        grow(study, size, originals)
         times, statements = zip(*(admit() for _ in range(ARRIVALS)), strict=True)
         p95 = statistics.quantiles(times, n=20)[-1]
         results[size] = {
@@ -87,20 +88,10 @@ def measure() -> dict[int, dict[str, float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--postgresql", action="store_true", help="Start a server, and use it in place of SQLite."
-    )
+    parser.add_argument("--postgresql", action="store_true", help="Start one to use instead of SQLite.")
     uses_postgresql = parser.parse_args().postgresql
-    with ExitStack() as stack:
-        import django
-
-        from tests.support import services
-
-        os.environ.update(
-            STUDYPLATFORM_DATA_DIR=stack.enter_context(tempfile.TemporaryDirectory()),
-            DATABASE_URL=stack.enter_context(services.postgresql(durable=True)) if uses_postgresql else "",
-            DJANGO_SETTINGS_MODULE="studyplatform.settings",
-        )
+    database = services.postgresql(durable=True) if uses_postgresql else nullcontext("")
+    with database as url, temporary_installation(url):
         django.setup()
         results = measure()
     few, many = (results[size] for size in SIZES)

@@ -1,4 +1,4 @@
-"""Online experiments on simulated users: false alarms under daily looks, taking events in, a large report.
+"""Measure online experiments on simulated users: false alarms, the intake of events and a large report.
 
     .venv/bin/python -m benchmarks.experiments looks|events|report
 
@@ -10,7 +10,6 @@ import http.client
 import json
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -19,10 +18,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import django
 import numpy as np
 
+from benchmarks.harness import measure_command
 from tests.support import services
-from tests.support.installation import COMMAND, Installation
+from tests.support.installation import Installation
 
 METRICS = ("click_through", "conversion", "revenue", "retention_1", "lifetime_value")
 
@@ -39,21 +40,22 @@ def design(shares: tuple[float, ...], planned: int) -> dict[str, Any]:
 
 
 def looks(site: Installation, runs: int = 1_000, users: int = 4_000, days: int = 28) -> None:
+    """Print how often a daily look at an experiment without an effect raises a false alarm."""
     from experiments.design import Design
     from tests.support.traffic import daily_signals, simulated_events
 
     for shares in ((0.5, 0.5), (0.9, 0.1), (0.25,) * 4):
         plan = Design.model_validate(design(shares, users))
-        found = [
+        signals = [
             daily_signals(simulated_events(seed, users, days, shares), plan, days, METRICS)
             for seed in range(runs)
         ]
         for metric in METRICS:
-            sequential, naive = np.mean([each[metric] for each in found], axis=0)
+            sequential, naive = np.mean([each[metric] for each in signals], axis=0)
             print(f"{shares} {metric}: sequential {sequential:.1%}, a daily p value {naive:.1%}", flush=True)
 
 
-def running(planned: int) -> Any:
+def start_experiment(planned: int) -> Any:
     from core.background.jobs import no_progress
     from core.commands import migrate
     from experiments import lifecycle
@@ -66,10 +68,10 @@ def running(planned: int) -> Any:
 
 
 def events(site: Installation, batches: int = 500, size: int = 1_000) -> None:
-    """Every fifth batch is sent twice, at the same moment."""
+    """Print how many events a second the server stores. Every fifth batch is sent twice at once."""
     from experiments.models import SiteKey
 
-    experiment, now = running(100_000), time.time()
+    experiment, now = start_experiment(100_000), time.time()
     headers = {
         "Authorization": f"Bearer {SiteKey.issue(experiment, 'bench', None)[1]}",
         "Content-Type": "application/json",
@@ -87,7 +89,8 @@ def events(site: Installation, batches: int = 500, size: int = 1_000) -> None:
             }
             for n in range(size)
         ]
-        bodies += [json.dumps({"events": rows})] * (1 + (batch % 5 == 0))
+        body = json.dumps({"events": rows})
+        bodies += [body, body] if batch % 5 == 0 else [body]
 
     def send(body: str) -> int:
         connection = http.client.HTTPConnection("127.0.0.1", site.port)
@@ -107,35 +110,30 @@ def events(site: Installation, batches: int = 500, size: int = 1_000) -> None:
 
 
 def report(site: Installation, users: int = 230_000) -> None:
+    """Print the time and memory of the report on a large experiment."""
     from django.db import connection
 
     from tests.support.traffic import DAY, START, simulated_events
 
-    experiment, made = running(users), simulated_events(0, users, 28)
-    experiment.status, experiment.stopped_at = (
-        "stopped",
-        datetime.fromtimestamp((START + 28 * DAY) / 1_000, UTC),
-    )
+    experiment, simulated = start_experiment(users), simulated_events(0, users, 28)
+    experiment.status = "stopped"
+    experiment.stopped_at = datetime.fromtimestamp((START + 28 * DAY) / 1_000, UTC)
     experiment.save()
-    columns = (made.person, np.arange(len(made.at)), made.kind, made.arm, made.at, made.value)
-    with (
-        connection.cursor() as cursor,
-        cursor.copy(
-            "COPY experiments_event (experiment_id, person, digest, kind, arm, at, value) FROM STDIN"
-        ) as copy,
-    ):
-        for start in range(0, len(made.at), 100_000):
+    columns = (
+        simulated.person,
+        np.arange(len(simulated.at)),
+        simulated.kind,
+        simulated.arm,
+        simulated.at,
+        simulated.value,
+    )
+    statement = "COPY experiments_event (experiment_id, person, digest, kind, arm, at, value) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
+        for start in range(0, len(simulated.at), 100_000):
             for row in zip(*(column[start : start + 100_000].tolist() for column in columns), strict=True):
                 copy.write_row((experiment.pk, *row))
-    started = time.perf_counter()
-    command = [COMMAND, "experiment", "report", "bench", "--out", str(site.folder)]
-    _, status, usage = os.wait4(subprocess.Popen(command, env=site.environment).pid, 0)
-    if status:
-        sys.exit("The report failed.")
-    print(
-        f"{len(made.at):,} events of {users:,} users: {time.perf_counter() - started:.0f} s, "
-        f"{usage.ru_maxrss / 1024:.0f} MB"
-    )
+    seconds, megabytes = measure_command("experiment", "report", "bench", "--out", site.folder)
+    print(f"{len(simulated.at):,} events of {users:,} users: {seconds:.0f} s, {megabytes:.0f} MB")
 
 
 def main() -> None:
@@ -144,8 +142,6 @@ def main() -> None:
     parser.add_argument("task", choices=tasks)
     task = tasks[parser.parse_args().task]
     with tempfile.TemporaryDirectory() as folder, services.postgresql(durable=True) as url:
-        import django
-
         site = Installation(Path(folder))
         site.environment |= {"DATABASE_URL": url, "DJANGO_SETTINGS_MODULE": "studyplatform.settings"}
         os.environ |= site.environment

@@ -1,4 +1,4 @@
-"""Time and memory to import simulated ratings and fit item_knn, at the sizes of MovieLens 1M and 10M.
+"""Measure importing simulated ratings and fitting item_knn, at the sizes of MovieLens 1M and 10M.
 
     .venv/bin/python benchmarks/large_catalogue.py
 
@@ -6,13 +6,9 @@ Both steps run through the real command, on an empty data directory. Items' popu
 log-normal, and the ratings carry no taste.
 """
 
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from multiprocessing import get_context
 from pathlib import Path
+
+from benchmarks.harness import in_another_process, measure_command, temporary_installation
 
 SIZES = {1_000_000: (6_040, 3_700), 10_000_000: (70_000, 10_700)}
 STUDY = """
@@ -27,13 +23,13 @@ steps:
 """
 
 
-def write(folder: Path, count: int, users: int, items: int) -> None:
+def write_ratings(folder: Path, count: int, users: int, items: int) -> None:
     import numpy as np
     import pandas as pd
 
     rng = np.random.default_rng(1)
-    activity, fame = rng.lognormal(0, 1.1, users), rng.lognormal(0, 1.6, items)
-    draws = [rng.choice(len(each), 2 * count, p=each / each.sum()) for each in (activity, fame)]
+    activity, popularity = rng.lognormal(0, 1.1, users), rng.lognormal(0, 1.6, items)
+    draws = [rng.choice(len(each), 2 * count, p=each / each.sum()) for each in (activity, popularity)]
     pairs = np.sort(rng.choice(np.unique(draws[0] * items + draws[1]), count, replace=False))
     columns = {
         "userId": pairs // items + 1,
@@ -46,33 +42,20 @@ def write(folder: Path, count: int, users: int, items: int) -> None:
     (folder / "movies.csv").write_text("movieId,title,genres\n" + "".join(rows))
 
 
-def run(folder: Path, *arguments: str) -> tuple[float, float]:
-    """Seconds, and the peak of resident memory in GB."""
-    environment = {**os.environ, "STUDYPLATFORM_DATA_DIR": str(folder / "data")}
-    command, started = Path(sys.executable).with_name("studyplatform"), time.perf_counter()
-    process = subprocess.Popen([command, *arguments], env=environment, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 2**20
-
-
 def main() -> None:
     totals = []
-    for count, shape in SIZES.items():
-        with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
-            # In a process of its own, since a child's peak memory starts from its parent's.
-            writer = get_context("spawn").Process(target=write, args=(folder, count, *shape))
-            writer.start()
-            writer.join()
+    for count, (users, items) in SIZES.items():
+        with temporary_installation() as folder:
+            source = folder / "source"
+            source.mkdir()
+            in_another_process(write_ratings, source, count, users, items)
             (folder / "study.yaml").write_text(STUDY)
-            run(folder, "catalogue", "builtin")  # makes the tables, which would flatter the ratio
-            imported = run(folder, "catalogue", "import", "large", name)
-            fitted = run(folder, "study", "import", str(folder / "study.yaml"), "--publish")
-        totals.append(imported[0] + fitted[0])
-        peak = max(imported[1], fitted[1])
-        print(f"{count:,} ratings: import {imported[0]:.1f} s, fit {fitted[0]:.1f} s, peak {peak:.2f} GB")
+            measure_command("catalogue", "builtin")  # makes the tables, which would flatter the ratio
+            import_seconds, import_mb = measure_command("catalogue", "import", "large", source)
+            fit_seconds, fit_mb = measure_command("study", "import", folder / "study.yaml", "--publish")
+        totals.append(import_seconds + fit_seconds)
+        peak = max(import_mb, fit_mb) / 1024
+        print(f"{count:,} ratings: import {import_seconds:.1f} s, fit {fit_seconds:.1f} s, {peak:.2f} GB")
     print(f"Ten times the ratings take {totals[1] / totals[0]:.1f} times as long.")
 
 

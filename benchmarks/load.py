@@ -1,4 +1,4 @@
-"""Simulated testers against `serve` on SQLite: a crowd at once, and a steady stream.
+"""Send simulated testers to `serve` on SQLite: a crowd at once, and a steady stream.
 
     .venv/bin/python -m benchmarks.load [--testers 1000]
 
@@ -25,7 +25,7 @@ from tests.support.installation import Installation
 _STREAM = {"count": 200, "gap": 0.1, "pause": 1}
 
 
-def _done(site: Installation, token: str, job: dict[str, Any]) -> dict[str, Any]:
+def _wait_for_job(site: Installation, token: str, job: dict[str, Any]) -> dict[str, Any]:
     while job["status"] in ("queued", "running"):
         time.sleep(0.25)
         job = site.fetch(job["url"], token)
@@ -34,28 +34,34 @@ def _done(site: Installation, token: str, job: dict[str, Any]) -> dict[str, Any]
     return job
 
 
-def _crowd(site: Installation, token: str, slug: str, during_report: bool, **shape: Any) -> dict[str, Any]:
+def _run_crowd(
+    site: Installation, token: str, slug: str, during_report: bool, **shape: Any
+) -> dict[str, Any]:
     from tests.support.crowd import Crowd, crowded_design
 
     count, is_over = shape["count"], threading.Event()
     site.publish(crowded_design(slug, count, count))
 
-    def report() -> int:
-        made = 0
+    def make_reports() -> int:
+        finished = 0
         while during_report and not is_over.is_set():
-            _done(site, token, site.fetch("/api/v1/reports/", token, {"study": "crowd"}))
-            made += 1
-        return made
+            _wait_for_job(site, token, site.fetch("/api/v1/reports/", token, {"study": "crowd"}))
+            finished += 1
+        return finished
 
     with ThreadPoolExecutor(1) as pool:
-        reports, started, crowd = pool.submit(report), time.perf_counter(), Crowd(site.port, slug, **shape)
+        reports, started, crowd = (
+            pool.submit(make_reports),
+            time.perf_counter(),
+            Crowd(site.port, slug, **shape),
+        )
         try:
             outcomes, seconds = crowd.finish(), time.perf_counter() - started
         finally:
             is_over.set()
     if crowd.failures or outcomes != {"completed": count}:
         raise SystemExit(f"Failures: {crowd.failures}. Outcomes: {outcomes}.")
-    export = _done(site, token, site.fetch("/api/v1/exports/", token, {"study": slug}))
+    export = _wait_for_job(site, token, site.fetch("/api/v1/exports/", token, {"study": slug}))
     crowd.check(site.fetch(export["files"]["export.zip"], token), count, count)
     p95 = statistics.quantiles([wait for tester in crowd.testers for wait in tester.waits], n=20)[-1]
     return {"seconds": round(seconds, 1), "p95_seconds": round(p95, 3), "reports": reports.result()}
@@ -73,8 +79,8 @@ def main() -> None:
             site.serve()
             token = site.json("token", "create", "admin")["token"]
             for (name, shape), during_report in product(shapes.items(), (False, True)):
-                slug = name + "-during-report" * during_report
-                print(json.dumps({slug: _crowd(site, token, slug, during_report, **shape)}), flush=True)
+                slug = f"{name}-during-report" if during_report else name
+                print(json.dumps({slug: _run_crowd(site, token, slug, during_report, **shape)}), flush=True)
         finally:
             site.stop_all()
 

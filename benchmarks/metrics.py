@@ -1,4 +1,4 @@
-"""Five ranking metrics from DataFrames, ours against pytrec_eval's, each in a process of its own.
+"""Time five ranking metrics from DataFrames against pytrec_eval, each side in a process of its own.
 
     .venv/bin/python benchmarks/metrics.py [--users 100000] [--depth 100] [--rounds 3] [--shape sorted]
 
@@ -29,7 +29,7 @@ MEASURES = {
 
 
 def tables(users: int, depth: int, shape: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Half of each user's relevant items are in their list."""
+    """Return a run and its truth. Half of each user's relevant items are in their list."""
     rng = np.random.default_rng(1)
     lists, truths = np.empty((users, depth), int), np.empty((users, RELEVANT), int)
     for user in range(users):
@@ -52,8 +52,8 @@ def tables(users: int, depth: int, shape: str) -> tuple[pd.DataFrame, pd.DataFra
 def ours(run: pd.DataFrame, truth: pd.DataFrame) -> list[Any]:
     from analysis.metrics import score_lists
 
-    found = score_lists(run, truth, 10).metrics
-    return [found[name] for name in MEASURES]
+    metrics = score_lists(run, truth, 10).metrics
+    return [metrics[name] for name in MEASURES]
 
 
 def pytrec(run: pd.DataFrame, truth: pd.DataFrame) -> list[Any]:
@@ -65,8 +65,8 @@ def pytrec(run: pd.DataFrame, truth: pd.DataFrame) -> list[Any]:
             rows.setdefault(str(user), {})[str(item)] = value
         return rows
 
-    found = pytrec_eval.RelevanceEvaluator(by_user(truth), set(MEASURES.values())).evaluate(by_user(run))
-    return [statistics.fmean(own[name] for own in found.values()) for name in MEASURES.values()]
+    scores = pytrec_eval.RelevanceEvaluator(by_user(truth), set(MEASURES.values())).evaluate(by_user(run))
+    return [statistics.fmean(of_user[name] for of_user in scores.values()) for name in MEASURES.values()]
 
 
 def main() -> None:
@@ -86,11 +86,11 @@ def main() -> None:
         [json.loads(subprocess.check_output([sys.executable, *sys.argv, "--side", side])) for side in sides]
         for _ in range(options.rounds)
     ]
-    own, peer = np.median(rounds, axis=0)
-    if not np.allclose(own[2:], peer[2:], rtol=0, atol=1e-9):
-        sys.exit(f"The metrics differ: {own[2:]} against {peer[2:]}")
-    print(f"ours {own[0]:.2f} s, {own[1]:.0f} MB; pytrec_eval {peer[0]:.2f} s, {peer[1]:.0f} MB")
-    print(f"{peer[0] / own[0]:.1f} times as fast, in {own[1] / peer[1]:.0%} of the memory")
+    (seconds, mb, *values), (peer_seconds, peer_mb, *peer_values) = np.median(rounds, axis=0).tolist()
+    if not np.allclose(values, peer_values, rtol=0, atol=1e-9):
+        sys.exit(f"The metrics differ: {values} against {peer_values}")
+    print(f"ours {seconds:.2f} s, {mb:.0f} MB; pytrec_eval {peer_seconds:.2f} s, {peer_mb:.0f} MB")
+    print(f"{peer_seconds / seconds:.1f} times as fast, in {mb / peer_mb:.0%} of the memory")
 
 
 if __name__ == "__main__":

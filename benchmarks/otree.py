@@ -1,4 +1,4 @@
-"""CPU for each tester and the wait for the next page, back to back with oTree, on the same six-page study.
+"""Compare the CPU for a tester, and the wait for the next page, with oTree's on the same six-page study.
 
     python3 -m venv VENV && VENV/bin/pip install otree==6.0.15 aiohttp psutil
     .venv/bin/python -m benchmarks.otree REFERENCE VENV [--rounds 5] [--testers 200]
@@ -34,10 +34,10 @@ class Peers(NamedTuple):
     def drive(self, script: str, testers: int, *arguments: object) -> Cost:
         sizes = ("--testers", testers, "--concurrency", testers)
         command = [self.venv / "bin/python", "-B", self.reference / "peers" / script, *arguments, *sizes]
-        found = json.loads(subprocess.check_output(list(map(str, command))))
-        if found["completed"] != testers:
-            raise SystemExit(f"Not every tester finished: {found}")
-        return Cost(found["cpu_s_per_tester"], round(found["submit_to_next_page_ms"]["p95"] / 1_000, 2))
+        result = json.loads(subprocess.check_output(list(map(str, command))))
+        if result["completed"] != testers:
+            raise SystemExit(f"Not every tester finished: {result}")
+        return Cost(result["cpu_s_per_tester"], round(result["submit_to_next_page_ms"]["p95"] / 1_000, 2))
 
     def otree(self, testers: int) -> Cost:
         return self.drive("bench_otree.py", testers, "load", "--venv", self.venv)
@@ -62,12 +62,12 @@ def main() -> None:
     parser.add_argument("venv", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--testers", type=int, default=200)
-    given = parser.parse_args()
-    peers, shares = Peers(given.reference.resolve(), given.venv.resolve()), []
-    for _ in range(given.rounds):
-        theirs, ours = peers.otree(given.testers), peers.ours(given.testers)
+    options = parser.parse_args()
+    peers, shares = Peers(options.reference.resolve(), options.venv.resolve()), []
+    for _ in range(options.rounds):
+        theirs, ours = peers.otree(options.testers), peers.ours(options.testers)
         print(json.dumps({"otree": theirs._asdict(), "ours": ours._asdict()}), flush=True)
-        shares.append([own / other for own, other in zip(ours, theirs, strict=True)])
+        shares.append([our / their for our, their in zip(ours, theirs, strict=True)])
     medians = Cost(*(round(statistics.median(each), 3) for each in zip(*shares, strict=True)))
     print(json.dumps({"median_share": medians._asdict()}))
     raise SystemExit(max(medians) > TARGET)

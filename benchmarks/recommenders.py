@@ -1,4 +1,4 @@
-"""Tuning the built-in recommenders' defaults on a catalogue with explicit ratings, and timing their lists.
+"""Tune the built-in recommenders' defaults on a catalogue with explicit ratings, or time their lists.
 
     .venv/bin/python benchmarks/recommenders.py tune|speed PATH
 
@@ -6,14 +6,15 @@
 """
 
 import argparse
-import os
-import tempfile
 import time
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+import django
 import numpy as np
+
+from benchmarks.harness import temporary_installation
 
 K = 10
 GRIDS: dict[str, dict[str, list[float]]] = {
@@ -47,30 +48,31 @@ def tune(data: Any) -> None:
             settings = dict(zip(grid, values, strict=True))
             tried = plan.parse({"recommenders": [{"key": name, "type": name, **settings}]})
             if name == "explicit_mf":
-                found = quality.measure(tried, name, fold, no_progress)[1]
-                figure = f"RMSE {rating_errors(found['actual'], found['predicted']).rmse:.4f}"
+                ratings = quality.measure(tried, name, fold, no_progress)[1]
+                figure = f"RMSE {rating_errors(ratings['actual'], ratings['predicted']).rmse:.4f}"
             else:
                 figure = f"NDCG@{K} {Contender(tried, name, fold.data).ndcg(fold.cases):.4f}"
             print(name, settings, figure, flush=True)
 
 
 def speed(data: Any) -> None:
-    """Ten items with explanations, for 1,000 testers who rated 5 to 30 of the 300 most rated items."""
+    """Time ten items with explanations, for 1,000 testers who rated 5 to 30 of the 300 most rated items."""
     from catalogues.recommenders.base import Query
     from catalogues.recommenders.explanations import explain
 
     rng = np.random.default_rng(2024)
-    made = {name: build(data, name) for name in ("random", "popular", *GRIDS)}
-    made["fixed"] = build(data, "fixed", items=[item.key for item in data.items[:100]])
+    recommenders = {name: build(data, name) for name in ("random", "popular", *GRIDS)}
+    recommenders["fixed"] = build(data, "fixed", items=[item.key for item in data.items[:100]])
     for goal in ("novelty", "serendipity", "diversity"):
-        made[f"rerank for {goal}"] = build(data, "rerank", (made["item_knn"],), base="item_knn", goal=goal)
-    for name, recommender in made.items():
+        recommenders[f"rerank for {goal}"] = build(
+            data, "rerank", (recommenders["item_knn"],), base="item_knn", goal=goal
+        )
+    for name, recommender in recommenders.items():
         times = []
         for seed in range(1_000):
             shown = rng.choice(data.most_rated[:300], 40, replace=False).tolist()
-            query = Query(
-                {item: int(rng.integers(1, 6)) for item in shown[: rng.integers(5, 31)]}, set(shown), K, seed
-            )
+            ratings = {item: int(rng.integers(1, 6)) for item in shown[: rng.integers(5, 31)]}
+            query = Query(ratings, set(shown), K, seed)
             started = time.perf_counter()
             explain(recommender, recommender.recommend(query), query)
             times.append(1_000 * (time.perf_counter() - started))
@@ -83,10 +85,7 @@ def main() -> None:
     parser.add_argument("task", choices=tasks)
     parser.add_argument("path", type=Path)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        import django
-
-        os.environ |= {"STUDYPLATFORM_DATA_DIR": folder, "DJANGO_SETTINGS_MODULE": "studyplatform.settings"}
+    with temporary_installation():
         django.setup()
         from catalogues.data import CatalogueData
         from catalogues.importing import reading

@@ -1,4 +1,4 @@
-"""The demo study's report with 1,000 and 10,000 participants, and then its export with few and many events.
+"""Measure the demo study's report with 1,000 and 10,000 participants, and its export with many events.
 
     .venv/bin/python benchmarks/report.py [EXPORT FORMATS]
 
@@ -7,18 +7,11 @@ simulated ones, with all their rows. Each figure is of the whole command, in a p
 """
 
 import json
-import os
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import django
+from benchmarks.harness import in_another_process, measure_command, temporary_installation
 
 ORIGINALS, SIZES = 125, (1_000, 10_000)
 EVENTS = (200_000, 2_000_000)
@@ -29,10 +22,10 @@ def copy_rows(model: Any, rows: Any, copies: range, parents: dict[str, dict[tupl
     """Copy the rows, and then whatever belongs to them. `parents` gives the new ids by copy and old id."""
     from django.db.models import CASCADE
 
-    originals, made = list(rows.values()), {}
+    originals, new_ids = list(rows.values()), {}
     unique = ("public_id", "token_digest") if not parents else ()
     for copy in copies:
-        fresh = [
+        clones = [
             model(
                 **row
                 | {"id": None}
@@ -41,25 +34,21 @@ def copy_rows(model: Any, rows: Any, copies: range, parents: dict[str, dict[tupl
             )
             for row in originals
         ]
-        for row, new in zip(originals, model.objects.bulk_create(fresh), strict=True):
-            made[copy, row["id"]] = new.pk
+        for row, new in zip(originals, model.objects.bulk_create(clones), strict=True):
+            new_ids[copy, row["id"]] = new.pk
     for link in model._meta.related_objects:
         if link.on_delete is CASCADE and not link.one_to_one:  # places are numbered afresh
-            own = link.related_model.objects.filter(**{f"{link.field.name}__in": rows})
-            copy_rows(link.related_model, own, copies, {link.field.attname: made})
+            children = link.related_model.objects.filter(**{f"{link.field.name}__in": rows})
+            copy_rows(link.related_model, children, copies, {link.field.attname: new_ids})
 
 
-def measure(folder: str, command: str, *more: str) -> dict[str, float]:
-    arguments = [sys.executable, "-m", "studyplatform", command, "demo", "--mode", "simulated"]
-    start = time.perf_counter()
-    process = subprocess.Popen([*arguments, "--out", folder, *more], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"The {command} failed, so its time means nothing.")
-    return {"seconds": round(time.perf_counter() - start, 1), "mb": round(usage.ru_maxrss / 1024)}
+def measure(out: Path, command: str, *more: str) -> dict[str, float]:
+    seconds, megabytes = measure_command(command, "demo", "--mode", "simulated", "--out", out, *more)
+    return {"seconds": round(seconds, 1), "mb": round(megabytes)}
 
 
 def grow(size: int) -> None:
+    """Copy completed participants until there are `size` of them."""
     from django.db import transaction
 
     from analysis.models import Comment
@@ -85,38 +74,30 @@ def grow(size: int) -> None:
 
 
 def add_events(total: int) -> None:
-    """Spread over the tasks, each on a new item, which makes counting hold the most."""
+    """Add events to the tasks until there are `total`. Each names a new item, the worst case for memory."""
     from core import clock
     from studies.models import Event, Visit
 
     visits = list(Visit.objects.filter(step__in=["own_choice", "find_thriller"]).values_list("pk", flat=True))
-    about = {"page_load": 1, "kind": "seen", "list_number": 1, "milliseconds": 1, "received_at": clock.now()}
+    fields = {"page_load": 1, "kind": "seen", "list_number": 1, "milliseconds": 1, "received_at": clock.now()}
     for start in range(Event.objects.count(), total, 50_000):
         places = (divmod(number, len(visits)) for number in range(start, min(start + 50_000, total)))
         Event.objects.bulk_create(
-            Event(visit_id=visits[at], sequence=n, item=str(n), **about) for n, at in places
+            Event(visit_id=visits[at], sequence=n, item=str(n), **fields) for n, at in places
         )
-
-
-def apart(step: Callable[[int], None], size: int) -> None:
-    """In a process of its own, since a child's peak memory starts from its parent's."""
-    with ProcessPoolExecutor(1, get_context("spawn"), django.setup) as pool:
-        pool.submit(step, size).result()
 
 
 def main() -> None:
     reports, exports = {}, {}
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(
-            STUDYPLATFORM_DATA_DIR=folder, DATABASE_URL="", DJANGO_SETTINGS_MODULE="studyplatform.settings"
-        )
+    with temporary_installation() as folder:
+        out = folder / "out"
         for size in SIZES:
-            apart(grow, size)
-            reports[size] = measure(f"{folder}/out", "report")
-            reports[size]["analysed"] = json.loads(Path(folder, "out/results.json").read_text())["analysed"]
+            in_another_process(grow, size)
+            reports[size] = measure(out, "report")
+            reports[size]["analysed"] = json.loads((out / "results.json").read_text())["analysed"]
         for total in EVENTS:
-            apart(add_events, total)
-            exports[total] = measure(f"{folder}/out", "export", "--format", (sys.argv[1:] or ["csv"])[0])
+            in_another_process(add_events, total)
+            exports[total] = measure(out, "export", "--format", (sys.argv[1:] or ["csv"])[0])
     (few, many), (light, heavy) = reports.values(), exports.values()
     is_met = many["seconds"] <= MOST_GROWTH * few["seconds"] and many["mb"] <= MOST_MB
     is_met &= heavy["mb"] <= MOST_EXPORT_GROWTH * light["mb"]

@@ -48,5 +48,5 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         return redirect("job", job.pk)
     check = LaunchCheck.objects.filter(study=study).first()
     has_findings = check and any(level != "note" for level, _ in check.result["verdicts"])
-    context = {"check": check, "has_findings": has_findings, "protocol": protocol}
-    return render_tab(request, study, "design", "launch", **context | readiness.context(study, protocol))
+    context = readiness.context(study, protocol) | {"check": check, "has_findings": has_findings}
+    return render_tab(request, study, "design", "launch", protocol=protocol, **context)
