@@ -81,6 +81,7 @@ class ItemKnnSpec(PersonalSpec, name="item_knn"):
     """Items liked by the people who liked what the tester likes."""
 
     label = "Item neighbours"
+    shared_settings = "neighbours shrinkage"
 
     neighbours: int = Field(100, ge=1, le=1_000, description="How many close items to keep for each item.")
     shrinkage: float = Field(
@@ -92,6 +93,7 @@ class UserKnnSpec(PersonalSpec, name="user_knn"):
     """Items liked by the people whose likes are closest to the tester's."""
 
     label = "User neighbours"
+    shared_settings = "neighbours"
 
     neighbours: int = Field(40, ge=1, le=1_000, description="How many close people to ask.")
 
@@ -101,6 +103,7 @@ class ContentSpec(PersonalSpec, name="content"):
 
     label = "Similar content"
     learns_from = ""
+    shared_settings = "word_weight"
 
     word_weight: float = Field(
         0.5, ge=0, le=1, description="The share of titles and descriptions; the rest is tags and facts."
@@ -111,6 +114,7 @@ class EaseSpec(PersonalSpec, name="ease"):
     """A linear model that predicts each item's likes from those of the other items."""
 
     label = "EASE"
+    shared_settings = "regularisation max_items"
 
     regularisation: float = Field(100, gt=0, le=1e7, description="Higher values give a smoother model.")
     max_items: int = Field(
@@ -123,6 +127,7 @@ class ExplicitMfSpec(PersonalSpec, name="explicit_mf"):
 
     label = "Matrix factorisation (ratings)"
     learns_from = "explicit"
+    shared_settings = "factors regularisation iterations"
 
     factors: int = Field(
         32, ge=1, le=256, description="How many latent numbers describe each item and person."
@@ -135,6 +140,7 @@ class ImplicitMfSpec(PersonalSpec, name="implicit_mf"):
     """Matrix factorisation that predicts what the tester would like, from likes or clicks."""
 
     label = "Matrix factorisation (likes)"
+    shared_settings = "factors regularisation confidence iterations"
 
     factors: int = Field(
         64, ge=1, le=256, description="How many latent numbers describe each item and person."
@@ -149,6 +155,7 @@ class FixedSpec(RecommenderSpec, name="fixed"):
 
     label = "Fixed lists"
     takes_uploads = True
+    shared_settings = "items"
 
     items: list[Line] = Field(
         [], max_length=5_000, description="Item ids, best first, for testers who have no uploaded list."
@@ -166,6 +173,7 @@ class HttpSpec(RecommenderSpec, name="http"):
     """Your own service, which the server asks for each list."""
 
     label = "Web service"
+    shared_settings = "timeout_seconds fallback"
 
     url: WebAddress = Field("", title="Address", description="The server's operator must allow its host.")
     timeout_seconds: float = Field(
@@ -190,6 +198,7 @@ class RerankSpec(RecommenderSpec, name="rerank"):
     """Another recommender's best items, reordered for diversity, novelty or serendipity."""
 
     label = "Re-ranked"
+    shared_settings = "base goal weight candidates"
 
     base: Annotated[Key, Pick("recommender")] = Field(description="The recommender to reorder.")
     goal: Literal["diversity", "novelty", "serendipity"] = Field(

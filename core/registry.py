@@ -1,4 +1,6 @@
-from collections.abc import Iterator, Mapping
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -26,3 +28,13 @@ class Registry(Mapping[str, T]):
 
     def __len__(self) -> int:
         return len(self._entries)
+
+
+def import_modules(package: str, first: Sequence[str] = ()) -> None:
+    """Import every module of a package, so that the types in them register without being listed anywhere.
+
+    Types register in the order of import: the modules named in `first`, and then the others by name.
+    """
+    modules = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    for name in (*first, *(module.name for module in modules)):
+        importlib.import_module(f"{package}.{name}")

@@ -1,12 +1,12 @@
 """The admin pages of jobs, API tokens and password resets, and Django's own."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from core.accounts import password_reset
 from core.admin_pages import views
 from core.admin_pages.admin_site import site
 
-_admin = [
+_admin: list[URLPattern | URLResolver] = [
     path("password-reset/", password_reset.request_reset, name="admin_password_reset"),
     path("password-reset/sent/", password_reset.sent, name="password_reset_done"),
     path("password-reset/done/", password_reset.complete, name="password_reset_complete"),

@@ -9,8 +9,7 @@ class PlatformConfig(AppConfig):
         from core.background.jobs import JOB_KINDS
         from studyplatform import celery  # noqa: F401 - makes it the app that jobs are sent through
         from studyplatform.launch import views as launch
-        from studyplatform.simulation import rehearsal, run
+        from studyplatform.simulation import rehearsal
 
-        JOB_KINDS.add("simulate", run.simulate_job)  # an older release may have left one queued
         JOB_KINDS.add("rehearse", rehearsal.run)
         JOB_KINDS.add("launch_check", launch.run)

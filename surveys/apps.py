@@ -5,8 +5,8 @@ class SurveysConfig(AppConfig):
     name = label = "surveys"
 
     def ready(self) -> None:
-        from studies.steps.base import register
-        from surveys import comparison, library, step  # noqa: F401 - importing the library fills it
+        from core.registry import import_modules
+        from surveys import library  # noqa: F401 - importing the library fills it
 
-        register(step.SurveyStep)
-        register(comparison.CompareStep)
+        import_modules("surveys.questions")
+        import_modules("surveys.steps")

@@ -15,7 +15,7 @@ from core.tables import Table, cells, identifier, plain
 from core.tables.table import NoHeaderError
 from core.tables.uploads import Upload
 from studies.models import Study
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.versioning import drafts
 

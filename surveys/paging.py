@@ -11,16 +11,17 @@ from django.http import QueryDict
 from catalogues.models import Item
 from core.database import prepared
 from core.translation import translate
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.steps.base import Conclusion, StepType
 from studies.steps.earlier_steps import EarlierAnswer
 from surveys import quality_indicators
 from surveys.models import Answer
-from surveys.questions import QUESTION_TYPES, Given, Likert, QuestionType
+from surveys.questions.base import QUESTION_TYPES, QuestionType, Response
 
-_ASKED = "_asked"
-_NOT_SHOWN = Given(missing_reason=Answer.Missing.NOT_SHOWN)
+REMINDED = "_asked"
+"""The hidden field that says that the tester was already reminded of questions that they left out."""
+_NOT_SHOWN = Response(missing_reason=Answer.Missing.NOT_SHOWN)
 
 
 class _Page(NamedTuple):
@@ -39,33 +40,35 @@ class _Field(forms.Field):
         self.question, self._reminds = question, reminds and question.spec.ask_again
         self.has_reminded = False
 
-    def clean(self, value: Any) -> Given:
+    def clean(self, value: Any) -> Response:
         try:
-            given = self.question.read()
-            if self._reminds and given.missing_reason == Answer.Missing.SKIPPED:
+            response = self.question.read()
+            if self._reminds and response.missing_reason == Answer.Missing.SKIPPED:
                 self.has_reminded = True
                 raise forms.ValidationError(translate("You left this out. Answer it, or go on without it."))
         except forms.ValidationError as error:
             self.question.error = error.messages[0]
             raise
-        return given
+        return response
 
 
 class Pager:
+    """The pages of a questionnaire in one visit. With `items`, they repeat for each item."""
+
     def __init__(
         self, step: StepType[Any], questionnaire: Questionnaire | None, items: list[Item] | None = None
     ) -> None:
         self._step, self._visit, self._questionnaire = step, step.visit, questionnaire
         pages = questionnaire.pages() if questionnaire else []
-        about: list[Item | None] = [None] if items is None else [*items]
-        self.pages = [_Page(item, questions) for item in about for questions in pages]
+        subjects: list[Item | None] = [None] if items is None else [*items]
+        self.pages = [_Page(item, questions) for item in subjects for questions in pages]
 
     @cached_property
     def _stored(self) -> list[Answer]:
         has_any = len(self.pages) > 1 and self._visit.pk
         return list(Answer.objects.filter(visit=self._visit).order_by("pk")) if has_any else []
 
-    def _said(self, item: Item | None, answers: list[Answer]) -> dict[str, EarlierAnswer]:
+    def _answers_about(self, item: Item | None, answers: list[Answer]) -> dict[str, EarlierAnswer]:
         return {
             a.question: EarlierAnswer(a.value, a.other_text)
             for a in answers
@@ -73,11 +76,13 @@ class Pager:
         }
 
     def _shown(self, page: _Page, answers: list[Answer]) -> list[QuestionSpec]:
-        said = self._said(page.item, answers)
-        return [question for question in page.questions if self._step.earlier.allows(question.show_if, said)]
+        earlier = self._answers_about(page.item, answers)
+        return [
+            question for question in page.questions if self._step.earlier.allows(question.show_if, earlier)
+        ]
 
     def _next(self, answers: list[Answer]) -> tuple[int | None, list[Answer]]:
-        """The first page still to show, and rows for those before it that have nothing to show."""
+        """Return the number of the next page to show, and the rows of the empty pages before it."""
         done, passed = {(answer.item_id, answer.question) for answer in answers}, list[Answer]()
         for number, page in enumerate(self.pages):
             if (page.item and page.item.pk, page.questions[0].key) not in done:
@@ -87,7 +92,7 @@ class Pager:
         return None, passed
 
     @cached_property
-    def _place(self) -> tuple[int | None, list[Answer]]:
+    def _cursor(self) -> tuple[int | None, list[Answer]]:
         return self._next(self._stored)
 
     @property
@@ -97,12 +102,12 @@ class Pager:
 
     @property
     def page(self) -> _Page:
-        number = self._place[0]
+        number = self._cursor[0]
         return _Page(None, []) if number is None else self.pages[number]
 
     @property
     def stage(self) -> str:
-        return str(self._place[0]) if len(self.pages) > 1 else ""
+        return str(self._cursor[0]) if len(self.pages) > 1 else ""
 
     @property
     def answer_count(self) -> int:
@@ -117,20 +122,22 @@ class Pager:
         )
 
     def fields(self, data: QueryDict | None) -> dict[str, forms.Field]:
-        page, before = self.page, self._stored + self._place[1]
-        shown, said = self._shown(page, before), self._said(page.item, before)
+        page, before = self.page, self._stored + self._cursor[1]
+        shown, earlier = self._shown(page, before), self._answers_about(page.item, before)
         if self._questionnaire and self._questionnaire.shuffle and shown:
             self._random(f"page {page.questions[0].key}").shuffle(shown)
 
-        def made(spec: QuestionSpec) -> QuestionType[Any]:
+        def question_for(spec: QuestionSpec) -> QuestionType[Any]:
             text, hint = (
-                self._step.earlier.fill(each, said, page.item) for each in (spec.wording, spec.hint)
+                self._step.earlier.fill(each, earlier, page.item) for each in (spec.wording, spec.hint)
             )
             return QUESTION_TYPES[spec.type](
                 spec, text, hint, data, partial(self._random, f"options {spec.key}")
             )
 
-        return {spec.key: _Field(made(spec), reminds=not (data and data.get(_ASKED))) for spec in shown}
+        return {
+            spec.key: _Field(question_for(spec), reminds=not (data and data.get(REMINDED))) for spec in shown
+        }
 
     def context(self, form: forms.Form) -> dict[str, Any]:
         fields = [field for field in form.fields.values() if isinstance(field, _Field)]
@@ -147,26 +154,26 @@ class Pager:
             and (self._questionnaire and self._questionnaire.key, *(each.name for each in questions)),
             "introduction": self._step.rendered(introduction, self.page.item),
             "groups": _grouped(questions, is_matrix),
-            "has_reminded": bool(form.data.get(_ASKED)) or any(field.has_reminded for field in fields),
+            "has_reminded": bool(form.data.get(REMINDED)) or any(field.has_reminded for field in fields),
             "needs_script": any(
-                f.question.spec.type == "slider" or not f.question.spec.required for f in fields
+                question.needs_script or not question.spec.required for question in questions
             ),
         }
 
-    def _row(self, page: _Page, spec: QuestionSpec, given: Given, **shown_as: Any) -> Answer:
+    def _row(self, page: _Page, spec: QuestionSpec, response: Response, **shown_as: Any) -> Answer:
         return Answer(
             visit=self._visit,
             question=spec.key,
             item=page.item,
-            value=given.value,
-            missing_reason=given.missing_reason,
-            other_text=given.other,
+            value=response.value,
+            missing_reason=response.missing_reason,
+            other_text=response.other,
             **shown_as,
         )
 
     def outcome_of(self, form: forms.Form | None) -> tuple[list[Answer], bool]:
-        """The rows that a valid form adds, and whether it ends the questionnaire."""
-        page, rows = self.page, list(self._place[1])
+        """Return the rows that a valid form adds, and whether it ends the questionnaire."""
+        page, rows = self.page, list(self._cursor[1])
         shown = {key: f.question for key, f in (form.fields.items() if form else ()) if isinstance(f, _Field)}
         start = sum(answer.position is not None for answer in self._stored)
         positions = {key: position for position, key in enumerate(shown, start=start + 1)}
@@ -188,7 +195,7 @@ class Pager:
         prepared.insert(*rows)
 
     def conclusion(self, form: forms.Form) -> Conclusion:
-        """Its traits are every answer, for a screener to keep."""
+        """Return the visit's quality indicators, with every answer as a trait for a screener to keep."""
         if self._questionnaire is None:
             return Conclusion()
         answers, specs = self._stored + self.outcome_of(form)[0], _by_key(self._questionnaire)
@@ -197,7 +204,7 @@ class Pager:
         )
         return Conclusion(
             traits={answer.question: answer.value for answer in answers},
-            signs=quality_indicators.in_order(
+            signs=quality_indicators.of_answers(
                 [(specs[answer.question], answer.value, answer.item_id) for answer in shown]
             ),
         )
@@ -208,21 +215,18 @@ def _by_key(questionnaire: Questionnaire) -> Mapping[str, QuestionSpec]:
 
 
 def _grouped(questions: list[QuestionType[Any]], is_matrix: bool) -> list[list[QuestionType[Any]]]:
-    """A group of several is a matrix."""
-
-    def scale(question: QuestionType[Any]) -> list[str] | None:
-        fits = is_matrix and isinstance(question, Likert) and question.template == Likert.template
-        return [box.label for box in question.boxes] if fits else None  # type: ignore[attr-defined]
-
+    """Group neighbouring questions that have the same answers. A group of several is shown as a matrix."""
     groups: list[list[QuestionType[Any]]] = []
     for question in questions:
-        if not (groups and scale(question) and scale(question) == scale(groups[-1][0])):
+        columns = question.matrix_columns() if is_matrix else None
+        if not (groups and columns and columns == groups[-1][0].matrix_columns()):
             groups.append([])
         groups[-1].append(question)
     return groups
 
 
 def given(step: StepType[Any], questionnaire: Questionnaire | None) -> Iterator[tuple[str, object]]:
+    """Yield each question that the tester was shown, with their answer in words."""
     specs = _by_key(questionnaire) if questionnaire else {}
     shown = Answer.objects.filter(visit=step.visit).exclude(missing_reason=Answer.Missing.NOT_SHOWN)
     for answer in shown.select_related("item").order_by("pk"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from studies.protocol.questions.question_types import ScaleSpec
+from studies.protocol.questions.base import ScaleSpec
 from studies.protocol.questions.questionnaires import Construct, Derived, Questionnaire
 
 

@@ -6,9 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 from studies.protocol.steps.task_measures import OF_BROWSERS
-from studies.protocol.steps.tasks import TaskSpec
 from studies.runtime.events import ACTIONS
 
 _LONGEST_MS = 2**31
@@ -52,8 +51,8 @@ class Observed:
             amount = (min(int(value), _LONGEST_MS) if value.isdecimal() else 0) if kind in _TIMED else 1
             self._items[event["list_number"], event["item"]][kind] += amount
 
-    def task_row(self, spec: TaskSpec) -> dict[str, Any]:
-        unobserved = OF_BROWSERS.keys() - spec.observed()
+    def task_row(self, spec: StepSpec) -> dict[str, Any]:
+        unobserved = OF_BROWSERS.keys() - spec.browser_measures()
         return {name: value for name, value in self._totals().items() if name not in unobserved}
 
     def _totals(self) -> dict[str, Any]:
@@ -75,7 +74,7 @@ class Observed:
         }
 
     def item_row(self, spec: StepSpec, list_number: int, item: str) -> dict[str, Any]:
-        observed = spec.observed() if isinstance(spec, TaskSpec) else ["items_seen"]
+        observed = spec.browser_measures()
         if self._viewport is None or "items_seen" not in observed:
             return {}
         counts = self._items.get((list_number, item), Counter())

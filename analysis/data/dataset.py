@@ -10,12 +10,12 @@ from typing import Any
 
 from django.db.models import Q
 
-from analysis.data import shown_lists
 from analysis.data.browser_measures import Observed
 from analysis.data.design import Design, level_column, options_by_version
-from analysis.data.task_values import TaskLists, prototype_row
+from analysis.data.task_values import TaskVisit
 from core import clock
 from studies.enrolment import waves
+from studies.lists import shown_lists
 from studies.models import (
     Event,
     ProtocolVersion,
@@ -25,8 +25,7 @@ from studies.models import (
     Transition,
     Visit,
 )
-from studies.protocol.steps.step_types import StepSpec
-from studies.protocol.steps.tasks import TaskSpec
+from studies.protocol.steps.base import StepSpec
 from studies.quality import verdicts
 from studies.rights import records
 from studies.versioning import versions
@@ -58,6 +57,9 @@ class _Seen:
     spec: StepSpec
     version: versions.Published
     columns: Row
+
+    def as_task(self, lists: list[shown_lists.ShownList]) -> TaskVisit:
+        return TaskVisit(self.spec, lists, self.version.catalogue.data, bool(_completed(self.visit)))
 
 
 class Dataset:
@@ -200,17 +202,26 @@ class Dataset:
         return observed
 
     @cached_property
+    def _details(self) -> dict[int, dict[str, Any]]:
+        """The details of each visit to a task. They are read apart, since most visits have none."""
+        visits = Visit.objects.filter(participant__in=self._everybody).exclude(details={})
+        rows = visits.values_list("pk", "details").iterator()
+        return {pk: details for pk, details in rows if pk in self._seen and self._seen[pk].spec.is_task()}
+
+    @cached_property
     def _of_lists(self) -> tuple[dict[int, Row], list[Row]]:
         """What its lists add to each task's row, and a row for each list that counts."""
         of_tasks, counted = {}, []
         for visit_id, seen, lists in self._lists():
-            if isinstance(seen.spec, TaskSpec):
-                data, is_done = seen.version.catalogue.data, _completed(seen.visit)
-                task = TaskLists(seen.spec, lists, data, bool(is_done))
-                rows = [task.list_row(each) for each in task.counted()]
-                of_tasks[visit_id] = task.task_row(rows)
-                about = {"completed": is_done, "catalogue_items": len(data.items)}
-                counted += [{**seen.columns, **row, **about} for row in rows if not seen.visit.is_practice]
+            if seen.spec.is_task():
+                task = seen.as_task(lists)
+                rows = [task.list_row(shown) for shown in task.counted]
+                of_tasks[visit_id] = task.task_row(rows, self._details.get(visit_id, {}))
+                extra = {
+                    "completed": _completed(seen.visit),
+                    "catalogue_items": len(seen.version.catalogue.data.items),
+                }
+                counted += [{**seen.columns, **row, **extra} for row in rows if not seen.visit.is_practice]
         return of_tasks, counted
 
     def counted_lists(self) -> list[Row]:
@@ -218,21 +229,20 @@ class Dataset:
         return self._of_lists[1]
 
     def tasks(self) -> Iterator[Row]:
-        with_result = Visit.objects.filter(participant__in=self._everybody, details__has_key="result")
-        results = {pk: details["result"] for pk, details in with_result.values_list("pk", "details")}
         observed = self._observations()
         for visit_id, seen in self._seen.items():
             visit, spec = seen.visit, seen.spec
-            if not isinstance(spec, TaskSpec):
+            if not spec.is_task():
                 continue
-            is_done = _completed(visit)
+            measures = self._of_lists[0].get(visit_id)
+            if measures is None:  # It showed no list.
+                measures = seen.as_task([]).task_row([], self._details.get(visit_id, {}))
             yield {
-                **self._of_lists[0].get(visit_id, {"list_length": 0, "fallback_items": 0}),
-                **(prototype_row(spec, results[visit_id], bool(is_done)) if visit_id in results else {}),
+                **measures,
                 **observed(visit_id).task_row(spec),
                 **seen.columns,
                 "outcome": visit.outcome,
-                "completed": is_done,
+                "completed": _completed(visit),
                 "correct": visit.correct,
                 "solvable": visit.solvable,
                 "seconds": visit.seconds,
@@ -245,8 +255,8 @@ class Dataset:
 
     def lists(self) -> Iterator[Row]:
         for _, seen, lists in self._lists():
-            if isinstance(seen.spec, TaskSpec):
-                task = TaskLists(seen.spec, lists, seen.version.catalogue.data, bool(_completed(seen.visit)))
+            if seen.spec.is_task():
+                task = seen.as_task(lists)
                 yield from ({**seen.columns, **task.list_row(each)} for each in lists)
             else:
                 for each in lists:

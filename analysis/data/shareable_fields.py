@@ -8,97 +8,9 @@ from catalogues.specs import RecommenderSpec
 from core.schema.specs import Spec
 from studies.protocol import parsing
 from studies.protocol.document import Language, Level, Protocol
-from studies.protocol.steps.step_types import StepSpec, Variable
+from studies.protocol.steps.base import StepSpec, Variable
 
-# By the class that declares them, so a field that a subclass adds is not covered by its parent's entry.
-_SETTINGS = {
-    "Keyed": "key",
-    "Typed": "type",
-    "Protocol": "schema slug catalogue languages recommenders factors recruitment questionnaires steps "
-    "quality privacy analysis",
-    "Factor": "design orders levels",
-    "Level": "weight",
-    "Recruitment": "target hold_minutes opens_at closes_at time_zone source eligibility quotas stratify_by "
-    "exclude_studies",
-    "Quota": "target percent when",
-    "Quality": "min_seconds min_percent_of_median same_answers max_hidden_seconds honeypot exclude",
-    "ExclusionRule": "flag at_least",
-    "Privacy": "retention_days",
-    "Analysis": "primary covariates adjust_for_order interactions weight_to_quotas smallest_effect power "
-    "seed contrasts equivalence mediation",
-    "PlannedContrast": "outcome factor weights",
-    "EquivalenceTest": "outcome factor bound",
-    "MediationModel": "factor through outcome",
-    "AnswerTest": "question one_of min max",
-    "ShowRule": "factor none_of",
-    "ItemRule": "attribute contains one_of min max",
-    # Recommenders
-    "ItemKnnSpec": "neighbours shrinkage",
-    "UserKnnSpec": "neighbours",
-    "ContentSpec": "word_weight",
-    "EaseSpec": "regularisation max_items",
-    "ExplicitMfSpec": "factors regularisation iterations",
-    "ImplicitMfSpec": "factors regularisation confidence iterations",
-    "FixedSpec": "items",
-    "HttpSpec": "timeout_seconds fallback",
-    "RerankSpec": "base goal weight candidates",
-    # Questionnaires. A construct's origin is a citation, whose address a reader needs.
-    "Questionnaire": "matrix shuffle library instruments constructs questions derived",
-    "Instrument": "preset",
-    "Construct": "origin method min_answered score_from score_to includes",
-    "Derived": "when",
-    "QuestionSpec": "required ask_again not_applicable dont_remember new_page check expected show_if",
-    "ScaleSpec": "construct reversed",
-    "LikertSpec": "points",
-    "SliderSpec": "min max step",
-    "NumberSpec": "min max whole",
-    "OptionsSpec": "options shuffle",
-    "MultipleSpec": "min_choices max_choices",
-    "Option": "other exclusive",
-    "FreeTextSpec": "max_length",
-    # Steps
-    "TextSpec": "show show_if",
-    "DebriefSpec": "ask_again",
-    "SurveySpec": "questionnaire screener for_each from_step items max_items shuffle_items show show_if",
-    "BlockSpec": "repeat_for steps",
-    "WaveSpec": "after_days at testers_clock open_days if_missed reminder remind_after_hours",
-    "ElicitSpec": "scale min_items length strategy pool search layout only show show_if",
-    "TaskSpec": "explain explanation among_most_rated only allow_repeats feedback practice show show_if "
-    "variants",
-    "ChooseSpec": "recommender length min_choices max_choices layout details_on_request allow_give_up "
-    "time_limit_seconds profile_controls goal_control ranks shuffle correct",
-    "RateSpec": "recommender length scale allow_no_opinion layout details_on_request allow_give_up "
-    "time_limit_seconds ranks shuffle",
-    "RankSpec": "recommender length top layout details_on_request allow_give_up time_limit_seconds ranks "
-    "shuffle",
-    "CompareSpec": "between lists length allow_no_opinion questionnaire details_on_request ranks shuffle",
-    "RevealSpec": "recommender length show_title allow_no_opinion replace_seen",
-    "PrototypeSpec": "height recommender length time_limit_seconds results ranks correct",
-    "Variant": "correct",
-    "Result": "kind",
-}
-# The wording that a reader needs. It leaves without any code or address that was typed into it.
-_WORDING = {
-    "Protocol": "title",
-    "Analysis": "question",
-    "Language": "name",
-    "Factor": "title",
-    "Level": "title",
-    "Questionnaire": "introduction",
-    "Instrument": "wording labels",
-    "Construct": "title definition",
-    "Derived": "title",
-    "QuestionSpec": "text hint",
-    "LikertSpec": "labels",
-    "SliderSpec": "labels",
-    "Option": "text",
-    "ElicitSpec": "prompt",
-    "TaskSpec": "prompt explanation_template",
-    "CompareSpec": "question",
-    "RevealSpec": "second_prompt",
-    "Variant": "prompt",
-    "Result": "title",
-}
+_SETTINGS, _WORDING = "shared_settings", "shared_wording"
 # For the fields without which a protocol could not be published again.
 _STAND_INS = {
     "text": "Withheld.",
@@ -117,8 +29,9 @@ class PlugInSpec(RecommenderSpec):
     label = "Plug-in"
 
 
-def _listed(spec: Spec, lists: dict[str, str]) -> set[str]:
-    return {name for kind in type(spec).__mro__ for name in lists.get(kind.__name__, "").split()}
+def _listed(spec: Spec, attribute: str) -> set[str]:
+    """Return the fields that a spec's classes list in `shared_settings` or `shared_wording`."""
+    return {name for kind in type(spec).__mro__ for name in vars(kind).get(attribute, "").split()}
 
 
 def names(spec: Spec) -> set[str]:
@@ -173,9 +86,9 @@ class _Copier:
                 for part in parts
                 if isinstance(part, StepSpec)
                 for field, variable in part.variables().items()
-                if field in _listed(part, lists)
+                if field in _listed(part, attribute)
             }
-            for lists in (_SETTINGS, _WORDING)
+            for attribute in (_SETTINGS, _WORDING)
         )
         self._originals = {
             text

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
@@ -93,10 +92,3 @@ def mean(values: Array) -> float | None:
     """Of the values that are defined."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else None
-
-
-def agreement(places: Sequence[float]) -> float | None:
-    """Kendall's tau-b between a list's order and the places that somebody gave its items."""
-    signs = [(later > earlier) - (later < earlier) for earlier, later in combinations(places, 2)]
-    untied = sum(map(abs, signs))
-    return sum(signs) / math.sqrt(untied * len(signs)) if untied else None

@@ -108,6 +108,13 @@ class Spec(BaseModel):
     label: ClassVar[str]
     shown_texts: ClassVar[tuple[str, ...]] = ()
     """The fields whose text testers read, and which can be translated."""
+    shared_settings: ClassVar[str] = ""
+    """The fields, separated by spaces, that reach reports and bundles. Every other field is withheld.
+
+    A class adds to the lists of its parents, so a new field stays private until it is listed.
+    """
+    shared_wording: ClassVar[str] = ""
+    """Like `shared_settings`, for texts. They leave without any code or address that was typed into them."""
 
     @classmethod
     def document_fields(cls) -> dict[str, FieldInfo]:
@@ -152,6 +159,8 @@ class Spec(BaseModel):
 class Keyed(Spec):
     """A part that others can name."""
 
+    shared_settings = "key"
+
     key: Key = Field(description="A short name for exports and references. Testers never see it.")
 
 
@@ -164,6 +173,7 @@ class Typed(Spec):
 
     registry: ClassVar[Registry[_SpecClass]]
     type_name: ClassVar[str]
+    shared_settings = "type"
 
     type: str = Field(description="Which type it is. That decides its other fields.")
 

@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 from core.schema.specs import Location, Paragraphs, Pick, marker
 from studies.designer.outline import title_of
 from studies.protocol.references import References
-from studies.protocol.steps.step_types import Bindable
+from studies.protocol.steps.base import Bindable
 
 _INDENT = "  "
 

@@ -20,7 +20,7 @@ from studies.previews import step_previews
 from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
 from studies.protocol.references import References
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 from studies.versioning import drafts, publishing
 from studies.workspace import editors_page, posted_revision, render_tab
 

@@ -12,7 +12,7 @@ from studies.designer.outline import Node, title_of
 from studies.models import Study
 from studies.protocol import conditions, parsing, plan_names
 from studies.protocol.document import Placed, Protocol
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.versioning import publishing
 from studies.workspace import study_page
 

@@ -9,9 +9,9 @@ from typing import Any
 from catalogues.specs import RecommenderSpec
 from core.schema.specs import Location, Pick, Spec, marker
 from studies.protocol.document import Factor, Protocol
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 
 _MEASURES = ("outcome", "compared outcome", "mediator", "covariate")
 _NAMED_AS: dict[type[Spec], tuple[str, ...]] = {

@@ -7,8 +7,9 @@ from pydantic.fields import FieldInfo
 from core.schema.specs import Location, marker
 from studies.designer.renaming import within
 from studies.protocol.document import Protocol
-from studies.protocol.steps.step_types import Bindable, StepSpec, TextSpec
-from studies.protocol.steps.tasks import ChooseSpec
+from studies.protocol.steps.base import Bindable, StepSpec
+from studies.protocol.steps.choose import ChooseSpec
+from studies.protocol.steps.text import TextSpec
 
 _USUAL = {
     "recommender": "The recommender",

@@ -16,7 +16,7 @@ from catalogues.specs import RerankSpec
 from core.database import prepared
 from studies.lists import uploaded_lists
 from studies.models import Impression, Judgement, Slate, Visit
-from studies.protocol.steps.tasks import TaskSpec
+from studies.protocol.steps.task import TaskSpec
 from studies.versioning.versions import Published
 
 # Being the best of a list says less than five stars would.

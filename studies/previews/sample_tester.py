@@ -3,20 +3,16 @@
 import random
 from collections import defaultdict
 from collections.abc import Mapping
-from statistics import fmean
 from typing import Any
 
-from catalogues import sampling
 from catalogues.models import Catalogue, FittedModel, Item
 from core import clock
-from studies.lists.slates import History, SlateBuilder, UnsavedSlate
+from studies.lists.slates import History, UnsavedSlate
 from studies.models import Mode, Participant, ProtocolVersion, Study, Visit
 from studies.protocol import conditions, parsing
 from studies.protocol.document import Protocol
-from studies.protocol.steps.tasks import ElicitSpec
 from studies.steps.base import STEP_TYPES, StepType
 from studies.steps.earlier_steps import EarlierSteps
-from studies.steps.task import TaskStep
 from studies.versioning.versions import Published
 
 _NO_ROW = -1
@@ -66,8 +62,7 @@ class Sample:
         spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
         step = STEP_TYPES[spec.type](spec, version, visit, self._now)
         step.earlier = _SampleEarlierSteps(version, visit, list(self._latest))
-        if isinstance(step, TaskStep):
-            step.drawer = SlateBuilder(version, visit, step.spec, history or self.history)
+        step.history = history or self.history
         lists = step.prepare()
         step.impressions = [shown for drawn in lists for shown in drawn.impressions]
         return step, lists
@@ -75,28 +70,6 @@ class Sample:
     def take(self, position: int) -> tuple[StepType[Any], list[UnsavedSlate]]:
         """Go through a page, so that later ones follow from it."""
         step, lists = self.step(position)
-        if isinstance(step.spec, ElicitSpec):
-            self._rate(step.spec)
-        else:
-            self.history.shown |= {shown.item.index for shown in step.impressions}
+        step.extend_sample_history(self.history, self._number, self._tastes)
         self._latest = [shown.item for shown in step.impressions] or self._latest
         return step, lists
-
-    def _rate(self, spec: ElicitSpec) -> None:
-        """By a liking for each tag. It draws its own items, which must not depend on the page's position."""
-        catalogue, rng = self._version.catalogue, random.Random(f"{self._number} {spec.key}")
-        count, candidates = max(spec.length, spec.min_items), self._version.candidates(spec.only)
-        offered = sampling.sample(
-            catalogue.data, spec.strategy, count, spec.pool, self.history.shown, candidates, rng
-        )
-        self.history.shown |= set(offered)
-        for index in rng.sample(offered, min(len(offered), max(spec.min_items, count // 3))):
-            tags = [
-                tag
-                for value in catalogue.rows[index].attributes.values()
-                if isinstance(value, list)
-                for tag in value
-            ]
-            liking = (fmean(self._tastes[tag] for tag in tags) if tags else 0) + 0.5 * rng.gauss()
-            stars = min(5, max(1, round(3.5 + 1.2 * liking)))
-            self.history.ratings[index] = stars if spec.scale == "stars" else 5 if stars > 3 else 1

@@ -15,6 +15,7 @@ class PlannedContrast(Keyed):
     """A weighted sum of one factor's levels, such as a trend, or two conditions against a control."""
 
     label = "Planned contrast"
+    shared_settings = "outcome factor weights"
 
     outcome: Outcome
     factor: FactorKey
@@ -32,6 +33,7 @@ class EquivalenceTest(Spec):
     """A test that the levels of a factor differ by less than what would matter."""
 
     label = "Equivalence test"
+    shared_settings = "outcome factor bound"
 
     outcome: Outcome
     factor: FactorKey
@@ -49,6 +51,7 @@ class MediationModel(Keyed):
     """How far a factor acts on an outcome through what testers perceived."""
 
     label = "Mediation"
+    shared_settings = "factor through outcome"
 
     factor: FactorKey
     through: Annotated[list[Line], Pick("mediator")] = Field([], description="From 1 to 10 mediators.")
@@ -63,6 +66,11 @@ class Analysis(Spec):
     """What the study sets out to test. A change after the first live tester counts as exploratory."""
 
     label = "Analysis"
+    shared_settings = (
+        "primary covariates adjust_for_order interactions weight_to_quotas smallest_effect power seed "
+        "contrasts equivalence mediation"
+    )
+    shared_wording = "question"
 
     question: Line = Field("", title="Research question", description="It heads the protocol and the report.")
     primary: Annotated[list[Line], Pick("outcome")] = Field(

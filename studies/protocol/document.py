@@ -15,11 +15,11 @@ from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.fieldwork.safeguards import Privacy, Quality
 from studies.protocol.languages import Language
 from studies.protocol.measures import Measure
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
-from studies.protocol.steps import tasks  # noqa: F401 - importing it registers its types of step
-from studies.protocol.steps.step_types import MARKDOWN_HELP, VARIABLE_PATTERN, BlockSpec, Step, StepSpec
-from studies.protocol.steps.waves import WaveSpec
+from studies.protocol.steps.base import MARKDOWN_HELP, VARIABLE_PATTERN, Step, StepSpec
+from studies.protocol.steps.block import BlockSpec
+from studies.protocol.steps.wave import WaveSpec
 
 SCHEMA = 1
 
@@ -47,6 +47,8 @@ class Level(Keyed):
     """One of the forms that a factor takes."""
 
     label = "Level"
+    shared_settings = "weight"
+    shared_wording = "title"
 
     title: Line = Field("", description="Its name in reports.")
     set: dict[
@@ -59,6 +61,8 @@ class Factor(Keyed):
     """Something that the study varies. Each level sets variables, which steps use as $name."""
 
     label = "Factor"
+    shared_settings = "design orders levels"
+    shared_wording = "title"
 
     title: Line = Field("", description="Its name in reports.")
     design: Literal["between", "within"] = Field(
@@ -137,6 +141,11 @@ class Protocol(Spec):
     """The study's name and the catalogue that its lists come from."""
 
     label = "Basics"
+    shared_settings = (
+        "schema slug catalogue languages recommenders factors recruitment questionnaires steps quality "
+        "privacy analysis"
+    )
+    shared_wording = "title"
 
     schema_number: Annotated[int, AfterValidator(_known_schema)] = Field(
         SCHEMA, alias="schema", description="The number of the file's format, which is 1."

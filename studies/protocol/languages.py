@@ -31,6 +31,7 @@ class Language(Keyed):
     """A language that testers can take the study in."""
 
     label = "Language"
+    shared_wording = "name"
 
     key: Annotated[Key, AfterValidator(_code)] = Field(
         title="Code", description="Such as en, de, ar or pt-BR."

@@ -1,3 +1,5 @@
+"""The variables that steps declare."""
+
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,13 +23,15 @@ class Measure:
     options: tuple[tuple[str, str], ...] = ()
     """Each category's key and wording."""
     is_detail: bool = False
-    """Reported only when the study names it as a primary outcome."""
+    """Whether it is reported only when the study names it as a primary outcome."""
     given: str = ""
-    """A yes-or-no column of its table. Where that is ever no, the report also shows the rest alone."""
+    """A yes-or-no column of its table. If that is ever no, the report also analyses the yes rows alone."""
     is_ordinal: bool = False
     """Whether its numbers are the points of one question's scale."""
     labels: tuple[str, ...] = ()
     """The words at each of those points, from 1; some may be empty."""
+    is_plantable: bool = True
+    """Whether simulated testers shift it when an effect is planted on it."""
 
     @property
     def full_name(self) -> str:

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 from studies.protocol.document import Protocol
 from studies.protocol.measures import Measure
-from studies.protocol.steps.tasks import CompareSpec
-from studies.protocol.steps.waves import WaveSpec
 
 WAVES = "waves"
 WAVE_FACTOR = "wave number"  # no key holds a space
@@ -23,7 +21,8 @@ class Series:
 def waves_of_steps(protocol: Protocol) -> dict[str, int]:
     found, wave = {}, 1
     for placed in protocol.placed_steps():
-        wave += isinstance(placed.step, WaveSpec)
+        if placed.step.starts_wave:
+            wave += 1
         found[placed.step.key] = wave
     return found
 
@@ -49,11 +48,7 @@ def compared(protocol: Protocol) -> dict[str, Measure]:
 
 def preferences(protocol: Protocol) -> dict[str, Measure]:
     """What is compared between the recommenders of one page: the pick, and answers on an A-versus-B scale."""
-    picks = [
-        Measure(placed.step.key, "picked", "Which list was picked", "versus", "tasks")
-        for placed in protocol.placed_steps()
-        if isinstance(placed.step, CompareSpec) and not placed.step.practice
-    ]
+    picks = [measure for placed in protocol.placed_steps() for measure in placed.step.preferences()]
     asked = [measure for measure in protocol.measures() if measure.kind == "versus"]
     return _short(protocol, asked) | {measure.full_name: measure for measure in picks + asked}
 

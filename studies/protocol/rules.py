@@ -45,6 +45,7 @@ class AnswerTest(Spec):
     """A question that was not answered fails every test."""
 
     label = "Rule"
+    shared_settings = "question one_of min max"
 
     question: Line = Field(description="The one to test.")
     one_of: list[Line] = Field([], description="Option keys or numbers.")
@@ -90,6 +91,8 @@ class Threshold(AnswerTest):
 class ShowRule(AnswerTest):
     """A test of an earlier answer, or of the tester's level of a factor."""
 
+    shared_settings = "factor none_of"
+
     question: Annotated[Line, Pick("question", optional=True)] = Field("", description="An earlier one.")
     factor: Annotated[Line, Pick("factor", optional=True), Advanced()] = Field(
         "", title="Or test this factor", description="In place of a question."
@@ -128,6 +131,7 @@ class ItemRule(Spec):
     """A test of one attribute of an item."""
 
     label = "Rule"
+    shared_settings = "attribute contains one_of min max"
 
     attribute: Annotated[Line, Pick("attribute")] = Field(description="Of the catalogue, or id or title.")
     contains: Line = Field("", description="An entry of a list such as genres, or part of a text.")

@@ -7,7 +7,7 @@ from core.schema.specs import Problem, Spec
 from studies.protocol.document import Protocol
 from studies.protocol.languages import Language, translated
 from studies.protocol.questions.questionnaires import LIBRARY
-from studies.protocol.steps.step_types import Variable
+from studies.protocol.steps.base import Variable
 
 
 def _in(part: Spec) -> list[str]:

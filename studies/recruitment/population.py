@@ -12,7 +12,7 @@ from core.tables.uploads import Upload
 from studies.protocol.checks.feasibility import listed
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import MAX_QUOTAS, Quota
-from studies.protocol.questions.question_types import ChoiceSpec, QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.rules import AnswerRule
 from studies.recruitment.population_groups import amounts, rule_for
 
@@ -55,8 +55,7 @@ class _Reader:
         columns |= {c: [name for name in names if name not in taken] for c, names in _FIXED.items()}
         columns[":percent"].append("%")
         for key, spec in self.questions.items():
-            if isinstance(spec, ChoiceSpec):
-                columns |= {f"{key}:{o.key}": [o.key, o.text, f"{o.text}s"] for o in spec.options}
+            columns |= {f"{key}:{o.key}": [o.key, o.text, f"{o.text}s"] for o in spec.categories()}
         self._columns = list(columns)
         try:
             self.table = Table(*upload, columns, self._columns, any_of=[*self.questions, ":question"])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from core.schema.specs import suggestion
 from core.tables import Table, plain
-from studies.protocol.questions.question_types import ChoiceSpec, QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.rules import AnswerRule, as_number
 
 _N = r"(\d+(?:[.,'’]\d+)*)"
@@ -28,7 +28,7 @@ def _ungrouped(number: str) -> str:
 
 def rule_for(question: QuestionSpec, label: str) -> AnswerRule:
     """Raises ValueError, with the cause, for a label that is not a group of the question's answers."""
-    if isinstance(question, ChoiceSpec):
+    if question.categories():
         return AnswerRule(question=question.key, one_of=_options(question, label))
     text = re.sub(r"aged?|years?(\s*old)?|yrs|[\s$€£¥]", "", label.casefold())
     for pattern, low, high in _BANDS:
@@ -50,8 +50,8 @@ def rule_for(question: QuestionSpec, label: str) -> AnswerRule:
     raise ValueError(f"{label!r} is not a band of {question.key}, such as 18-29, 65+ or under 18")
 
 
-def _options(question: ChoiceSpec, label: str) -> list[str]:
-    spellings = [(spelling, o.key) for o in question.options for spelling in (o.key, o.text)]
+def _options(question: QuestionSpec, label: str) -> list[str]:
+    spellings = [(spelling, o.key) for o in question.categories() for spelling in (o.key, o.text)]
 
     def find(name: str) -> str | None:
         # Signs count first, since "<5" and "5+" differ in nothing else.
@@ -64,7 +64,7 @@ def _options(question: ChoiceSpec, label: str) -> list[str]:
         return [key]
     found = [find(part) for part in re.split(r"\||\bor\b", label)]
     if not all(found):
-        keys = [option.key for option in question.options]
+        keys = [option.key for option in question.categories()]
         raise ValueError(f"{question.key} has no option {label!r}; {suggestion(label, keys)}")
     return sorted(set(filter(None, found)))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.translation import translate
 from studies.models import Contact, Invitation, Participant, Visit
-from studies.protocol.steps.step_types import TextSpec
+from studies.protocol.steps.text import TextSpec
 from studies.steps.base import STEP_TYPES
 from studies.versioning import versions
 

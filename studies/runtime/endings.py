@@ -14,7 +14,7 @@ from studies.entry.browsers import Browser
 from studies.entry.identities import email_of
 from studies.entry.keys import Known, Trust
 from studies.models import Mode, Participant, Sitting, State
-from studies.protocol.steps.step_types import DebriefSpec
+from studies.protocol.steps.text import DebriefSpec
 from studies.runtime import languages, readmission
 from studies.versioning import versions
 

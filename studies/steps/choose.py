@@ -1,3 +1,5 @@
+"""The task in which a tester chooses from a list, perhaps after re-ranking it with sliders."""
+
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -5,20 +7,17 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from core.translation import translate
+from studies.lists.shown_lists import ShownList
 from studies.models import Impression, Judgement, Visit
-from studies.protocol.steps.tasks import ChooseSpec
+from studies.protocol.rules import all_hold
+from studies.protocol.steps.choose import ChooseSpec
+from studies.simulated_testers.scene import Move, Scene
 from studies.steps import controls
+from studies.steps.attempts import Attempt, Row
 from studies.steps.base import Conclusion
-from studies.steps.task import MAX_LISTS, TaskForm, TaskStep
+from studies.steps.task import MAX_LISTS, TaskForm, TaskStep, how_many
 
-
-def how_many(fewest: int, most: int) -> str:
-    if most == 1:
-        return translate("Choose one from the list.")
-    if fewest == most:
-        return translate("Choose {number} from the list.", number=most)
-    return translate("Choose from {low} to {high} from the list.", low=fewest, high=most)
+_SHARE_WHO_TRY_SLIDERS = 0.5
 
 
 class _ChoiceForm(TaskForm):
@@ -111,4 +110,30 @@ class ChooseStep(TaskStep[ChooseSpec]):
             yield "Selected, but not counted", "\n".join(titles)
 
     def record(self, form: Any) -> None:
-        self.judge((shown, Judgement.Kind.CHOICE, None) for shown in form.chosen)
+        self.store_judgements((shown, Judgement.Kind.CHOICE, None) for shown in form.chosen)
+
+    @classmethod
+    def measure_values(cls, spec: ChooseSpec, attempt: Attempt) -> Row:
+        return {"list_updates": len(attempt.lists) - 1} if spec.has_controls and attempt.lists else {}
+
+    @classmethod
+    def lists_to_overlap(
+        cls, spec: ChooseSpec, shown: ShownList, lists: list[ShownList]
+    ) -> list[ShownList] | None:
+        return lists[:1] if spec.has_controls else None
+
+    @classmethod
+    def simulate(cls, spec: ChooseSpec, scene: Scene) -> Move:
+        page, rng = scene.page, scene.persona.rng
+        offered, seconds = scene.items_on_page(), scene.task_seconds(1.5)
+        if page.sliders and "update" in page.other_actions and rng.random() < _SHARE_WHO_TRY_SLIDERS:
+            moved = {
+                name: str(rng.randrange(0, most + 1, step)) for name, (most, step) in page.sliders.items()
+            }
+            return Move(seconds / 2, moved, "update")
+        if scene.gives_up(is_solvable=any(all_hold(spec.correct, item.facts) for item in offered)):
+            return Move(seconds, action="give_up")
+        count = spec.min_choices
+        if spec.most_choices > count:
+            count = rng.randint(count, spec.most_choices)
+        return Move(seconds, {"item": [item.key for item in scene.best_first(spec, offered)[:count]]})

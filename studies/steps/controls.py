@@ -10,7 +10,7 @@ from catalogues.storage import Loaded
 from core.translation import translate
 from studies.lists.slates import Controls
 from studies.models import Slate
-from studies.protocol.steps.tasks import ChooseSpec
+from studies.protocol.steps.choose import ChooseSpec
 
 _MOST_SLIDERS = 8
 _GOALS = {
@@ -28,8 +28,9 @@ class Slider:
     most: int
     step: int
     value: int
-    """In per cent, for the list that is shown."""
+    """Its position for the list that is shown, in per cent."""
     item: str = ""
+    """The key of the rated item that it weights. The goal's slider has none."""
 
     @property
     def name(self) -> str:
@@ -42,46 +43,39 @@ class Slider:
 
 
 def sliders(spec: ChooseSpec, slate: Slate, catalogue: Loaded) -> list[Slider]:
-    found, now = [], Controls(**slate.settings)
-    if spec.goal_control != "none":
-        name, high = _GOALS[spec.goal_control]
-        found.append(
-            Slider(
-                translate(name),
-                translate("Best matches"),
-                translate(high),
-                100,
-                10,
-                round(100 * now.goal_weight),
-            )
+    """Return the page's sliders, each at the position that this list was made with."""
+    controls = Controls(**slate.settings)
+    goal = [_goal_slider(spec.goal_control, controls)] if spec.goal_control != "none" else []
+    return goal + (_rating_sliders(slate, controls, catalogue) if spec.profile_controls else [])
+
+
+def _goal_slider(goal: str, controls: Controls) -> Slider:
+    label, high = map(translate, _GOALS[goal])
+    return Slider(label, translate("Best matches"), high, 100, 10, round(100 * controls.goal_weight))
+
+
+def _rating_sliders(slate: Slate, controls: Controls, catalogue: Loaded) -> list[Slider]:
+    """Return a slider for each of the tester's strongest ratings."""
+    ratings = [(key, stars) for key, stars in slate.profile if stars != NEUTRAL_STARS]
+    ratings.sort(key=lambda rating: (-abs(rating[1] - NEUTRAL_STARS), -rating[1]))
+    low, high, rating_sliders = translate("Ignore it"), translate("Count it double"), []
+    for key, stars in ratings[:_MOST_SLIDERS]:
+        title = catalogue.rows[catalogue.data.index_of[key]].title
+        label = translate(
+            "You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title
         )
-    if spec.profile_controls:
-        felt = [(key, stars) for key, stars in slate.profile if stars != NEUTRAL_STARS]
-        for key, stars in sorted(felt, key=lambda pair: (-abs(pair[1] - NEUTRAL_STARS), -pair[1]))[
-            :_MOST_SLIDERS
-        ]:
-            title = catalogue.rows[catalogue.data.index_of[key]].title
-            label = translate(
-                "You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title
-            )
-            found.append(
-                Slider(
-                    label,
-                    translate("Ignore it"),
-                    translate("Count it double"),
-                    200,
-                    25,
-                    round(100 * now.weights.get(key, 1)),
-                    key,
-                )
-            )
-    return found
+        rating_sliders.append(
+            Slider(label, low, high, 200, 25, round(100 * controls.weights.get(key, 1)), key)
+        )
+    return rating_sliders
 
 
-def read(spec: ChooseSpec, shown: list[Slider], given: Mapping[str, int | None]) -> Controls:
-    values = {
-        each.item: (each.value if (value := given[each.name]) is None else value) / 100 for each in shown
+def read(spec: ChooseSpec, shown: list[Slider], sent: Mapping[str, int | None]) -> Controls:
+    """Return where the tester has put the sliders. One that was not sent stays where it was."""
+    positions = {
+        slider.item: (slider.value if (value := sent[slider.name]) is None else value) / 100
+        for slider in shown
     }
-    goal_weight = values.pop("", 0)
-    weights = {key: weight for key, weight in values.items() if weight != 1}
+    goal_weight = positions.pop("", 0)
+    weights = {key: weight for key, weight in positions.items() if weight != 1}
     return Controls(weights, spec.goal_control if goal_weight else "", goal_weight)

@@ -1,5 +1,9 @@
-from collections.abc import Iterator
+"""The step in which a tester rates items that they know, so that lists can be made for them."""
+
+import random
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from django import forms
@@ -9,12 +13,15 @@ from catalogues import sampling
 from core.translation import translate
 from studies.lists import slates
 from studies.models import Impression, Judgement, Slate, Visit
-from studies.protocol.steps.tasks import ElicitSpec
+from studies.protocol.steps.elicit import ElicitSpec
+from studies.simulated_testers.persona import stars_for, tags_of
+from studies.simulated_testers.scene import Move, Scene
 from studies.steps.task import MAX_LISTS, ItemStep, rating_field, stars_in
 
 _SEARCH = "_search"
 _UNSEEN = "unseen"
-_RESULTS = 8
+_SEARCH_RESULTS = 8
+_SHARE_OF_ITEMS_KNOWN = 0.45
 
 
 def _field_name(impression: Impression) -> str:
@@ -24,10 +31,8 @@ def _field_name(impression: Impression) -> str:
 class _RatingsForm(forms.Form):
     def __init__(self, data: QueryDict | None, step: "ElicitStep", action: str) -> None:
         super().__init__(data, initial=None if data else step.saved_answers())
-        self.needed, self.can_offer_more = (
-            min(step.spec.min_items, len(step.impressions)),
-            step.can_offer_more,
-        )
+        self.needed = min(step.spec.min_items, len(step.impressions))
+        self.can_offer_more = step.can_offer_more
         self.can_search = step.spec.search and 0 < step.list_count < MAX_LISTS
         # Enter in the search box presses the page's first button, so text there is a search whichever it was.
         typed = " ".join(self.data.get(_SEARCH, "").replace("\x00", "").split())[:100]
@@ -45,7 +50,7 @@ class _RatingsForm(forms.Form):
             counts = translate(
                 "Rate at least {count}; you have rated {number}.", count=self.needed, number=rated
             )
-            advice = translate("If you know too few of these, ask for more.") * self.can_offer_more
+            advice = translate("If you know too few of these, ask for more.") if self.can_offer_more else ""
             raise forms.ValidationError(f"{counts} {advice}".strip())
 
 
@@ -74,13 +79,17 @@ class ElicitStep(ItemStep[ElicitSpec]):
 
     def _search(self, text: str, number: int, on_page: set[int]) -> slates.UnsavedSlate:
         catalogue, candidates = self.version.catalogue, self.version.candidates(self.spec.only)
-        found = sampling.search(catalogue.data, catalogue.searchable_titles, text, candidates, _RESULTS)
-        above = [catalogue.rows[item].key for item in found if item in on_page]
-        return self._drawn([item for item in found if item not in on_page], number, search=text, above=above)
+        matches = sampling.search(
+            catalogue.data, catalogue.searchable_titles, text, candidates, _SEARCH_RESULTS
+        )
+        above = [catalogue.rows[item].key for item in matches if item in on_page]
+        return self._drawn(
+            [item for item in matches if item not in on_page], number, search=text, above=above
+        )
 
     @cached_property
     def _last_slate(self) -> Slate | None:
-        """A search that found nothing has no impressions, so with search they do not tell."""
+        """The newest list. With search it is queried, since a fruitless search has no impressions."""
         if self.spec.search:
             return self.visit.slates.order_by("number").last()
         return self.impressions[-1].slate if self.impressions else None
@@ -100,7 +109,7 @@ class ElicitStep(ItemStep[ElicitSpec]):
         return 0 < self.list_count < MAX_LISTS and len(self.impressions) < total
 
     def saved_answers(self) -> dict[str, str]:
-        """Those that came with a request for more items, and any that the page has sent since."""
+        """Return the ratings that came with a request for more items, and any that the page has sent since."""
         saved = {}
         for shown in self.impressions if self.list_count > 1 else ():
             if stars := self.judgements.get((shown.pk, Judgement.Kind.RATING)):
@@ -150,8 +159,34 @@ class ElicitStep(ItemStep[ElicitSpec]):
 
     def record(self, form: Any) -> None:
         Judgement.objects.filter(impression__slate__visit=self.visit).delete()
-        self.judge(
+        self.store_judgements(
             (shown, Judgement.Kind.UNSEEN if answer == _UNSEEN else Judgement.Kind.RATING, stars_in(answer))
             for shown in self.impressions
             if (answer := form.cleaned_data[_field_name(shown)])
         )
+
+    @classmethod
+    def simulate(cls, spec: ElicitSpec, scene: Scene) -> Move:
+        persona, names = scene.persona, list(scene.page.options)
+        known = sum(persona.rng.random() < _SHARE_OF_ITEMS_KNOWN for _ in names)
+        ratings = {
+            name: str(stars_for(persona.liking(scene.items[name.removeprefix("rating_")]), spec.scale))
+            for name in persona.rng.sample(names, max(min(spec.min_items, len(names)), known))
+        }
+        return Move(persona.seconds(3 * len(names)), ratings)
+
+    def extend_sample_history(
+        self, history: slates.History, sample_number: int, tastes: Mapping[str, float]
+    ) -> None:
+        # It draws items of its own, so that the ratings do not depend on the page's position in the plan.
+        spec, catalogue = self.spec, self.version.catalogue
+        rng, count = random.Random(f"{sample_number} {spec.key}"), max(spec.length, spec.min_items)
+        candidates = self.version.candidates(spec.only)
+        offered = sampling.sample(
+            catalogue.data, spec.strategy, count, spec.pool, history.shown, candidates, rng
+        )
+        history.shown |= set(offered)
+        for index in rng.sample(offered, min(len(offered), max(spec.min_items, count // 3))):
+            tags = tags_of(catalogue.rows[index])
+            liking = (fmean(tastes[tag] for tag in tags) if tags else 0) + 0.5 * rng.gauss()
+            history.ratings[index] = stars_for(liking, spec.scale)

@@ -1,3 +1,5 @@
+"""The task that embeds the researcher's own interface in a frame."""
+
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -7,9 +9,12 @@ from django import forms
 from django.http import QueryDict
 
 from catalogues.models import Item
+from core.tables import cells
 from core.translation import translate
 from studies.models import Judgement
-from studies.protocol.steps.tasks import PrototypeSpec
+from studies.protocol.steps.prototype import PrototypeSpec
+from studies.simulated_testers.scene import Move, Scene
+from studies.steps.attempts import Attempt, Row
 from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
 
@@ -17,13 +22,21 @@ _RESULT = "_result"
 _LONGEST_RESULT = 50_000
 
 
-def reported(text: str) -> dict[str, Any]:
-    """A stored result. Whatever a prototype sent is kept as text, and read as far as it makes sense."""
+def _parsed(text: str) -> dict[str, Any]:
+    """Return the JSON object that a prototype sent, or an empty one. The text is stored either way."""
     try:
         result = json.loads(text)
     except (ValueError, RecursionError):
         return {}
     return result if isinstance(result, dict) else {}
+
+
+def _as_kind(value: object, kind: str) -> object:
+    """Return a reported value as the kind that was declared for it, or None if it is of another kind."""
+    if kind == "text":
+        return None if value in (None, "") else cells.storable(str(value))
+    number = float(value) if isinstance(value, bool) else cells.number(str(value))
+    return number if kind == "number" or number in (0, 1) else None
 
 
 class _ResultForm(TaskForm):
@@ -73,7 +86,7 @@ class PrototypeStep(TaskStep[PrototypeSpec]):
         return super().context(form) | {"start": start}
 
     def _chosen(self, form: Any) -> Item | None:
-        index = self.version.catalogue.data.index_of.get(str(reported(form.result).get("item")))
+        index = self.version.catalogue.data.index_of.get(str(_parsed(form.result).get("item")))
         return self.version.catalogue.rows[index] if form.counts and index is not None else None
 
     def conclude(self, form: Any) -> Conclusion:
@@ -87,9 +100,39 @@ class PrototypeStep(TaskStep[PrototypeSpec]):
 
     def record(self, form: Any) -> None:
         item = self._chosen(form)
-        self.judge((shown, Judgement.Kind.CHOICE, None) for shown in self.impressions if shown.item == item)
+        self.store_judgements(
+            (shown, Judgement.Kind.CHOICE, None) for shown in self.impressions if shown.item == item
+        )
 
     def given(self) -> Iterator[tuple[str, object]]:
         yield from super().given()
         if result := self.visit.details.get("result"):
             yield self.spec.prompt, result
+
+    @classmethod
+    def measure_values(cls, spec: PrototypeSpec, attempt: Attempt) -> Row:
+        """Return the declared values, and in `result` the whole text that the prototype sent."""
+        if "result" not in attempt.details:
+            return {}
+        row = {"result": attempt.details["result"]}
+        result = _parsed(row["result"]) if attempt.is_completed else {}
+        if isinstance(item := result.get("item"), str | int):
+            row["chosen_item"] = cells.storable(str(item))
+        if isinstance(values := result.get("values"), dict):
+            row |= {f"result_{each.key}": _as_kind(values.get(each.key), each.kind) for each in spec.results}
+        return row
+
+    @classmethod
+    def simulate(cls, spec: PrototypeSpec, scene: Scene) -> Move:
+        """Send a result of the declared shape. The frame is never loaded."""
+        seconds = scene.persona.seconds(30, scene.tendency("seconds"))
+        if scene.gives_up():
+            return Move(seconds, action="give_up")
+        values = {}
+        for result in spec.results:
+            tendency = scene.tendency(f"result_{result.key}")
+            by_kind = {"number": round(10 + 2 * tendency, 2), "binary": tendency > 0, "text": "Simulated"}
+            values[result.key] = by_kind[result.kind]
+        offered = [scene.items[entry["item"]] for entry in scene.page.start.get("items", ())]
+        chosen = {"item": scene.best_first(spec, offered)[0].key} if offered else {}
+        return Move(seconds, {_RESULT: json.dumps({**chosen, "values": values})})

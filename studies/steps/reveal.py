@@ -1,15 +1,24 @@
+"""The task in which a tester rates an item, reads its details, and rates it again."""
+
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 
+from studies.lists.shown_lists import ShownList
 from studies.lists.slates import UnsavedSlate
 from studies.models import Impression, Judgement
-from studies.protocol.steps.tasks import RevealSpec
+from studies.protocol.steps.reveal import RevealSpec
+from studies.simulated_testers.persona import stars_for
+from studies.simulated_testers.scene import Move, Scene
+from studies.steps.attempts import Attempt, Row, mean
 from studies.steps.task import MAX_LISTS, NO_OPINION, TaskForm, TaskStep, rating_field, stars_in
 
 Kind = Judgement.Kind
+
+_SHARE_OF_ITEMS_SEEN = 0.1
 
 
 class _RatingForm(TaskForm):
@@ -30,7 +39,7 @@ class RevealStep(TaskStep[RevealSpec]):
 
     @property
     def current(self) -> Impression | None:
-        """None once the catalogue has run out."""
+        """The item that is being rated, or None once the catalogue has run out."""
         is_open = self.impressions and not self._has(self.impressions[-1], Kind.RATING, Kind.SEEN)
         return self.impressions[-1] if is_open else None
 
@@ -40,6 +49,7 @@ class RevealStep(TaskStep[RevealSpec]):
 
     @property
     def done(self) -> int:
+        """The number of items that have both ratings."""
         return sum(self._has(shown, Kind.RATING) for shown in self.impressions)
 
     @property
@@ -56,7 +66,7 @@ class RevealStep(TaskStep[RevealSpec]):
 
     @property
     def can_replace(self) -> bool:
-        """While the title is hidden, a tester can know the item only once it is revealed."""
+        """Whether the page offers to replace a known item. It does so at the stage that shows the title."""
         return (
             self.spec.replace_seen
             and self.is_revealed != self.spec.show_title
@@ -74,7 +84,7 @@ class RevealStep(TaskStep[RevealSpec]):
         form = _RatingForm(data, self.outcome(action))
         form.is_known = action == "seen" and self.can_replace
         if self.current:
-            other = NO_OPINION * self.spec.allow_no_opinion
+            other = NO_OPINION if self.spec.allow_no_opinion else ""
             form.fields["rating"] = rating_field("", "stars", other, required=not form.is_known)
         return form
 
@@ -112,4 +122,41 @@ class RevealStep(TaskStep[RevealSpec]):
 
     def record(self, form: Any) -> None:
         if self.current:
-            self.judge([(self.current, *self._judgement(form))])
+            self.store_judgements([(self.current, *self._judgement(form))])
+
+    @classmethod
+    def counted_lists(cls, lists: list[ShownList], is_completed: bool) -> list[ShownList]:
+        """Join the lists of one item into a single list, without the items that were replaced."""
+        if not lists:
+            return []
+        items = [item for shown in lists for item in shown.items if Kind.SEEN not in item.judgements]
+        failure = next((shown.failure for shown in lists if shown.failure), "")
+        latency = mean(shown.latency_ms for shown in lists)
+        return [replace(lists[0], items=items, failure=failure, latency_ms=latency)]
+
+    @classmethod
+    def measure_values(cls, spec: RevealSpec, attempt: Attempt) -> Row:
+        if not attempt.lists:
+            return {}
+        offered = [(shown, item) for shown in attempt.lists for item in shown.items]
+        kept = [(shown, item) for shown, item in offered if Kind.SEEN not in item.judgements]
+        ratings = ((item.value(Kind.FIRST_RATING), item.value(Kind.RATING)) for _, item in kept)
+        gaps = [first - second for first, second in ratings if first and second]
+        times = [shown.stage_seconds(item) for shown, item in kept]
+        return {
+            "signed_gap": mean(gaps),
+            "absolute_gap": mean(map(abs, gaps)),
+            "first_seconds": mean(first for first, _ in times),
+            "second_seconds": mean(second for _, second in times),
+            "replaced_items": len(offered) - len(kept),
+        }
+
+    @classmethod
+    def simulate(cls, spec: RevealSpec, scene: Scene) -> Move:
+        persona, seconds = scene.persona, scene.task_seconds(2)
+        if "seen" in scene.page.other_actions and persona.rng.random() < _SHARE_OF_ITEMS_SEEN:
+            return Move(seconds, action="seen")
+        liking = sum(map(persona.liking, scene.items_on_page()))
+        if scene.page.stage == "first":  # Before the details, a tester partly guesses.
+            liking += 0.6 * (persona.rng.gauss() + scene.shift("signed_gap"))
+        return Move(seconds, {"rating": str(stars_for(liking + 0.6 * scene.shift("mean_rating")))})

@@ -15,8 +15,8 @@ from core.translation import translate
 from studies.lists.slates import SlateBuilder, UnsavedSlate
 from studies.models import Impression, Judgement, Visit
 from studies.protocol.rules import all_hold
-from studies.protocol.steps.step_types import StepSpec
-from studies.protocol.steps.tasks import TaskSpec
+from studies.protocol.steps.base import StepSpec
+from studies.protocol.steps.task import TaskSpec
 from studies.steps.base import Conclusion, StepType
 
 S = TypeVar("S", bound=StepSpec)
@@ -25,6 +25,9 @@ T = TypeVar("T", bound=TaskSpec)
 MAX_LISTS = 50
 NO_OPINION = "no_opinion"
 ITEMS_SHOWN = "Items shown"
+
+# The countdown sends the page once the time is up, so what was given in time arrives a little late.
+_GRACE_SECONDS = 5
 
 
 class ItemStep(StepType[S]):
@@ -39,17 +42,18 @@ class ItemStep(StepType[S]):
 
     @cached_property
     def judgements(self) -> dict[tuple[int, str], float | None]:
-        """Each value, by its impression's id and its kind."""
+        """The value of each stored judgement, by its impression's id and its kind."""
         rows = Judgement.objects.filter(impression__slate__visit=self.visit)
         return {
             (shown, kind): value for shown, kind, value in rows.values_list("impression", "kind", "value")
         }
 
-    def judge(self, given: Iterable[tuple[Impression, str, float | None]]) -> None:
+    def store_judgements(self, judgements: Iterable[tuple[Impression, str, float | None]]) -> None:
+        """Store one judgement for each impression, kind and value."""
         prepared.insert(
             *(
                 Judgement(impression=shown, kind=kind, value=value, made_at=self.now)
-                for shown, kind, value in given
+                for shown, kind, value in judgements
             )
         )
 
@@ -89,11 +93,11 @@ class ItemStep(StepType[S]):
             rating = "Yes" if value > 3 else "No"
         else:
             rating = f"{value:g} of 5 stars"
-        return rating + " (at first)" * (kind == Judgement.Kind.FIRST_RATING)
+        return f"{rating} (at first)" if kind == Judgement.Kind.FIRST_RATING else rating
 
 
 def rating_field(label: str, scale: str, other: str, required: bool) -> forms.ChoiceField:
-    """Its value is the stars, with 5 for a yes and 1 for a no, or else `other`."""
+    """Return a field whose value is the stars, with 5 for a yes and 1 for a no, or else `other`."""
     points = (5, 1) if scale == "likes" else range(1, 6)
     message = (
         translate("Choose yes or no.") if scale == "likes" else translate("Give from one to five stars.")
@@ -110,17 +114,31 @@ def stars_in(answer: str) -> float | None:
     return float(answer) if answer.isdecimal() else None
 
 
+def how_many(fewest: int, most: int) -> str:
+    """Return the instruction that says how many of a list to choose."""
+    if most == 1:
+        return translate("Choose one from the list.")
+    if fewest == most:
+        return translate("Choose {number} from the list.", number=most)
+    return translate("Choose from {low} to {high} from the list.", low=fewest, high=most)
+
+
 class TaskForm(forms.Form):
+    """A task's form, which knows how the attempt ends if it is sent now."""
+
     def __init__(self, data: QueryDict | None, outcome: str, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)
-        self.outcome, self.counts = outcome, outcome == Visit.Outcome.COMPLETED
-        """Only a task that was done in time, and not given up, must be whole."""
+        self.outcome = outcome
+        self.counts = outcome == Visit.Outcome.COMPLETED
+        """Whether it was done in time and not given up. Only then must every field be answered."""
 
 
 class TaskStep(ItemStep[T]):
+    """A timed task with lists from recommenders."""
+
     @cached_property
     def drawer(self) -> SlateBuilder:
-        return SlateBuilder(self.version, self.visit, self.spec)
+        return SlateBuilder(self.version, self.visit, self.spec, self.history)
 
     def prepare(self) -> list[UnsavedSlate]:
         self.visit.is_practice = self.spec.practice
@@ -135,6 +153,7 @@ class TaskStep(ItemStep[T]):
         return all_hold(self.spec.answer_key(), item.facts)
 
     def is_solvable(self, drawn: UnsavedSlate) -> bool | None:
+        """Return whether the list holds enough correct items, or None without an answer key."""
         if not self.spec.answer_key():
             return None
         needed = max(1, min(getattr(self.spec, "min_choices", 1), len(drawn.impressions)))
@@ -153,6 +172,7 @@ class TaskStep(ItemStep[T]):
         return self.seconds_left < 0
 
     def outcome(self, action: str) -> str:
+        """Return how the attempt ends if the page is sent now with this button."""
         if self.is_empty:
             return Visit.Outcome.NO_ITEMS
         if self.is_over:
@@ -174,3 +194,28 @@ class TaskStep(ItemStep[T]):
         yield from super().given()
         if self.visit.outcome != Visit.Outcome.COMPLETED:
             yield self.spec.prompt, self.visit.get_outcome_display()
+
+
+class EachItemStep(TaskStep[T]):
+    """A task whose form has one field for each item, in their order."""
+
+    keeps_drafts = True
+
+    def context(self, form: forms.Form) -> dict[str, Any]:
+        return super().context(form) | {"cards": list(zip(self.impressions, form, strict=True))}
+
+    def _is_late(self) -> bool:
+        return self.seconds_left < -_GRACE_SECONDS
+
+    def conclude(self, form: Any) -> Conclusion:
+        late = {name: answer for name, answer in form.cleaned_data.items() if answer and self._is_late()}
+        return Conclusion(form.outcome, details={"late": late} if late else {})
+
+    def answers(self, form: Any) -> Iterator[tuple[Impression, str]]:
+        """Yield each item's answer, including those given before giving up or running out of time."""
+        # The page that says that the time is up has no fields.
+        has_no_fields = not any(name in form.data for name in form.fields)
+        values = (self.visit.draft or {}) if has_no_fields or self._is_late() else form.cleaned_data
+        for shown, name in zip(self.impressions, form.fields, strict=True):
+            if values.get(name):
+                yield shown, values[name]

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from catalogues.models import Item
 from studies.models import Impression
-from studies.protocol.steps.tasks import ChooseSpec
+from studies.protocol.steps.choose import ChooseSpec
 
 register = template.Library()
 

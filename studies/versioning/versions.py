@@ -17,9 +17,9 @@ from studies.models import Participant, ProtocolVersion
 from studies.protocol import conditions
 from studies.protocol.fieldwork.sources import ExitRoute
 from studies.protocol.languages import translated
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.rules import ItemRule, all_hold
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 
 
 class Published:

@@ -8,8 +8,8 @@ from catalogues.models import Catalogue
 from core.errors import InputError
 from studies.models import Study
 from studies.protocol import yaml_format
+from studies.simulated_testers import effects
 from studies.versioning import drafts, publishing
-from studyplatform.simulation import effects
 
 TESTERS = 150
 SEED = 1

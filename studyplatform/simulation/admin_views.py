@@ -10,9 +10,10 @@ from core.models import Job, User
 from studies.models import Mode, Study
 from studies.previews import draft_copies
 from studies.protocol.document import Protocol
+from studies.simulated_testers import effects
 from studies.versioning import publishing
 from studies.workspace import editors_page, render_tab
-from studyplatform.simulation import effects, run
+from studyplatform.simulation import run
 
 
 class _SimulationForm(forms.Form):

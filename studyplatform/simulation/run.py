@@ -15,12 +15,12 @@ from core.errors import InputError
 from studies.enrolment import admission
 from studies.models import Mode, Participant, Sitting, State, Study
 from studies.runtime import simulated_arrival
+from studies.simulated_testers import effects as planting
+from studies.simulated_testers.page import Page
+from studies.simulated_testers.persona import Persona
+from studies.simulated_testers.scene import Scene
+from studies.steps.base import STEP_TYPES
 from studies.versioning import versions
-from studyplatform.simulation import effects as planting
-from studyplatform.simulation import tasks  # noqa: F401 - importing it teaches `act` those steps
-from studyplatform.simulation.page import Page
-from studyplatform.simulation.persona import Persona
-from studyplatform.simulation.steps import Scene, act
 
 if TYPE_CHECKING:
     from django.test import Client
@@ -41,7 +41,7 @@ def simulate(
     replace: bool = False,
     progress: Progress = no_progress,
 ) -> Counter[str]:
-    """Send `testers` arrivals, and count the states in which they end."""
+    """Send `testers` arrivals through the study, and count the states in which they end."""
     from django.test import Client  # slow to import, and the web process never needs it
 
     version = versions.load(study.published().pk)
@@ -75,9 +75,9 @@ def simulate(
             if number % 10 == 0:
                 progress(number / testers, f"Simulated tester {number + 1} of {testers}")
             # Counting on from earlier runs keeps a repeated seed from sending the same people again.
-            own_seed = random.Random(f"{seed}/{already + number}").getrandbits(62)
+            tester_seed = random.Random(f"{seed}/{already + number}").getrandbits(62)
             arrival = first_arrival + number * _ARRIVAL_GAP
-            ends[walker.walk(own_seed, Persona(own_seed + 1, planted), arrival, dropout)] += 1
+            ends[walker.walk(tester_seed, Persona(tester_seed + 1, planted), arrival, dropout)] += 1
     return ends
 
 
@@ -86,19 +86,13 @@ def summary(ends: Counter[str]) -> str:
     return f"{ends.total()} simulated testers: {parts}."
 
 
-def simulate_job(
-    progress: Progress, study_id: int, testers: int, seed: int, dropout: float, effects: list[str]
-) -> str:
-    # Always replacing makes a second try after a crash harmless.
-    return summary(simulate(Study.objects.get(pk=study_id), testers, seed, dropout, effects, True, progress))
-
-
 class _Walker:
     def __init__(self, client: "Client", study: Study, version: versions.Published) -> None:
         self._client, self._path, self._version = client, study.join_path, version
         self._items = {item.key: item for item in version.catalogue.rows}
 
     def walk(self, seed: int, persona: Persona, arrival: datetime, dropout: float) -> str:
+        """Take one tester from the study's link to a final page, and return the state in which they end."""
         self._client.cookies.clear()
         planted = [str(effect) for effect in persona.effects]
         now = arrival
@@ -117,8 +111,9 @@ class _Walker:
                 position, key, levels, variant = self._planned(page)
                 if leaves_at is not None and position >= leaves_at:
                     return State.EXPIRED.value
-                scene = Scene(persona, page, self._version, self._items, levels)
-                move = act(self._version.step(key, levels, variant), scene)
+                scene = Scene(persona, page, self._version, self._items, key, levels)
+                spec = self._version.step(key, levels, variant)
+                move = STEP_TYPES[spec.type].simulate(spec, scene)
                 now += timedelta(seconds=move.seconds)
                 timing = {
                     "_active_ms": round(move.seconds * 1000 - persona.rng.uniform(50, 300)),
@@ -135,7 +130,7 @@ class _Walker:
         return sittings.filter(participant__mode=Mode.SIMULATED, finished_at=None)[0].opens_at
 
     def _planned(self, page: Page) -> tuple[int, str, dict[str, str], str]:
-        """The page's position, step, levels and variant."""
+        """Return the page's position, step, levels and variant."""
         position, _, public_id = page.hidden["_page"].partition("-")
         if not public_id:
             return 0, self._version.protocol.steps[0].key, {}, ""

@@ -29,8 +29,8 @@ from core.schema.specs import Pick, Spec, marker
 from studies.models import Contact, Exclusion, Participant, ProtocolVersion, Slate, State, Visit
 from studies.protocol import parsing, yaml_format
 from studies.protocol.fieldwork.sources import Exit, SourceSpec
-from studies.protocol.questions.question_types import QuestionSpec
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.questions.base import QuestionSpec
+from studies.protocol.steps.base import StepSpec
 from studies.rights import erasure
 from tests.support.api import Api, work
 from tests.support.commented import GROUPS, Member, commented

@@ -16,6 +16,7 @@ from analysis.metrics import ranking
 from analysis.study_report import files
 from core.background.jobs import no_progress
 from studies.models import Visit
+from studies.steps.rank import agreement
 from tests.support.designs import CONSENT, PICK, TASTES, design, publish
 from tests.support.visitor import Visitor
 
@@ -40,7 +41,7 @@ def test_precision_and_ndcg_equal_trec_eval_s(gains, listed, k):
 
 @given(st.lists(st.integers(1, 5), min_size=2, max_size=9).filter(lambda places: len(set(places)) > 1))
 def test_agreement_equals_scipy_s_tau(places):
-    assert ranking.agreement(places) == pytest.approx(stats.kendalltau(range(len(places)), places).statistic)
+    assert agreement(places) == pytest.approx(stats.kendalltau(range(len(places)), places).statistic)
 
 
 def jaccard(one, other):

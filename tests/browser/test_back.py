@@ -5,7 +5,7 @@ import json
 import pytest
 
 from studies.models import Judgement
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 from surveys.models import Answer
 from tests.browser import firefox
 from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, TASTES, design, publish

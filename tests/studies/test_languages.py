@@ -12,7 +12,7 @@ from core.errors import InputError
 from studies.models import Impression, Participant
 from studies.protocol import parsing, wording
 from studies.protocol.languages import places_differ
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.steps.base import StepSpec
 from studies.versioning import publishing
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, PICK, PROLIFIC, SCREENER, design, factor, publish, wave

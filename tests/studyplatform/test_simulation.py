@@ -6,13 +6,13 @@ from core.errors import InputError
 from core.models import Job
 from studies.enrolment import headcount
 from studies.models import Participant, Visit
-from studies.protocol.questions.question_types import QuestionSpec
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.questions.base import QuestionSpec
+from studies.protocol.steps.base import StepSpec
 from studies.steps.base import STEP_TYPES
 from studyplatform import demo
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
-from surveys.questions import QUESTION_TYPES
+from surveys.questions.base import QUESTION_TYPES
 from tests.support.designs import design, example, mixed_design, publish
 from tests.support.visitor import Visitor
 

@@ -12,9 +12,10 @@ from core.schema.specs import Key, Line, Markdown, Pick, Spec, Typed, WebAddress
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import Quota
 from studies.protocol.fieldwork.sources import Address, ConnectSource
-from studies.protocol.questions.question_types import OptionsSpec, ScaleSpec
-from studies.protocol.steps.step_types import Bindable
-from studies.protocol.steps.tasks import TaskSpec
+from studies.protocol.questions.base import ScaleSpec
+from studies.protocol.questions.options import OptionsSpec
+from studies.protocol.steps.base import Bindable
+from studies.protocol.steps.task import TaskSpec
 
 _OPENING = """\
 # Fields of the study file

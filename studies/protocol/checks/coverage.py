@@ -6,7 +6,7 @@ from itertools import groupby, product
 
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import Recruitment
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 
 MAX_COMBINATIONS = 50_000
 

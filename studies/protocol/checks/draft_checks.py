@@ -21,7 +21,8 @@ from studies.protocol.checks import (
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.references import Installation, References
 from studies.protocol.rules import AnswerRule, ShowRule
-from studies.protocol.steps.step_types import VARIABLE_PATTERN, ConsentSpec, StepSpec, TextSpec, Variable
+from studies.protocol.steps.base import VARIABLE_PATTERN, StepSpec, Variable
+from studies.protocol.steps.text import ConsentSpec, TextSpec
 
 MAX_CONDITIONS = 256
 MAX_ORDERS = 1_000

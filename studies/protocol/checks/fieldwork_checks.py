@@ -11,9 +11,8 @@ from studies.protocol.checks import feasibility
 from studies.protocol.checks.coverage import Coverage
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.sources import Exit, ExitRoute
-from studies.protocol.questions.question_types import NumberSpec, SliderSpec
 from studies.protocol.references import References
-from studies.protocol.steps.waves import WaveSpec
+from studies.protocol.steps.wave import WaveSpec
 
 _QUOTAS = ("recruitment", "quotas")
 _SOURCE = ("recruitment", "source")
@@ -30,10 +29,7 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
     plan, questions = protocol.recruitment, references.protocol.screener_questions()
     for key in plan.stratify_by:
         question = questions.get(key)
-        if question and (
-            not question.answer_ranges([])
-            or (isinstance(question, NumberSpec | SliderSpec) and not plan.bands(key))
-        ):
+        if question and (not question.answer_ranges([]) or (question.is_continuous and not plan.bands(key))):
             message = f"{key!r} has no groups to stratify by: use a choice, or a number that quotas divide"
             yield Problem(("recruitment", "stratify_by"), message)
     yield from _wave_problems(protocol)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from core.schema.specs import Location, Problem, suggestion
 from studies.protocol import insertions
 from studies.protocol.document import Placed, Protocol
-from studies.protocol.questions.question_types import QuestionSpec
+from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.references import References
 from studies.protocol.rules import ShowRule
-from studies.protocol.steps.step_types import StepSpec, SurveySpec
+from studies.protocol.steps.base import StepSpec
 
 
 @dataclass
@@ -28,11 +28,12 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
                 (*placed.location, "show_if"), "every tester sees this step; put rules on its questions"
             )
         yield from checker.faults(placed.location, step.shows_if(), step.insertable(), earlier.questions)
-        if isinstance(step, SurveySpec):
-            yield from (Problem(placed.location, text) for text in _loop_faults(step, earlier, references))
+        yield from (Problem(placed.location, text) for text in step.order_problems(earlier.steps))
+        if fault := references.lacks_items(step.named_items()):
+            yield Problem(placed.location, fault)
         if page := step.asks(whole.questionnaires_by_key()):
             asked = yield from checker.questionnaire(page, protocol)
-            if len(page.pages()) > 1 and not (number and isinstance(step, SurveySpec)):
+            if len(page.pages()) > 1 and not (number and step.can_ask_several_pages):
                 cause = "on a study's first page" if not number else "beside lists"
                 message = (
                     f"{page.key!r} takes several pages, which cannot be asked {cause}; "
@@ -51,21 +52,6 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
             texts = [*texts, page.introduction, *(text for q in page.questions for text in (q.text, q.hint))]
         if not step.is_loop() and any(kind == "item" for kind, _ in insertions.found_in(*texts)):
             yield Problem(placed.location, "{item} works only in a loop, so testers will see it as it is")
-
-
-def _loop_faults(step: SurveySpec, earlier: _Earlier, references: References) -> Iterator[str]:
-    if step.is_loop() and (step.screener or not earlier.steps):
-        yield "a screener, or a study's first step, cannot loop over items"
-    if (step.for_each == "fixed") != bool(step.items):
-        yield "for_each: fixed needs items, and only it has them"
-    if step.for_each in ("shown", "chosen", "rated"):
-        sources = [key for key, each in earlier.steps.items() if each.offers(step.for_each)]
-        if step.from_step not in sources:
-            yield f"from_step must name an earlier step in which items are {step.for_each}; " + suggestion(
-                step.from_step, sources
-            )
-    if fault := references.lacks_items(step.items):
-        yield fault
 
 
 class _Checker:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from core.schema.specs import Location, Problem
 from studies.protocol.document import Protocol
 from studies.protocol.references import References
-from studies.protocol.steps.step_types import StepSpec
-from studies.protocol.steps.tasks import ranks_in
+from studies.protocol.steps.base import StepSpec
+from studies.protocol.steps.item_fields import ranks_in
 
 
 def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:

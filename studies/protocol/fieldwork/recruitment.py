@@ -49,6 +49,7 @@ class Quota(Keyed):
     """A cap on the testers who meet all of its rules. Rules on several questions interlock."""
 
     label = "Quota"
+    shared_settings = "target percent when"
 
     target: int | None = Field(None, ge=0, le=MAX_TARGET, description="The most testers that it admits.")
     percent: Number | None = Field(
@@ -73,6 +74,10 @@ class Recruitment(Spec):
     """Who may take part, and how many."""
 
     label = "Recruitment"
+    shared_settings = (
+        "target hold_minutes opens_at closes_at time_zone source eligibility quotas stratify_by "
+        "exclude_studies"
+    )
 
     target: int = Field(100, ge=1, le=MAX_TARGET, description="The number of testers who should finish.")
     hold_minutes: Number = Field(

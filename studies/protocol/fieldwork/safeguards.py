@@ -34,6 +34,7 @@ class ExclusionRule(Spec):
     """Leaves the testers who have a flag out of the results."""
 
     label = "Exclusion rule"
+    shared_settings = "flag at_least"
 
     flag: FlagKind = Field(description="The kind to count.")
     at_least: int = Field(
@@ -52,6 +53,7 @@ class Quality(Spec):
     """What is flagged, and which flags leave a tester out of the results. 0 switches a check off."""
 
     label = "Data quality"
+    shared_settings = "min_seconds min_percent_of_median same_answers max_hidden_seconds honeypot exclude"
 
     min_seconds: Number = Field(0, ge=0, title="Fewest seconds", description="Completing faster is speeding.")
     min_percent_of_median: Number = Field(
@@ -83,6 +85,7 @@ class Privacy(Spec):
     """What testers are told on the page about their data."""
 
     label = "Privacy"
+    shared_settings = "retention_days"
 
     contact: Line = Field("", description="Whom testers can write to, such as a name and an e-mail address.")
     retention_days: int | None = Field(

@@ -45,6 +45,8 @@ class Instrument(Keyed):
     """The scale and scoring of a published questionnaire, with the wording that you supply."""
 
     label = "Published instrument"
+    shared_settings = "preset"
+    shared_wording = "wording labels"
 
     preset: Literal["sus", "umux_lite", "ueq_s", "nasa_tlx"] = Field(
         description="Whose scale and scoring to use."

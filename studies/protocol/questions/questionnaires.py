@@ -10,8 +10,8 @@ from core.registry import Registry
 from core.schema.specs import Keyed, Line, Markdown, Number, Pick, Problem
 from studies.protocol import insertions
 from studies.protocol.measures import Measure
+from studies.protocol.questions.base import QuestionSpec, ScaleSpec
 from studies.protocol.questions.instruments import Instrument
-from studies.protocol.questions.question_types import QuestionSpec, ScaleSpec
 from studies.protocol.rules import Threshold
 
 
@@ -19,6 +19,8 @@ class Construct(Keyed):
     """What several questions on one scale measure together."""
 
     label = "Construct"
+    shared_settings = "origin method min_answered score_from score_to includes"
+    shared_wording = "title definition"
 
     title: Line = Field("", description="Its name in reports.")
     definition: Line = Field("", description="What it measures. Reports repeat it.")
@@ -60,6 +62,8 @@ class Derived(Keyed):
     """A yes-or-no variable: whether every one of its thresholds is met."""
 
     label = "Derived variable"
+    shared_settings = "when"
+    shared_wording = "title"
 
     title: Line = Field("", description="Its name in reports.")
     when: list[Threshold] = Field(
@@ -76,6 +80,8 @@ class Questionnaire(Keyed):
 
     label = "Questionnaire"
     shown_texts = ("introduction",)
+    shared_settings = "matrix shuffle library instruments constructs questions derived"
+    shared_wording = "introduction"
 
     introduction: Markdown = Field("", description="Shown above the questions. Markdown works here.")
     matrix: bool = Field(

@@ -1,4 +1,4 @@
-"""The variables of a task, by their columns in the table of tasks."""
+"""The variables that several types of task share, by their columns in the table of tasks."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +7,8 @@ from studies.protocol.measures import Measure, MeasureKind
 
 
 class Meaning(NamedTuple):
+    """What the codebook says of a column."""
+
     title: str
     kind: MeasureKind
     coding: str
@@ -60,10 +62,22 @@ OF_BROWSERS = {
     ),
 }
 _ALL = OF_ATTEMPTS | OF_JUDGEMENTS | OF_LISTS | OF_BROWSERS
+# The others follow from a task's lists and from these, so a simulation cannot shift them alone.
+_PLANTABLE = ("seconds", "completed", "correct", "mean_rating", "signed_gap")
 
 
 def declared(step: str, *names: str, is_detail: bool = False) -> Iterator[Measure]:
+    """Yield the shared measures with these names, as measures of one step."""
     for name in names:
         title, kind, coding = _ALL[name]
-        given = "solvable" if name == "correct" else ""
-        yield Measure(step, name, title, kind, "tasks", coding, is_detail=is_detail, given=given)
+        yield Measure(
+            step,
+            name,
+            title,
+            kind,
+            "tasks",
+            coding,
+            is_detail=is_detail,
+            given="solvable" if name == "correct" else "",
+            is_plantable=name in _PLANTABLE,
+        )

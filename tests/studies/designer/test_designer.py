@@ -10,8 +10,8 @@ from studies.models import Study
 from studies.protocol import parsing
 from studies.protocol.checks import draft_checks
 from studies.protocol.fieldwork.sources import SourceSpec
-from studies.protocol.questions.question_types import QuestionSpec
-from studies.protocol.steps.step_types import StepSpec
+from studies.protocol.questions.base import QuestionSpec
+from studies.protocol.steps.base import StepSpec
 from studies.versioning import drafts, publishing
 from tests.support.designs import CONSENT, OPINION, PICK, block, design, factor, mixed_design, publish, quota
 from tests.support.visitor import Visitor

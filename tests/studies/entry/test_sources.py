@@ -6,7 +6,7 @@ from studies.models import Contact, Participant
 from studies.protocol import parsing
 from studies.recruitment import invitations
 from studies.versioning import publishing
-from surveys.step import SurveyStep
+from surveys.steps.survey import SurveyStep
 from tests.support.designs import PROLIFIC, SHORT, design, publish, quota, recruiting
 from tests.support.visitor import Visitor
 

@@ -4,7 +4,7 @@ from core.errors import InputError
 from core.tables.uploads import Upload
 from studies.models import Study
 from studies.protocol import parsing
-from studies.protocol.questions.question_types import NumberSpec
+from studies.protocol.questions.number import NumberSpec
 from studies.recruitment import population
 from studies.recruitment.population_groups import rule_for
 from studies.versioning import drafts

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from studies.models import Event, Impression, Judgement, Participant, Slate, Visit
 from surveys.models import Answer
-from surveys.step import SurveyStep
+from surveys.steps.survey import SurveyStep
 from tests.support.designs import CONSENT, OPINION, PICK, SCREENER, TASTES, design, mixed_design, publish
 from tests.support.visitor import Visitor
 

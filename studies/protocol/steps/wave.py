@@ -1,4 +1,4 @@
-"""The step that ends one sitting and begins the next."""
+"""The spec of the step that ends one sitting and begins the next."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from core.schema.specs import Line, Markdown, Number, Problem
 from studies.protocol.fieldwork.sources import ADDRESS_HELP, Address
-from studies.protocol.steps.step_types import MARKDOWN_HELP, Bindable, StepSpec
+from studies.protocol.steps.base import MARKDOWN_HELP, Bindable, StepSpec
 
 
 def _time_of_day(text: str) -> str:
@@ -24,6 +24,8 @@ class WaveSpec(StepSpec, name="wave"):
 
     label = "New wave"
     may_repeat = False
+    starts_wave = True
+    shared_settings = "after_days at testers_clock open_days if_missed reminder remind_after_hours"
 
     after_days: Number = Field(7, gt=0, le=3_650, description="Counted from the tester's own start.")
     at: Annotated[Line, AfterValidator(_time_of_day)] = Field(
@@ -53,7 +55,7 @@ class WaveSpec(StepSpec, name="wave"):
     text: Annotated[Markdown, Bindable()] = Field("", description=f"Shown once it is open. {MARKDOWN_HELP}")
 
     def window(self, start: datetime, zone: ZoneInfo) -> tuple[datetime, datetime]:
-        """When it opens and closes. Days are those of the wall clock, so a clock change moves neither."""
+        """Return when the wave opens and closes. Days follow the wall clock across a clock change."""
         opens = _days_later(start.astimezone(zone), self.after_days)
         if self.at:
             opens = datetime.combine(opens.date(), time.fromisoformat(self.at), zone)

@@ -1,3 +1,5 @@
+"""The steps that testers read: text, the start of a wave, consent and debriefing."""
+
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
@@ -6,9 +8,17 @@ from django.http import QueryDict
 
 from core.translation import translate
 from studies.models import State
-from studies.protocol.steps.step_types import ConsentSpec, DebriefSpec, StepSpec, TextSpec
-from studies.protocol.steps.waves import WaveSpec
+from studies.protocol.steps.base import StepSpec
+from studies.protocol.steps.text import ConsentSpec, DebriefSpec, TextSpec
+from studies.protocol.steps.wave import WaveSpec
+from studies.simulated_testers.scene import Move, Scene
 from studies.steps.base import Conclusion, StepType
+
+_SHARE_WHO_DECLINE = 0.02
+
+
+def _reading_seconds(text: str, scene: Scene) -> float:
+    return scene.persona.seconds(3 + len(text) / 20)
 
 
 class TextStep(StepType[TextSpec]):
@@ -18,12 +28,20 @@ class TextStep(StepType[TextSpec]):
     def context(self, form: forms.Form) -> dict[str, Any]:
         return {"heading": self.earlier.fill(self.spec.title, {}), "body": self.rendered(self.spec.text)}
 
+    @classmethod
+    def simulate(cls, spec: TextSpec, scene: Scene) -> Move:
+        return Move(_reading_seconds(spec.text, scene))
+
 
 class WaveStep(StepType[WaveSpec]):
     """The first page of a later wave. `studies.enrolment.waves` holds the tester back until it opens."""
 
     spec_class = WaveSpec
     template = "studies/steps/text.html"
+
+    @classmethod
+    def simulate(cls, spec: WaveSpec, scene: Scene) -> Move:
+        return Move(_reading_seconds(spec.text, scene))
 
 
 class ConsentStep(StepType[TextSpec]):
@@ -62,6 +80,13 @@ class ConsentStep(StepType[TextSpec]):
                 details.get("answer", self.answers["yes" if details["consent"] else "no"]),
             )
 
+    @classmethod
+    def simulate(cls, spec: TextSpec, scene: Scene) -> Move:
+        seconds = _reading_seconds(spec.text, scene)
+        if "consent" not in scene.page.options:  # A debriefing need not ask again.
+            return Move(seconds)
+        return Move(seconds, {"consent": "no" if scene.persona.rng.random() < _SHARE_WHO_DECLINE else "yes"})
+
 
 class DebriefStep(ConsentStep):
     spec: DebriefSpec
@@ -77,6 +102,3 @@ class DebriefStep(ConsentStep):
             return Conclusion()
         details = self._details(form)
         return Conclusion(details=details, withdraws=not details["consent"], reason="after the debriefing")
-
-
-KINDS = (TextStep, ConsentStep, DebriefStep, WaveStep)

@@ -1,3 +1,5 @@
+"""The character of one simulated tester."""
+
 import math
 import random
 from collections import defaultdict
@@ -5,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from catalogues.models import Item
-from studyplatform.simulation.effects import Effect
+from studies.simulated_testers.effects import Effect
 
 
 class Persona:
@@ -19,17 +21,32 @@ class Persona:
         """The tendency behind each construct's answers so far, for comments to follow."""
 
     def shift(self, outcome: str, levels: Mapping[str, str]) -> float:
+        """Return the size of the effects that are planted on an outcome at these levels."""
         return sum(e.size for e in self.effects if e.outcome == outcome and levels.get(e.factor) == e.level)
 
     def tendency(self, outcome: str, levels: Mapping[str, str]) -> float:
-        """A standard normal value, half of whose variance is the person's, plus any planted effect."""
+        """Draw a standard normal value, half of whose variance is the person's, plus any planted effect."""
         return (self._traits[outcome] + self.rng.gauss()) / math.sqrt(2) + self.shift(outcome, levels)
 
     def liking(self, item: Item) -> float:
-        tags = [tag for value in item.attributes.values() if isinstance(value, list) for tag in value]
+        """Return how much the tester likes an item, from their taste for its tags and for the item itself."""
+        tags = tags_of(item)
         taste = fmean(self._traits[f"tag {tag}"] for tag in tags) if tags else 0
         return taste + 0.5 * self._traits[f"item {item.key}"]
 
     def seconds(self, typical: float, tendency: float | None = None) -> float:
-        """A log-normal time around `typical`."""
+        """Draw a log-normal time around `typical`."""
         return typical * math.exp(0.45 * (self.rng.gauss() if tendency is None else tendency))
+
+
+def tags_of(item: Item) -> list[str]:
+    """Return the values of the item's attributes that are lists, such as its genres."""
+    return [tag for value in item.attributes.values() if isinstance(value, list) for tag in value]
+
+
+def stars_for(liking: float, scale: str = "stars") -> int:
+    """Turn a liking into 1 to 5 stars. On the scale of likes, a yes is 5 and a no is 1."""
+    stars = min(5, max(1, round(3.5 + 1.2 * liking)))
+    if scale == "stars":
+        return stars
+    return 5 if stars > 3 else 1

@@ -1,3 +1,5 @@
+"""The step that asks a questionnaire, once or for each of several items."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -9,9 +11,10 @@ from django.http import QueryDict
 from catalogues.models import Item
 from studies.lists import slates
 from studies.protocol.questions.questionnaires import Questionnaire
-from studies.protocol.steps.step_types import SurveySpec
+from studies.protocol.steps.survey import SurveySpec
+from studies.simulated_testers.scene import Move, Scene
 from studies.steps.base import Conclusion, StepType
-from surveys import paging
+from surveys import paging, simulated_answers
 
 
 class SurveyStep(StepType[SurveySpec]):
@@ -37,32 +40,32 @@ class SurveyStep(StepType[SurveySpec]):
         return items[: spec.max_items]
 
     @cached_property
-    def _asking(self) -> paging.Pager:
+    def _pager(self) -> paging.Pager:
         return paging.Pager(self, self._questionnaire, self._items())
 
     @property
     def stage(self) -> str:
-        return self._asking.stage
+        return self._pager.stage
 
     @property
     def screen(self) -> int:
-        return self._asking.answer_count
+        return self._pager.answer_count
 
     def is_due(self) -> bool:
-        return super().is_due() and self._asking.has_any
+        return super().is_due() and self._pager.has_any
 
     def shows_linked_pictures(self) -> bool:
-        return bool((item := self._asking.page.item) and item.has_linked_picture)
+        return bool((item := self._pager.page.item) and item.has_linked_picture)
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = forms.Form(data)
-        form.fields.update(self._asking.fields(data))
+        form.fields.update(self._pager.fields(data))
         return form
 
     def context(self, form: forms.Form) -> dict[str, Any]:
-        page, pages = self._asking.page, self._asking.pages
+        page, pages = self._pager.page, self._pager.pages
         items = list(dict.fromkeys(each.item for each in pages))
-        return self._asking.context(form) | {
+        return self._pager.context(form) | {
             "heading": self.earlier.fill(self.spec.title, {}, page.item),
             "shown": page.item
             and {"item": page.item, "number": items.index(page.item) + 1, "count": len(items)},
@@ -70,23 +73,30 @@ class SurveyStep(StepType[SurveySpec]):
         }
 
     def stays(self, form: forms.Form) -> bool:
-        if not self.stage or self._asking.outcome_of(form)[1]:
+        if not self.stage or self._pager.outcome_of(form)[1]:
             return False
-        self.change(lambda: self._asking.record(form))
+        self.change(lambda: self._pager.record(form))
         return True
 
     def conclude(self, form: forms.Form) -> Conclusion:
-        conclusion = self._asking.conclusion(form)
+        conclusion = self._pager.conclusion(form)
         return conclusion if self.spec.screener else replace(conclusion, traits={})
 
     def record(self, form: forms.Form) -> None:
-        self._asking.record(form)
+        self._pager.record(form)
 
     def unshown_traits(self) -> dict[str, Any]:
         return dict.fromkeys(q.key for q in self._questionnaire.questions) if self.spec.screener else {}
 
     def record_unshown(self) -> None:
-        self._asking.record_unshown()
+        self._pager.record_unshown()
 
     def given(self) -> Iterator[tuple[str, object]]:
         return paging.given(self, self._questionnaire)
+
+    @classmethod
+    def simulate(cls, spec: SurveySpec, scene: Scene) -> Move:
+        questionnaire = scene.version.questionnaires[spec.questionnaire]
+        fields = simulated_answers.fill(questionnaire, scene)
+        questions_per_page = len(questionnaire.questions) / len(questionnaire.pages())
+        return Move(scene.persona.seconds(4 + 4 * questions_per_page), fields)

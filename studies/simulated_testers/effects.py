@@ -1,3 +1,5 @@
+"""Effects that a researcher plants in simulated testers, to see whether the report finds them."""
+
 import re
 from dataclasses import dataclass
 
@@ -7,8 +9,6 @@ from studies.protocol.document import Protocol
 
 _SHAPE = re.compile(r"([^:]+):([^:=]+)=([^:]+):([+-]?(?:\d+\.?\d*|\.\d+))")
 _LARGEST = 10
-# A task's other variables follow from its lists and from these, so they cannot be shifted alone.
-_OF_TASKS = ("seconds", "completed", "correct", "mean_rating", "signed_gap", "result_")
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Effect:
     level: str
     size: float
     is_theme: bool = False
-    """Then the outcome is a text, and `size` the share of its answers that complain of waiting."""
+    """Whether the outcome is a text. Then `size` is the share of its answers that complain of waiting."""
 
     def __str__(self) -> str:
         if self.is_theme:
@@ -32,6 +32,7 @@ class Effect:
 
 
 def _texts(protocol: Protocol) -> dict[str, str]:
+    """Return the full name of each free-text question, under its short and its full name."""
     written = (m for m in protocol.measures() if m.kind == "text" and m.table == "answers")
     return {
         name: m.full_name
@@ -42,16 +43,17 @@ def _texts(protocol: Protocol) -> dict[str, str]:
 
 
 def plantable(protocol: Protocol) -> dict[str, str]:
-    """The full name of each outcome that can be shifted, by each of its names."""
+    """Return the full name of each outcome that can be shifted, under each name that it goes by."""
     outcomes = protocol.outcomes().items()
     return _texts(protocol) | {
         name: m.full_name
         for name, m in outcomes
-        if (m.name.startswith(_OF_TASKS) if m.table == "tasks" else m.kind != "binary")
+        if (m.is_plantable if m.table == "tasks" else m.kind != "binary")
     }
 
 
 def parse(text: str, protocol: Protocol) -> Effect:
+    """Read an effect that is written as OUTCOME:FACTOR=LEVEL:SIZE."""
     match = _SHAPE.fullmatch(text.replace(" ", ""))
     if not match or abs(float(match[4])) > _LARGEST:
         raise InputError(

@@ -1,3 +1,5 @@
+"""The task in which a tester compares lists side by side, and may answer questions on them."""
+
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -7,20 +9,21 @@ from django import forms
 from django.http import QueryDict
 
 from core.translation import translate
+from studies.lists.shown_lists import ShownList
 from studies.lists.slates import UnsavedSlate
 from studies.protocol.questions.questionnaires import Questionnaire
-from studies.protocol.steps.tasks import SIDES, CompareSpec
+from studies.protocol.steps.compare import SIDES, CompareSpec
+from studies.simulated_testers.scene import Move, Scene
+from studies.steps.attempts import Attempt, Row
 from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
-from surveys import paging
+from surveys import paging, simulated_answers
 
-_PICK = "_list"  # no question's key begins so
+_PICK = "_list"  # No question's key begins with an underscore.
 _NEITHER = "none"
 
 
 class CompareStep(TaskStep[CompareSpec]):
-    """It is in this package because its page may hold a questionnaire."""
-
     spec_class = CompareSpec
     template = "surveys/compare.html"
 
@@ -50,9 +53,11 @@ class CompareStep(TaskStep[CompareSpec]):
         form = TaskForm(data, self.outcome(action))
         form.fields.update(self._questions.fields(data))
         choices = [(side, translate("List {letter}", letter=side.upper())) for side in self._sides]
+        if self.spec.allow_no_opinion:
+            choices.append((_NEITHER, translate("No preference")))
         form.fields[_PICK] = forms.ChoiceField(
             label=self.spec.question,
-            choices=choices + [(_NEITHER, translate("No preference"))] * self.spec.allow_no_opinion,
+            choices=choices,
             required=form.counts,
             error_messages=dict.fromkeys(
                 ("required", "invalid_choice"), translate("Choose one of the answers.")
@@ -81,3 +86,42 @@ class CompareStep(TaskStep[CompareSpec]):
         if self.visit.submitted_at and not self.is_empty:
             picked = next((shown.slate.number for shown in self.impressions if shown.slate.is_picked), None)
             yield self.spec.question, f"List {SIDES[picked - 1].upper()}" if picked else "No preference"
+
+    @classmethod
+    def counted_lists(cls, lists: list[ShownList], is_completed: bool) -> list[ShownList]:
+        return lists
+
+    @classmethod
+    def list_values(cls, shown: ShownList, is_completed: bool) -> Row:
+        return {"side": SIDES[shown.number - 1], "picked": shown.is_picked if is_completed else None}
+
+    @classmethod
+    def lists_to_overlap(cls, spec: CompareSpec, shown: ShownList, lists: list[ShownList]) -> list[ShownList]:
+        return [other for other in lists if other is not shown]
+
+    @classmethod
+    def measure_values(cls, spec: CompareSpec, attempt: Attempt) -> Row:
+        values: Row = {}
+        for row in attempt.list_rows:
+            values |= {f"{row['side']}_{name}": value for name, value in row.items() if name != "items"}
+            values[f"picked_{row['recommender']}"] = row["picked"]
+        if attempt.is_completed:
+            values["picked_list"] = next(
+                (row["side"] for row in attempt.list_rows if row["picked"]), _NEITHER
+            )
+        return values
+
+    @classmethod
+    def simulate(cls, spec: CompareSpec, scene: Scene) -> Move:
+        questionnaire, sides = spec.asks(scene.version.questionnaires), scene.page.options.get(_PICK)
+        if not sides:
+            return Move(scene.task_seconds(0))
+        fields = simulated_answers.fill(questionnaire, scene) if questionnaire else {}
+
+        def appeal(number: int) -> float:
+            keys = (key for list_number, key in scene.page.items if list_number == number)
+            return sum(scene.persona.liking(scene.items[key]) for key in keys)
+
+        best = max(range(1, spec.lists + 1), key=appeal)
+        seconds = scene.task_seconds(1) + 4 * len(questionnaire.questions if questionnaire else ())
+        return Move(seconds, {**fields, _PICK: sides[best - 1]})

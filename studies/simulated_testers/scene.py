@@ -1,0 +1,64 @@
+"""What a simulated tester knows on a page, and what they do there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from catalogues.models import Item
+from studies.protocol.rules import all_hold
+from studies.protocol.steps.task import TaskSpec
+from studies.simulated_testers.page import Page
+from studies.simulated_testers.persona import Persona
+from studies.versioning.versions import Published
+
+
+@dataclass(frozen=True)
+class Move:
+    """One submit: how long the tester took, the form's fields, and the secondary button if they used one."""
+
+    seconds: float
+    fields: Mapping[str, str | list[str]] = field(default_factory=dict)
+    action: str = ""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One simulated tester on one page."""
+
+    persona: Persona
+    page: Page
+    version: Published
+    items: dict[str, Item]
+    """The whole catalogue, by each item's key."""
+    step: str
+    levels: dict[str, str]
+
+    def tendency(self, measure: str) -> float:
+        """Draw a standard normal value for one of this step's measures, shifted by any planted effect."""
+        return self.persona.tendency(f"{self.step}.{measure}", self.levels)
+
+    def shift(self, measure: str) -> float:
+        """Return the effect that is planted on one of this step's measures, in standard deviations."""
+        return self.persona.shift(f"{self.step}.{measure}", self.levels)
+
+    def items_on_page(self) -> list[Item]:
+        return [self.items[key] for _, key in self.page.items]
+
+    def task_seconds(self, per_item: float) -> float:
+        """Draw the time for a task, which grows with the number of items on the page."""
+        return self.persona.seconds(6 + per_item * len(self.page.items), self.tendency("seconds"))
+
+    def gives_up(self, is_solvable: bool = True) -> bool:
+        """Decide whether to give up, if the page allows it. About 5% do, and most do if nothing is right."""
+        threshold = -1.65 if is_solvable else 0.8
+        return "give_up" in self.page.other_actions and self.tendency("completed") < threshold
+
+    def best_first(self, spec: TaskSpec, items: list[Item]) -> list[Item]:
+        """Sort items by the answer key and then by taste. About 15% of testers put wrong items first."""
+        is_right = self.tendency("correct") > -1.05
+        return sorted(
+            items,
+            key=lambda item: (
+                all_hold(spec.answer_key(), item.facts) != is_right,
+                -self.persona.liking(item),
+            ),
+        )

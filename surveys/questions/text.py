@@ -1,0 +1,81 @@
+"""The questions that are answered in the tester's own words."""
+
+from statistics import fmean
+from typing import ClassVar
+
+from django.forms import ValidationError
+
+from core.translation import translate
+from studies.protocol.questions.base import QuestionSpec
+from studies.protocol.questions.text import FreeTextSpec, ShortTextSpec
+from studies.simulated_testers.persona import Persona
+from surveys.questions.base import Fields, QuestionType
+
+# Simulated testers add one of these where an effect is planted on a comment.
+_COMPLAINTS = (
+    "Each list was slow to load.",
+    "I had to wait a long time for every list to load.",
+    "There was an annoying delay before the page loaded.",
+    "It was so slow that I nearly left.",
+)
+# What simulated testers write about a construct when they felt it little, and when they felt it strongly.
+_REMARKS = {
+    "trust": (
+        ("I would check these somewhere else first.", "I could not tell why it picked what it did."),
+        ("It seemed to have understood my ratings.", "I would happily follow its advice again."),
+    ),
+    "novelty": (
+        ("I knew nearly all of them already.", "Mostly the usual suspects."),
+        ("Several were new to me.", "I had never heard of half of these."),
+    ),
+    "serendipity": (
+        ("Nothing made me sit up.", "Safe picks, and a little dull."),
+        (
+            "One odd pick turned out to be just my thing.",
+            "I found something I would never have searched for.",
+        ),
+    ),
+    "": (
+        ("Choosing felt like a chore.", "Few of them were for me."),
+        ("It was easy to settle on one.", "There was plenty that I liked."),
+    ),
+}
+
+
+def read_text(typed: str, longest: int) -> str:
+    """Return typed text without its outer spaces, or raise `ValidationError` if it is too long."""
+    # Browsers send a line break as two characters, but count it as one.
+    text = typed.replace("\r\n", "\n").replace("\x00", "").strip()
+    if len(text) > longest:
+        raise ValidationError(
+            translate("Shorten this to {most} characters; it has {number}.", most=longest, number=len(text))
+        )
+    return text
+
+
+class LongText(QuestionType[FreeTextSpec]):
+    spec_class: ClassVar[type[QuestionSpec]] = FreeTextSpec
+    template = "surveys/text.html"
+
+    def error_message(self) -> str:
+        return translate("Write an answer.")
+
+    def read_value(self) -> str | None:
+        return read_text(self.typed, self.spec.max_length) or None
+
+    @classmethod
+    def simulate(cls, spec: FreeTextSpec, persona: Persona, tendency: float, planted_effect: float) -> Fields:
+        """Comment on the constructs that the tester felt most. A planted effect is the share who complain."""
+        feelings = {key: fmean(values) for key, values in persona.felt.items()} or {"": tendency}
+        strongest = sorted(feelings, key=lambda key: -abs(feelings[key]))[: persona.rng.randint(1, 2)]
+        remarks = [
+            persona.rng.choice(_REMARKS.get(key, _REMARKS[""])[feelings[key] > 0]) for key in strongest
+        ]
+        if planted_effect and persona.rng.random() < planted_effect:
+            remarks.insert(0, persona.rng.choice(_COMPLAINTS))
+        return {spec.key: " ".join(dict.fromkeys(remarks))[: spec.max_length]}
+
+
+class ShortText(LongText):
+    spec_class = ShortTextSpec
+    template = "surveys/line.html"
