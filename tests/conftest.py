@@ -14,7 +14,7 @@ from hypothesis import settings
 from catalogues import builtin, fitting, storage
 from catalogues.importing import reading
 from core import clock
-from studies.versioning import versions
+from studies import versions
 from studyplatform.ops import mail_settings
 from tests.support import services
 from tests.support.installation import Installation

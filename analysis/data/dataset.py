@@ -14,6 +14,7 @@ from analysis.data.browser_measures import Observed
 from analysis.data.design import Design, level_column, options_by_version
 from analysis.data.task_values import TaskVisit
 from core import clock
+from studies import versions
 from studies.enrolment import waves
 from studies.lists import shown_lists
 from studies.models import (
@@ -28,7 +29,6 @@ from studies.models import (
 from studies.protocol.steps.base import StepSpec
 from studies.quality import verdicts
 from studies.rights import records
-from studies.versioning import versions
 from surveys import scoring
 from surveys.models import Answer
 

@@ -13,11 +13,11 @@ from analysis.data import shareable_columns as shared_columns
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
 from analysis.offline import to_study
+from studies import versions
 from studies.models import State, Study
 from studies.monitoring import interim_analyses
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.safeguards import Quality
-from studies.versioning import versions
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from datetime import datetime
 from xml.parsers import expat
 
 from core.web import outbound
+from studies import versions
 from studies.deliveries.emails import NotNeededError
 from studies.enrolment import rewards
 from studies.models import Delivery
-from studies.versioning import versions
 
 
 def grant(delivery: Delivery, now: datetime) -> str:

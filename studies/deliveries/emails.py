@@ -11,13 +11,13 @@ from core.mail import smtp
 from core.translation import translate
 from core.web.addresses import site_address
 from core.web.outbound import OutboundError
+from studies import versions
 from studies.entry.identities import email_of
 from studies.entry.keys import Known
 from studies.models import Delivery, Invitation, OptOut, Study
 from studies.models.contacts import address_digest
 from studies.protocol.fieldwork.sources import PLACEHOLDER, EmailSource
 from studies.runtime import endings
-from studies.versioning import versions
 
 
 class NotNeededError(Exception):

@@ -9,10 +9,10 @@ from core import clock
 from core.mail import pace as mail_pace
 from core.mail import smtp
 from core.web.outbound import OutboundError
+from studies import versions
 from studies.deliveries import credit, emails
 from studies.enrolment import admission
 from studies.models import Delivery, Study
-from studies.versioning import versions
 
 logger = logging.getLogger(__name__)
 

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from core.database import prepared
+from studies import versions
 from studies.enrolment import places
 from studies.enrolment.places import Places, places_taken
 from studies.models import Mode, Participant, Segment, State, Study, Transition
@@ -19,7 +20,6 @@ from studies.protocol.checks import compatibility
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.rules import all_hold
-from studies.versioning import versions
 
 CLOSED = "the study is closed"
 ASKED_CELL = "_as"

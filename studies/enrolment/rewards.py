@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
+from studies import versions
 from studies.entry.browsers import Arrival
 from studies.models import Contact, Delivery, Participant
 from studies.protocol.fieldwork.sources import PLACEHOLDER, ExitRoute
-from studies.versioning import versions
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from zoneinfo import ZoneInfo
 
 from django.db import transaction
 
+from studies import versions
 from studies.models import Delivery, Mode, Participant, Sitting, State
 from studies.protocol import conditions
-from studies.versioning import versions
 
 
 def zone_of(participant: Participant, wave: int) -> ZoneInfo:

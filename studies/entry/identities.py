@@ -3,13 +3,13 @@
 from django.db import IntegrityError
 from django.db.models import Q
 
+from studies import versions
 from studies.entry import links
 from studies.entry.browsers import Arrival, Browser
 from studies.entry.keys import Known, Trust
 from studies.entry.refusal import RefusalError
 from studies.entry.used_invitations import UsedInvitationError
 from studies.models import Contact, Invitation, Mode, Participant, Study
-from studies.versioning import versions
 
 
 def enrol(browser: Browser, participant: Participant) -> None:

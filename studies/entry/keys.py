@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 
+from studies import versions
 from studies.models import Participant
-from studies.versioning import versions
 
 
 class Trust(StrEnum):

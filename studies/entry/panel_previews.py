@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from core.models import User
+from studies import versions
 from studies.entry.browsers import Arrival, Browser
 from studies.models import Mode, Study
-from studies.versioning import versions
 
 PILOT_RUN = "preview"
 """The same for every preview, so that one id can be previewed through several waves."""

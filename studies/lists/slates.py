@@ -17,7 +17,7 @@ from core.database import prepared
 from studies.lists import uploaded_lists
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.steps.task import TaskSpec
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 # Being the best of a list says less than five stars would.
 _STARS_FOR_A_CHOICE = 4

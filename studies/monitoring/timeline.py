@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from studies import versions
 from studies.models import Event, Impression, Judgement, Participant
 from studies.rights import records
 from studies.steps.task import ITEMS_SHOWN
-from studies.versioning import versions
 
 _MOST_EVENTS = 200
 

@@ -13,7 +13,7 @@ from studies.protocol import conditions, parsing
 from studies.protocol.document import Protocol
 from studies.steps.base import STEP_TYPES, StepType
 from studies.steps.earlier_steps import EarlierSteps
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 _NO_ROW = -1
 """An id that nothing has, so that a step's queries find nothing in place of failing."""

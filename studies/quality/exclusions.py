@@ -5,11 +5,10 @@ from django.db.models import QuerySet
 from core import clock
 from core.errors import InputError
 from core.models import User
-from studies import audit
+from studies import audit, versions
 from studies.enrolment import admission, places
 from studies.models import PLACED_STATES, Exclusion, Participant, State, Study
 from studies.quality import verdicts
-from studies.versioning import versions
 
 
 def decide(

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
 
+from studies import versions
 from studies.models import Exclusion, Participant, Study, Visit
 from studies.protocol import conditions
 from studies.protocol.fieldwork.safeguards import Quality
-from studies.versioning import versions
 
 _FEWEST_FOR_MEDIAN = 10
 

@@ -15,13 +15,13 @@ from django.views.decorators.http import require_POST
 from core import clock
 from core.errors import InputError
 from core.models import User
+from studies import versions
 from studies.entry.keys import Known
 from studies.models import Contact, Exclusion, Mode, Participant, State, Study
 from studies.monitoring import timeline
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES
 from studies.quality import exclusions, verdicts
 from studies.rights import erasure
-from studies.versioning import versions
 from studies.workspace import chosen_mode, is_owner, owners_page, published, render_tab, study_page
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from studies import versions
 from studies.models import Mode, State, Study
 from studies.protocol.fieldwork.sources import ProlificSource
-from studies.versioning import versions
 
 _NEARLY_ALL = 0.8
 

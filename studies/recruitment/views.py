@@ -14,13 +14,14 @@ from core.files.downloads import csv_attachment
 from core.mail import smtp
 from core.models import User
 from core.tables.uploads import TableForm
+from studies import versions
 from studies.deliveries import queue
 from studies.enrolment import admission, headcount
 from studies.models import Delivery, Mode, Study
 from studies.protocol.fieldwork.sources import Exit
 from studies.recruitment import contacts, payments, screen_outs, targets
 from studies.recruitment.forms import PaymentsForm, TargetsForm
-from studies.versioning import publishing, versions
+from studies.versioning import publishing
 from studies.workspace import owners_page, published, render_tab, study_page
 
 

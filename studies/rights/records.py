@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from core.translation import translate
+from studies import versions
 from studies.models import Contact, Invitation, Participant, Visit
 from studies.protocol.steps.text import TextSpec
 from studies.steps.base import STEP_TYPES
-from studies.versioning import versions
 
 
 @dataclass(frozen=True)

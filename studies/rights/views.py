@@ -14,6 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from core import clock, translation
 from core.files.downloads import attachment
+from studies import versions
 from studies.deliveries import emails
 from studies.entry import keys, panel_previews, tabs
 from studies.entry.browsers import Browser, Entry
@@ -24,7 +25,6 @@ from studies.rights import erasure, records
 from studies.runtime import endings
 from studies.runtime.step_page import place_of
 from studies.runtime.views import notice, speaking_for
-from studies.versioning import versions
 
 _View = Callable[[HttpRequest, keys.Known], HttpResponse]
 _GONE = (

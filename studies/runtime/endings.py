@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from core.translation import translate
 from core.web.addresses import site_address
+from studies import versions
 from studies.enrolment import admission, rewards, waves
 from studies.entry.browsers import Browser
 from studies.entry.identities import email_of
@@ -16,7 +17,6 @@ from studies.entry.keys import Known, Trust
 from studies.models import Mode, Participant, Sitting, State
 from studies.protocol.steps.text import DebriefSpec
 from studies.runtime import languages, readmission
-from studies.versioning import versions
 
 _HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
 _JUST_NOW = timedelta(minutes=10)

@@ -11,12 +11,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from core.database import prepared
+from studies import versions
 from studies.enrolment import admission, places, waves
 from studies.models import OPEN_STATES, Participant, State, Transition, Visit
 from studies.protocol import conditions
 from studies.runtime import browser_data, events
 from studies.steps.base import STEP_TYPES, Conclusion, StepType
-from studies.versioning import versions
 
 # Only these are written back, so that a researcher's decision made meanwhile is not undone.
 _DECIDED = ("state", "admitted_at", "completed_at", "finished_at")

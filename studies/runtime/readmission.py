@@ -5,11 +5,11 @@ Their screener answers stand, so that nobody can try other answers until they fi
 
 from datetime import datetime
 
+from studies import versions
 from studies.enrolment import admission, waves
 from studies.enrolment.places import places_taken
 from studies.models import Mode, Participant, State, Study
 from studies.runtime import flow
-from studies.versioning import versions
 
 
 def was_turned_away(participant: Participant) -> bool:

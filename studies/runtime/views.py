@@ -21,6 +21,7 @@ from core import clock, translation
 from core.database import prepared
 from core.web import rate_limits
 from core.web.addresses import client_address
+from studies import versions
 from studies.enrolment import admission, rewards, waves
 from studies.entry import identities, links, panel_previews, tabs, used_invitations
 from studies.entry.browsers import FIRST_PLACE, Browser, Entry
@@ -30,7 +31,6 @@ from studies.models import OPEN_STATES, Mode, Participant, State, Study, Visit
 from studies.protocol.fieldwork.sources import OWN_PARAMETERS
 from studies.runtime import browser_data, endings, events, flow, languages, readmission, simulated_arrival
 from studies.runtime.step_page import page, page_name, place_of
-from studies.versioning import versions
 
 _JOIN_SECONDS = 600
 

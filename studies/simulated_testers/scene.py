@@ -8,7 +8,7 @@ from studies.protocol.rules import all_hold
 from studies.protocol.steps.task import TaskSpec
 from studies.simulated_testers.page import Page
 from studies.simulated_testers.persona import Persona
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 
 @dataclass(frozen=True)

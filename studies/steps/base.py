@@ -22,7 +22,7 @@ from studies.protocol.steps.base import StepSpec
 from studies.simulated_testers.scene import Move, Scene
 from studies.steps.attempts import Attempt, Row
 from studies.steps.earlier_steps import EarlierSteps
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 S = TypeVar("S", bound=StepSpec)
 

@@ -10,7 +10,7 @@ from catalogues.models import Item
 from studies.models import Impression, Judgement, Visit
 from studies.protocol import insertions
 from studies.protocol.rules import ShowRule
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 _NOTHING = "…"
 

@@ -14,12 +14,12 @@ from core.files.downloads import csv_attachment
 from core.schema.request_bodies import Body
 from core.tables import uploads
 from core.web.addresses import site_address
+from studies import versions
 from studies.deliveries import emails
 from studies.models import Invitation, Participant, State, Study
 from studies.quality import exclusions, verdicts
 from studies.recruitment import contacts, invitations
 from studies.rights import erasure
-from studies.versioning import versions
 from studies.workspace import is_owner
 from studyplatform.api.base import Paging, Reply, one_of, operation
 from studyplatform.api.studies import Notes, Role, StudyEndpoint

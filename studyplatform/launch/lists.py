@@ -14,7 +14,7 @@ from studies.models import Study
 from studies.previews.sample_tester import Sample
 from studies.protocol.steps.task import TaskSpec
 from studies.steps.task import TaskStep
-from studies.versioning.versions import Published
+from studies.versions import Published
 
 _MIN_PROFILES, _MAX_PROFILES = 6, 30
 _PAGE_BUDGET = 1_200

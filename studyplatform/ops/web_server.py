@@ -31,8 +31,8 @@ def load(threads: int, target: str) -> Gateway:
 
 def _warm_up() -> None:
     """Load the views and the newest studies' models, so that the first testers do not wait for them."""
+    from studies import versions
     from studies.models import Study
-    from studies.versioning import versions
 
     reverse("take-part", args=["any"])
     newest = Study.objects.filter(status=Study.Status.OPEN, draft_of=None).order_by("-version")

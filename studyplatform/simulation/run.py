@@ -12,6 +12,7 @@ from core import clock
 from core.background.jobs import Progress, no_progress
 from core.database import locks
 from core.errors import InputError
+from studies import versions
 from studies.enrolment import admission
 from studies.models import Mode, Participant, Sitting, State, Study
 from studies.runtime import simulated_arrival
@@ -20,7 +21,6 @@ from studies.simulated_testers.page import Page
 from studies.simulated_testers.persona import Persona
 from studies.simulated_testers.scene import Scene
 from studies.steps.base import STEP_TYPES
-from studies.versioning import versions
 
 if TYPE_CHECKING:
     from django.test import Client

@@ -40,7 +40,7 @@ def unpacked(study, mode, folder):
 
 
 def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
-    films, report, installation, tmp_path
+    films, report, empty_installation, tmp_path
 ):
     mediation = [{"key": "m", "factor": "algorithm", "through": ["pick.seconds"], "outcome": "ease"}]
     source = {
@@ -60,8 +60,8 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     assert said
     assert [each for each in private if each in everything] == []
 
-    installation.run("rebuild", tmp_path / "bundle.zip", "--out", "rebuilt")
-    rebuilt = json.loads((installation.folder / "rebuilt/results.json").read_text())
+    empty_installation.run("rebuild", tmp_path / "bundle.zip", "--out", "rebuilt")
+    rebuilt = json.loads((empty_installation.folder / "rebuilt/results.json").read_text())
     rebuilt["outcomes"] = {each["name"]: each for each in rebuilt["outcomes"]}
     assert {key for key in reported if reported[key] != rebuilt[key]} - {"made_at"} == {
         "comments",
@@ -74,7 +74,7 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     whole["outcomes"] = {each["name"]: each for each in whole["outcomes"]}
     assert {key for key in whole if whole[key] != rebuilt[key]} - {"made_at"} == {"data_hash"}
     assert reported["explanations"][0]["result"][0]["indirect"][0]["effect"]["low"] is not None
-    assert not list(installation.folder.rglob("*.sqlite3"))
+    assert not list(empty_installation.folder.rglob("*.sqlite3"))
     assert re.search(r"\b([1-9]\d*) of \1 checked tests agree", in_r(folder).stdout)
 
 

@@ -35,7 +35,7 @@ from tests.support.visitor import Visitor
 Visitor().submit().submit(comment="zqmarkerqz " * 900)
 """
 EXPORT = """
-from analysis import outputs; from core import jobs; from studies.models import Study
+from analysis import outputs; from core.background import jobs; from studies.models import Study
 jobs.run(outputs.create(Study.objects.get(), "export", "live", None, {formats}).job_id)
 """
 ERASE = """
