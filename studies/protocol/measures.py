@@ -30,8 +30,6 @@ class Measure:
     """Whether its numbers are the points of one question's scale."""
     labels: tuple[str, ...] = ()
     """The words at each of those points, from 1; some may be empty."""
-    is_plantable: bool = True
-    """Whether simulated testers shift it when an effect is planted on it."""
 
     @property
     def full_name(self) -> str:

@@ -45,10 +45,11 @@ def _texts(protocol: Protocol) -> dict[str, str]:
 def plantable(protocol: Protocol) -> dict[str, str]:
     """Return the full name of each outcome that can be shifted, under each name that it goes by."""
     outcomes = protocol.outcomes().items()
+    steps = {placed.step.key: placed.step for placed in protocol.placed_steps()}
     return _texts(protocol) | {
         name: m.full_name
         for name, m in outcomes
-        if (m.is_plantable if m.table == "tasks" else m.kind != "binary")
+        if (steps[m.step].can_plant(m.name) if m.table == "tasks" else m.kind != "binary")
     }
 
 

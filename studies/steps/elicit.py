@@ -109,7 +109,7 @@ class ElicitStep(ItemStep[ElicitSpec]):
         return 0 < self.list_count < MAX_LISTS and len(self.impressions) < total
 
     def saved_answers(self) -> dict[str, str]:
-        """Return the ratings that came with a request for more items, and any that the page has sent since."""
+        """Return the ratings that came with a request for more items, and any sent since."""
         saved = {}
         for shown in self.impressions if self.list_count > 1 else ():
             if stars := self.judgements.get((shown.pk, Judgement.Kind.RATING)):

@@ -52,7 +52,9 @@ class _EvaluationEndpoint(Endpoint):
             for entry in entries
         }
         summary = dict(self.summary(row))
-        return EvaluationView(**summary, settings=plans.parse(row.settings), passing=row.passing, metrics=metrics)
+        return EvaluationView(
+            **summary, settings=plans.parse(row.settings), passing=row.passing, metrics=metrics
+        )
 
 
 class _Start(Body):

@@ -28,14 +28,8 @@ from studies.study_templates import templates
 from studies.versioning import drafts, publishing
 from studies.workspace import role_of
 from studyplatform.api import errors
-from studyplatform.api.base import Endpoint
-from studyplatform.api.base import File
-from studyplatform.api.base import Paging
-from studyplatform.api.base import Reply
-from studyplatform.api.base import operation
-from studyplatform.api.base import sent_fields
-from studyplatform.api.jobs import JobView
-from studyplatform.api.jobs import job_view
+from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, sent_fields
+from studyplatform.api.jobs import JobView, job_view
 from studyplatform.simulation import run
 
 Role = Membership.Role

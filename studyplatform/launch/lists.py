@@ -12,7 +12,6 @@ from core.background.jobs import Progress
 from studies.lists.slates import History, SlateBuilder, UnsavedSlate
 from studies.models import Study
 from studies.previews.sample_tester import Sample
-from studies.protocol.steps.task import TaskSpec
 from studies.steps.task import TaskStep
 from studies.versions import Published
 

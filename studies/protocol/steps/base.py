@@ -26,6 +26,7 @@ from core.schema.specs import (
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.rules import ShowRule
+from studies.protocol.steps import task_measures
 
 VARIABLE_PATTERN = r"[A-Za-z][A-Za-z0-9_-]{0,63}"
 MARKDOWN_HELP = "Markdown works here: **bold**, lists and links."
@@ -161,6 +162,10 @@ class StepSpec(Typed, Keyed):
     def measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
         """Yield the variables that the step records. Exports, the codebook and the report follow them."""
         return iter(())
+
+    def can_plant(self, name: str) -> bool:
+        """Return whether simulated testers shift this measure of a task when an effect is planted on it."""
+        return name in task_measures.PLANTABLE or name not in task_measures.SHARED
 
     def preferences(self) -> list[Measure]:
         """Return the outcomes that compare the recommenders of one page with each other."""

@@ -59,13 +59,16 @@ class CompareSpec(TaskSpec, name="compare"):
     def working_seconds(self) -> float:
         return 10 + self.seconds_per_item * self.lists * len(self.source_ranks())
 
+    def can_plant(self, name: str) -> bool:
+        return name in task_measures.PLANTABLE
+
     def preferences(self) -> list[Measure]:
         return (
             [] if self.practice else [Measure(self.key, "picked", "Which list was picked", "versus", "tasks")]
         )
 
     def _own_measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
-        measure = partial(Measure, self.key, table="tasks", is_plantable=False)
+        measure = partial(Measure, self.key, table="tasks")
         for key in self.between:
             coding = "1 picked, 0 shown but not picked; blank if not shown"
             yield measure(f"picked_{key}", f"Picked {key}", "binary", coding=coding, is_detail=True)

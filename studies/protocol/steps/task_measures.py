@@ -61,23 +61,14 @@ OF_BROWSERS = {
         "Changes of mind", "number", "Choices and ratings that were changed or taken back"
     ),
 }
-_ALL = OF_ATTEMPTS | OF_JUDGEMENTS | OF_LISTS | OF_BROWSERS
+SHARED = OF_ATTEMPTS | OF_JUDGEMENTS | OF_LISTS | OF_BROWSERS
 # The others follow from a task's lists and from these, so a simulation cannot shift them alone.
-_PLANTABLE = ("seconds", "completed", "correct", "mean_rating", "signed_gap")
+PLANTABLE = ("seconds", "completed", "correct", "mean_rating", "signed_gap")
 
 
 def declared(step: str, *names: str, is_detail: bool = False) -> Iterator[Measure]:
     """Yield the shared measures with these names, as measures of one step."""
     for name in names:
-        title, kind, coding = _ALL[name]
-        yield Measure(
-            step,
-            name,
-            title,
-            kind,
-            "tasks",
-            coding,
-            is_detail=is_detail,
-            given="solvable" if name == "correct" else "",
-            is_plantable=name in _PLANTABLE,
-        )
+        title, kind, coding = SHARED[name]
+        given = "solvable" if name == "correct" else ""
+        yield Measure(step, name, title, kind, "tasks", coding, is_detail=is_detail, given=given)
