@@ -28,15 +28,15 @@ class _ImportForm(TableForm):
 
 
 def _team_library(user: User, study: Study) -> QuerySet[SavedQuestionnaire]:
-    """What this researcher has kept, and what anybody on this study's team has."""
-    ours = Q(created_by=user) | Q(created_by__in=study.memberships.values("user"))
-    return SavedQuestionnaire.objects.filter(ours).select_related("created_by").order_by("name", "pk")
+    """Return the questionnaires that this researcher, or anybody on the study's team, has kept."""
+    by_team = Q(created_by=user) | Q(created_by__in=study.memberships.values("user"))
+    return SavedQuestionnaire.objects.filter(by_team).select_related("created_by").order_by("name", "pk")
 
 
-def _added(request: HttpRequest, study: Study, page: Questionnaire) -> HttpResponse:
-    count = len(page.with_library().questions)
+def _added(request: HttpRequest, study: Study, questionnaire: Questionnaire) -> HttpResponse:
+    count = len(questionnaire.with_library().questions)
     messages.success(
-        request, f"The draft now has {page.key}, with {count} question(s). A survey step can ask it."
+        request, f"The draft now has {questionnaire.key}, with {count} question(s). A survey step can ask it."
     )
     return redirect(f"{reverse('design', args=[study.slug])}#questionnaires")
 
@@ -46,18 +46,18 @@ def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form = _ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         try:
-            page, warnings = importing.read(
+            questionnaire, warnings = importing.read(
                 form.cleaned_data["key"], form.upload(), form.cleaned_data["points"]
             )
-            importing.add_to_draft(study, page, study.revision)
+            importing.add_to_draft(study, questionnaire, study.revision)
         except InputError as error:
             form.add_error(None, str(error))
         else:
             if form.cleaned_data["keep"]:
-                SavedQuestionnaire.keep(page, user)
+                SavedQuestionnaire.keep(questionnaire, user)
             for warning in warnings:
                 messages.warning(request, warning)
-            return _added(request, study, page)
+            return _added(request, study, questionnaire)
     context = {
         "form": form,
         "saved": _team_library(user, study),
@@ -70,10 +70,10 @@ def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 @editors_page
 @require_POST
 def change_library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    posted, own = request.POST, study.draft_protocol().questionnaires_by_key()
+    posted, in_draft = request.POST, study.draft_protocol().questionnaires_by_key()
     number = posted.get("add") or posted.get("remove") or ""
-    if posted.get("keep") in own:
-        SavedQuestionnaire.keep(own[posted["keep"]], user)
+    if posted.get("keep") in in_draft:
+        SavedQuestionnaire.keep(in_draft[posted["keep"]], user)
         messages.success(request, f"The library now has {posted['keep']}, as it stands in the draft.")
     elif number.isdecimal() and len(number) < 10:
         saved = get_object_or_404(_team_library(user, study), pk=number)

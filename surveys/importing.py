@@ -51,7 +51,7 @@ _YES = {"x": "true", "r": "true", "y": "true", "1.0": "true", "0.0": "false"}
 
 
 def read(key: str, upload: Upload, points: int | None = None) -> tuple[Questionnaire, list[str]]:
-    """`points` is for the scales that do not say. It returns warnings too."""
+    """Return the questionnaire in an upload, and any warnings. `points` is for scales that do not say."""
     if not re.fullmatch(KEY_PATTERN, key) or len(key) > 50:
         raise InputError(f"{key!r} cannot be a questionnaire's key: use up to 50 letters, digits, - and _.")
     rows, warnings, unit = _rows(upload)
@@ -69,13 +69,14 @@ def read(key: str, upload: Upload, points: int | None = None) -> tuple[Questionn
             f"{upload.name} has {len(questions)} questions, and a questionnaire has from 1 to 500."
         )
     named = [{"key": name, "title": title} for name, title in constructs.items()]
-    page = Questionnaire.model_validate({"key": key, "constructs": named, "questions": questions})
-    if fault := next(page.problems(), None):
+    questionnaire = Questionnaire.model_validate({"key": key, "constructs": named, "questions": questions})
+    if fault := next(questionnaire.problems(), None):
         raise InputError(sentence_end(f"{upload.name}: {fault.message}"))
-    return page, warnings
+    return questionnaire, warnings
 
 
 def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], str]:
+    """Return the rows with their numbers, any warnings, and whether messages call a row a line."""
     try:
         table = Table(*upload, _COLUMNS, optional=list(_COLUMNS)[1:])
     except NoHeaderError:
@@ -88,7 +89,7 @@ def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], 
         return list(_statements(lines)), [warning] if warning else [], "line"
     used = table.found.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
-    warnings = [f"The column(s) {', '.join(unused)} were left out."] * bool(unused)
+    warnings = [f"The column(s) {', '.join(unused)} were left out."] if unused else []
     return (
         [(line, dict(zip(_COLUMNS, row, strict=True))) for line, row in table],
         table.warnings + warnings,
@@ -97,7 +98,7 @@ def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], 
 
 
 def _is_table(lines: list[str], name: str) -> bool:
-    """A sentence has a space after its commas, and a table's row has none."""
+    """Return whether the lines are a table's rows, which unlike sentences have no space after a comma."""
     bare = [re.sub(r'"[^"]*"', "x", line) for line in lines]
     split = [bool(re.search(r"\t|[,;][^\s\d]|\D[,;](\d|$)", line)) for line in bare]
     return (
@@ -106,7 +107,7 @@ def _is_table(lines: list[str], name: str) -> bool:
 
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """One on each line. A line that begins with # names the construct of those below it."""
+    """Yield one statement for each line. A line that begins with # names the construct of those below."""
     construct = ""
     for number, line in enumerate(lines, start=1):
         if re.fullmatch(r'"(?:[^"]|"")*"', line):  # as a spreadsheet saves one column
@@ -122,6 +123,7 @@ def _parts(cell: str) -> list[str]:
 
 
 def _key_for(text: str, taken: Any, stem: str) -> str:
+    """Return a key that is made from the text and is not taken."""
     spelt = re.sub(r"^[-−](?=\d)|[+<>≤≥]", lambda sign: _SIGNS[sign[0]], text)
     name = slugify(spelt).replace("-", "_").strip("_")[:40]
     return name if name and name not in taken else f"{stem}_{len(taken) + 1}"
@@ -137,37 +139,38 @@ def _options(cell: str) -> list[dict[str, str]]:
 def _question(
     row: dict[str, str], usual_key: str, points: int | None, constructs: dict[str, str]
 ) -> QuestionSpec:
-    given: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
+    """Return the question in one row, and add its construct to `constructs`. A fault raises ValueError."""
+    fields: dict[str, Any] = {name: cell for name, cell in row.items() if cell}
     names = {plain(name): name for name in QuestionSpec.registry} | _TYPES
-    kind = given.get("type", "choice" if "options" in given else "likert")
-    given |= {"type": names.get(plain(kind), kind), "key": identifier(given.get("key", usual_key))}
-    text, marks = _REVERSED.subn("", _NUMBERING.sub("", given.get("text", "")))
-    given |= {"text": text} | ({"reversed": True} if marks else {})
-    for name in {"reversed", "required"} & given.keys():
-        given[name] = _YES.get(str(given[name]).lower(), given[name])
-    if str(given.get("reversed")).lower() in ("false", "no", "n", "0"):
-        del given["reversed"]  # only scales have the field
-    given |= {name: _parts(given[name]) for name in {"labels", "expected"} & given.keys()}
-    if "options" in given:
-        given["options"] = _options(given["options"])
-    for name in {"min", "max", "step", "points"} & given.keys():
-        given[name] = given[name] if (value := cells.number(given[name])) is None else value
-    if given.get("reversed") in (True, "true") and "construct" not in given:
+    kind = fields.get("type", "choice" if "options" in fields else "likert")
+    fields |= {"type": names.get(plain(kind), kind), "key": identifier(fields.get("key", usual_key))}
+    text, marks = _REVERSED.subn("", _NUMBERING.sub("", fields.get("text", "")))
+    fields |= {"text": text} | ({"reversed": True} if marks else {})
+    for name in {"reversed", "required"} & fields.keys():
+        fields[name] = _YES.get(str(fields[name]).lower(), fields[name])
+    if str(fields.get("reversed")).lower() in ("false", "no", "n", "0"):
+        del fields["reversed"]  # only scales have the field
+    fields |= {name: _parts(fields[name]) for name in {"labels", "expected"} & fields.keys()}
+    if "options" in fields:
+        fields["options"] = _options(fields["options"])
+    for name in {"min", "max", "step", "points"} & fields.keys():
+        fields[name] = fields[name] if (value := cells.number(fields[name])) is None else value
+    if fields.get("reversed") in (True, "true") and "construct" not in fields:
         raise ValueError(
             "a reversed question needs a construct: a line such as “# Ease” above it, or a column"
         )
-    if title := given.get("construct"):
+    if title := fields.get("construct"):
         if _A_SCALE.fullmatch(title):
             raise ValueError(f"{title!r} cannot name a construct; head that column “points” or “labels”")
         known = {each.casefold(): key for key, each in constructs.items()}
-        given["construct"] = known.get(title.casefold()) or _key_for(title, constructs, "construct")
-        constructs.setdefault(given["construct"], title)
-    spec = QuestionSpec.registry.get(given["type"])
-    if spec and "points" in spec.model_fields and "points" not in given:
-        count = len(given.get("labels", ()))
-        given |= {"points": count} if count > 2 else {"points": points} if points else {}
+        fields["construct"] = known.get(title.casefold()) or _key_for(title, constructs, "construct")
+        constructs.setdefault(fields["construct"], title)
+    spec = QuestionSpec.registry.get(fields["type"])
+    if spec and "points" in spec.model_fields and "points" not in fields:
+        count = len(fields.get("labels", ()))
+        fields |= {"points": count} if count > 2 else {"points": points} if points else {}
     try:
-        question = QuestionSpec.from_data(given)
+        question = QuestionSpec.from_data(fields)
     except ValidationError as error:
         location, message = validation_problems(error)[0]
         raise ValueError(f"{location[0]}: {message}" if location else message) from None
@@ -176,10 +179,12 @@ def _question(
     return question
 
 
-def add_to_draft(study: Study, page: Questionnaire, revision: int) -> None:
+def add_to_draft(study: Study, questionnaire: Questionnaire, revision: int) -> None:
     protocol = study.draft_protocol()
-    if page.key in protocol.questionnaires_by_key():
-        raise InputError(f"The study already has a questionnaire called {page.key!r}. Choose another key.")
+    if questionnaire.key in protocol.questionnaires_by_key():
+        raise InputError(
+            f"The study already has a questionnaire called {questionnaire.key!r}. Choose another key."
+        )
     document = protocol.model_dump()
-    document["questionnaires"].append(page.model_dump())
+    document["questionnaires"].append(questionnaire.model_dump())
     drafts.save_draft(study, document, revision)

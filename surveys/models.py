@@ -1,3 +1,5 @@
+"""Testers' answers, and the questionnaires that researchers keep."""
+
 from django.db import models
 from django.db.models import Q
 
@@ -49,9 +51,11 @@ class SavedQuestionnaire(models.Model):
         constraints = [models.UniqueConstraint(fields=["created_by", "name"], name="one_saved_questionnaire")]
 
     @classmethod
-    def keep(cls, page: Questionnaire, user: User) -> None:
-        """It replaces that researcher's earlier one of the same name."""
-        cls.objects.update_or_create(created_by=user, name=page.key, defaults={"document": page.model_dump()})
+    def keep(cls, questionnaire: Questionnaire, user: User) -> None:
+        """Save a copy, which replaces that researcher's earlier one of the same name."""
+        cls.objects.update_or_create(
+            created_by=user, name=questionnaire.key, defaults={"document": questionnaire.model_dump()}
+        )
 
     @property
     def questionnaire(self) -> Questionnaire:

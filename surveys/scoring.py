@@ -19,23 +19,26 @@ class Score:
 
 
 def scores(questionnaire: Questionnaire, answers: Mapping[str, Any]) -> list[Score]:
-    found = [_score(each, questionnaire.scale(each.key), answers) for each in questionnaire.constructs]
-    known = {**answers, **{score.construct: score.value for score in found}}
-    return found + [_derived(each, known) for each in questionnaire.derived]
+    """Return the score of each construct, and then the value of each derived variable."""
+    construct_scores = [
+        _score(each, questionnaire.scale(each.key), answers) for each in questionnaire.constructs
+    ]
+    known = {**answers, **{score.construct: score.value for score in construct_scores}}
+    return construct_scores + [_derived(each, known) for each in questionnaire.derived]
 
 
 def _score(construct: Construct, scale: list[ScaleSpec], answers: Mapping[str, Any]) -> Score:
     points = {q.key: None if answers.get(q.key) is None else q.scored(answers[q.key]) for q in scale}
     # In fractions, so that a score that lies on a threshold is not rounded to either side of it.
-    given, value = [Fraction(point) for point in points.values() if point is not None], None
-    if len(given) >= construct.min_answered:
+    answered, value = [Fraction(point) for point in points.values() if point is not None], None
+    if len(answered) >= construct.min_answered:
         low, high, lowest, highest = map(Fraction, (*scale[0].bounds, *construct.bounds(scale)))
-        value = float(lowest + (sum(given) / len(given) - low) / (high - low) * (highest - lowest))
-    return Score(construct.key, value, points, len(given))
+        value = float(lowest + (sum(answered) / len(answered) - low) / (high - low) * (highest - lowest))
+    return Score(construct.key, value, points, len(answered))
 
 
 def _derived(variable: Derived, known: Mapping[str, Any]) -> Score:
-    """One unmet threshold makes it 0. Otherwise a missing answer leaves it undefined."""
+    """Return 0 if a threshold is unmet, else None if an answer is missing, else 1."""
     met = [rule.accepts(value) for rule in variable.when if (value := known.get(rule.question)) is not None]
     value = 0 if not all(met) else 1 if len(met) == len(variable.when) else None
     return Score(variable.key, value, {}, len(met))

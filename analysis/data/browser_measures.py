@@ -1,4 +1,4 @@
-"""What the browser's events add up to. All of it is by the browser's clock, and blank without JavaScript."""
+"""Measures from the browser's events. They go by the browser's clock, and are blank without JavaScript."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class Observed:
 
     @classmethod
     def of(cls, events: Iterable[dict[str, Any]]) -> "Observed":
-        """From events in the order of their loads and sequence."""
+        """Count events, which must come in the order of their loads and sequence numbers."""
         observed = cls()
         for event in events:
             observed._add(event)

@@ -209,7 +209,7 @@ OF_CODING = {
 
 
 def headings(names: Collection[str]) -> dict[str, str]:
-    """Each column's name in a file. A factor goes by its key, unless the table already has that column."""
+    """Return each column's name in a file. A factor goes by its key, unless a column has that name."""
     return {name: name if (key := name.removeprefix(level_column(""))) in names else key for name in names}
 
 
@@ -221,16 +221,16 @@ def _levels(factors: list[Factor]) -> dict[str, str]:
 
 
 def of_tables(design: Design) -> dict[str, dict[str, str]]:
-    """For each table, its columns in order with their descriptions."""
+    """Return each table's columns in order, with their descriptions."""
     tables = {
         "participants": {**_WHO_IN_VERSION, **_PARTICIPANTS, **_levels(design.between)},
         **{
-            name: {**_WHO_IN_VERSION, **_VISIT, **_levels(design.factors), **own}
-            for name, own in _BY_VISIT.items()
+            name: {**_WHO_IN_VERSION, **_VISIT, **_levels(design.factors), **particular}
+            for name, particular in _BY_VISIT.items()
         },
         **{
-            name: {**_WHO_IN_VERSION, **_levels(design.between), **own}
-            for name, own in _BY_PARTICIPANT.items()
+            name: {**_WHO_IN_VERSION, **_levels(design.between), **particular}
+            for name, particular in _BY_PARTICIPANT.items()
         },
     }
     for measure in design.measures.values():

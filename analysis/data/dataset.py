@@ -40,7 +40,7 @@ def _level_columns(levels: dict[str, str]) -> Row:
 
 
 def _completed(visit: Visit) -> bool | None:
-    """None if it was no attempt."""
+    """Return whether the task was completed, or None if the visit was no attempt."""
     is_attempt = visit.outcome not in (
         Visit.Outcome.UNFINISHED,
         Visit.Outcome.NO_ITEMS,
@@ -50,7 +50,7 @@ def _completed(visit: Visit) -> bool | None:
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _VisitInfo:
     """A visit, with the columns that every row about it starts with."""
 
     visit: Visit
@@ -63,7 +63,7 @@ class _Seen:
 
 
 class Dataset:
-    """The participants and visits that exist when it is made. Later arrivals are left out of every table."""
+    """A snapshot of a study's participants and visits. Later arrivals are left out of every table."""
 
     def __init__(self, study: Study, mode: str, only: Sequence[ProtocolVersion] = ()) -> None:
         self.study, self.mode, self.made_at = study, mode, clock.now()
@@ -74,7 +74,7 @@ class Dataset:
         used = {person.version_id for person in self._people.values()} or {study.published().pk}
         self.versions = list(study.versions.filter(pk__in=used).select_related("catalogue"))
         self.design = Design([version.protocol for version in self.versions])
-        self._ours = Q(visit__participant__in=people)
+        self._of_participants = Q(visit__participant__in=people)
         self._everybody = people
         self._transitions = Transition.objects.filter(participant__in=people)
         self._sittings = Sitting.objects.filter(participant__in=people)
@@ -86,7 +86,9 @@ class Dataset:
             .defer("details", "signs", "draft")
             .order_by("participant", "position")
         )
-        self._seen = {v.pk: self._see(v) for v in visits.iterator() if v.participant_id in self._people}
+        self._visits = {
+            v.pk: self._describe(v) for v in visits.iterator() if v.participant_id in self._people
+        }
 
     def planted_effects(self) -> list[str]:
         return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
@@ -105,7 +107,7 @@ class Dataset:
             "participant": self._people[participant_id].public_id,
         }
 
-    def _see(self, visit: Visit) -> _Seen:
+    def _describe(self, visit: Visit) -> _VisitInfo:
         person = self._people[visit.participant_id]
         version = versions.load(person.version_id)
         columns = {
@@ -120,15 +122,15 @@ class Dataset:
             "practice": visit.is_practice,
             **_level_columns(visit.levels),
         }
-        return _Seen(visit, version.step(visit.step, visit.levels, visit.variant), version, columns)
+        return _VisitInfo(visit, version.step(visit.step, visit.levels, visit.variant), version, columns)
 
     def participants(self) -> Iterator[Row]:
         quotas = dict(self.study.segments.values_list("pk", "quotas"))
         seconds = defaultdict[int, float](float)
-        for seen in self._seen.values():
-            seconds[seen.visit.participant_id] += seen.visit.seconds or 0
+        for info in self._visits.values():
+            seconds[info.visit.participant_id] += info.visit.seconds or 0
         reasons = dict(self._transitions.order_by("pk").values_list("participant", "reason"))
-        last_steps = {seen.visit.participant_id: seen.visit.step for seen in self._seen.values()}
+        last_steps = {info.visit.participant_id: info.visit.step for info in self._visits.values()}
         for person in self._people.values():
             state = person.state_now  # type: ignore[attr-defined]
             verdict = self._verdicts[person.pk]
@@ -136,7 +138,7 @@ class Dataset:
             if person.outcome(self.made_at) == "missed":
                 reason = f"missed wave {waves.next_required(person)}"
             yield {
-                **self._about(person.pk),
+                **self._participant_columns(person.pk),
                 "state": state,
                 "analysed": state == State.COMPLETED and not verdict.excluded_by,
                 "excluded": bool(verdict.excluded_by),
@@ -157,7 +159,7 @@ class Dataset:
                 "seconds_on_pages": None if person.is_erased else round(seconds[person.pk], 6),
             }
 
-    def _about(self, participant_id: int) -> Row:
+    def _participant_columns(self, participant_id: int) -> Row:
         person = self._people[participant_id]
         number = versions.load(person.version_id).number
         return {**self._identity(participant_id), "version": number, **_level_columns(person.levels)}
@@ -165,31 +167,36 @@ class Dataset:
     def flags(self) -> Iterator[Row]:
         for person_id in self._people:
             for flag in self._verdicts[person_id].flags:
-                yield {**self._about(person_id), "flag": flag.kind, "step": flag.step, "detail": flag.detail}
+                yield {
+                    **self._participant_columns(person_id),
+                    "flag": flag.kind,
+                    "step": flag.step,
+                    "detail": flag.detail,
+                }
 
     def waves(self) -> Iterator[Row]:
         for sitting in self._sittings.order_by("participant", "wave").iterator():
             if person := self._people.get(sitting.participant_id):
                 status = waves.status_of(sitting, person, self.made_at)
-                yield {**vars(sitting), **self._about(person.pk), "status": status}
+                yield {**vars(sitting), **self._participant_columns(person.pk), "status": status}
 
     def consents(self) -> Iterator[Row]:
         for visit in self._consents.order_by("participant", "position").iterator():
-            seen = self._seen.get(visit.pk)
-            if seen and (
+            info = self._visits.get(visit.pk)
+            if info and (
                 consent := records.consent_in(visit, versions.of(self._people[visit.participant_id]))
             ):
                 row = {**vars(consent), "answered_at": consent.at, "step": visit.step}
-                yield {**self._about(visit.participant_id), **row}
+                yield {**self._participant_columns(visit.participant_id), **row}
 
-    def _lists(self) -> Iterator[tuple[int, _Seen, list[shown_lists.ShownList]]]:
+    def _lists(self) -> Iterator[tuple[int, _VisitInfo, list[shown_lists.ShownList]]]:
         for visit_id, lists in shown_lists.by_visit(self._everybody):
-            if seen := self._seen.get(visit_id):
-                yield visit_id, seen, lists
+            if info := self._visits.get(visit_id):
+                yield visit_id, info, lists
 
     def _observations(self) -> Callable[[int], Observed]:
-        """Counts one visit's events at a time, so visits must be asked for in `_seen`'s order."""
-        places = {visit_id: place for place, visit_id in enumerate(self._seen)}
+        """Return a function that counts a visit's events. Ask for visits in the order of `_visits`."""
+        places = {visit_id: place for place, visit_id in enumerate(self._visits)}
         visits = groupby(self._events(), itemgetter("visit"))
         upcoming = next(visits, None)
 
@@ -206,41 +213,41 @@ class Dataset:
         """The details of each visit to a task. They are read apart, since most visits have none."""
         visits = Visit.objects.filter(participant__in=self._everybody).exclude(details={})
         rows = visits.values_list("pk", "details").iterator()
-        return {pk: details for pk, details in rows if pk in self._seen and self._seen[pk].spec.is_task()}
+        return {pk: details for pk, details in rows if pk in self._visits and self._visits[pk].spec.is_task()}
 
     @cached_property
-    def _of_lists(self) -> tuple[dict[int, Row], list[Row]]:
-        """What its lists add to each task's row, and a row for each list that counts."""
+    def _list_measures(self) -> tuple[dict[int, Row], list[Row]]:
+        """The measures of each task that showed a list, and a row for each list that counts."""
         of_tasks, counted = {}, []
-        for visit_id, seen, lists in self._lists():
-            if seen.spec.is_task():
-                task = seen.as_task(lists)
+        for visit_id, info, lists in self._lists():
+            if info.spec.is_task():
+                task = info.as_task(lists)
                 rows = [task.list_row(shown) for shown in task.counted]
                 of_tasks[visit_id] = task.task_row(rows, self._details.get(visit_id, {}))
                 extra = {
-                    "completed": _completed(seen.visit),
-                    "catalogue_items": len(seen.version.catalogue.data.items),
+                    "completed": _completed(info.visit),
+                    "catalogue_items": len(info.version.catalogue.data.items),
                 }
-                counted += [{**seen.columns, **row, **extra} for row in rows if not seen.visit.is_practice]
+                counted += [{**info.columns, **row, **extra} for row in rows if not info.visit.is_practice]
         return of_tasks, counted
 
     def counted_lists(self) -> list[Row]:
-        """For reports. The rows also hold `items`, `catalogue_items` and whether the task was `completed`."""
-        return self._of_lists[1]
+        """Return the lists that reports use. Rows also hold `items`, `catalogue_items` and `completed`."""
+        return self._list_measures[1]
 
     def tasks(self) -> Iterator[Row]:
         observed = self._observations()
-        for visit_id, seen in self._seen.items():
-            visit, spec = seen.visit, seen.spec
+        for visit_id, info in self._visits.items():
+            visit, spec = info.visit, info.spec
             if not spec.is_task():
                 continue
-            measures = self._of_lists[0].get(visit_id)
+            measures = self._list_measures[0].get(visit_id)
             if measures is None:  # It showed no list.
-                measures = seen.as_task([]).task_row([], self._details.get(visit_id, {}))
+                measures = info.as_task([]).task_row([], self._details.get(visit_id, {}))
             yield {
                 **measures,
                 **observed(visit_id).task_row(spec),
-                **seen.columns,
+                **info.columns,
                 "outcome": visit.outcome,
                 "completed": _completed(visit),
                 "correct": visit.correct,
@@ -254,68 +261,68 @@ class Dataset:
             }
 
     def lists(self) -> Iterator[Row]:
-        for _, seen, lists in self._lists():
-            if seen.spec.is_task():
-                task = seen.as_task(lists)
-                yield from ({**seen.columns, **task.list_row(each)} for each in lists)
+        for _, info, lists in self._lists():
+            if info.spec.is_task():
+                task = info.as_task(lists)
+                yield from ({**info.columns, **task.list_row(each)} for each in lists)
             else:
                 for each in lists:
-                    about = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
-                    yield {**seen.columns, **about, "search": each.settings.get("search")}
+                    columns = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
+                    yield {**info.columns, **columns, "search": each.settings.get("search")}
 
     def impressions(self) -> Iterator[Row]:
         observations = self._observations()
-        for visit_id, seen, lists in self._lists():
+        for visit_id, info, lists in self._lists():
             of_visit = observations(visit_id)
             for each in lists:
                 for item in each.items:
-                    row = seen.version.catalogue.rows[item.index]
-                    observed = of_visit.item_row(seen.spec, each.number, row.key)
+                    row = info.version.catalogue.rows[item.index]
+                    observed = of_visit.item_row(info.spec, each.number, row.key)
                     yield {
-                        **seen.columns,
+                        **info.columns,
                         "item": row.key,
                         "title": row.title,
-                        **each.item_row(item, bool(_completed(seen.visit))),
+                        **each.item_row(item, bool(_completed(info.visit))),
                         **observed,
                     }
 
     def _answers(self) -> Iterator[Row]:
-        """Those of a questionnaire that was left halfway too."""
+        """Yield every stored answer, including those of a questionnaire that was left halfway."""
         fields = ("question", "value", "missing_reason", "other_text", "position", "option_order", "wording")
-        ordered = Answer.objects.filter(self._ours).order_by("visit__participant", "visit", "pk")
+        ordered = Answer.objects.filter(self._of_participants).order_by("visit__participant", "visit", "pk")
         rows: Iterator[Any] = ordered.values("visit", "item__key", *fields).iterator()
-        return (row for row in rows if row["visit"] in self._seen)
+        return (row for row in rows if row["visit"] in self._visits)
 
     def answers(self) -> Iterator[Row]:
         for row in self._answers():
-            seen = self._seen[row["visit"]]
+            info = self._visits[row["visit"]]
             yield {
                 **row,
-                **seen.columns,
+                **info.columns,
                 "item": row["item__key"],
-                **self._decoded(seen, row["question"], row["value"]),
+                **self._decoded(info, row["question"], row["value"]),
             }
 
-    def _decoded(self, seen: _Seen, name: str, value: Any) -> Row:
-        """What an answer or a score on an A-versus-B scale says of the recommenders."""
-        measure = self.design.measures.get(f"{seen.visit.step}.{name}") if seen.visit.sides else None
+    def _decoded(self, info: _VisitInfo, name: str, value: Any) -> Row:
+        """Return which recommender an answer or a score on an A-versus-B scale favours, and by how much."""
+        measure = self.design.measures.get(f"{info.visit.step}.{name}") if info.visit.sides else None
         if measure is None or measure.kind != "versus" or value is None:
             return {}
-        (a, b), lean = seen.visit.sides.split(), value - sum(measure.bounds or ()) / 2
+        (a, b), lean = info.visit.sides.split(), value - sum(measure.bounds or ()) / 2
         return {"sides": f"{a} {b}", "favours": b if lean > 0 else a if lean else None, "margin": abs(lean)}
 
     def scores(self) -> Iterator[Row]:
-        """Rows also hold `points`, the scored answer to each question, which files leave out."""
+        """Yield the scores. Rows also hold `points`, the scored answers, which files leave out."""
         for (visit_id, item), rows in groupby(self._answers(), itemgetter("visit", "item__key")):
-            seen = self._seen[visit_id]
-            questionnaire = seen.spec.asks(seen.version.questionnaires)
-            if questionnaire and seen.visit.submitted_at:
+            info = self._visits[visit_id]
+            questionnaire = info.spec.asks(info.version.questionnaires)
+            if questionnaire and info.visit.submitted_at:
                 for score in scoring.scores(questionnaire, {row["question"]: row["value"] for row in rows}):
                     yield {
-                        **seen.columns,
+                        **info.columns,
                         **vars(score),
                         "item": item,
-                        **self._decoded(seen, score.construct, score.value),
+                        **self._decoded(info, score.construct, score.value),
                     }
 
     def _events(self) -> Iterator[Any]:
@@ -329,17 +336,17 @@ class Dataset:
             "milliseconds",
             "received_at",
         )
-        ordered = Event.objects.filter(self._ours).order_by(
+        ordered = Event.objects.filter(self._of_participants).order_by(
             "visit__participant", "visit__position", "page_load", "sequence"
         )
         return (
-            event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._seen
+            event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._visits
         )
 
     def events(self) -> Iterator[Row]:
-        for visit_id, own in groupby(self._events(), itemgetter("visit")):
-            columns = self._seen[visit_id].columns
-            for load, (_, events) in enumerate(groupby(own, itemgetter("page_load")), start=1):
+        for visit_id, of_visit in groupby(self._events(), itemgetter("visit")):
+            columns = self._visits[visit_id].columns
+            for load, (_, events) in enumerate(groupby(of_visit, itemgetter("page_load")), start=1):
                 for event in events:
                     yield {
                         **event,

@@ -12,12 +12,12 @@ from studies.protocol.questions.questionnaires import Construct
 
 
 def level_column(factor: str) -> str:
-    """Where a tidy row keeps a factor's level. No key holds a colon, so no other column has this name."""
+    """Return the column of a factor's level. No key holds a colon, so no other column has this name."""
     return f"factor:{factor}"
 
 
 def options_by_version(protocols: Mapping[int, Protocol]) -> dict[tuple[int, str], set[str]]:
-    """The keys of the options, by a version's number and a question's full name."""
+    """Return the keys of each question's options, by a version's number and the question's full name."""
     return {
         (number, measure.full_name): set(dict(measure.options))
         for number, protocol in protocols.items()
@@ -30,7 +30,7 @@ class Layout:
     """The factors of any data, and what a reader calls them."""
 
     def __init__(self, factors: list[Factor], more: Sequence[Factor] = ()) -> None:
-        """`more` are factors of some outcomes only, which no tidy row has."""
+        """`more` holds factors that only some outcomes have, such as the wave. They have no column."""
         self.factors, self._named = factors, [*factors, *more]
 
     @property
@@ -41,7 +41,7 @@ class Layout:
         return next((factor.title or key for factor in self._named if factor.key == key), key)
 
     def label(self, levels: Mapping[str, str]) -> str:
-        """A condition's name for a reader."""
+        """Return a condition's name for a reader."""
         chosen = (factor.level(levels[factor.key]) for factor in self._named if factor.key in levels)
         return " / ".join(level.title or level.key for level in chosen) or "All testers"
 
@@ -49,16 +49,16 @@ class Layout:
 def named_factor(
     key: str, design: Literal["between", "within"], titles: Mapping[str, str], title: str = ""
 ) -> Factor:
-    """A factor whose names need not be keys."""
+    """Return a factor without validating it, so that its names need not be valid keys."""
     levels = [Level.model_construct(key=level, title=text) for level, text in titles.items()]
     return Factor.model_construct(key=key, title=title, design=design, levels=levels)
 
 
 class Design(Layout):
-    """Parts are merged by key. The newest wording wins, and what a later version dropped stays."""
+    """The design of several versions, merged by key. The newest wording wins, and dropped parts stay."""
 
     def __init__(self, protocols: Sequence[Protocol]) -> None:
-        """`protocols` come oldest first."""
+        """Merge the protocols, which come oldest first."""
         levels: dict[str, dict[str, Level]] = {}
         factors: dict[str, Factor] = {}
         self.measures: dict[str, Measure] = {}
@@ -89,17 +89,17 @@ class Design(Layout):
         return [factor for factor in self.factors if factor.key in self._within[step]]
 
     def conditions(self, step: str) -> list[Levels]:
-        """The conditions under which a step is seen, between factors first."""
+        """Return the conditions under which a step is seen, with between factors first."""
         return conditions.cross(self.factors_at(step))
 
     def factors_at(self, step: str) -> list[Factor]:
         return [] if step in self.screening_steps else [*self.between, *self.within(step)]
 
     def condition(self, levels: Mapping[str, str]) -> str:
-        """Its key, in one order of factors for all versions."""
+        """Return a condition's key, with the factors in one order for all versions."""
         return condition_key(self.factors, levels)
 
     def levels_in(self, row: Mapping[str, object]) -> Levels:
-        """The levels of a tidy row."""
-        found = ((factor.key, row.get(level_column(factor.key))) for factor in self.factors)
-        return {key: level for key, level in found if isinstance(level, str)}
+        """Return the levels that a tidy row holds."""
+        cells = ((factor.key, row.get(level_column(factor.key))) for factor in self.factors)
+        return {key: level for key, level in cells if isinstance(level, str)}

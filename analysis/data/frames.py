@@ -16,16 +16,17 @@ _NAMED_BY = {"answers": "question", "scores": "construct"}
 
 @dataclass(frozen=True)
 class Frames:
-    """Everybody in `participants`; in the other tables, only those who completed and are not excluded."""
+    """A study's tables. Most hold only the testers who completed and are not excluded."""
 
     participants: pd.DataFrame
+    """Everybody, whether analysed or not."""
     tasks: pd.DataFrame
     answers: pd.DataFrame
     scores: pd.DataFrame
     waves: pd.DataFrame
-    """Everybody's."""
+    """The sittings of everybody, whether analysed or not."""
     lists: pd.DataFrame
-    """Only those that count: not a practice trial's, nor a version that the tester went on from."""
+    """The lists that count, without those of practice trials and those that the tester re-ranked away."""
     wider: "Frames | None" = None
     """The same tables with those who are excluded or dropped out, if there are any."""
     _places: dict[str, dict[object, Any]] = field(default_factory=dict)
@@ -36,7 +37,7 @@ class Frames:
         return analysed_of(self.participants)
 
     def rows(self, measure: Measure) -> pd.DataFrame:
-        """A measure's rows, with its value in `value`. Times are capped at the task's limit."""
+        """Return a measure's rows, with its value in `value`. Times are capped at the task's limit."""
         table = getattr(self, measure.table)
         if measure.table in _NAMED_BY:
             if measure.table not in self._places:
@@ -52,7 +53,7 @@ class Frames:
 
 
 def read(tables: dict[str, pd.DataFrame]) -> Frames:
-    """From a `Material`'s tables."""
+    """Narrow the tables of a `ReportInput` to the testers who are analysed."""
     everybody, waves = tables["participants"], tables["waves"]
     analysed = analysed_of(everybody)["participant"]
     every = [tables[name] for name in ("tasks", "answers", "scores", "counted_lists")]
@@ -68,7 +69,7 @@ def analysed_of(participants: pd.DataFrame) -> pd.DataFrame:
 
 
 def attempts(table: pd.DataFrame, step: str) -> pd.DataFrame:
-    """The rows of a task that was done, given up or timed out."""
+    """Return the rows of a task that was done, given up or timed out."""
     return table[table["step"].eq(step) & table["completed"].notna()]
 
 
@@ -79,7 +80,7 @@ def count_of(rows: pd.DataFrame, column: str, value: object) -> int:
 def by_condition(
     table: pd.DataFrame, factors: list[Factor], expected: list[Levels]
 ) -> list[tuple[Levels, pd.DataFrame]]:
-    """The rows of each expected condition, and then of any other that an earlier version had."""
+    """Return the rows of each expected condition, and then of any other that an earlier version had."""
     places = {tuple(levels.get(f.key) for f in factors): list[int]() for levels in expected}
     for place, row in enumerate(table[[level_column(factor.key) for factor in factors]].to_numpy()):
         places.setdefault(tuple(level if isinstance(level, str) else None for level in row), []).append(place)

@@ -27,6 +27,7 @@ def retire(contacts: QuerySet[Contact]) -> None:
 
 
 def masker_of(study: Study) -> Masker:
+    """Return a masker for the study's codes and for the ids of its present and erased testers."""
     # Contacts are read first, so an id that is retired between the two queries is in both, not in neither.
     ids = [identity for _, identity in _ids(study.contacts.all())]
     retired = set(RetiredId.objects.filter(study=study).values_list("digest", flat=True))

@@ -19,28 +19,30 @@ class Pool:
 
 
 def largest(study: Study, mode: str) -> Pool:
-    """The versions of one experiment that most testers completed; the newest such, on a tie."""
-    ours = Q(participants__mode=mode)
-    done = Count("participants", filter=ours & Q(participants__state=State.COMPLETED))
-    every = list(
-        study.versions.annotate(started=Count("participants", filter=ours), done=done).order_by("-number")
+    """Return the compatible versions that most testers completed. On a tie, the newest win."""
+    in_mode = Q(participants__mode=mode)
+    done = Count("participants", filter=in_mode & Q(participants__state=State.COMPLETED))
+    newest_first = list(
+        study.versions.annotate(started=Count("participants", filter=in_mode), done=done).order_by("-number")
     )
-    used = [version for version in every if version.started] or every[:1]
+    used = [version for version in newest_first if version.started] or newest_first[:1]
 
     def difference(version: ProtocolVersion, pool: list[ProtocolVersion]) -> str | None:
         return next(filter(None, (other_experiment(version.protocol, each.protocol) for each in pool)), None)
 
-    def around(anchor: ProtocolVersion) -> list[ProtocolVersion]:
+    def pool_with(anchor: ProtocolVersion) -> list[ProtocolVersion]:
         pool = [anchor]
         for version in used:
             if version != anchor and not difference(version, pool):
                 pool.append(version)
         return pool
 
-    chosen = max(map(around, used), key=lambda pool: sum(version.done for version in used if version in pool))
+    chosen = max(
+        map(pool_with, used), key=lambda pool: sum(version.done for version in used if version in pool)
+    )
     return Pool(
         chosen,
-        next(version.protocol for version in every if not difference(version, chosen)),
+        next(version.protocol for version in newest_first if not difference(version, chosen)),
         [
             f"Version {version.number} is a different experiment: {difference(version, chosen)} differs. Its "
             f"{version.started} tester(s), of whom {version.done} completed, are in the export but not here."

@@ -32,12 +32,13 @@ _KINDS = ("number", "binary", "time", "category", "several", "ranking", "versus"
 
 
 def new_ids(people: Iterable[str]) -> dict[str, str]:
-    """They keep the random order of the old, so that a seeded bootstrap draws the same people."""
+    """Return a new id for each person, in the old order, so that a seeded bootstrap draws the same people."""
     old = list(people)
     return {each: f"p{number:0{len(str(len(old)))}}" for number, each in enumerate(old, start=1)}
 
 
 def allowed(design: Design, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Return copies of the tables that hold only what may leave, under new ids."""
     ids = new_ids(tables["participants"]["participant"])
     return {name: _table(design, name, tables[name], ids) for name in _COLUMNS}
 
@@ -76,14 +77,14 @@ def _table(design: Design, name: str, table: pd.DataFrame, ids: dict[str, str]) 
 
 
 def lines(table: pd.DataFrame) -> Iterator[str]:
-    """As JSON Lines, whose first line has the columns' names."""
+    """Yield the table as JSON Lines. The first line has the columns' names."""
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     yield encode(list(table)) + "\n"
     yield from (encode(row) + "\n" for row in table.itertuples(index=False, name=None))
 
 
 def data_hash(tables: dict[str, pd.DataFrame]) -> str:
-    """The SHA-256 of a bundle's data files, one after the other."""
+    """Return the SHA-256 of a bundle's data files, one after the other."""
     digest = hashlib.sha256()
     for table in tables.values():
         for line in lines(table):

@@ -35,7 +35,7 @@ def _listed(spec: Spec, attribute: str) -> set[str]:
 
 
 def names(spec: Spec) -> set[str]:
-    """The fields of this part that may leave."""
+    """Return the fields of this part that may leave."""
     return _listed(spec, _SETTINGS) | _listed(spec, _WORDING)
 
 
@@ -44,13 +44,13 @@ def _values(spec: Spec) -> Iterator[tuple[str, Any]]:
 
 
 def codes(protocol: Protocol) -> set[str]:
-    """The completion codes of the study, its waves and its exits."""
+    """Return the completion codes of the study, its waves and its exits."""
     values = (pair for _, part in protocol.parts() for pair in _values(part))
     return {value for name, value in values if name.endswith("code") and isinstance(value, str) and value}
 
 
 def vouchers(protocol: Protocol) -> set[str]:
-    """Whatever looks like a code on the final pages, in any language, and in the protocol's addresses."""
+    """Return whatever looks like a code on the final pages, in any language, or in an address."""
     values = (pair for _, part in protocol.parts() for pair in _values(part))
     final = [text for _, text in protocol.end]
     texts = final + [value for name, value in values if name.endswith("url")]
@@ -72,6 +72,7 @@ def read(document: dict[str, Any]) -> Protocol:
 
 
 def allowed(protocol: Protocol) -> Protocol:
+    """Return a copy of the protocol that holds only what may leave."""
     return read(_Copier(protocol).part(protocol))
 
 

@@ -18,7 +18,7 @@ def _column(design: Design, measure: Measure, levels: Mapping[str, str]) -> str:
 
 
 def _per_option(measure: Measure) -> dict[str, Measure]:
-    """A column for each option of a multiple choice or a ranking."""
+    """Return a measure for each option of a multiple choice or a ranking, by the option's key."""
     coding = {"several": "1 if it was chosen", "ranking": "Its place, from 1"}.get(measure.kind)
     return {
         key: replace(
@@ -34,6 +34,7 @@ def _per_option(measure: Measure) -> dict[str, Measure]:
 
 
 def measure_columns(dataset: Dataset) -> dict[str, Measure]:
+    """Return the measure in each column of the wide table, by the column's name."""
     return {
         _column(dataset.design, part, levels): part
         for design in (Design([version.protocol]) for version in dataset.versions)
@@ -44,7 +45,7 @@ def measure_columns(dataset: Dataset) -> dict[str, Measure]:
 
 
 def _together(values: list[Any]) -> object:
-    """Of a loop over items, the mean of the numbers, or else every answer."""
+    """Combine the values from a loop over items: numbers into their mean, and other answers into one text."""
     if len(values) == 1:
         return values[0]
     if all(isinstance(value, int | float) for value in values):
@@ -60,11 +61,11 @@ def rows(dataset: Dataset) -> Iterator[Row]:
         measure = design.measures.get(f"{row['step']}.{name}")
         if row["practice"] or value is None or measure is None or measure.table != table:
             return
-        own, levels = values[row["participant"]], design.levels_in(row)
-        own[_column(design, measure, levels)].append(value)
+        of_person, levels = values[row["participant"]], design.levels_in(row)
+        of_person[_column(design, measure, levels)].append(value)
         for key, part in _per_option(measure).items():
             if key in dataset.options_offered(row["version"], measure.full_name):
-                own[_column(design, part, levels)].append(
+                of_person[_column(design, part, levels)].append(
                     value.index(key) + 1 if measure.kind == "ranking" else key in value
                 )
 
@@ -76,4 +77,4 @@ def rows(dataset: Dataset) -> Iterator[Row]:
     for row in dataset.scores():
         put(row, row["construct"], row["value"], "scores")
     for person in dataset.participants():
-        yield person | {column: _together(given) for column, given in values[person["participant"]].items()}
+        yield person | {column: _together(cell) for column, cell in values[person["participant"]].items()}

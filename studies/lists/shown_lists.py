@@ -1,4 +1,4 @@
-"""The lists of each visit, with what was done to their items."""
+"""Reading the lists of many visits, with the testers' judgements of their items."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class ShownItem:
         return self.judgements[kind].value if kind in self.judgements else None
 
     def missing(self, kind: str) -> str | None:
-        """What the tester said in place of this rating."""
+        """Return what the tester said in place of this kind of rating, if anything."""
         if kind in self.judgements:
             return "no_opinion" if self.judgements[kind].value is None else None
         reasons = {Kind.UNSEEN.value: "unseen", Kind.SEEN.value: "already_seen"}
@@ -42,9 +42,9 @@ class ShownItem:
             (reasons[each] for each in self.judgements if each in reasons and kind == Kind.RATING), None
         )
 
-    def is_chosen(self, is_done: bool) -> bool:
-        """The first place of a completed ranking counts as a choice."""
-        return Kind.CHOICE in self.judgements or (is_done and self.value(Kind.PLACE) == 1)
+    def is_chosen(self, is_completed: bool) -> bool:
+        """Return whether the item was chosen. The first place of a completed ranking counts too."""
+        return Kind.CHOICE in self.judgements or (is_completed and self.value(Kind.PLACE) == 1)
 
 
 @dataclass
@@ -60,7 +60,7 @@ class ShownList:
     items: list[ShownItem] = field(default_factory=list)
 
     def stage_seconds(self, item: ShownItem) -> tuple[float | None, float | None]:
-        """The server's time for an item's first rating, and from then to its second."""
+        """Return the server's time for an item's first rating, and from then to its second."""
         first, second = (
             item.judgements.get(kind, Judged(None, None)).at for kind in (Kind.FIRST_RATING, Kind.RATING)
         )
@@ -69,7 +69,8 @@ class ShownList:
             (second - first).total_seconds() if first and second else None,
         )
 
-    def item_row(self, item: ShownItem, is_done: bool) -> dict[str, Any]:
+    def item_row(self, item: ShownItem, is_completed: bool) -> dict[str, Any]:
+        """Return what the list knows of an item's row in the table of impressions."""
         first_seconds, second_seconds = self.stage_seconds(item)
         return {
             "list": self.number,
@@ -80,7 +81,7 @@ class ShownList:
             "explanation_text": item.explanation,
             "fallback": item.is_fallback,
             "latency_ms": self.latency_ms,
-            "chosen": item.is_chosen(is_done),
+            "chosen": item.is_chosen(is_completed),
             "place": item.value(Kind.PLACE),
             "rating": item.value(Kind.RATING),
             "rating_missing": item.missing(Kind.RATING),
@@ -106,6 +107,7 @@ _PEOPLE_AT_ONCE = 500
 
 
 def by_visit(people: QuerySet[Participant]) -> Iterator[tuple[int, list[ShownList]]]:
+    """Yield each visit's id with its lists, in the order of participants and pages."""
     ids = list(people.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), _PEOPLE_AT_ONCE):
         slates = Slate.objects.filter(visit__participant__in=ids[start : start + _PEOPLE_AT_ONCE])
@@ -113,18 +115,19 @@ def by_visit(people: QuerySet[Participant]) -> Iterator[tuple[int, list[ShownLis
         # Lists first: each is stored together with its items, so none is then found without them.
         rows = list(ordered.values_list("visit", "pk", *_LIST_FIELDS))
         items = _items(Impression.objects.filter(slate__in=slates))
-        for visit_id, own in groupby(rows, itemgetter(0)):
-            yield visit_id, [ShownList(*row[2:], items=items[row[1]]) for row in own]  # type: ignore[misc]
+        for visit_id, of_visit in groupby(rows, itemgetter(0)):
+            yield visit_id, [ShownList(*row[2:], items=items[row[1]]) for row in of_visit]  # type: ignore[misc]
 
 
 def _items(impressions: QuerySet[Impression]) -> defaultdict[int, list[ShownItem]]:
-    found = defaultdict[int, list[ShownItem]](list)
+    """Return the items of each list, by the list's id."""
+    by_slate = defaultdict[int, list[ShownItem]](list)
     judged = ("judgements__kind", "judgements__value", "judgements__made_at")
     rows = impressions.order_by("slate", "rank").values_list("slate", *judged, *_ITEM_FIELDS)
     for slate_id, kind, value, at, *fields in rows:
-        own, item = found[slate_id], ShownItem(*fields)
-        if not own or own[-1].rank != item.rank:
-            own.append(item)
+        items, item = by_slate[slate_id], ShownItem(*fields)
+        if not items or items[-1].rank != item.rank:
+            items.append(item)
         if kind:
-            own[-1].judgements[kind] = Judged(value, at)
-    return found
+            items[-1].judgements[kind] = Judged(value, at)
+    return by_slate

@@ -47,11 +47,12 @@ def _impressions_of(visit_id: int) -> QuerySet[Impression]:
 
 
 def shown_in(visit: Visit, version: Published) -> list[Impression]:
-    found = _impressions_of(visit.pk)
-    slates = {slate.pk: slate for slate in _slates_of(visit.pk)} if found else {}
-    for shown in found:
+    """Return the items that a visit has shown, in order, with their lists."""
+    impressions = _impressions_of(visit.pk)
+    slates = {slate.pk: slate for slate in _slates_of(visit.pk)} if impressions else {}
+    for shown in impressions:
         shown.slate, shown.item = slates[shown.slate_id], version.catalogue.by_id[shown.item_id]
-    return found
+    return impressions
 
 
 @prepared.query
@@ -79,6 +80,7 @@ class History:
 
     @classmethod
     def before(cls, visit: Visit, with_feedback: bool = False) -> "History":
+        """Read the history before this visit. With feedback, judgements in tasks count as ratings too."""
         history = cls()
         for item, recommender, is_practice, correct, outcome, kind, value in _earlier(
             visit.participant.pk, visit.position
@@ -95,6 +97,7 @@ class History:
 
 
 def random_for(visit: Visit, purpose: object) -> random.Random:
+    """Return a generator that gives the same numbers for this tester, page and purpose every time."""
     return random.Random(f"{visit.participant.seed}/{visit.position}/{purpose}")
 
 
@@ -112,7 +115,7 @@ class Controls:
 
 
 class SlateBuilder:
-    """Makes the lists of one task."""
+    """Builds the lists of one task."""
 
     def __init__(
         self, version: Published, visit: Visit, spec: TaskSpec, history: History | None = None
@@ -127,7 +130,7 @@ class SlateBuilder:
         controls: Controls | None = None,
         after: Sequence[int] | None = None,
     ) -> UnsavedSlate:
-        """With `after`, the list is the one best item that is not among those."""
+        """Ask a recommender for a list. With `after`, it holds only the best item that is not among those."""
         spec, rows, controls = self._spec, self._version.catalogue.rows, controls or Controls()
         ranks = spec.source_ranks() if after is None else range(1, len(after) + 2)
         query, recommender = self._query(key, max(ranks), controls), self._recommender(key, controls)
@@ -205,9 +208,10 @@ class SlateBuilder:
         )
 
     def _recommender(self, key: str, controls: Controls) -> Recommender[Any]:
-        own = self._version.recommender(key)
+        """Return the recommender, wrapped in a re-ranker if the tester has moved the goal's slider."""
+        base = self._version.recommender(key)
         if not controls.goal_weight:
-            return own
+            return base
         settings = {"goal": controls.goal, "weight": controls.goal_weight}
         spec = RerankSpec.model_validate({"key": key, "type": RerankSpec.type_name, "base": key, **settings})
-        return Rerank(spec, own.data, {}, [own])
+        return Rerank(spec, base.data, {}, [base])

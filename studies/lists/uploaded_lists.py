@@ -26,7 +26,7 @@ _COLUMNS = {
 
 
 def _digest(study_id: int, person: str) -> str:
-    """A panel id or address is not kept as it is."""
+    """Return the digest that stands for a person, because a panel id or address is not stored as it is."""
     return secret_digest(f"{study_id}/{person.casefold()}") if person else ""
 
 
@@ -36,7 +36,7 @@ def _names_of(participant: Participant) -> list[str]:
 
 
 def for_visit(visit: Visit, recommenders: Collection[str]) -> dict[str, list[tuple[str, str]]]:
-    """For each recommender, the list that fits best: a person's before a condition's before everybody's."""
+    """Return each recommender's list for this visit: the person's, else the condition's, else everybody's."""
     if not recommenders:
         return {}
     rows = UploadedList.objects.filter(
@@ -54,7 +54,7 @@ def erase(participant: Participant) -> None:
 
 
 def takers(study: Study) -> list[str]:
-    """The keys of the recommenders that take lists, in the draft or the newest version."""
+    """Return the keys of the recommenders that take uploaded lists, in the draft or the newest version."""
     protocols = [study.draft_protocol(), *([study.version.protocol] if study.version else [])]
     return list(
         dict.fromkeys(spec.key for each in protocols for spec in each.recommenders if spec.takes_uploads)
@@ -68,7 +68,7 @@ class _Rows:
 
 
 def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
-    """Put these lists in the place of the recommender's others. Return what happened, then any warnings."""
+    """Replace the recommender's lists with those in the upload. Return a summary, and then any warnings."""
     if recommender not in (known := takers(study)):
         raise InputError(
             f"The study has no fixed recommender called {recommender!r}; {suggestion(recommender, known)}"
@@ -81,9 +81,9 @@ def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
             recommender=recommender,
             person=person,
             levels=dict(levels),
-            entries=[[item, text] for _, item, text in sorted(own.entries, key=lambda entry: entry[0])],
+            entries=[[item, text] for _, item, text in sorted(listed.entries, key=lambda entry: entry[0])],
         )
-        for (person, levels), own in lists.items()
+        for (person, levels), listed in lists.items()
     ]
     with transaction.atomic():
         study.uploaded_lists.filter(recommender=recommender).delete()
@@ -97,7 +97,8 @@ def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
         )
     used = table.found.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
-    return [summary, *table.warnings, *[f"The column(s) {', '.join(unused)} were left out."] * bool(unused)]
+    left_out = [f"The column(s) {', '.join(unused)} were left out."] if unused else []
+    return [summary, *table.warnings, *left_out]
 
 
 def _known_people(study: Study) -> Iterator[str]:
@@ -108,6 +109,7 @@ def _known_people(study: Study) -> Iterator[str]:
 
 
 def _read(study: Study, table: Table) -> dict[tuple[str, tuple[tuple[str, str], ...]], _Rows]:
+    """Return the table's lists by person and condition."""
     protocol = study.draft_protocol()
     catalogue = Catalogue.objects.current().filter(name=protocol.catalogue).first()
     if catalogue is None:
@@ -123,19 +125,19 @@ def _read(study: Study, table: Table) -> dict[tuple[str, tuple[tuple[str, str], 
             levels = protocol.levels_named(condition)
         except ValueError as error:
             raise table.error(line, str(error)) from None
-        own = lists.setdefault(
+        listed = lists.setdefault(
             (_digest(study.pk, identifier(person)), tuple(sorted(levels.items()))), _Rows()
         )
-        if own.lines.setdefault(item, line) != line:
+        if listed.lines.setdefault(item, line) != line:
             raise table.error(
-                line, f"this list already has the item {item!r}, on {table.unit} {own.lines[item]}"
+                line, f"this list already has the item {item!r}, on {table.unit} {listed.lines[item]}"
             )
         order: float = line
         if "rank" in table.found:
             order = table.number(line, "rank", rank)
         elif "score" in table.found:
             order = -table.number(line, "score", score)
-        own.entries.append((order, item, text))
+        listed.entries.append((order, item, text))
     if not lists:
         raise InputError(f"{table.name} has a header but no rows.")
     return lists

@@ -1,4 +1,4 @@
-"""Which condition a tester gets, from the places that are taken."""
+"""Choosing a tester's condition and order from the places that are already taken."""
 
 import math
 import random
@@ -8,7 +8,7 @@ from fractions import Fraction
 
 
 def has_room(cell: str, taken: Counter[str], weights: Mapping[str, Fraction], target: int) -> bool:
-    """Whether one more here still lets every condition end at its share of the target, rounded up or down."""
+    """Return whether one more tester here still lets every condition end within one of its share."""
     whole = sum(weights.values())
     shares = {key: target * weight / whole for key, weight in weights.items()}
     floors = {key: math.floor(share) for key, share in shares.items()}
@@ -19,7 +19,7 @@ def has_room(cell: str, taken: Counter[str], weights: Mapping[str, Fraction], ta
 
 
 def emptiest(weights: Mapping[str, Fraction], tallies: Iterable[Counter[str]], ties: random.Random) -> str:
-    """The key that is furthest behind its weight in the first tally, then in the next, then by chance."""
+    """Return the key that is furthest behind its weight. Later tallies break ties, and then chance does."""
     counts = list(tallies)
 
     def fill(key: str) -> list[Fraction | float]:
@@ -31,11 +31,13 @@ def emptiest(weights: Mapping[str, Fraction], tallies: Iterable[Counter[str]], t
 def emptiest_order(
     parts: Mapping[str, Sequence[str]], tallies: Sequence[Counter[str]], ties: random.Random
 ) -> str:
-    """The least used order. Of equals, that whose parts are least used, which keeps each part even."""
+    """Return the least used order. Of equals, take the one whose parts are least used, to keep each even."""
     by_part = []
     for tally in tallies:
         uses = Counter[str]()
         for order, count in tally.items():
             uses.update(dict.fromkeys(parts.get(order, ()), count))
-        by_part.append(Counter({order: sum(uses[part] for part in own) for order, own in parts.items()}))
+        by_part.append(
+            Counter({order: sum(uses[part] for part in order_parts) for order, order_parts in parts.items()})
+        )
     return emptiest(dict.fromkeys(parts, Fraction(1)), [tallies[0], *by_part], ties)

@@ -23,13 +23,15 @@ Rotation = tuple[str, int]
 
 @dataclass(frozen=True)
 class Order:
+    """One way through the within conditions and the rotating wordings and sides."""
+
     sequences: dict[tuple[str, ...], list[Levels]]
     """For each set of within factors that a block repeats for, the sequence of their levels."""
     offsets: dict[Rotation, int]
     """Where each rotation starts."""
 
     def parts(self) -> list[str]:
-        """A name for each thing that is balanced."""
+        """Return a name for each sequence and starting point, since each is balanced by itself."""
         sequences = (json.dumps(sequence, sort_keys=True) for sequence in self.sequences.values())
         return sorted(
             [*sequences, *(f"{field} {at} of {size}" for (field, size), at in self.offsets.items())]
@@ -37,6 +39,8 @@ class Order:
 
 
 class PlannedStep(TypedDict):
+    """One page in a tester's stored plan."""
+
     step: str
     levels: Levels
     period: int | None
@@ -46,7 +50,7 @@ class PlannedStep(TypedDict):
 
 
 def cell_id(levels: Levels) -> str:
-    """A short name for a between condition, whatever the order in which the factors are listed."""
+    """Return a short id for a between condition, whatever the order in which the factors are listed."""
     return _digest(json.dumps(levels, sort_keys=True))
 
 
@@ -59,12 +63,13 @@ def _digest(text: str) -> str:
 
 
 def cross(factors: Iterable[Factor]) -> list[Levels]:
+    """Return every combination of the factors' levels."""
     pairs = ([(factor.key, level.key) for level in factor.levels] for factor in factors)
     return [dict(combination) for combination in product(*pairs)]
 
 
 def williams(count: int) -> list[list[int]]:
-    """Orders in which each condition takes each position, and follows each other one, equally often.
+    """Return orders in which each condition takes each position, and follows each other, equally often.
 
     An even count needs `count` orders. An odd count needs their mirror images too.
     """
@@ -74,12 +79,12 @@ def williams(count: int) -> list[list[int]]:
 
 
 def cells(protocol: Protocol) -> dict[str, Levels]:
-    """The between conditions by id. A study with no between factor has one, with no levels."""
+    """Return the between conditions by id. A study with no between factor has one, with no levels."""
     return {cell_id(levels): levels for levels in cross(protocol.factors_of("between"))}
 
 
 def weights(protocol: Protocol) -> dict[str, Fraction]:
-    """Each between condition's weight by id: the product of its levels' weights."""
+    """Return each between condition's weight by id, which is the product of its levels' weights."""
     between = protocol.factors_of("between")
     return {
         cell: math.prod((exact(f.level(levels[f.key]).weight) for f in between), start=Fraction(1))
@@ -88,34 +93,37 @@ def weights(protocol: Protocol) -> dict[str, Fraction]:
 
 
 def repeated_sets(protocol: Protocol) -> dict[tuple[str, ...], list[Levels]]:
-    """Each set of within factors that a block repeats for, with its conditions."""
+    """Return each set of within factors that a block repeats for, with its conditions."""
     sets = dict.fromkeys(placed.within for placed in protocol.placed_steps() if placed.within)
     return {keys: cross(factor for factor in protocol.factors if factor.key in keys) for keys in sets}
 
 
 def square(protocol: Protocol, keys: tuple[str, ...]) -> list[list[int]]:
-    """The orders of a set of within factors. Without the mirror images they are a plain Latin square."""
+    """Return the orders of a set of within factors. Without mirror images they are a plain Latin square."""
     factors = [factor for factor in protocol.factors if factor.key in keys]
     rows = williams(count := math.prod(len(factor.levels) for factor in factors))
     return rows[:count] if all(factor.orders == "latin" for factor in factors) else rows
 
 
 def rotations(protocol: Protocol) -> list[Rotation]:
-    every = (placed.step.rotations() for placed in protocol.placed_steps())
-    return list(dict.fromkeys((field, len(values)) for own in every for field, values in own.items()))
+    """Return the rotations that the study's steps use, each once."""
+    by_step = (placed.step.rotations() for placed in protocol.placed_steps())
+    return list(
+        dict.fromkeys((field, len(values)) for of_step in by_step for field, values in of_step.items())
+    )
 
 
 def orders(protocol: Protocol) -> dict[str, Order]:
-    """Every order by id. Blocks that repeat for the same factors share one sequence."""
+    """Return every order by id. Blocks that repeat for the same factors share one sequence."""
     sets = repeated_sets(protocol)
     squares = [[[levels[i] for i in row] for row in square(protocol, keys)] for keys, levels in sets.items()]
-    turning = rotations(protocol)
-    every = (
-        Order(dict(zip(sets, rows, strict=True)), dict(zip(turning, offsets, strict=True)))
+    rotating = rotations(protocol)
+    combinations = (
+        Order(dict(zip(sets, rows, strict=True)), dict(zip(rotating, offsets, strict=True)))
         for rows in product(*squares)
-        for offsets in product(*(range(size) for _, size in turning))
+        for offsets in product(*(range(size) for _, size in rotating))
     )
-    return {order_id(order): order for order in every}
+    return {order_id(order): order for order in combinations}
 
 
 def order_in_words(protocol: Protocol, order: Order) -> str:
@@ -123,11 +131,12 @@ def order_in_words(protocol: Protocol, order: Order) -> str:
 
 
 def opening_plan(protocol: Protocol) -> list[PlannedStep]:
+    """Return the pages that a tester sees before they have a place and a condition."""
     return [{"step": step.key, "levels": {}, "period": None, "wave": 1} for step in protocol.opening_steps()]
 
 
 def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> list[PlannedStep]:
-    """Every page of one tester, in order."""
+    """Return every page of one tester, in order."""
     plan = opening_plan(protocol)
     wave, breaks = 1, {step.key for step in protocol.waves()}
     for section in list(protocol.sections())[len(plan) :]:
@@ -147,7 +156,7 @@ def full_plan(protocol: Protocol, between: Mapping[str, str], order: Order) -> l
 
 
 def pages(plan: Sequence[PlannedStep], wave: int) -> range:
-    """The positions of a wave's pages."""
+    """Return the positions of a wave's pages in a plan."""
     return range(
         bisect_left(plan, wave, key=itemgetter("wave")), bisect_right(plan, wave, key=itemgetter("wave"))
     )

@@ -1,4 +1,4 @@
-"""The top of the document, with its factors."""
+"""The specs of the whole study, its factors and its final pages."""
 
 import re
 from collections import Counter
@@ -38,9 +38,9 @@ def _variable_name(name: str) -> str:
 
 def _as_text(value: Any) -> Any:
     # A value takes its type from the field that uses it, so it is kept as the file spelt it.
-    return (
-        {True: "true", False: "false"}[value] if isinstance(value, bool) else "" if value is None else value
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else value
 
 
 class Level(Keyed):
@@ -93,6 +93,7 @@ class Factor(Keyed):
 
 
 def condition_key(factors: Iterable[Factor], levels: Mapping[str, str]) -> str:
+    """Join the keys of these levels with slashes, in the order of the factors."""
     return "/".join(levels[factor.key] for factor in factors if factor.key in levels)
 
 
@@ -175,13 +176,14 @@ class Protocol(Spec):
     analysis: Analysis = Field(Analysis(), description="What the study sets out to test.")
 
     def with_library(self) -> Self:
+        """Return the protocol with library entries and instruments copied into its questionnaires."""
         return self.model_copy(update={"questionnaires": [q.with_library() for q in self.questionnaires]})
 
     def factors_of(self, design: str) -> list[Factor]:
         return [factor for factor in self.factors if factor.design == design]
 
     def factors_at(self, within: Collection[str]) -> list[Factor]:
-        """Those that have a level at a step which is repeated for these within factors."""
+        """Return the factors that have a level at a step which is repeated for these within factors."""
         return [factor for factor in self.factors if factor.design == "between" or factor.key in within]
 
     def questionnaires_by_key(self) -> dict[str, Questionnaire]:
@@ -191,7 +193,7 @@ class Protocol(Spec):
         return {recommender.key: recommender for recommender in self.recommenders}
 
     def sections(self) -> Iterator[list[Placed]]:
-        """The flow: each block's steps together, and every other step alone."""
+        """Yield the steps in order: those of a block together, and every other step alone."""
         for index, step in enumerate(self.steps):
             if isinstance(step, BlockSpec):
                 within = tuple(f.key for f in self.factors_of("within") if f.key in step.repeat_for)
@@ -203,27 +205,32 @@ class Protocol(Spec):
         return [placed for section in self.sections() for placed in section]
 
     def waves(self) -> list[WaveSpec]:
-        """The steps that begin the second sitting and each later one."""
+        """Return the steps that begin the second sitting and each later one."""
         return [step for step in self.steps if isinstance(step, WaveSpec)]
 
     def opening_steps(self) -> list[StepSpec]:
-        """The steps before a tester has a place: up to the last consent or screener, at least one."""
+        """Return the steps before a tester has a place: at least one, up to the last consent or screener."""
         gates = [index for index, step in enumerate(self.steps) if step.decides_admission()]
         return self.steps[: max(gates, default=0) + 1]
 
     def screening_steps(self) -> set[str]:
-        """The keys of the steps that come before any condition, and so hold no outcome."""
+        """Return the keys of the steps that come before any condition, and so hold no outcome."""
         return {step.key for step in self.opening_steps()}
 
     def screener_questions(self) -> dict[str, QuestionSpec]:
         asked = (s.asks(self.questionnaires_by_key()) for s in self.steps if s.decides_admission())
-        return {question.key: question for page in asked if page for question in page.questions}
+        return {
+            question.key: question
+            for questionnaire in asked
+            if questionnaire
+            for question in questionnaire.questions
+        }
 
     def _chosen(self, levels: Mapping[str, str]) -> list[Level]:
         return [factor.level(levels[factor.key]) for factor in self.factors if factor.key in levels]
 
     def values(self, levels: Mapping[str, str]) -> dict[str, str]:
-        """The variables that these levels, by factor, set."""
+        """Return the variables that these levels set. `levels` holds a level's key for each factor."""
         return {name: value for level in self._chosen(levels) for name, value in level.set.items()}
 
     def condition(self, levels: Mapping[str, str]) -> str:
@@ -233,7 +240,7 @@ class Protocol(Spec):
         return " / ".join(level.title or level.key for level in self._chosen(levels)) or "All testers"
 
     def levels_named(self, condition: str) -> dict[str, str]:
-        """The levels in a condition's key, or in part of one. FACTOR=LEVEL says whose level is meant."""
+        """Return the levels in a condition's key, or in part of one. FACTOR=LEVEL names a level's factor."""
         levels = {}
         for part in filter(None, map(str.strip, condition.split("/"))):
             factor, _, key = (text.strip() for text in part.rpartition("="))
@@ -255,7 +262,7 @@ class Protocol(Spec):
         return [measure for placed in self.placed_steps() for measure in placed.step.measures(questionnaires)]
 
     def outcomes(self) -> dict[str, Measure]:
-        """What can be compared, as `step.name`, and a survey's measures also by name alone if unique."""
+        """Return the measures that can be compared, as `step.name` and, if it is unique, by name alone."""
         before = self.screening_steps()
         measures = [m for m in self.measures() if m.is_comparable and m.step not in before]
         uses = Counter(m.name for m in measures if m.table != "tasks")

@@ -1,4 +1,4 @@
-"""Places for an answer or an item: {answer:KEY}, {chosen:STEP}, {item}, each with |FALLBACK."""
+"""Placeholders for an answer or an item: {answer:KEY}, {chosen:STEP} and {item}, each with |FALLBACK."""
 
 import re
 from typing import NamedTuple

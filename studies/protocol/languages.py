@@ -1,4 +1,4 @@
-"""A study's texts in other languages. A translation is kept under its original, so keys stay one set."""
+"""A study's texts in other languages. Each translation is stored under its original wording."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -20,6 +20,7 @@ def _code(code: str) -> str:
 
 
 def places_differ(original: str, translation: str) -> str | None:
+    """Return a message if the translation does not have the placeholders of the original."""
     wanted = sorted(set(_PLACE.findall(original)))
     if wanted == sorted(set(_PLACE.findall(translation))):
         return None
@@ -48,7 +49,7 @@ class Language(Keyed):
 
 
 def translated(spec: S, translate: Callable[[str], str]) -> S:
-    """A copy in which every text that testers read has gone through `translate`."""
+    """Return a copy in which every text that testers read has gone through `translate`."""
 
     def change(value: Any, is_shown: bool) -> Any:
         if isinstance(value, Spec):

@@ -1,4 +1,4 @@
-"""Between plain data, a `Protocol` and its frozen text."""
+"""Converting between plain data, a `Protocol` and the frozen text of a published version."""
 
 import hashlib
 import json
@@ -25,6 +25,7 @@ class Frozen:
 
 
 def freeze(protocol: Protocol) -> Frozen:
+    """Return the text that a published version stores."""
     # Read back once, so that a default is spelt exactly as the same value given in a file would be.
     document = parse(protocol.with_library().model_dump()).model_dump()
     return Frozen(json.dumps(document, sort_keys=True, ensure_ascii=False, separators=(",", ":")))
@@ -32,4 +33,5 @@ def freeze(protocol: Protocol) -> Frozen:
 
 @lru_cache(maxsize=64)
 def thaw(text: str) -> Protocol:
+    """Return the protocol that a published version's text holds."""
     return parse(json.loads(text))

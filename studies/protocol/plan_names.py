@@ -19,35 +19,39 @@ class Series:
 
 
 def waves_of_steps(protocol: Protocol) -> dict[str, int]:
-    found, wave = {}, 1
+    """Return the wave of each step, from 1, by the step's key."""
+    waves, wave = {}, 1
     for placed in protocol.placed_steps():
         if placed.step.starts_wave:
             wave += 1
-        found[placed.step.key] = wave
-    return found
+        waves[placed.step.key] = wave
+    return waves
 
 
 def series(protocol: Protocol) -> dict[str, Series]:
-    """By full name. Steps match if they are of one type and are repeated for the same factors."""
+    """Return the measures that repeat over waves, by full name.
+
+    Steps match if they are of one type and are repeated for the same factors.
+    """
     waves, placed = waves_of_steps(protocol), {each.step.key: each for each in protocol.placed_steps()}
-    alike, found = defaultdict[object, list[Measure]](list), dict[str, Series]()
+    alike, by_name = defaultdict[object, list[Measure]](list), dict[str, Series]()
     for measure in dict.fromkeys(protocol.outcomes().values()):
         at = placed[measure.step]
         alike[measure.name, measure.table, at.step.type, at.within, at.step.is_loop()].append(measure)
-    for own in alike.values():
-        if 1 < len(own) == len({waves[each.step] for each in own}) and WAVES not in placed:
-            whole = replace(own[0], step=WAVES, title=f"{own[0].title} over the waves")
-            found.setdefault(whole.full_name, Series(whole, {waves[each.step]: each for each in own}))
-    return found
+    for measures in alike.values():
+        if 1 < len(measures) == len({waves[each.step] for each in measures}) and WAVES not in placed:
+            whole = replace(measures[0], step=WAVES, title=f"{measures[0].title} over the waves")
+            by_name.setdefault(whole.full_name, Series(whole, {waves[each.step]: each for each in measures}))
+    return by_name
 
 
 def compared(protocol: Protocol) -> dict[str, Measure]:
-    """Every outcome that is compared between conditions or waves."""
+    """Return every outcome that is compared between conditions or waves."""
     return protocol.outcomes() | {name: each.measure for name, each in series(protocol).items()}
 
 
 def preferences(protocol: Protocol) -> dict[str, Measure]:
-    """What is compared between the recommenders of one page: the pick, and answers on an A-versus-B scale."""
+    """Return what compares the recommenders of one page: the pick, and answers on an A-versus-B scale."""
     picks = [measure for placed in protocol.placed_steps() for measure in placed.step.preferences()]
     asked = [measure for measure in protocol.measures() if measure.kind == "versus"]
     return _short(protocol, asked) | {measure.full_name: measure for measure in picks + asked}
@@ -58,7 +62,7 @@ def outcomes(protocol: Protocol) -> dict[str, Measure]:
 
 
 def covariates(protocol: Protocol) -> dict[str, Measure]:
-    """Answers and scores that each tester has one of."""
+    """Return the answers and scores that each tester has exactly one of."""
     once = {p.step.key for p in protocol.placed_steps() if not p.within and not p.step.is_loop()}
     usable = [
         measure
@@ -71,14 +75,15 @@ def covariates(protocol: Protocol) -> dict[str, Measure]:
 
 
 def _short(protocol: Protocol, measures: list[Measure]) -> dict[str, Measure]:
+    """Return those of the measures that their name alone identifies, by that name."""
     uses = Counter(measure.name for measure in protocol.measures() if measure.table != "tasks")
     return {measure.name: measure for measure in measures if uses[measure.name] == 1}
 
 
 def factors_of(protocol: Protocol, measure: Measure) -> dict[str, list[str]]:
-    """The factors that can be tested on a compared outcome, with their levels."""
+    """Return the factors that can be tested on a compared outcome, with their levels."""
     over_waves = series(protocol).get(measure.full_name)
     step = next(iter(over_waves.by_wave.values())).step if over_waves else measure.step
     within = next(placed.within for placed in protocol.placed_steps() if placed.step.key == step)
-    found = {factor.key: [level.key for level in factor.levels] for factor in protocol.factors_at(within)}
-    return found | ({WAVE_FACTOR: list(map(str, over_waves.by_wave))} if over_waves else {})
+    factors = {factor.key: [level.key for level in factor.levels] for factor in protocol.factors_at(within)}
+    return factors | ({WAVE_FACTOR: list(map(str, over_waves.by_wave))} if over_waves else {})

@@ -21,7 +21,7 @@ _BRIEF = ("mediator", "covariate")  # forms leave out their details, such as a c
 
 @dataclass(frozen=True)
 class Installation:
-    """What lies outside the document."""
+    """What a protocol can refer to outside its own document."""
 
     catalogues: Mapping[str, Callable[[], list[dict[str, Any]]]] = field(default_factory=dict)
     """Each catalogue's name, with a way to get its items' facts."""
@@ -34,17 +34,19 @@ class Installation:
 
 
 class References:
+    """The names that a protocol's fields may hold, for the checks and the designer's forms."""
+
     def __init__(self, protocol: Protocol, installation: Installation) -> None:
         self.protocol, self.installation = protocol.with_library(), installation
 
     @cached_property
     def items(self) -> list[dict[str, Any]] | None:
-        """None until the study names a catalogue that exists."""
+        """The facts of each item in the catalogue, or None until the study names one that exists."""
         load = self.installation.catalogues.get(self.protocol.catalogue)
         return load() if load else None
 
     def lacks_items(self, ids: Sequence[str]) -> str | None:
-        """A message if the catalogue is known and some of these ids are not in it."""
+        """Return a message if the catalogue is known and lacks some of these ids."""
         if not (ids and self.items):
             return None
         known = {item["id"] for item in self.items}
@@ -52,7 +54,7 @@ class References:
         return f"the catalogue has no item with the id {', '.join(unknown[:5])}" if unknown else None
 
     def choices(self, kind: str, location: Location) -> list[str]:
-        """The names that a field of this kind may hold at `location`."""
+        """Return the names that a field of this kind may hold at `location`."""
         protocol = self.protocol
         if kind in _MEASURES:
             return list(_MEASURES[kind](protocol))
@@ -76,7 +78,7 @@ class References:
             "library entry": lambda: LIBRARY,
             "tested factor": lambda: (
                 [factor.key for factor in protocol.factors]
-                + [plan_names.WAVE_FACTOR] * bool(protocol.waves())
+                + ([plan_names.WAVE_FACTOR] if protocol.waves() else [])
             ),
             "questionnaire": protocol.questionnaires_by_key,
             "recommender": protocol.recommenders_by_key,
@@ -86,7 +88,7 @@ class References:
         return list(sources[kind]())
 
     def offered(self, kind: str, location: Location) -> dict[str, str]:
-        """The choices as a form lists them, with labels. An outcome with two names is listed once."""
+        """Return the choices as a form lists them, with labels. An outcome with two names comes once."""
         if kind == "library entry":
             return {
                 name: f"{name}: {entry.introduction.partition(' The wording is')[0]}"

@@ -23,6 +23,7 @@ def _within(value: Any, low: float | None, high: float | None) -> bool:
 
 
 def _among(value: Any, wanted: Sequence[str]) -> bool:
+    """Return whether the value is among those wanted. Numbers compare as numbers, so 2 equals "2.0"."""
     if isinstance(value, int | float):
         return value in map(as_number, wanted)
     return value in wanted
@@ -53,7 +54,7 @@ class AnswerTest(Spec):
     max: Number | None = Field(None, title="At most", description="For a number.")
 
     def values(self) -> list[str]:
-        """The answers that it names."""
+        """Return the answers that the rule names."""
         return self.one_of
 
     def accepts(self, value: Any) -> bool:
@@ -115,10 +116,9 @@ class ShowRule(AnswerTest):
             yield Problem((), "test a factor with one_of or none_of")
 
     def __str__(self) -> str:
-        tests = [
-            _in_words(self.one_of, self.min, self.max),
-            f"is not {' or '.join(self.none_of)}" * bool(self.none_of),
-        ]
+        tests = [_in_words(self.one_of, self.min, self.max)]
+        if self.none_of:
+            tests.append(f"is not {' or '.join(self.none_of)}")
         return f"{self.question or self.factor} {' and '.join(filter(None, tests))}"
 
 

@@ -1,4 +1,4 @@
-"""Every text of a study that testers read."""
+"""Listing the texts of a study that testers read, and those that still need a translation."""
 
 from collections.abc import Iterator
 
@@ -10,42 +10,48 @@ from studies.protocol.questions.questionnaires import LIBRARY
 from studies.protocol.steps.base import Variable
 
 
-def _in(part: Spec) -> list[str]:
-    found = []
+def _shown_texts(part: Spec) -> list[str]:
+    """Return the texts in this part that testers read."""
+    collected = []
 
     def keep(text: str) -> str:
-        found.append(text)
+        collected.append(text)
         return text
 
     translated(part, keep)
-    return found
+    return collected
 
 
 def texts(protocol: Protocol) -> list[str]:
-    """In the order in which testers meet them, with each variable's values in its place."""
-    protocol, found = protocol.with_library(), [protocol.title]
+    """Return the study's texts in the order in which testers meet them, with each variable's values."""
+    protocol, collected = protocol.with_library(), [protocol.title]
     levels = [level for factor in protocol.factors for level in factor.levels]
     for placed in protocol.placed_steps():
-        page = placed.step.asks(protocol.questionnaires_by_key())
-        for text in _in(placed.step.worded()) + (_in(page) if page else []):
-            found += (
+        questionnaire = placed.step.asks(protocol.questionnaires_by_key())
+        for text in _shown_texts(placed.step.worded()) + (
+            _shown_texts(questionnaire) if questionnaire else []
+        ):
+            collected += (
                 [level.set.get(text[1:], "") for level in levels] if isinstance(text, Variable) else [text]
             )
-    return list(dict.fromkeys(filter(str.strip, found + _in(protocol.end))))
+    return list(dict.fromkeys(filter(str.strip, collected + _shown_texts(protocol.end))))
 
 
 def needed(protocol: Protocol, language: Language) -> list[str]:
-    """What the researcher may translate: the study's texts, and the platform's if it lacks the language."""
-    own = texts(protocol)
+    """Return the texts to translate: the study's, and the platform's if it lacks the language."""
+    study_texts = texts(protocol)
     if language.key == protocol.languages[0].key:  # then only what the library wrote, in English
-        english = {text for entry in LIBRARY.values() for text in _in(entry)}
-        own = [text for text in own if text in english and not translation.Voice(language.key).is_english]
+        english = {text for entry in LIBRARY.values() for text in _shown_texts(entry)}
+        study_texts = [
+            text for text in study_texts if text in english and not translation.Voice(language.key).is_english
+        ]
     if translation.has(language.key):
-        return own
-    return list(dict.fromkeys([*own, *translation.every()]))
+        return study_texts
+    return list(dict.fromkeys([*study_texts, *translation.every()]))
 
 
 def lacking(protocol: Protocol, language: Language) -> list[str]:
+    """Return the texts that testers would see untranslated in this language."""
     built_in = translation.for_studies(language.key)
     return [text for text in needed(protocol, language) if not (language.texts.get(text) or text in built_in)]
 

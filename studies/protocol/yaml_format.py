@@ -21,6 +21,8 @@ _MAX_DEPTH = 20
 
 @dataclass(frozen=True)
 class StudyFile:
+    """A parsed study file, with the line of each part for error messages."""
+
     protocol: Protocol
     name: str
     lines: dict[Location, int]
@@ -34,6 +36,7 @@ class StudyFile:
 
 
 def load(content: bytes, name: str) -> StudyFile:
+    """Parse a study file. Raise an `InputError` that names the line if it is faulty."""
     if len(content) > MAX_BYTES:
         raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB for a study file.")
     text, warning = decode(content, name)

@@ -23,7 +23,7 @@ class EarlierAnswer(NamedTuple):
 
 
 class EarlierSteps:
-    """It asks the database only for what is used. Of a step that repeats, the latest visit counts."""
+    """A tester's earlier answers and items, read only when used. Of a repeated step, the latest counts."""
 
     def __init__(self, version: Published, visit: Visit) -> None:
         self._version, self._visit = version, visit
@@ -39,35 +39,37 @@ class EarlierSteps:
             *(f"answers__{name}" for name in ("question", "item", "value", "other_text", "missing_reason")),
             "step",
         )
-        found: dict[str, EarlierAnswer] = {}
+        answers: dict[str, EarlierAnswer] = {}
         for key, item, value, other, reason, step in rows:
             # What another branch did not ask leaves an answer standing. A repeat of the same step does not.
-            is_other_branch = reason == "not_shown" and key in found and found[key].step != step
+            is_other_branch = reason == "not_shown" and key in answers and answers[key].step != step
             if key and item is None and not is_other_branch:
-                found[key] = EarlierAnswer(value, other, step)
-        return found
+                answers[key] = EarlierAnswer(value, other, step)
+        return answers
 
-    def _said(self, key: str, own: Mapping[str, EarlierAnswer]) -> EarlierAnswer:
-        return own[key] if key in own else self._answers.get(key, EarlierAnswer(None))
+    def _answer(self, key: str, this_visit: Mapping[str, EarlierAnswer]) -> EarlierAnswer:
+        return this_visit[key] if key in this_visit else self._answers.get(key, EarlierAnswer(None))
 
-    def allows(self, rules: Sequence[ShowRule], own: Mapping[str, EarlierAnswer]) -> bool:
-        """`own` holds the answers on this visit's earlier pages."""
+    def allows(self, rules: Sequence[ShowRule], this_visit: Mapping[str, EarlierAnswer]) -> bool:
+        """Return whether all the rules hold. `this_visit` has the answers on this step's earlier pages."""
         return all(
             rule.accepts(
-                self._visit.levels.get(rule.factor) if rule.factor else self._said(rule.question, own).value
+                self._visit.levels.get(rule.factor)
+                if rule.factor
+                else self._answer(rule.question, this_visit).value
             )
             for rule in rules
         )
 
     @cached_property
     def _shown(self) -> list[Any]:
-        ours = Impression.objects.filter(
+        impressions = Impression.objects.filter(
             slate__visit__participant=self._visit.participant, slate__visit__position__lt=self._visit.position
         )
         # Lists side by side take turns, so that a loop that stops early has met them all.
         turn = Case(When(slate__visit__sides="", then=0), default=F("rank"), output_field=IntegerField())
         return list(
-            ours.order_by("slate__visit__position", turn, "slate__number", "rank").values_list(
+            impressions.order_by("slate__visit__position", turn, "slate__number", "rank").values_list(
                 "slate__visit__position",
                 "item__index",
                 "judgements__kind",
@@ -78,7 +80,7 @@ class EarlierSteps:
         )
 
     def items(self, how: str, step: str = "") -> list[Item]:
-        """Those that were `shown`, `chosen` or `rated` in a step; by default, the last such step.
+        """Return the items that were `shown`, `chosen` or `rated` in a step, by default the last such step.
 
         A step under another level of a factor that also holds here does not count.
         """
@@ -93,33 +95,33 @@ class EarlierSteps:
                 not step and position in seen and self._version.step(page["step"], page["levels"]).offers(how)
             )
         ]
-        found = (
+        indices = (
             index
             for position, index, kind, value, outcome in self._shown
             if [position] == positions[-1:] and _counts(how, kind, value, outcome)
         )
-        return [self._version.catalogue.rows[index] for index in dict.fromkeys(found)]
+        return [self._version.catalogue.rows[index] for index in dict.fromkeys(indices)]
 
     def fill(
         self,
         text: str,
-        own: Mapping[str, EarlierAnswer],
+        this_visit: Mapping[str, EarlierAnswer],
         item: Item | None = None,
         escape: Callable[[str], str] = str,
     ) -> str:
-        """The text with its insertions. In HTML, `escape` guards what is put in."""
+        """Return the text with its placeholders filled in. For HTML, pass an `escape` for what is put in."""
 
         def insertion(match: Any) -> str:
             kind, key, fallback = match.groups()
             if kind == "item" and item is None:
                 return match[0]
             if kind == "answer":
-                value, other, step = self._said(key, own)
+                value, other, step = self._answer(key, this_visit)
                 question = self._version.question(step or self._visit.step, key)
                 words = "" if value is None or question is None else question.in_words(value, other)
             else:
-                about = self.items("chosen", key or "") if kind == "chosen" else [item] if item else []
-                words = ", ".join(each.title for each in about)
+                items = self.items("chosen", key or "") if kind == "chosen" else [item] if item else []
+                words = ", ".join(each.title for each in items)
             return escape(words) if words else fallback or _NOTHING
 
         return insertions.PATTERN.sub(insertion, text)

@@ -1,3 +1,5 @@
+"""The admin page that starts a rehearsal with simulated testers."""
+
 from typing import Any
 
 from django import forms

@@ -1,4 +1,4 @@
-"""Simulated testers through a draft, and then their report."""
+"""The job that sends simulated testers through a draft and then makes their report."""
 
 from typing import Any
 

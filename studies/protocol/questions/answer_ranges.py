@@ -1,4 +1,4 @@
-"""Cutting a question's answers into pieces that no rule divides further."""
+"""Cutting a question's possible answers into ranges that no rule divides further."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,6 +20,7 @@ class AnswerRange(NamedTuple):
 def of_numbers(
     rules: Iterable[AnswerRule], low: float | None, high: float | None, whole: bool
 ) -> list[AnswerRange]:
+    """Cut the numbers from `low` to `high` at every number that a rule names."""
     first, last = -math.inf if low is None else low, math.inf if high is None else high
     named = (value for rule in rules for value in (rule.min, rule.max, *map(as_number, rule.one_of)))
     cuts = sorted({first, last, *(value for value in named if value is not None and first < value < last)})
@@ -36,7 +37,7 @@ def of_numbers(
 
 
 def name_numbers(ranges: Sequence[AnswerRange]) -> str:
-    """Neighbouring ranges, in words."""
+    """Describe neighbouring ranges as one, such as "18 to 39"."""
     first, last = ranges[0], ranges[-1]
     low, high = f"{first.low:.15g}", f"{last.high:.15g}"
     ends = []

@@ -74,7 +74,7 @@ class Instrument(Keyed):
             yield Problem(("key",), "this key begins those of its questions, so it may have 50 characters")
 
     def expanded(self) -> dict[str, Any]:
-        """Its constructs and questions, as a document writes them. Each score needs every answer."""
+        """Return its constructs and questions as a document writes them. A score needs every answer."""
         preset, questions = _PRESETS[self.preset], []
         for number, line in enumerate(self.wording, start=1):
             parts = [part.strip() for part in line.split("|")]

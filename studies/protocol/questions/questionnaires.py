@@ -38,17 +38,19 @@ class Construct(Keyed):
     includes: list[Line] = Field([], description="Constructs whose questions count towards this one too.")
 
     def bounds(self, scale: list[ScaleSpec]) -> tuple[float, float]:
-        """The lowest and the highest score."""
+        """Return the lowest and the highest score."""
         if self.score_from is not None and self.score_to is not None:
             return self.score_from, self.score_to
         (low, high), times = scale[0].bounds, len(scale) if self.method == "sum" else 1
         return low * times, high * times
 
     def measure(self, step: str, scale: list[ScaleSpec]) -> Measure:
-        keys = ", ".join(question.key + " (reversed)" * question.reversed for question in scale)
+        keys = ", ".join(f"{q.key} (reversed)" if q.reversed else q.key for q in scale)
         coding, (low, high) = f"{self.method.title()} of {keys}", self.bounds(scale)
-        coding += f", stretched to run from {low:g} to {high:g}" * (self.score_from is not None)
-        coding += f", given {self.min_answered} answers or more" * (self.min_answered > 1)
+        if self.score_from is not None:
+            coding += f", stretched to run from {low:g} to {high:g}"
+        if self.min_answered > 1:
+            coding += f", given {self.min_answered} answers or more"
         kind = scale[0].measure(step).kind
         return Measure(step, self.key, self.title or self.key, kind, "scores", coding, (low, high))
 
@@ -112,7 +114,7 @@ class Questionnaire(Keyed):
     )
 
     def scale(self, construct: str) -> list[ScaleSpec]:
-        """The questions that count towards a construct."""
+        """Return the questions that count towards a construct."""
         keys = {
             construct,
             *(key for each in self.constructs if each.key == construct for key in each.includes),
@@ -120,7 +122,10 @@ class Questionnaire(Keyed):
         return [q for q in self.questions if isinstance(q, ScaleSpec) and q.construct_key in keys]
 
     def pages(self) -> list[list[QuestionSpec]]:
-        """A question that depends on an answer on its own page starts a new one, so no script is needed."""
+        """Split the questions into pages.
+
+        A question that depends on an answer on its page starts a new one, so that no script is needed.
+        """
         pages: list[list[QuestionSpec]] = []
         for question in self.questions:
             needs = {rule.question for rule in question.show_if}
@@ -146,14 +151,14 @@ class Questionnaire(Keyed):
             yield measure if question.check == "none" else replace(measure, is_detail=True)
 
     def _sources(self) -> dict[str, "Questionnaire"]:
-        """What is copied in, by how messages call it."""
+        """Return the library entries and instruments to copy in, by what messages call them."""
         whole = (each for each in self.instruments if not any(each.problems()))
         return {f"the library entry {name!r}": LIBRARY[name] for name in self.library if name in LIBRARY} | {
             f"the instrument {each.key!r}": Questionnaire.model_validate(each.expanded()) for each in whole
         }
 
     def with_library(self) -> Self:
-        """With library entries and instruments copied in. Faulty ones stay named."""
+        """Return a copy with library entries and instruments written out. Faulty ones stay named."""
         sources: list[Questionnaire] = [*self._sources().values(), self]
         update: dict[str, Any] = {
             "library": [name for name in self.library if name not in LIBRARY],
@@ -181,7 +186,7 @@ class Questionnaire(Keyed):
                 yield from (Problem(("derived", index, "when", place), fault.message) for fault in faults)
 
     def _clashes(self) -> Iterator[Problem]:
-        """Questions, constructs and derived variables share one set of keys, since all become columns."""
+        """Yield each key that is used twice. Questions, constructs and variables all become columns."""
         owners: dict[str, str] = {}
         for name, source in self._sources().items():
             for part in (*source.constructs, *source.questions):
@@ -209,11 +214,9 @@ class Questionnaire(Keyed):
             return f"the questions of {name} must have the same number of points"
         if len({question.measure("").kind for question in scale}) > 1:
             return f"either all the questions of {name} compare two lists, or none"
-        return (
-            f"{name} has fewer questions than it needs answers"
-            if construct.min_answered > len(scale)
-            else None
-        )
+        if construct.min_answered > len(scale):
+            return f"{name} has fewer questions than it needs answers"
+        return None
 
 
 LIBRARY: Registry[Questionnaire] = Registry("library entry")

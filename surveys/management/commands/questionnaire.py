@@ -27,8 +27,8 @@ class Command(commands.Command):
     def import_file(self, slug: str, key: str, file: Path, points: int | None, **options: Any) -> None:
         """Add the questions of a spreadsheet or a text file to the draft."""
         study = Study.objects.named(slug)
-        page, warnings = importing.read(key, uploads.from_path(file), points)
-        importing.add_to_draft(study, page, study.revision)
+        questionnaire, warnings = importing.read(key, uploads.from_path(file), points)
+        importing.add_to_draft(study, questionnaire, study.revision)
         self.warn(warnings)
-        text = f"The draft of {slug} now has {key}, with {len(page.questions)} question(s)."
-        self.answer(options, {"questionnaire": page.model_dump(), "warnings": warnings}, text)
+        text = f"The draft of {slug} now has {key}, with {len(questionnaire.questions)} question(s)."
+        self.answer(options, {"questionnaire": questionnaire.model_dump(), "warnings": warnings}, text)
