@@ -20,11 +20,13 @@ from studies.protocol.steps.task import TaskSpec
 _OPENING = """\
 # Fields of the study file
 
-[The study file](study-file.md) has the rules of the format. This page is generated from the schema: to
-change it, edit the field's `description` and run
-`STUDYPLATFORM_TEST_RECORD=1 ./run test tests/studies/test_field_reference.py`.
+This page lists every field of a study's design, with its type, its limits and its default. The designer's
+forms have the same fields. [The study file](study-file.md) has the rules of the format.
 
-| In the tables | Means |
+<!-- This page is generated from the schema. To change it, edit the field's `description` and run
+`STUDYPLATFORM_TEST_RECORD=1 ./run test tests/studies/test_field_reference.py`. -->
+
+| The tables say | It means |
 |---|---|
 | key | Up to 64 letters, digits, `-` and `_`, starting with a letter or digit |
 | text, long text | Up to 2,000 and 50,000 characters |
