@@ -39,7 +39,9 @@ def _call(tool: str, *arguments: str) -> int:
 
 
 def _test(arguments: list[str]) -> int:
-    return _call("pytest", *(arguments or ["--numprocesses=3", "--dist=worksteal"]))
+    # tests/conftest.py chooses the number of workers and the order. Each file stays with one worker, so that
+    # what its tests share is made only once.
+    return _call("pytest", "--numprocesses=auto", "--dist=loadfile", "--no-loadscope-reorder", *arguments)
 
 
 def _lint(arguments: list[str]) -> int:

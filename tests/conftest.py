@@ -1,14 +1,20 @@
+"""Fixtures that every test can use. `tests.support.selection` decides which tests run, and in what order."""
+
 import gc
+import hashlib
 import os
 import random
 import shutil
+import sqlite3
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import django
 import pytest
 from django.conf import settings as django_settings
 from django.core.cache import cache
 from django.db import connection
+from filelock import FileLock
 from hypothesis import settings
 
 from catalogues import builtin, fitting, storage
@@ -16,7 +22,7 @@ from catalogues.importing import reading
 from core import clock
 from studies import versions
 from studyplatform.ops import mail_settings
-from tests.support import services
+from tests.support import selection, services
 from tests.support.installation import Installation
 from tests.support.peers import MailServer, WebServer
 
@@ -25,20 +31,37 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Leave out the tests that are marked as slow.")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out by --quick; some fixtures imply it")
+
+
 def pytest_report_header():
     return f"database: {connection.vendor}"
 
 
+def pytest_xdist_auto_num_workers(config):
+    return selection.worker_count(config)
+
+
+def pytest_itemcollected(item):
+    if selection.is_slow(item):
+        item.add_marker("slow")
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """On another database, only the tests that use it. Those with processes of their own choose their own."""
-    if connection.vendor != "sqlite":
-        uses = {"db", "transactional_db", "live_server"}
-        kept = [
-            item for item in items if uses & set(item.fixturenames) or item.get_closest_marker("django_db")
-        ]
-        kept = [item for item in kept if not item.get_closest_marker("sqlite_only")]
-        config.hook.pytest_deselected(items=[item for item in items if item not in kept])
-        items[:] = kept
+    config.hook.pytest_deselected(items=[item for item in items if not selection.is_wanted(item)])
+    items[:] = filter(selection.is_wanted, items)
+    if hasattr(config, "workerinput"):
+        selection.put_long_files_first(items)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules stay until the end, so the collector need not walk them again
 
 
 def _refuse_skip(report):
@@ -110,16 +133,42 @@ def seeded_testers(monkeypatch):
     monkeypatch.setattr("secrets.randbits", random.Random(0).getrandbits)
 
 
+@pytest.fixture(scope="session")
+def migrated_database(pytestconfig, tmp_path_factory):
+    """A SQLite file with empty tables. It is kept in pytest's cache until a migration changes."""
+    digest = hashlib.sha256(f"{django.__version__} {sqlite3.sqlite_version}".encode())
+    for migration in sorted(pytestconfig.rootpath.glob("*/migrations/*.py")):
+        digest.update(migration.name.encode() + migration.read_bytes())
+    path = pytestconfig.cache.mkdir("databases") / f"{digest.hexdigest()[:16]}.sqlite3"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            with Installation(tmp_path_factory.mktemp("migrated")) as installation:
+                installation.run("migrate")
+            shutil.copyfile(installation.database, partial := path.with_suffix(".part"))
+            partial.rename(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(request, django_db_modify_db_settings):
+    """On SQLite, have pytest-django use a copy of the migrated database instead of making a new one."""
+    if connection.vendor != "sqlite":
+        return False
+    shutil.copyfile(request.getfixturevalue("migrated_database"), connection.settings_dict["TEST"]["NAME"])
+    return True
+
+
 @pytest.fixture
 def empty_installation(tmp_path):
-    """The real command, on an empty data directory."""
-    made = Installation(tmp_path)
-    yield made
-    made.stop_all()
+    """The real command, on a data directory that does not exist yet."""
+    with Installation(tmp_path, forks=True) as installation:
+        yield installation
 
 
 @pytest.fixture
-def installation(empty_installation):
+def installation(empty_installation, migrated_database):
+    """The real command, on a data directory that holds nothing but empty tables."""
+    empty_installation.use_database(migrated_database)
     return empty_installation
 
 

@@ -1,10 +1,28 @@
+"""A real Chromium, and the check of a page's accessibility."""
+
 import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# The first two lines switch off processes that Chromium starts for every window and every page load. The
+# rest is Playwright's own list, which ours replaces.
+DISABLED_FEATURES = """
+    WebUIOmniboxPopup WebUIOmniboxAimPopup
+    SpareRendererForSitePerProcess
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter
+    NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+OPTIONS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-sync",
+    f"--disable-features={','.join(DISABLED_FEATURES.split())}",
+]
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
@@ -16,7 +34,7 @@ def browser():
     # Playwright keeps an event loop running, which makes Django take every later query for a mistake.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        launched = playwright.chromium.launch(executable_path=program, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=program, args=OPTIONS)
         yield launched
         launched.close()
 
@@ -44,7 +62,8 @@ def check():
     """No accessibility violation, and no sideways scrolling."""
 
     def run(page):
-        results = Axe().run(page, options={"runOnly": WCAG, "preload": False})
+        # Listing every element that passes would take longer than the checks.
+        results = Axe().run(page, options={"runOnly": WCAG, "preload": False, "reporter": "no-passes"})
         assert results.violations_count == 0, results.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -53,8 +53,8 @@ def take_the_demo(page, link):
     ("machine", "description"),
     [("oldest", "3.11 fork 3.32."), ("newest", "3.14 forkserver "), ("spawning", "3.11 spawn ")],
 )
-def test_the_demo_reports_and_serves_a_tester(installation, new_page, reference, machine, description):
-    folder, environment = installation.folder, installation.environment
+def test_the_demo_reports_and_serves_a_tester(empty_installation, new_page, reference, machine, description):
+    folder, environment = empty_installation.folder, empty_installation.environment
     python, source = sys.executable, ROOT
     if machine == "oldest":
         environment["LD_PRELOAD"] = os.environ["STUDYPLATFORM_TEST_OLD_SQLITE"]
@@ -73,12 +73,14 @@ def test_the_demo_reports_and_serves_a_tester(installation, new_page, reference,
         return subprocess.check_output(command, env=environment, text=True)
 
     run = [python, source / "run"]
-    options = ["--catalogue", reference / "data/ml-latest-small", "--port", str(installation.port)]
-    with installation.log.open("w") as log:
+    options = ["--catalogue", reference / "data/ml-latest-small", "--port", str(empty_installation.port)]
+    with empty_installation.log.open("w") as log:
         demo = psutil.Popen([*run, "demo", *options], env=environment, stdout=log, stderr=log)
     try:
-        wait_for(lambda: "Ctrl-C" in installation.log.read_text() or demo.poll() is not None, "the demo", 900)
-        printed = installation.log.read_text()
+        wait_for(
+            lambda: "Ctrl-C" in empty_installation.log.read_text() or demo.poll() is not None, "the demo", 900
+        )
+        printed = empty_installation.log.read_text()
         assert demo.poll() is None, printed
         assert output_of(source / ".venv/bin/python", "-c", DESCRIBE).startswith(description)
         assert "9,742 items" in printed
@@ -91,7 +93,7 @@ def test_the_demo_reports_and_serves_a_tester(installation, new_page, reference,
 
         demo.send_signal(signal.SIGINT)
         assert demo.wait(60) == 0
-        assert not re.search("Traceback|ERROR|starting it again", installation.log.read_text())
+        assert not re.search("Traceback|ERROR|starting it again", empty_installation.log.read_text())
     finally:
         if demo.poll() is None:
             demo.kill()

@@ -10,7 +10,7 @@ from tests.browser.forms import LONG, add, fill, log_in, press, save
 def admin(new_page, installation):
     def open_study(template, width=1280):
         installation.run("study", "new", "trial", "--template", template)
-        installation.serve()
+        installation.serve_apart()
         page = new_page(width)
         log_in(page, installation)
         page.goto(f"{installation.url}/admin/studies/trial/")

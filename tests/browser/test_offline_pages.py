@@ -4,7 +4,7 @@ from tests.browser.forms import LONG, fill, log_in, press
 
 
 def test_from_an_evaluation_by_the_real_worker_to_a_study(installation, new_page, check):
-    installation.serve()
+    installation.serve_apart()
     page = new_page(375)
     log_in(page, installation)
     press(page, "Offline")

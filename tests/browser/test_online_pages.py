@@ -10,7 +10,7 @@ from tests.support.services import free_port
 
 
 def test_an_experiment_is_designed_run_with_the_example_shop_and_reported(installation, new_page, check):
-    installation.serve()
+    installation.serve_apart()
     page = new_page(375)
     log_in(page, installation)
     press(page, "Online")
@@ -65,7 +65,7 @@ def test_an_experiment_is_designed_run_with_the_example_shop_and_reported(instal
 
 
 def test_long_names_fit_an_experiments_page_on_a_phone(installation, new_page):
-    installation.serve()
+    installation.serve_apart()
     page, name = new_page(375), "more_diverse_item_neighbours_with_shrinkage"
     log_in(page, installation)
     page.goto(f"{installation.url}/admin/new-experiment/")

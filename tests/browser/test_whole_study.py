@@ -22,10 +22,10 @@ def start_from_a_template(page, check):
     return page.locator("#tester-link").text_content()
 
 
-def test_a_study_is_started_taken_and_reported_in_a_browser(new_page, check, installation):
-    installation.serve()
+def test_a_study_is_started_taken_and_reported_in_a_browser(new_page, check, empty_installation):
+    empty_installation.serve()
     admin = new_page()
-    log_in(admin, installation)
+    log_in(admin, empty_installation)
     link = start_from_a_template(admin, check)
     press(admin, "Monitor")
 
@@ -55,8 +55,8 @@ def test_a_study_is_started_taken_and_reported_in_a_browser(new_page, check, ins
     with admin.expect_download(timeout=LONG) as download:
         admin.get_by_role("link", name="Download report.html").click(timeout=LONG)
     check(admin)
-    download.value.save_as(installation.folder / "report.html")
-    tester.goto((installation.folder / "report.html").as_uri())
+    download.value.save_as(empty_installation.folder / "report.html")
+    tester.goto((empty_installation.folder / "report.html").as_uri())
     expect(tester.get_by_text("started the study and 1 completed").first).to_be_visible()
     expect(tester.get_by_text("Très <b>bien</b>").first).to_be_visible()
     expect(tester.get_by_role("cell", name="5.00").first).to_be_visible()  # 6, 6, 6 and a reversed 6

@@ -9,14 +9,15 @@ import threading
 import time
 import urllib.error
 
-import psutil
 import pytest
 
 from tests.support import services
 from tests.support.crowd import Crowd, crowded_design
 from tests.support.designs import CONSENT, OPINION, PICK, SCREENER
-from tests.support.installation import Installation
+from tests.support.installation import Installation, kill_tree
 from tests.support.services import wait_for
+
+pytestmark = pytest.mark.slow
 
 TARGET, WOMEN = 24, 8
 
@@ -64,12 +65,12 @@ class Lab:
 class Cluster(Lab):
     """Two web processes, two workers and the scheduler. Like hosts, they share only services and files."""
 
-    def __init__(self, folder, database, broker):
-        self.database, self.broker, site = database, broker, Installation(folder)
+    def __init__(self, site, database, broker):
+        self.database, self.broker = database, broker
         site.environment |= {
             "DATABASE_URL": database,
             "CELERY_BROKER_URL": broker,
-            "STUDYPLATFORM_FILES": str(folder / "shared"),
+            "STUDYPLATFORM_FILES": str(site.folder / "shared"),
             "STUDYPLATFORM_SECRET_KEY": "only for tests, and long enough to be taken for a key",
             "STUDYPLATFORM_JOB_LEASE_SECONDS": "4",
             "STUDYPLATFORM_LOG_FORMAT": "json",
@@ -78,7 +79,7 @@ class Cluster(Lab):
         self.site, self.running = site, {}
         for name in ("web", "worker", "other worker", "beat"):  # together, on an empty database
             self.start(name)
-        site.run("createsuperuser", "--noinput", "--username", "admin", "--email", "a@example.org")
+        site.create_admin()
         site.run("catalogue", "builtin")
         super().__init__(site)
         wait_for(self.is_healthy, "every process")
@@ -92,12 +93,6 @@ class Cluster(Lab):
         self.site.environment["STUDYPLATFORM_DATA_DIR"] = str(self.site.folder / name)
         self.running[name] = self.site.start(command := name.split()[-1], *options[command])
 
-    def kill(self, name):
-        for process in [self.running[name], *self.running[name].children(recursive=True)]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-        self.running[name].wait()
-
     def report(self, slug):
         job = self.call("reports/", {"study": slug})
         wait_for(lambda: self.state(job)["status"] != "queued", "a worker")
@@ -106,11 +101,9 @@ class Cluster(Lab):
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
-    with services.postgresql() as database, services.redis() as broker:
-        made = Cluster(tmp_path_factory.mktemp("cluster"), database, broker)
-        yield made
-        for name in made.running:
-            made.kill(name)
+    site = Installation(tmp_path_factory.mktemp("cluster"), forks=True)
+    with services.postgresql() as database, services.redis() as broker, site:
+        yield Cluster(site, database, broker)
 
 
 def test_a_whole_study_on_two_web_processes_and_two_workers(cluster):
@@ -130,8 +123,8 @@ def test_kill_9_of_the_web_server_the_workers_and_the_scheduler(cluster):
     crowd = cluster.crowd("killed")
     crowd.until_busy()
     report = cluster.call("reports/", {"study": "killed"})
-    for name in cluster.running:
-        cluster.kill(name)
+    for process in cluster.running.values():
+        kill_tree(process)
     for name in cluster.running:
         cluster.start(name)
     cluster.check(crowd)
@@ -172,7 +165,6 @@ def test_postgresql_crashes_and_restarts(cluster):
 @contextlib.contextmanager
 def small_disk(folder):
     """A context in which nothing more can be written. Without the right to mount, a file limit stands in."""
-    folder.mkdir()
     is_mounted = not subprocess.run(
         ["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", folder], capture_output=True
     ).returncode
@@ -196,9 +188,10 @@ def small_disk(folder):
         subprocess.run(["umount", "--lazy", folder], capture_output=True)
 
 
-def test_a_full_disk_and_kill_9_on_a_laptop(installation):
+def test_a_full_disk_and_kill_9_on_a_laptop(installation, migrated_database):
     installation.environment["STUDYPLATFORM_JOB_LEASE_SECONDS"] = "4"
     with small_disk(installation.folder / "data") as full:
+        installation.use_database(migrated_database)  # again, because the new disk hides the first copy
         installation.run("catalogue", "builtin")
         server, lab = installation.serve(), Lab(installation)
         crowd = lab.crowd("full")
@@ -234,7 +227,7 @@ def test_a_recommender_service_that_hangs(installation):
 
     installation.environment["STUDYPLATFORM_OUTBOUND_HOSTS"] = "127.0.0.1"
     installation.run("catalogue", "builtin")
-    installation.serve()
+    installation.serve_apart()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=accept, daemon=True).start()
         service = {

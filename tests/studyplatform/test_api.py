@@ -188,7 +188,7 @@ def test_the_schema_is_valid_openapi(client):
 def test_the_documented_script_and_then_schemathesis_against_a_real_server(installation):
     installation.environment["STUDYPLATFORM_API_REQUESTS_PER_MINUTE"] = "1000000"
     installation.environment["STUDYPLATFORM_MOVIELENS_URL"] = f"{installation.url}/nothing"
-    installation.serve()
+    installation.serve_apart()
     token = installation.run("token", "create", "admin").stdout.strip()
     environment = {**os.environ, "STUDYPLATFORM_TOKEN": token, "no_proxy": "127.0.0.1"}
 

@@ -35,25 +35,28 @@ def test_from_real_ratings_and_a_study_file_to_a_report_and_tables(installation,
     assert (folder / "out/participants.csv").read_text().count(",completed,") == completed
 
 
-def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(installation):
+def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(empty_installation):
+    empty_installation.forks = False
     for name in ("analysis", "pandas"):
-        (installation.folder / f"{name}.py").write_text("raise SystemExit('shadowed')")
-    printed = installation.run("demo", "--no-serve", "--out", "out").stdout
+        (empty_installation.folder / f"{name}.py").write_text("raise SystemExit('shadowed')")
+    printed = empty_installation.run("demo", "--no-serve", "--out", "out").stdout
     assert all(part in printed for part in ("/admin/", "admin, password", "/s/demo/", "out/report.html"))
-    outcomes = json.loads((installation.folder / "out/results.json").read_text())["outcomes"]
+    outcomes = json.loads((empty_installation.folder / "out/results.json").read_text())["outcomes"]
     found = {(each["name"], factor) for each in outcomes for factor, p in each["p_holm"].items() if p < 0.05}
     assert found == {("opinion.trust", "explanation"), ("opinion.serendipity", "algorithm")}
-    themes = json.loads((installation.folder / "out/results.json").read_text())["joint_display"]["themes"]
+    themes = json.loads((empty_installation.folder / "out/results.json").read_text())["joint_display"][
+        "themes"
+    ]
     [waiting] = [theme["spreads"][0] for theme in themes if "slow" in theme["name"]]
     assert ([count > 0 for count in waiting["raised"]], waiting["p_holm"]["algorithm"] < 0.05) == (
         [False, True, False],
         True,
     )
-    assert (installation.folder / "out/report.pdf").read_bytes().startswith(b"%PDF")
+    assert (empty_installation.folder / "out/report.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_bad_input_ends_with_a_message_and_stores_nothing(installation):
-    (installation.folder / "s.yaml").write_text(yaml.safe_dump(design()))
+def test_bad_input_ends_with_a_message_and_stores_nothing(empty_installation):
+    (empty_installation.folder / "s.yaml").write_text(yaml.safe_dump(design()))
     for arguments, message in [
         (["changepassword", "nobody"], "'nobody' does not exist"),
         (
@@ -65,7 +68,7 @@ def test_bad_input_ends_with_a_message_and_stores_nothing(installation):
         (["catalogue", "import", "c", "s.yaml"], "s.yaml, line "),
         (["serve", "--host", "0.0.0.0"], "also set STUDYPLATFORM_PUBLIC_URL"),
     ]:
-        done = installation.run(*arguments, check=False)
+        done = empty_installation.run(*arguments, check=False)
         assert message in done.stderr
         assert done.stdout == ""
 

@@ -30,17 +30,18 @@ def install_held_plugin(installation):
 
 @pytest.mark.parametrize("setup", ["embedded, spawned", "postgresql and redis"])
 def test_a_long_evaluation_holds_up_nothing_else(installation, request, setup):
-    plugins = install_held_plugin(installation)
     installation.environment["STUDYPLATFORM_JOB_LEASE_SECONDS"] = "12"
     if setup == "postgresql and redis":
         installation.environment["DATABASE_URL"] = request.getfixturevalue("postgresql_url")
         installation.environment["CELERY_BROKER_URL"] = request.getfixturevalue("redis_url")
-    else:
+    installation.publish(mixed_design())
+    plugins = install_held_plugin(installation)
+    if setup == "embedded, spawned":
         (plugins / "sitecustomize.py").write_text(
             "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n"
         )
-    installation.publish(mixed_design())
     installation.serve()
+    del installation.environment["PYTHONPATH"]  # the remaining commands need no plug-in
     token = installation.json("token", "create", "admin")["token"]
 
     def call(route, body=None):
@@ -85,7 +86,7 @@ output = outputs.create(Study.objects.get(), "export", "live", None)
 current_app.send_task("studyplatform.run_job", [str(output.job_id)], queue="celery")
 """
     installation.run("shell", "--command", script)
-    installation.run("createsuperuser", "--noinput", "--username", "admin", "--email", "a@example.org")
+    installation.create_admin()
     token = installation.json("token", "create", "admin")["token"]
     installation.start("web", "--port", installation.port)
     installation.start("beat")

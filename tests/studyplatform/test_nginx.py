@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.services import free_port, is_listening, wait_for
 
+pytestmark = pytest.mark.slow
+
 SAMPLE = Path(__file__).parents[2] / "deploy/nginx.conf"
 LINK, TESTER_ADDRESS = "/s/trial/you/PERSONAL/?invitation=PERSONAL", "127.0.0.77"
 

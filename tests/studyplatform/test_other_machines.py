@@ -29,6 +29,7 @@ def test_the_web_server_works_in_processes_that_are_not_forked(installation, tmp
     assert any("multiprocessing" in " ".join(each.cmdline()) for each in web.children())
 
 
+@pytest.mark.slow
 def test_a_supervised_child_does_not_read_its_standard_input():
     """On Windows, a thread that waits on standard input blocks the loading of NumPy."""
     script = (
@@ -49,6 +50,7 @@ def test_a_supervised_child_does_not_read_its_standard_input():
 
 def test_many_browsers_fit_where_a_process_may_open_256_files(installation):
     """That is the limit in a terminal on macOS."""
+    installation.forks = False  # a forked command would not inherit the limit
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
     try:

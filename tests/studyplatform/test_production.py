@@ -160,21 +160,21 @@ for said in ({}, {"X-Forwarded-Proto": "https"}, {"X-Forwarded-Proto": "http"}):
     assert lines == [*["200 max-age=31536000 True"] * 2, "301 https://studies.example.org/s/trial/ True"]
 
 
-def test_the_doctor_says_what_to_mend(installation):
+def test_the_doctor_says_what_to_mend(empty_installation):
     def faults():
-        done = installation.run("doctor", "--json", check=False)
+        done = empty_installation.run("doctor", "--json", check=False)
         return {
             each["check"]: each["message"]
             for each in json.loads(done.stdout)["findings"]
             if each["level"] == "fault"
         }
 
-    assert "no tables yet" in installation.run("doctor").stdout
-    installation.run("catalogue", "builtin")
-    assert "No worker is running" in installation.run("doctor").stdout
-    installation.environment |= {
-        "STUDYPLATFORM_FILES": str(installation.folder / "other"),
-        "CELERY_BROKER_URL": f"redis://127.0.0.1:{installation.port}/0",
+    assert "no tables yet" in empty_installation.run("doctor").stdout
+    empty_installation.run("catalogue", "builtin")
+    assert "No worker is running" in empty_installation.run("doctor").stdout
+    empty_installation.environment |= {
+        "STUDYPLATFORM_FILES": str(empty_installation.folder / "other"),
+        "CELERY_BROKER_URL": f"redis://127.0.0.1:{empty_installation.port}/0",
     }
     found = faults()
     assert (
@@ -182,7 +182,9 @@ def test_the_doctor_says_what_to_mend(installation):
         "STUDYPLATFORM_FILES" in found["content"],
         len(found),
     ) == (True, True, 2)
-    installation.environment["DATABASE_URL"] = f"postgresql://me:hush@127.0.0.1:{installation.port}/none"
+    empty_installation.environment["DATABASE_URL"] = (
+        f"postgresql://me:hush@127.0.0.1:{empty_installation.port}/none"
+    )
     assert "DATABASE_URL" in (message := faults()["database"])
     assert "hush" not in message
 
@@ -195,20 +197,22 @@ def test_an_account_that_may_not_make_tables_is_told_so(installation, postgresql
     assert "must own the database" in installation.run("study", "templates", check=False).stderr
 
 
-def test_a_backup_with_the_wrong_settings_says_so_and_spares_the_last_one(installation):
-    assert "is empty" in installation.run("backup", "lab.zip").stderr
-    installation.run("catalogue", "builtin")
-    assert not installation.run("backup", "lab.zip").stderr
-    whole, usual = (installation.folder / "lab.zip").read_bytes(), installation.environment
-    installation.run("shell", "--command", "from core.background import health; health.beat(health.WORKER)")
+def test_a_backup_with_the_wrong_settings_says_so_and_spares_the_last_one(empty_installation):
+    assert "is empty" in empty_installation.run("backup", "lab.zip").stderr
+    empty_installation.run("catalogue", "builtin")
+    assert not empty_installation.run("backup", "lab.zip").stderr
+    whole, usual = (empty_installation.folder / "lab.zip").read_bytes(), empty_installation.environment
+    empty_installation.run(
+        "shell", "--command", "from core.background import health; health.beat(health.WORKER)"
+    )
     for name, value in (
         ("STUDYPLATFORM_SECRET_KEY", OTHER_KEY),
-        ("STUDYPLATFORM_FILES", str(installation.folder / "other")),
+        ("STUDYPLATFORM_FILES", str(empty_installation.folder / "other")),
     ):
-        installation.environment = usual | {name: value}
-        assert name in installation.run("backup", "lab.zip", check=False).stderr
-        assert (installation.folder / "lab.zip").read_bytes() == whole
-    rescued = zipfile.ZipFile(installation.folder / "incomplete-lab.zip")
+        empty_installation.environment = usual | {name: value}
+        assert name in empty_installation.run("backup", "lab.zip", check=False).stderr
+        assert (empty_installation.folder / "lab.zip").read_bytes() == whole
+    rescued = zipfile.ZipFile(empty_installation.folder / "incomplete-lab.zip")
     assert b"The built-in film list" in rescued.read("tables/catalogues_catalogue.jsonl")
 
 

@@ -1,4 +1,4 @@
-"""Slow, broken and chunked senders, over real sockets against `serve`."""
+"""Slow, broken and chunked senders, over real sockets against the web server."""
 
 import http.client
 import json
@@ -14,6 +14,8 @@ from tests.support.crowd import Tester, crowded_design
 from tests.support.installation import Installation
 from tests.support.services import wait_for
 
+pytestmark = pytest.mark.slow
+
 FORM = "Content-Type: application/x-www-form-urlencoded"
 MULTIPART = "Content-Type: multipart/form-data; boundary=edge"
 CHUNKED = "Transfer-Encoding: chunked"
@@ -21,15 +23,14 @@ MB = 2**20
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    site = Installation(tmp_path_factory.mktemp("bodies"))
-    site.publish(crowded_design("trial", 100, 100))
-    try:
-        site.serve()
+def site(tmp_path_factory, migrated_database):
+    with Installation(tmp_path_factory.mktemp("bodies"), forks=True) as site:
+        site.use_database(migrated_database)
+        site.publish(crowded_design("trial", 100, 100))
+        site.serve_apart()
         site.token = site.json("token", "create", "admin")["token"]
         site.bearer = f"Authorization: Bearer {site.token}"
         yield site
-    finally:
         site.stop_all()
     assert "Traceback" not in site.log.read_text()
 

@@ -24,18 +24,19 @@ def all_gone(processes):
         return False
 
 
-def test_serve_restarts_a_dead_child_and_leaves_nothing_behind(installation):
-    server = installation.serve()
-    assert installation.fetch("/healthz") == b"ok\n"
-    assert len(installation.password) >= 16
-    assert stat.S_IMODE((installation.folder / "data/secret_key").stat().st_mode) == 0o600
+def test_serve_restarts_a_dead_child_and_leaves_nothing_behind(empty_installation):
+    empty_installation.forks = False
+    server = empty_installation.serve()
+    assert empty_installation.fetch("/healthz") == b"ok\n"
+    assert len(empty_installation.password) >= 16
+    assert stat.S_IMODE((empty_installation.folder / "data/secret_key").stat().st_mode) == 0o600
     listening = {
         c.laddr.ip for each in server.children(True) for c in each.net_connections() if c.status == "LISTEN"
     }
     assert listening == {"127.0.0.1"}
     assert (
         "Choose another with --port"
-        in installation.run("serve", "--port", installation.port, check=False).stderr
+        in empty_installation.run("serve", "--port", empty_installation.port, check=False).stderr
     )
 
     before = server.children(recursive=True)
@@ -43,18 +44,18 @@ def test_serve_restarts_a_dead_child_and_leaves_nothing_behind(installation):
         child(server, name).kill()
     wait_for(lambda: all_gone(before), "the old children to go")
     wait_for(
-        lambda: is_listening(installation.port) and child(server, "worker") and child(server, "beat"),
+        lambda: is_listening(empty_installation.port) and child(server, "worker") and child(server, "beat"),
         "new ones",
     )
-    assert installation.fetch("/healthz") == b"ok\n"
+    assert empty_installation.fetch("/healthz") == b"ok\n"
 
     children = server.children(recursive=True)
     server.send_signal(signal.SIGINT)
     assert server.wait(60) == 0
     wait_for(lambda: all_gone(children), "Ctrl-C to stop every child")
 
-    server = installation.serve()
-    assert installation.log.read_text().count("shown only this once") == 1
+    server = empty_installation.serve()
+    assert empty_installation.log.read_text().count("shown only this once") == 1
     children = server.children(recursive=True)
     server.kill()
     wait_for(lambda: all_gone(children), "orphans to stop")

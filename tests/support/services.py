@@ -19,10 +19,12 @@ def free_port():
 
 
 def wait_for(condition, what, seconds=90):
-    deadline = time.monotonic() + seconds
+    """Return the condition's first true value. Checks grow rarer, because many of them cost a request."""
+    deadline, pause = time.monotonic() + seconds, 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(1.3 * pause, 0.2)
     return result
 
 

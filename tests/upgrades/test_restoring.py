@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.designs import CONSENT, OPINION, design
-from tests.support.installation import Installation
 
 IMPORTS = f"""
 import json, os, sys, time
@@ -107,13 +106,13 @@ def test_what_was_taken_back_stays_so(installation):
 
 
 @pytest.fixture
-def released(installation: Installation):
+def released(empty_installation):
     """A data directory of 0.1.0, and a way to change its database as that release would have."""
-    zipfile.ZipFile(Path(__file__).parent / "0.1.0/data.zip").extractall(installation.folder)
+    zipfile.ZipFile(Path(__file__).parent / "0.1.0/data.zip").extractall(empty_installation.folder)
 
     def execute(statement):
         with (
-            closing(sqlite3.connect(installation.folder / "data/studyplatform.sqlite3")) as database,
+            closing(sqlite3.connect(empty_installation.database)) as database,
             database,
         ):
             return database.execute(statement).fetchall()
@@ -121,24 +120,26 @@ def released(installation: Installation):
     return execute
 
 
-def test_the_backup_from_before_an_upgrade_brings_back_no_link_and_no_tester(installation, released):
+def test_the_backup_from_before_an_upgrade_brings_back_no_link_and_no_tester(empty_installation, released):
     released(
         "INSERT INTO analysis_output (id, study_id, kind, mode, job_id, files, formats, share_token) "
         "SELECT id, 1, 'report', 'simulated', id, '[]', '[]', 'token' FROM core_job LIMIT 1"
     )
-    installation.run("study", "status", "trial")
+    empty_installation.run("study", "status", "trial")
     assert released("SELECT share_token FROM analysis_output") == [("",)]
-    reference = python(installation, "erasure.erase(one := Participant.objects.last()); print(one.public_id)")
-    [automatic] = (installation.folder / "data/backups").iterdir()
+    reference = python(
+        empty_installation, "erasure.erase(one := Participant.objects.last()); print(one.public_id)"
+    )
+    [automatic] = (empty_installation.folder / "data/backups").iterdir()
     assert reference.strip().encode() in zipfile.ZipFile(automatic).read("tables/studies_participant.jsonl")
-    installation.run("restore", automatic, "--replace")
+    empty_installation.run("restore", automatic, "--replace")
     assert (reference.strip(),) not in released("SELECT public_id FROM studies_participant")
     assert released("SELECT share_token FROM analysis_output") == [("",)]
 
 
-def test_an_erasure_from_before_there_was_a_ledger_is_kept(installation, released):
+def test_an_erasure_from_before_there_was_a_ledger_is_kept(empty_installation, released):
     [(reference,)] = released("SELECT public_id FROM studies_participant WHERE id = 1")
     released("UPDATE studies_participant SET is_erased = 1, public_id = 'p0' WHERE id = 1")
-    installation.run("restore", Path(__file__).parent / "0.1.0/backup.zip", "--replace")
+    empty_installation.run("restore", Path(__file__).parent / "0.1.0/backup.zip", "--replace")
     assert (reference,) not in released("SELECT public_id FROM studies_participant")
     assert released("SELECT count(*) FROM studies_participant WHERE is_erased") == [(1,)]

@@ -30,11 +30,11 @@ def assert_whole(site, version):
 
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
-def test_a_data_directory_and_a_study_file_open(installation, version):
-    zipfile.ZipFile(version / "data.zip").extractall(installation.folder)
-    assert_whole(installation, version)
-    assert installation.json("study", "import", version / "study.yaml", "--publish")["version"] == 1
-    installation.run("simulate", "trial", "--testers", 1)
+def test_a_data_directory_and_a_study_file_open(empty_installation, version):
+    zipfile.ZipFile(version / "data.zip").extractall(empty_installation.folder)
+    assert_whole(empty_installation, version)
+    assert empty_installation.json("study", "import", version / "study.yaml", "--publish")["version"] == 1
+    empty_installation.run("simulate", "trial", "--testers", 1)
 
 
 @pytest.fixture
@@ -59,33 +59,33 @@ def s3():
 
 @pytest.mark.parametrize("version", VERSIONS, ids=lambda path: path.name)
 def test_from_a_laptop_to_postgresql_and_s3_and_back(
-    installation, postgresql_url, s3, version, tmp_path_factory
+    empty_installation, postgresql_url, s3, version, tmp_path_factory
 ):
-    installation.environment |= s3[1] | {"DATABASE_URL": postgresql_url}
-    installation.run("study", "templates")  # so that it has empty tables already
-    installation.run("restore", version / "backup.zip")
-    assert_whole(installation, version)
-    assert not (installation.folder / "data/files").exists()
+    empty_installation.environment |= s3[1] | {"DATABASE_URL": postgresql_url}
+    empty_installation.run("study", "templates")  # so that it has empty tables already
+    empty_installation.run("restore", version / "backup.zip")
+    assert_whole(empty_installation, version)
+    assert not (empty_installation.folder / "data/files").exists()
     assert any(
         each["Key"].startswith("ours/models/") for each in s3[0].list_objects_v2(Bucket="lab")["Contents"]
     )
 
-    installation.serve()
-    token = installation.json("token", "create", "admin")["token"]
+    empty_installation.serve()
+    token = empty_installation.json("token", "create", "admin")["token"]
     form = (
         f'--b\r\nContent-Disposition: form-data; name="name"\r\n\r\nnew\r\n--b\r\nContent-Disposition: '
         f'form-data; name="file"; filename="i.csv"\r\n\r\n{ITEMS}\r\n--b--\r\n'
     )
-    installation.fetch("/api/v1/catalogues/", token, form.encode(), "multipart/form-data; boundary=b")
-    wait_for(lambda: installation.fetch("/api/v1/catalogues/", token)["count"] == 2, "the import")
-    report = installation.fetch("/api/v1/reports/", token)["results"][0]
-    assert b"Simulated data" in installation.fetch(report["files"]["report.html"], token)
-    installation.run("backup", "again.zip")
-    assert "is running" in installation.run("restore", "again.zip", "--replace", check=False).stderr
-    installation.stop_all()
+    empty_installation.fetch("/api/v1/catalogues/", token, form.encode(), "multipart/form-data; boundary=b")
+    wait_for(lambda: empty_installation.fetch("/api/v1/catalogues/", token)["count"] == 2, "the import")
+    report = empty_installation.fetch("/api/v1/reports/", token)["results"][0]
+    assert b"Simulated data" in empty_installation.fetch(report["files"]["report.html"], token)
+    empty_installation.run("backup", "again.zip")
+    assert "is running" in empty_installation.run("restore", "again.zip", "--replace", check=False).stderr
+    empty_installation.stop_all()
 
-    laptop = Installation(tmp_path_factory.mktemp("laptop"))
-    laptop.run("restore", installation.folder / "again.zip")
+    laptop = Installation(tmp_path_factory.mktemp("laptop"), forks=True)
+    laptop.run("restore", empty_installation.folder / "again.zip")
     assert_whole(laptop, version)
 
 
@@ -119,7 +119,7 @@ def test_an_upgrade_is_backed_up_first_and_a_newer_database_is_refused(installat
     assert [name for app, name in manifest["migrations"] if app == "core"] == ["0001_initial"]
     assert installation.json("restore", kept, "--replace")["rows"] > 300
     installation.run("study", "new", "ours", "--template", "blank", "--publish")
-    with closing(sqlite3.connect(installation.folder / "data/studyplatform.sqlite3")) as database, database:
+    with closing(sqlite3.connect(installation.database)) as database, database:
         database.execute(
             "INSERT INTO django_migrations (app, name, applied) VALUES ('core', '9999_later', '2030-01-01')"
         )
