@@ -225,7 +225,9 @@ def _grouped(questions: list[QuestionType[Any]], is_matrix: bool) -> list[list[Q
     return groups
 
 
-def given(step: StepType[Any], questionnaire: Questionnaire | None) -> Iterator[tuple[str, object]]:
+def answers_in_words(
+    step: StepType[Any], questionnaire: Questionnaire | None
+) -> Iterator[tuple[str, object]]:
     """Yield each question that the tester was shown, with their answer in words."""
     specs = _by_key(questionnaire) if questionnaire else {}
     shown = Answer.objects.filter(visit=step.visit).exclude(missing_reason=Answer.Missing.NOT_SHOWN)

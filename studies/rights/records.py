@@ -65,7 +65,7 @@ def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, obj
     version = versions.of(participant)
     for visit in participant.visits.exclude(outcome=Visit.Outcome.NOT_SHOWN).order_by("position"):
         spec = version.step(visit.step, visit.levels, visit.variant)
-        yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).given())
+        yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).answers_in_words())
 
 
 def everything(participant: Participant) -> dict[str, Any]:

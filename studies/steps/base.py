@@ -167,7 +167,7 @@ class StepType(Generic[S]):
     def record_unshown(self) -> None:
         """Write this type's own rows for a step that was not due."""
 
-    def given(self) -> Iterator[tuple[str, object]]:
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
         """Yield what the tester was asked and what they answered, for their own copy of their data."""
         return iter(())
 

@@ -82,7 +82,7 @@ class ChooseStep(TaskStep[ChooseSpec]):
         if form.updates and self.list_count < MAX_LISTS:
             wanted = controls.read(self.spec, self.sliders, form.cleaned_data)
             if wanted.as_stored() != self.current[0].slate.settings:
-                drawn = self.drawer.draw(self.spec.recommender, self.list_count + 1, wanted)
+                drawn = self.slate_builder.draw(self.spec.recommender, self.list_count + 1, wanted)
 
                 def write() -> None:
                     drawn.store(self.visit, self.now)
@@ -98,8 +98,8 @@ class ChooseStep(TaskStep[ChooseSpec]):
         uncounted = "" if form.counts else "|".join(form.cleaned_data["item"])
         return Conclusion(form.outcome, correct, {"selected_item": uncounted} if uncounted else {})
 
-    def given(self) -> Iterator[tuple[str, object]]:
-        yield from super().given()
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
+        yield from super().answers_in_words()
         slates = {shown.slate.number: shown.slate for shown in self.impressions}
         for number, slate in slates.items():
             if sliders := controls.sliders(self.spec, slate, self.version.catalogue):

@@ -151,11 +151,11 @@ class ElicitStep(ItemStep[ElicitSpec]):
         self.change(write)
         return True
 
-    def given(self) -> Iterator[tuple[str, object]]:
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
         for settings in self.visit.slates.order_by("number").values_list("settings", flat=True):
             if "search" in settings:
                 yield "Searched for", settings["search"]
-        yield from super().given()
+        yield from super().answers_in_words()
 
     def record(self, form: Any) -> None:
         Judgement.objects.filter(impression__slate__visit=self.visit).delete()

@@ -104,8 +104,8 @@ class PrototypeStep(TaskStep[PrototypeSpec]):
             (shown, Judgement.Kind.CHOICE, None) for shown in self.impressions if shown.item == item
         )
 
-    def given(self) -> Iterator[tuple[str, object]]:
-        yield from super().given()
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
+        yield from super().answers_in_words()
         if result := self.visit.details.get("result"):
             yield self.spec.prompt, result
 

@@ -32,7 +32,7 @@ class RevealStep(TaskStep[RevealSpec]):
     template = "studies/steps/reveal.html"
 
     def first_lists(self) -> list[UnsavedSlate]:
-        return [self.drawer.draw(self.spec.recommender, after=[])]
+        return [self.slate_builder.draw(self.spec.recommender, after=[])]
 
     def _has(self, shown: Impression, *kinds: str) -> bool:
         return any((shown.pk, kind) in self.judgements for kind in kinds)
@@ -102,7 +102,7 @@ class RevealStep(TaskStep[RevealSpec]):
         drawn = None
         if form.is_known or self.is_revealed:
             shown = [each.item.index for each in self.impressions]
-            drawn = self.drawer.draw(self.spec.recommender, self.list_count + 1, after=shown)
+            drawn = self.slate_builder.draw(self.spec.recommender, self.list_count + 1, after=shown)
 
         def write() -> None:
             self.record(form)
@@ -112,13 +112,13 @@ class RevealStep(TaskStep[RevealSpec]):
         self.change(write)
         return True
 
-    def given(self) -> Iterator[tuple[str, object]]:
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
         # A tester can download this at any time, so it must not tell what their page still hides.
         if self.current and not self.is_revealed and not self.spec.show_title:
             *self.impressions, hidden = self.impressions
             if hidden.explanation:
                 yield "Explanation shown", hidden.explanation
-        yield from super().given()
+        yield from super().answers_in_words()
 
     def record(self, form: Any) -> None:
         if self.current:

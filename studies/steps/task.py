@@ -57,7 +57,7 @@ class ItemStep(StepType[S]):
             )
         )
 
-    def given(self) -> Iterator[tuple[str, object]]:
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
         yield from self.lists_shown()
         for shown in self.impressions:
             for kind in Judgement.Kind:
@@ -137,7 +137,7 @@ class TaskStep(ItemStep[T]):
     """A timed task with lists from recommenders."""
 
     @cached_property
-    def drawer(self) -> SlateBuilder:
+    def slate_builder(self) -> SlateBuilder:
         return SlateBuilder(self.version, self.visit, self.spec, self.history)
 
     def prepare(self) -> list[UnsavedSlate]:
@@ -147,7 +147,7 @@ class TaskStep(ItemStep[T]):
         return lists
 
     def first_lists(self) -> list[UnsavedSlate]:
-        return [self.drawer.draw(key) for key in self.spec.recommenders()]
+        return [self.slate_builder.draw(key) for key in self.spec.recommenders()]
 
     def is_correct(self, item: Item) -> bool:
         return all_hold(self.spec.answer_key(), item.facts)
@@ -190,8 +190,8 @@ class TaskStep(ItemStep[T]):
     def conclude(self, form: Any) -> Conclusion:
         return Conclusion(form.outcome)
 
-    def given(self) -> Iterator[tuple[str, object]]:
-        yield from super().given()
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
+        yield from super().answers_in_words()
         if self.visit.outcome != Visit.Outcome.COMPLETED:
             yield self.spec.prompt, self.visit.get_outcome_display()
 

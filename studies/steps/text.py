@@ -72,7 +72,7 @@ class ConsentStep(StepType[TextSpec]):
         details = self._details(form)
         return Conclusion(details=details, ends_as=None if details["consent"] else State.DECLINED)
 
-    def given(self) -> Iterator[tuple[str, object]]:
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
         if "consent" in self.visit.details:
             details = self.visit.details
             yield (

@@ -47,7 +47,10 @@ class CompareStep(TaskStep[CompareSpec]):
         return len({shown.slate.number for shown in self.impressions}) < self.spec.lists
 
     def first_lists(self) -> list[UnsavedSlate]:
-        return [self.drawer.draw(key, number) for number, key in enumerate(self.visit.sides.split(), start=1)]
+        return [
+            self.slate_builder.draw(key, number)
+            for number, key in enumerate(self.visit.sides.split(), start=1)
+        ]
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = TaskForm(data, self.outcome(action))
@@ -80,9 +83,9 @@ class CompareStep(TaskStep[CompareSpec]):
         if form.counts and (side := form.cleaned_data[_PICK]) != _NEITHER:
             self.visit.slates.filter(number=SIDES.index(side) + 1).update(is_picked=True)
 
-    def given(self) -> Iterator[tuple[str, object]]:
-        yield from super().given()
-        yield from paging.given(self, self._questionnaire)
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
+        yield from super().answers_in_words()
+        yield from paging.answers_in_words(self, self._questionnaire)
         if self.visit.submitted_at and not self.is_empty:
             picked = next((shown.slate.number for shown in self.impressions if shown.slate.is_picked), None)
             yield self.spec.question, f"List {SIDES[picked - 1].upper()}" if picked else "No preference"

@@ -91,8 +91,8 @@ class SurveyStep(StepType[SurveySpec]):
     def record_unshown(self) -> None:
         self._pager.record_unshown()
 
-    def given(self) -> Iterator[tuple[str, object]]:
-        return paging.given(self, self._questionnaire)
+    def answers_in_words(self) -> Iterator[tuple[str, object]]:
+        return paging.answers_in_words(self, self._questionnaire)
 
     @classmethod
     def simulate(cls, spec: SurveySpec, scene: Scene) -> Move:
