@@ -1,4 +1,4 @@
-"""The public names for writing a recommender of your own (docs/how-to/own-recommenders.md)."""
+"""The public names for writing a recommender of your own (docs/reference/recommender-interfaces.md)."""
 
 from catalogues.data import CatalogueData
 from catalogues.recommenders.base import Query, Recommendation, Recommender, RecommenderError

@@ -16,6 +16,7 @@ _LINTERS = (
     ("ruff", "format", "--check"),
     ("mypy",),
     ("lint-imports",),
+    ("mkdocs", "build", "--strict"),
     ("django-admin", "makemigrations", "--check", "--dry-run"),
 )
 
