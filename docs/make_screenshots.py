@@ -90,13 +90,12 @@ def edit_consent(admin: Page) -> None:
 def preview_task(admin: Page) -> None:
     press(admin, "Preview")
     press(admin, "pick")
+    first_film = admin.frame_locator("iframe").locator(".choice").first
+    most_rated_film = first_film.text_content()
     admin.get_by_label("Preview with").select_option(label="Item neighbours")
-    expect(admin.get_by_label("Phone")).to_be_checked()
     admin.get_by_label("Desktop").check()
-    with admin.expect_event("framenavigated"):
-        admin.get_by_role("button", name="Refresh").click()
-    expect(admin.frame_locator("iframe").get_by_text("Which film would you go for?").first).to_be_visible()
-    admin.wait_for_load_state("networkidle")
+    expect(first_film).not_to_have_text(most_rated_film)
+    expect(first_film).to_be_visible()
     save_picture(admin, "preview", admin.locator(".screen"))
 
 
@@ -110,10 +109,9 @@ def set_up_rehearsal(admin: Page) -> None:
 
 def rehearse(admin: Page) -> None:
     """Send the simulated testers, wait for their report, and go back to the study."""
-    form_address = admin.url
     press(admin, "Rehearse")
     wait_for_heading(admin, "Findings")
-    admin.goto(form_address)
+    admin.go_back()
 
 
 def check_and_publish(admin: Page) -> str:
@@ -177,6 +175,9 @@ def report_and_export(admin: Page) -> None:
 
     with admin.expect_navigation():
         admin.get_by_role("link", name="View", exact=True).first.click()
+    # The tutorial tells its reader that the planted effect is found, and no other.
+    expect(admin.get_by_text("Higher with “Item neighbours”").first).to_be_visible()
+    expect(admin.get_by_text("No clear difference by algorithm").first).to_be_visible()
     save_picture(admin, "report", admin.get_by_text("Brackets hold 95% intervals"))
     admin.get_by_role("link", name="Effect sizes").click()
     save_picture(admin, "report-effects")

@@ -32,7 +32,7 @@ def call(route: str, body: object) -> Any:
 
 
 def note(user: str, kind: str, **more: object) -> None:
-    """The id is made once, here, so that a batch can be sent again."""
+    """Queue an event. It gets its id here, so that sending its batch again stores nothing twice."""
     outbox.append({"id": uuid.uuid4().hex, "user": user, "type": kind, "time": time.time(), **more})
 
 
@@ -48,7 +48,7 @@ def send_for_ever() -> None:
 
 
 def suggestions(user: str) -> list[dict[str, Any]]:
-    """The shop stays open when the platform is down."""
+    """Return the user's items, or none if the platform is down, so that the shop stays open."""
     try:
         answer = call(
             "assign/",

@@ -1,10 +1,11 @@
-"""The manual agrees with the script that makes its pictures. `mkdocs build --strict` checks its links."""
+"""The manual agrees with the script that makes its pictures. MkDocs checks the links within it."""
 
 import ast
 import re
 import tomllib
 from pathlib import Path
 
+import pytest
 import yaml
 
 ROOT = Path(__file__).parents[2]
@@ -38,6 +39,17 @@ def test_the_script_uses_every_button_and_field_that_the_tutorial_names():
     used = {node.value for node in ast.walk(SCRIPT) if isinstance(node, ast.Constant)}
     assert "Publish" in named
     assert named - used == set()
+
+
+@pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md"])
+def test_links_from_outside_the_site_lead_to_a_file_and_heading(name):
+    links = re.findall(r"\]\((?!https?:)([^)#]+)#?([^)]*)\)", (ROOT / name).read_text(encoding="utf-8"))
+    assert links
+    for path, anchor in links:
+        assert (ROOT / path).is_file()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", (ROOT / path).read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
 
 
 def test_the_citation_names_the_current_version():
