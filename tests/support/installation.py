@@ -52,15 +52,16 @@ class Installation:
 
     def _launch(self, arguments, stdout, stderr):
         arguments = list(map(str, arguments))
+        environment = {name: str(value) for name, value in self.environment.items()}
         stdout.touch()
         stderr.touch()
         # Python reads PYTHONPATH only when it starts.
-        if self.forks and "PYTHONPATH" not in self.environment:
-            process = ForkedCommand(arguments, self.environment, self.folder, stdout, stderr)
+        if self.forks and "PYTHONPATH" not in environment:
+            process = ForkedCommand(arguments, environment, self.folder, stdout, stderr)
         else:
             with stdout.open("a") as output, stderr.open("a") as errors:
                 process = psutil.Popen(
-                    [COMMAND, *arguments], env=self.environment, cwd=self.folder, stdout=output, stderr=errors
+                    [COMMAND, *arguments], env=environment, cwd=self.folder, stdout=output, stderr=errors
                 )
         self._started.append(process)
         return process
