@@ -1,4 +1,4 @@
-"""The flow of each between condition, for drawing."""
+"""The data for the flow diagram, which has a lane of steps for each between condition."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from studies.designer.outline import path_of, title_of
 from studies.protocol import conditions, durations
 from studies.protocol.document import Placed, Protocol
 
-MOST_LANES = 12
+MAX_LANES = 12
 
 
 @dataclass(frozen=True)
@@ -27,43 +27,42 @@ class Lane:
     name: str
     minutes: str
     sections: list[tuple[str, list[Box]]]
-    """Each with what it repeats for."""
+    """Runs of steps, each under a heading that says which within conditions it repeats for."""
 
 
-def _box(protocol: Protocol, placed: Placed, between: dict[str, str]) -> Box | None:
-    step, repeats = placed.step, conditions.cross(f for f in protocol.factors if f.key in placed.within)
-    shown = [values for within in repeats if step.is_shown(values := protocol.values(between | within))]
-    fields = type(step).model_fields
-    differences = [
-        f"{title_of(field, fields[field])}: "
-        + " / ".join(dict.fromkeys(_brief(values[name]) for values in shown))
-        for field, name in step.variables().items()
-        if field != "show"
-    ]
-    is_sometimes = len(shown) < len(repeats) or bool(step.shows_if())
-    return Box(step.key, step.label, path_of(placed.location), differences, is_sometimes) if shown else None
+def _box(protocol: Protocol, placed: Placed, conditions_met: list[dict[str, str]]) -> Box | None:
+    """Return a step's box, or None if the step is shown in none of the conditions that a tester meets."""
+    step, fields = placed.step, type(placed.step).model_fields
+    shown = [values for values in map(protocol.values, conditions_met) if step.is_shown(values)]
+    if not shown:
+        return None
+    differences = []
+    for field, variable in step.variables().items():
+        if field != "show":
+            distinct = dict.fromkeys(_shortened(values[variable]) for values in shown)
+            differences.append(f"{title_of(field, fields[field])}: {' / '.join(distinct)}")
+    is_sometimes = len(shown) < len(conditions_met) or bool(step.shows_if())
+    return Box(step.key, step.label, path_of(placed.location), differences, is_sometimes)
 
 
-def _brief(value: str) -> str:
+def _shortened(value: str) -> str:
     return {"true": "yes", "false": "no"}.get(value) or Truncator(value).chars(24)
 
 
 def lanes(protocol: Protocol) -> list[Lane]:
-    """Of a protocol without problems."""
-    found = []
-    for cell, between in list(conditions.cells(protocol).items())[:MOST_LANES]:
-        sections = []
-        for section in protocol.sections():
-            repeats = conditions.cross(f for f in protocol.factors if f.key in section[0].within)
-            heading = (
-                "For each of: " + ", ".join(protocol.condition_title(each) for each in repeats)
-                if section[0].within
-                else ""
-            )
-            if boxes := [box for placed in section if (box := _box(protocol, placed, between))]:
-                sections.append((heading, boxes))
-        minutes = " + ".join(
-            str(max(round(each), 1)) for each in durations.minutes_by_wave(protocol, between)
-        )
-        found.append(Lane(cell, protocol.condition_title(between), minutes, sections))
-    return found
+    """Return the lanes of a protocol that has no blocking problems."""
+    cells = list(conditions.cells(protocol).items())[:MAX_LANES]
+    return [_lane(protocol, cell, between) for cell, between in cells]
+
+
+def _lane(protocol: Protocol, cell: str, between: dict[str, str]) -> Lane:
+    sections = []
+    for section in protocol.sections():
+        within = section[0].within
+        repeats = conditions.cross(factor for factor in protocol.factors if factor.key in within)
+        heading = f"For each of: {', '.join(map(protocol.condition_title, repeats))}" if within else ""
+        conditions_met = [between | levels for levels in repeats]
+        if boxes := [box for placed in section if (box := _box(protocol, placed, conditions_met))]:
+            sections.append((heading, boxes))
+    minutes = " + ".join(str(max(round(wave), 1)) for wave in durations.minutes_by_wave(protocol, between))
+    return Lane(cell, protocol.condition_title(between), minutes, sections)

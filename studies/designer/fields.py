@@ -1,4 +1,4 @@
-"""A form field for each field of a spec. They only carry text: the schema does the validating."""
+"""Builds a form field for each field of a spec. The fields only carry text, which the schema validates."""
 
 from typing import Any, Literal, get_args, get_origin
 
@@ -14,10 +14,14 @@ _INDENT = "  "
 
 
 class _Text(forms.CharField):
-    def show(self, value: Any) -> Any:
+    """A field that converts between a value of the document and the text in its widget."""
+
+    def to_text(self, value: Any) -> Any:
         if isinstance(value, bool):
             return str(value).lower()
-        return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+        if isinstance(value, float):
+            return f"{value:.15g}"
+        return "" if value is None else str(value)
 
     def read(self, text: str) -> Any:
         return text
@@ -27,7 +31,9 @@ class _Text(forms.CharField):
 
 
 class _Lines(_Text):
-    def show(self, value: Any) -> str:
+    """A list, with one entry on each line."""
+
+    def to_text(self, value: Any) -> str:
         return "\n".join(value or ())
 
     def read(self, text: str) -> list[str]:
@@ -35,10 +41,11 @@ class _Lines(_Text):
 
 
 class _Assignments(_Text):
-    def show(self, value: Any) -> str:
-        return "\n".join(
-            f"{name} = {text}".replace("\n", f"\n{_INDENT}") for name, text in (value or {}).items()
-        )
+    """A dictionary as lines of `name = value`. An indented line continues the value above."""
+
+    def to_text(self, value: Any) -> str:
+        lines = (f"{name} = {text}" for name, text in (value or {}).items())
+        return "\n".join(line.replace("\n", f"\n{_INDENT}") for line in lines)
 
     def read(self, text: str) -> dict[str, str]:
         values, name = dict[str, str](), ""
@@ -55,24 +62,26 @@ class _Assignments(_Text):
         return values
 
 
-def _variables(
-    field: FieldInfo, offered: dict[str, str] | None, value: Any, references: References
-) -> list[str]:
-    """Those that could fill this setting, and the one that it follows now."""
-    choices = (
-        ("true", "false")
-        if field.annotation is bool
-        else get_args(field.annotation)
-        if get_origin(field.annotation) is Literal
-        else offered
-    )
+def _options(field: FieldInfo, references: References, location: Location) -> dict[str, str] | None:
+    """Return the label of each value that a field can take, or None if it takes free text."""
+    if pick := marker(field, Pick):
+        return references.offered(pick.kind, location)
+    if field.annotation is bool:
+        return {"false": "No", "true": "Yes"}
+    if get_origin(field.annotation) is Literal:
+        return {value: value for value in get_args(field.annotation)}
+    return None
+
+
+def _variables(options: dict[str, str] | None, value: Any, references: References) -> list[str]:
+    """Return the variables that could fill a setting with these options, and the one that fills it now."""
     return [
         f"${name}"
         for factor in references.protocol.factors
         for name in factor.variable_names()
-        if choices is None
+        if options is None
         or value == f"${name}"
-        or any(level.set.get(name) in choices for level in factor.levels)
+        or any(level.set.get(name) in options for level in factor.levels)
     ]
 
 
@@ -82,53 +91,51 @@ def build(
     value: Any,
     references: References,
     location: Location,
-    may_follow: bool = True,
+    offer_variables: bool = True,
 ) -> forms.Field:
-    """`may_follow` offers the factors' variables, where the setting can take one."""
+    """Return the form field for one field of the spec at `location`, with `value` as its initial value."""
     pick, is_list = marker(field, Pick), get_origin(field.annotation) is list
-    offered = references.offered(pick.kind, location) if pick else {}
-    variables = []
-    if may_follow and marker(field, Bindable) is not None:
-        variables = _variables(field, offered if pick else None, value, references)
+    options = _options(field, references, location)
+    takes_variables = offer_variables and marker(field, Bindable) is not None
+    variables = _variables(options, value, references) if takes_variables else []
     hints = [field.description or ""]
-    if pick and not offered:
+    if pick and not options:
         hints.append(f"There is no {pick.kind} to choose yet.")
 
-    made: forms.Field
+    form_field: forms.Field
     if pick and is_list:
-        known = references.choices(pick.kind, location)
-        choices = offered | {e: e + " (not found)" * (e not in known) for e in value if e not in offered}
-        made = forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
+        known, choices = references.choices(pick.kind, location), dict(options or {})
+        for entry in value:
+            choices.setdefault(entry, entry if entry in known else f"{entry} (not found)")
+        form_field = forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple)
     elif field.annotation is bool and not variables and isinstance(value, bool):
-        made = forms.BooleanField()
-    elif pick or field.annotation is bool or get_origin(field.annotation) is Literal:
-        if field.annotation is bool:
-            offered = {"false": "No", "true": "Yes"}
-        else:
-            offered = {"": "—", **(offered if pick else {each: each for each in get_args(field.annotation)})}
-            if not pick and not field.is_required():
-                del offered[""]
-        offered |= {variable: f"{variable} (set by the condition)" for variable in variables}
-        offered.setdefault(_Text().show(value), f"{value} (not found)")
-        made = _Text(widget=forms.Select(choices=list(offered.items())))
+        form_field = forms.BooleanField()
+    elif options is not None:
+        has_blank = pick or (field.is_required() and field.annotation is not bool)
+        choices = {"": "—"} if has_blank else {}
+        choices |= options | {variable: f"{variable} (set by the condition)" for variable in variables}
+        choices.setdefault(_Text().to_text(value), f"{value} (not found)")
+        form_field = _Text(widget=forms.Select(choices=list(choices.items())))
     elif is_list:
-        made = _Lines(widget=forms.Textarea({"rows": 6 if marker(field, Paragraphs) else 2}))
+        form_field = _Lines(widget=forms.Textarea({"rows": 6 if marker(field, Paragraphs) else 2}))
         hints.append("One on each line.")
     elif get_origin(field.annotation) is dict:
-        made = _Assignments(widget=forms.Textarea({"rows": 2}))
+        form_field = _Assignments(widget=forms.Textarea({"rows": 2}))
         hints.append("One on each line, as name = value.")
     else:
         is_long = marker(field, Paragraphs) or "\n" in str(value)
-        made = _Text(widget=forms.Textarea({"rows": 6}) if is_long else forms.TextInput)
+        form_field = _Text(widget=forms.Textarea({"rows": 6}) if is_long else forms.TextInput)
         if variables:
             hints.append("A $variable works too.")
-    made.label, made.help_text, made.required = title_of(name, field), " ".join(hints).strip(), False
-    made.initial = made.show(value) if isinstance(made, _Text) else value
-    return made
+    form_field.label = title_of(name, field)
+    form_field.help_text = " ".join(hints).strip()
+    form_field.required = False
+    form_field.initial = form_field.to_text(value) if isinstance(form_field, _Text) else value
+    return form_field
 
 
-def read(made: forms.Field, cleaned: Any, before: Any) -> Any:
-    """The document's value for what was sent. An untouched field keeps its exact value."""
-    if isinstance(made, _Text):
-        return before if cleaned == made.initial.strip() else made.read(cleaned)
+def read(form_field: forms.Field, cleaned: Any, before: Any) -> Any:
+    """Return the document's value for what was sent. An untouched field keeps its exact value."""
+    if isinstance(form_field, _Text):
+        return before if cleaned == form_field.initial.strip() else form_field.read(cleaned)
     return before if isinstance(cleaned, list) and set(cleaned) == set(before) else cleaned

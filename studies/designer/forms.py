@@ -1,28 +1,30 @@
-"""The form for one part of a draft: its own fields, and rows for its small lists."""
+"""The forms for one part of a draft: one for its plain fields, and one for each row of its small lists."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
 from django.utils.text import capfirst, slugify
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from core.errors import sentence_end
 from core.schema.problems import validation_problems
 from core.schema.specs import Advanced, Location, Problem, Spec, marker
 from studies.designer import fields, outline
+from studies.designer.factor_settings import FactorSettings
 from studies.designer.renaming import free_key
-from studies.designer.settings import Settings
 from studies.protocol.document import Factor, Level
 from studies.protocol.references import References
 
-_SPARE_ROWS, _MOST_ROWS = 3, 500
-_VARIABLE = "sets_"
+_SPARE_ROWS, _MAX_ROWS = 3, 500
+_VARIABLE_PREFIX = "sets_"
 
 
 class _SpecForm(forms.Form):
-    """The plain fields of one spec. `value` is the part as the document holds it; empty if it is new."""
+    """A form for a spec's plain fields. `value` is the part as the document holds it, or {} if new."""
 
     def __init__(
         self,
@@ -36,15 +38,16 @@ class _SpecForm(forms.Form):
         super().__init__(data, prefix=prefix)
         self.kind, self.value, self._specs = kind, value, outline.plain_fields(kind)
         self.notes: dict[str | None, list[str]] = {}
-        self._before = {
-            name: value.get(name, None if field.is_required() else field.get_default())
-            for name, field in self._specs.items()
-        }
+        self._before = {name: value.get(name, _default(field)) for name, field in self._specs.items()}
         for name, field in self._specs.items():
             self.fields[name] = fields.build(name, field, self._before[name], references, location)
 
+    @property
+    def is_filled_in(self) -> bool:
+        return bool(self.value) or (self.is_bound and self.has_changed())
+
     def part(self) -> dict[str, Any]:
-        """The part with what was sent written into it. Call it once the form is cleaned."""
+        """Return the part with the posted values written into it. The form must be cleaned first."""
         part = dict(self.value)
         for name in self._specs.keys() & self.cleaned_data.keys():
             try:
@@ -53,40 +56,47 @@ class _SpecForm(forms.Form):
                 self.add_error(name, error)
                 continue
             field = self._specs[name]
-            if part[name] is None or (
-                part[name] == "" and (field.is_required() or field.annotation is not str)
-            ):
+            may_be_empty = field.annotation is str and not field.is_required()
+            if part[name] is None or (part[name] == "" and not may_be_empty):
                 del part[name]
         return part
 
     def add_problem(self, location: Location, message: str) -> None:
         self.add_error(self._field_at(location), _sentence(message))
 
-    def point_at(self, location: Location, message: str) -> None:
-        """A problem of the saved draft, which does not stop saving."""
+    def add_note(self, location: Location, message: str) -> None:
+        """Show a problem of the saved draft beside its field. Unlike an error, it does not stop saving."""
         self.notes.setdefault(self._field_at(location), []).append(_sentence(message))
 
     def _field_at(self, location: Location) -> str | None:
         return str(location[0]) if location and location[0] in self.fields else None
 
-    def _is_late(self, name: str) -> bool:
+    def _is_advanced(self, name: str) -> bool:
         return name in self._specs and marker(self._specs[name], Advanced) is not None
 
     @property
     def own_notes(self) -> list[str]:
         return self.notes.get(None, [])
 
+    def _can_fold(self, name: str) -> bool:
+        """Return whether a field can be folded away: it is advanced, at its default and without problems."""
+        return (
+            self._is_advanced(name)
+            and self._before[name] in (self._specs[name].get_default(), {})
+            and name not in self.notes
+            and not (self.is_bound and (name in self.errors or name in self.changed_data))
+        )
+
     def groups(self) -> tuple[list[forms.BoundField], list[forms.BoundField]]:
-        """The usual fields, and those that can wait. One that is set or at fault is always shown."""
+        """Return the fields that the page shows at once, and those that it folds away."""
         for name, field in self.fields.items():
             vars(field)["notes"] = self.notes.get(name, [])
-        waiting = [
-            name
-            for name in filter(self._is_late, self.fields)
-            if self._before[name] in (self._specs[name].get_default(), {}) and name not in self.notes
-            if not (self.is_bound and (name in self.errors or name in self.changed_data))
-        ]
-        return [each for each in self if each.name not in waiting], [self[name] for name in waiting]
+        folded = [field for field in self if self._can_fold(field.name)]
+        return [field for field in self if field not in folded], folded
+
+
+def _default(field: FieldInfo) -> Any:
+    return None if field.is_required() else field.get_default()
 
 
 def _sentence(message: str) -> str:
@@ -94,11 +104,11 @@ def _sentence(message: str) -> str:
 
 
 class _LevelForm(_SpecForm):
-    """Each variable that a setting can take has that setting's own field."""
+    """A factor's level. A variable that fills a step's setting is edited with that setting's field."""
 
     def __init__(
         self,
-        settings: Settings,
+        settings: FactorSettings,
         varied: list[str],
         value: dict[str, Any],
         references: References,
@@ -106,51 +116,45 @@ class _LevelForm(_SpecForm):
         data: QueryDict | None,
         prefix: str,
     ) -> None:
-        given, self._varied = value.get("set", {}), varied
-        others = {"set": {name: text for name, text in given.items() if name not in settings.fields}}
+        variables, self._varied = value.get("set", {}), varied
+        others = {"set": {name: text for name, text in variables.items() if name not in settings.fields}}
         super().__init__(Level, value | others if value else {}, references, location, data, prefix)
         self.fields["set"].label = "Other variables"
         for name, (label, field) in settings.fields.items():
-            shown = given.get(name, None if field.is_required() else field.get_default())
-            made = self.fields[_VARIABLE + name] = fields.build(
-                name,
-                field,
-                str(shown).lower() if isinstance(shown, bool) else shown,
-                references,
-                location,
-                False,
-            )
-            made.label, made.help_text = label.partition(" ($")[0], ""
-            made.widget.attrs["data-variable"] = name
+            initial = variables.get(name, _default(field))
+            if isinstance(initial, bool):
+                initial = str(initial).lower()
+            form_field = fields.build(name, field, initial, references, location, offer_variables=False)
+            form_field.label, form_field.help_text = label.partition(" ($")[0], ""
+            form_field.widget.attrs["data-variable"] = name
+            self.fields[_VARIABLE_PREFIX + name] = form_field
 
-    def _is_late(self, name: str) -> bool:
+    def _is_advanced(self, name: str) -> bool:
         return name in ("set", "weight")
 
     def part(self) -> dict[str, Any]:
         part = super().part()
-        return part | {
-            "set": {name: self.cleaned_data.get(_VARIABLE + name, "") for name in self._varied}
-            | part.get("set", {})
-        }
+        variables = {name: self.cleaned_data.get(_VARIABLE_PREFIX + name, "") for name in self._varied}
+        return part | {"set": variables | part.get("set", {})}
 
 
 @dataclass(frozen=True)
 class _Rows:
+    """The forms for the entries of one small list."""
+
     name: str
     title: str
     help_text: str
     forms: list[_SpecForm]
-    is_late: bool
+    is_advanced: bool
 
     @property
     def can_wait(self) -> bool:
-        return self.is_late and not any(
-            form.value or (form.is_bound and form.has_changed()) for form in self.forms
-        )
+        return self.is_advanced and not any(form.is_filled_in for form in self.forms)
 
 
 def _with_keys(entries: list[dict[str, Any]], kind: type[Spec]) -> list[dict[str, Any]]:
-    """A row without a key gets one from its wording."""
+    """Return the rows, after giving each that lacks a key one made from its wording."""
     taken = {each["key"] for each in entries if "key" in each}
     for entry in (each for each in entries if "key" in kind.model_fields and "key" not in each):
         words = entry.get("text") or entry.get("title") or next(iter(entry.get("set", {}).values()), "")
@@ -161,6 +165,8 @@ def _with_keys(entries: list[dict[str, Any]], kind: type[Spec]) -> list[dict[str
 
 
 class PartEditor:
+    """All the forms on a part's page."""
+
     def __init__(
         self,
         kind: type[Spec],
@@ -169,8 +175,8 @@ class PartEditor:
         location: Location,
         data: QueryDict | None,
     ) -> None:
-        self.form, self._sent = _SpecForm(kind, value, references, location, data), data or QueryDict()
-        settings = Settings(references.protocol, location) if kind is Factor else None
+        self.form, self._posted = _SpecForm(kind, value, references, location, data), data or QueryDict()
+        settings = FactorSettings(references.protocol, location) if kind is Factor else None
         if settings:
             self.form.fields["varies"] = forms.MultipleChoiceField(
                 label="What differs between its levels",
@@ -179,66 +185,56 @@ class PartEditor:
                     "put the $name into that step’s field."
                 ),
                 choices={name: label for name, (label, _) in settings.fields.items()},
-                initial=settings.own,
+                initial=settings.variables,
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
             )
-        varied = [name for name in self._sent.getlist("varies") if settings and name in settings.fields]
+        varied = [name for name in self._posted.getlist("varies") if settings and name in settings.fields]
         self.rows = []
         for name, field, entry in outline.row_fields(kind):
-            given = list(value.get(name, ()))
-            posted = max(
-                (at + 1 for at in range(_MOST_ROWS) if f"{name}-{at}-place" in self._sent), default=0
-            )
-            given += [{}] * max(posted - len(given), 0 if posted else _SPARE_ROWS)
-            row_forms = [
-                _LevelForm(settings, varied, row, references, location, data, prefix=f"{name}-{index}")
-                if settings
-                else _SpecForm(entry, row, references, location, data, prefix=f"{name}-{index}")
-                for index, row in enumerate(given)
+            make_form = partial(_LevelForm, settings, varied) if settings else partial(_SpecForm, entry)
+            row_forms: list[_SpecForm] = [
+                make_form(row, references, location, data, prefix=f"{name}-{index}")
+                for index, row in enumerate(self._with_empty_rows(name, value.get(name, [])))
             ]
             for form in row_forms:
                 form.fields["remove"] = forms.BooleanField(required=False)
-            row_forms.sort(key=self._place)
-            self.rows.append(
-                _Rows(
-                    name,
-                    outline.title_of(name, field),
-                    field.description or "",
-                    row_forms,
-                    marker(field, Advanced) is not None,
-                )
-            )
+            row_forms.sort(key=self._position)
+            title, is_advanced = outline.title_of(name, field), marker(field, Advanced) is not None
+            self.rows.append(_Rows(name, title, field.description or "", row_forms, is_advanced))
 
-    def _place(self, form: _SpecForm) -> int:
-        """Where the page's script has moved the row, if it has."""
-        text = str(self._sent.get(f"{form.prefix}-place", ""))
+    def _with_empty_rows(self, name: str, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Return the stored rows, followed by as many new ones as were posted, or else by a few spares."""
+        posted = [index for index in range(_MAX_ROWS) if f"{name}-{index}-place" in self._posted]
+        count = posted[-1] + 1 - len(rows) if posted else _SPARE_ROWS
+        return [*rows, *({} for _ in range(count))]
+
+    def _position(self, form: _SpecForm) -> int:
+        """Return the position to which the page's script has moved a row, or else its original one."""
+        text = str(self._posted.get(f"{form.prefix}-place", ""))
         return int(text) if text.isdecimal() and len(text) < 5 else int(str(form.prefix).rpartition("-")[2])
 
-    def point_at(self, problems: list[Problem]) -> None:
-        """Their locations begin inside this part."""
+    def add_notes(self, problems: list[Problem]) -> None:
+        """Show the saved draft's problems beside their fields. Their locations are relative to the part."""
         row_forms = {form.prefix: form for rows in self.rows for form in rows.forms}
         for location, message in problems:
             if row := row_forms.get("-".join(map(str, location[:2]))):
-                row.point_at(location[2:], message)
+                row.add_note(location[2:], message)
             else:
-                self.form.point_at(location, message)
+                self.form.add_note(location, message)
 
     def validated(self) -> dict[str, Any] | None:
-        """The edited part, or None with the reasons on the forms."""
-        every = [self.form, *(form for rows in self.rows for form in rows.forms)]
-        for form in every:
+        """Return the edited part, or None after adding the errors to the forms."""
+        all_forms = [self.form, *(form for rows in self.rows for form in rows.forms)]
+        for form in all_forms:
             form.full_clean()
         part = self.form.part()
         kept = {
-            rows.name: [
-                f for f in rows.forms if not f.cleaned_data.get("remove") and (f.value or f.has_changed())
-            ]
+            rows.name: [row for row in rows.forms if row.is_filled_in and not row.cleaned_data.get("remove")]
             for rows in self.rows
         }
-        part |= {
-            name: own and _with_keys([form.part() for form in own], own[0].kind) for name, own in kept.items()
-        }
+        for name, _, entry in outline.row_fields(self.form.kind):
+            part[name] = _with_keys([form.part() for form in kept[name]], entry)
         try:
             self.form.kind.model_validate(part)
         except ValidationError as error:
@@ -247,4 +243,4 @@ class PartEditor:
                     kept[str(location[0])][int(location[1])].add_problem(location[2:], message)
                 else:
                     self.form.add_problem(location, message)
-        return None if any(form.errors for form in every) else part
+        return None if any(form.errors for form in all_forms) else part

@@ -1,6 +1,7 @@
-"""Undo, the draft's history, and differences between versions."""
+"""Views for the draft's history, for undoing changes and for comparing versions."""
 
 from itertools import pairwise
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -16,16 +17,16 @@ from studies.protocol import parsing
 from studies.versioning import drafts
 from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
-_AT_ONCE = 20
+_PAGE_SIZE = 20
 
 
 @study_page
 def history(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    page = Paginator(study.revisions.select_related("by"), _AT_ONCE).get_page(request.GET.get("page"))
+    page = Paginator(study.revisions.select_related("by"), _PAGE_SIZE).get_page(request.GET.get("page"))
     shown = [*page, *study.revisions.filter(number=page[-1].number - 1)] if len(page) else []
     protocols = [parsing.parse(each.document) for each in shown]
-    found = [changes.between(old, new) for new, old in pairwise(protocols)]
-    rows = zip(page, [*found, None], strict=False)
+    differences = [changes.between(old, new) for new, old in pairwise(protocols)]
+    rows = zip(page, [*differences, None], strict=False)
     return render_tab(request, study, "design", "history", page=page, rows=rows, kept=drafts.KEPT_REVISIONS)
 
 
@@ -41,17 +42,17 @@ def restore(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         if kind == "undo":
             drafts.undo(study, revision)
         elif kind == "version":
-            drafts.save_draft(
-                study, get_object_or_404(study.versions, number=number).protocol.model_dump(), revision
-            )
+            version = get_object_or_404(study.versions, number=number)
+            drafts.save_draft(study, version.protocol.model_dump(), revision)
         else:
             drafts.save_draft(study, get_object_or_404(study.revisions, number=number).document, revision)
     except InputError as error:
         messages.error(request, str(error))
     else:
-        places = list(dict.fromkeys(each.where for each in changes.between(before, study.draft_protocol())))
-        changed = f" This changed: {', '.join(places[:4])}{' and more' * (len(places) > 4)}."
-        messages.success(request, "The earlier draft is back." + changed * bool(places))
+        message = "The earlier draft is back."
+        if places := changes.places_of(changes.between(before, study.draft_protocol())):
+            message += f" This changed: {', '.join(places[:4])}{' and more' if len(places) > 4 else ''}."
+        messages.success(request, message)
     return redirect("design", study.slug)
 
 
@@ -62,7 +63,6 @@ def compare(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         return redirect("history", study.slug)
     old = versions.get(request.GET.get("from", ""), study.published())
     new = versions.get(request.GET.get("to", ""))
-    found = changes.since_version(old.protocol, new.protocol if new else study.draft_protocol())
-    return render_tab(
-        request, study, "design", "compare", versions=versions.values(), old=old, new=new, changes=found
-    )
+    differences = changes.since_version(old.protocol, new.protocol if new else study.draft_protocol())
+    context: dict[str, Any] = {"versions": versions.values(), "old": old, "new": new, "changes": differences}
+    return render_tab(request, study, "design", "compare", **context)

@@ -1,3 +1,5 @@
+"""The page on which a study's texts are translated, by typing or with a spreadsheet."""
+
 from typing import Any
 
 from django import forms
@@ -24,16 +26,11 @@ class _TextsForm(forms.Form):
         super().__init__(data)
         self._originals = {f"text_{number}": text for number, text in enumerate(originals)}
         for name, text in self._originals.items():
-            usual = translation.for_studies(language.key).get(text, "")
+            built_in = translation.for_studies(language.key).get(text, "")
             size = min(12, 1 + text.strip().count("\n") + len(text) // 90)
-            self.fields[name] = forms.CharField(
-                label=text,
-                initial=language.texts.get(text, ""),
-                required=False,
-                widget=forms.Textarea(
-                    {"rows": size, "dir": "auto", "lang": language.key, "placeholder": usual}
-                ),
-            )
+            box = forms.Textarea({"rows": size, "dir": "auto", "lang": language.key, "placeholder": built_in})
+            initial = language.texts.get(text, "")
+            self.fields[name] = forms.CharField(label=text, initial=initial, required=False, widget=box)
 
     def clean(self) -> None:
         for name, text in list(self.cleaned_data.items()):
@@ -52,25 +49,27 @@ def translate(request: HttpRequest, user: User, study: Study, code: str) -> Http
     except InputError:
         raise Http404 from None
     if "download" in request.GET:
-        return downloads.csv_attachment(
-            f"{study.slug}-{code}.csv", translations.HEADER, translations.rows(protocol, language)
-        )
-    is_upload, is_typed = "upload" in request.POST, request.method == "POST" and "upload" not in request.POST
+        rows = translations.rows(protocol, language)
+        return downloads.csv_attachment(f"{study.slug}-{code}.csv", translations.HEADER, rows)
+    is_upload = "upload" in request.POST
+    is_typed = request.method == "POST" and not is_upload
+    revision = posted_revision(request) if is_typed else study.revision
     upload = TableForm(request.POST if is_upload else None, request.FILES if is_upload else None)
     texts = _TextsForm(request.POST if is_typed else None, wording.needed(protocol, language), language)
-    sent = upload if is_upload else texts
-    if sent.is_valid():
+    form = upload if is_upload else texts
+    if form.is_valid():
         try:
-            changes, warnings = (
-                translations.read(protocol, language, upload.upload()) if is_upload else (texts.changes(), [])
-            )
-            left = translations.save(
-                study, code, changes, study.revision if is_upload else posted_revision(request)
-            )
+            if is_upload:
+                changes, warnings = translations.read(protocol, language, upload.upload())
+            else:
+                changes, warnings = texts.changes(), []
+            missing = translations.save(study, code, changes, revision)
         except InputError as error:
-            sent.add_error(None, str(error))
+            form.add_error(None, str(error))
         else:
-            messages.success(request, f"The translations are saved. {left or 'No'} text(s) still lack one.")
+            messages.success(
+                request, f"The translations are saved. {missing or 'No'} text(s) still lack one."
+            )
             for warning in warnings:
                 messages.warning(request, warning)
             return redirect("translate", study.slug, code)
@@ -79,6 +78,6 @@ def translate(request: HttpRequest, user: User, study: Study, code: str) -> Http
         "is_built_in": translation.has(code) and not translation.Voice(code).is_english,
         "texts": texts,
         "upload": upload,
-        "revision": posted_revision(request) if is_typed else study.revision,
+        "revision": revision,
     }
-    return render_tab(request, study, "design", "translate", 422 if sent.errors else 200, **context)
+    return render_tab(request, study, "design", "translate", 422 if form.errors else 200, **context)

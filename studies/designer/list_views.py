@@ -1,4 +1,4 @@
-from collections import Counter
+"""The page on which a fixed recommender's lists are uploaded."""
 
 from django import forms
 from django.contrib import messages
@@ -34,8 +34,6 @@ def lists(request: HttpRequest, user: User, study: Study) -> HttpResponse:
             for warning in warnings:
                 messages.warning(request, warning)
             return redirect("uploaded-lists", study.slug)
-    counts = Counter(study.uploaded_lists.values_list("recommender", flat=True))
+    counts = {key: study.uploaded_lists.filter(recommender=key).count() for key in keys}
     status = 422 if form.errors else 200
-    return render_tab(
-        request, study, "design", "lists", status, form=form, counts={k: counts[k] for k in keys}
-    )
+    return render_tab(request, study, "design", "lists", status, form=form, counts=counts)

@@ -13,10 +13,11 @@ from studies.protocol.document import Protocol
 ROOT_PATH = "basics"
 
 # The slug is in testers' links, a part's type decides its form, and translations have a page of their own.
-_FIXED = ("schema", "slug", "type", "texts")
+_NOT_IN_FORMS = ("schema", "slug", "type", "texts")
 
 
 def _spec_in(annotation: Any) -> type[Spec] | None:
+    """Return the spec class in a field's type, such as `Level` in `list[Level]`, if there is one."""
     if get_origin(annotation) is None:
         return annotation if isinstance(annotation, type) and issubclass(annotation, Spec) else None
     return next(filter(None, map(_spec_in, get_args(annotation))), None)
@@ -27,23 +28,26 @@ def title_of(name: str, field: FieldInfo) -> str:
 
 
 def plain_fields(kind: type[Spec]) -> dict[str, FieldInfo]:
+    """Return the editable fields that hold no other spec, with the advanced ones last."""
     fields = sorted(kind.document_fields().items(), key=lambda pair: marker(pair[1], Advanced) is not None)
-    return {name: field for name, field in fields if name not in _FIXED and not _spec_in(field.annotation)}
+    return {
+        name: field for name, field in fields if name not in _NOT_IN_FORMS and not _spec_in(field.annotation)
+    }
 
 
-def _lists(kind: type[Spec]) -> Iterator[tuple[str, FieldInfo, type[Spec]]]:
+def _list_fields(kind: type[Spec]) -> Iterator[tuple[str, FieldInfo, type[Spec]]]:
     for name, field in kind.document_fields().items():
         if get_origin(field.annotation) is list and (entry := _spec_in(field.annotation)):
             yield name, field, entry
 
 
 def _fits_a_row(kind: type[Spec]) -> bool:
-    return not issubclass(kind, Typed) and not any(_lists(kind))
+    return not issubclass(kind, Typed) and not any(_list_fields(kind))
 
 
 def row_fields(kind: type[Spec]) -> list[tuple[str, FieldInfo, type[Spec]]]:
-    """The lists whose entries are small enough to edit as rows on their parent's page."""
-    small = [entry for entry in _lists(kind) if _fits_a_row(entry[2])]
+    """Return the lists whose entries are small enough to edit as rows on their parent's page."""
+    small = [entry for entry in _list_fields(kind) if _fits_a_row(entry[2])]
     return sorted(small, key=lambda entry: marker(entry[1], Advanced) is not None)
 
 
@@ -53,6 +57,8 @@ def path_of(location: Location) -> str:
 
 @dataclass(frozen=True)
 class Collection:
+    """A list of parts that have pages of their own, such as the steps."""
+
     location: Location
     title: str
     family: type[Spec]
@@ -68,7 +74,7 @@ class Collection:
 
     @property
     def types(self) -> dict[str, type[Spec]]:
-        """The types to choose from when adding an entry; empty if there is no choice."""
+        """The types to choose from when adding an entry. It is empty if there is no choice."""
         return dict(self.family.registry) if issubclass(self.family, Typed) else {}
 
     @property
@@ -82,6 +88,8 @@ class Collection:
 
 @dataclass(frozen=True)
 class Node:
+    """One part of the draft, with its place in the document."""
+
     location: Location
     spec: Spec
 
@@ -95,16 +103,13 @@ class Node:
 
     @property
     def collections(self) -> list[Collection]:
-        return [
-            Collection(
-                (*self.location, name),
-                title_of(name, field),
-                entry,
-                [Node((*self.location, name, i), spec) for i, spec in enumerate(getattr(self.spec, name))],
-            )
-            for name, field, entry in _lists(type(self.spec))
-            if not _fits_a_row(entry)
-        ]
+        collections = []
+        for name, field, entry in _list_fields(type(self.spec)):
+            if not _fits_a_row(entry):
+                location = (*self.location, name)
+                nodes = [Node((*location, i), spec) for i, spec in enumerate(getattr(self.spec, name))]
+                collections.append(Collection(location, title_of(name, field), entry, nodes))
+        return collections
 
     @property
     def children(self) -> list["Node"]:
@@ -113,7 +118,7 @@ class Node:
 
     @property
     def is_entry(self) -> bool:
-        """Whether it stands in a list, where it can move or go."""
+        """Whether the part is in a list, where it can be moved or removed."""
         return bool(self.location) and isinstance(self.location[-1], int)
 
     @property
@@ -128,23 +133,25 @@ class Node:
 
     @property
     def settings(self) -> list[tuple[str, str]]:
-        """Those that differ from their defaults. A whole section also shows the rest."""
-        kind, values = type(self.spec), self.spec.model_dump()
-        shown = {
-            name: (field, values[name])
-            for name, field in plain_fields(kind).items()
-            if name != "key" and (len(self.location) < 2 or values[name] != field.default)
-        }
-        for name, field, _ in row_fields(kind):
-            shown[name] = field, [getattr(row, "key", row) for row in getattr(self.spec, name)]
-        return [
-            (title_of(name, field), _written(value))
-            for name, (field, value) in shown.items()
-            if _written(value)
-        ]
+        """The title and value of each setting. A part inside a section leaves out those at their defaults."""
+        return settings_of(self.spec, with_defaults=len(self.location) < 2)
 
 
-def _written(value: Any) -> str:
+def settings_of(spec: Spec, with_defaults: bool = True) -> list[tuple[str, str]]:
+    """Return the title and value of each of a spec's settings that is not empty."""
+    kind, values = type(spec), spec.model_dump()
+    settings = [
+        (title_of(name, field), _as_text(values[name]))
+        for name, field in plain_fields(kind).items()
+        if name != "key" and (with_defaults or values[name] != field.default)
+    ]
+    for name, field, _ in row_fields(kind):
+        rows = [getattr(row, "key", row) for row in getattr(spec, name)]
+        settings.append((title_of(name, field), _as_text(rows)))
+    return [(title, text) for title, text in settings if text]
+
+
+def _as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):
@@ -155,6 +162,8 @@ def _written(value: Any) -> str:
 
 
 class Outline:
+    """The draft's top-level sections, and all its nodes and collections by their paths."""
+
     def __init__(self, protocol: Protocol) -> None:
         self.root = Node((), protocol)
         lists = {collection.location[0]: collection for collection in self.root.collections}
@@ -178,11 +187,11 @@ class Outline:
                 self._index(child)
 
     def blocks(self) -> list[tuple[str, str]]:
-        """Each block's key, and the path of its steps."""
+        """Return each block's key, and the path of its steps."""
         inner = (each for each in self.collections.values() if each.location[::2] == ("steps", "steps"))
         return [(self.nodes[path_of(each.location[:2])].name, each.path) for each in inner]
 
     def nearest(self, location: Location) -> Node:
-        """The part whose page edits this place in the document."""
+        """Return the part whose page edits this place in the document."""
         paths = (path_of(location[:end]) for end in range(len(location), -1, -1))
         return next(self.nodes[path] for path in paths if path in self.nodes)

@@ -1,6 +1,6 @@
 """The page that adds or edits one part of a draft."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -12,7 +12,7 @@ from django.utils.text import capfirst, slugify
 from core.errors import InputError
 from core.models import User
 from core.schema.specs import Location, Problem, Spec, Typed
-from studies.designer import changes, renaming, settings
+from studies.designer import changes, factor_settings, renaming
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
@@ -24,21 +24,21 @@ from studies.protocol.steps.base import StepSpec
 from studies.versioning import drafts, publishing
 from studies.workspace import editors_page, posted_revision, render_tab
 
-_MOST_TAGS = 100
+_MAX_TAGS = 100
 
 
 @editors_page
 def edit_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpResponse:
     protocol = study.draft_protocol()
-    node = _meant(request, study, path) or Outline(protocol).nodes.get(path)
+    node = _node_as_opened(request, study, path) or Outline(protocol).nodes.get(path)
     if node is None:
-        return _gone(request, study)
+        return _redirect_to_design(request, study)
     kind, value = type(node.spec), node.spec.model_dump()
     if issubclass(kind, Typed) and (name := request.GET.get("type", "")) in dict(node.other_types):
         kind = kind.registry[name]
         value = {**{field: value[field] for field in kind.document_fields() if field in value}, "type": name}
     heading = f"{kind.label}: {node.name}" if node.is_entry else kind.label
-    return _Page(request, user, study, protocol, node.location, kind, value).respond(heading)
+    return _PartPage(request, user, study, protocol, node.location, kind, value).respond(heading)
 
 
 @editors_page
@@ -46,7 +46,7 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
     protocol = study.draft_protocol()
     collection = Outline(protocol).collections.get(path)
     if collection is None:
-        return _gone(request, study)
+        return _redirect_to_design(request, study)
     kind = collection.family
     name = request.GET.get("type", "")
     location = (*collection.location, len(collection.nodes))
@@ -60,17 +60,17 @@ def add_part(request: HttpRequest, user: User, study: Study, path: str) -> HttpR
         stem = slugify(value.get("type", collection.noun)).replace("-", "_")
         value["key"] = renaming.free_key(stem, renaming.keys_in(protocol))
     if issubclass(kind, StepSpec):
-        value |= settings.for_new_step(protocol, kind, location)
-    return _Page(request, user, study, protocol, location, kind, value).respond(heading)
+        value |= factor_settings.for_new_step(protocol, kind, location)
+    return _PartPage(request, user, study, protocol, location, kind, value).respond(heading)
 
 
-def _gone(request: HttpRequest, study: Study) -> HttpResponse:
+def _redirect_to_design(request: HttpRequest, study: Study) -> HttpResponse:
     messages.error(request, "That part is no longer in the draft.")
     return redirect("design", study.slug)
 
 
-def _meant(request: HttpRequest, study: Study, path: str) -> Node | None:
-    """Parts are addressed by their place, so the one that a form was opened for may have moved since."""
+def _node_as_opened(request: HttpRequest, study: Study, path: str) -> Node | None:
+    """Return the part that was at `path` when the posted form was opened. It may have moved since."""
     base = study.revisions.filter(number=posted_revision(request)).first()
     if not (old := base and Outline(parsing.parse(base.document)).nodes.get(path)):
         return None
@@ -79,7 +79,20 @@ def _meant(request: HttpRequest, study: Study, path: str) -> Node | None:
     return same[0] if len(same) == 1 else next((each for each in same if each.path == path), None)
 
 
-class _Page:
+def _step_that_asks(protocol: Protocol, index: int) -> tuple[Protocol, Location]:
+    """Return the protocol and the first step that asks a questionnaire, after adding one if need be."""
+    key, questionnaires = protocol.questionnaires[index].key, protocol.questionnaires_by_key()
+    for placed in protocol.placed_steps():
+        if (asked := placed.step.asks(questionnaires)) and asked.key == key:
+            return protocol, placed.location
+    document, step_key = protocol.model_dump(), renaming.free_key("preview", renaming.keys_in(protocol))
+    document["steps"].append({"key": step_key, "type": "survey", "questionnaire": key})
+    return parsing.parse(document), ("steps", len(protocol.steps))
+
+
+class _PartPage:
+    """Shows, previews or saves the form of the part at `location`."""
+
     def __init__(
         self,
         request: HttpRequest,
@@ -94,24 +107,18 @@ class _Page:
         self._location, self._kind, self._value = location, kind, value
         self._references = References(protocol, publishing.installation(study.slug))
         self._editor = PartEditor(kind, value, self._references, location, request.POST or None)
-        self._is_new = path_of(location) not in Outline(protocol).nodes
+        self._outline = Outline(protocol)
+        self._is_new = path_of(location) not in self._outline.nodes
+        self._section = location[0] if location else ""
 
     def respond(self, heading: str) -> HttpResponse:
-        request, study, location = self._request, self._study, self._location
+        request, study = self._request, self._study
         if "preview" in request.POST:
             return self._preview()
         revision = posted_revision(request) if request.POST else study.revision
         context: dict[str, Any] = {"revision": revision, "failure": ""}
         if not request.POST:
-            outline, size = Outline(self._protocol), len(location)
-            own = (
-                each
-                for each in publishing.problems(self._protocol)
-                if outline.nearest(each.location).location == location
-            )
-            self._editor.point_at(
-                [Problem(at[size:], message) for at, message in own if path_of(at) not in outline.collections]
-            )
+            self._editor.add_notes(self._saved_problems())
         elif revision != study.revision:
             context |= self._conflict(revision)
         else:
@@ -119,41 +126,49 @@ class _Page:
                 return self._save()
             except InputError as error:
                 context["failure"] = capfirst(str(error))
+        is_block = "steps" in self._kind.model_fields
         context |= {
             "editor": self._editor,
             "heading": heading,
             "about": self._kind.__doc__,
-            "has_preview": location[:1] in (("steps",), ("questionnaires",))
-            and "steps" not in self._kind.model_fields,
+            "has_preview": self._section in ("steps", "questionnaires") and not is_block,
             "factors": self._protocol.factors,
             "choices": self._choices(),
         }
         return render_tab(request, study, "design", "part", 422 if context["failure"] else 200, **context)
 
+    def _saved_problems(self) -> list[Problem]:
+        """Return the draft's problems that belong on this page, with locations relative to the part."""
+        return [
+            Problem(at[len(self._location) :], message)
+            for at, message in publishing.problems(self._protocol)
+            if self._outline.nearest(at).location == self._location
+            and path_of(at) not in self._outline.collections
+        ]
+
     def _conflict(self, revision: int) -> dict[str, Any]:
+        """Return the context for a form that was opened before somebody else changed the draft."""
+        url = self._overwrite_url()
+        failure = f"{changes.conflict_message(self._study, revision)} What you typed is still below"
+        if not url:
+            failure += ", but its place in the draft is gone: copy it, and open the Design tab again"
+        since = changes.since_revision(self._study, revision)
+        return {"failure": f"{failure}.", "changes": since, "overwrite_at": url}
+
+    def _overwrite_url(self) -> str:
+        """Return where the form can be sent to save it all the same, or "" if its place is gone."""
         request, study = self._request, self._study
-        opened = request.resolver_match.kwargs["path"] if request.resolver_match else ""
         if self._is_new:
-            parent = path_of(self._location[:-2])
-            meant = _meant(request, study, parent)
-            address = request.get_full_path() if meant and meant.path == parent else ""
-        else:
-            meant = _meant(request, study, opened)
-            address = (
-                meant and f"{reverse('edit-part', args=[study.slug, meant.path])}?{request.GET.urlencode()}"
-            ) or ""
-        advice = (
-            "."
-            if address
-            else ", but its place in the draft is gone: copy it, and open the Design tab again."
-        )
-        return {
-            "failure": f"{changes.meanwhile(study, revision)} What you typed is still below{advice}",
-            "changes": changes.since_revision(study, revision),
-            "overwrite_at": address,
-        }
+            parent_path = path_of(self._location[:-2])
+            parent = _node_as_opened(request, study, parent_path)
+            return request.get_full_path() if parent and parent.path == parent_path else ""
+        opened_path = request.resolver_match.kwargs["path"] if request.resolver_match else ""
+        if node := _node_as_opened(request, study, opened_path):
+            return f"{reverse('edit-part', args=[study.slug, node.path])}?{request.GET.urlencode()}"
+        return ""
 
     def _document(self) -> dict[str, Any]:
+        """Return the whole draft with the form's part in it. References follow a changed key."""
         if (part := self._editor.validated()) is None:
             raise InputError("Nothing was saved yet. Mend the fields that are marked below.")
         if not self._location:
@@ -161,7 +176,7 @@ class _Page:
         document, last = self._protocol.model_dump(), self._location[-1]
         if not self._is_new and part.get("key") != self._value.get("key"):
             renaming.follow(self._protocol, document, self._location, part["key"])
-        parent = renaming.within(document, self._location[:-1])
+        parent = renaming.value_at(document, self._location[:-1])
         if isinstance(last, int):
             parent[last : last + 1] = [part]
         else:
@@ -169,64 +184,52 @@ class _Page:
         return document
 
     def _save(self) -> HttpResponse:
-        study, location, document, bound = self._study, self._location, self._document(), []
+        study, location, document = self._study, self._location, self._document()
+        message = "The draft is saved."
         if self._kind is Factor:
-            document = (edited := parsing.parse(document)).model_dump()
-            bound = settings.bind(edited, document, location)
+            edited = parsing.parse(document)
+            document = edited.model_dump()
+            if bound := factor_settings.bind(edited, document, location):
+                message += f" These steps now follow the factor: {', '.join(bound)}."
         drafts.save_draft(study, document, study.revision)
-        messages.success(
-            self._request,
-            "The draft is saved." + f" These steps now follow the factor: {', '.join(bound)}." * bool(bound),
-        )
+        messages.success(self._request, message)
         if "stay" in self._request.POST:
             return redirect("edit-part", study.slug, path_of(location))
-        place = (
-            f"part-{path_of(location)}"
-            if location and isinstance(location[-1], int)
-            else path_of(location[:1])
-        )
-        return redirect(f"{reverse('design', args=[study.slug])}#{place}")
+        is_entry = location and isinstance(location[-1], int)
+        anchor = f"part-{path_of(location)}" if is_entry else path_of(location[:1])
+        return redirect(f"{reverse('design', args=[study.slug])}#{anchor}")
 
     def _preview(self) -> HttpResponse:
-        """Of what is in the form, saved or not. A questionnaire is shown in the first step that asks it."""
+        """Return the tester's page for what is in the form, whether it is saved or not."""
         try:
             protocol = parsing.parse(self._document())
         except InputError:
-            return step_previews.notice(
-                self._request, "The page shows once the form is filled in. Save says what is missing."
-            )
-        if self._location[0] == "steps":
-            own = (
-                each.location
-                for each in protocol.placed_steps()
-                if each.location == self._location[: len(each.location)]
-            )
-            location = next(own, None)
+            notice = "The page shows once the form is filled in. Save says what is missing."
+            return step_previews.notice(self._request, notice)
+        if self._section == "steps":
+            steps = (placed.location for placed in protocol.placed_steps())
+            location = next((step for step in steps if step == self._location[: len(step)]), None)
         else:
-            protocol, location = step_previews.pager(protocol, int(self._location[1]))
+            protocol, location = _step_that_asks(protocol, int(self._location[1]))
         if location is None:
             return step_previews.notice(self._request, "This part has no page of its own.")
         return step_previews.page(self._request, self._user, self._study, protocol, location)
 
     def _choices(self) -> dict[str, dict[str, Any]]:
-        """What the page's script offers in a rule, once its question, factor or attribute is chosen."""
-        protocol, tags = self._references.protocol, dict[str, Counter[str]]()
-        for facts in (
-            (self._references.items or ()) if self._location[:1] in (("steps",), ("recommenders",)) else ()
-        ):
-            for name, value in facts.items():
-                if isinstance(value, list):
-                    tags.setdefault(name, Counter()).update(value)
+        """Return the values that the page's script offers in a rule, by question, factor or attribute."""
+        protocol, tags = self._references.protocol, defaultdict[str, Counter[str]](Counter)
+        if self._section in ("steps", "recommenders"):
+            for attributes in self._references.items or ():
+                for name, value in attributes.items():
+                    if isinstance(value, list):
+                        tags[name].update(value)
         questions = (question for page in protocol.questionnaires for question in page.questions)
+        options = {q.key: [o for o in getattr(q, "options", ()) if hasattr(o, "key")] for q in questions}
         return {
-            "question": {
-                q.key: [(o.key, o.text) for o in getattr(q, "options", ()) if hasattr(o, "key")]
-                for q in questions
-            },
+            "question": {key: [(option.key, option.text) for option in options[key]] for key in options},
             "factor": {
-                f.key: [(level.key, level.title or level.key) for level in f.levels] for f in protocol.factors
+                factor.key: [(level.key, level.title or level.key) for level in factor.levels]
+                for factor in protocol.factors
             },
-            "attribute": {
-                name: sorted(tag for tag, _ in own.most_common(_MOST_TAGS)) for name, own in tags.items()
-            },
+            "attribute": {name: sorted(dict(tags[name].most_common(_MAX_TAGS))) for name in tags},
         }

@@ -1,4 +1,4 @@
-"""What a researcher is told before publishing: problems, advice, and the effect on the data so far."""
+"""Tells a researcher what publishing would meet: problems, advice, and its effect on the data so far."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ _HARMLESS_IN_A_PLAN = ("Research question", "Smallest effect that matters", "Pow
 
 
 def context(study: Study, draft: Protocol) -> dict[str, Any]:
-    """For the pages that have a Publish button."""
+    """Return the template context for a page that has a Publish button."""
     blocking, has_changes = publishing.problems(draft), publishing.has_changes(study)
     return {
         "blocking": _linked(study, draft, blocking),
@@ -30,55 +30,56 @@ def context(study: Study, draft: Protocol) -> dict[str, Any]:
 
 
 def _linked(study: Study, protocol: Protocol, problems: list[Problem]) -> list[tuple[str, str, str]]:
-    """Each problem after the address and name of the place to mend it."""
+    """Return the URL and name of the place at which to mend each problem, and its message."""
     outline, links = Outline(protocol), []
     for location, message in problems:
-        collection, node = outline.collections.get(path_of(location)), outline.nearest(location)
         if location[:1] == ("languages",) and location[1:] and location[-1] != "key":
-            code = protocol.languages[int(location[1])].key
-            links.append((reverse("translate", args=[study.slug, code]), code, message))
-        elif collection:
-            links.append(
-                (f"{reverse('design', args=[study.slug])}#{collection.path}", collection.title, message)
-            )
+            name = protocol.languages[int(location[1])].key
+            url = reverse("translate", args=[study.slug, name])
+        elif collection := outline.collections.get(path_of(location)):
+            name, url = collection.title, f"{reverse('design', args=[study.slug])}#{collection.path}"
         else:
-            inside = location[len(node.location) :]
-            is_row = any((name,) == inside[:1] for name, *_ in row_fields(type(node.spec)))
-            field = "#id_" + "-".join(map(str, inside[: 3 if is_row else 1])) if inside else ""
-            links.append((reverse("edit-part", args=[study.slug, node.path]) + field, node.name, message))
+            node = outline.nearest(location)
+            name, url = node.name, reverse("edit-part", args=[study.slug, node.path])
+            if inside := location[len(node.location) :]:
+                # A field in a row is named by its list, the row's index and its own name.
+                is_in_row = any(field == inside[0] for field, _, _ in row_fields(type(node.spec)))
+                url += "#id_" + "-".join(map(str, inside[: 3 if is_in_row else 1]))
+        links.append((url, name, message))
     return links
 
 
 def _consequences(study: Study, draft: Protocol) -> Iterator[str]:
-    """What publishing would do to the analysis of the live testers so far."""
+    """Yield what publishing would do to the analysis of the live testers so far."""
     admitted = study.participants.filter(mode=Mode.LIVE, admitted_at__isnull=False)
     counts = dict(admitted.values_list("version").annotate(Count("pk")))
-    used, whole = list(study.versions.filter(pk__in=counts)), draft.with_library()
-    if not used:
+    versions, new = list(study.versions.filter(pk__in=counts)), draft.with_library()
+    if not versions:
         return
-    for version in used:
+    for version in versions:
         who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
-        if difference := compatibility.other_experiment(version.protocol, whole):
+        if difference := compatibility.other_experiment(version.protocol, new):
             yield (
                 f"{who} cannot be analysed with the new ones, because {difference} differs. "
                 "A report covers only the larger group."
             )
         else:
-            parts = compatibility.changed_parts(version.protocol, whole)
-            named = f", and the report names the differences: {', '.join(parts)}" if parts else ""
-            yield f"{who} are pooled with the new ones{named}."
-    first = used[0].protocol
-    if any(change.what not in _HARMLESS_IN_A_PLAN for change in changes.in_plan(first, whole)):
+            parts = compatibility.changed_parts(version.protocol, new)
+            differences = f", and the report names the differences: {', '.join(parts)}" if parts else ""
+            yield f"{who} are pooled with the new ones{differences}."
+    first = versions[0].protocol
+    if any(change.what not in _HARMLESS_IN_A_PLAN for change in changes.in_plan(first, new)):
         yield (
-            f"The analysis plan of version {used[0].number} still counts. "
+            f"The analysis plan of version {versions[0].number} still counts. "
             "What you add to it is reported as exploratory."
         )
-    yield from _losses(first, whole)
-    if first.quality.exclude != whole.quality.exclude:
+    yield from _losses(first, new)
+    if first.quality.exclude != new.quality.exclude:
         yield "The new exclusion rules apply to everybody, and the report says that they were changed."
 
 
 def _losses(old: Protocol, new: Protocol) -> Iterator[str]:
+    """Yield a warning for the outcomes and levels that new testers would no longer get."""
     before, after = old.outcomes(), new.outcomes()
     if lost := sorted({m.full_name for m in before.values() if not m.is_detail} - after.keys()):
         names = ", ".join(lost[:8])

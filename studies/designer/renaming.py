@@ -1,8 +1,9 @@
-"""Giving a part a new key, so that whatever names it follows."""
+"""Renames and duplicates the parts of a draft, and updates the references to them."""
 
 import re
 from collections.abc import Collection
 from functools import reduce
+from itertools import chain, count
 from operator import getitem
 from typing import Any
 
@@ -13,23 +14,26 @@ from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import StepSpec
 
-_MEASURES = ("outcome", "compared outcome", "mediator", "covariate")
-_NAMED_AS: dict[type[Spec], tuple[str, ...]] = {
+_MEASURE_PICKS = ("outcome", "compared outcome", "mediator", "covariate")
+_PICK_KINDS: dict[type[Spec], tuple[str, ...]] = {
     RecommenderSpec: ("recommender",),
     Questionnaire: ("questionnaire",),
     Factor: ("factor", "within factor", "tested factor"),
-    StepSpec: ("step with items", *_MEASURES),
-    QuestionSpec: ("question", "screener question", "question or construct", *_MEASURES),
+    StepSpec: ("step with items", *_MEASURE_PICKS),
+    QuestionSpec: ("question", "screener question", "question or construct", *_MEASURE_PICKS),
 }
 _WITH_STUDY_WIDE_KEYS = ("steps", "questions", "derived")
 
 
-def within(document: Any, location: Location) -> Any:
+def value_at(document: Any, location: Location) -> Any:
     return reduce(getitem, location, document)
 
 
 def free_key(stem: str, taken: Collection[str]) -> str:
-    return next(key for n in range(1, len(taken) + 2) if (key := stem[:58] + f"_{n}" * (n > 1)) not in taken)
+    """Return `stem`, with a number added if it is taken."""
+    stem = stem[:58]
+    candidates = chain([stem], (f"{stem}_{number}" for number in count(2)))
+    return next(key for key in candidates if key not in taken)
 
 
 def keys_in(protocol: Protocol) -> set[str]:
@@ -37,7 +41,7 @@ def keys_in(protocol: Protocol) -> set[str]:
 
 
 def follow(protocol: Protocol, document: dict[str, Any], location: Location, new: str) -> None:
-    """`document` is the protocol's own, in which the part at `location` is about to get the key `new`."""
+    """Update `document`'s references to the part at `location`, whose key is about to become `new`."""
     renamed = dict(protocol.parts())[location]
     old, family = getattr(renamed, "key", new), _family(renamed)
     keys = [getattr(part, "key", "") for _, part in protocol.parts() if isinstance(part, family)]
@@ -49,11 +53,11 @@ def follow(protocol: Protocol, document: dict[str, Any], location: Location, new
 
 
 def duplicate(protocol: Protocol, original: Spec) -> dict[str, Any]:
-    """A copy with keys of its own. Its steps or questions name each other, not those of the original."""
+    """Return a copy with new keys. Its steps or questions refer to each other, and not to the original's."""
     copy, taken = original.model_dump(), keys_in(protocol)
     for location, part in original.parts():
         if not location or (len(location) == 2 and location[0] in _WITH_STUDY_WIDE_KEYS):
-            fields = within(copy, location)
+            fields = value_at(copy, location)
             old, fields["key"] = fields["key"], free_key(fields["key"], taken)
             taken.add(fields["key"])
             if location:
@@ -62,20 +66,20 @@ def duplicate(protocol: Protocol, original: Spec) -> dict[str, Any]:
 
 
 def _family(part: Spec) -> type[Spec]:
-    return next((kind for kind in _NAMED_AS if isinstance(part, kind)), Spec)
+    return next((kind for kind in _PICK_KINDS if isinstance(part, kind)), Spec)
 
 
 def _rename(scope: Spec, document: dict[str, Any], family: type[Spec], old: str, new: str) -> set[str]:
-    """Change the references in `scope`'s document. It returns the variables that stand in place of one."""
-    kinds, name, variables = _NAMED_AS.get(family, ()), re.escape(old), set()
+    """Change the references in `scope`'s document, and return the variables that stand in for one."""
+    kinds, name, variables = _PICK_KINDS.get(family, ()), re.escape(old), set()
     in_measure = rf"^{name}(?=\.)" if family is StepSpec else rf"(?:^|(?<=\.)){name}$"
     insertion = {StepSpec: "chosen", QuestionSpec: "answer"}.get(family)
     for place, part in scope.parts():
-        values = within(document, place)
-        for field, about in type(part).document_fields().items():
-            pick, value = marker(about, Pick), values[field]
+        values = value_at(document, place)
+        for field, info in type(part).document_fields().items():
+            pick, value = marker(info, Pick), values[field]
             if pick and pick.kind in kinds:
-                pattern = re.compile(in_measure if pick.kind in _MEASURES else f"^{name}$")
+                pattern = re.compile(in_measure if pick.kind in _MEASURE_PICKS else f"^{name}$")
                 if isinstance(value, list):
                     values[field] = [pattern.sub(new, each) for each in value]
                 elif value.startswith("$"):

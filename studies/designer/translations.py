@@ -1,4 +1,4 @@
-"""A draft's translations into one language, as a form or a spreadsheet holds them."""
+"""Reads and saves a draft's translations into one language."""
 
 from collections.abc import Mapping
 
@@ -27,40 +27,38 @@ def language_of(protocol: Protocol, code: str) -> Language:
 
 
 def rows(protocol: Protocol, language: Language) -> list[tuple[str, str]]:
-    """The study's texts and then the platform's, each with the translation that testers would get."""
+    """Return the study's texts and then the platform's, each with the translation that testers would get."""
     built_in = phrases.built_in(language.key)
     originals = dict.fromkeys([*wording.texts(protocol), *phrases.every()])
     return [(text, language.texts.get(text) or built_in.get(text, "")) for text in originals]
 
 
-def _same(text: str) -> str:
-    """A spreadsheet changes line breaks, and shows the apostrophe that guards against formulas."""
+def _normalised(text: str) -> str:
+    """Return the text with its white space evened out, because a spreadsheet changes line breaks."""
     return " ".join(text.split())
 
 
 def read(protocol: Protocol, language: Language, upload: Upload) -> tuple[dict[str, str], list[str]]:
+    """Return a spreadsheet's translations by their original text, and any warnings."""
     table = Table(*upload, {"original": ["original", "source"], "translation": ["translation", language.key]})
+    # A spreadsheet shows the apostrophe that guards a cell against formulas, so both spellings are known.
     originals = {
-        _same(str(form)): text
+        _normalised(str(spelling)): text
         for text, _ in rows(protocol, language)
-        for form in (downloads.cell(text), text)
+        for spelling in (downloads.cell(text), text)
     }
-    found, lines, unknown = dict[str, str](), dict[str, int](), []
+    translations, lines, unknown = dict[str, str](), dict[str, int](), []
     for line, (written, translation) in table:
-        if (original := originals.get(_same(written))) is None:
+        if (original := originals.get(_normalised(written))) is None:
             unknown.append(line)
         elif translation:
-            translation = (
-                translation[1:]
-                if translation[:1] == "'" and translation[1:2] in tuple("=+-@")
-                else translation
-            )
+            if translation.startswith(("'=", "'+", "'-", "'@")):
+                translation = translation[1:]
             if fault := places_differ(original, translation):
                 raise table.error(line, fault)
-            if found.setdefault(original, translation) != translation:
-                raise table.error(
-                    line, f"{table.unit} {lines[original]} translates the same text differently"
-                )
+            if translations.setdefault(original, translation) != translation:
+                earlier = f"{table.unit} {lines[original]}"
+                raise table.error(line, f"{earlier} translates the same text differently")
             lines[original] = line
     warnings = list(table.warnings)
     if unknown:
@@ -68,19 +66,19 @@ def read(protocol: Protocol, language: Language, upload: Upload) -> tuple[dict[s
             f"{len(unknown)} row(s), the first on {table.unit} {unknown[0]}, "
             "are no text of this study and were left out."
         )
-    return found, warnings
+    return translations, warnings
 
 
 def save(study: Study, code: str, changes: Mapping[str, str], revision: int) -> int:
-    """An empty translation removes one. It returns how many texts are still not translated."""
+    """Save translations to the draft, and return how many texts still lack one. An empty one is removed."""
     protocol = study.draft_protocol()
     language, built_in = language_of(protocol, code), phrases.built_in(code)
-    own = set(wording.texts(protocol))
+    study_texts = set(wording.texts(protocol))
     # A platform phrase that is left as it is should follow the platform's corrections.
     texts = {
         original: text
         for original, text in {**language.texts, **changes}.items()
-        if text and (original in own or text != built_in.get(original))
+        if text and (original in study_texts or text != built_in.get(original))
     }
     document = protocol.model_dump()
     document["languages"][protocol.languages.index(language)]["texts"] = texts

@@ -15,16 +15,16 @@ from studies.workspace import render_tab, study_page
 @study_page
 def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
-    verdict = readiness.context(study, protocol)
-    cells = {} if verdict["blocking"] else conditions.cells(protocol)
+    publishing_state = readiness.context(study, protocol)
+    cells = {} if publishing_state["blocking"] else conditions.cells(protocol)
     check = LaunchCheck.objects.filter(study=study, revision=study.revision).first()
     return render_tab(
         request,
         study,
         "design",
         outline=Outline(protocol),
-        **verdict,
-        lanes=[] if verdict["blocking"] else diagram.lanes(protocol),
+        **publishing_state,
+        lanes=[] if publishing_state["blocking"] else diagram.lanes(protocol),
         cells=[(key, protocol.condition_title(levels)) for key, levels in cells.items()],
         first_step=next((placed.step.key for placed in protocol.placed_steps()), ""),
         is_checked=check is not None,

@@ -1,4 +1,4 @@
-"""Real pages need a published version, so a draft is published into a hidden copy of its study."""
+"""Publishes a draft into a hidden copy of its study, because real pages need a published version."""
 
 import secrets
 
@@ -9,7 +9,7 @@ from studies.versioning import publishing
 
 
 def is_published(study: Study) -> bool:
-    """Whether the draft can be tried in the study itself."""
+    """Return whether the draft is the newest version, and so can be tried in the study itself."""
     return study.version is not None and not publishing.has_changes(study)
 
 
@@ -18,13 +18,13 @@ def copy_of(study: Study) -> Study | None:
 
 
 def prepare(study: Study, progress: Progress) -> Study:
-    """The study in which its draft runs. A changed draft ends the trials of the one before."""
+    """Return the study in which the draft runs. A changed draft deletes the copy's earlier participants."""
     if is_published(study):
         return study
     protocol, catalogue = publishing.checked_draft(study)
     models = publishing.fit_all(protocol, catalogue, progress)
-    about = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}
-    copy, _ = Study.objects.get_or_create(draft_of=study, defaults=about)
+    defaults = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}
+    copy, _ = Study.objects.get_or_create(draft_of=study, defaults=defaults)
     with admission.locked(copy.pk):
         copy.refresh_from_db()
         copy.draft = protocol.model_dump() | {"slug": copy.slug}
@@ -34,5 +34,5 @@ def prepare(study: Study, progress: Progress) -> Study:
         Study.objects.filter(pk=copy.pk).update(draft=copy.draft, status=Study.Status.CLOSED)
         copy.uploaded_lists.all().delete()
         lists = study.uploaded_lists.filter(person="").values("recommender", "levels", "entries")
-        UploadedList.objects.bulk_create(UploadedList(study=copy, **each) for each in lists)
+        UploadedList.objects.bulk_create(UploadedList(study=copy, **fields) for fields in lists)
     return copy

@@ -16,12 +16,13 @@ from studies.steps.earlier_steps import EarlierSteps
 from studies.versions import Published
 
 _NO_ROW = -1
-"""An id that nothing has, so that a step's queries find nothing in place of failing."""
+"""An id that no row has, so that a step's queries find nothing instead of failing."""
 
 
 def draft_version(
     protocol: Protocol, catalogue: Catalogue, models: Mapping[str, FittedModel | None]
 ) -> Published:
+    """Return a draft as a version that is held only in memory."""
     row = ProtocolVersion(pk=_NO_ROW, number=0, text=parsing.freeze(protocol).text, catalogue=catalogue)
     return Published(row, {key: model for key, model in models.items() if model})
 
@@ -36,13 +37,13 @@ class _SampleEarlierSteps(EarlierSteps):
 
 
 class Sample:
-    """The same `number` has the same tastes in every condition."""
+    """One made-up tester in one condition. The same `number` has the same tastes in every condition."""
 
     def __init__(self, study: Study, version: Published, number: int, between: Mapping[str, str]) -> None:
         orders, self._version = list(version.orders.values()), version
         self._number, self._now, self.history = number, clock.now(), History()
         self.plan = conditions.full_plan(version.protocol, between, orders[number % len(orders)])
-        self._person = Participant(
+        self._participant = Participant(
             pk=_NO_ROW,
             study=study,
             mode=Mode.PILOT,
@@ -52,24 +53,26 @@ class Sample:
             levels=between,
             admitted_at=self._now,
         )
-        self._latest = version.catalogue.rows[:3]
+        self._latest_items = version.catalogue.rows[:3]
         self._tastes = defaultdict[str, float](random.Random(number).gauss)
 
-    def step(self, position: int, history: History | None = None) -> tuple[StepType[Any], list[UnsavedSlate]]:
-        """A page as it would first be shown, with its lists."""
+    def step(self, position: int) -> tuple[StepType[Any], list[UnsavedSlate]]:
+        """Return the step at `position` as it would first be shown, and its lists."""
         planned, version = self.plan[position], self._version
-        visit = Visit(pk=_NO_ROW, participant=self._person, position=position, shown_at=self._now, **planned)
+        visit = Visit(
+            pk=_NO_ROW, participant=self._participant, position=position, shown_at=self._now, **planned
+        )
         spec = version.step(planned["step"], planned["levels"], planned.get("variant", ""))
         step = STEP_TYPES[spec.type](spec, version, visit, self._now)
-        step.earlier = _SampleEarlierSteps(version, visit, list(self._latest))
-        step.history = history or self.history
+        step.earlier = _SampleEarlierSteps(version, visit, list(self._latest_items))
+        step.history = self.history
         lists = step.prepare()
         step.impressions = [shown for drawn in lists for shown in drawn.impressions]
         return step, lists
 
     def take(self, position: int) -> tuple[StepType[Any], list[UnsavedSlate]]:
-        """Go through a page, so that later ones follow from it."""
+        """Do the step at `position` and return it with its lists. Later steps then build on it."""
         step, lists = self.step(position)
         step.extend_sample_history(self.history, self._number, self._tastes)
-        self._latest = [shown.item for shown in step.impressions] or self._latest
+        self._latest_items = [shown.item for shown in step.impressions] or self._latest_items
         return step, lists

@@ -1,4 +1,4 @@
-"""One page of a draft, even a half-built one, as a sample tester would get it."""
+"""Renders one page of a draft, even a half-built draft, as a sample tester would get it."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -13,7 +13,6 @@ from core.models import Job, User
 from core.schema.problems import DocumentError
 from core.schema.specs import Location, Problem
 from core.web import middleware
-from studies.designer.renaming import free_key, keys_in
 from studies.models import Study
 from studies.previews.sample_tester import Sample, draft_version
 from studies.protocol import parsing
@@ -21,7 +20,7 @@ from studies.protocol.document import Protocol
 from studies.runtime import step_page
 from studies.versioning import publishing
 
-_APART = ("recruitment", "analysis", "quality", "privacy", "end", "languages")
+_IGNORED = {"recruitment", "analysis", "quality", "privacy", "end", "languages"}  # no preview needs them
 
 
 def notice(request: HttpRequest, *lines: str, is_waiting: bool = False) -> HttpResponse:
@@ -30,58 +29,41 @@ def notice(request: HttpRequest, *lines: str, is_waiting: bool = False) -> HttpR
     )
 
 
-def _without_faults(protocol: Protocol, key: str) -> Protocol:
-    """A half-built draft without its other faulty parts. It raises if the page itself needs one of them."""
-    document = {name: value for name, value in protocol.model_dump().items() if name not in _APART}
-    for _ in range(50):
+def _without_faulty_parts(protocol: Protocol, key: str) -> Protocol:
+    """Return the draft without the parts that have problems. Raise an error if the step `key` has any."""
+    document = protocol.model_dump(exclude=_IGNORED)
+    for _ in range(50):  # removing one part can break others
         protocol = parsing.parse(document)
-        own = next(placed.location for placed in protocol.placed_steps() if placed.step.key == key)
-        found = [
-            each for each in publishing.problems_alone(protocol) if not set(each.location[:1]) & set(_APART)
-        ]
-        places = sorted({_part_of(each) for each in found} - {(), own, own[:2]}, reverse=True)
-        if not places:
-            if found:
-                raise DocumentError(found)
+        step = next(placed.location for placed in protocol.placed_steps() if placed.step.key == key)
+        problems = [p for p in publishing.problems_alone(protocol) if _IGNORED.isdisjoint(p.location[:1])]
+        removable = {_part_of(problem) for problem in problems} - {(), step, step[:2]}
+        if not removable:
+            if problems:
+                raise DocumentError(problems)
             return protocol
-        for *path, index in places:
+        for *path, index in sorted(removable, reverse=True):
             entries = document[str(path[0])]
-            del (entries[path[1]]["steps"] if len(path) > 1 else entries)[index]
+            if len(path) > 1:
+                entries = entries[path[1]]["steps"]
+            del entries[index]
     raise InputError("The draft has too many problems to show this page.")
 
 
 def _part_of(problem: Problem) -> Location:
+    """Return the location of the list entry that has the problem, or () if it is in none."""
     at = problem.location
     if len(at) < 2 or not isinstance(at[1], int):
         return ()
     return at[:4] if at[0] == "steps" and at[2:3] == ("steps",) and len(at) > 3 else at[:2]
 
 
-def pager(protocol: Protocol, index: int) -> tuple[Protocol, Location]:
-    """The first step that asks a questionnaire. If none does yet, one is added."""
-    key, pages = protocol.questionnaires[index].key, protocol.questionnaires_by_key()
-    for placed in protocol.placed_steps():
-        if (asked := placed.step.asks(pages)) and asked.key == key:
-            return protocol, placed.location
-    document = protocol.model_dump()
-    document["steps"].append(
-        {"key": free_key("preview", keys_in(protocol)), "type": "survey", "questionnaire": key}
-    )
-    return parsing.parse(document), ("steps", len(protocol.steps))
-
-
 def page(
     request: HttpRequest, user: User, study: Study, protocol: Protocol, location: Location
 ) -> HttpResponse:
-    """The first screen of the step at `location`, as a sample tester gets it. Nothing is stored."""
+    """Return the first screen of the step at `location`, without storing anything."""
     try:
         key = next(placed.step.key for placed in protocol.placed_steps() if placed.location == location)
-        protocol = _without_faults(protocol, key)
-        wanted = {
-            f.key: level
-            for f in protocol.factors
-            if (level := (request.POST or request.GET).get(f"as-{f.key}")) in [x.key for x in f.levels]
-        }
+        protocol = _without_faulty_parts(protocol, key)
     except InputError as error:
         lines = [message for _, message in getattr(error, "problems", [((), str(error))])]
         return notice(request, "The page shows once this is mended:", *lines[:5])
@@ -89,31 +71,45 @@ def page(
     if not all(fitting.is_ready(catalogue, spec) for spec in protocol.recommenders):
         return _fit_first(request, user, study, protocol)
     version = draft_version(protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.no_progress))
-    cells = [
-        levels for levels in version.cells.values() if all(wanted.get(f, x) == x for f, x in levels.items())
-    ]
+    wanted = _wanted_levels(request, protocol)
+    cells = [levels for levels in version.cells.values() if _agrees(levels, wanted)]
     sample = Sample(study, version.in_first_language(), 0, cells[0])
     for position, planned in enumerate(sample.plan):
-        if planned["step"] == key and all(wanted.get(f, x) == x for f, x in planned["levels"].items()):
+        if planned["step"] == key and _agrees(planned["levels"], wanted):
             with translation.speaking():
                 step, _ = sample.step(position)
                 translation.switch(step.version.voice)
                 return middleware.allow_framing(
                     step_page.page(request, step, step.form(None), mode="preview")
                 )
-        if not version.step(
-            planned["step"], planned["levels"]
-        ).recommenders():  # an earlier list could be slow
+        # Earlier steps with recommenders are skipped, because their lists could be slow.
+        if not version.step(planned["step"], planned["levels"]).recommenders():
             sample.take(position)
     return notice(request, "Testers in this condition do not get this step.")
 
 
+def _wanted_levels(request: HttpRequest, protocol: Protocol) -> dict[str, str]:
+    """Return the level that the researcher chose for the preview, for each factor that has one."""
+    chosen = request.POST or request.GET
+    return {
+        factor.key: level.key
+        for factor in protocol.factors
+        for level in factor.levels
+        if chosen.get(f"as-{factor.key}") == level.key
+    }
+
+
+def _agrees(levels: dict[str, str], wanted: dict[str, str]) -> bool:
+    return all(wanted.get(factor, level) == level for factor, level in levels.items())
+
+
 def _fit_first(request: HttpRequest, user: User, study: Study, protocol: Protocol) -> HttpResponse:
+    """Start a job that fits the draft's recommenders, and return a notice that waits for it."""
     document = protocol.model_dump(include={"slug", "title", "catalogue", "recommenders"})
     job = Job.objects.filter(kind="fit_draft", arguments={"document": document}).order_by("created_at").last()
     if job and job.error:
         return notice(request, job.error)
     if job is None or job.is_finished:
-        after = reverse("design", args=[study.slug])
-        jobs.send(jobs.create("fit_draft", "Fitting recommenders", user, after, document=document).pk)
+        next_url = reverse("design", args=[study.slug])
+        jobs.send(jobs.create("fit_draft", "Fitting recommenders", user, next_url, document=document).pk)
     return notice(request, "The recommenders are being fitted. The page shows in a moment.", is_waiting=True)

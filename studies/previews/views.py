@@ -1,4 +1,4 @@
-"""The preview of a page, and a pilot run in a chosen condition."""
+"""Views and jobs for the preview of a page, and for a pilot run in a chosen condition."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -39,10 +39,12 @@ def preview(request: HttpRequest, user: User, study: Study, key: str) -> HttpRes
 @require_POST
 def pilot(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     cell = request.POST.get("cell", "")
-    after = f"{reverse('enter-pilot', args=[study.slug])}?{urlencode({'cell': cell[:500]})}"
+    next_url = f"{reverse('enter-pilot', args=[study.slug])}?{urlencode({'cell': cell[:500]})}"
     if draft_copies.is_published(study):
-        return redirect(after)
-    job = jobs.create("prepare_draft", "Preparing a pilot run of the draft", user, after, study_id=study.pk)
+        return redirect(next_url)
+    job = jobs.create(
+        "prepare_draft", "Preparing a pilot run of the draft", user, next_url, study_id=study.pk
+    )
     jobs.send(job.pk)
     return redirect("job", job.pk)
 

@@ -1,3 +1,6 @@
+"""The forms that start a study from a template, as a clone or from a file."""
+
+from itertools import chain, count
 from typing import Any
 
 from django import forms
@@ -13,10 +16,10 @@ from studies.models import Study
 from studies.protocol import yaml_format
 from studies.study_templates.templates import Template
 
-_MOST_TESTERS = 1_000_000
+_MAX_TARGET = 1_000_000
 
 
-def _works_as_it_is(kind: type[RecommenderSpec], name: str) -> bool:
+def _needs_no_settings(kind: type[RecommenderSpec], name: str) -> bool:
     try:
         return not kind.takes_uploads and not any(kind(key=name, type=name).problems())
     except ValidationError:
@@ -24,15 +27,17 @@ def _works_as_it_is(kind: type[RecommenderSpec], name: str) -> bool:
 
 
 def ready_recommenders() -> dict[str, str]:
-    """The types that need no setting, each with its description."""
+    """Return a description of each type of recommender that works without any setting."""
     kinds = RecommenderSpec.registry.items()
-    return {name: f"{kind.label}. {kind.__doc__}" for name, kind in kinds if _works_as_it_is(kind, name)}
+    return {name: f"{kind.label}. {kind.__doc__}" for name, kind in kinds if _needs_no_settings(kind, name)}
 
 
 def free_slug(title: str) -> str:
+    """Return the title as a slug, with a number added if a study has it already."""
     stem = slugify(title).strip("-_")[:56] or "study"
     taken = set(Study.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
-    return next(each for n in range(1, len(taken) + 2) if (each := stem + f"-{n}" * (n > 1)) not in taken)
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(slug for slug in candidates if slug not in taken)
 
 
 class NameForm(forms.Form):
@@ -71,9 +76,8 @@ class GuidedForm(NameForm):
         protocol = template.protocol
         super().__init__(data, initial={"title": protocol.title, "question": protocol.analysis.question})
         self._template = template
-        catalogues = {
-            each.name: f"{each.name} ({each.item_count:,} items)" for each in Catalogue.objects.current()
-        }
+        current = Catalogue.objects.current()
+        catalogues = {row.name: f"{row.name} ({row.item_count:,} items)" for row in current}
         catalogues.setdefault(builtin.NAME, "The built-in films, with simulated ratings")
         self.fields["catalogue"].choices = catalogues  # type: ignore[attr-defined]
         kinds = ready_recommenders()
@@ -84,7 +88,7 @@ class GuidedForm(NameForm):
             )
         self.fields["target"] = forms.IntegerField(
             min_value=1,
-            max_value=_MOST_TESTERS,
+            max_value=_MAX_TARGET,
             required=False,
             initial=protocol.recruitment.target,
             label="Testers who should finish",
@@ -98,9 +102,8 @@ class GuidedForm(NameForm):
             del self.fields["noun"], self.fields["nouns"]
 
     def _kinds(self) -> dict[str, str]:
-        return {
-            slot.key: self.cleaned_data.get(f"kind_{slot.key}") or slot.key for slot in self._template.slots
-        }
+        slots = self._template.slots
+        return {slot.key: self.cleaned_data.get(f"kind_{slot.key}") or slot.key for slot in slots}
 
     def clean(self) -> None:
         if len(set(self._kinds().values())) < len(self._kinds()):
@@ -109,23 +112,21 @@ class GuidedForm(NameForm):
             )
 
     def document(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        noun = given.get("noun") or "film"
-        nouns = given.get("nouns") or "films"
+        answers = self.cleaned_data
+        noun = answers.get("noun") or "film"
+        nouns = answers.get("nouns") or "films"
         document = self._template.document(self._kinds(), (noun, f"{noun}s" if nouns == "films" else nouns))
-        plan = document.setdefault("recruitment", {})
-        plan |= {"target": given["target"]} if given["target"] else {}
-        if given.get("balanced"):
-            plan["quotas"] = [
+        recruitment = document.setdefault("recruitment", {})
+        if answers["target"]:
+            recruitment["target"] = answers["target"]
+        if answers.get("balanced"):
+            recruitment["quotas"] = [
                 {"key": key, "percent": 50, "when": [{"question": "gender", "one_of": [option]}]}
                 for key, option in (("women", "woman"), ("men", "man"))
             ]
-        document.setdefault("analysis", {})["question"] = given["question"]
-        return (
-            document
-            | self.name()
-            | {"catalogue": given["catalogue"] and catalogue_named(given["catalogue"]).name}
-        )
+        document.setdefault("analysis", {})["question"] = answers["question"]
+        document["catalogue"] = catalogue_named(answers["catalogue"]).name if answers["catalogue"] else ""
+        return document | self.name()
 
 
 class StudyFileForm(forms.Form):

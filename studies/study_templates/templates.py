@@ -1,4 +1,4 @@
-"""Ready-made designs, and fitting one to a researcher's choices."""
+"""The ready-made designs, and their adaptation to a researcher's recommenders and items."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -34,27 +34,32 @@ class Template:
     def document(
         self, kinds: Mapping[str, str] = {}, nouns: tuple[str, str] = ("film", "films")
     ) -> dict[str, Any]:
-        """`kinds` gives slots another type. A slot's key is its type, whose label titles its level."""
+        """Return the design with `nouns` in place of "film", and with the slots' types set by `kinds`.
+
+        A slot's key is the name of its type, and its level's title is that type's label, so both change too.
+        """
         labels = {name: kind.label for name, kind in RecommenderSpec.registry.items()}
         names = {**kinds, **{labels[old]: labels[new] for old, new in kinds.items()}}
 
         def noun(match: re.Match[str]) -> str:
-            word = nouns[bool(match[3])]
-            article = match[1] and match[1][0] + "n" * (word[0] in "aeiou") + " "
-            return (article or "") + (word.capitalize() if match[2] == "F" else word)
+            article, initial, plural = match.groups()
+            word = nouns[1] if plural else nouns[0]
+            if article and word[0] in "aeiou":
+                article = f"{article[0]}n "
+            return (article or "") + (word.capitalize() if initial == "F" else word)
 
         def changed(text: str) -> str:
             return names.get(text) or re.sub(r"\b([Aa] )?([Ff])ilm(s?)\b", noun, text)
 
-        # Only what the template itself says: another type has other defaults, and "popular" is one elsewhere.
-        return _with_texts(self.protocol.model_dump(exclude_unset=True), changed)
+        # Defaults are left out: another type has others, and one that reads "popular" must not be renamed.
+        return _map_strings(self.protocol.model_dump(exclude_unset=True), changed)
 
 
-def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _with_texts(each, change) for key, each in value.items()}
+        return {key: _map_strings(each, change) for key, each in value.items()}
     if isinstance(value, list):
-        return [_with_texts(each, change) for each in value]
+        return [_map_strings(each, change) for each in value]
     return change(value) if isinstance(value, str) else value
 
 

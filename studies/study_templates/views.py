@@ -1,3 +1,5 @@
+"""Views that start a study from a template, as a clone or from a file."""
+
 from typing import Any
 
 from django.contrib import messages
@@ -16,7 +18,7 @@ from studies.study_templates.templates import TEMPLATES
 from studies.versioning import drafts, publishing
 from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
-_OF_ONE_RUN = ("completion_code", "completion_url", "credit_url", "opens_at", "closes_at")
+_FIELDS_OF_ONE_RUN = ("completion_code", "completion_url", "credit_url", "opens_at", "closes_at", "exits")
 
 
 @admin_page
@@ -30,12 +32,9 @@ def new_study(request: HttpRequest, user: User) -> HttpResponse:
     if form.is_valid():
         try:
             protocol = parsing.parse(form.document())
-            if (
-                protocol.catalogue
-                and not Study.objects.filter(slug=protocol.slug).exists()
-                and (found := publishing.problems(protocol))
-            ):
-                raise DocumentError(found)
+            is_taken = Study.objects.filter(slug=protocol.slug).exists()  # `create_study` reports this
+            if protocol.catalogue and not is_taken and (problems := publishing.problems(protocol)):
+                raise DocumentError(problems)
             return redirect("design", drafts.create_study(protocol, user).slug)
         except DocumentError as error:
             add_problems(form, error.problems)
@@ -43,13 +42,11 @@ def new_study(request: HttpRequest, user: User) -> HttpResponse:
     return render_page(request, "form", title, form=form, button="Create the study")
 
 
-def _for_another_run(value: Any) -> Any:
-    """Codes, credit and dates belong to one run on a panel."""
+def _without_run_fields(value: Any) -> Any:
+    """Return part of a document without the codes, credit and dates that belong to one run on a panel."""
     if isinstance(value, dict):
-        return {
-            key: _for_another_run(each) for key, each in value.items() if key not in (*_OF_ONE_RUN, "exits")
-        }
-    return list(map(_for_another_run, value)) if isinstance(value, list) else value
+        return {key: _without_run_fields(value[key]) for key in value if key not in _FIELDS_OF_ONE_RUN}
+    return list(map(_without_run_fields, value)) if isinstance(value, list) else value
 
 
 @study_page
@@ -57,9 +54,9 @@ def clone(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form = NameForm(request.POST or None, initial={"title": study.title})
     if form.is_valid():
         document = study.draft_protocol().model_dump()
-        document |= {name: _for_another_run(document[name]) for name in ("recruitment", "steps")}
+        document |= {name: _without_run_fields(document[name]) for name in ("recruitment", "steps")}
         try:
-            made = drafts.create_study(parsing.parse(document | form.name()), user)
+            copy = drafts.create_study(parsing.parse(document | form.name()), user)
         except DocumentError as error:
             add_problems(form, error.problems)
         else:
@@ -68,7 +65,7 @@ def clone(request: HttpRequest, user: User, study: Study) -> HttpResponse:
                 "This is a copy of the draft, without its data, team, uploaded lists, dates, codes "
                 "and panel addresses.",
             )
-            return redirect("design", made.slug)
+            return redirect("design", copy.slug)
     return render_page(request, "form", f"Clone {study.slug}", form=form, button="Clone the study")
 
 
@@ -93,9 +90,8 @@ def import_draft(request: HttpRequest, user: User, study: Study) -> HttpResponse
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
-            drafts.save_draft(
-                study, {**file.protocol.model_dump(), "slug": study.slug}, posted_revision(request)
-            )
+            document = file.protocol.model_dump() | {"slug": study.slug}
+            drafts.save_draft(study, document, posted_revision(request))
         except InputError as error:
             form.add_error("file", str(error))
         else:

@@ -48,5 +48,6 @@ def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse
         return redirect("job", job.pk)
     check = LaunchCheck.objects.filter(study=study).first()
     has_findings = check and any(level != "note" for level, _ in check.result["verdicts"])
-    context = readiness.context(study, protocol) | {"check": check, "has_findings": has_findings}
+    context = readiness.context(study, protocol)
+    context.update(check=check, has_findings=has_findings)
     return render_tab(request, study, "design", "launch", protocol=protocol, **context)

@@ -1,8 +1,8 @@
-"""What the eligibility rules and quotas make of every possible set of screener answers."""
+"""Works out what the eligibility rules and quotas make of every possible set of screener answers."""
 
 import math
 from dataclasses import dataclass
-from itertools import groupby, product
+from itertools import chain, groupby, product
 
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import Recruitment
@@ -21,6 +21,7 @@ class Band:
     quotas: tuple[str, ...]
     """The quotas with a rule on this question that it meets."""
     ruled_out: frozenset[str]
+    """The quotas with a rule on this question that it fails."""
 
     def __str__(self) -> str:
         return f"{self.question}: {self.label}"
@@ -45,7 +46,7 @@ class Combination:
 
 
 class Coverage:
-    """For a protocol whose references are sound."""
+    """The bands of every question that recruitment tests. The protocol's references must be valid."""
 
     def __init__(self, protocol: Protocol) -> None:
         self.recruitment = plan = protocol.recruitment
@@ -60,46 +61,44 @@ class Coverage:
         ]
 
     def uncovered(self) -> list[Band]:
-        """Eligible answers that fall in no quota on their question, though it has some."""
+        """Return the eligible answers that fall in no quota, on questions that quotas name."""
         return [band for bands in self._eligible for band in bands if not band.quotas]
 
     def in_no_quota(self) -> list[Combination]:
-        """The gaps between interlocked quotas: each answer has a quota, but not together."""
+        """Return the gaps between interlocked quotas, where each answer has a quota but not all together."""
         gaps = (each for each in self.combinations() or () if each.bands and not each.quotas)
         return [each for each in gaps if all(band.quotas for band in each.bands)]
 
     def barring_everybody(self) -> list[str]:
+        """Return the questions to which no answer is eligible."""
         return [key for key, bands in self.bands.items() if not any(band.is_eligible for band in bands)]
 
     def combinations(self) -> list[Combination] | None:
-        """None if there are too many to go through."""
+        """Return every combination of eligible bands, or None if there are too many to go through."""
         if math.prod(map(len, self._eligible)) > MAX_COMBINATIONS:
             return None
-        return [
-            Combination(
-                bands,
-                frozenset(
-                    key
-                    for band in bands
-                    for key in band.quotas
-                    if not any(key in other.ruled_out for other in bands)
-                ),
-            )
-            for bands in product(*self._eligible)
-        ]
+        combinations = []
+        for bands in product(*self._eligible):
+            met = frozenset(key for band in bands for key in band.quotas)
+            combinations.append(Combination(bands, met.difference(*(band.ruled_out for band in bands))))
+        return combinations
 
 
 def _bands(question: QuestionSpec, plan: Recruitment) -> list[Band]:
+    """Divide a question's possible answers into runs that the rules treat alike."""
     key = question.key
-    needed = [rule for rule in plan.eligibility if rule.question == key]
-    by_quota = {q.key: own for q in plan.quotas if (own := [rule for rule in q.when if rule.question == key])}
+    eligibility = [rule for rule in plan.eligibility if rule.question == key]
+    by_quota = {quota.key: [rule for rule in quota.when if rule.question == key] for quota in plan.quotas}
+    by_quota = {name: rules for name, rules in by_quota.items() if rules}
 
     def treatment(value: object) -> tuple[bool, tuple[str, ...]]:
-        if not all(rule.holds({key: value}) for rule in needed):
+        """Return whether an answer is eligible, and the quotas whose rules it meets."""
+        answers = {key: value}
+        if not all(rule.holds(answers) for rule in eligibility):
             return False, ()
-        return True, tuple(name for name, own in by_quota.items() if all(r.holds({key: value}) for r in own))
+        return True, tuple(name for name in by_quota if all(rule.holds(answers) for rule in by_quota[name]))
 
-    ranges = question.answer_ranges([*needed, *(rule for own in by_quota.values() for rule in own)])
+    ranges = question.answer_ranges([*eligibility, *chain.from_iterable(by_quota.values())])
     runs = [
         (question.name_ranges(list(run)), treated)
         for treated, run in groupby(ranges, lambda each: treatment(each.sample))

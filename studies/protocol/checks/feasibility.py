@@ -1,4 +1,4 @@
-"""Whether the places that are left can be filled, as small integer programs."""
+"""Works out whether the places that are left can be filled, by solving small integer programs."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from studies.protocol.checks.coverage import Combination, Coverage
 
 _SECONDS_TO_SOLVE = 3
 _QUOTAS_TRIED_ALONE = 30
-_NAMED = 8
+_MAX_LISTED = 8
 
 
 class _UnsolvedError(Exception):
@@ -17,6 +17,8 @@ class _UnsolvedError(Exception):
 
 @dataclass(frozen=True)
 class Outlook:
+    """How far the places that are left can be filled under the quotas."""
+
     left: int
     fillable: int
     """The most of them that any testers could take."""
@@ -46,11 +48,16 @@ class Outlook:
 
 
 def listed(names: Sequence[str]) -> str:
-    return "; ".join(names[:_NAMED]) + f"; and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+    """Return the first few names for a message, and how many more there are."""
+    text = "; ".join(names[:_MAX_LISTED])
+    return f"{text}; and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else text
 
 
 def outlook(coverage: Coverage, taken: int = 0, claimed: Mapping[str, int] | None = None) -> Outlook | None:
-    """None if the quotas are too many to work through."""
+    """Return the outlook when `taken` places are gone, or None if there are too many quotas to solve.
+
+    `claimed` gives the places that are gone in each quota. A group is the set of quotas that a tester meets.
+    """
     plan, combinations = coverage.recruitment, coverage.combinations()
     if combinations is None:
         return None
@@ -60,57 +67,55 @@ def outlook(coverage: Coverage, taken: int = 0, claimed: Mapping[str, int] | Non
     still_open = [(each, count) for each, count in places if count]
     groups = {each.quotas for each, _ in still_open}
 
-    def fill(kinds: Collection[frozenset[str]]) -> int:
-        return sum(_best(dict.fromkeys(kinds, 1), room, left).values())
+    def fill(kinds: Collection[frozenset[str]], total: int = left) -> int:
+        """Return the most places that testers of these groups can take."""
+        return sum(_best_allocation(dict.fromkeys(kinds, 1), room, total).values())
 
     def fill_within(question: str) -> int:
         return fill({each.quotas for each, _ in still_open if each.is_covered_on(question)})
 
     try:
-        fullest = _best({group: len(group) for group in groups}, room, left)
+        fullest = _best_allocation({group: len(group) for group in groups}, room, left)
         short = [key for key in room if sum(n for group, n in fullest.items() if key in group) < room[key]]
         stranded = {
-            key: room[key] - sum(_best({g: 1 for g in groups if key in g}, room, room[key]).values())
+            key: room[key] - fill([group for group in groups if key in group], room[key])
             for key in (short[:_QUOTAS_TRIED_ALONE] if left else ())
         }
         fillable = fill(groups)
-        at_start = outlook(coverage) if short and taken else None
-        has_lost = bool(at_start and at_start.fills_every_quota)
+        initial = outlook(coverage) if short and taken else None
+        has_lost = bool(initial and initial.fills_every_quota)
         outside = {
             listed([str(band) for band in bands]): fillable - fill_within(question)
             for question, bands in groupby(coverage.uncovered(), lambda band: band.question)
         }
-        return Outlook(
-            left, fillable, _positive(outside), still_open, _positive(stranded), not short, has_lost
-        )
     except _UnsolvedError:
         return None
+    return Outlook(left, fillable, _positive(outside), still_open, _positive(stranded), not short, has_lost)
 
 
 def _positive(counts: dict[str, int]) -> dict[str, int]:
     return {key: count for key, count in counts.items() if count}
 
 
-def _best(
-    worth: Mapping[frozenset[str], int], room: Mapping[str, int], total: int
+def _best_allocation(
+    weights: Mapping[frozenset[str], int], room: Mapping[str, int], total: int
 ) -> dict[frozenset[str], int]:
-    """How many testers of each set of quotas give the most worth, with room for `total` in all."""
-    if len(worth) < 2:
-        return {group: min([total, *(room[key] for key in group)]) for group in worth}
+    """Return how many testers of each group give the highest total weight, with `total` places in all."""
+    if len(weights) < 2:
+        return {group: min([total, *(room[key] for key in group)]) for group in weights}
     # Imported here because it is slow to load and testers' pages never need it.
     from scipy import optimize, sparse
 
     rows = {key: row for row, key in enumerate(room, start=1)}
-    cells = [(row, column) for column, group in enumerate(worth) for row in (0, *map(rows.get, group))]
-    matrix = sparse.csr_matrix(
-        ([1] * len(cells), tuple(zip(*cells, strict=True))), (len(room) + 1, len(worth))
-    )
+    cells = [(row, column) for column, group in enumerate(weights) for row in (0, *map(rows.get, group))]
+    shape = len(room) + 1, len(weights)  # row 0 limits the total, and each further row one quota
+    matrix = sparse.csr_matrix(([1] * len(cells), tuple(zip(*cells, strict=True))), shape)
     result = optimize.milp(
-        [-value for value in worth.values()],
+        [-value for value in weights.values()],
         constraints=optimize.LinearConstraint(matrix, ub=[total, *room.values()]),
-        integrality=[1] * len(worth),
+        integrality=[1] * len(weights),
         options={"time_limit": _SECONDS_TO_SOLVE, "mip_rel_gap": 0},
     )
     if not result.success:
         raise _UnsolvedError
-    return dict(zip(worth, map(round, result.x.tolist()), strict=True))
+    return dict(zip(weights, map(round, result.x.tolist()), strict=True))

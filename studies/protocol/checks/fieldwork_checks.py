@@ -1,4 +1,4 @@
-"""The checks of a draft's recruitment, waves and exclusion rules."""
+"""Checks a draft's recruitment, waves and exclusion rules."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -69,27 +69,27 @@ def _wave_code_problems(protocol: Protocol) -> Iterator[Problem]:
     source = protocol.recruitment.source
     used = {part for outcome in ("completed", *Exit.outcomes()) for part in source.way_out(outcome) if part}
     for index, wave in _waves(protocol):
-        way = source.complete(ExitRoute(wave.completion_code, wave.completion_url))
-        place, why = ("steps", index, "completion_code"), f"each wave is a study of its own on {source.panel}"
-        if not any(way):
-            yield Problem(place, f"the sitting that ends here needs a completion code of its own: {why}")
-        elif repeated := next((part for part in way if part in used), None):
-            yield Problem(place, f"{repeated} is used for another wave or exit, but {why}")
-        used.update(filter(None, way))
+        route = source.complete(ExitRoute(wave.completion_code, wave.completion_url))
+        place, reason = (
+            ("steps", index, "completion_code"),
+            f"each wave is a study of its own on {source.panel}",
+        )
+        if not any(route):
+            yield Problem(place, f"the sitting that ends here needs a completion code of its own: {reason}")
+        elif repeated := next((part for part in route if part in used), None):
+            yield Problem(place, f"{repeated} is used for another wave or exit, but {reason}")
+        used.update(filter(None, route))
 
 
 def advice(protocol: Protocol) -> Iterator[Problem]:
     yield from quota_advice(Coverage(protocol))
     plan, source = protocol.recruitment, protocol.recruitment.source
     if source.without_code and not any(source.way_out("over_quota")) and (plan.quotas or plan.eligibility):
-        message = (
-            f"those who are screened out or over a quota have no exit, so {source.panel} cannot pay them"
-        )
-        yield Problem(_SOURCE, message)
+        message = "those who are screened out or over a quota have no exit"
+        yield Problem(_SOURCE, f"{message}, so {source.panel} cannot pay them")
     if plan.exclude_studies and source.parameters() and not source.ids_span_studies:
-        message = (
-            "this source's ids may differ from study to study; only testers with the same id are kept out"
-        )
+        cause = "this source's ids may differ from study to study"
+        message = f"{cause}; only testers with the same id are kept out"
         yield Problem(("recruitment", "exclude_studies"), message)
     yield from _exclusion_advice(protocol)
 
@@ -97,14 +97,12 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
 def quota_advice(coverage: Coverage) -> Iterator[Problem]:
     for key in coverage.barring_everybody():
         yield Problem(("recruitment", "eligibility"), f"no answer to {key!r} is eligible")
-    if not coverage.recruitment.quotas:
+    quotas, caps = coverage.recruitment.quotas, coverage.recruitment.caps()
+    if not quotas:
         return
-    caps = coverage.recruitment.caps()
-    if nil := [
-        q.key for q in coverage.recruitment.quotas if q.percent and q.target is None and not caps[q.key]
-    ]:
-        message = f"{len(nil)} quota(s) round to no place, so their people are always turned away"
-        yield Problem(_QUOTAS, f"{message}; use wider groups or a higher target: {feasibility.listed(nil)}")
+    if empty := [q.key for q in quotas if q.percent and q.target is None and not caps[q.key]]:
+        message = f"{len(empty)} quota(s) round to no place, so their people are always turned away"
+        yield Problem(_QUOTAS, f"{message}; use wider groups or a higher target: {feasibility.listed(empty)}")
     if uncovered := coverage.uncovered():
         names = feasibility.listed([str(band) for band in uncovered])
         yield Problem(_QUOTAS, f"these answers fall in no quota on their question, and are admitted: {names}")

@@ -1,7 +1,7 @@
-"""Whether every rule, insertion and loop refers to something that comes before it."""
+"""Checks that every rule, insertion and loop refers to something that comes before it."""
 
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from core.schema.specs import Location, Problem, suggestion
 from studies.protocol import insertions
@@ -13,36 +13,75 @@ from studies.protocol.rules import ShowRule
 from studies.protocol.steps.base import StepSpec
 
 
-@dataclass
-class _Earlier:
-    questions: dict[str, QuestionSpec] = field(default_factory=dict)
-    steps: dict[str, StepSpec] = field(default_factory=dict)
-
-
 def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
-    whole, earlier = references.protocol, _Earlier()
-    for number, placed in enumerate(whole.placed_steps()):
-        step, checker = placed.step, _Checker(whole, placed, earlier)
-        if step.shows_if() and (step.key in whole.screening_steps() or not step.may_repeat):
-            yield Problem(
-                (*placed.location, "show_if"), "every tester sees this step; put rules on its questions"
-            )
-        yield from checker.faults(placed.location, step.shows_if(), step.insertable(), earlier.questions)
-        yield from (Problem(placed.location, text) for text in step.order_problems(earlier.steps))
-        if fault := references.lacks_items(step.named_items()):
-            yield Problem(placed.location, fault)
-        if page := step.asks(whole.questionnaires_by_key()):
-            asked = yield from checker.questionnaire(page, protocol)
+    expanded = references.protocol
+    steps: dict[str, StepSpec] = {}
+    questions: dict[str, QuestionSpec] = {}
+    for number, placed in enumerate(expanded.placed_steps()):
+        step, scope = placed.step, _Scope(expanded, placed, steps, dict(questions))
+        if step.shows_if() and (step.key in expanded.screening_steps() or not step.may_repeat):
+            message = "every tester sees this step; put rules on its questions"
+            yield Problem((*placed.location, "show_if"), message)
+        yield from scope.problems(placed.location, step.shows_if(), step.insertable())
+        yield from (Problem(placed.location, message) for message in step.order_problems(steps))
+        if reason := references.lacks_items(step.named_items()):
+            yield Problem(placed.location, reason)
+        if page := step.asks(expanded.questionnaires_by_key()):
+            yield from scope.ask(page, protocol)
             if len(page.pages()) > 1 and not (number and step.can_ask_several_pages):
-                cause = "on a study's first page" if not number else "beside lists"
-                message = (
-                    f"{page.key!r} takes several pages, which cannot be asked {cause}; "
-                    "use a later survey step"
-                )
-                yield Problem(placed.location, message)
-            if not checker.is_loop:
-                earlier.questions = asked
-        earlier.steps[step.key] = step
+                place = "beside lists" if number else "on a study's first page"
+                message = f"{page.key!r} takes several pages, which cannot be asked {place}"
+                yield Problem(placed.location, f"{message}; use a later survey step")
+            if not step.is_loop():
+                questions = scope.questions
+        steps[step.key] = step
+
+
+@dataclass
+class _Scope:
+    """The earlier steps and questions that one step's rules and insertions may refer to."""
+
+    protocol: Protocol
+    placed: Placed
+    steps: dict[str, StepSpec]
+    questions: dict[str, QuestionSpec]
+
+    def ask(self, page: Questionnaire, draft: Protocol) -> Iterator[Problem]:
+        """Yield a questionnaire's problems, and add each of its questions to the scope in turn."""
+        here = ("questionnaires", list(draft.questionnaires_by_key()).index(page.key))
+        # A question from the library has no place of its own in the draft.
+        written = [question.key for question in draft.questionnaires_by_key()[page.key].questions]
+        yield from self.problems(here, [], [page.introduction])
+        for question in page.questions:
+            location = (*here, "questions", written.index(question.key)) if question.key in written else here
+            yield from self.problems(location, question.show_if, [question.text, question.hint])
+            self.questions[question.key] = question
+
+    def problems(self, location: Location, rules: list[ShowRule], texts: list[str]) -> Iterator[Problem]:
+        for rule in rules:
+            yield from (Problem(location, message) for message in self._rule_messages(rule))
+        for kind, key in insertions.found_in(*texts):
+            if kind == "answer" and key not in self.questions:
+                message = f"{{answer:{key}}} names no earlier question outside a loop"
+                yield Problem(location, f"{message}; {suggestion(key, self.questions)}")
+            elif kind == "chosen":
+                sources = [name for name, step in self.steps.items() if step.offers("chosen")]
+                if not sources or (key and key not in sources):
+                    message = "{chosen} needs an earlier step in which an item is chosen"
+                    yield Problem(location, f"{message}; {suggestion(key, sources)}")
+
+    def _rule_messages(self, rule: ShowRule) -> Iterator[str]:
+        if rule.question in self.questions:
+            yield from (problem.message for problem in self.questions[rule.question].rule_problems(rule))
+        elif rule.question:
+            yield f"a rule can test only an earlier question outside a loop, and {rule.question!r} is none"
+        for factor in (each for each in self.protocol.factors if each.key == rule.factor):
+            step, levels = self.placed.step, [level.key for level in factor.levels]
+            has_level = factor in self.protocol.factors_at(self.placed.within)
+            if step.key in self.protocol.screening_steps() or not has_level:
+                yield f"{factor.key!r} has no level at the step {step.key!r}"
+            for value in (each for each in rule.values() if each not in levels):
+                yield f"{factor.key!r} has no level {value!r}; {suggestion(value, levels)}"
 
 
 def advice(protocol: Protocol) -> Iterator[Problem]:
@@ -52,54 +91,3 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
             texts = [*texts, page.introduction, *(text for q in page.questions for text in (q.text, q.hint))]
         if not step.is_loop() and any(kind == "item" for kind, _ in insertions.found_in(*texts)):
             yield Problem(placed.location, "{item} works only in a loop, so testers will see it as it is")
-
-
-class _Checker:
-    def __init__(self, protocol: Protocol, placed: Placed, earlier: _Earlier) -> None:
-        self._protocol, self._placed, self._earlier = protocol, placed, earlier
-        self.is_loop = placed.step.is_loop()
-
-    def questionnaire(
-        self, page: Questionnaire, draft: Protocol
-    ) -> Generator[Problem, None, dict[str, QuestionSpec]]:
-        """It returns what has been asked once this has."""
-        index = list(draft.questionnaires_by_key()).index(page.key)
-        own = [question.key for question in draft.questionnaires_by_key()[page.key].questions]
-        here, asked = ("questionnaires", index), dict(self._earlier.questions)
-        yield from self.faults(here, [], [page.introduction], asked)
-        for question in page.questions:
-            location = (*here, "questions", own.index(question.key)) if question.key in own else here
-            yield from self.faults(location, question.show_if, [question.text, question.hint], asked)
-            asked[question.key] = question
-        return asked
-
-    def faults(
-        self, location: Location, rules: list[ShowRule], texts: list[str], asked: dict[str, QuestionSpec]
-    ) -> Iterator[Problem]:
-        found = [text for rule in rules for text in self._of_rule(rule, asked)]
-        for kind, key in insertions.found_in(*texts):
-            if kind == "answer" and key not in asked:
-                found.append(
-                    f"{{answer:{key}}} names no earlier question outside a loop; {suggestion(key, asked)}"
-                )
-            elif kind == "chosen":
-                sources = [name for name, step in self._earlier.steps.items() if step.offers("chosen")]
-                if key not in sources and (key or not sources):
-                    found.append(
-                        f"{{chosen}} needs an earlier step in which an item is chosen; "
-                        f"{suggestion(key, sources)}"
-                    )
-        return (Problem(location, text) for text in found)
-
-    def _of_rule(self, rule: ShowRule, asked: dict[str, QuestionSpec]) -> Iterator[str]:
-        if rule.question in asked:
-            yield from (problem.message for problem in asked[rule.question].rule_problems(rule))
-        elif rule.question:
-            yield f"a rule can test only an earlier question outside a loop, and {rule.question!r} is none"
-        for factor in (each for each in self._protocol.factors if each.key == rule.factor):
-            step, levels = self._placed.step, [level.key for level in factor.levels]
-            is_known = factor in self._protocol.factors_at(self._placed.within)
-            if step.key in self._protocol.screening_steps() or not is_known:
-                yield f"{factor.key!r} has no level at the step {step.key!r}"
-            for value in (each for each in rule.values() if each not in levels):
-                yield f"{factor.key!r} has no level {value!r}; {suggestion(value, levels)}"

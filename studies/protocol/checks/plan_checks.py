@@ -1,4 +1,4 @@
-"""Whether the analysis plan fits the design. Unknown names are reported with every other reference."""
+"""Checks that the analysis plan fits the design. Unknown names are reported with every other reference."""
 
 from collections.abc import Iterator
 
@@ -19,10 +19,10 @@ def blocking(protocol: Protocol) -> Iterator[Problem]:
                 levels = plan_names.factors_of(protocol, outcomes[name]).get(part.factor, [])
                 if len(levels) < 2:
                     yield Problem(here, f"{name!r} is not measured under several levels of {part.factor!r}")
-                for level in (each for each in getattr(part, "weights", ()) if levels and each not in levels):
-                    yield Problem(
-                        here, f"{part.factor!r} has no level {level!r}; {suggestion(level, levels)}"
-                    )
+                for level in getattr(part, "weights", ()):
+                    if levels and level not in levels:
+                        hint = suggestion(level, levels)
+                        yield Problem(here, f"{part.factor!r} has no level {level!r}; {hint}")
     seen = set()
     for index, test in enumerate(plan.equivalence):
         if measure := outcomes.get(test.outcome):
@@ -50,7 +50,5 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
         unaffected.add(placed.step.key)
     for name in protocol.analysis.covariates:
         if covariates[name].step not in unaffected:
-            message = (
-                f"{name!r} is asked after the conditions differ, so adjusting for it can hide their effect"
-            )
-            yield Problem(("analysis", "covariates"), message)
+            cause = f"{name!r} is asked after the conditions differ"
+            yield Problem(("analysis", "covariates"), f"{cause}, so adjusting for it can hide their effect")

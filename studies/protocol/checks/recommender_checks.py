@@ -1,4 +1,4 @@
-"""Whether a study's recommenders can do what its steps ask of them."""
+"""Checks that a study's recommenders can do what its steps ask of them."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,7 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
 
 
 def of_step(protocol: Protocol, location: Location, step: StepSpec) -> Iterator[Problem]:
+    """Yield the problems of a step whose variables have been filled in."""
     specs = protocol.recommenders_by_key()
     furthest = max(ranks_in(getattr(step, "ranks", "")), default=0)
     for key in step.recommenders():
@@ -36,6 +37,7 @@ def of_step(protocol: Protocol, location: Location, step: StepSpec) -> Iterator[
 
 
 def _traces_ratings(protocol: Protocol, key: str) -> bool:
+    """Return whether a recommender, or the one that it reorders, can say which ratings led to an item."""
     specs, seen = protocol.recommenders_by_key(), set()
     while key in specs and key not in seen and (base := specs[key].reorders()):
         seen.add(key)
@@ -44,12 +46,13 @@ def _traces_ratings(protocol: Protocol, key: str) -> bool:
 
 
 def _bases(protocol: Protocol, key: str) -> set[str]:
+    """Return the recommenders that this one builds on, directly or through others."""
     specs = protocol.recommenders_by_key()
-    found, waiting = set[str](), set(specs[key].builds_on())
-    while waiting := (waiting & specs.keys()) - found:
-        found |= waiting
+    bases, waiting = set[str](), set(specs[key].builds_on())
+    while waiting := (waiting & specs.keys()) - bases:
+        bases |= waiting
         waiting = {base for name in waiting for base in specs[name].builds_on()}
-    return found
+    return bases
 
 
 def needs_ratings(protocol: Protocol, key: str) -> bool:
@@ -63,13 +66,10 @@ def advice(
     for key in step.recommenders():
         if not has_ratings and needs_ratings(protocol, key):
             yield Problem(location, f"{key!r} needs ratings, but no step before this one collects any")
-        if getattr(step, "profile_controls", False) and not (
-            _traces_ratings(protocol, key) or specs[key].calls()
-        ):
-            yield Problem(
-                location, f"{key!r} does not use the tester's ratings, so their sliders change nothing"
-            )
+        has_sliders = getattr(step, "profile_controls", False)
+        if has_sliders and not (_traces_ratings(protocol, key) or specs[key].calls()):
+            message = f"{key!r} does not use the tester's ratings, so their sliders change nothing"
+            yield Problem(location, message)
         if specs[key].named_items() and has_shown and not getattr(step, "allow_repeats", True):
-            yield Problem(
-                location, f"items of {key!r} that a tester was shown before are left out; see allow_repeats"
-            )
+            message = f"items of {key!r} that a tester was shown before are left out; see allow_repeats"
+            yield Problem(location, message)

@@ -1,4 +1,4 @@
-"""Whole numbers of places from shares."""
+"""Divides a whole number of places by shares."""
 
 import math
 from collections.abc import Mapping
@@ -6,18 +6,21 @@ from fractions import Fraction
 
 
 def exact(number: float) -> Fraction:
-    """The number as it was written, so that 7% of 100 is 7 and not a hair more."""
+    """Return the number as it was written, so that 7% of 100 is exactly 7."""
     return Fraction(str(number))
 
 
 def apportion(places: int, shares: Mapping[str, Fraction]) -> dict[str, int]:
-    """Sainte-Laguë's method. Unlike with largest remainders, more places never leave a group with fewer."""
-    whole, half = sum(shares.values()), Fraction(1, 2)
-    given = {key: math.floor(places * share / whole + half) for key, share in shares.items()}
-    while (excess := sum(given.values()) - places) != 0:
+    """Divide the places by Sainte-Laguë's method.
+
+    Unlike with largest remainders, more places in all never leave a group with fewer.
+    """
+    total, half = sum(shares.values()), Fraction(1, 2)
+    counts = {key: math.floor(places * share / total + half) for key, share in shares.items()}
+    while (excess := sum(counts.values()) - places) != 0:
         if excess < 0:
-            given[max(given, key=lambda key: shares[key] / (given[key] + half))] += 1
+            counts[max(counts, key=lambda key: shares[key] / (counts[key] + half))] += 1
         else:
-            holders = [key for key in reversed(given) if given[key]]
-            given[min(holders, key=lambda key: shares[key] / (given[key] - half))] -= 1
-    return given
+            holders = [key for key in reversed(counts) if counts[key]]
+            counts[min(holders, key=lambda key: shares[key] / (counts[key] - half))] -= 1
+    return counts

@@ -1,4 +1,4 @@
-"""Who may take part, how many, and when."""
+"""The specs of recruitment: who may take part, how many, and when."""
 
 import math
 import re
@@ -25,9 +25,8 @@ time_zones = cache(available_timezones)
 
 def _time_zone(name: str) -> str:
     if name not in time_zones():
-        raise ValueError(
-            f"{name!r} is not a time zone such as Europe/London; {suggestion(name, time_zones())}"
-        )
+        hint = suggestion(name, time_zones())
+        raise ValueError(f"{name!r} is not a time zone such as Europe/London; {hint}")
     return name
 
 
@@ -104,7 +103,10 @@ class Recruitment(Spec):
     )
 
     def caps(self) -> dict[str, int]:
-        """Percentages on the same questions that make 100 share the target exactly. Others round up."""
+        """Return each quota's number of places.
+
+        Percentages on the same questions that add up to 100 share the target exactly. Others are rounded up.
+        """
         families = defaultdict[frozenset[str], dict[str, Fraction]](dict)
         for quota in self.quotas:
             if quota.percent is not None:
@@ -118,7 +120,7 @@ class Recruitment(Spec):
         return {q.key: shared.get(q.key, 0) if q.target is None else q.target for q in self.quotas}
 
     def bands(self, question: str) -> list[AnswerRule]:
-        """The quotas' distinct rules on a question."""
+        """Return the quotas' distinct rules on a question."""
         rules = {
             str((rule.min, rule.max, rule.one_of)): rule
             for quota in self.quotas
@@ -128,13 +130,14 @@ class Recruitment(Spec):
         return [rules[text] for text in sorted(rules)]
 
     def stratum(self, traits: Mapping[str, Any]) -> list[Any]:
-        """What testers of one demographic cell have in common."""
-        found = []
+        """Return a tester's answer to each stratifying question, or for a number the bands that hold it."""
+        stratum = []
         for question in sorted(self.stratify_by):
             value, bands = traits.get(question), self.bands(question)
-            is_banded = bands and isinstance(value, int | float)
-            found.append([[r.min, r.max, r.one_of] for r in bands if r.holds(traits)] if is_banded else value)
-        return found
+            if bands and isinstance(value, int | float):
+                value = [[rule.min, rule.max, rule.one_of] for rule in bands if rule.holds(traits)]
+            stratum.append(value)
+        return stratum
 
     @property
     def zone(self) -> ZoneInfo:

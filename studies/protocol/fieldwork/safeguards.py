@@ -1,4 +1,4 @@
-"""The checks on testers' data, and the promises made about it."""
+"""The specs of data quality and privacy."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -46,7 +46,7 @@ class ExclusionRule(Spec):
     )
 
     def __str__(self) -> str:
-        return self.flag + f" at least {self.at_least} times" * (self.at_least > 1)
+        return f"{self.flag} at least {self.at_least} times" if self.at_least > 1 else self.flag
 
 
 class Quality(Spec):

@@ -1,4 +1,4 @@
-"""Where testers come from, and how they are handed back."""
+"""The specs of testers' sources: where testers come from, and how they are handed back."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,9 +11,9 @@ from core.registry import Registry
 from core.schema.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
-_OF_PAGES = ("after", "action", "_at")
-OWN_PARAMETERS = (*_OF_PAGES, "lang", "_as")
-"""What tester pages put in their own address."""
+_PAGE_PARAMETERS = ("after", "action", "_at")
+OWN_PARAMETERS = (*_PAGE_PARAMETERS, "lang", "_as")
+"""The query parameters that testers' pages use themselves."""
 
 
 def _web_address(text: str) -> str:
@@ -77,11 +77,11 @@ class SourceSpec(Typed):
     )
 
     def parameters(self) -> list[str]:
-        """What to keep of the link's query. The first is the tester's id."""
+        """Return the names of the link's query parameters to keep. The first holds the tester's id."""
         return []
 
     def link_query(self) -> str:
-        """What follows the study's link where the researcher pastes it into the panel."""
+        """Return the query that follows the study's link where the researcher pastes it into the panel."""
         return ""
 
     def needs_signature(self) -> bool:
@@ -100,21 +100,22 @@ class SourceSpec(Typed):
         return bool(self.parameters()) and not self.needs_invitation
 
     def is_called_by_server(self, url: str) -> bool:
-        """Whether the server, and not the tester's browser, opens this address for a finished sitting."""
+        """Return whether the server, instead of the tester's browser, opens this completion address."""
         return False
 
     def completion(self) -> ExitRoute:
         return ExitRoute(self.completion_code)
 
-    def complete(self, way: ExitRoute) -> ExitRoute:
-        """The exit with whatever the panel's conventions add to it."""
-        return way
+    def complete(self, route: ExitRoute) -> ExitRoute:
+        """Return the route with whatever the panel's conventions add to it."""
+        return route
 
     def way_out(self, outcome: str) -> ExitRoute:
+        """Return the code and address for a tester whose study ended with this outcome."""
         if outcome == "completed":
             return self.complete(self.completion())
-        given = next((ExitRoute(each.code, each.url) for each in self.exits if each.outcome == outcome), None)
-        return self.complete(given or ExitRoute())
+        routes = (ExitRoute(each.code, each.url) for each in self.exits if each.outcome == outcome)
+        return self.complete(next(routes, ExitRoute()))
 
     def address_problem(self, url: str) -> str | None:
         known = {"code", "participant", *self.parameters(), *(["id"] if self.parameters() else [])}
@@ -124,8 +125,8 @@ class SourceSpec(Typed):
         return None
 
     def problems(self) -> Iterator[Problem]:
-        done = self.way_out("completed")
-        if problem := self.address_problem(done.url):
+        completion = self.way_out("completed")
+        if problem := self.address_problem(completion.url):
             yield Problem((), problem)
         for index, each in enumerate(self.exits):
             here = ("exits", index)
@@ -173,7 +174,7 @@ class LinkSource(_WithAddress, name="link"):
         if self.keep and not self.id_parameter:
             yield Problem(("keep",), "further parameters are kept only beside an id_parameter")
         for name in self.parameters():
-            if name in _OF_PAGES or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+            if name in _PAGE_PARAMETERS or not re.fullmatch(r"[\w-]+", name, re.ASCII):
                 yield Problem(("id_parameter",), f"a link's parameter cannot be called {name!r}")
 
 
@@ -213,9 +214,10 @@ class EmailSource(InvitationSource, name="email"):
 
 
 def _paid_for_not_completing(source: SourceSpec) -> Iterator[Problem]:
-    done = source.way_out("completed")
+    """Find exits that share the completion's code or address, for which the panel would pay in full."""
+    completion = source.way_out("completed")
     for index, each in enumerate(source.exits):
-        if (each.code and each.code == done.code) or (each.url and each.url == done.url):
+        if (each.code and each.code == completion.code) or (each.url and each.url == completion.url):
             message = f"{source.panel} would take {each.outcome} for a completion; give it an exit of its own"
             yield Problem(("exits", index), message)
 
@@ -265,16 +267,15 @@ class ProlificSource(SourceSpec, name="prolific"):
             and re.fullmatch(r"0[0-9a-z]{8,13}", parameters.get("SESSION_ID", ""))
         )
 
-    def complete(self, way: ExitRoute) -> ExitRoute:
-        if way.code and not way.url:
-            return ExitRoute(
-                way.code, f"https://app.prolific.com/submissions/complete?cc={quote(way.code, '')}"
-            )
-        return way
+    def complete(self, route: ExitRoute) -> ExitRoute:
+        if route.code and not route.url:
+            url = f"https://app.prolific.com/submissions/complete?cc={quote(route.code, '')}"
+            return ExitRoute(route.code, url)
+        return route
 
     def way_out(self, outcome: str) -> ExitRoute:
-        own = super().way_out(outcome)
-        return super().way_out("screened_out") if outcome == "over_quota" and not any(own) else own
+        route = super().way_out(outcome)
+        return super().way_out("screened_out") if outcome == "over_quota" and not any(route) else route
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
@@ -317,8 +318,8 @@ class SonaSource(SourceSpec, name="sona"):
     def completion(self) -> ExitRoute:
         return ExitRoute(self.completion_code, self.credit_url)
 
-    def complete(self, way: ExitRoute) -> ExitRoute:
-        return way._replace(url=way.url.replace("survey_code=XXXX", "survey_code={id}"))
+    def complete(self, route: ExitRoute) -> ExitRoute:
+        return route._replace(url=route.url.replace("survey_code=XXXX", "survey_code={id}"))
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
@@ -326,9 +327,8 @@ class SonaSource(SourceSpec, name="sona"):
             yield Problem(("credit_url",), "SONA needs its completion URL, with {id} for the survey code")
         for index, each in enumerate(self.exits):
             if _is_server_side(each.url):
-                yield Problem(
-                    ("exits", index), "testers open an exit themselves, so use SONA's client-side URL"
-                )
+                message = "testers open an exit themselves, so use SONA's client-side URL"
+                yield Problem(("exits", index), message)
 
 
 class ConnectSource(_WithAddress, name="cloudresearch"):

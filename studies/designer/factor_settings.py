@@ -1,17 +1,17 @@
-"""The settings of steps that a factor can vary, so that its levels get each setting's own field."""
+"""The settings of steps that a factor can vary, and the binding of its variables to them."""
 
 from typing import Any
 
 from pydantic.fields import FieldInfo
 
 from core.schema.specs import Location, marker
-from studies.designer.renaming import within
+from studies.designer.renaming import value_at
 from studies.protocol.document import Protocol
 from studies.protocol.steps.base import Bindable, StepSpec
 from studies.protocol.steps.choose import ChooseSpec
 from studies.protocol.steps.text import TextSpec
 
-_USUAL = {
+_LABELS = {
     "recommender": "The recommender",
     "explain": "Whether items are explained",
     "explanation": "The kind of explanation",
@@ -24,62 +24,59 @@ _USUAL = {
     "show": "Whether a step is shown",
 }
 # Which step these are meant for is the researcher's to say.
-_NEVER_ASSUMED = ("prompt", "text", "show")
+_NEVER_BOUND_AUTOMATICALLY = ("prompt", "text", "show")
 
 
-class Settings:
-    """For the factor at `location`, which may be new."""
+class FactorSettings:
+    """The settings that the factor at `location` varies or could vary. The factor may be new."""
 
     def __init__(self, protocol: Protocol, location: Location) -> None:
-        index = int(location[-1])
-        others = {
-            name for at, each in enumerate(protocol.factors) if at != index for name in each.variable_names()
-        }
-        self.own = protocol.factors[index].variable_names() if index < len(protocol.factors) else []
+        index, factors = int(location[-1]), protocol.factors
+        self.variables = factors[index].variable_names() if index < len(factors) else []
         self.fields: dict[str, tuple[str, FieldInfo]] = {}
         """Each variable's label, and a field that can hold its value."""
-        for step in (placed.step for placed in protocol.placed_steps()):
-            for name, variable in step.variables().items():
-                if variable in self.own:
-                    field = type(step).model_fields[name]
-                    self.fields.setdefault(
-                        variable, (f"{_USUAL.get(name) or field.title or name} (${variable})", field)
-                    )
-        taken = {label.partition(" (")[0] for label, _ in self.fields.values()}
-        for name, label in _USUAL.items():
-            if name not in others and (name in self.own or label not in taken):
-                self.fields.setdefault(
-                    name,
-                    (f"{label} (${name})", (TextSpec if name == "text" else ChooseSpec).model_fields[name]),
-                )
+        for placed in protocol.placed_steps():
+            for name, variable in placed.step.variables().items():
+                if variable in self.variables:
+                    field = type(placed.step).model_fields[name]
+                    label = _LABELS.get(name) or field.title or name
+                    self.fields.setdefault(variable, (f"{label} (${variable})", field))
+        other_factors = factors[:index] + factors[index + 1 :]
+        set_elsewhere = {name for factor in other_factors for name in factor.variable_names()}
+        labels_in_use = {label.partition(" (")[0] for label, _ in self.fields.values()}
+        for name, label in _LABELS.items():
+            if name not in set_elsewhere and (name in self.variables or label not in labels_in_use):
+                field = (TextSpec if name == "text" else ChooseSpec).model_fields[name]
+                self.fields.setdefault(name, (f"{label} (${name})", field))
 
 
 def _can_follow(kind: type[StepSpec], name: str) -> bool:
-    is_list = "recommender" in kind.model_fields or "between" in kind.model_fields
+    """Return whether a step of this type should take its setting `name` from a variable of that name."""
+    shows_a_list = "recommender" in kind.model_fields or "between" in kind.model_fields
     return (
-        is_list
-        and name in _USUAL
-        and name not in _NEVER_ASSUMED
+        shows_a_list
+        and name in _LABELS
+        and name not in _NEVER_BOUND_AUTOMATICALLY
         and name in kind.model_fields
         and marker(kind.model_fields[name], Bindable) is not None
     )
 
 
 def for_new_step(protocol: Protocol, kind: type[StepSpec], location: Location) -> dict[str, str]:
-    """The variables that a new step at `location` would be expected to follow."""
+    """Return the settings of a new step at `location` that should start as a factor's variable."""
     repeats = getattr(protocol.steps[int(location[1])], "repeat_for", ()) if len(location) > 2 else ()
     names = (name for factor in protocol.factors_at(repeats) for name in factor.variable_names())
     return {name: f"${name}" for name in names if _can_follow(kind, name)}
 
 
 def bind(protocol: Protocol, document: dict[str, Any], location: Location) -> list[str]:
-    """Let tasks follow those of the factor's variables that no step uses yet. It returns the steps' keys."""
+    """Let tasks follow those of the factor's variables that no step uses yet, and return their keys."""
     factor, bound = protocol.factors[int(location[-1])], []
     used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
     for placed in protocol.placed_steps():
         for name in (each for each in factor.variable_names() if each not in used):
             is_reached = factor in protocol.factors_at(placed.within)
             if is_reached and _can_follow(type(placed.step), name) and name not in placed.step.variables():
-                within(document, placed.location)[name] = f"${name}"
+                value_at(document, placed.location)[name] = f"${name}"
                 bound.append(placed.step.key)
     return list(dict.fromkeys(bound))
