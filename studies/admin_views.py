@@ -1,4 +1,4 @@
-"""The list of studies, and what is done to a study as a whole."""
+"""The list of studies, and the views that export and publish a study."""
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
@@ -17,11 +17,11 @@ from studies.workspace import owners_page, posted_revision, study_page
 @admin_page
 def studies(request: HttpRequest, user: User) -> HttpResponse:
     finished = Count("participants", Q(participants__mode=Mode.LIVE, participants__state=State.COMPLETED))
-    visible = (
-        Study.objects.visible_to(user).defer("draft").annotate(finished=finished).order_by("-created_at")
-    )
+    visible = Study.objects.visible_to(user).defer("draft").annotate(finished=finished)
     readable = set(Study.objects.readable_by(user).values_list("pk", flat=True))
-    return render_page(request, "studies", "Studies", studies=visible, readable=readable)
+    return render_page(
+        request, "studies", "Studies", studies=visible.order_by("-created_at"), readable=readable
+    )
 
 
 @study_page

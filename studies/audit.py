@@ -1,3 +1,5 @@
+"""Writing to a study's audit log."""
+
 from core import clock
 from core.accounts import current_user
 from core.models import User
@@ -9,12 +11,9 @@ Action = AuditEntry.Action
 def record(
     study_id: int, action: Action, detail: str = "", participant: Participant | None = None, who: str = ""
 ) -> None:
-    """By default, in the name of whoever the request or job is for."""
-    who = (
-        who
-        or User.objects.filter(pk=current_user.current() or 0).values_list("username", flat=True).first()
-        or "the server"
-    )
+    """Add an entry. Without `who`, it names the user whom the request or job is for."""
+    users = User.objects.filter(pk=current_user.current() or 0)
+    who = who or users.values_list("username", flat=True).first() or "the server"
     AuditEntry.objects.create(
         study_id=study_id, action=action, who=who, detail=detail, participant=participant, at=clock.now()
     )

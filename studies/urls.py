@@ -5,9 +5,9 @@ from django.urls import URLPattern, URLResolver, include, path
 from studies import admin_views
 from studies.designer import arranging, history_views, language_views, list_views, part_views, printing
 from studies.designer import views as designer
+from studies.monitoring import tester_views
 from studies.monitoring import views as monitoring
 from studies.previews import views as previews
-from studies.quality import views as quality
 from studies.recruitment import invitation_views, quota_views
 from studies.recruitment import views as recruitment
 from studies.rights import views as rights
@@ -57,10 +57,10 @@ _workspace = [
     path("recruit/payments/", recruitment.check_payments, name="payments"),
     path("recruit/retry/", recruitment.retry_deliveries, name="retry-deliveries"),
     path("status/", recruitment.set_status, name="set-status"),
-    path("testers/", quality.testers, name="testers"),
-    path("testers/release/", quality.release_places, name="release-places"),
-    path("testers/<slug:public_id>/", quality.tester, name="tester"),
-    path("testers/<slug:public_id>/remove/", quality.remove_tester, name="remove-tester"),
+    path("testers/", tester_views.testers, name="testers"),
+    path("testers/release/", tester_views.release_places, name="release-places"),
+    path("testers/<slug:public_id>/", tester_views.tester, name="tester"),
+    path("testers/<slug:public_id>/remove/", tester_views.remove_tester, name="remove-tester"),
     path("monitor/", monitoring.monitor, name="monitor"),
     path("team/", teams.team, name="team"),
     path("team/change/", teams.change_member, name="change-member"),

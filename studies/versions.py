@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from datetime import timedelta
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Any
@@ -30,37 +31,40 @@ class Published:
         self.cells = conditions.cells(self.protocol)
         self.orders = conditions.orders(self.protocol)
         self.weights = conditions.weights(self.protocol)
-        self.caps = self.protocol.recruitment.caps()
-        self.source = self.protocol.recruitment.source
+        self.recruitment = self.protocol.recruitment
+        self.caps = self.recruitment.caps()
+        self.source = self.recruitment.source
+        self.hold = timedelta(minutes=self.recruitment.hold_minutes)
         self.order_parts = {key: order.parts() for key, order in self.orders.items()}
         self.usual_plan = conditions.full_plan(self.protocol, {}, next(iter(self.orders.values())))
-        """With every step that a between condition may switch off."""
+        """A plan that has every step, also those that a between condition may switch off."""
         self.waves = dict(enumerate(self.protocol.waves(), start=2))
         """The step that opens each wave after the first, by the wave's number."""
         self.last_wave = len(self.waves) + 1
+        self.asks_time_zone = any(wave.testers_clock for wave in self.waves.values())
         self.questionnaires = self.protocol.questionnaires_by_key()
         self.voice = Voice()
         self.fragments: dict[object, str] = {}
         """Parts of pages that are the same for many testers."""
-        self._row, self._given_models = row, models
+        self._row, self._unpinned_models = row, models
         self._translations: dict[str, Published] = {}
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
         self._candidates: dict[str, Array] = {}
 
     def in_language(self, code: str) -> "Published":
-        """The same version with its texts translated, as far as they are. Call it on the untranslated one."""
+        """Return this version with its texts translated, as far as they are. Call it on the original."""
         language = next((each for each in self.protocol.languages if each.key == code), None)
         if language is None:
             return self
         if code not in self._translations:
-            own = copy(self)
-            own.voice, own._resolved, own.fragments = Voice(code, language.texts), {}, {}
-            say = own.voice.of_study
-            own.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
+            version = copy(self)
+            version.voice, version._resolved, version.fragments = Voice(code, language.texts), {}, {}
+            say = version.voice.of_study
+            version.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
             changes = {"title": say(self.protocol.title), "end": translated(self.protocol.end, say)}
-            own.protocol = self.protocol.model_copy(update=changes)
-            self._translations[code] = own
+            version.protocol = self.protocol.model_copy(update=changes)
+            self._translations[code] = version
         return self._translations[code]
 
     def in_first_language(self) -> "Published":
@@ -71,13 +75,13 @@ class Published:
         return next((each for each in page.questions if each.key == key), None) if page else None
 
     def may_skip(self, key: str) -> bool:
-        """Whether a tester's answers decide if they see the step."""
+        """Return whether a tester's answers decide if they see the step."""
         step = self._steps[key]
         page = step.asks(self.questionnaires)
         return bool(step.shows_if() or step.is_loop() or (page and all(q.show_if for q in page.questions)))
 
     def step(self, key: str, levels: Mapping[str, str], variant: str = "") -> StepSpec:
-        """The step as a tester with these levels sees it."""
+        """Return the step as a tester with these levels sees it."""
         name = key, self.protocol.condition(levels), variant
         if name not in self._resolved:
             step = self._steps[key].resolved(self.protocol.values(levels))
@@ -86,13 +90,13 @@ class Published:
         return self._resolved[name]
 
     def way_out(self, wave: int) -> ExitRoute:
-        """The code and address for having finished a wave."""
+        """Return the code and address for having finished a wave."""
         if following := self.waves.get(wave + 1):
             return self.source.complete(ExitRoute(following.completion_code, following.completion_url))
         return self.source.way_out("completed")
 
     @cached_property
-    def first_page(self) -> str:
+    def first_page_digest(self) -> str:
         """A digest of everything that the first page says and asks, in any language."""
         step = self.protocol.steps[0]
         parts = (step, step.asks(self.questionnaires), *self.protocol.languages)
@@ -106,7 +110,7 @@ class Published:
         return fitting.assemble(self.catalogue_id, key, self.protocol.recommenders_by_key(), self._models)
 
     def candidates(self, only: Sequence[ItemRule], among_most_rated: int | None = None) -> Array | None:
-        """Whether each item passes a step's filter; None if it has none."""
+        """Return whether each item passes a step's filter, or None if the step has no filter."""
         if not only and not among_most_rated:
             return None
         if (name := repr((only, among_most_rated))) not in self._candidates:
@@ -116,28 +120,28 @@ class Published:
         return self._candidates[name]
 
     def taking_uploads(self, key: str) -> set[str]:
-        """Of a recommender and those that it builds on, the ones that take uploaded lists."""
+        """Return the keys that take uploaded lists, of a recommender and those that it builds on."""
         spec = self.protocol.recommenders_by_key()[key]
         return {key} if spec.takes_uploads else set().union(*map(self.taking_uploads, spec.builds_on()))
 
     def model_behind(self, key: str) -> FittedModel | None:
-        """The recommender's own fitted model, or else that of one it builds on."""
+        """Return the recommender's fitted model, or else that of one that it builds on."""
         inherited = map(self.model_behind, self.protocol.recommenders_by_key()[key].builds_on())
         return self._models.get(key) or next(filter(None, inherited), None)
 
     @cached_property
     def _models(self) -> dict[str, FittedModel]:
-        if self._given_models is not None:
-            return self._given_models
+        if self._unpinned_models is not None:
+            return self._unpinned_models
         return {pin.recommender: pin.model for pin in self._row.pinned_models.select_related("model")}
 
 
 @lru_cache(maxsize=128)
 def load(version_id: int) -> Published:
-    """Versions never change, so each process reads one once."""
+    """Return a version by its id. Versions never change, so each process reads one once."""
     return Published(ProtocolVersion.objects.get(pk=version_id))
 
 
 def of(participant: Participant) -> Published:
-    """Their version, in their language."""
+    """Return the participant's version, in their language."""
     return load(participant.version_id).in_language(participant.language)

@@ -1,15 +1,18 @@
-"""The frame around a study's admin pages: who may open them, and their tabs."""
+"""What a study's admin pages share: who may open them, their tabs, and their common parameters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
 from django.contrib import messages
+from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 
 from core.admin_pages.admin_site import admin_page, render_page
+from core.errors import InputError
 from core.models import User
 from core.web.addresses import site_address
 from studies.models import Membership, Mode, Study
@@ -37,7 +40,7 @@ def _page_for(allowed: Callable[[User], Any], who: str) -> Callable[[View], View
     return decorate
 
 
-# Each passes its view the study.
+# Each decorator checks the user's role, and passes the study to its view.
 team_page = _page_for(Study.objects.visible_to, "team")
 study_page = _page_for(Study.objects.readable_by, "owners, editors and analysts")
 editors_page = _page_for(Study.objects.editable_by, "owners and editors")
@@ -45,7 +48,7 @@ owners_page = _page_for(Study.objects.owned_by, "owners")
 
 
 def published(view: View) -> View:
-    """For a page that means nothing without a version. Put it below `study_page` or `owners_page`."""
+    """Redirect away from a page that needs a published version. Put it below the role's decorator."""
 
     @wraps(view)
     def checked(request: HttpRequest, user: User, study: Study, **kwargs: Any) -> HttpResponseBase:
@@ -58,11 +61,9 @@ def published(view: View) -> View:
 
 
 def role_of(user: Any, study: Study) -> str:
-    return (
-        Role.OWNER
-        if user.is_superuser
-        else study.memberships.filter(user=user).values_list("role", flat=True).first() or ""
-    )
+    if user.is_superuser:
+        return Role.OWNER
+    return study.memberships.filter(user=user).values_list("role", flat=True).first() or ""
 
 
 def is_owner(user: Any, study: Study) -> bool:
@@ -90,7 +91,7 @@ def render_tab(
 
 
 def posted_revision(request: HttpRequest) -> int:
-    """The revision of the draft that the sender was looking at. No draft has revision 0."""
+    """Return the revision of the draft that the sender was looking at, or 0, which no draft has."""
     text = request.POST.get("revision", "")
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
@@ -99,3 +100,16 @@ def chosen_mode(text: str | None) -> Mode:
     if text and text not in Mode.values:
         raise Http404
     return Mode(text or Mode.LIVE)
+
+
+def search_text(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\x00", "").strip()
+
+
+@contextmanager
+def showing_errors_in(form: BaseForm) -> Iterator[None]:
+    """Catch an InputError, and add its message to the form."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(None, str(error))

@@ -12,11 +12,12 @@ from studies.models import Delivery
 
 
 def grant(delivery: Delivery, now: datetime) -> str:
+    """Call SONA's credit address for the tester, and return the delivery's new status."""
     participant = delivery.tester()
-    way = versions.load(participant.version_id).way_out(delivery.wave)
-    if not (url := rewards.filled(way.url, way.code, participant)):
+    route = versions.load(participant.version_id).way_out(delivery.wave)
+    if not (url := rewards.fill_url(route.url, route.code, participant)):
         raise NotNeededError("there is no survey code")
-    texts = _texts(outbound.get(url))
+    texts = _element_texts(outbound.get(url))
     if errors := " ".join(texts["Errors"].split()):
         raise outbound.OutboundError(f"SONA refused: {errors[:300]}", may_pass=False)
     if texts["credit_status"].strip() != "G":
@@ -24,8 +25,8 @@ def grant(delivery: Delivery, now: datetime) -> str:
     return Delivery.Status.SENT
 
 
-def _texts(reply: bytes) -> defaultdict[str, str]:
-    """All the text inside each element, by its name without a prefix. Nothing if it is not XML."""
+def _element_texts(reply: bytes) -> defaultdict[str, str]:
+    """Return the text inside the `Errors` and `credit_status` elements, or none if it is not XML."""
     texts, path = defaultdict[str, str](str), list[str]()
 
     def add(text: str) -> None:

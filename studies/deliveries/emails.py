@@ -1,4 +1,4 @@
-"""Invitations, reminders and personal links. Each function sends one, and returns its new status."""
+"""Invitations, reminders and personal links. Each handler sends one, and returns the delivery's status."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -14,14 +14,14 @@ from core.web.outbound import OutboundError
 from studies import versions
 from studies.entry.identities import email_of
 from studies.entry.keys import Known
-from studies.models import Delivery, Invitation, OptOut, Study
+from studies.models import Delivery, Invitation, OptOut, Participant, Study
 from studies.models.contacts import address_digest
 from studies.protocol.fieldwork.sources import PLACEHOLDER, EmailSource
 from studies.runtime import endings
 
 
 class NotNeededError(Exception):
-    """Says why."""
+    """The delivery is no longer needed. The message says why."""
 
 
 def opt_out_signer() -> signing.Signer:
@@ -33,12 +33,13 @@ def invitation_link(study: Study, token: str, site: str) -> str:
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
+    """Fill the placeholders. Without a name, the space before it goes too."""
     template = template if values["name"] else template.replace(" {name}", "")
     return PLACEHOLDER.sub(lambda match: values[match[1]], template)
 
 
 def invitation_text(study: Study, invitation: Invitation) -> tuple[str, str]:
-    """The subject and the body."""
+    """Return the subject and the body of an invitation."""
     version = versions.load(study.version_id)
     if not isinstance(source := version.source, EmailSource):
         raise OutboundError("the study no longer recruits by e-mail", may_pass=False)
@@ -61,39 +62,34 @@ def remind(delivery: Delivery, now: datetime) -> str:
     if participant.outcome(now) or sitting.finished_at or sitting.is_missed(now) or not sitting.closes_at:
         raise NotNeededError("the wave is finished or closed")
     version = versions.of(participant)
-    link = site_address() + Known(participant, delivery.study.slug).return_path
     with translation.speaking(version.voice):
-        about = {"number": wave, "count": version.last_wave, "title": version.protocol.title}
+        values = {"number": wave, "count": version.last_wave, "title": version.protocol.title}
         closes = endings.local_time(sitting.closes_at, participant, wave)
-        paragraphs = [
-            translate("Hello,"),
-            translate(
-                "Part {number} of {count} of the study “{title}” is open until {closes}.",
-                closes=closes,
-                **about,
-            ),
-            translate(
-                "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
-            ),
-            link,
-        ]
-        subject = translate("Part {number} of “{title}” is open", **about)
-        return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
+        subject = translate("Part {number} of “{title}” is open", **values)
+        news = translate(
+            "Part {number} of {count} of the study “{title}” is open until {closes}.", closes=closes, **values
+        )
+        return _send_personal_link(delivery, participant, subject, news)
 
 
 def send_link(delivery: Delivery, now: datetime) -> str:
     participant = delivery.tester()
     version = versions.of(participant)
     with translation.speaking(version.voice):
-        paragraphs = [
-            translate("Hello,"),
-            translate(
-                "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
-            ),
-            site_address() + Known(participant, delivery.study.slug).return_path,
-        ]
         subject = translate("Your personal link to “{title}”", title=version.protocol.title)
-        return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
+        return _send_personal_link(delivery, participant, subject)
+
+
+def _send_personal_link(delivery: Delivery, participant: Participant, subject: str, *news: str) -> str:
+    paragraphs = [
+        translate("Hello,"),
+        *news,
+        translate(
+            "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
+        ),
+        site_address() + Known(participant, delivery.study.slug).return_path,
+    ]
+    return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 
 
 def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
@@ -103,10 +99,10 @@ def _send(delivery: Delivery, email: str, subject: str, body: str) -> str:
     if OptOut.objects.filter(digest=digest).exists():
         raise NotNeededError("the address has opted out")
     study = delivery.study
-    stop = site_address() + reverse("opt-out", args=[study.slug, opt_out_signer().sign(digest)])
+    opt_out_link = site_address() + reverse("opt-out", args=[study.slug, opt_out_signer().sign(digest)])
     contact = versions.load(study.version_id).protocol.privacy.contact
-    footer = (translate("Questions go to {contact}.", contact=contact) + "\n") * bool(contact)
-    footer += translate("To get no more mail about studies from this site:") + f"\n{stop}"
-    headers = {"List-Unsubscribe": f"<{stop}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
+    footer = translate("Questions go to {contact}.", contact=contact) + "\n" if contact else ""
+    footer += translate("To get no more mail about studies from this site:") + f"\n{opt_out_link}"
+    headers = {"List-Unsubscribe": f"<{opt_out_link}>", "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}
     smtp.send(delivery.pk.hex, email, subject, f"{body.strip()}\n\n-- \n{footer}\n", headers, in_batch=True)
     return Delivery.Status.FILED if smtp.goes_to_files() else Delivery.Status.SENT

@@ -1,4 +1,4 @@
-"""Carrying out what is due. Each row is claimed by a conditional update, so workers may overlap."""
+"""Sending the deliveries that are due. Each is claimed by a conditional update, so workers may overlap."""
 
 import logging
 import math
@@ -17,7 +17,7 @@ from studies.models import Delivery, Study
 logger = logging.getLogger(__name__)
 
 # Mail gets more, so that its tries outlast a daily limit that the server does not name.
-_MOST_CREDIT_ATTEMPTS, _MOST_MAIL_ATTEMPTS = 12, 16
+_MAX_CREDIT_ATTEMPTS, _MAX_MAIL_ATTEMPTS = 12, 16
 
 _Status = Delivery.Status
 _HANDLERS = {
@@ -55,7 +55,7 @@ def _next_due() -> Delivery | None:
 
 
 def _recover(now: datetime) -> None:
-    """After a worker died: a credit can safely be asked for twice, but a message is sent at most once."""
+    """Settle what a dead worker left. A credit is safely asked for twice, but mail is sent at most once."""
     lost = Delivery.objects.filter(status=_Status.SENDING, due_at__lte=now)
     if lost.exists():
         lost.filter(kind=Delivery.Kind.CREDIT).update(status=_Status.WAITING)
@@ -63,7 +63,8 @@ def _recover(now: datetime) -> None:
 
 
 def _may_invite(study: Study, now: datetime) -> bool:
-    status = admission.status_now(study.status, versions.load(study.version_id).protocol.recruitment, now)
+    """Return whether the study is open. If it is not, postpone or fail all its waiting invitations."""
+    status = admission.status_now(study.status, versions.load(study.version_id).recruitment, now)
     waiting = study.deliveries.filter(status=_Status.WAITING, kind=Delivery.Kind.INVITATION)
     if status == Study.Status.CLOSED:
         waiting.update(status=_Status.FAILED, note="the study is closed")
@@ -73,6 +74,7 @@ def _may_invite(study: Study, now: datetime) -> bool:
 
 
 def _attempt(delivery: Delivery, now: datetime) -> None:
+    """Claim a delivery, run its handler and store the result."""
     row, attempts = Delivery.objects.filter(pk=delivery.pk), delivery.attempts + 1
     unclaimed = row.filter(status=_Status.WAITING, attempts=delivery.attempts)
     if not unclaimed.update(status=_Status.SENDING, attempts=attempts, due_at=now + _LEASE):
@@ -88,8 +90,8 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
         # It goes to the back of its kind, so that a wrong reading of one refusal cannot block the others.
         status, note, attempts = _Status.WAITING, str(error), delivery.attempts
     except OutboundError as error:
-        most = _MOST_CREDIT_ATTEMPTS if delivery.kind == Delivery.Kind.CREDIT else _MOST_MAIL_ATTEMPTS
-        status = _Status.WAITING if error.may_pass and attempts < most else _Status.FAILED
+        limit = _MAX_CREDIT_ATTEMPTS if delivery.kind == Delivery.Kind.CREDIT else _MAX_MAIL_ATTEMPTS
+        status = _Status.WAITING if error.may_pass and attempts < limit else _Status.FAILED
         note = str(error)
         due_at = clock.now() + min(_FIRST_PAUSE * 2 ** (attempts - 1), _LONGEST_PAUSE)
     except Exception as error:
@@ -99,10 +101,12 @@ def _attempt(delivery: Delivery, now: datetime) -> None:
         smtp.file_of(delivery.pk.hex).unlink(missing_ok=True)  # its tester was erased meanwhile
 
 
-def retriable() -> list[str]:
-    return [_Status.FAILED, _Status.UNCONFIRMED, *([] if smtp.goes_to_files() else [_Status.FILED])]
+def retriable_statuses() -> list[str]:
+    failed: list[str] = [_Status.FAILED, _Status.UNCONFIRMED]
+    return failed if smtp.goes_to_files() else [*failed, _Status.FILED]
 
 
 def retry(study: Study, kind: str, status: str) -> int:
-    chosen = study.deliveries.filter(kind=kind, status=status, status__in=retriable())
+    """Queue the study's deliveries of this kind and status again, and return how many they are."""
+    chosen = study.deliveries.filter(kind=kind, status=status, status__in=retriable_statuses())
     return chosen.update(status=_Status.WAITING, attempts=0, due_at=clock.now(), note="")

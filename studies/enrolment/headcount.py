@@ -1,4 +1,4 @@
-"""How far recruitment has come."""
+"""Counting a study's testers by state, quota, condition and wave."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -37,15 +37,15 @@ class WaveCount:
     wave: int
     finished: int
     open: int
-    """Can do it now."""
+    """How many can do it now."""
     waiting: int
     missed: int
-    """Did not finish it before it closed, for whatever reason."""
+    """How many did not finish it before it closed, for whatever reason."""
 
 
 @dataclass(frozen=True)
 class Headcount:
-    """Except in `states` and `assigned`, a tester whose place was released is not counted."""
+    """The counts of one mode. A tester whose place was released counts only in `states` and `assigned`."""
 
     target: int
     completed: int
@@ -66,36 +66,39 @@ class Headcount:
 
 
 def count(study: Study, mode: str) -> Headcount:
-    """Targets come from the newest version, or from the draft until there is one."""
+    """Count the testers against the targets of the newest version, or of the draft until there is one."""
     protocol, now = study.version.protocol if study.version else study.draft_protocol(), clock.now()
     people: QuerySet[Any] = study.participants.filter(mode=mode).as_of(now)
     rows = list(people.values_list("state_now", "is_released", "segment", "cell").annotate(number=Count("*")))
     segments = study.segments.in_bulk()
     states, places = Counter[str](), Counter[str]()
-    quotas, cells = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
+    by_quota, by_cell = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
     for state, is_released, segment, cell, number in rows:
         states[state] += number
-        in_quotas = (quotas[key] for key in (segments[segment].quotas if segment else ()))
-        for tally in (places, cells[cell], *in_quotas):
+        quota_keys = segments[segment].quotas if segment else []
+        for tally in (places, by_cell[cell], *(by_quota[key] for key in quota_keys)):
             tally["released" if is_released else state] += number
     names: dict[str, str] = {}
     for version in study.versions.reverse():
         for cell, levels in conditions.cells(version.protocol).items():
-            if cell in cells or version == study.version:
+            if cell in by_cell or version == study.version:
                 names.setdefault(cell, version.protocol.condition(levels))
-    caps, done, held = protocol.recruitment.caps(), State.COMPLETED, State.ACTIVE
+    caps, completed, held = protocol.recruitment.caps(), State.COMPLETED, State.ACTIVE
     return Headcount(
-        protocol.recruitment.target,
-        places[done],
-        places[held],
-        places["released"],
-        {state: states[state] for state in State.values},
-        [
-            QuotaCount(q.key, caps[q.key], quotas[q.key][done], quotas[q.key][held], q.rule())
+        target=protocol.recruitment.target,
+        completed=places[completed],
+        held=places[held],
+        released=places["released"],
+        states={state: states[state] for state in State.values},
+        quotas=[
+            QuotaCount(q.key, caps[q.key], by_quota[q.key][completed], by_quota[q.key][held], q.rule())
             for q in protocol.recruitment.quotas
         ],
-        [ConditionCount(key, cells[c].total(), cells[c][done], cells[c][held]) for c, key in names.items()],
-        _waves(study, mode, now) if protocol.waves() else [],
+        conditions=[
+            ConditionCount(name, by_cell[cell].total(), by_cell[cell][completed], by_cell[cell][held])
+            for cell, name in names.items()
+        ],
+        waves=_waves(study, mode, now) if protocol.waves() else [],
     )
 
 
@@ -112,7 +115,7 @@ def _waves(study: Study, mode: str, now: datetime) -> list[WaveCount]:
 
 
 def outlook(study: Study, counts: Headcount) -> feasibility.Outlook | None:
-    """None without quotas, or with too many to work through."""
+    """Return which places can still be filled, or None without quotas or with too many to work through."""
     if not (study.version and counts.quotas):
         return None
     claimed = {quota.key: quota.completed + quota.held for quota in counts.quotas}

@@ -24,25 +24,25 @@ class Places:
         return sum(count for _, count in self.counts)
 
     def by_quota(self) -> Counter[str]:
-        found = Counter[str]()
+        totals = Counter[str]()
         for segment, count in self.counts:
             for key in segment.quotas:
-                found[key] += count
-        return found
+                totals[key] += count
+        return totals
 
     def by_cell(self, stratum: list[Any] | None = None) -> Counter[str]:
-        found = Counter[str]()
+        totals = Counter[str]()
         for segment, count in self.counts:
             if stratum is None or segment.stratum == stratum:
-                found[segment.cell] += count
-        return found
+                totals[segment.cell] += count
+        return totals
 
     def by_order(self, cell: str | None = None) -> Counter[str]:
-        found = Counter[str]()
+        totals = Counter[str]()
         for segment, count in self.counts:
             if cell in (None, segment.cell):
-                found[segment.order] += count
-        return found
+                totals[segment.order] += count
+        return totals
 
 
 def _last_number(segment: Any) -> QuerySet[Any]:
@@ -56,28 +56,24 @@ def _segments(study_id: int, mode: str) -> QuerySet[Any]:
 
 
 @prepared.query
-def _count(segment_id: int) -> QuerySet[Any]:
+def _places_in(segment_id: int) -> QuerySet[Any]:
     return _last_number(segment_id)
 
 
 def places_taken(study_id: int, mode: str) -> Places:
-    """Exact only after lapsed holds are recorded."""
-    return Places(
-        [
-            (Segment.from_db("default", _SEGMENT_FIELDS, own), taken or 0)
-            for taken, *own in _segments(study_id, mode)
-        ]
-    )
+    """Return the places taken in each segment. They are exact only after lapsed holds are recorded."""
+    rows = _segments(study_id, mode)
+    return Places([(Segment.from_db("default", _SEGMENT_FIELDS, row[1:]), row[0] or 0) for row in rows])
 
 
 def take(participant: Participant) -> None:
     segment_id = cast(int, participant.segment_id)
-    [(count,)] = _count(segment_id) or [(0,)]
+    [(count,)] = _places_in(segment_id) or [(0,)]
     prepared.insert(Place(participant_id=participant.pk, segment_id=segment_id, number=count + 1))
 
 
 def give_up(*participant_ids: int) -> None:
-    """The last places of each segment move into the gaps."""
+    """Free these participants' places, and move the last places of each segment into the gaps."""
     freed, gaps = Place.objects.filter(pk__in=participant_ids), defaultdict[int, list[int]](list)
     for segment, number in freed.values_list("segment", "number"):
         gaps[segment].append(number)

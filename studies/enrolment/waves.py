@@ -11,25 +11,21 @@ from studies.protocol import conditions
 
 
 def zone_of(participant: Participant, wave: int) -> ZoneInfo:
-    version = versions.load(participant.version_id)
-    is_own = participant.time_zone and version.waves[wave].testers_clock
-    return ZoneInfo(participant.time_zone) if is_own else version.protocol.recruitment.zone
+    version = versions.of(participant)
+    uses_testers_zone = participant.time_zone and version.waves[wave].testers_clock
+    return ZoneInfo(participant.time_zone) if uses_testers_zone else version.recruitment.zone
 
 
 def after_submit(participant: Participant, now: datetime) -> None:
     """Finish the sitting if that was its last page. Call it inside the submit's transaction."""
-    version, wave = versions.load(participant.version_id), participant.wave
+    version, wave = versions.of(participant), participant.wave
     if participant.position in conditions.pages(participant.plan, wave):
         keep_open(participant, now)
         return
-    is_in_time = wave == 1 or participant.sittings.filter(wave=wave, open_until__gt=now).update(
-        finished_at=now
-    )
-    is_credited = participant.mode != Mode.SIMULATED and version.source.is_called_by_server(
-        version.way_out(wave).url
-    )
-    if is_in_time and is_credited:
-        _owe(participant, Delivery.Kind.CREDIT, wave, now).save()
+    is_in_time = wave == 1 or _finish_sitting(participant, now)
+    is_person = participant.mode != Mode.SIMULATED
+    if is_in_time and is_person and version.source.is_called_by_server(version.way_out(wave).url):
+        _delivery(participant, Delivery.Kind.CREDIT, wave, now).save()
     if wave == 1 and version.waves:
         _schedule(participant, now)
     if wave < version.last_wave:
@@ -38,11 +34,18 @@ def after_submit(participant: Participant, now: datetime) -> None:
         participant.save(update_fields=["wave", "hold_until"])
 
 
+def _finish_sitting(participant: Participant, now: datetime) -> bool:
+    """Mark a later wave's sitting as finished. Return False if it has closed already."""
+    return bool(
+        participant.sittings.filter(wave=participant.wave, open_until__gt=now).update(finished_at=now)
+    )
+
+
 def keep_open(participant: Participant, now: datetime) -> None:
-    """Somebody who is at work when their window closes may finish, unless they pause for a whole hold."""
+    """Extend a closing window for somebody at work. They may finish, unless they pause for a whole hold."""
     if participant.wave == 1:
         return
-    end = now + timedelta(minutes=versions.load(participant.version_id).protocol.recruitment.hold_minutes)
+    end = now + versions.of(participant).hold
     holding = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, wave=participant.wave)
     closing = participant.sittings.filter(wave=participant.wave, open_until__gt=now, open_until__lt=end)
     if closing.exists():
@@ -51,20 +54,20 @@ def keep_open(participant: Participant, now: datetime) -> None:
             closing.update(open_until=end)
 
 
-def _owe(participant: Participant, kind: str, wave: int, due_at: datetime) -> Delivery:
+def _delivery(participant: Participant, kind: str, wave: int, due_at: datetime) -> Delivery:
     return Delivery(
         study_id=participant.study_id, participant=participant, kind=kind, wave=wave, due_at=due_at
     )
 
 
 def _schedule(participant: Participant, now: datetime) -> None:
+    """Create the sittings of all waves, and their reminders."""
     # Somebody who was turned away and let in later would otherwise find waves closed already.
-    let_in = (
-        participant.transitions.filter(source__in=[State.DECLINED, State.OVER_QUOTA]).order_by("pk").last()
-    )
-    start = let_in.at if let_in else participant.started_at
+    readmissions = participant.transitions.filter(source__in=[State.DECLINED, State.OVER_QUOTA])
+    readmission = readmissions.order_by("pk").last()
+    start = readmission.at if readmission else participant.started_at
     sittings = [Sitting(participant=participant, wave=1, opens_at=start, finished_at=now)]
-    version, reminders = versions.load(participant.version_id), []
+    version, reminders = versions.of(participant), []
     for wave, spec in version.waves.items():
         opens, closes = spec.window(start, zone_of(participant, wave))
         sittings.append(
@@ -72,22 +75,22 @@ def _schedule(participant: Participant, now: datetime) -> None:
         )
         if spec.reminder and version.source.may_ask_for_email and participant.mode != Mode.SIMULATED:
             due_at = opens + timedelta(hours=spec.remind_after_hours)
-            reminders.append(_owe(participant, Delivery.Kind.REMINDER, wave, due_at))
+            reminders.append(_delivery(participant, Delivery.Kind.REMINDER, wave, due_at))
     Sitting.objects.bulk_create(sittings)
     Delivery.objects.bulk_create(reminders)
 
 
 def next_required(participant: Participant) -> int:
-    """The first wave from their present one on that may not be skipped. Their place lasts until it closes."""
-    specs = versions.load(participant.version_id).waves
+    """Return the first wave from their present one that may not be skipped. Their place ends with it."""
+    specs = versions.of(participant).waves
     return next(wave for wave, spec in specs.items() if wave >= participant.wave and spec.if_missed == "end")
 
 
-def awaited(participant: Participant, now: datetime) -> Sitting | None:
+def awaited_sitting(participant: Participant, now: datetime) -> Sitting | None:
     """Move past any skipped wave. Return the next sitting if it has not opened yet."""
     if participant.wave == 1:
         return None
-    version = versions.load(participant.version_id)
+    version = versions.of(participant)
     sitting = next(
         each
         for each in participant.sittings.filter(wave__gte=participant.wave)
@@ -97,7 +100,7 @@ def awaited(participant: Participant, now: datetime) -> Sitting | None:
         row = Participant.objects.filter(pk=participant.pk, state=State.ACTIVE, position=participant.position)
         row.update(wave=sitting.wave, position=conditions.pages(participant.plan, sitting.wave).start)
         participant.refresh_from_db()
-        return None if participant.outcome(now) else awaited(participant, now)
+        return None if participant.outcome(now) else awaited_sitting(participant, now)
     if now < sitting.opens_at:
         return sitting
     if sitting.closes_at and now < sitting.closes_at:  # after the close, only a submit counts as work
@@ -109,16 +112,17 @@ def end_wait(participant: Participant, now: datetime) -> None:
     """Open the awaited wave at once, for a pilot run. Its reminder comes forward with it."""
     with transaction.atomic():
         if participant.sittings.filter(wave=participant.wave, opens_at__gt=now).update(opens_at=now):
-            participant.deliveries.filter(wave=participant.wave, status=Delivery.Status.WAITING).update(
-                due_at=now
-            )
+            waiting = participant.deliveries.filter(wave=participant.wave, status=Delivery.Status.WAITING)
+            waiting.update(due_at=now)
 
 
 def status_of(sitting: Sitting, participant: Participant, now: datetime) -> str:
+    """Return `finished`, `missed`, `open`, `waiting`, or `left` if the tester had gone before it closed."""
     if sitting.finished_at:
         return "finished"
-    if not participant.outcome(now):
-        return "missed" if sitting.is_missed(now) else "open" if sitting.opens_at <= now else "waiting"
-    return (
-        "missed" if sitting.is_missed(participant.finished_at or min(now, participant.hold_until)) else "left"
-    )
+    if participant.outcome(now):
+        left_at = participant.finished_at or min(now, participant.hold_until)
+        return "missed" if sitting.is_missed(left_at) else "left"
+    if sitting.is_missed(now):
+        return "missed"
+    return "open" if sitting.opens_at <= now else "waiting"

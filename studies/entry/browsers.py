@@ -14,7 +14,7 @@ from urllib.parse import urlencode
 from django.conf import settings
 from django.core import signing
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import constant_time_compare
 
 from core import clock
@@ -23,17 +23,17 @@ from core.models import secret_digest
 from studies.entry import keys
 from studies.models import Mode, Participant
 
-FIRST_PLACE = "1"
-"""The place of the first page. Its address leads a tester who is further on to their own page."""
+_FIRST_PAGE = "1"
+"""The location of the first page. Its address leads a tester who is further on to their own page."""
 
 _COOKIE_AGE = timedelta(days=365)
 _TIME_TO_LEAVE = timedelta(minutes=15)
-_LONGEST_COOKIE = 3_800  # browsers drop a cookie of over 4,096 bytes
+_MAX_COOKIE_BYTES = 3_800  # browsers drop a cookie of over 4,096 bytes
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """What a checked link said of its holder."""
+    """The id and other parameters that a tester's link held."""
 
     source: str
     identity: str
@@ -41,7 +41,7 @@ class Arrival:
     is_proven: bool = False
     """Whether only this person could have had the link."""
     nonce: str = ""
-    """With a guessable id: forgotten when another id arrives, so typing the first again proves nothing."""
+    """Set for a guessable id. It is forgotten when another id arrives, so retyping an id proves nothing."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,14 @@ class Entry:
     def identity(self) -> str:
         return (self.arrival.identity + self.arrival.nonce if self.arrival else "") + self.pilot_run
 
-    def signed(self, salt: str) -> str:
+    def sign(self, salt: str) -> str:
         if not self.identity:
             return signing.dumps(self.key, salt=salt)
         fields = asdict(self.arrival) if self.arrival else {}
         return signing.dumps({**fields, "key": self.key, "pilot_run": self.pilot_run}, salt=salt)
 
     @classmethod
-    def unsigned(cls, text: str, salt: str) -> "Entry | None":
+    def unsign(cls, text: str, salt: str) -> "Entry | None":
         try:
             fields = signing.loads(text, salt=salt)
         except signing.BadSignature:
@@ -84,7 +84,7 @@ _OPEN_LINK = Entry()
 
 
 @prepared.query
-def _participant(token_digest: str) -> QuerySet[Participant]:
+def _participant_with(token_digest: str) -> QuerySet[Participant]:
     return Participant.objects.filter(token_digest=token_digest)
 
 
@@ -93,18 +93,20 @@ class Browser:
 
     def __init__(self, request: HttpRequest, slug: str, link_mode: str, path: str) -> None:
         self.slug, self.link_mode, self.path = slug, link_mode, path
+        self.action = request.GET.get("action", "") if request.method == "POST" else ""
+        """What a POST asks for, if it is not a plain submit."""
         self._token_name, self._entries_name = f"tester_{link_mode}", f"entry_{link_mode}"
         self._salt = f"entry {slug} {link_mode}"
         self.is_new = not request.COOKIES.get(self._token_name)
         self._token = request.COOKIES.get(self._token_name) or secrets.token_urlsafe(32)
         stored = request.COOKIES.get(self._entries_name, "").split("~")
-        self.entries = [entry for text in stored if text and (entry := Entry.unsigned(text, self._salt))]
+        self.entries = [entry for text in stored if text and (entry := Entry.unsign(text, self._salt))]
         """The newest comes first."""
         self._is_changed = False
-        self.entry = self._latest()
+        self.entry = self._default_entry()
 
-    def _latest(self) -> Entry:
-        """The entry for an address that names none. The bare live link never leads to a pilot run."""
+    def _default_entry(self) -> Entry:
+        """Return the entry for an address that names none. The bare live link never leads to a pilot run."""
         usable = (entry for entry in self.entries if self.link_mode != Mode.LIVE or not entry.pilot_run)
         return next(usable, _OPEN_LINK)
 
@@ -117,12 +119,12 @@ class Browser:
         return Mode.PILOT if self.entry.pilot_run else self.link_mode
 
     def digest_in(self, slug: str, identity: str = "") -> str:
-        """Differs from study to study, so that rows cannot be linked without the token."""
+        """Return this browser's id in a study. It differs between studies, so rows cannot be linked."""
         return secret_digest("/".join(filter(None, (slug, self.mode, self._token, identity))))
 
     @property
     def digest(self) -> str:
-        """Names the participant that this tab began, or would begin."""
+        """The `token_digest` of the participant that this tab began, or would begin."""
         return self.digest_in(self.slug, self.entry.identity)
 
     def _name_of(self, entry: Entry) -> str:
@@ -135,16 +137,22 @@ class Browser:
         """A name for this tab's tester, even before they have begun. It is no secret."""
         return secret_digest(f"tab/{self.digest}")[:16]
 
-    def at(self, place: str) -> str:
-        """Return the value of `_at` in the address of this tab's page at `place`."""
-        return f"{place}-{name}" if (name := self._name_of(self.entry)) else place
+    def at(self, location: str) -> str:
+        """Return the value of `_at` in the address of this tab's page at `location`."""
+        return f"{location}-{name}" if (name := self._name_of(self.entry)) else location
 
-    def address(self, place: str, **query: str) -> str:
-        given = {name: value for name, value in query.items() if value}
-        return f"{self.path}?{urlencode({'_at': self.at(place), **given})}"
+    def address(self, location: str = _FIRST_PAGE, **query: str) -> str:
+        parameters = {name: value for name, value in query.items() if value}
+        return f"{self.path}?{urlencode({'_at': self.at(location), **parameters})}"
+
+    def redirect(self, location: str = _FIRST_PAGE, after: str = "", fragment: str = "") -> HttpResponse:
+        """Redirect to one of this tab's pages. `after` names a message to show on it."""
+        response = HttpResponseRedirect(self.address(location, after=after))
+        response["Location"] += fragment
+        return response
 
     def select(self, at: str) -> bool:
-        """Turn to the entry that an address names. Return whether the browser still has it."""
+        """Switch to the entry that an address names. Return whether the browser still has it."""
         name = at.partition("-")[2]
         named = next((each for each in (*self.entries, _OPEN_LINK) if self._name_of(each) == name), None)
         self.entry = named or self.entry
@@ -152,15 +160,15 @@ class Browser:
 
     @property
     def form_token(self) -> str:
-        """Guards testers' forms. Django's own token changes when somebody signs in to the admin."""
+        """The CSRF token of testers' forms. Django's own changes when somebody signs in to the admin."""
         return secret_digest(f"form/{self._token}")
 
     @property
     def form_entry(self) -> str:
-        return "" if self.entry == _OPEN_LINK else self.entry.signed(self._salt)
+        return "" if self.entry == _OPEN_LINK else self.entry.sign(self._salt)
 
     def accept_form(self, request: HttpRequest, keeps_entry: bool) -> bool:
-        """Turn to the entry of a posted form. Return whether the form is one that this browser was given.
+        """Switch to the entry of a posted form. Return whether the form is one that this browser was given.
 
         With `keeps_entry`, an entry that the browser has forgotten is remembered again: the open page proves
         as much as the cookie did.
@@ -169,7 +177,8 @@ class Browser:
             return False
         if (text := request.POST.get("_entry")) is None:
             return True
-        if (entry := Entry.unsigned(text, self._salt) if text else _OPEN_LINK) is None:
+        entry = Entry.unsign(text, self._salt) if text else _OPEN_LINK
+        if entry is None:
             return False
         self.entry = entry
         if keeps_entry and not self.select(self.at("")):
@@ -177,10 +186,9 @@ class Browser:
         return True
 
     def enter(self, entry: Entry, alone: bool = False) -> None:
-        """Remember an entry, and turn to it. With `alone`, the browser forgets its others."""
-        others = (
-            [] if alone else [each for each in self.entries if self._name_of(each) != self._name_of(entry)]
-        )
+        """Remember an entry, and switch to it. With `alone`, the browser forgets its others."""
+        name = self._name_of(entry)
+        others = [] if alone else [other for other in self.entries if self._name_of(other) != name]
         self.entry, self.entries, self._is_changed = entry, [entry, *others], True
 
     def drop_entry(self) -> None:
@@ -192,16 +200,12 @@ class Browser:
         """Return this tab's tester, if they began in this browser or came by their personal link."""
         if self.entry.key:
             return keys.holder(self.slug, self.entry.key)
-        participant = None if self.is_new else next(iter(_participant(self.digest)), None)
+        participant = None if self.is_new else next(iter(_participant_with(self.digest)), None)
         if participant is None:
             return None
         # Guessable ids are the kind used in labs, where the next person sits down at this browser.
-        has_left = (
-            self.arrival
-            and self.arrival.nonce
-            and participant.finished_at
-            and clock.now() > participant.finished_at + _TIME_TO_LEAVE
-        )
+        is_guessable, finished_at = self.arrival and self.arrival.nonce, participant.finished_at
+        has_left = is_guessable and finished_at and clock.now() > finished_at + _TIME_TO_LEAVE
         return keys.Known(participant, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
 
     def tabs(self) -> list["Browser"]:
@@ -213,17 +217,18 @@ class Browser:
         other.entry = entry
         return other
 
-    def remember(self, response: HttpResponse) -> None:
+    def set_cookies(self, response: HttpResponse) -> None:
         if self.is_new:
             # Live studies share a token, so that one can keep out the testers of another.
-            _set(response, self._token_name, self._token, "/s/" if self.link_mode == Mode.LIVE else self.path)
+            path = "/s/" if self.link_mode == Mode.LIVE else self.path
+            _set_cookie(response, self._token_name, self._token, path)
         if self._is_changed:
-            texts = [entry.signed(self._salt) for entry in self.entries]
-            while len(texts) > 1 and len("~".join(texts)) > _LONGEST_COOKIE:
+            texts = [entry.sign(self._salt) for entry in self.entries]
+            while len(texts) > 1 and len("~".join(texts)) > _MAX_COOKIE_BYTES:
                 texts.pop()
-            _set(response, self._entries_name, "~".join(texts), self.path)
+            _set_cookie(response, self._entries_name, "~".join(texts), self.path)
 
 
-def _set(response: HttpResponse, name: str, value: str, path: str) -> None:
+def _set_cookie(response: HttpResponse, name: str, value: str, path: str) -> None:
     secure = settings.SESSION_COOKIE_SECURE
     response.set_cookie(name, value, _COOKIE_AGE, path=path, secure=secure, httponly=True, samesite="Lax")

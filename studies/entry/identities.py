@@ -1,4 +1,4 @@
-"""One person, one participant: storing who a newcomer is, and knowing them again."""
+"""Storing who a newcomer is and recognising them later, so that one person is one participant."""
 
 from django.db import IntegrityError
 from django.db.models import Q
@@ -13,7 +13,7 @@ from studies.models import Contact, Invitation, Mode, Participant, Study
 
 
 def enrol(browser: Browser, participant: Participant) -> None:
-    """Raises IntegrityError if the identity is taken. Call it in the transaction that stores them."""
+    """Store a newcomer's contact in their transaction. Raise IntegrityError if the identity is taken."""
     if (arrival := browser.arrival) is None:
         return
     email, device = "", browser.digest_in(browser.slug)
@@ -23,47 +23,52 @@ def enrol(browser: Browser, participant: Participant) -> None:
             raise IntegrityError("The invitation is used.")
         email = Invitation.objects.values_list("email", flat=True).get(token=arrival.identity)
     if Contact.objects.filter(browser=device).exists():
-        _note(participant, "repeated_identity", "their browser had already begun the study under another id")
+        _flag(participant, "repeated_identity", "their browser had already begun the study under another id")
     _contact(participant, arrival, email=email, browser=device).save()
 
 
-def restore(browser: Browser, participant: Participant) -> None:
-    """Somebody who goes on after retention erased their id needs it again, to be paid."""
+def restore_contact(browser: Browser, participant: Participant) -> None:
+    """Store an id again that retention has erased, since a tester who goes on needs it to be paid."""
     if (arrival := browser.arrival) and browser.digest == participant.token_digest:
         Contact.objects.bulk_create([_contact(participant, arrival)], ignore_conflicts=True)
 
 
-def _contact(participant: Participant, arrival: Arrival, **more: str) -> Contact:
-    whose = {"participant": participant, "study_id": participant.study_id, "mode": participant.mode}
-    names = {"identity": arrival.identity, "folded_identity": arrival.identity.casefold()}
-    return Contact(**whose, **names, source=arrival.source, parameters=arrival.parameters, **more)
+def _contact(participant: Participant, arrival: Arrival, **fields: str) -> Contact:
+    return Contact(
+        participant=participant,
+        study_id=participant.study_id,
+        mode=participant.mode,
+        source=arrival.source,
+        identity=arrival.identity,
+        folded_identity=arrival.identity.casefold(),
+        parameters=arrival.parameters,
+        **fields,
+    )
 
 
 def recognise(study: Study, browser: Browser, is_submit: bool) -> Known | None:
-    """The participant who began with this link in another browser."""
+    """Return the participant who began with this link in another browser, if there is one."""
     if (arrival := browser.arrival) is None:
         return None
     if (contact := study.contacts.named(browser.mode, arrival.identity)) is None:
         return None
-    if versions.load(contact.participant.version_id).source.needs_invitation:
+    participant = contact.participant
+    source = versions.load(participant.version_id).source
+    if source.needs_invitation:
         raise UsedInvitationError(contact)
-    trust, participant = _trust(contact, arrival), contact.participant
     is_under_way = participant.wave == 1 and not participant.finished_at
-    if is_submit and is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
-        _note(participant, "second_browser", "their id was used to go on in another browser")
-    return Known(participant, study.slug, trust)
-
-
-def _trust(contact: Contact, arrival: Arrival) -> Trust:
-    source = versions.load(contact.participant.version_id).source
     submission = contact.parameters.get(source.submission_parameter)
-    if arrival.is_proven or (
-        submission and submission == arrival.parameters.get(source.submission_parameter)
-    ):
-        return Trust.OWN
+    is_same_submission = submission and submission == arrival.parameters.get(source.submission_parameter)
+    if arrival.is_proven or is_same_submission:
+        trust = Trust.OWN
     # A tester who changes device keeps their submission. Only a later wave brings a new one.
-    is_under_way = contact.participant.wave == 1 and not contact.participant.finished_at
-    return Trust.STRANGER if source.ids_are_guessable or (submission and is_under_way) else Trust.GUEST
+    elif source.ids_are_guessable or (submission and is_under_way):
+        trust = Trust.STRANGER
+    else:
+        trust = Trust.GUEST
+    if is_submit and is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
+        _flag(participant, "second_browser", "their id was used to go on in another browser")
+    return Known(participant, study.slug, trust)
 
 
 def check_newcomer(study: Study, browser: Browser) -> None:
@@ -72,15 +77,15 @@ def check_newcomer(study: Study, browser: Browser) -> None:
     if browser.arrival and (browser.arrival.source != source.type or not source.parameters()):
         browser.drop_entry()
     if browser.arrival is None:
-        if links.expects_id(source, browser.mode):
-            raise links.incomplete(source)
-    elif source.needs_invitation and links.invitation(study, browser.arrival.identity).used_at:
+        if source.parameters() and browser.mode == Mode.LIVE:
+            raise links.incomplete_link_error(source)
+    elif source.needs_invitation and links.valid_invitation(study, browser.arrival.identity).used_at:
         raise RefusalError("This invitation has been used", "Each invitation is for one person, once.")
 
 
-def earlier_study(browser: Browser, participant: Participant) -> str:
-    """Why the studies that this one names keep them out; empty if none does."""
-    slugs = versions.load(participant.version_id).protocol.recruitment.exclude_studies
+def earlier_study_refusal(browser: Browser, participant: Participant) -> str:
+    """Return a reason to screen the tester out if they took part in an excluded study, or else ""."""
+    slugs = versions.load(participant.version_id).recruitment.exclude_studies
     if not slugs or participant.mode != Mode.LIVE:
         return ""
     # With an id, the browser is no evidence: many people share a lab's computer.
@@ -92,10 +97,8 @@ def earlier_study(browser: Browser, participant: Participant) -> str:
             same |= Q(contact__email=email)
     else:
         same = Q(token_digest__in=[browser.digest_in(slug) for slug in slugs])
-    earlier = Participant.objects.filter(
-        same, study__slug__in=slugs, mode=Mode.LIVE, admitted_at__isnull=False
-    )
-    slug = earlier.values_list("study__slug", flat=True).first()
+    admitted = Participant.objects.filter(study__slug__in=slugs, mode=Mode.LIVE, admitted_at__isnull=False)
+    slug = admitted.filter(same).values_list("study__slug", flat=True).first()
     return f"took part in {slug}" if slug else ""
 
 
@@ -104,21 +107,19 @@ def email_of(participant: Participant) -> str:
 
 
 def set_email(participant: Participant, email: str) -> None:
-    """The address for reminders; empty for none."""
-    others = Contact.objects.filter(study=participant.study_id, mode=participant.mode, email=email)
-    sharing = {participant, *(each.participant for each in others)} if email else set()
-    for later in sorted(sharing, key=lambda person: person.pk)[1:]:
-        _note(later, "repeated_identity", "an earlier tester gave the same e-mail address")
-    anonymous = {
-        "study_id": participant.study_id,
-        "mode": participant.mode,
-        "identity": participant.public_id,
-    }
+    """Store or clear the address for reminders. Of testers who share one, all but the first are flagged."""
+    scope = {"study_id": participant.study_id, "mode": participant.mode}
+    if email:
+        contacts = Contact.objects.filter(**scope, email=email)
+        sharing = {participant, *(contact.participant for contact in contacts)}
+        for later in sorted(sharing, key=lambda person: person.pk)[1:]:
+            _flag(later, "repeated_identity", "an earlier tester gave the same e-mail address")
+    new_contact = {**scope, "identity": participant.public_id, "email": email}
     Contact.objects.update_or_create(
-        participant=participant, defaults={"email": email}, create_defaults={**anonymous, "email": email}
+        participant=participant, defaults={"email": email}, create_defaults=new_contact
     )
 
 
-def _note(participant: Participant, flag: str, remark: str) -> None:
+def _flag(participant: Participant, flag: str, remark: str) -> None:
     participant.signs = {**participant.signs, flag: remark}
     Participant.objects.filter(pk=participant.pk).update(signs=participant.signs)

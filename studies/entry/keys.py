@@ -12,11 +12,13 @@ from studies.models import Participant
 
 
 class Trust(StrEnum):
+    """How sure it is that a request comes from the participant whom it names."""
+
     OWN = "own"
     GUEST = "guest"
-    """Knows an id that others may know too: may go on, but not withdraw, read or erase."""
+    """A guest knows an id that others may know too. They may go on, but not withdraw, read or erase."""
     STRANGER = "stranger"
-    """Knows an id that proves too little: gets the completion code, and nothing else."""
+    """A stranger knows an id that proves too little. They get the completion code, and nothing else."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Known:
 
 @lru_cache(maxsize=1_000)
 def _rights_folder(slug: str) -> str:
-    """Kept, since every page links there."""
+    """Return the address that personal keys are appended to. It is cached, since every page links there."""
     return reverse("your-data", args=[slug, "key"]).removesuffix("key/")
 
 
@@ -59,11 +61,14 @@ def _key(public_id: str, trust: Trust) -> str:
 def trust_of(key: str) -> Trust | None:
     """Return what a key allows, or None if it is not one of ours. Its tester may have been erased."""
     public_id = key.partition("-")[0]
-    kinds = (Trust.OWN, Trust.GUEST)
-    return next((trust for trust in kinds if constant_time_compare(key, _key(public_id, trust))), None)
+    for trust in (Trust.OWN, Trust.GUEST):
+        if constant_time_compare(key, _key(public_id, trust)):
+            return trust
+    return None
 
 
 def holder(slug: str, key: str) -> Known | None:
+    """Return the tester whose personal key this is, or None if it does not work."""
     if (trust := trust_of(key)) is None:
         return None
     people = Participant.objects.filter(study__slug=slug, is_erased=False)

@@ -1,7 +1,6 @@
 """A researcher's preview from a panel comes by the live link, and must become a pilot run."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest
 
 from core.models import User
 from studies import versions
@@ -11,7 +10,7 @@ from studies.models import Mode, Study
 PILOT_RUN = "preview"
 """The same for every preview, so that one id can be previewed through several waves."""
 TRAIT = "_preview"
-"""Among the traits of a tester who is a preview. No question's key begins so."""
+"""The trait that marks a tester as a preview. No question's key begins with an underscore."""
 
 
 def is_preview(request: HttpRequest, study: Study, browser: Browser, arrival: Arrival) -> bool | None:
@@ -30,7 +29,3 @@ def is_preview(request: HttpRequest, study: Study, browser: Browser, arrival: Ar
     if "_preview" in request.GET:
         return request.GET["_preview"] == "yes"
     return False if study.contacts.named(Mode.LIVE, arrival.identity) else None
-
-
-def question(request: HttpRequest) -> HttpResponse:
-    return render(request, "studies/preview_question.html")

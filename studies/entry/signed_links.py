@@ -20,53 +20,55 @@ logger = logging.getLogger(__name__)
 
 _ISSUER = "https://www.prolific.com"
 _CLOCK_SKEW = timedelta(seconds=60)
-_FRESH, _USABLE = timedelta(hours=1), timedelta(days=1)
+_REFRESH_AFTER, _EXPIRE_AFTER = timedelta(hours=1), timedelta(days=1)
 _BETWEEN_FETCHES = timedelta(seconds=15)
 
 
 class _Keys:
-    """Fetched hourly, and for an unknown key. A crowd or a made-up key causes one request, not one each."""
+    """Prolific's public keys, fetched hourly and for an unknown key id.
+
+    A crowd of testers or a made-up key id causes one request, not one each.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._keys: dict[str | None, jwt.PyJWK] = {}
-        self._fetched: datetime | None = None
-        self._tried: datetime | None = None
+        self._fetched_at: datetime | None = None
+        self._tried_at: datetime | None = None
 
     def _age(self, since: datetime | None) -> timedelta:
         return clock.now() - since if since else timedelta.max
 
     def get(self, key_id: str | None) -> jwt.PyJWK | None:
         with self._lock:
-            is_wanted = key_id not in self._keys or self._age(self._fetched) > _FRESH
-            if is_wanted and self._age(self._tried) > _BETWEEN_FETCHES:
+            is_wanted = key_id not in self._keys or self._age(self._fetched_at) > _REFRESH_AFTER
+            if is_wanted and self._age(self._tried_at) > _BETWEEN_FETCHES:
                 self._fetch()
-            if key_id in self._keys and self._age(self._fetched) < _USABLE:
+            if key_id in self._keys and self._age(self._fetched_at) < _EXPIRE_AFTER:
                 return self._keys[key_id]
-            if self._fetched != self._tried:
-                text = (
-                    "Prolific could not be reached. Wait a minute, then open the study again from Prolific."
-                )
-                raise RefusalError("Your link cannot be checked just now", text, 503)
-            return None
+            if self._fetched_at == self._tried_at:
+                return None
+        text = "Prolific could not be reached. Wait a minute, then open the study again from Prolific."
+        raise RefusalError("Your link cannot be checked just now", text, 503)
 
     def _fetch(self) -> None:
         try:
-            found = jwt.PyJWKSet.from_dict(json.loads(outbound.get(settings.PROLIFIC_KEYS_URL)))
+            key_set = jwt.PyJWKSet.from_dict(json.loads(outbound.get(settings.PROLIFIC_KEYS_URL)))
         except (outbound.OutboundError, jwt.PyJWTError, ValueError, AttributeError, TypeError) as error:
             logger.error("Prolific's signing keys could not be read: %s", error)
-            self._tried = clock.now()
+            self._tried_at = clock.now()
         else:
-            self._keys = {key.key_id: key for key in found.keys}
-            self._fetched = self._tried = clock.now()
+            self._keys = {key.key_id: key for key in key_set.keys}
+            self._fetched_at = self._tried_at = clock.now()
 
 
 _keys = _Keys()
 
 
 def verify(request: HttpRequest, source: SourceSpec, arrival: Arrival) -> None:
+    """Raise RefusalError unless Prolific signed this link, for this address and with these parameters."""
     token, names = request.GET.get("prolific_token", ""), source.parameters()
-    given = {names[0]: arrival.identity, **arrival.parameters}
+    in_link = {names[0]: arrival.identity, **arrival.parameters}
     try:
         key = _keys.get(jwt.get_unverified_header(token).get("kid"))
         if key is None:
@@ -80,10 +82,10 @@ def verify(request: HttpRequest, source: SourceSpec, arrival: Arrival) -> None:
             options={"require": ["exp", "aud", "prolific"], "verify_aud": False},
         )
         audiences = claims["aud"] if isinstance(claims["aud"], list) else [claims["aud"]]
-        if not any(_is_here(str(audience), request) for audience in audiences):
+        if not any(_is_our_address(str(audience), request) for audience in audiences):
             raise jwt.InvalidAudienceError("it was made for another address")
         signed = claims["prolific"]
-        if not isinstance(signed, dict) or any(signed.get(name) != given.get(name) for name in names):
+        if not isinstance(signed, dict) or any(signed.get(name) != in_link.get(name) for name in names):
             raise jwt.InvalidTokenError("its ids differ from the link's")
         # Any researcher can have Prolific sign a link to our address, for a study of their own.
         if (workspace := source.signing_workspace()) and signed.get("workspace_id") != workspace:
@@ -97,8 +99,8 @@ def verify(request: HttpRequest, source: SourceSpec, arrival: Arrival) -> None:
         raise RefusalError("This link was not signed by Prolific", text) from None
 
 
-def _is_here(audience: str, request: HttpRequest) -> bool:
-    """Prolific's documents give both the domain and the whole address as the audience."""
+def _is_our_address(audience: str, request: HttpRequest) -> bool:
+    """Return whether the audience is our domain or our whole address. Prolific documents both forms."""
     ours = urlsplit(settings.PUBLIC_URL or f"//{request.get_host()}")
     theirs = urlsplit(audience if "//" in audience else f"//{audience}")
     return theirs.hostname == ours.hostname and theirs.path.rstrip("/") in ("", request.path.rstrip("/"))

@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from studies.entry import identities
-from studies.entry.browsers import FIRST_PLACE, Browser, Entry
+from studies.entry.browsers import Browser, Entry
 from studies.entry.keys import Known, Trust
-from studies.entry.refusal import RefusalError
+from studies.entry.refusal import RefusalError, dead_link_error
 from studies.entry.used_invitations import UsedInvitationError
 from studies.models import Mode, Study
 
@@ -22,7 +22,7 @@ def _has_history(request: HttpRequest) -> bool:
 
 
 def select(request: HttpRequest, browser: Browser) -> bool:
-    """Turn to the tester whom a page's address names. Return False if this browser does not know them."""
+    """Switch to the tester whom a page's address names. Return False if this browser does not know them."""
     at = request.GET.get("_at")
     if at is not None and browser.select(at):
         return True
@@ -32,7 +32,7 @@ def select(request: HttpRequest, browser: Browser) -> bool:
     return at is None
 
 
-def lost() -> RefusalError:
+def lost_tab_error() -> RefusalError:
     return RefusalError(
         "This page cannot go on here",
         "It was opened in another browser, or this browser has since been used with another id. Whatever you "
@@ -50,34 +50,30 @@ def drop_erased(request: HttpRequest, browser: Browser) -> None:
     """Forget a personal link whose tester is erased. A tab that was theirs stops."""
     browser.drop_entry()
     if request.method == "POST" or "_at" in request.GET:
-        raise RefusalError(
-            "This link does not work",
-            "It may have been cut off, or the data that it led to has been erased.",
-            404,
-        )
+        raise dead_link_error()
 
 
-def is_misplaced(request: HttpRequest, browser: Browser, place: str) -> bool:
+def needs_redirect(request: HttpRequest, browser: Browser, location: str) -> bool:
     """Return whether the page must be reached by a redirect, because the address is not its own.
 
     At an old page's address, a browser would give it that page's scroll position and form values.
     """
-    return request.GET.get("_at") != browser.at(place) and _has_history(request)
+    return request.GET.get("_at") != browser.at(location) and _has_history(request)
 
 
 def _tester_of(tab: Browser) -> Known | None:
     if (known := tab.known()) or not tab.arrival:
         return known
     with suppress(Study.DoesNotExist, UsedInvitationError):
-        return identities.recognise(Study.objects.get(slug=tab.slug), tab, False)
+        return identities.recognise(Study.objects.get(slug=tab.slug), tab, is_submit=False)
     return None
 
 
 def tab_of(browser: Browser, known: Known) -> Browser | None:
     """Return a tab of this browser that allows at least as much for this tester, if it has one."""
     for tab in browser.tabs():
-        shown = _tester_of(tab)
-        if shown and shown.participant == known.participant and shown.trust in (Trust.OWN, known.trust):
+        tester = _tester_of(tab)
+        if tester and tester.participant == known.participant and tester.trust in (Trust.OWN, known.trust):
             return tab
     return None
 
@@ -102,6 +98,7 @@ def is_local_key(key: str) -> bool:
 
 
 def local_holder(request: HttpRequest, slug: str, key: str) -> Known | None:
+    """Return the tester behind a key from `local_key`, if this browser still remembers them."""
     browser = _live_browser(request, slug)
     known = _tester_of(browser) if browser.select(key) else None
     return known if known and known.rights_path else None
@@ -109,7 +106,9 @@ def local_holder(request: HttpRequest, slug: str, key: str) -> Known | None:
 
 def earlier_pilot_run(browser: Browser, now: datetime) -> str:
     """Return the address of this browser's latest unfinished pilot run, if it has one."""
-    for tab in browser.tabs() if browser.link_mode == Mode.PILOT else ():
+    if browser.link_mode != Mode.PILOT:
+        return ""
+    for tab in browser.tabs():
         if (known := tab.known()) and not known.participant.outcome(now):
-            return tab.address(FIRST_PLACE)
+            return tab.address()
     return ""

@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from core import clock
 from core.mail import smtp
-from studies.entry.browsers import FIRST_PLACE, Browser
+from studies.entry.browsers import Browser
 from studies.models import Contact, Delivery
 
 _BETWEEN_MESSAGES = timedelta(hours=1)
@@ -18,16 +18,16 @@ class UsedInvitationError(Exception):
         self.contact = contact
 
 
-def respond(request: HttpRequest, browser: Browser, contact: Contact, action: str) -> HttpResponse:
+def respond(request: HttpRequest, browser: Browser, contact: Contact) -> HttpResponse:
     """Refuse the link. Its tester can prove themselves by reading their mail, if their address is known."""
-    if action == "mail_link" and contact.email:
-        _owe_link(contact)
-        return HttpResponseRedirect(browser.address(FIRST_PLACE, after="mailed"))
+    if browser.action == "mail_link" and contact.email:
+        _queue_personal_link(contact)
+        return browser.redirect(after="mailed")
     context = {"browser": browser, "can_mail": bool(contact.email)}
     return render(request, "studies/used_invitation.html", context, status=403)
 
 
-def _owe_link(contact: Contact) -> None:
+def _queue_personal_link(contact: Contact) -> None:
     now = clock.now()
     links = Delivery.objects.filter(participant=contact.participant, kind=Delivery.Kind.LINK)
     # A new row gives the message a new id. A mail program would drop one with the old id as a copy.

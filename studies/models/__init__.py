@@ -1,3 +1,5 @@
+"""The tables of studies and their testers."""
+
 from studies.models.contacts import Contact, Delivery, Invitation, OptOut
 from studies.models.observations import Event, Impression, Judgement, Slate, Visit
 from studies.models.participants import (

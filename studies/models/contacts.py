@@ -1,4 +1,4 @@
-"""How testers are known and reached. None of this is in a research export."""
+"""The tables that identify and reach testers. None of this is in a research export."""
 
 import secrets
 import uuid
@@ -118,5 +118,5 @@ class Delivery(models.Model):
         indexes = [models.Index(fields=["status", "kind", "due_at"], name="deliveries_due")]
 
     def tester(self) -> Participant:
-        """Every kind but an invitation has one."""
+        """Return the participant, which every kind but an invitation has."""
         return Participant.objects.get(deliveries=self)

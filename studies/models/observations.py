@@ -101,12 +101,9 @@ class Judgement(models.Model):
 
     @classmethod
     def is_choice(cls, kind: str | None, value: float | None, outcome: str) -> bool:
-        """The first place of a completed ranking is one too."""
-        return kind == cls.Kind.CHOICE or (kind, value, outcome) == (
-            cls.Kind.PLACE,
-            1,
-            Visit.Outcome.COMPLETED,
-        )
+        """Return whether a judgement is a choice, or the first place of a completed ranking."""
+        is_ranked_first = kind == cls.Kind.PLACE and value == 1 and outcome == Visit.Outcome.COMPLETED
+        return kind == cls.Kind.CHOICE or is_ranked_first
 
 
 class Event(models.Model):

@@ -1,3 +1,5 @@
+"""Participants, with their states, places, sittings and exclusions."""
+
 import secrets
 from datetime import datetime
 
@@ -9,7 +11,7 @@ from studies.models.studies import ProtocolVersion, Study
 
 
 class Mode(models.TextChoices):
-    """Each mode has places, reports and exports of its own."""
+    """The kind of a tester. Each mode has places, reports and exports of its own."""
 
     LIVE = "live"
     PILOT = "pilot"
@@ -50,7 +52,7 @@ class Segment(models.Model):
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     def as_of(self, now: datetime) -> "ParticipantQuerySet":
-        """Adds `state_now`. Holds lapse by the clock, whether or not anything has recorded it yet."""
+        """Annotate `state_now`, in which a hold lapses by the clock even if nothing has recorded it."""
         return self.annotate(
             state_now=Case(
                 When(state=State.ACTIVE, hold_until__lte=now, then=Value(State.EXPIRED.value)),
@@ -102,24 +104,24 @@ class Participant(models.Model):
         return self.state == State.EXPIRED or (self.state == State.ACTIVE and self.hold_until <= now)
 
     def outcome(self, now: datetime) -> str | None:
-        """Which final page is theirs; None while they can go on."""
+        """Return the name of their final page, or None while they can go on."""
         if self.state not in OPEN_STATES:
             return self.state
         return "missed" if self.wave > 1 and self.has_lapsed(now) else None
 
-    def moved(self, target: State, now: datetime, reason: str = "") -> "Transition":
-        """Change the state. The caller saves the participant and the record of it."""
-        record = Transition(participant=self, source=self.state, target=target, reason=reason, at=now)
+    def move_to(self, target: State, now: datetime, reason: str = "") -> "Transition":
+        """Change the state and return the transition. The caller saves both."""
+        transition = Transition(participant=self, source=self.state, target=target, reason=reason, at=now)
         self.state = target
         if target not in OPEN_STATES:
             self.finished_at = now
         if target == State.COMPLETED:
             self.completed_at = now
-        return record
+        return transition
 
 
 class Place(models.Model):
-    """Exists while a participant holds a place or has completed, unless it was released.
+    """The place of a participant who is active or has completed, unless it was released.
 
     A segment's places are numbered from 1 without a gap, so one look at an index counts them, however many.
     """

@@ -61,7 +61,7 @@ class TeamInvitation(models.Model):
 
 
 class LaunchCheck(models.Model):
-    """The latest that was run."""
+    """The result of a study's latest launch check."""
 
     study = models.OneToOneField(Study, on_delete=models.CASCADE, related_name="+")
     revision = models.PositiveIntegerField()

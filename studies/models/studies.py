@@ -1,3 +1,5 @@
+"""Studies, with their teams, published versions and uploaded lists."""
+
 import secrets
 from typing import Any
 
@@ -19,7 +21,7 @@ def new_pilot_key() -> str:
 
 class StudyQuerySet(models.QuerySet["Study"]):
     def _with_role(self, user: User, *roles: str) -> "StudyQuerySet":
-        """The one access rule behind the admin, the API and downloads."""
+        """Filter by the user's role. The admin, the API and downloads all check access through this."""
         real = self.filter(draft_of=None)
         return real if user.is_superuser else real.filter(memberships__user=user, memberships__role__in=roles)
 
@@ -27,7 +29,7 @@ class StudyQuerySet(models.QuerySet["Study"]):
         return self._with_role(user, *Membership.Role.values)
 
     def readable_by(self, user: User) -> "StudyQuerySet":
-        """Its design and data. A coder gets neither, and so cannot learn a comment's condition."""
+        """Filter by access to design and data. Coders lack it, so cannot learn a comment's condition."""
         return self._with_role(user, Membership.Role.OWNER, Membership.Role.EDITOR, Membership.Role.ANALYST)
 
     def editable_by(self, user: User) -> "StudyQuerySet":
@@ -39,8 +41,8 @@ class StudyQuerySet(models.QuerySet["Study"]):
     def named(self, slug: str) -> "Study":
         if study := self.filter(slug=slug, draft_of=None).first():
             return study
-        known = self.filter(draft_of=None).values_list("slug", flat=True)
-        raise InputError(f"There is no study called {slug!r}; {suggestion(slug, known)}")
+        slugs = self.filter(draft_of=None).values_list("slug", flat=True)
+        raise InputError(f"There is no study called {slug!r}; {suggestion(slug, slugs)}")
 
 
 class Study(models.Model):

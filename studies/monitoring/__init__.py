@@ -1,1 +1,1 @@
-"""Following a study while it runs."""
+"""Following a study while it runs: the Monitor and Testers tabs."""

@@ -14,7 +14,7 @@ from studies.models import Slate, State, Study, Visit
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES
 from studies.quality import verdicts
 
-_LATEST_PAGES, _LATEST_FINISHERS, _FEWEST_FINISHERS = 5_000, 30, 3
+_PAGES_TIMED, _LATEST_FINISHERS, _MIN_FINISHERS = 5_000, 30, 3
 
 
 @dataclass(frozen=True)
@@ -24,42 +24,35 @@ class StepFigures:
     left: int
     median_seconds: float | None
     slow_seconds: float | None
-    """Nine in ten are quicker."""
+    """The 90th percentile."""
 
 
 def funnel(study: Study, mode: str, counts: Headcount) -> dict[str, int]:
     people = study.participants.filter(mode=mode)
-    found = people.aggregate(
+    totals = people.aggregate(
         placed=Count("admitted_at"), full=Count("pk", Q(admitted_at=None, state=State.OVER_QUOTA))
     )
     return {
         "Started": counts.started,
-        "Agreed and eligible": found["placed"] + found["full"],
-        "Got a place": found["placed"],
+        "Agreed and eligible": totals["placed"] + totals["full"],
+        "Got a place": totals["placed"],
         "Completed": counts.states[State.COMPLETED],
     }
 
 
 def steps(study: Study, mode: str) -> list[StepFigures]:
-    people = study.participants.filter(mode=mode)
+    """Return for each step how many reached it, how many left there, and how long it lately took."""
+    people: Any = study.participants.filter(mode=mode)
     visits = Visit.objects.filter(participant__in=people).exclude(outcome=Visit.Outcome.NOT_SHOWN)
     reached = dict(visits.values_list("step").annotate(Count("participant", distinct=True)))
     last = Subquery(Visit.objects.filter(participant=OuterRef("pk")).order_by("-position").values("step")[:1])
-    gone: Any = people.as_of(clock.now())
-    left = Counter(
-        gone.filter(state_now__in=(State.ABANDONED, State.EXPIRED))
-        .annotate(last=last)
-        .values_list("last", flat=True)
-    )
+    gone = people.as_of(clock.now()).filter(state_now__in=(State.ABANDONED, State.EXPIRED))
+    left = Counter(gone.annotate(last=last).values_list("last", flat=True))
     times = defaultdict[str, list[float]](list)
-    sent: Any = (
-        visits.exclude(submitted_at=None).order_by("-pk").values_list("step", "shown_at", "submitted_at")
-    )
-    for step, shown, submitted in sent[:_LATEST_PAGES]:
-        times[step].append((submitted - shown).total_seconds())
-    keys = dict.fromkeys(
-        [*(placed.step.key for placed in study.published().protocol.placed_steps()), *reached]
-    )
+    submitted: Any = visits.exclude(submitted_at=None).order_by("-pk")[:_PAGES_TIMED]
+    for step, shown_at, submitted_at in submitted.values_list("step", "shown_at", "submitted_at"):
+        times[step].append((submitted_at - shown_at).total_seconds())
+    current_keys = [placed.step.key for placed in study.published().protocol.placed_steps()]
     return [
         StepFigures(
             key,
@@ -68,37 +61,32 @@ def steps(study: Study, mode: str) -> list[StepFigures]:
             median(times[key]) if times[key] else None,
             quantiles(times[key], n=10, method="inclusive")[-1] if len(times[key]) > 1 else None,
         )
-        for key in keys
+        for key in dict.fromkeys([*current_keys, *reached])
     ]
 
 
 def flags(study: Study, mode: str) -> list[tuple[str, int]]:
-    found = list(verdicts.assess(study, mode).values())
-    flagged = Counter(FLAG_TITLES[kind] for verdict in found for kind in verdict.kinds)
-    return list((flagged + Counter({"Excluded": sum(bool(each.excluded_by) for each in found)})).items())
+    """Return the number of testers with each flag that occurs, and then the number excluded."""
+    assessed = verdicts.assess(study, mode).values()
+    counts = Counter(FLAG_TITLES[kind] for verdict in assessed for kind in verdict.kinds)
+    counts.update("Excluded" for verdict in assessed if verdict.excluded_by)
+    return list(counts.items())
 
 
 def recommenders(study: Study, mode: str) -> list[dict[str, Any]]:
-    lists = Slate.objects.filter(visit__participant__in=study.participants.filter(mode=mode)).exclude(
-        recommender=""
-    )
-    figures = {
-        "lists": Count("pk"),
-        "failures": Count("pk", ~Q(failure="")),
-        "cause": Max("failure"),
-        "slowest": Max("latency_ms"),
-    }
-    return list(lists.values("recommender").annotate(**figures).order_by("recommender"))
+    slates = Slate.objects.filter(visit__participant__in=study.participants.filter(mode=mode))
+    rows = slates.exclude(recommender="").values("recommender").order_by("recommender")
+    failures = {"failures": Count("pk", ~Q(failure="")), "cause": Max("failure")}
+    return list(rows.annotate(lists=Count("pk"), slowest=Max("latency_ms"), **failures))
 
 
 def expected_finish(study: Study, mode: str, counts: Headcount) -> datetime | None:
-    """At the pace of the latest finishers, up to now, so that a lull puts it off."""
+    """Estimate when the target is met, from the latest finishers' pace up to now, so a lull delays it."""
     done = study.participants.filter(mode=mode, state=State.COMPLETED).exclude(completed_at=None)
-    latest: list[Any] = list(
-        done.order_by("-completed_at").values_list("completed_at", flat=True)[:_LATEST_FINISHERS]
-    )
+    times = done.order_by("-completed_at").values_list("completed_at", flat=True)
+    latest: list[Any] = list(times[:_LATEST_FINISHERS])
     now, missing = clock.now(), counts.target - counts.completed
-    if missing <= 0 or len(latest) < _FEWEST_FINISHERS:
+    if missing <= 0 or len(latest) < _MIN_FINISHERS:
         return None
     seconds = (now - latest[-1]).total_seconds() * missing / (len(latest) - 1)
     return now + timedelta(seconds=seconds) if seconds < 10**9 else None

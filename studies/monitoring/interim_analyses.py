@@ -13,21 +13,16 @@ def is_recruiting(study: Study) -> bool:
     if study.version is None:
         return False
     plan = study.version.protocol.recruitment
-    return (
-        admission.status_now(study.status, plan, clock.now()) != Study.Status.CLOSED
-        and completed(study) < plan.target
-    )
+    is_closed = admission.status_now(study.status, plan, clock.now()) == Study.Status.CLOSED
+    return not is_closed and completed(study) < plan.target
 
 
 def cautions(study: Study, mode: str) -> list[str]:
-    """Of the looks that came before the latest tester completed."""
-    last = (
-        study.participants.filter(mode=Mode.LIVE).exclude(completed_at=None).order_by("completed_at").last()
-    )
+    """Return a report's caution, if outcomes were compared before the latest tester completed."""
+    finishers = study.participants.filter(mode=Mode.LIVE).exclude(completed_at=None)
+    last = finishers.order_by("completed_at").last()
     if mode != Mode.LIVE or last is None:
         return []
     count = study.audit.filter(action=AuditEntry.Action.LOOKED, at__lt=last.completed_at).count()
-    return [
-        f"Outcomes were compared {count} time(s) while testers were still being recruited; "
-        "the audit log says when."
-    ] * bool(count)
+    caution = f"Outcomes were compared {count} time(s) while testers were still being recruited"
+    return [f"{caution}; the audit log says when."] if count else []

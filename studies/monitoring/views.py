@@ -1,3 +1,5 @@
+"""The Monitor tab."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

@@ -14,7 +14,10 @@ from studies.quality import verdicts
 def decide(
     participant: Participant, decision: str, reason: str, user: User | None, release: bool = False
 ) -> None:
-    """`release` gives an excluded tester's place to somebody new. Any other decision needs it back."""
+    """Store a researcher's decision on a tester.
+
+    `release` gives an excluded tester's place to somebody new. Any other decision needs that place back.
+    """
     now, release = clock.now(), release and decision == Exclusion.Decision.EXCLUDE
     with admission.locked(participant.study_id):
         admission.expire_holds(participant.study_id, participant.mode, now)
@@ -23,7 +26,7 @@ def decide(
             raise InputError("This tester's data has been erased.")
         if row.is_released and not release and row.state in PLACED_STATES:
             latest = versions.load(row.study.version_id)
-            if refusal := admission.no_room(row, places.places_taken(row.study_id, row.mode), latest):
+            if refusal := admission.reason_full(row, places.places_taken(row.study_id, row.mode), latest):
                 raise InputError(
                     f"Their place was given to somebody else ({refusal}). Raise the target first."
                 )
@@ -33,7 +36,8 @@ def decide(
         row.is_released = release and row.admitted_at is not None
         row.save(update_fields=["is_released"])
         row.exclusions.create(decision=decision, reason=reason, releases=row.is_released, by=user, at=now)
-        detail = Exclusion.Decision(decision).label + ", place released" * row.is_released
+        label = Exclusion.Decision(decision).label
+        detail = f"{label}, place released" if row.is_released else label
         audit.record(row.study_id, audit.Action.DECIDED, detail, row, user.username if user else "")
 
 
@@ -43,9 +47,12 @@ def holding_places(study: Study, mode: str) -> QuerySet[Participant]:
 
 
 def release_all(study: Study, mode: str, user: User) -> int:
-    """Each release is stored as a decision, so that a changed rule cannot bring them back over a quota."""
-    found = verdicts.assess(study, mode)
-    excluded = [person for person in holding_places(study, mode) if found[person.pk].excluded_by]
+    """Release the places of all excluded testers, and return how many they are.
+
+    Each release is stored as a decision, so that a changed rule cannot bring them back over a quota.
+    """
+    verdict_of = verdicts.assess(study, mode)
+    excluded = [person for person in holding_places(study, mode) if verdict_of[person.pk].excluded_by]
     for person in excluded:
-        decide(person, Exclusion.Decision.EXCLUDE, found[person.pk].reason, user, release=True)
+        decide(person, Exclusion.Decision.EXCLUDE, verdict_of[person.pk].reason, user, release=True)
     return len(excluded)

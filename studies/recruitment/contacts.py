@@ -15,18 +15,19 @@ _Table = tuple[list[str], Iterator[list[object]]]
 
 
 def of_testers(study: Study, request: HttpRequest | None = None) -> _Table:
-    """For paying people, and for telling them through their panel that a wave is open."""
+    """Return the header and rows of live testers' contacts, for paying them and for calling them back."""
     audit.record(study.pk, audit.Action.DOWNLOADED, "contact details")
     now, site = clock.now(), site_address(request)
     people = study.participants.filter(mode=Mode.LIVE, contact__isnull=False).as_of(now).defer("plan")
     sittings = Sitting.objects.filter(participant__in=people, finished_at=None, open_until__gt=now)
-    coming = {sitting.participant_id: sitting for sitting in sittings.order_by("-wave")}
+    next_sittings = {sitting.participant_id: sitting for sitting in sittings.order_by("-wave")}
     credits = study.deliveries.filter(kind=Delivery.Kind.CREDIT).order_by("wave")
     credit = dict(credits.values_list("participant", "status"))
 
     def rows() -> Iterator[list[object]]:
         for person in people.select_related("contact").order_by("pk"):
-            contact, sitting = person.contact, None if person.outcome(now) else coming.get(person.pk)
+            contact = person.contact
+            sitting = None if person.outcome(now) else next_sittings.get(person.pk)
             yield [
                 person.public_id,
                 contact.panel_id,
@@ -47,7 +48,8 @@ def status_of(invitation: Invitation) -> str:
     if invitation.used_at or invitation.is_revoked:
         return "Used" if invitation.used_at else "Withdrawn"
     if delivery := getattr(invitation, "delivery", None):
-        return delivery.get_status_display() + f" ({delivery.note})" * bool(delivery.note)
+        status = delivery.get_status_display()
+        return f"{status} ({delivery.note})" if delivery.note else status
     return "Not sent" if invitation.email else "Unused"
 
 

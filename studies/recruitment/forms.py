@@ -1,3 +1,5 @@
+"""The forms for targets, quotas, invitations and payments."""
+
 from typing import Any
 
 from django import forms

@@ -1,3 +1,5 @@
+"""The page on which owners make, send and withdraw invitations."""
+
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +9,6 @@ from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from core.errors import InputError
 from core.files.downloads import csv_attachment
 from core.mail import smtp
 from core.models import User
@@ -18,14 +19,14 @@ from studies.models import Study
 from studies.protocol.fieldwork.sources import EmailSource
 from studies.recruitment import contacts, invitations
 from studies.recruitment.forms import LinksForm, SendForm
-from studies.workspace import owners_page, published, render_tab
+from studies.workspace import owners_page, published, render_tab, search_text, showing_errors_in
 
 
-def _make(request: HttpRequest, study: Study, form: Any) -> str:
+def _make_links(request: HttpRequest, study: Study, form: Any) -> str:
     return f"{len(invitations.make_links(study, form.cleaned_data['count']))} link(s) are ready to hand out."
 
 
-def _add(request: HttpRequest, study: Study, form: Any) -> str:
+def _add_list(request: HttpRequest, study: Study, form: Any) -> str:
     added = invitations.add_list(study, form.upload())
     for note in added.notes:
         messages.warning(request, note)
@@ -36,7 +37,7 @@ def _send(request: HttpRequest, study: Study, form: Any) -> str:
     return f"{invitations.send(study, form.cleaned_data['count'])} invitation(s) are on their way."
 
 
-_ACTIONS = {"make": (LinksForm, _make), "add": (TableForm, _add), "send": (SendForm, _send)}
+_ACTIONS = {"make": (LinksForm, _make_links), "add": (TableForm, _add_list), "send": (SendForm, _send)}
 
 
 @owners_page
@@ -44,29 +45,27 @@ _ACTIONS = {"make": (LinksForm, _make), "add": (TableForm, _add), "send": (SendF
 def manage(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if token := request.POST.get("revoke"):
         count = invitations.revoke(study.invitations.filter(token=token))
-        messages.success(
-            request, "The invitation is withdrawn." if count else "It was used or withdrawn already."
-        )
+        message = "The invitation is withdrawn." if count else "It was used or withdrawn already."
+        messages.success(request, message)
         return redirect("invitations", study.slug)
     unsent = invitations.unsent(study)
-    forms = {name: kind(prefix=name) for name, (kind, _) in _ACTIONS.items()}
+    forms = {name: form_class(prefix=name) for name, (form_class, _) in _ACTIONS.items()}
     forms["send"].initial["count"] = unsent_count = unsent.count()
     if request.method == "POST":
         if (action := request.POST.get("action", "")) not in _ACTIONS:
             raise Http404
-        kind, carry_out = _ACTIONS[action]
-        forms[action] = form = kind(request.POST, request.FILES, prefix=action)
-        try:
+        form_class, handler = _ACTIONS[action]
+        forms[action] = form = form_class(request.POST, request.FILES, prefix=action)
+        with showing_errors_in(form):
             if form.is_valid():
-                messages.success(request, carry_out(request, study, form))
+                messages.success(request, handler(request, study, form))
                 return redirect("invitations", study.slug)
-        except InputError as error:
-            form.add_error(None, str(error))
     source, first = study.published().protocol.recruitment.source, unsent.first()
-    by_email, wanted = isinstance(source, EmailSource), request.GET.get("q", "").replace("\x00", "").strip()
+    by_email, wanted = isinstance(source, EmailSource), search_text(request)
     shown = study.invitations.filter(Q(email__icontains=wanted) | Q(name__icontains=wanted) | Q(token=wanted))
     page = Paginator(shown.select_related("delivery"), 50).get_page(request.GET.get("page"))
     site = site_address(request)
+    rows = [(row, emails.invitation_link(study, row.token, site), contacts.status_of(row)) for row in page]
     return render_tab(
         request,
         study,
@@ -81,9 +80,7 @@ def manage(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         is_local=not settings.PUBLIC_URL,
         page=page,
         wanted=wanted,
-        rows=[
-            (each, emails.invitation_link(study, each.token, site), contacts.status_of(each)) for each in page
-        ],
+        rows=rows,
     )
 
 

@@ -1,6 +1,7 @@
-"""Setting Prolific's export against who finished here. Nothing of the file is stored."""
+"""Comparing Prolific's export with who finished here. Nothing of the file is stored."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from core import clock
 from core.errors import InputError
@@ -55,56 +56,68 @@ class Reconciliation:
     paid: list[Case] = field(default_factory=list)
     """Finished or turned away here, and paid."""
 
+    def add(
+        self, case: Case, standing: str, has_finished: bool = False, was_turned_away: bool = False
+    ) -> None:
+        """Put a case in its group. Somebody who neither finished nor was paid is in none."""
+        if has_finished:
+            groups = {"paid": self.paid, "waiting": self.to_approve}
+            groups.get(standing, self.finished_unpaid).append(case)
+        elif standing == "waiting":
+            self.to_review.append(case)
+        elif standing != "unpaid":
+            group = self.paid if was_turned_away else self.paid_without_data
+            group.append(case)
 
-def _read(upload: Upload) -> tuple[dict[str, tuple[str, str, str]], list[str]]:
-    """For each person: their id, status and standing."""
-    table = Table(*upload, _COLUMNS)
-    standings, order = {s: name for name, statuses in _STANDINGS.items() for s in statuses}, list(_STANDINGS)
-    found: dict[str, tuple[str, str, str]] = {}
+
+class _Submission(NamedTuple):
+    panel_id: str
+    status: str
+    standing: str
+    """A key of `_STANDINGS`."""
+
+
+def _read(upload: Upload) -> tuple[dict[str, _Submission], list[str]]:
+    """Return each person's best submission by their case-folded id, and warnings about the file."""
+    table, order = Table(*upload, _COLUMNS), list(_STANDINGS)
+    standings = {status: name for name, statuses in _STANDINGS.items() for status in statuses}
+    submissions: dict[str, _Submission] = {}
     for line, (cell, status) in table:
         if not (panel_id := identifier(cell)):
             raise table.error(line, "there is no participant id")
         if (standing := standings.get(plain(status))) is None:
-            raise table.error(
-                line, f"{status!r} is not a status of Prolific's, such as APPROVED or AWAITING REVIEW"
-            )
-        best = found.get(panel_id.casefold())
-        if best is None or order.index(standing) < order.index(best[2]):
-            found[panel_id.casefold()] = panel_id, status.upper(), standing
-    if not found:
+            cause = f"{status!r} is not a status of Prolific's, such as APPROVED or AWAITING REVIEW"
+            raise table.error(line, cause)
+        best = submissions.get(panel_id.casefold())
+        if best is None or order.index(standing) < order.index(best.standing):
+            submissions[panel_id.casefold()] = _Submission(panel_id, status.upper(), standing)
+    if not submissions:
         raise InputError(f"{upload.name} holds no submission.")
-    return found, table.warnings
+    return submissions, table.warnings
 
 
 def reconcile(study: Study, upload: Upload, wave: int | None = None) -> Reconciliation:
-    """`wave` is the sitting that the file pays for; by default, the whole study."""
+    """Group testers by whether they finished and were paid, for one wave or else the whole study."""
     listed, warnings = _read(upload)
-    result, judged = Reconciliation(len(listed), warnings), verdicts.assess(study, Mode.LIVE)
+    result, verdict_of = Reconciliation(len(listed), warnings), verdicts.assess(study, Mode.LIVE)
     people = study.participants.filter(mode=Mode.LIVE, contact__source="prolific")
     if wave:
         sittings = Sitting.objects.filter(participant__in=people, wave=wave).exclude(finished_at=None)
         finished = set(sittings.values_list("participant", flat=True))
     else:
         finished = set(people.exclude(completed_at=None).values_list("pk", flat=True))
-    matched = 0
+    unmatched = dict(listed)
     for person in people.as_of(clock.now()).select_related("contact").defer("plan").order_by("pk"):
-        matched += (key := person.contact.identity.casefold()) in listed
-        panel_id, status, standing = listed.pop(key, (person.contact.identity, "not in the file", "unpaid"))
-        here = _describe(person, wave if person.pk in finished else None, judged[person.pk])
+        identity, has_finished = person.contact.identity, person.pk in finished
+        panel_id, status, standing = unmatched.pop(
+            identity.casefold(), (identity, "not in the file", "unpaid")
+        )
+        here = _describe(person, wave if has_finished else None, verdict_of[person.pk])
         case = Case(panel_id, status, here, person.public_id)
-        if person.pk in finished:
-            {"paid": result.paid, "waiting": result.to_approve}.get(standing, result.finished_unpaid).append(
-                case
-            )
-        elif standing == "waiting":
-            result.to_review.append(case)
-        elif standing != "unpaid":
-            (result.paid if person.state in _TURNED_AWAY else result.paid_without_data).append(case)
-    for panel_id, status, standing in listed.values():
-        if standing != "unpaid":
-            group = result.to_review if standing == "waiting" else result.paid_without_data
-            group.append(Case(panel_id, status, "No record: never began, or erased since"))
-    if not matched:
+        result.add(case, standing, has_finished, was_turned_away=person.state in _TURNED_AWAY)
+    for panel_id, status, standing in unmatched.values():
+        result.add(Case(panel_id, status, "No record: never began, or erased since"), standing)
+    if len(unmatched) == len(listed):
         warnings.append("None of these ids belongs to a live tester here. Is it this study's export?")
     return result
 
@@ -114,4 +127,4 @@ def _describe(person: Participant, wave: int | None, verdict: verdicts.Verdict) 
     text = f"Finished wave {wave}" if wave else "Completed" if person.completed_at else str(state)
     if person.state == State.WITHDRAWN and (wave or person.completed_at):
         text += ", then withdrew"
-    return text + f"; excluded from the results ({verdict.reason})" * bool(verdict.excluded_by)
+    return f"{text}; excluded from the results ({verdict.reason})" if verdict.excluded_by else text

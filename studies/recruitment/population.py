@@ -18,7 +18,7 @@ from studies.recruitment.population_groups import amounts, rule_for
 
 _MAX_ROWS = 5_000
 # No key holds a colon, so these cannot clash with a question.
-_FIXED = {
+_FIXED_COLUMNS = {
     ":question": ["question", "variable"],
     ":answer": ["answer", "group", "category", "option", "level"],
     ":count": ["count", "population", "people", "persons", "n", "number", "observation", "estimate", "total"],
@@ -39,7 +39,11 @@ class _Group:
 
 
 class _Reader:
-    """A row per group, with a column per question or with `question` and `answer`; or a cross table."""
+    """Reads the groups of a population table.
+
+    The table has a row per group, with a column per question or with `question` and `answer`. Or it is a
+    cross table, with a column for each option of one question.
+    """
 
     def __init__(self, protocol: Protocol, upload: Upload) -> None:
         screener = protocol.with_library().screener_questions()
@@ -52,7 +56,9 @@ class _Reader:
             key: [key, spec.text, f"{key} group", f"{key} band"] for key, spec in self.questions.items()
         }
         taken = {plain(name) for names in columns.values() for name in names}
-        columns |= {c: [name for name in names if name not in taken] for c, names in _FIXED.items()}
+        columns |= {
+            c: [name for name in names if name not in taken] for c, names in _FIXED_COLUMNS.items()
+        }
         columns[":percent"].append("%")
         for key, spec in self.questions.items():
             columns |= {f"{key}:{o.key}": [o.key, o.text, f"{o.text}s"] for o in spec.categories()}
@@ -69,26 +75,24 @@ class _Reader:
         self.is_percent: bool | None = None
 
     def _figure_columns(self) -> dict[str, tuple[AnswerRule, ...]]:
-        """The columns that hold figures, each with the answer that it stands for, if it does."""
+        """Return the columns that hold figures, each with the answer that it stands for, if any."""
         table = self.table
         crossed = defaultdict[str, list[str]](list)
         for column in table.found:
             if (question := column.partition(":")[0]) and ":" in column and question not in table.found:
                 crossed[question].append(column)
-        widest = [key for key, own in crossed.items() if len(own) == max(map(len, crossed.values()))]
+        width = max(map(len, crossed.values()), default=0)
+        widest = [key for key, columns in crossed.items() if len(columns) == width]
         if len(widest) > 1:
-            raise table.header_error(
-                f"these columns could be options of {' or '.join(widest)}; give each a column"
-            )
-        if widest and (len(crossed[widest[0]]) > 1 or not table.found.keys() & {":count", ":percent"}):
-            known = table.found.values()
-            for place, heading in enumerate(table.headings):
-                if heading and place not in known and plain(heading) not in _TOTALS:
-                    raise table.header_error(f"the column {heading!r} is not an option of {widest[0]}")
-            return {
-                c: (AnswerRule(question=widest[0], one_of=[c.partition(":")[2]]),) for c in crossed[widest[0]]
-            }
+            names = " or ".join(widest)
+            raise table.header_error(f"these columns could be options of {names}; give each a column")
         column = next((column for column in (":count", ":percent") if column in table.found), "")
+        if widest and (width > 1 or not column):
+            [key] = widest
+            for place, heading in enumerate(table.headings):
+                if heading and place not in table.found.values() and plain(heading) not in _TOTALS:
+                    raise table.header_error(f"the column {heading!r} is not an option of {key}")
+            return {c: (AnswerRule(question=key, one_of=[c.partition(":")[2]]),) for c in crossed[key]}
         if not column:
             options = ", ".join([name.partition(":")[2] for name in self._columns if name.find(":") > 0][:8])
             raise table.header_error(
@@ -98,6 +102,7 @@ class _Reader:
         return {column: ()}
 
     def _labels(self, line: int, row: dict[str, str]) -> dict[str, str]:
+        """Return the row's label for each question that it names."""
         if ":question" not in self.table.found:
             return {key: row[key] for key in self.questions if row[key]}
         name = row[":question"]
@@ -106,12 +111,11 @@ class _Reader:
                 return {key: row[":answer"]}
         if plain(name) in _TOTALS:
             return {"": name}
-        raise self.table.error(
-            line, f"there is no screener question {name!r}; {suggestion(name, self.questions)}"
-        )
+        hint = suggestion(name, self.questions)
+        raise self.table.error(line, f"there is no screener question {name!r}; {hint}")
 
     def _rules(self, line: int, labels: dict[str, str]) -> tuple[AnswerRule, ...] | None:
-        """None for a row of totals."""
+        """Return the rules that a row's labels stand for, or None for a row of totals."""
         try:
             return tuple(rule_for(self.questions[key], label) for key, label in labels.items())
         except (ValueError, KeyError) as error:
@@ -120,7 +124,7 @@ class _Reader:
             raise self.table.error(line, str(error)) from None
 
     def groups(self) -> list[_Group]:
-        figures, found = self._figure_columns(), []
+        columns, entries = self._figure_columns(), []
         for line, cells in self.table:
             row = dict(zip(self._columns, cells, strict=True))
             if not (labels := self._labels(line, row)):
@@ -128,65 +132,81 @@ class _Reader:
             if (rules := self._rules(line, labels)) is None:
                 self.notes.append(f"Line {line} is a total and was passed over.")
                 continue
-            found += [(line, rules + more, row[column]) for column, more in figures.items()]
-            if len(found) > _MAX_ROWS:
+            entries += [(line, rules + column_rules, row[column]) for column, column_rules in columns.items()]
+            if len(entries) > _MAX_ROWS:
                 raise self.table.error(line, f"a population table may have {_MAX_ROWS:,} figures")
-        if not found:
+        if not entries:
             raise InputError(f"{self.table.name} holds no group.")
-        values = amounts(self.table, [(line, cell) for line, _, cell in found], self.is_percent)
-        return [_Group(line, rules, value) for (line, rules, _), value in zip(found, values, strict=True)]
+        values = amounts(self.table, [(line, cell) for line, _, cell in entries], self.is_percent)
+        return [_Group(line, rules, value) for (line, rules, _), value in zip(entries, values, strict=True)]
 
 
 def quotas_from(protocol: Protocol, upload: Upload, interlocked: bool) -> tuple[list[Quota], list[str]]:
-    """Quotas in per cent of the eligible population, and notes on the reading."""
-    reader, families = _Reader(protocol, upload), defaultdict[frozenset[str], list[_Group]](list)
+    """Return quotas in per cent of the eligible population, and warnings about the table."""
+    reader = _Reader(protocol, upload)
+    families = _families(reader)
+    shares = [share for groups in families for share in _shares(reader, protocol, groups, interlocked)]
+    notes = reader.notes
+    if reader.left_out:
+        notes.append(f"Left out, because nobody in them is eligible: {listed(list(reader.left_out))}.")
+    if interlocked and len(families) > 1:
+        notes.append("Questions that the table counts apart cannot interlock, so their quotas are marginal.")
+    if len(shares) > MAX_QUOTAS:
+        raise InputError(f"{upload.name} would make {len(shares):,} quotas; the limit is {MAX_QUOTAS:,}.")
+    keys = _unique(["-".join(map(_key, rules)) for rules, _ in shares])
+    quotas = [
+        Quota(key=key, percent=share, when=rules) for key, (rules, share) in zip(keys, shares, strict=True)
+    ]
+    return quotas, list(dict.fromkeys(notes))
+
+
+def _families(reader: _Reader) -> list[list[_Group]]:
+    """Split the table's groups by the questions that define them. No two families may share a question."""
+    families = defaultdict[frozenset[str], list[_Group]](list)
     for group in reader.groups():
         families[group.questions].append(group)
     for one, other in combinations(families, 2):
         if one & other:
-            line = min(families[one], families[other], key=lambda own: len(own[0].rules))[0].line
-            raise reader.table.error(
-                line, f"{', '.join(sorted(one ^ other))} is empty; fill it in on every row"
-            )
-    shares: list[tuple[tuple[AnswerRule, ...], float]] = []
-    for questions, groups in families.items():
-        _check_distinct(reader, groups)
-        names, given = " and ".join(sorted(questions)), sum(group.amount for group in groups)
-        if reader.is_percent and min(abs(given - 100), 100 * abs(given - 1)) > 1.5:
-            reader.notes.append(f"The percentages of {names} add up to {given:g}, and were scaled to 100.")
-        eligible = [group for group in groups if _is_eligible(reader, protocol, group)]
-        if not (whole := sum(group.amount for group in eligible)):
-            raise InputError(f"{upload.name} counts nobody who is eligible under {names}.")
-        for chosen in [questions] if interlocked else [{key} for key in reader.questions if key in questions]:
-            sums: dict[str, tuple[tuple[AnswerRule, ...], float]] = {}
-            for group in eligible:
-                rules = tuple(rule for rule in group.rules if rule.question in chosen)
-                sums[str(rules)] = rules, sums.get(str(rules), ((), 0))[1] + group.amount
-            shares += [(rules, round(100 * amount / whole, 4)) for rules, amount in sums.values()]
-    if reader.left_out:
-        reader.notes.append(f"Left out, because nobody in them is eligible: {listed(list(reader.left_out))}.")
-    if interlocked and len(families) > 1:
-        reader.notes.append(
-            "Questions that the table counts apart cannot interlock, so their quotas are marginal."
-        )
-    if len(shares) > MAX_QUOTAS:
-        raise InputError(f"{upload.name} would make {len(shares):,} quotas; the limit is {MAX_QUOTAS:,}.")
-    keys = _unique([_key(rules) for rules, _ in shares])
-    quotas = [
-        Quota(key=key, percent=share, when=list(rules))
-        for key, (rules, share) in zip(keys, shares, strict=True)
-    ]
-    return quotas, list(dict.fromkeys(reader.notes))
+            line = min(families[one][0], families[other][0], key=lambda group: len(group.rules)).line
+            missing = ", ".join(sorted(one ^ other))
+            raise reader.table.error(line, f"{missing} is empty; fill it in on every row")
+    return list(families.values())
+
+
+def _shares(
+    reader: _Reader, protocol: Protocol, groups: list[_Group], interlocked: bool
+) -> Iterator[tuple[list[AnswerRule], float]]:
+    """Yield the rules and the percentage of each quota that one family of groups gives."""
+    _check_distinct(reader, groups)
+    questions, total = groups[0].questions, sum(group.amount for group in groups)
+    names = " and ".join(sorted(questions))
+    if reader.is_percent and min(abs(total - 100), 100 * abs(total - 1)) > 1.5:
+        reader.notes.append(f"The percentages of {names} add up to {total:g}, and were scaled to 100.")
+    eligible = [group for group in groups if _is_eligible(reader, protocol, group)]
+    if not (whole := sum(group.amount for group in eligible)):
+        raise InputError(f"{reader.table.name} counts nobody who is eligible under {names}.")
+    margins = (
+        [questions] if interlocked else [frozenset([key]) for key in reader.questions if key in questions]
+    )
+    for margin in margins:
+        rules_by_name, sums = {}, defaultdict[str, float](float)
+        for group in eligible:
+            rules = [rule for rule in group.rules if rule.question in margin]
+            rules_by_name[str(rules)] = rules
+            sums[str(rules)] += group.amount
+        for name, amount in sums.items():
+            yield rules_by_name[name], round(100 * amount / whole, 4)
 
 
 def _admitted(question: QuestionSpec, rule: AnswerRule, others: Sequence[AnswerRule]) -> list[bool]:
-    """For each piece of the answers that `rule` covers, whether the other rules on its question all hold."""
-    own = [other for other in others if other.question == question.key]
-    answers = ({question.key: each.sample} for each in question.answer_ranges([rule, *own]))
-    return [all(other.holds(answer) for other in own) for answer in answers if rule.holds(answer)]
+    """Return for each range of answers that `rule` covers whether the other rules on its question hold."""
+    related = [other for other in others if other.question == question.key]
+    answers = ({question.key: each.sample} for each in question.answer_ranges([rule, *related]))
+    return [all(other.holds(answer) for other in related) for answer in answers if rule.holds(answer)]
 
 
 def _check_distinct(reader: _Reader, groups: list[_Group]) -> None:
+    """Refuse a group that is repeated, or that overlaps another."""
     lines: dict[str, int] = {}
     for group in groups:
         if (name := str(group.rules)) in lines:
@@ -199,9 +219,8 @@ def _check_distinct(reader: _Reader, groups: list[_Group]) -> None:
             holding = [(rule, line) for rule, line in bands.values() if rule.holds({key: piece.sample})]
             if len(holding) > 1:
                 (first, line), (second, later) = holding[:2]
-                raise reader.table.error(
-                    later, f"“{second}” overlaps “{first}” on line {line}; remove any subtotal"
-                )
+                cause = f"“{second}” overlaps “{first}” on line {line}; remove any subtotal"
+                raise reader.table.error(later, cause)
 
 
 def _is_eligible(reader: _Reader, protocol: Protocol, group: _Group) -> bool:
@@ -215,26 +234,20 @@ def _is_eligible(reader: _Reader, protocol: Protocol, group: _Group) -> bool:
     return True
 
 
-def _key(rules: Sequence[AnswerRule]) -> str:
-    def part(rule: AnswerRule) -> str:
-        low, high = (
-            f"{bound:.15g}".replace(".", "_") if bound is not None else "" for bound in (rule.min, rule.max)
-        )
-        band = (
-            f"{low}_plus"
-            if not high
-            else f"to_{high}"
-            if not low
-            else low
-            if low == high
-            else f"{low}_{high}"
-        )
-        return f"{rule.question}_{'_'.join(rule.one_of) or band}".replace("+", "")
-
-    return "-".join(map(part, rules))
+def _key(rule: AnswerRule) -> str:
+    """Return a rule's part of a quota's key, such as `age_18_29`."""
+    low, high = ("" if bound is None else f"{bound:.15g}".replace(".", "_") for bound in (rule.min, rule.max))
+    if rule.one_of:
+        answers = "_".join(rule.one_of)
+    elif not high:
+        answers = f"{low}_plus"
+    else:
+        answers = low if low == high else f"{low or 'to'}_{high}"
+    return f"{rule.question}_{answers}".replace("+", "")
 
 
 def _unique(keys: list[str]) -> Iterator[str]:
+    """Yield the keys, cut to 64 characters, and numbered where they would repeat."""
     used: set[str] = set()
     for key in keys:
         spellings = (key[:64] if number == 1 else f"{key[:58]}-{number}" for number in count(1))
@@ -243,7 +256,7 @@ def _unique(keys: list[str]) -> Iterator[str]:
 
 
 def with_quotas(protocol: Protocol, quotas: list[Quota], keep_others: bool) -> dict[str, object]:
-    """The document with these quotas. `keep_others` spares those on other sets of questions."""
+    """Return the document with these quotas. `keep_others` spares those on other sets of questions."""
     replaced = {frozenset(rule.question for rule in quota.when) for quota in quotas}
     kept = [
         quota

@@ -1,10 +1,11 @@
 """The draft's quotas: what they do with each answer, and making them from a population table."""
 
+from itertools import chain
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from core.errors import InputError
 from core.models import User
 from studies.models import Study
 from studies.protocol.checks import feasibility
@@ -12,7 +13,7 @@ from studies.protocol.checks.coverage import Coverage
 from studies.recruitment import population
 from studies.recruitment.forms import PopulationForm
 from studies.versioning import drafts, publishing
-from studies.workspace import editors_page, posted_revision, render_tab, study_page
+from studies.workspace import editors_page, posted_revision, render_tab, showing_errors_in, study_page
 
 
 @study_page
@@ -23,7 +24,10 @@ def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         return render_tab(request, study, "design", "quota_check", problems=problems)
     coverage, caps = Coverage(protocol), plan.caps()
     outlook = feasibility.outlook(coverage)
-    admitted = {band for combination, _ in (outlook.open if outlook else ()) for band in combination.bands}
+    barred = []
+    if outlook:
+        admitted = {band for combination, _ in outlook.open for band in combination.bands}
+        barred = [band for band in chain(*coverage.bands.values()) if band.quotas and band not in admitted]
     return render_tab(
         request,
         study,
@@ -33,14 +37,7 @@ def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         quotas=[(quota, caps[quota.key]) for quota in plan.quotas],
         questions=[(coverage.questions[key], bands) for key, bands in coverage.bands.items()],
         outlook=outlook,
-        barred=[
-            band
-            for bands in coverage.bands.values()
-            for band in bands
-            if band.quotas and band not in admitted
-        ]
-        if outlook
-        else [],
+        barred=barred,
         without_places=[key for key, cap in caps.items() if not cap],
     )
 
@@ -49,15 +46,11 @@ def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 def from_population(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form, protocol = PopulationForm(request.POST or None, request.FILES or None), study.draft_protocol()
     if form.is_valid():
-        try:
-            quotas, notes = population.quotas_from(
-                protocol, form.upload(), form.cleaned_data["kind"] == "interlocked"
-            )
+        with showing_errors_in(form):
+            interlocked = form.cleaned_data["kind"] == "interlocked"
+            quotas, notes = population.quotas_from(protocol, form.upload(), interlocked)
             document = population.with_quotas(protocol, quotas, form.cleaned_data["keep_others"])
             drafts.save_draft(study, document, posted_revision(request))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(
                 request, f"{len(quotas)} quotas are in the draft. They apply once you publish it."
             )

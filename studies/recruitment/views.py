@@ -13,7 +13,6 @@ from core.errors import InputError
 from core.files.downloads import csv_attachment
 from core.mail import smtp
 from core.models import User
-from core.tables.uploads import TableForm
 from studies import versions
 from studies.deliveries import queue
 from studies.enrolment import admission, headcount
@@ -22,7 +21,7 @@ from studies.protocol.fieldwork.sources import Exit
 from studies.recruitment import contacts, payments, screen_outs, targets
 from studies.recruitment.forms import PaymentsForm, TargetsForm
 from studies.versioning import publishing
-from studies.workspace import owners_page, published, render_tab, study_page
+from studies.workspace import owners_page, published, render_tab, showing_errors_in, study_page
 
 
 @study_page
@@ -30,7 +29,7 @@ def recruit(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if study.version is None:
         return render_tab(request, study, "recruit")
     version, counts = versions.load(study.version_id), headcount.count(study, Mode.LIVE)
-    plan, source = version.protocol.recruitment, version.source
+    plan, source = version.recruitment, version.source
     exits = [(f"finished wave {wave}", version.way_out(wave)) for wave in range(1, version.last_wave)]
     exits += [(outcome, source.way_out(outcome)) for outcome in ("completed", *Exit.outcomes())]
     return render_tab(
@@ -44,7 +43,7 @@ def recruit(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         screen_outs=screen_outs.count(study),
         privacy=version.protocol.privacy,
         status_now=admission.status_now(study.status, plan, clock.now()),
-        exits=[(outcome.replace("_", " "), way) for outcome, way in exits if any(way)],
+        exits=[(outcome.replace("_", " "), route) for outcome, route in exits if any(route)],
         deliveries=_delivery_counts(study),
         mail_folder=smtp.goes_to_files() and smtp.file_of("any").parent,
     )
@@ -57,7 +56,7 @@ def _delivery_counts(study: Study) -> list[dict[str, Any]]:
             **row,
             "kind_label": Delivery.Kind(row["kind"]).label,
             "label": Delivery.Status(row["status"]).label,
-            "can_retry": row["status"] in queue.retriable(),
+            "can_retry": row["status"] in queue.retriable_statuses(),
         }
         for row in rows.order_by("kind", "status")
     ]
@@ -81,19 +80,14 @@ def change_targets(request: HttpRequest, user: User, study: Study) -> HttpRespon
     version = study.published()
     form = TargetsForm(version.protocol.recruitment, request.POST or None)
     if form.is_valid():
-        try:
+        with showing_errors_in(form):
             if request.POST.get("version") != str(version.number):
                 raise InputError("Another version was published meanwhile. Check the figures and save again.")
-            made = targets.change(study, form.cleaned_data["target"], form.caps(), user.pk)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
-            done = (
-                "Nothing was changed."
-                if made == version
-                else f"The new targets apply now (version {made.number})."
-            )
-            messages.success(request, done)
+            latest = targets.change(study, form.cleaned_data["target"], form.caps(), user.pk)
+            if latest == version:
+                messages.success(request, "Nothing was changed.")
+            else:
+                messages.success(request, f"The new targets apply now (version {latest.number}).")
             return redirect("recruit", study.slug)
     return render_tab(request, study, "recruit", "targets", form=form)
 
@@ -115,12 +109,10 @@ def download_contacts(request: HttpRequest, user: User, study: Study) -> HttpRes
 @owners_page
 @published
 def check_payments(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    form: TableForm = PaymentsForm(study.published().protocol, request.POST or None, request.FILES or None)
+    form = PaymentsForm(study.published().protocol, request.POST or None, request.FILES or None)
     result = None
     if form.is_valid():
-        try:
+        with showing_errors_in(form):
             result = payments.reconcile(study, form.upload(), form.cleaned_data.get("wave"))
-        except InputError as error:
-            form.add_error(None, str(error))
     groups = [(*texts, getattr(result, name)) for name, texts in payments.GROUPS.items()] if result else []
     return render_tab(request, study, "recruit", "payments", form=form, result=result, groups=groups)

@@ -25,7 +25,6 @@ from studies.models import (
     ProtocolVersion,
     State,
     Study,
-    Transition,
 )
 
 COPIES: Registry[Callable[[Participant], None]] = Registry("store of copies")
@@ -51,19 +50,23 @@ def withdraw(participant: Participant, reason: str, who: str = "") -> None:
     """Free their place and keep them out of the results. What they gave stays."""
     with admission.locked(participant.study_id):
         if (row := _locked_row(participant)) and can_withdraw(row):
-            row.moved(State.WITHDRAWN, clock.now(), reason).save()
+            row.move_to(State.WITHDRAWN, clock.now(), reason).save()
             row.save(update_fields=["state", "finished_at"])
             places.give_up(row.pk)
-            audit.record(row.study_id, audit.Action.WITHDREW, "", row, who or _who())
+            audit.record(row.study_id, audit.Action.WITHDREW, "", row, who or _actor())
             transaction.on_commit(lambda: ledger.record("withdrawn", ledger.digest(participant.public_id)))
 
 
-def _who() -> str:
+def _actor() -> str:
+    """Return who to name in the audit log. An empty name stands for the signed-in researcher."""
     return "" if current_user.current() else "the tester"
 
 
 def erase(participant: Participant, who: str = "") -> None:
-    """Put a bare count in their place. The row itself goes, so no table that points at it is forgotten."""
+    """Replace the participant with an anonymous row that only counts in the funnel.
+
+    Their row itself is deleted, so no table that points at it is forgotten.
+    """
     ledger.record("erased", ledger.digest(participant.public_id))
     with admission.locked(participant.study_id):
         if (row := _locked_row(participant)) is None:
@@ -72,11 +75,12 @@ def erase(participant: Participant, who: str = "") -> None:
             remove(row)
         _erase_contacts(Participant.objects.filter(pk=row.pk))
         Study.objects.filter(pk=row.study_id).update(erasures=F("erasures") + 1)
-        Invitation.objects.filter(participant=row).update(used_at=_day(row.started_at))
-        state, day = State.WITHDRAWN if can_withdraw(row) else row.state, _day(row.started_at)
+        day = row.started_at.replace(hour=0, minute=0, second=0, microsecond=0)
+        Invitation.objects.filter(participant=row).update(used_at=day)
+        state = State.WITHDRAWN if can_withdraw(row) else row.state
         places.give_up(row.pk)
         row.delete()
-        count = Participant.objects.create(
+        stand_in = Participant.objects.create(
             **{name: getattr(row, name) for name in ("study_id", "version_id", "mode", "levels", "cell")},
             token_digest=row.token_digest,  # only their own browser can match it, and is then told of this
             state=state,
@@ -88,18 +92,14 @@ def erase(participant: Participant, who: str = "") -> None:
             admitted_at=row.admitted_at and day,
             finished_at=day,
         )
-        Transition.objects.create(participant=count, source=state, target=state, reason="data erased", at=day)
-        audit.record(row.study_id, audit.Action.ERASED, f"a {row.mode} tester", who=who or _who())
+        stand_in.transitions.create(source=state, target=state, reason="data erased", at=day)
+        audit.record(row.study_id, audit.Action.ERASED, f"a {row.mode} tester", who=who or _actor())
     scratch.sweep()
-
-
-def _day(moment: datetime) -> datetime:
-    return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def _erase_contacts(people: QuerySet[Participant]) -> None:
     erase_invitees(Invitation.objects.filter(participant__in=people))
-    _erase_letters(Delivery.objects.filter(participant__in=people))
+    _erase_mail(Delivery.objects.filter(participant__in=people))
     contacts = Contact.objects.filter(participant__in=people)
     for keep in ID_KEEPERS.values():
         keep(contacts)
@@ -107,18 +107,18 @@ def _erase_contacts(people: QuerySet[Participant]) -> None:
 
 
 def erase_invitees(invitations: QuerySet[Invitation]) -> None:
-    _erase_letters(Delivery.objects.filter(invitation__in=invitations))
+    _erase_mail(Delivery.objects.filter(invitation__in=invitations))
     invitations.update(name="", email="")
 
 
-def _erase_letters(deliveries: QuerySet[Delivery]) -> None:
-    for name in deliveries.exclude(kind=Delivery.Kind.CREDIT).values_list("pk", flat=True):
-        smtp.file_of(name.hex).unlink(missing_ok=True)
+def _erase_mail(deliveries: QuerySet[Delivery]) -> None:
+    for pk in deliveries.exclude(kind=Delivery.Kind.CREDIT).values_list("pk", flat=True):
+        smtp.file_of(pk.hex).unlink(missing_ok=True)
     deliveries.update(note="")  # a server's refusal may quote the address
 
 
 def apply_retention() -> None:
-    """A tester's details last as long as their own version promised, or the newest if that is shorter.
+    """Erase contact details after the period that their version promised, or the newest if it is shorter.
 
     The scheduler calls this every minute, so it also sweeps up leftovers and brings the ledger up to date.
     """
@@ -163,9 +163,9 @@ def _update_ledger() -> None:
 
 
 def _replay_ledger() -> None:
-    OptOut.objects.bulk_create(
-        [OptOut(digest=key) for key in ledger.keys("opted-out")], ignore_conflicts=True
-    )
+    """Repeat the opt-outs, erasures and withdrawals that a restored backup lacks."""
+    opt_outs = [OptOut(digest=key) for key in ledger.keys("opted-out")]
+    OptOut.objects.bulk_create(opt_outs, ignore_conflicts=True)
     erased, withdrawn = ledger.keys("erased"), ledger.keys("withdrawn")
     present = Participant.objects.filter(is_erased=False)
     for pk, reference, token in list(present.values_list("pk", "public_id", "token_digest")):

@@ -45,23 +45,17 @@ def consent_text(participant: Participant) -> str:
         translate("Your consent to the study “{title}”", title=protocol.title),
         translate("Your reference:") + f" {participant.public_id}",
     ]
-    parts += (
-        [translate("Questions go to {contact}.", contact=protocol.privacy.contact)]
-        if protocol.privacy.contact
-        else []
-    )
-    for each in consents(participant):
-        moment = f"{each.at:%Y-%m-%d %H:%M:%S} UTC"
-        answered = (
-            each.question
-            + "\n"
-            + translate("You answered “{answer}” at {moment}.", answer=each.answer, moment=moment)
-        )
-        parts += ["-" * 40, each.title, each.text.strip(), answered]
+    if contact := protocol.privacy.contact:
+        parts.append(translate("Questions go to {contact}.", contact=contact))
+    for consent in consents(participant):
+        moment = f"{consent.at:%Y-%m-%d %H:%M:%S} UTC"
+        answered = translate("You answered “{answer}” at {moment}.", answer=consent.answer, moment=moment)
+        parts += ["-" * 40, consent.title, consent.text.strip(), f"{consent.question}\n{answered}"]
     return "\n\n".join(parts) + "\n"
 
 
 def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, object]]]]:
+    """Yield each visit that was shown, with its pairs of question and answer."""
     version = versions.of(participant)
     for visit in participant.visits.exclude(outcome=Visit.Outcome.NOT_SHOWN).order_by("position"):
         spec = version.step(visit.step, visit.levels, visit.variant)
@@ -69,6 +63,7 @@ def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, obj
 
 
 def everything(participant: Participant) -> dict[str, Any]:
+    """Return the content of the tester's copy of their data."""
     contact = Contact.objects.filter(participant=participant).first()
     return {
         "study": versions.load(participant.version_id).protocol.title,
@@ -88,11 +83,11 @@ def everything(participant: Participant) -> dict[str, Any]:
                 "sent_at": visit.submitted_at,
                 "milliseconds_visible": visit.active_ms,
                 "milliseconds_hidden": visit.hidden_ms,
-                "answers": [{"asked": asked, "answer": answer} for asked, answer in given],
+                "answers": [{"asked": asked, "answer": answer} for asked, answer in answers],
                 "browser_events": list(
                     visit.events.order_by("pk").values("kind", "item", "value", "milliseconds")
                 ),
             }
-            for visit, given in pages(participant)
+            for visit, answers in pages(participant)
         ],
     }

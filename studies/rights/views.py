@@ -18,43 +18,41 @@ from studies import versions
 from studies.deliveries import emails
 from studies.entry import keys, panel_previews, tabs
 from studies.entry.browsers import Browser, Entry
-from studies.entry.refusal import RefusalError
+from studies.entry.refusal import RefusalError, dead_link_error
 from studies.models import Delivery, Mode, OptOut, Participant
 from studies.protocol import conditions
 from studies.rights import erasure, records
-from studies.runtime import endings
-from studies.runtime.step_page import place_of
-from studies.runtime.views import notice, speaking_for
+from studies.runtime import endings, notices
+from studies.runtime.step_page import location_of
 
 _View = Callable[[HttpRequest, keys.Known], HttpResponse]
-_GONE = (
-    "This link does not work",
-    "It may have been cut off, or the data that it led to has been erased.",
-    404,
-)
 # None of these names a condition: a cell and an order are digests.
-_PROGRESS = ("public_id", "version_id", "mode", "language", "cell", "order", "position")
+_PROGRESS_FIELDS = ("public_id", "version_id", "mode", "language", "cell", "order", "position")
 
 
-def _gone(request: HttpRequest, slug: str) -> HttpResponse:
-    with speaking_for(request, slug):
-        return notice(request, RefusalError(*_GONE))
+def _refuse(request: HttpRequest, slug: str, refusal: RefusalError) -> HttpResponse:
+    with notices.in_visitors_language(request, slug):
+        return notices.render_refusal(request, refusal)
 
 
-def _personal(
+def _personal_page(
     own_only: bool = False, hides_key: bool = True
 ) -> Callable[[_View], Callable[..., HttpResponse]]:
+    """Make a decorator that passes a view the tester whose key is in the address.
+
+    `own_only` refuses guests. `hides_key` first redirects to an address that is safe in a browser's history.
+    """
+
     def decorate(view: _View) -> Callable[..., HttpResponse]:
         @wraps(view)
         def with_tester(request: HttpRequest, slug: str, key: str) -> HttpResponse:
             if tabs.is_local_key(key) and request.method != "POST":
                 if (known := tabs.local_holder(request, slug, key)) is None:
-                    with speaking_for(request, slug):
-                        return notice(request, tabs.lost())
+                    return _refuse(request, slug, tabs.lost_tab_error())
             else:
                 known = keys.holder(slug, key)
             if known is None or (own_only and not known.is_own):
-                return _gone(request, slug)
+                return _refuse(request, slug, dead_link_error())
             if hides_key and key == known.key and (local := tabs.local_key(request, known)):
                 return redirect(request.path.replace(key, local))
             with translation.speaking(versions.of(known.participant).voice):
@@ -66,12 +64,12 @@ def _personal(
     return decorate
 
 
-def _render(request: HttpRequest, known: keys.Known, template: str, **more: Any) -> HttpResponse:
-    context = {**endings.page_context(request, known), "is_rights_page": True, **more}
+def _render(request: HttpRequest, known: keys.Known, template: str, **extra_context: Any) -> HttpResponse:
+    context = {**endings.page_context(request, known), "is_rights_page": True, **extra_context}
     return render(request, f"studies/rights/{template}.html", context)
 
 
-@_personal(hides_key=False)  # it redirects, so the history does not keep its address
+@_personal_page(hides_key=False)  # it redirects, so the history does not keep its address
 def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
     participant = known.participant
     # A preview came by the live link, and must not learn the pilot link.
@@ -84,12 +82,12 @@ def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
     else:
         entry = Entry(key=known.key, pilot_run=participant.public_id if is_preview else "")
         browser.enter(entry, alone=participant.mode == Mode.LIVE)
-    response = redirect(browser.address(place_of(participant)))
-    browser.remember(response)
+    response = browser.redirect(location_of(participant))
+    browser.set_cookies(response)
     return response
 
 
-@_personal()
+@_personal_page()
 def your_data(request: HttpRequest, known: keys.Known) -> HttpResponse:
     participant = known.participant
     return _render(
@@ -102,20 +100,19 @@ def your_data(request: HttpRequest, known: keys.Known) -> HttpResponse:
     )
 
 
-@_personal()
+@_personal_page()
 def consent_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
     return attachment(f"{known.slug}-consent.txt", records.consent_text(known.participant), "text/plain")
 
 
-@_personal(own_only=True)
+@_personal_page(own_only=True)
 def data_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
-    text = json.dumps(
-        records.everything(known.participant), cls=DjangoJSONEncoder, indent=2, ensure_ascii=False
-    )
+    data = records.everything(known.participant)
+    text = json.dumps(data, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False)
     return attachment(f"{known.slug}-your-data.json", text, "application/json")
 
 
-@_personal(own_only=True)
+@_personal_page(own_only=True)
 def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
     if request.method != "POST":
         version = versions.load(known.participant.version_id)
@@ -128,14 +125,15 @@ def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
 @csrf_exempt
 @never_cache
 def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
+    """Erase the tester. A repeated request shows the same last page, although their key leads to nobody."""
     if request.method != "POST":
         return _ask_to_erase(request, slug, key)
     if keys.trust_of(key) != keys.Trust.OWN:
-        return _gone(request, slug)
+        return _refuse(request, slug, dead_link_error())
     known = keys.holder(slug, key)
-    participant = known.participant if known else _recalled(request.POST.get("_progress", ""), key)
+    participant = known.participant if known else _rebuild_erased(request.POST.get("_progress", ""), key)
     if participant is None:
-        return _gone(request, slug)
+        return _refuse(request, slug, dead_link_error())
     if known:
         erasure.erase(participant)
     version = versions.of(participant)
@@ -150,17 +148,17 @@ def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
         return render(request, "studies/rights/erased.html", context)
 
 
-@_personal(own_only=True)
+@_personal_page(own_only=True)
 def _ask_to_erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
     participant = known.participant
     credits = participant.deliveries.filter(kind=Delivery.Kind.CREDIT).exclude(status=Delivery.Status.SENT)
-    progress = {name: getattr(participant, name) for name in _PROGRESS}
+    progress = {name: getattr(participant, name) for name in _PROGRESS_FIELDS}
     progress["is_under_way"] = bool(participant.admitted_at and not participant.completed_at)
     signed = signing.dumps(progress, salt=known.key)
     return _render(request, known, "erase", awaits_credit=credits.exists(), progress=signed)
 
 
-def _recalled(progress: str, key: str) -> Participant | None:
+def _rebuild_erased(progress: str, key: str) -> Participant | None:
     """Rebuild enough of an erased tester for their last page, from their form.
 
     After a double tap, the browser shows the reply to the second request, which finds nothing stored.
@@ -182,17 +180,13 @@ def _recalled(progress: str, key: str) -> Participant | None:
 @csrf_exempt  # a mail program's unsubscribe button posts here directly (RFC 8058); the key is the proof
 @never_cache
 def opt_out(request: HttpRequest, slug: str, key: str) -> HttpResponse:
-    with speaking_for(request, slug):
-        return _opt_out(request, key)
-
-
-def _opt_out(request: HttpRequest, key: str) -> HttpResponse:
     try:
         digest = emails.opt_out_signer().unsign(key)
     except signing.BadSignature:
-        return notice(request, RefusalError(_GONE[0], "It may have been cut off. Open the whole link.", 404))
+        error = RefusalError("This link does not work", "It may have been cut off. Open the whole link.", 404)
+        return _refuse(request, slug, error)
     if request.method == "POST":
         OptOut.objects.get_or_create(digest=digest)
-    return render(
-        request, "studies/rights/opt_out.html", {"done": OptOut.objects.filter(digest=digest).exists()}
-    )
+    is_done = OptOut.objects.filter(digest=digest).exists()
+    with notices.in_visitors_language(request, slug):
+        return render(request, "studies/rights/opt_out.html", {"done": is_done})

@@ -15,13 +15,14 @@ _MILLISECONDS = TypeAdapter(Annotated[float, Field(ge=0, allow_inf_nan=False)])
 
 
 def times(posted: Mapping[str, Any], elapsed: timedelta) -> tuple[int | None, int | None]:
-    """Visible and hidden milliseconds. Together they never exceed the server's time."""
-    left = max(0, elapsed // timedelta(milliseconds=1))
+    """Return the visible and the hidden milliseconds. Together they never exceed the server's time."""
+    total = max(0, elapsed // timedelta(milliseconds=1))
     try:
-        active = min(int(_MILLISECONDS.validate_python(posted.get("_active_ms"))), left)
-        return active, min(int(_MILLISECONDS.validate_python(posted.get("_hidden_ms"))), left - active)
+        active = min(int(_MILLISECONDS.validate_python(posted.get("_active_ms"))), total)
+        hidden = min(int(_MILLISECONDS.validate_python(posted.get("_hidden_ms"))), total - active)
     except ValidationError:
         return None, None
+    return active, hidden
 
 
 def signs(posted: Mapping[str, Any], quality: Quality) -> dict[str, Any]:

@@ -20,8 +20,8 @@ from studies.runtime import languages, readmission
 
 _HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
 _JUST_NOW = timedelta(minutes=10)
-_SECONDS_TO_LOOK, _SECONDS_A_WORD = 6, 0.4
-_WORDS_BETWEEN_WAVES = 60
+_BASE_SECONDS, _SECONDS_PER_WORD = 6, 0.4
+_WAITING_PAGE_WORDS = 60
 
 
 class ReminderForm(forms.Form):
@@ -29,14 +29,14 @@ class ReminderForm(forms.Form):
 
 
 def _seconds_until_return(
-    browser: Browser, known: Known, since: datetime | None, now: datetime, words: int
+    browser: Browser, known: Known, ended_at: datetime | None, now: datetime, words: int
 ) -> int:
     """Return how long the page stays before it goes on to the panel, or 0 if it stays for good."""
-    source, mode = versions.load(known.participant.version_id).source, known.participant.mode
+    source, mode = versions.of(known.participant).source, known.participant.mode
     is_from_panel = source.returns_testers() and (mode == Mode.LIVE or browser.arrival)
-    if not is_from_panel or since is None or now > since + _JUST_NOW:
+    if not is_from_panel or ended_at is None or now > ended_at + _JUST_NOW:
         return 0
-    return round(_SECONDS_TO_LOOK + _SECONDS_A_WORD * words)
+    return round(_BASE_SECONDS + _SECONDS_PER_WORD * words)
 
 
 def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
@@ -67,28 +67,27 @@ def final_page(
     may_go_on = known.trust != Trust.GUEST and readmission.is_possible(participant, now)
     # One who withdrew may want to erase their data next, and one who lost a place must note their reference.
     has_just_completed = participant.completed_at == participant.finished_at
-    since = (
-        participant.finished_at if has_just_completed or not (participant.admitted_at or may_go_on) else None
-    )
+    returns_to_panel = has_just_completed or not (participant.admitted_at or may_go_on)
+    ended_at = participant.finished_at if returns_to_panel else None
     words = max(len(text.split()), len(text) // 8)  # some scripts put no space between words
     context = {
         **page_context(request, known),
         "browser": browser,
         "may_go_on": may_go_on,
-        "return_seconds": _seconds_until_return(browser, known, since, now, words),
+        "return_seconds": _seconds_until_return(browser, known, ended_at, now, words),
         "outcome": outcome,
         "heading": translate(_HEADINGS.get(outcome, "Thank you for your time")),
         "text": text,
         "lost_place": is_over_quota and participant.admitted_at,
         "shows_reference": participant.admitted_at and known.rights_path,
-        "rewards": rewards.owed(participant, browser.arrival, outcome),
+        "rewards": rewards.owed_to(participant, browser.arrival, outcome),
         "debriefings": debriefings,
     }
     return render(request, "studies/end.html", context)
 
 
 def unread_debriefings(participant: Participant) -> list[DebriefSpec]:
-    """For somebody who had a place and left before reaching them."""
+    """Return the debriefings of somebody who had a place and left before reaching them."""
     if not participant.admitted_at or participant.completed_at:
         return []
     version = versions.of(participant)
@@ -97,8 +96,8 @@ def unread_debriefings(participant: Participant) -> list[DebriefSpec]:
 
 
 def asks_for_email(known: Known) -> bool:
-    """A guest may not: the reminder holds the tester's own link."""
-    version = versions.load(known.participant.version_id)
+    """Return whether to offer a reminder. A guest gets none, since it holds the tester's own link."""
+    version = versions.of(known.participant)
     reminds = any(spec.reminder for wave, spec in version.waves.items() if wave >= known.participant.wave)
     return known.is_own and reminds and version.source.may_ask_for_email
 
@@ -107,9 +106,8 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
     zone = waves.zone_of(participant, wave)
     local = moment.astimezone(zone)
     place = zone.key.rpartition("/")[2].replace("_", " ")
-    return translate(
-        "{day} at {time} ({place} time)", day=languages.day(local), time=f"{local:%H:%M}", place=place
-    )
+    day = languages.day(local)
+    return translate("{day} at {time} ({place} time)", day=day, time=f"{local:%H:%M}", place=place)
 
 
 def waiting_page(
@@ -120,23 +118,23 @@ def waiting_page(
     now: datetime,
     form: ReminderForm | None = None,
 ) -> HttpResponse:
+    """Render the wait for `sitting`. `form` is a reminder form with errors, to be shown again."""
     participant = known.participant
-    email = email_of(participant)
+    version, email = versions.of(participant), email_of(participant)
     previous = participant.sittings.get(wave=sitting.wave - 1)
     # Where the panel does not call testers back, they must keep the link or leave an address first.
-    is_called_back = not versions.load(participant.version_id).source.may_ask_for_email
-    since = previous.finished_at if is_called_back else None
+    ended_at = None if version.source.may_ask_for_email else previous.finished_at
     context = {
         **page_context(request, known),
         "browser": browser,
-        "return_seconds": _seconds_until_return(browser, known, since, now, _WORDS_BETWEEN_WAVES),
+        "return_seconds": _seconds_until_return(browser, known, ended_at, now, _WAITING_PAGE_WORDS),
         "outcome": "waiting",
         "previous": previous,
         "sitting": sitting,
-        "wave_count": versions.load(participant.version_id).last_wave,
+        "wave_count": version.last_wave,
         "opens": local_time(sitting.opens_at, participant, sitting.wave),
         "closes": sitting.closes_at and local_time(sitting.closes_at, participant, sitting.wave),
-        "rewards": rewards.owed(participant, browser.arrival),
+        "rewards": rewards.owed_to(participant, browser.arrival),
         "has_errors": form is not None,
         "form": form or (ReminderForm(initial={"email": email}) if asks_for_email(known) else None),
     }

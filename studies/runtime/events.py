@@ -1,4 +1,4 @@
-"""What the page's script notices, sent in batches and with the submit. Sending it again is harmless."""
+"""Storing the events and unsent answers that the page's script reports. Sending them twice is harmless."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -20,38 +20,41 @@ MAX_PER_VISIT = 5_000
 
 ACTIONS = ("select", "unselect", "rate", "place", "control", "open", "click")
 """What a tester does. A prototype's own events, whose kinds begin with `app:`, are actions too."""
-_NOTICED = ("load", "hide", "show", "viewport", "seen", "view", "dwell", "close", "change")
+_OTHER_KINDS = ("load", "hide", "show", "viewport", "seen", "view", "dwell", "close", "change")
 
+_KINDS = "|".join(ACTIONS + _OTHER_KINDS)
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Text = Annotated[str, Field(max_length=200)]
 
 
-class _Sent(NamedTuple):
+class _PostedEvent(NamedTuple):
     page_load: _Count
     sequence: _Count
-    kind: Annotated[str, Field(pattern=rf"^({'|'.join(ACTIONS + _NOTICED)}|app:[A-Za-z0-9_.-]{{1,28}})$")]
+    kind: Annotated[str, Field(pattern=rf"^({_KINDS}|app:[A-Za-z0-9_.-]{{1,28}})$")]
     item: _Text
     milliseconds: _Count
     value: _Text = ""
     list_number: Annotated[int, Field(ge=1, lt=2**15)] | None = None
 
 
-_ONE = TypeAdapter(_Sent)
+_EVENT = TypeAdapter(_PostedEvent)
 
 
-def _read(posted: Mapping[str, Any]) -> Iterator[_Sent]:
-    """One faulty event costs no other."""
+def _read(posted: Mapping[str, Any]) -> Iterator[_PostedEvent]:
+    """Yield the valid events of a request, so that a faulty one costs no other."""
     try:
         batch = json.loads(posted.get("_events") or "[]")
     except (ValueError, RecursionError):
         return
-    for each in batch[:MAX_PER_REQUEST] if isinstance(batch, list) else ():
+    if not isinstance(batch, list):
+        return
+    for row in batch[:MAX_PER_REQUEST]:
         with suppress(ValidationError, TypeError):
-            yield _ONE.validate_python([storable(part) if isinstance(part, str) else part for part in each])
+            yield _EVENT.validate_python([storable(part) if isinstance(part, str) else part for part in row])
 
 
 def store(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:
-    rows = (Event(visit_id=visit.pk, received_at=now, **sent._asdict()) for sent in _read(posted))
+    rows = (Event(visit_id=visit.pk, received_at=now, **event._asdict()) for event in _read(posted))
     prepared.insert_new(*rows)
 
 
@@ -61,15 +64,14 @@ def store_batch(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:
             store(visit, posted, now)
 
 
-def keep_draft(step: StepType[Any], posted: QueryDict) -> None:
-    """Ratings and places that are not sent yet, so that they are there in another browser too."""
-    if step.keeps_drafts and not step.is_outdated(posted) and not step.is_over:
-        form = step.form(None)
-        draft = {name: posted[name] for name, field in form.fields.items() if _fits(field, posted.get(name))}
-        # Added to, since an older tab knows less.
-        if not draft.items() <= (kept := step.visit.draft or {}).items():
-            Visit.objects.filter(pk=step.visit.pk, submitted_at=None).update(draft=kept | draft)
-
-
-def _fits(field: Any, answer: object) -> bool:
-    return bool(answer) and field.valid_value(answer)
+def store_draft(step: StepType[Any], posted: QueryDict) -> None:
+    """Store the ratings and ranks that are not submitted yet, so that another browser has them too."""
+    if not step.keeps_drafts or step.is_outdated(posted) or step.is_over:
+        return
+    fields: dict[str, Any] = step.form(None).fields
+    answers = {name: posted[name] for name in fields if posted.get(name)}
+    stored = step.visit.draft or {}
+    # The stored draft is added to, not replaced, since an older tab knows less.
+    draft = stored | {name: answer for name, answer in answers.items() if fields[name].valid_value(answer)}
+    if draft != stored:
+        Visit.objects.filter(pk=step.visit.pk, submitted_at=None).update(draft=draft)

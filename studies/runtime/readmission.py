@@ -13,7 +13,7 @@ from studies.runtime import flow
 
 
 def was_turned_away(participant: Participant) -> bool:
-    """Return whether they ended in one of the two ways that can be taken back."""
+    """Return whether they declined or found no place, the two endings that can be taken back."""
     is_refusal = participant.state in (State.DECLINED, State.OVER_QUOTA)
     return is_refusal and not participant.admitted_at and not participant.is_erased
 
@@ -22,9 +22,9 @@ def is_possible(participant: Participant, now: datetime) -> bool:
     """Return whether they could go on now. Outside the study's lock, the place may still go to another."""
     if not was_turned_away(participant):
         return False
-    status, newest = Study.objects.values_list("status", "version").get(pk=participant.study_id)
-    latest = versions.load(newest)
-    is_open = admission.status_now(status, latest.protocol.recruitment, now) == Study.Status.OPEN
+    status, latest_id = Study.objects.values_list("status", "version").get(pk=participant.study_id)
+    latest = versions.load(latest_id)
+    is_open = admission.status_now(status, latest.recruitment, now) == Study.Status.OPEN
     if participant.mode == Mode.LIVE and not is_open:
         return False
     if participant.state == State.DECLINED:
@@ -32,10 +32,12 @@ def is_possible(participant: Participant, now: datetime) -> bool:
     if admission.has_lapsed_holds(participant.study_id, participant.mode, now):
         with admission.locked(participant.study_id):
             admission.expire_holds(participant.study_id, participant.mode, now)
-    return not admission.no_room(participant, places_taken(participant.study_id, participant.mode), latest)
+    return not admission.reason_full(
+        participant, places_taken(participant.study_id, participant.mode), latest
+    )
 
 
-def let_in(participant: Participant, now: datetime) -> Participant:
+def readmit(participant: Participant, now: datetime) -> Participant:
     """Ask for their consent again, or give them a place, if that is possible. Return their fresh row."""
     with admission.locked(participant.study_id):
         fresh = Participant.objects.select_for_update().filter(pk=participant.pk).first()
@@ -46,7 +48,7 @@ def let_in(participant: Participant, now: datetime) -> Participant:
         elif not admission.admit(fresh, now):
             _reopen(fresh, State.ACTIVE, now, "a place opened")
             if fresh.position == len(fresh.plan):
-                fresh.moved(State.COMPLETED, now).save()
+                fresh.move_to(State.COMPLETED, now).save()
             waves.after_submit(fresh, now)
         fresh.save()
         return fresh
@@ -59,5 +61,5 @@ def _reopen_consent(participant: Participant, now: datetime) -> None:
 
 
 def _reopen(participant: Participant, state: State, now: datetime, reason: str) -> None:
-    participant.moved(state, now, reason).save()
+    participant.move_to(state, now, reason).save()
     participant.finished_at, participant.hold_until = None, flow.hold_end(participant, now)

@@ -17,7 +17,7 @@ _arrival: ContextVar[Arrival | None] = ContextVar("simulated_arrival", default=N
 
 
 def current() -> Arrival | None:
-    """None for a person."""
+    """Return the simulated tester behind this request, or None for a person."""
     return _arrival.get()
 
 

@@ -17,23 +17,12 @@ from studies.runtime import browser_data
 from studies.steps.base import StepType
 
 # A template takes several times longer to miss a name than to find it.
-_USUALLY_ABSENT = dict.fromkeys(
-    (
-        "asked_cell",
-        "asks_zone",
-        "earlier_run",
-        "first_shown",
-        "is_rights_page",
-        "is_wide",
-        "languages",
-        "outcome",
-        "rewards",
-    )
-)
+_ONLY_ON_FIRST_PAGE = ("asked_cell", "asks_zone", "earlier_run", "first_shown", "languages")
+_USUALLY_ABSENT = dict.fromkeys((*_ONLY_ON_FIRST_PAGE, "is_rights_page", "is_wide", "outcome", "rewards"))
 
 
-def place_of(participant: Participant, step: StepType[Any] | None = None) -> str:
-    """Return the part of an address that names the page at the cursor. Without `step`, it is its first."""
+def location_of(participant: Participant, step: StepType[Any] | None = None) -> str:
+    """Return the part of an address that names the page at the cursor: its first, without `step`."""
     number = participant.position + 1
     return f"{number}.{step.screen}" if step and step.visit.pk and step.screen else str(number)
 
@@ -50,9 +39,9 @@ def page(
     form: forms.Form,
     browser: Browser | None = None,
     known: Known | None = None,
-    **more: Any,
+    **extra_context: Any,
 ) -> HttpResponse:
-    """Render a step. A preview in the admin has no browser, and a newcomer is not known."""
+    """Render a step. A preview in the admin has no `browser`, and a newcomer's page has no `known`."""
     version, visit = step.version, step.visit
     plan = step.participant.plan if step.participant.admitted_at else version.usual_plan
     pages = conditions.pages(plan, visit.wave)
@@ -65,7 +54,7 @@ def page(
         "browser": browser,
         "known": known,
         "reference": known.participant.public_id if known else "",
-        "address": browser.address(place_of(step.participant, step)) if browser else "",
+        "address": browser.address(location_of(step.participant, step)) if browser else "",
         "step": step,
         "spec": step.spec,
         "form": form,
@@ -79,10 +68,10 @@ def page(
         "wave_count": version.last_wave,
         "progress": (visit.wave, page_number, len(pages)),
         "honeypot": version.protocol.quality.honeypot and browser_data.HONEYPOT,
-        **more,
+        **extra_context,
         **step.context(form),
     }
     if browser and visit.wave > 1 and visit.position == pages.start:
-        context |= {"rewards": rewards.not_yet_shown(step.participant, browser.arrival), "has_waves": True}
+        context |= {"rewards": rewards.not_shown_yet(step.participant, browser.arrival), "has_waves": True}
     response = render(request, step.template, context, status=422 if form.is_bound else 200)
     return middleware.allow(response, step.shows_linked_pictures(), step.frame_origin())

@@ -1,3 +1,5 @@
+"""Changing who is on a study's team."""
+
 from core.errors import ConflictError
 from core.models import User
 from studies import audit
@@ -6,7 +8,7 @@ from studies.models import Membership, Study
 
 
 def set_role(study: Study, member: User, role: str | None) -> None:
-    """None takes them off the team."""
+    """Give a user a role in the study, or take them off the team if `role` is None."""
     with admission.locked(study.pk):
         owners = list(study.memberships.filter(role=Membership.Role.OWNER).values_list("user", flat=True))
         if owners == [member.pk] and role != Membership.Role.OWNER:

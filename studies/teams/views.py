@@ -25,7 +25,7 @@ from core.web.outbound import OutboundError
 from studies import audit
 from studies.models import Study, TeamInvitation
 from studies.teams import members
-from studies.workspace import Role, owners_page, render_tab, study_page, team_page
+from studies.workspace import Role, is_owner, owners_page, render_tab, study_page, team_page
 
 _INVITATION_LASTS = timedelta(days=14)
 
@@ -50,9 +50,8 @@ class _MemberForm(forms.Form):
         text = self.cleaned_data["username"]
         if user := User.objects.filter(username=text).first():
             return user
-        return forms.EmailField(
-            error_messages={"invalid": "This is neither an account nor an e-mail address."}
-        ).clean(text)
+        invalid = "This is neither an account nor an e-mail address."
+        return forms.EmailField(error_messages={"invalid": invalid}).clean(text)
 
 
 @team_page
@@ -60,11 +59,11 @@ def team(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     return _team_page(request, study, _MemberForm())
 
 
-def _team_page(request: HttpRequest, study: Study, form: _MemberForm, **more: Any) -> HttpResponse:
+def _team_page(request: HttpRequest, study: Study, form: _MemberForm, **context: Any) -> HttpResponse:
     listed = study.memberships.select_related("user").order_by("user__username")
     waiting = study.team_invitations.filter(expires_at__gt=clock.now())
     return render_tab(
-        request, study, "team", members=listed, invitations=waiting, roles=Role.choices, form=form, **more
+        request, study, "team", members=listed, invitations=waiting, roles=Role.choices, form=form, **context
     )
 
 
@@ -79,9 +78,9 @@ def change_member(request: HttpRequest, user: User, study: Study) -> HttpRespons
     if not form.is_valid():
         return _team_page(request, study, form)
     member = form.cleaned_data["username"]
-    role = None if "remove" in request.POST else form.cleaned_data["role"]
     if isinstance(member, str):
         return _invite(request, user, study, member, form.cleaned_data["role"])
+    role = None if "remove" in request.POST else form.cleaned_data["role"]
     try:
         members.set_role(study, member, role)
     except InputError as error:
@@ -93,13 +92,8 @@ def change_member(request: HttpRequest, user: User, study: Study) -> HttpRespons
 def _invite(request: HttpRequest, user: User, study: Study, email: str, role: str) -> HttpResponse:
     secret = secrets.token_urlsafe(24)
     study.team_invitations.filter(email__iexact=email).delete()
-    study.team_invitations.create(
-        email=email,
-        role=role,
-        digest=secret_digest(secret),
-        by=user,
-        expires_at=clock.now() + _INVITATION_LASTS,
-    )
+    digest, expires_at = secret_digest(secret), clock.now() + _INVITATION_LASTS
+    study.team_invitations.create(email=email, role=role, digest=digest, by=user, expires_at=expires_at)
     audit.record(study.pk, audit.Action.TEAM, f"invited {email} as {role}")
     link = site_address(request) + reverse("join-team", args=[secret])
     body = (
@@ -108,7 +102,7 @@ def _invite(request: HttpRequest, user: User, study: Study, email: str, role: st
     )
     try:
         smtp.send(secrets.token_hex(16), email, f"Join the team of {study.title}", body, {})
-        unsent = "No mail server is set" * smtp.goes_to_files()
+        unsent = "No mail server is set" if smtp.goes_to_files() else ""
     except (OutboundError, smtp.UnconfirmedError) as error:
         unsent = f"The invitation may not have gone, because {error}"
     if unsent:
@@ -125,20 +119,16 @@ class _AccountForm(UserCreationForm):
 
 @never_cache
 def join(request: HttpRequest, secret: str) -> HttpResponse:
-    """Opening the link changes nothing, since mail scanners open links."""
+    """Accept an invitation to a team. Only a POST changes anything, since mail scanners open links."""
     usable = TeamInvitation.objects.filter(digest=secret_digest(secret), expires_at__gt=clock.now())
     invitation = usable.select_related("study", "by").first()
-    if invitation is None or not (
-        invitation.by.is_active
-        and Study.objects.owned_by(invitation.by).filter(pk=invitation.study_id).exists()
-    ):
+    if invitation is None or not (invitation.by.is_active and is_owner(invitation.by, invitation.study)):
         return render_page(request, "join", "This invitation no longer works", 404)
+    study = invitation.study
     user = request.user if isinstance(request.user, User) else None
     form = None if user else _AccountForm(request.POST if request.method == "POST" else None)
     if request.method != "POST" or (form and not form.is_valid()):
-        return render_page(
-            request, "join", f"Join {invitation.study.title}", invitation=invitation, form=form
-        )
+        return render_page(request, "join", f"Join {study.title}", invitation=invitation, form=form)
     with transaction.atomic():
         if not usable.delete()[0]:
             return redirect(request.path)
@@ -146,10 +136,10 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
             form.instance.email, form.instance.is_staff = invitation.email, True
         member = user or form.save()  # type: ignore[union-attr]
         # An owner who opens the link to check it must not lose their role by it.
-        held, _ = invitation.study.memberships.get_or_create(user=member, defaults={"role": invitation.role})
-        audit.record(invitation.study_id, audit.Action.TEAM, f"joined as {held.role}", who=member.username)
+        membership, _ = study.memberships.get_or_create(user=member, defaults={"role": invitation.role})
+        audit.record(study.pk, audit.Action.TEAM, f"joined as {membership.role}", who=member.username)
     auth.login(request, member)
-    return redirect("team", invitation.study.slug)
+    return redirect("team", study.slug)
 
 
 @study_page

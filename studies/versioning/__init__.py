@@ -1,1 +1,1 @@
-"""A study's draft, publishing it, and loading its published versions."""
+"""Saving a study's draft, and publishing it as a version."""

@@ -63,7 +63,7 @@ def save_draft(study: Study, document: Any, revision: int, undoes_to: int | None
 
 
 def undoable(study: Study) -> DraftRevision | None:
-    """The revision that Undo would bring back."""
+    """Return the revision that Undo would bring back."""
     latest = study.revisions.filter(number=study.revision).values("undoes_to")
     return study.revisions.filter(number__in=latest).first()
 

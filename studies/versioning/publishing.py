@@ -1,4 +1,4 @@
-"""From a draft to a frozen version that testers can take."""
+"""Checking a draft, and freezing it as a version that testers can take."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -30,7 +30,7 @@ def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
 
 
 def installation(slug: str) -> Installation:
-    """As the study with this slug sees it. It may name only studies that somebody on its team can open."""
+    """Return what a study may refer to: all catalogues, and the studies that one of its team can open."""
     others = Study.objects.filter(draft_of=None).exclude(slug=slug)
     team = Membership.objects.filter(study__slug=slug)
     if team.exists() and not team.filter(user__is_superuser=True).exists():
@@ -45,35 +45,33 @@ def installation(slug: str) -> Installation:
 
 
 def problems(protocol: Protocol) -> list[Problem]:
-    """What stops this draft from being its study's next version."""
-    earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
-    return draft_checks.blocking(
-        protocol, installation(protocol.slug), [version.protocol for version in earlier]
-    )
+    """Return what stops this draft from being its study's next version."""
+    earlier = [version.protocol for version in ProtocolVersion.objects.filter(study__slug=protocol.slug)]
+    return draft_checks.blocking(protocol, installation(protocol.slug), earlier)
 
 
 def problems_alone(protocol: Protocol) -> list[Problem]:
-    """Those that do not come from the study's earlier versions."""
+    """Return the draft's problems, without those that come from the study's earlier versions."""
     return draft_checks.blocking(protocol, installation(protocol.slug))
 
 
 def checked_draft(study: Study) -> tuple[Protocol, Catalogue]:
-    """The draft and its catalogue. It raises the problems of one that cannot be published."""
+    """Return the draft and its catalogue, or raise DocumentError if it cannot be published."""
     protocol = study.draft_protocol()
-    if found := problems(protocol):
-        raise DocumentError(found)
+    if blocking := problems(protocol):
+        raise DocumentError(blocking)
     return protocol, Catalogue.objects.current().get(name=protocol.catalogue)
 
 
 def rule_problems(protocol: Protocol) -> list[Problem]:
-    """Those of its problems that keep the quotas from being worked through."""
+    """Return the problems in the draft's quotas and eligibility, which prevent a quota check."""
     in_rules = (("recruitment", "quotas"), ("recruitment", "eligibility"))
     return [problem for problem in problems(protocol) if problem.location[:2] in in_rules]
 
 
 def advice(protocol: Protocol) -> list[Problem]:
-    """What to know before publishing a draft that has no problems."""
-    found = draft_checks.advice(protocol)
+    """Return warnings to read before publishing a draft that has no problems."""
+    warnings = draft_checks.advice(protocol)
     earlier = ProtocolVersion.objects.filter(study__slug=protocol.slug)
     newest, catalogue = earlier.last(), Catalogue.objects.current().get(name=protocol.catalogue)
     if newest and newest.catalogue != catalogue:
@@ -81,16 +79,8 @@ def advice(protocol: Protocol) -> list[Problem]:
             f"lists will come from {catalogue.name}, revision {catalogue.revision} "
             f"({catalogue.item_count:,} items), unlike in version {newest.number}"
         )
-        found.append(Problem(("catalogue",), message))
-    uploaded = set(
-        UploadedList.objects.filter(study__slug=protocol.slug).values_list("recommender", flat=True)
-    )
-    for index, spec in enumerate(protocol.recommenders):
-        if spec.takes_uploads and not spec.named_items() and spec.key not in uploaded:
-            message = (
-                f"{spec.key!r} has no items and no uploaded lists, so its testers get the most rated items"
-            )
-            found.append(Problem(("recommenders", index), message))
+        warnings.append(Problem(("catalogue",), message))
+    warnings += _missing_lists(protocol)
     live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)
     for version in earlier.filter(Exists(live)):
         if difference := compatibility.other_experiment(version.protocol, protocol):
@@ -98,8 +88,19 @@ def advice(protocol: Protocol) -> list[Problem]:
                 f"{difference} differs from version {version.number}, which has live testers. That makes "
                 "this another experiment: a report will cover only the one that more testers complete"
             )
-            found.append(Problem((), message))
-    return found + (list(_overfilled(protocol, newest.study)) if newest else [])
+            warnings.append(Problem((), message))
+    if newest:
+        warnings += _overfilled(protocol, newest.study)
+    return warnings
+
+
+def _missing_lists(protocol: Protocol) -> Iterator[Problem]:
+    lists = UploadedList.objects.filter(study__slug=protocol.slug)
+    uploaded = set(lists.values_list("recommender", flat=True))
+    for index, spec in enumerate(protocol.recommenders):
+        if spec.takes_uploads and not spec.named_items() and spec.key not in uploaded:
+            text = f"{spec.key!r} has no items and no uploaded lists, so its testers get the most rated items"
+            yield Problem(("recommenders", index), text)
 
 
 def _overfilled(protocol: Protocol, study: Study) -> Iterator[Problem]:
@@ -109,26 +110,21 @@ def _overfilled(protocol: Protocol, study: Study) -> Iterator[Problem]:
     figures += [(f"the quota {key!r}", cap, taken.get(key, 0)) for key, cap in caps.items()]
     for name, cap, number in figures:
         if cap < number:
-            yield Problem(
-                ("recruitment",), f"{name} is {cap}, but {number} live testers have a place and keep it"
-            )
+            message = f"{name} is {cap}, but {number} live testers have a place and keep it"
+            yield Problem(("recruitment",), message)
 
 
 def has_changes(study: Study) -> bool:
-    """Whether publishing now would make a new version."""
+    """Return whether publishing now would make a new version."""
     protocol = study.draft_protocol()
-    return not _is_same(
-        study.version, protocol, Catalogue.objects.current().filter(name=protocol.catalogue).first()
-    )
+    catalogue = Catalogue.objects.current().filter(name=protocol.catalogue).first()
+    return not (study.version and catalogue and _is_same(study.version, protocol, catalogue))
 
 
-def _is_same(version: ProtocolVersion | None, protocol: Protocol, catalogue: Catalogue | None) -> bool:
-    if version is None or catalogue is None:
-        return False
+def _is_same(version: ProtocolVersion, protocol: Protocol, catalogue: Catalogue) -> bool:
     # Frozen afresh, since the schema may have gained a field with a default after it was published.
-    return (parsing.freeze(version.protocol), version.catalogue_id) == (
-        parsing.freeze(protocol),
-        catalogue.pk,
+    return version.catalogue_id == catalogue.pk and parsing.freeze(version.protocol) == parsing.freeze(
+        protocol
     )
 
 
@@ -145,9 +141,9 @@ def publish(study: Study, user_id: int | None = None, progress: Progress = no_pr
     protocol, catalogue = checked_draft(study)
     models = fit_all(protocol, catalogue, progress)
     with admission.locked(study.pk):
-        checked = study.revision
+        checked_revision = study.revision
         study.refresh_from_db()
-        if study.revision != checked:
+        if study.revision != checked_revision:
             raise InputError("The draft changed while it was being published. Check it and publish again.")
         previous = study.version
         if previous and _is_same(previous, protocol, catalogue):
@@ -162,7 +158,7 @@ def add_version(
     models: Mapping[str, FittedModel | None],
     user_id: int | None,
 ) -> ProtocolVersion:
-    """Call it inside the study's lock, with a protocol that has passed its checks."""
+    """Store a checked protocol as the study's newest version. Call it inside the study's lock."""
     previous, frozen = study.version, parsing.freeze(protocol)
     study.version = version = study.versions.create(
         number=previous.number + 1 if previous else 1,
@@ -185,6 +181,7 @@ def add_version(
 
 
 def request(study: Study, revision: int, user: User) -> Job:
+    """Start a job that publishes this revision of the draft."""
     page = reverse("recruit", args=[study.slug])
     arguments = {"study_id": study.pk, "revision": revision, "user_id": user.pk}
     job = jobs.create("publish", f"Publishing {study.title}", user, page, **arguments)
@@ -200,7 +197,7 @@ def publish_job(progress: Progress, study_id: int, revision: int, user_id: int) 
 
 
 def set_status(study: Study, status: str) -> None:
-    study.published()
+    study.published()  # refuses a study without a version
     if status != study.status:
         audit.record(study.pk, audit.Action.STATUS, status)
     study.status = status

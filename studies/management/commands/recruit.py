@@ -1,3 +1,5 @@
+"""The `recruit` command."""
+
 import io
 from dataclasses import asdict
 from pathlib import Path
@@ -26,30 +28,32 @@ def _cap(text: str) -> tuple[str, int]:
     return key, commands.whole_number(0, MAX_TARGET)(number)
 
 
-_cap.__name__ = "KEY=N"
+_cap.__name__ = "KEY=N"  # argparse names the type so in its error
 
 
 class Command(commands.Command):
     help = "Quotas, invitations and payment."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        actions, made = parser.add_subparsers(required=True), {}
+        actions, parsers = parser.add_subparsers(required=True), {}
         for name in ("quotas", "targets", "links", "invite", "payments", "contacts"):
-            made[name] = self.add_action(actions, name, getattr(self, name))
-            made[name].add_argument("slug")
+            parsers[name] = self.add_action(actions, name, getattr(self, name))
+            parsers[name].add_argument("slug")
         for name in ("quotas", "invite", "payments"):
-            made[name].add_argument("file", type=Path)
-        for name in made.keys() - {"contacts"}:
-            made[name].add_argument("--json", action="store_true")
-        made["quotas"].add_argument("--interlocked", action="store_true", help="A cap for each combination.")
-        made["quotas"].add_argument(
+            parsers[name].add_argument("file", type=Path)
+        for name in parsers.keys() - {"contacts"}:
+            parsers[name].add_argument("--json", action="store_true")
+        parsers["quotas"].add_argument(
+            "--interlocked", action="store_true", help="A cap for each combination."
+        )
+        parsers["quotas"].add_argument(
             "--replace", action="store_true", help="Also drop quotas on other questions."
         )
-        made["targets"].add_argument("--target", type=commands.whole_number(1, MAX_TARGET))
-        made["targets"].add_argument("--quota", type=_cap, action="append", default=[], metavar="KEY=N")
-        made["links"].add_argument("count", type=commands.whole_number(1, invitations.MAX_AT_ONCE))
-        made["invite"].add_argument("--send", action="store_true", help="Queue all that are not sent yet.")
-        made["payments"].add_argument(
+        parsers["targets"].add_argument("--target", type=commands.whole_number(1, MAX_TARGET))
+        parsers["targets"].add_argument("--quota", type=_cap, action="append", default=[], metavar="KEY=N")
+        parsers["links"].add_argument("count", type=commands.whole_number(1, invitations.MAX_AT_ONCE))
+        parsers["invite"].add_argument("--send", action="store_true", help="Queue all that are not sent yet.")
+        parsers["payments"].add_argument(
             "--wave", type=commands.whole_number(1, 200), help="What the file pays for."
         )
         self.add_action(actions, "deliver", self.deliver)
@@ -71,11 +75,9 @@ class Command(commands.Command):
         if not publishing.rule_problems(protocol):
             notes += [problem.message for problem in fieldwork_checks.quota_advice(Coverage(protocol))]
         rows = [{"key": q.key, "percent": q.percent, "target": caps[q.key], "rule": q.rule()} for q in quotas]
-        lines = [f"{q.key}: {caps[q.key]} ({q.percent:g}%)" for q in quotas]
+        lines = [f"{q.key}: {caps[q.key]} ({q.percent:g}%)" for q in quotas] + ["They are in the draft."]
         self.warn(notes)
-        self.answer(
-            options, {"quotas": rows, "warnings": notes}, "\n".join([*lines, "They are in the draft."])
-        )
+        self.answer(options, {"quotas": rows, "warnings": notes}, "\n".join(lines))
 
     def targets(self, slug: str, target: int | None, quota: list[tuple[str, int]], **options: Any) -> None:
         """Change the target or caps of a published study at once."""
@@ -85,12 +87,10 @@ class Command(commands.Command):
     def links(self, slug: str, count: int, **options: Any) -> None:
         """Make single-use links and print them."""
         study = Study.objects.named(slug)
-        made = [
-            emails.invitation_link(study, i.token, site_address())
-            for i in invitations.make_links(study, count)
-        ]
+        tokens = [invitation.token for invitation in invitations.make_links(study, count)]
+        links = [emails.invitation_link(study, token, site_address()) for token in tokens]
         self._warn_of_local_links()
-        self.answer(options, {"links": made}, "\n".join(made))
+        self.answer(options, {"links": links}, "\n".join(links))
 
     def invite(self, slug: str, file: Path, send: bool, **options: Any) -> None:
         """Add a list of people to invite by e-mail."""
@@ -99,10 +99,9 @@ class Command(commands.Command):
         queued = invitations.send(study) if send else 0
         self.warn(added.notes)
         self._warn_of_local_links()
-        text = f"{added.count} added. " + (
-            f"{queued} queued for the worker." if send else "Nothing is sent yet."
-        )
-        self.answer(options, {"added": added.count, "queued": queued, "warnings": added.notes}, text)
+        data = {"added": added.count, "queued": queued, "warnings": added.notes}
+        sending = f"{queued} queued for the worker." if send else "Nothing is sent yet."
+        self.answer(options, data, f"{added.count} added. {sending}")
 
     def payments(self, slug: str, file: Path, wave: int | None, **options: Any) -> None:
         """Compare Prolific's export with the testers here."""
@@ -116,10 +115,8 @@ class Command(commands.Command):
         lines = [f"{result.submissions} people in the export, {len(result.paid)} paid and in order."]
         for name, (title, _) in payments.GROUPS.items():
             cases = getattr(result, name)
-            lines += [
-                f"{title}: {len(cases)}",
-                *(f"  {c.panel_id}  {c.on_prolific}  {c.here}" for c in cases),
-            ]
+            lines.append(f"{title}: {len(cases)}")
+            lines += [f"  {case.panel_id}  {case.on_prolific}  {case.here}" for case in cases]
         self.warn(result.warnings)
         self.answer(options, asdict(result), "\n".join(lines))
 

@@ -1,3 +1,5 @@
+"""The `study` command."""
+
 import io
 from dataclasses import asdict
 from pathlib import Path
@@ -61,12 +63,12 @@ class Command(commands.Command):
     def import_file(self, file: Path, publish: bool, owner: str | None, **options: Any) -> None:
         """Create a study from a YAML file, or replace the draft of the study with its slug."""
         with file.open("rb") as opened:
-            read = yaml_format.load(opened.read(yaml_format.MAX_BYTES + 1), str(file))
-        protocol, user = read.protocol, commands.user_named(owner) if owner else None
+            loaded = yaml_format.load(opened.read(yaml_format.MAX_BYTES + 1), str(file))
+        protocol, user = loaded.protocol, commands.user_named(owner) if owner else None
         blocking = publishing.problems(protocol)
         if publish and blocking:
-            raise read.error(blocking)
-        warnings = [*read.warnings, *map(read.describe, blocking or publishing.advice(protocol))]
+            raise loaded.error(blocking)
+        warnings = [*loaded.warnings, *map(loaded.describe, blocking or publishing.advice(protocol))]
         if study := Study.objects.filter(slug=protocol.slug).first():
             drafts.save_draft(study, protocol.model_dump(), study.revision)
             if user:
@@ -77,13 +79,9 @@ class Command(commands.Command):
 
     def list_templates(self, **options: Any) -> None:
         """List the ready-made designs."""
-        found = [
-            asdict(each) | {"question": each.protocol.analysis.question}
-            for each in templates.TEMPLATES.values()
-        ]
-        self.answer(
-            options, {"templates": found}, "\n".join(f"{each['name']}: {each['about']}" for each in found)
-        )
+        designs = templates.TEMPLATES.values()
+        rows = [asdict(design) | {"question": design.protocol.analysis.question} for design in designs]
+        self.answer(options, {"templates": rows}, "\n".join(f"{row['name']}: {row['about']}" for row in rows))
 
     def new(
         self, slug: str, template: str, catalogue: str, publish: bool, owner: str | None, **options: Any
@@ -116,9 +114,8 @@ class Command(commands.Command):
 
     def upload_lists(self, slug: str, recommender: str, file: Path, **options: Any) -> None:
         """Replace the lists of a fixed recommender."""
-        summary, *warnings = uploaded_lists.replace(
-            Study.objects.named(slug), recommender, uploads.from_path(file)
-        )
+        study = Study.objects.named(slug)
+        summary, *warnings = uploaded_lists.replace(study, recommender, uploads.from_path(file))
         self.warn(warnings)
         self.say(summary)
 
@@ -143,33 +140,20 @@ class Command(commands.Command):
         counts = headcount.count(study, mode)
         outlook = headcount.outlook(study, counts)
         warnings = list(outlook.warnings()) if outlook else []
-        still_open = [
-            {"answers": str(each), "places": places} for each, places in (outlook.open if outlook else ())
-        ]
+        openings = [(str(answers), places) for answers, places in outlook.open] if outlook else []
         self.warn(warnings)
-        lines = [
-            f"{study.slug} ({study.status}): {counts.completed} of {counts.target} {mode} testers",
-            *(f"  {label}: {number}" for label, number in counts.labelled_states),
-            *(
-                f"Quota {q.key}: {q.completed} completed and {q.held} held of {q.target}"
-                for q in counts.quotas
-            ),
-            *(
-                f"Condition {c.key}: {c.assigned} assigned, {c.completed} completed"
-                for c in counts.conditions
-                if c.key
-            ),
-            *(
+        lines = [f"{study.slug} ({study.status}): {counts.completed} of {counts.target} {mode} testers"]
+        lines += [f"  {label}: {number}" for label, number in counts.labelled_states]
+        for q in counts.quotas:
+            lines.append(f"Quota {q.key}: {q.completed} completed and {q.held} held of {q.target}")
+        for c in counts.conditions:
+            if c.key:
+                lines.append(f"Condition {c.key}: {c.assigned} assigned, {c.completed} completed")
+        for w in counts.waves:
+            lines.append(
                 f"Wave {w.wave}: {w.finished} finished, {w.open} open, {w.waiting} waiting, {w.missed} missed"
-                for w in counts.waves
-            ),
-            *(f"Open for {each['answers']} ({each['places']} at most)" for each in still_open[:20]),
-        ]
-        data = {
-            "slug": slug,
-            "status": study.status,
-            **asdict(counts),
-            "open": still_open,
-            "warnings": warnings,
-        }
+            )
+        lines += [f"Open for {answers} ({places} at most)" for answers, places in openings[:20]]
+        rows = [{"answers": answers, "places": places} for answers, places in openings]
+        data = {"slug": slug, "status": study.status, **asdict(counts), "open": rows, "warnings": warnings}
         self.answer(options, data, "\n".join(lines))

@@ -1,6 +1,7 @@
 """The Testers tab: who took part, their flags, and what a researcher decides about them."""
 
 from collections import Counter
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -13,7 +14,6 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from core import clock
-from core.errors import InputError
 from core.models import User
 from studies import versions
 from studies.entry.keys import Known
@@ -22,7 +22,16 @@ from studies.monitoring import timeline
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES
 from studies.quality import exclusions, verdicts
 from studies.rights import erasure
-from studies.workspace import chosen_mode, is_owner, owners_page, published, render_tab, study_page
+from studies.workspace import (
+    chosen_mode,
+    is_owner,
+    owners_page,
+    published,
+    render_tab,
+    search_text,
+    showing_errors_in,
+    study_page,
+)
 
 
 class _DecisionForm(forms.Form):
@@ -40,7 +49,7 @@ class _DecisionForm(forms.Form):
     release = forms.BooleanField(required=False, label="If excluded, give their place to a new tester")
 
 
-def _describe(person: Participant, verdict: verdicts.Verdict) -> dict[str, object]:
+def _describe(person: Participant, verdict: verdicts.Verdict) -> dict[str, Any]:
     return {
         "person": person,
         "state": State(person.state_now).label,  # type: ignore[attr-defined]
@@ -54,20 +63,20 @@ def _describe(person: Participant, verdict: verdicts.Verdict) -> dict[str, objec
 @published
 def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode, show = chosen_mode(request.GET.get("mode")), request.GET.get("show", "")
-    found, people = verdicts.assess(study, mode), study.participants.filter(mode=mode).as_of(clock.now())
-    if wanted := request.GET.get("q", "").replace("\x00", "").strip():
+    verdict_of, people = verdicts.assess(study, mode), study.participants.filter(mode=mode).as_of(clock.now())
+    if wanted := search_text(request):
         named = Q(contact__identity__iexact=wanted) | Q(contact__email__iexact=wanted)
         people = people.filter(Q(public_id=wanted) | (named if is_owner(user, study) else Q()))
-    tests = {"flagged": lambda v: v.flags, "excluded": lambda v: v.excluded_by}
     matching = people.filter(Q(state_now=show)) if show in State.values else people
-    ids = [
-        pk
-        for pk in matching.order_by("-pk").values_list("pk", flat=True)
-        if show not in tests or tests[show](found[pk])
-    ]
+    ids = list(matching.order_by("-pk").values_list("pk", flat=True))
+    if show == "flagged":
+        ids = [pk for pk in ids if verdict_of[pk].flags]
+    elif show == "excluded":
+        ids = [pk for pk in ids if verdict_of[pk].excluded_by]
     page = Paginator(ids, 100).get_page(request.GET.get("page"))
+    on_page = people.filter(pk__in=list(page)).defer("plan").order_by("-pk")
     holding = exclusions.holding_places(study, mode).values_list("pk", flat=True)
-    flagged = Counter(kind for verdict in found.values() for kind in verdict.kinds)
+    flagged = Counter(kind for verdict in verdict_of.values() for kind in verdict.kinds)
     return render_tab(
         request,
         study,
@@ -78,11 +87,9 @@ def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         filters=[("", "Everybody"), ("flagged", "Flagged"), ("excluded", "Excluded"), *State.choices],
         wanted=wanted,
         page=page,
-        rows=[
-            _describe(p, found[p.pk]) for p in people.filter(pk__in=list(page)).defer("plan").order_by("-pk")
-        ],
+        rows=[_describe(person, verdict_of[person.pk]) for person in on_page],
         flagged=[(title, flagged[kind]) for kind, title in FLAG_TITLES.items() if flagged[kind]],
-        releasable=sum(bool(found[pk].excluded_by) for pk in holding),
+        releasable=sum(bool(verdict_of[pk].excluded_by) for pk in holding),
     )
 
 
@@ -91,19 +98,16 @@ def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> HttpResponse:
     person = get_object_or_404(study.participants.as_of(clock.now()), public_id=public_id)
     form = _DecisionForm(request.POST or None, initial={"release": person.is_released})
-    owns = is_owner(user, study)
+    by_owner = is_owner(user, study)
     if form.is_valid():
-        chosen = form.cleaned_data
-        if not owns and (chosen["release"] or person.is_released):
+        data = form.cleaned_data
+        if not by_owner and (data["release"] or person.is_released):
             raise PermissionDenied("Only the study's owners can give a place away or take it back.")
-        try:
-            exclusions.decide(person, chosen["decision"], chosen["reason"], user, chosen["release"])
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
+        with showing_errors_in(form):
+            exclusions.decide(person, data["decision"], data["reason"], user, data["release"])
             messages.success(request, "The decision is saved. Reports made from now on follow it.")
             return redirect("tester", study.slug, public_id)
-    if not owns:
+    if not by_owner:
         del form.fields["release"]
     verdict = verdicts.assess(study, person.mode)[person.pk]
     return render_tab(
@@ -111,14 +115,14 @@ def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> Ht
         study,
         "testers",
         "tester",
-        **_describe(person, verdict),  # type: ignore[arg-type]
+        **_describe(person, verdict),
         form=form,
         flags=[(FLAG_TITLES[flag.kind], flag) for flag in verdict.flags],
         decisions=person.exclusions.select_related("by"),
-        contact=Contact.objects.filter(participant=person).first() if owns else None,
-        known=Known(person, study.slug) if owns and person.mode != Mode.SIMULATED else None,
+        contact=Contact.objects.filter(participant=person).first() if by_owner else None,
+        known=Known(person, study.slug) if by_owner and person.mode != Mode.SIMULATED else None,
         can_withdraw=erasure.can_withdraw(person),
-        pages=list(timeline.of(person)),
+        pages=list(timeline.pages(person)),
         transitions=person.transitions.order_by("pk"),
     )
 
