@@ -1,114 +1,131 @@
-"""The platform's words to testers, in the language of the page that is being made. No Django."""
+"""Translate the platform's phrases into the language of the current tester, with their study's overrides.
 
+The phrases are in Django's ordinary message files, under core/locale. They are read with Python's gettext
+instead of `django.utils.translation`, because `studies.protocol` lists them and imports no Django, and because
+activating a language in Django would also localise the numbers in a page's attributes.
+"""
+
+import gettext
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
-import yaml
+LOCALE_DIR = Path(__file__).with_name("locale")
+TRANSLATED = ("de", "es", "fr", "pt", "cs")
+"""The languages that have a message file."""
+BUILT_IN = ("en", *TRANSLATED)
 
-BUILT_IN = ("en", "de", "es", "fr", "pt", "cs")
-
+# Django's LANGUAGES_BIDI has only the languages that Django itself is translated into.
 _RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 # As a scale's end or an option, these mean something else than on a button or a control.
-_TWO_MEANINGS = {
-    "Clear",
-    "Dislike",
-    "Earlier",
-    "Finish",
-    "Finished",
-    "Later",
-    "Like",
-    "Place",
-    "Save",
-    "Search",
-}
-_PLACE = re.compile(r"\{(\w+)\}")
+_AMBIGUOUS = {"Clear", "Dislike", "Earlier", "Finish", "Finished", "Later", "Like", "Place", "Save", "Search"}
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-def _base(code: str) -> str:
+def _without_region(code: str) -> str:
     return code.partition("-")[0]
 
 
 @cache
-def _table() -> dict[str, list[str]]:
-    text = (files("core") / "phrases.yaml").read_text(encoding="utf-8")
-    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+def _messages(language: str) -> dict[str, str]:
+    """Return a compiled message file's translations by their English wording."""
+    # gettext has no public way to list messages. The empty one is the file's header.
+    catalog = vars(gettext.translation("django", LOCALE_DIR, [language]))["_catalog"]
+    return {english: text for english, text in catalog.items() if english}
 
 
 def every() -> list[str]:
-    return list(_table())
+    """Return all of the platform's phrases in English. Every message file has the same ones."""
+    return list(_messages(TRANSLATED[0]))
 
 
 def has(code: str) -> bool:
-    return _base(code) in BUILT_IN
+    """Return whether the platform's phrases come in this language."""
+    return _without_region(code) in BUILT_IN
 
 
 @cache
 def built_in(code: str) -> Mapping[str, str]:
-    """Each English phrase in this language, if the platform has it."""
-    if not has(code):
-        return {}
-    return {english: [english, *others][BUILT_IN.index(_base(code))] for english, others in _table().items()}
+    """Return the platform's phrases in this language by their English wording, or none if it lacks it."""
+    language = _without_region(code)
+    if language == "en":
+        return {phrase: phrase for phrase in every()}
+    return _messages(language) if language in TRANSLATED else {}
 
 
 @cache
 def for_studies(code: str) -> Mapping[str, str]:
-    """Those that may stand in for a study's own text."""
-    return {english: text for english, text in built_in(code).items() if english not in _TWO_MEANINGS}
+    """Return the built-in translations that may also be used for a study's text with the same wording."""
+    return {english: text for english, text in built_in(code).items() if english not in _AMBIGUOUS}
 
 
 @dataclass(frozen=True)
 class Voice:
+    """A language, together with a study's translations into it, which come before the platform's."""
+
     code: str = "en"
-    own: Mapping[str, str] = field(default_factory=dict)
-    """A study's translations, which come before the platform's."""
+    overrides: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_english(self) -> bool:
-        return _base(self.code) == "en"
+        return _without_region(self.code) == "en"
 
     @property
     def direction(self) -> str:
-        return "rtl" if _base(self.code) in _RIGHT_TO_LEFT else "ltr"
+        return "rtl" if _without_region(self.code) in _RIGHT_TO_LEFT else "ltr"
 
-    def translate(self, text: str) -> str:
-        return self.own.get(text) or (text if self.is_english else built_in(self.code).get(text, text))
+    def translate(self, phrase: str) -> str:
+        """Return the translation of one of the platform's phrases, or the phrase if there is none."""
+        return self.overrides.get(phrase) or built_in(self.code).get(phrase, phrase)
 
     def of_study(self, text: str) -> str:
-        return self.own.get(text) or (text if self.is_english else for_studies(self.code).get(text, text))
+        """Return the translation of a text of the study, or the text if there is none."""
+        return self.overrides.get(text) or for_studies(self.code).get(text, text)
 
 
 _ENGLISH = Voice()
-_voice = ContextVar("voice", default=_ENGLISH)
+_current = ContextVar("translator", default=_ENGLISH)
 
 
 def voice() -> Voice:
-    return _voice.get()
+    """Return the translator of the page or message that is being made."""
+    return _current.get()
 
 
 @contextmanager
-def speaking(first: Voice = _ENGLISH) -> Iterator[None]:
-    """Inside it, `switch` may change the language for what follows."""
-    token = _voice.set(first)
+def speaking(translator: Voice = _ENGLISH) -> Iterator[None]:
+    """Use this translator inside the block, and restore the earlier one afterwards."""
+    token = _current.set(translator)
     try:
         yield
     finally:
-        _voice.reset(token)
+        _current.reset(token)
 
 
-def switch(to: Voice) -> None:
-    _voice.set(to)
+def switch(translator: Voice) -> None:
+    """Use this translator for the rest of the enclosing `speaking` block."""
+    _current.set(translator)
 
 
 def translate(phrase: str, /, **values: object) -> str:
-    """The phrase with its {places} filled. What is put there is never searched for places itself."""
-    return _PLACE.sub(lambda match: str(values.get(match[1], match[0])), voice().translate(phrase))
+    """Return the phrase in the current language, with `values` in its {placeholders}.
+
+    A placeholder without a value is kept, for a page's script to fill. This avoids `str.format`, through
+    which a researcher's translation could read the values' attributes.
+    """
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), voice().translate(phrase))
+
+
+def gettext_noop(phrase: str) -> str:
+    """Mark a phrase for `makemessages` that is translated later, like Django's function of this name."""
+    return phrase
 
 
 def count(number: int) -> str:
-    """A comma would be a decimal sign in most languages."""
-    return f"{number:,}" if voice().is_english else f"{number:,}".replace(",", "\u202f")
+    """Return a count with its thousands separated. Outside English a comma would read as a decimal sign."""
+    with_commas = f"{number:,}"
+    return with_commas if voice().is_english else with_commas.replace(",", "\N{NARROW NO-BREAK SPACE}")

@@ -1,3 +1,5 @@
+"""The `markdown` filter, for texts that researchers write."""
+
 from functools import lru_cache
 
 from django import template
@@ -6,7 +8,7 @@ from markdown_it import MarkdownIt
 
 register = template.Library()
 
-# No raw HTML, and no images: they would send testers' browsers to a third party.
+# Raw HTML is shown as text. Images are left out, because they would send testers' browsers to a third party.
 _parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 

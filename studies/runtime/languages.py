@@ -1,4 +1,4 @@
-"""Which language a tester is spoken to in."""
+"""Choose a tester's language, and write its name and dates in it."""
 
 from datetime import datetime
 
@@ -13,22 +13,31 @@ from studies.protocol.languages import Language
 
 
 def wanted(request: HttpRequest, protocol: Protocol) -> str:
-    """The newcomer's choice, or else their browser's, or else the study's first. Empty if it names none."""
-    codes = {language.key.lower(): language.key for language in reversed(protocol.languages)}
-    codes = {code.partition("-")[0]: key for code, key in codes.items()} | codes
-    asked = [request.POST.get("_language", ""), request.GET.get("lang", "")]
-    asked += [code for code, _ in parse_accept_lang_header(request.headers.get("Accept-Language", ""))]
-    names = (name for code in map(str.lower, asked) for name in (code, code.partition("-")[0]))
-    first = protocol.languages[0].key if protocol.languages else ""
-    return next((codes[name] for name in names if name in codes), first)
+    """Return the key of the language that a newcomer chose, or else their browser's, or else the first.
+
+    It is empty if the study names no language. A code also matches the same language of another region.
+    """
+    if not protocol.languages:
+        return ""
+    # The list is reversed so that, of two languages with the same code, the earlier one is kept.
+    exact = {language.key.lower(): language.key for language in reversed(protocol.languages)}
+    keys = {code.partition("-")[0]: key for code, key in exact.items()} | exact
+    requested = [request.POST.get("_language", ""), request.GET.get("lang", "")]
+    requested += [code for code, _ in parse_accept_lang_header(request.headers.get("Accept-Language", ""))]
+    for code in map(str.lower, requested):
+        if key := keys.get(code) or keys.get(code.partition("-")[0]):
+            return key
+    return protocol.languages[0].key
 
 
 def name_of(language: Language) -> str:
-    known = LANG_INFO.get(language.key.lower()) or LANG_INFO.get(language.key.partition("-")[0]) or {}
-    return language.name or str(known.get("name_local", language.key))
+    """Return the language's name as its speakers write it."""
+    info = LANG_INFO.get(language.key.lower()) or LANG_INFO.get(language.key.partition("-")[0]) or {}
+    return language.name or str(info.get("name_local", language.key))
 
 
 def day(moment: datetime) -> str:
+    """Return the weekday and the date in the current language."""
     if phrases.voice().is_english:
         return f"{moment:%A} {moment.day} {moment:%B %Y}"
     with translation.override(phrases.voice().code.lower()):

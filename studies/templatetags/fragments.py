@@ -1,31 +1,37 @@
-from typing import Any
+"""A tag that caches the parts of testers' pages that are the same for many of them."""
 
 from django import template
 from django.template.base import FilterExpression, NodeList, Parser, Token
 
 register = template.Library()
 
-_MOST = 20_000
+_MAX_FRAGMENTS = 20_000
 
 
-class _Kept(template.Node):
-    def __init__(self, key: FilterExpression, inside: NodeList) -> None:
-        self._key, self.nodelist = key, inside
+class CachedFragmentNode(template.Node):
+    def __init__(self, key: FilterExpression, nodelist: NodeList) -> None:
+        self.key = key
+        self.nodelist = nodelist
 
-    def render(self, context: Any) -> str:
-        if not (key := self._key.resolve(context)):
+    def render(self, context: template.Context) -> str:
+        key = self.key.resolve(context)
+        if not key:
             return self.nodelist.render(context)
-        kept = context["step"].version.fragments
-        if (text := kept.get(key)) is None:
-            if len(kept) >= _MOST:
-                kept.clear()
-            text = kept[key] = self.nodelist.render(context)
-        return text
+        fragments = context["step"].version.fragments
+        html = fragments.get(key)
+        if html is None:
+            if len(fragments) >= _MAX_FRAGMENTS:
+                fragments.clear()
+            html = fragments[key] = self.nodelist.render(context)
+        return html
 
 
 @register.tag
-def kept(parser: Parser, token: Token) -> _Kept:
-    """Draw this part once for each key, version and language. It may depend on nothing else."""
-    inside = parser.parse(["endkept"])
+def cache_fragment(parser: Parser, token: Token) -> CachedFragmentNode:
+    """Render the enclosed part once for each key, version and language, or every time if the key is empty.
+
+    The part must depend on nothing else.
+    """
+    nodelist = parser.parse(["endcache_fragment"])
     parser.delete_first_token()
-    return _Kept(parser.compile_filter(token.split_contents()[1]), inside)
+    return CachedFragmentNode(parser.compile_filter(token.split_contents()[1]), nodelist)

@@ -1,10 +1,13 @@
-import ast
 import csv
+import gettext
 import io
 import re
+import shutil
+import subprocess
 
 import pytest
 from django.conf import settings as django_settings
+from django.template import Context, Template, TemplateSyntaxError
 
 from analysis.data.dataset import Dataset
 from core import translation
@@ -25,32 +28,74 @@ GERMAN = {
 }
 LANGUAGES = [{"key": "en"}, GERMAN, {"key": "ar", "texts": {"Continue": "متابعة"}}]
 
-
-def said_in_the_source():
-    for path in (ROOT / "templates").rglob("*.html"):
-        yield from (match[2] for match in re.finditer(r"""\{% say (["'])(.+?)\1""", path.read_text()))
-    for path in (
-        each for name in ("catalogues", "studies", "surveys") for each in (ROOT / name).rglob("*.py")
-    ):
-        for call in ast.walk(
-            ast.parse(text)
-            if re.search(r"translate\(|RefusalError\(", text := path.read_text())
-            else ast.Pass()
-        ):
-            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("translate", "RefusalError"):
-                parts = (node for argument in call.args for node in ast.walk(argument))
-                yield from (node.value for node in parts if isinstance(getattr(node, "value", None), str))
+needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="GNU gettext is not installed")
 
 
-def test_every_phrase_and_usual_text_is_in_every_language_with_its_places():
+def compiled(po_file):
+    """Return what GNU gettext makes of a message file. It leaves out empty, fuzzy and obsolete entries."""
+    command = ["msgfmt", "--check-format", "--output-file=-", po_file]
+    data = subprocess.run(command, check=True, capture_output=True).stdout
+    messages = gettext.GNUTranslations(io.BytesIO(data))._catalog
+    return {english: text for english, text in messages.items() if english}
+
+
+def test_every_phrase_and_default_text_is_in_every_language_with_its_placeholders():
     steps = [{"key": kind, "type": kind} for kind in StepSpec.registry]
-    usual = wording.texts(parsing.parse({"slug": "s", "title": "Continue", "steps": steps}))
-    said = set(said_in_the_source())
-    assert len(said) > 150
+    defaults = wording.texts(parsing.parse({"slug": "s", "title": "Continue", "steps": steps}))
+    assert set(defaults) - set(translation.every()) == set()
+    assert {folder.name for folder in translation.LOCALE_DIR.iterdir()} == set(translation.TRANSLATED)
     for code in translation.BUILT_IN:
-        table = translation.built_in(code)
-        assert {*said, *usual} - table.keys() == set()
-        assert [text for text, own in table.items() if not own or places_differ(text, own)] == []
+        messages = translation.built_in(code)
+        assert set(messages) == set(translation.every())
+        assert [english for english, text in messages.items() if places_differ(english, text)] == []
+
+
+@needs_gettext
+@pytest.mark.parametrize("code", translation.TRANSLATED)
+def test_the_committed_mo_file_matches_its_po_file(code):
+    assert translation.built_in(code) == compiled(translation.LOCALE_DIR / code / "LC_MESSAGES/django.po")
+
+
+def render(source, code, overrides, **context):
+    with translation.speaking(translation.Voice(code, overrides)):
+        return Template(source).render(Context(context))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '{% translate "Return to {panel}" panel=name %}',
+        "{% blocktranslate trimmed with panel=name %}\n  Return\n  to {panel}\n{% endblocktranslate %}",
+    ],
+)
+@pytest.mark.parametrize(
+    ("code", "overrides", "expected"),
+    [
+        ("en", {}, "Return to &lt;b&gt;{panel}"),
+        ("de-AT", {}, "Zurück zu &lt;b&gt;{panel}"),
+        ("de", {"Return to {panel}": ""}, "Zurück zu &lt;b&gt;{panel}"),
+        ("de", {"Return to {panel}": "<i>100% {panel}"}, "&lt;i&gt;100% &lt;b&gt;{panel}"),
+        ("fi", {}, "Return to &lt;b&gt;{panel}"),
+        ("fi", {"Return to {panel}": "{panel} {panel.upper}"}, "&lt;b&gt;{panel} {panel.upper}"),
+    ],
+)
+def test_both_tags_prefer_the_study_s_translation_and_keep_it_as_text(source, code, overrides, expected):
+    assert render(source, code, overrides, name="<b>{panel}") == expected
+
+
+def test_a_translation_without_placeholders_is_escaped_too():
+    assert render('{% translate "Continue" %}', "de", {"Continue": '"><b>'}) == "&quot;&gt;&lt;b&gt;"
+
+
+@pytest.mark.parametrize("start", ["{% blocktranslate %}Hi", "{% blocktranslate trimmed %}Hi {{ name }}"])
+def test_a_block_that_would_be_extracted_in_other_words_is_refused(start):
+    with pytest.raises(TemplateSyntaxError, match="around plain text"):
+        Template(start + "{% endblocktranslate %}")
+
+
+def test_no_template_loads_django_s_tags_which_would_ignore_the_tester_s_language():
+    templates = (ROOT / "templates").rglob("*.html")
+    assert [path for path in templates if re.search(rb"{% load [^%]*i18n", path.read_bytes())] == []
 
 
 @pytest.fixture
@@ -135,7 +180,7 @@ def test_translating_in_the_form_and_by_spreadsheet_clears_the_warning(study, ad
     )
     sheet = io.StringIO()
     csv.writer(sheet, delimiter=";").writerows(
-        [header, *([text, own or text.upper()] for text, own in rows), ["Gone", "Weg"]]
+        [header, *([text, known or text.upper()] for text, known in rows), ["Gone", "Weg"]]
     )
     assert (
         "1 row(s)" in admin_client.post(address, {"upload": "", "pasted": sheet.getvalue()}, follow=True).text

@@ -1,17 +1,21 @@
+// On every admin page, this script confirms risky buttons, follows jobs and refreshes the monitor.
 "use strict";
 
 document.addEventListener("click", (event) => {
   // A double click must not start a job twice.
   if (event.detail > 1 && event.target.closest("button")) return event.preventDefault();
-  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  // A long question has line breaks and indentation in its template.
+  const question = event.target.closest("[data-confirm]")?.dataset.confirm.replace(/\s+/g, " ");
   if (question && !confirm(question)) event.preventDefault();
 });
 
 // A wide table scrolls inside its panel, which a keyboard must be able to reach.
-function reachPanels() {
-  for (const panel of document.querySelectorAll(".panel")) if (panel.scrollWidth > panel.clientWidth) panel.tabIndex = 0;
+function makeWidePanelsFocusable() {
+  for (const panel of document.querySelectorAll(".panel")) {
+    if (panel.scrollWidth > panel.clientWidth) panel.tabIndex = 0;
+  }
 }
-reachPanels();
+makeWidePanelsFocusable();
 
 // A job's address answers with its progress bar, and with no content once the job has ended.
 for (const box of document.querySelectorAll("[data-refresh]")) {
@@ -24,13 +28,16 @@ for (const box of document.querySelectorAll("[data-refresh]")) {
   setTimeout(poll, 400);
 }
 
-// The monitor. It stays as it is while hidden, offline or signed out, or while it holds the focus.
+// The monitor refreshes itself, except while it is hidden, offline or signed out, or holds the focus.
 for (const box of document.querySelectorAll("[data-renew]")) {
   const renew = async () => {
     const response = document.hidden ? null : await fetch(location.href).catch(() => null);
-    const fresh = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").querySelector("[data-renew]");
-    if (fresh && !box.contains(document.activeElement)) box.replaceChildren(...fresh.childNodes);
-    reachPanels();
+    if (response?.ok) {
+      const newPage = new DOMParser().parseFromString(await response.text(), "text/html");
+      const newBox = newPage.querySelector("[data-renew]");
+      if (newBox && !box.contains(document.activeElement)) box.replaceChildren(...newBox.childNodes);
+    }
+    makeWidePanelsFocusable();
     setTimeout(renew, 10000);
   };
   setTimeout(renew, 10000);

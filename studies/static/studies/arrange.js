@@ -1,8 +1,9 @@
+// This script lets a researcher drag the parts of a design. A drop sends the same form as a part's buttons do.
 "use strict";
 
-// Dragging a part sends the same form as its buttons do.
 let dragged = null;
 
+// Return the part under the pointer and whether the drop is after it, or null if the dragged part cannot go there.
 function dropPlace(event) {
   const selector = `.parts[data-family="${dragged?.parentElement.dataset.family}"] > li`;
   const over = event.target.closest?.(selector);
@@ -11,8 +12,10 @@ function dropPlace(event) {
   return { over, isAfter: event.clientY > top + height / 2 };
 }
 
-function unmark() {
-  for (const each of document.querySelectorAll(".drop-before, .drop-after")) each.classList.remove("drop-before", "drop-after");
+function clearDropMarks() {
+  for (const part of document.querySelectorAll(".drop-before, .drop-after")) {
+    part.classList.remove("drop-before", "drop-after");
+  }
 }
 
 document.addEventListener("dragstart", (event) => {
@@ -22,28 +25,31 @@ document.addEventListener("dragstart", (event) => {
 
 document.addEventListener("dragover", (event) => {
   const place = dropPlace(event);
-  unmark();
+  clearDropMarks();
   if (!place) return;
   event.preventDefault();
   place.over.classList.add(place.isAfter ? "drop-after" : "drop-before");
 });
 
-document.addEventListener("dragend", unmark);
+document.addEventListener("dragend", clearDropMarks);
 
 document.addEventListener("drop", (event) => {
   const place = dropPlace(event);
   if (!place) return;
   event.preventDefault();
-  const [list, form] = [place.over.parentElement, dragged.querySelector("form")];
-  const value = `${list.dataset.list}@${[...list.children].indexOf(place.over) + place.isAfter}`;
+  const list = place.over.parentElement;
+  const index = [...list.children].indexOf(place.over);
+  const value = `${list.dataset.list}@${place.isAfter ? index + 1 : index}`;
+  const form = dragged.querySelector("form");
   form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "to", value }));
   form.submit();
 });
 
 // The moved part keeps the focus, so that the same key moves it on.
 addEventListener("load", () => {
-  const asked = new URLSearchParams(location.search);
-  const form = document.getElementById(`part-${asked.get("moved")}`)?.querySelector("form");
+  const query = new URLSearchParams(location.search);
+  const form = document.getElementById(`part-${query.get("moved")}`)?.querySelector("form");
   const buttons = [...(form?.querySelectorAll("button:enabled") ?? [])];
-  setTimeout(() => (buttons.find((each) => each.value === asked.get("by")) ?? buttons[0])?.focus());
+  const pressed = buttons.find((button) => button.value === query.get("by")) ?? buttons[0];
+  setTimeout(() => pressed?.focus());
 });

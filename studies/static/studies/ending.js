@@ -1,4 +1,4 @@
-// On a page that ends a sitting: forget unsent answers, and send the tester back to their panel.
+// On a page that ends a sitting, this script forgets unsent answers and sends the tester back to their panel.
 "use strict";
 (() => {
   unsent.clear();

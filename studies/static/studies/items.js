@@ -1,19 +1,22 @@
-// On pages with items: what was seen and done, and some comfort.
+// On pages with items, this script records what the tester sees and does, and runs carousels, counters and timers.
 "use strict";
 (() => {
-  const { form, note, beforeLeaving, start } = page;
+  const { form, logEvent, beforeLeaving, start } = page;
   const entries = [...form.querySelectorAll("[data-item]")];
   const entryOf = (element) => element?.closest?.("[data-item]");
-  const noteOn = (entry, kind, value) => note(kind, entry?.dataset.item ?? "", value, Number(entry?.dataset.list) || null);
-  note("viewport", "", `${innerWidth}x${innerHeight}`);
+  function logItemEvent(entry, kind, value) {
+    logEvent(kind, entry?.dataset.item ?? "", value, Number(entry?.dataset.list) || null);
+  }
+  logEvent("viewport", "", `${innerWidth}x${innerHeight}`);
 
-  // Times each entry for as long as something holds of it and the tab is visible.
+  // Return a function that starts or stops the clock of an entry. The clock runs only while the tab is visible,
+  // and a span of at least `shortest` milliseconds is logged as an event of this kind.
   function stopwatch(kind, shortest) {
     const running = new Map();
     const lap = (entry) => {
       const since = running.get(entry);
       const time = Math.round(performance.now() - since);
-      if (since !== null && time >= shortest) noteOn(entry, kind, time);
+      if (since !== null && time >= shortest) logItemEvent(entry, kind, time);
     };
     const now = () => (document.hidden ? null : performance.now());
     beforeLeaving.push(() => {
@@ -22,89 +25,106 @@
         running.set(entry, now());
       }
     });
-    return (entry, holds) => {
-      if (holds && !running.has(entry)) running.set(entry, now());
-      if (!holds && running.has(entry)) {
+    return (entry, shouldRun) => {
+      if (shouldRun && !running.has(entry)) running.set(entry, now());
+      if (!shouldRun && running.has(entry)) {
         lap(entry);
         running.delete(entry);
       }
     };
   }
 
-  const inView = stopwatch("view", 200);
+  const timeView = stopwatch("view", 200);
   const onScreen = new Set();
   const seen = new Set();
-  function noteSeen() {
+  function logSeen() {
+    if (document.hidden) return;
     for (const entry of onScreen) {
-      if (!document.hidden && !seen.has(entry)) noteOn(entry, "seen");
-      if (!document.hidden) seen.add(entry);
+      if (!seen.has(entry)) logItemEvent(entry, "seen");
+      seen.add(entry);
     }
   }
-  const watcher = new IntersectionObserver(
+  const observer = new IntersectionObserver(
     (changes) => {
       for (const { target, intersectionRatio, intersectionRect } of changes) {
         const isOn = intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
-        onScreen[isOn ? "add" : "delete"](target);
-        inView(target, isOn);
+        if (isOn) onScreen.add(target);
+        else onScreen.delete(target);
+        timeView(target, isOn);
       }
-      noteSeen();
+      logSeen();
     },
     { threshold: [0, 0.1, 0.25, 0.5, 0.75] },
   );
-  document.addEventListener("visibilitychange", noteSeen);
+  document.addEventListener("visibilitychange", logSeen);
 
   // Attention goes with the mouse or the keyboard, whichever moved last. A finger leaves no trace between taps.
-  const dwelling = stopwatch("dwell", 200);
+  const timeDwell = stopwatch("dwell", 200);
   let attended = null;
   function attend(entry) {
-    if (attended && attended !== entry) dwelling(attended, false);
-    if ((attended = entry)) dwelling(entry, true);
+    if (attended && attended !== entry) timeDwell(attended, false);
+    attended = entry;
+    if (entry) timeDwell(entry, true);
   }
-  addEventListener("pointermove", (event) => event.pointerType === "mouse" && attend(entryOf(event.target)));
+  addEventListener("pointermove", (event) => {
+    if (event.pointerType === "mouse") attend(entryOf(event.target));
+  });
   document.documentElement.addEventListener("pointerleave", () => attend(null));
-  form.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && attend(entryOf(target)));
+  form.addEventListener("focusin", ({ target }) => {
+    if (target.matches(":focus-visible")) attend(entryOf(target));
+  });
 
-  const reading = stopwatch("close", 0);
+  const timeDetails = stopwatch("close", 0);
   for (const entry of entries) {
-    watcher.observe(entry);
-    entry.addEventListener("pointerup", () => noteOn(entry, "click"));
+    observer.observe(entry);
+    entry.addEventListener("pointerup", () => logItemEvent(entry, "click"));
     entry.querySelector("details")?.addEventListener("toggle", ({ target }) => {
-      if (target.open) noteOn(entry, "open");
-      reading(entry, target.open);
+      if (target.open) logItemEvent(entry, "open");
+      timeDetails(entry, target.open);
     });
   }
 
   // Arrow keys select every option on their way, so one that they left within a second was never meant.
-  const held = new Map();
+  // This holds, for each answered field, the time from which its answer counts as meant.
+  const meantFrom = new Map();
   let byKeys = false;
   addEventListener("keydown", () => (byKeys = true), true);
   addEventListener("pointerdown", () => (byKeys = false), true);
   for (const input of form.querySelectorAll("input[type=radio]:checked, select")) {
-    if (input.value) held.set(input.name, { meantFrom: 0 });
+    if (input.value) meantFrom.set(input.name, 0);
   }
   form.addEventListener("change", ({ target }) => {
     const entry = entryOf(target);
-    if (target.closest(".controls")) return note("control", target.name.replace(/^weight_|^goal$/, ""), target.value);
+    if (target.closest(".controls")) {
+      logEvent("control", target.name.replace(/^weight_|^goal$/, ""), target.value);
+      return;
+    }
     if (!entry && target.name !== "_list" && target.name !== "rating") return;
     const isTakenBack = target.type === "checkbox" && !target.checked;
-    const kind = /^(rating|place)/.exec(target.name)?.[0].replace("rating", "rate");
-    noteOn(entry, kind ?? (isTakenBack ? "unselect" : "select"), target.name === "item" ? "" : target.value);
+    let kind = isTakenBack ? "unselect" : "select";
+    if (target.name.startsWith("rating")) kind = "rate";
+    if (target.name.startsWith("place")) kind = "place";
+    logItemEvent(entry, kind, target.name === "item" ? "" : target.value);
     const now = performance.now();
-    if (isTakenBack || (target.type !== "checkbox" && held.get(target.name)?.meantFrom <= now)) noteOn(entry, "change");
-    held.set(target.name, { meantFrom: byKeys ? now + 1000 : 0 });
+    const replacesAnswer = target.type !== "checkbox" && meantFrom.get(target.name) <= now;
+    if (isTakenBack || replacesAnswer) logItemEvent(entry, "change");
+    meantFrom.set(target.name, byKeys ? now + 1000 : 0);
   });
 
   // Enter would press the first button on the page, which is not always the one that is meant.
   form.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !event.target.matches("input")) return;
     event.preventDefault();
-    (event.target.closest(".controls, .search") ?? form.querySelector(".actions")).querySelector("button")?.click();
+    const section = event.target.closest(".controls, .search") ?? form.querySelector(".actions");
+    section.querySelector("button")?.click();
   });
 
   for (const row of form.querySelectorAll(".carousel")) {
-    const paging = document.getElementById("paging").content.firstChild.cloneNode(true);
+    const paging = document.getElementById("paging").content.firstElementChild.cloneNode(true);
     const forwards = document.dir === "rtl" ? -0.8 : 0.8;
-    paging.addEventListener("click", ({ target }) => row.scrollBy({ left: (target.value ?? 0) * row.clientWidth * forwards }));
+    paging.addEventListener("click", ({ target }) => {
+      row.scrollBy({ left: (target.value ?? 0) * row.clientWidth * forwards });
+    });
     row.after(paging);
     new ResizeObserver(() => (paging.hidden = row.scrollWidth <= row.clientWidth)).observe(row);
   }
@@ -124,7 +144,8 @@
   if (rated) {
     const show = () => {
       const count = form.querySelectorAll(":is(.star, .verdict) :checked").length;
-      rated.textContent = rated.dataset[count < rated.dataset.needed ? "few" : "enough"].replace("{number}", count);
+      const phrase = count < rated.dataset.needed ? rated.dataset.few : rated.dataset.enough;
+      rated.textContent = phrase.replace("{number}", count);
     };
     form.addEventListener("input", show);
     show();
@@ -133,12 +154,12 @@
   const timer = document.getElementById("timer");
   if (timer) {
     const end = start + Number(timer.dataset.milliseconds);
-    const ticking = setInterval(() => {
+    const interval = setInterval(() => {
       const left = end - performance.now();
       timer.textContent = timer.dataset.text.replace("{number}", Math.max(0, Math.ceil(left / 1000)));
       // The server decides, so wait until its deadline has surely passed too.
       if (left < -200) form.requestSubmit();
     }, 250);
-    form.addEventListener("submit", () => clearInterval(ticking));
+    form.addEventListener("submit", () => clearInterval(interval));
   }
 })();

@@ -1,3 +1,4 @@
+// This script keeps the preview of a draft up to date, and scales it to fit its panel.
 "use strict";
 
 const frame = document.querySelector("iframe[name=preview]");
@@ -17,7 +18,9 @@ if (frame) {
   document.addEventListener("input", (event) => (event.target.name === "width" ? fit() : refresh(600)));
   // A late refresh would be sent with a revision that saving has just outdated.
   form.addEventListener("submit", () => clearTimeout(timer));
-  frame.addEventListener("load", () => frame.contentDocument?.querySelector("[data-waiting]") && refresh(1500));
+  frame.addEventListener("load", () => {
+    if (frame.contentDocument?.querySelector("[data-waiting]")) refresh(1500);
+  });
   addEventListener("resize", fit);
   fit();
   refresh(0);

@@ -1,5 +1,14 @@
-// Adds timing, events and comfort. Every page works without it.
+// This script times a tester's page, reports its events and keeps unsent answers. Every page works without it.
 "use strict";
+
+// Return what `use` returns, or nothing if it fails. A browser's storage may be switched off or full.
+function tryStorage(use) {
+  try {
+    return use();
+  } catch {
+    return undefined;
+  }
+}
 
 // Answers that are typed but not sent stay in this browser, so that they outlive its closing.
 // The server never gets them: a tester may still decide not to send what they wrote.
@@ -8,53 +17,44 @@ const unsent = (() => {
   // A tester has a reference only after their first page. Until then their tab's name stands in.
   const { tester = "", tab = "" } = document.body.dataset;
   const prefixOf = (owner) => `unsent ${owner} `;
-  const slotOf = (page) => prefixOf(tester || tab) + page;
-  const attempt = (use) => {
-    try {
-      return use();
-    } catch {
-      return undefined; // storage may be switched off or full
-    }
-  };
-  return {
-    read: (page) => attempt(() => JSON.parse(localStorage.getItem(slotOf(page))).typed) ?? {},
-    write: (page, typed) => attempt(() => localStorage.setItem(slotOf(page), JSON.stringify({ typed, at: Date.now() }))),
-    // Removes what this tester typed on other pages than the given one, and whatever is old.
-    clear: (page) =>
-      attempt(() => {
-        for (const slot of Object.keys(localStorage)) {
-          if (!slot.startsWith("unsent ") || slot === slotOf(page)) continue;
-          const isTheirs = slot.startsWith(prefixOf(tester)) || slot.startsWith(prefixOf(tab));
-          if (isTheirs || Date.now() - JSON.parse(localStorage.getItem(slot)).at > MILLISECONDS_KEPT) localStorage.removeItem(slot);
-        }
-      }),
-  };
+  const keyOf = (page) => prefixOf(tester || tab) + page;
+  const load = (key) => JSON.parse(localStorage.getItem(key));
+
+  function read(page) {
+    return tryStorage(() => load(keyOf(page)).typed) ?? {};
+  }
+  function write(page, typed) {
+    tryStorage(() => localStorage.setItem(keyOf(page), JSON.stringify({ typed, at: Date.now() })));
+  }
+  // Remove what this tester typed on any page but `keptPage`, and whatever is too old.
+  function clear(keptPage) {
+    tryStorage(() => {
+      for (const key of Object.keys(localStorage)) {
+        if (!key.startsWith("unsent ") || key === keyOf(keptPage)) continue;
+        const isTheirs = key.startsWith(prefixOf(tester)) || key.startsWith(prefixOf(tab));
+        if (isTheirs || Date.now() - load(key).at > MILLISECONDS_KEPT) localStorage.removeItem(key);
+      }
+    });
+  }
+  return { read, write, clear };
 })();
 
+// The other scripts of a step's page use what this returns.
 const page = (() => {
   const form = document.getElementById("step");
-  if (!form) return null; // a page that ends a sitting
-  const hidden = (name) => form.querySelector(`input[type=hidden][name="${name}"]`);
+  if (!form) return null; // A page that ends a sitting has no form.
+  const hiddenField = (name) => form.querySelector(`input[type=hidden][name="${name}"]`);
   const answers = [...form.querySelectorAll("textarea, select, input[name]:not([type=hidden], [type=search])")];
-  if (hidden("_zone")) hidden("_zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (hiddenField("_zone")) hiddenField("_zone").value = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-  // What this page has gathered, kept across reloads and error messages until the next page replaces it.
-  const slot = `page ${location.pathname}`;
-  const fresh = { page: hidden("_page").value, tab: document.body.dataset.tab, loads: 0, visible: 0, hidden: 0, events: [] };
-  let state = fresh;
-  try {
-    const stored = JSON.parse(sessionStorage.getItem(slot));
-    if (stored && stored.page === fresh.page && stored.tab === fresh.tab) state = stored;
-  } catch {
-    // Storage may be switched off; the page then starts afresh on each load.
-  }
-  function save() {
-    try {
-      sessionStorage.setItem(slot, JSON.stringify(state));
-    } catch {
-      // As above.
-    }
-  }
+  // Times and events are kept across reloads and error messages, until the next page replaces them.
+  // Without storage, the page starts afresh on each load.
+  const stateKey = `page ${location.pathname}`;
+  const identity = { page: hiddenField("_page").value, tab: document.body.dataset.tab };
+  const stored = tryStorage(() => JSON.parse(sessionStorage.getItem(stateKey)));
+  const isSamePage = stored && stored.page === identity.page && stored.tab === identity.tab;
+  const state = isSamePage ? stored : { ...identity, loads: 0, visible: 0, hidden: 0, events: [] };
+  const save = () => tryStorage(() => sessionStorage.setItem(stateKey, JSON.stringify(state)));
 
   // performance.now() does not jump when the computer's clock is set.
   const start = performance.now();
@@ -68,13 +68,14 @@ const page = (() => {
   }
 
   // Events wait here until the server has confirmed them. It ignores any that it already has.
-  const MOST_WAITING = 500;
-  const load = (state.loads = Math.max(state.loads + 1, Number(form.dataset.load)));
+  const MAX_WAITING = 500;
+  state.loads = Math.max(state.loads + 1, Number(form.dataset.load));
+  const load = state.loads;
   let sequence = 0;
-  function note(kind, item = "", value = "", list = null) {
+  function logEvent(kind, item = "", value = "", list = null) {
     const at = Math.round(performance.now() - start);
     sequence += 1;
-    if (state.events.length < MOST_WAITING) state.events.push([load, sequence, kind, item, at, `${value}`, list]);
+    if (state.events.length < MAX_WAITING) state.events.push([load, sequence, kind, item, at, `${value}`, list]);
     save();
   }
   let isSending = false;
@@ -85,9 +86,9 @@ const page = (() => {
     const body = new URLSearchParams({ _events: JSON.stringify(batch) });
     // Ratings and places go too; what a tester has typed does not, until they send it.
     for (const [name, value] of new FormData(form)) {
-      if (/^(csrfmiddlewaretoken|_entry|_page|_lists)$/.test(name) || (form.querySelector(".items") && /^(rating|place)_/.test(name))) {
-        body.append(name, value);
-      }
+      const identifiesPage = /^(csrfmiddlewaretoken|_entry|_page|_lists)$/.test(name);
+      const isJudgement = form.querySelector(".items") && /^(rating|place)_/.test(name);
+      if (identifiesPage || isJudgement) body.append(name, value);
     }
     isSending = true;
     const options = { method: "POST", body, keepalive: true };
@@ -99,46 +100,52 @@ const page = (() => {
     }
   }
   // A page with nothing but its load to report can wait for its submit.
-  setInterval(() => state.events.some((event) => event[2] !== "load") && send(), 4000);
+  setInterval(() => {
+    if (state.events.some(([, , kind]) => kind !== "load")) send();
+  }, 4000);
 
   const beforeLeaving = [];
-  const wrapUp = () => {
+  const finishTiming = () => {
     countTime();
     for (const finish of beforeLeaving) finish();
     save();
   };
-  note("load");
-  if (document.hidden) note("hide");
+  logEvent("load");
+  if (document.hidden) logEvent("hide");
   document.addEventListener("visibilitychange", () => {
     if (isLeaving) return;
-    wrapUp();
-    note(document.hidden ? "hide" : "show");
+    finishTiming();
+    logEvent(document.hidden ? "hide" : "show");
     if (document.hidden) send();
   });
-  addEventListener("pagehide", wrapUp);
+  addEventListener("pagehide", finishTiming);
   const address = form.dataset.address || location.pathname;
   // Otherwise Back or reload on a page of error messages would ask to send the form again.
   history.replaceState(null, "", address + location.hash);
   // A page brought back from the browser's memory may have been sent already.
-  addEventListener("pageshow", (event) => event.persisted && location.replace(address));
+  addEventListener("pageshow", (event) => {
+    if (event.persisted) location.replace(address);
+  });
 
   // The address tells a step's pages apart. One that has only gained a list keeps it.
   const place = new URL(address, location).searchParams.get("_at")?.split("-")[0];
-  const stage = hidden("_lists")?.value ?? "";
+  const stage = hiddenField("_lists")?.value ?? "";
   unsent.clear(place);
   // After a new list the server knows everything but the choice of an item.
-  const { _stage: lastStage, ...given } = unsent.read(place);
-  const typed = Object.fromEntries(Object.entries(given).filter(([name]) => lastStage === stage || /^item( |$)/.test(name)));
+  const { _stage: lastStage, ...typedEarlier } = unsent.read(place);
+  const stillApplies = ([name]) => lastStage === stage || /^item( |$)/.test(name);
+  const typed = Object.fromEntries(Object.entries(typedEarlier).filter(stillApplies));
+  const isTickable = (input) => input.type === "radio" || input.type === "checkbox";
   const nameOf = (input) => (input.type === "checkbox" ? `${input.name} ${input.value}` : input.name);
   for (const input of answers) {
     if (!Object.hasOwn(typed, nameOf(input))) continue;
-    if (input.type === "radio" || input.type === "checkbox") input.checked = input.value === typed[nameOf(input)];
+    if (isTickable(input)) input.checked = input.value === typed[nameOf(input)];
     else input.value = typed[nameOf(input)];
   }
   form.addEventListener("input", ({ target }) => {
     // Consent is never filled in for anybody, and a researcher's preview has no place.
     if (!place || target.closest("[data-consent]")) return;
-    typed[nameOf(target)] = /radio|checkbox/.test(target.type) && !target.checked ? null : target.value;
+    typed[nameOf(target)] = isTickable(target) && !target.checked ? null : target.value;
     unsent.write(place, { ...typed, _stage: stage });
   });
 
@@ -151,7 +158,7 @@ const page = (() => {
   });
 
   form.addEventListener("submit", () => {
-    wrapUp();
+    finishTiming();
     // If the submit does not arrive, the tester is still here.
     isLeaving = true;
     setTimeout(() => (isLeaving = false), 10000);
@@ -161,11 +168,11 @@ const page = (() => {
       _events: JSON.stringify(state.events),
     };
     for (const [name, value] of Object.entries(extras)) {
-      const input = hidden(name) || Object.assign(document.createElement("input"), { type: "hidden", name });
+      const input = hiddenField(name) || Object.assign(document.createElement("input"), { type: "hidden", name });
       input.value = value;
       form.append(input);
     }
   });
 
-  return { form, note, beforeLeaving, start };
+  return { form, logEvent, beforeLeaving, start };
 })();

@@ -1,5 +1,12 @@
+// This script shows the API's schema with Swagger UI.
 "use strict";
 
 const domNode = document.getElementById("reference");
-// Without validatorUrl, Swagger UI would tell another server where this schema is.
-SwaggerUIBundle({ domNode, url: domNode.dataset.schema, validatorUrl: null, deepLinking: true, defaultModelsExpandDepth: 0 });
+SwaggerUIBundle({
+  domNode,
+  url: domNode.dataset.schema,
+  // By default, Swagger UI would tell another server where this schema is.
+  validatorUrl: null,
+  deepLinking: true,
+  defaultModelsExpandDepth: 0,
+});

@@ -1,7 +1,8 @@
-// Sliders, answers that rule each other out, and a way to take back an optional answer. Without it, a slider is its box for a number.
+// This script adds sliders, unticks answers that rule each other out, and lets a tester clear an optional answer.
+// Without it, a slider question has only its box for a number.
 "use strict";
 (() => {
-  const tell = (input) => input.dispatchEvent(new Event("input", { bubbles: true }));
+  const announceInput = (input) => input.dispatchEvent(new Event("input", { bubbles: true }));
 
   for (const range of page.form.querySelectorAll("input[data-untouched]")) {
     const box = range.nextElementSibling;
@@ -11,13 +12,19 @@
       range.classList.toggle("untouched", !isSet);
       range.ariaValueText = isSet ? null : range.dataset.untouched;
     };
-    const take = () => {
+    const copyToBox = () => {
       box.value = range.value;
-      tell(box);
+      announceInput(box);
     };
     // A tap on the resting value changes nothing, so it sends no input event.
-    for (const kind of ["input", "click"]) range.addEventListener(kind, (event) => event.defaultPrevented || take());
-    range.addEventListener("keydown", ({ key }) => key === " " && take());
+    for (const kind of ["input", "click"]) {
+      range.addEventListener(kind, (event) => {
+        if (!event.defaultPrevented) copyToBox();
+      });
+    }
+    range.addEventListener("keydown", ({ key }) => {
+      if (key === " ") copyToBox();
+    });
     box.addEventListener("input", show);
     range.hidden = false;
     show();
@@ -26,19 +33,20 @@
   // One answer rules out another, so the newer one takes the older back instead of ending in a message.
   page.form.addEventListener("input", ({ target }) => {
     const group = target.closest(".question");
-    if (!group || !(target.matches("[type=checkbox], [type=radio]") ? target.checked : target.value)) return;
+    const isAnswered = target.matches("[type=checkbox], [type=radio]") ? target.checked : target.value;
+    if (!group || !isAnswered) return;
     if (target.matches(".other")) {
       const option = target.previousElementSibling.querySelector("input");
       if (option && !option.checked) option.click();
       return;
     }
-    const isAlone = (input) => input.matches("[data-alone], [type=checkbox][value^=':']");
+    const isExclusive = (input) => input.matches("[data-alone], [type=checkbox][value^=':']");
     for (const other of group.querySelectorAll("input:not([type=range], .other), select, textarea")) {
-      if (other === target || !(isAlone(target) || isAlone(other))) continue;
+      if (other === target || !(isExclusive(target) || isExclusive(other))) continue;
       if (other.type === "checkbox") other.checked = false;
       else if (other.type !== "radio" && other.value) {
         other.value = "";
-        tell(other);
+        announceInput(other);
       }
     }
   }, true);
@@ -50,7 +58,7 @@
     button.addEventListener("click", () => {
       const chosen = group.querySelector(":checked");
       chosen.checked = false;
-      tell(chosen);
+      announceInput(chosen);
       chosen.focus();
     });
     group.addEventListener("input", show);
