@@ -1,3 +1,6 @@
+"""A tag that tells researchers about their study's mail that has not gone yet."""
+
+import math
 from typing import Any
 
 from django import template
@@ -13,7 +16,7 @@ register = template.Library()
 
 @register.inclusion_tag("admin/study/mail_wait.html")
 def mail_wait(study: Study) -> dict[str, Any]:
-    """Say why the study's mail waits, and until when."""
+    """Show how many of the study's messages wait, why, and for how long."""
     now, pace = clock.now(), mail_pace.current()
     due = Delivery.objects.filter(status=Delivery.Status.WAITING, due_at__lte=now).exclude(
         kind=Delivery.Kind.CREDIT
@@ -24,5 +27,5 @@ def mail_wait(study: Study) -> dict[str, Any]:
         "paused_until": max(pace.paused_until or now, now),
         "rate": settings.EMAILS_PER_MINUTE,
         # Other studies' mail shares the pace.
-        "minutes": -(-due.count() // settings.EMAILS_PER_MINUTE),
+        "minutes": math.ceil(due.count() / settings.EMAILS_PER_MINUTE),
     }
