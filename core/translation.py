@@ -1,8 +1,8 @@
 """Translate the platform's phrases into the language of the current tester, with their study's overrides.
 
 The phrases are in Django's ordinary message files, under core/locale. They are read with Python's gettext
-instead of `django.utils.translation`, because `studies.protocol` lists them and imports no Django, and because
-activating a language in Django would also localise the numbers in a page's attributes.
+instead of `django.utils.translation`, because `studies.protocol` lists them and imports no Django. Activating
+a language in Django would also localise the numbers in a page's attributes.
 """
 
 import gettext
