@@ -16,6 +16,8 @@ _LINTERS = (
     ("ruff", "format", "--check"),
     ("mypy",),
     ("lint-imports",),
+    ("djhtml", "--check", "--tabwidth=2", "templates/admin", "templates/studies", "templates/surveys"),
+    ("djlint", "--lint", "templates"),
     ("mkdocs", "build", "--strict"),
     ("django-admin", "makemigrations", "--check", "--dry-run"),
 )

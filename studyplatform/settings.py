@@ -90,8 +90,13 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [_templates],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [
+                (
+                    "django.template.loaders.cached.Loader",
+                    ["core.web.template_loader.Loader", "django.template.loaders.app_directories.Loader"],
+                )
+            ],
             "builtins": ["core.templatetags.phrases"],
             "context_processors": [
                 "django.template.context_processors.request",
@@ -133,6 +138,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_REDIRECT_URL = "studies"
 
 LANGUAGE_CODE = "en-gb"
+LOCALE_PATHS = [_package.parent / "core" / "locale"]  # `makemessages` puts every app's phrases here.
 TIME_ZONE = "UTC"
 USE_TZ = True
 

@@ -56,9 +56,7 @@ class _Reader:
             key: [key, spec.text, f"{key} group", f"{key} band"] for key, spec in self.questions.items()
         }
         taken = {plain(name) for names in columns.values() for name in names}
-        columns |= {
-            c: [name for name in names if name not in taken] for c, names in _FIXED_COLUMNS.items()
-        }
+        columns |= {c: [name for name in names if name not in taken] for c, names in _FIXED_COLUMNS.items()}
         columns[":percent"].append("%")
         for key, spec in self.questions.items():
             columns |= {f"{key}:{o.key}": [o.key, o.text, f"{o.text}s"] for o in spec.categories()}
