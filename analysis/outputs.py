@@ -5,11 +5,11 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.http import FileResponse, Http404
+from django.http import FileResponse
 from django.urls import reverse
 
+from analysis.downloads import stored_file
 from analysis.exports import files as export_files
 from analysis.models import Output
 from core import clock
@@ -24,8 +24,6 @@ from studies.monitoring import interim_analyses
 
 _TRIES_BESIDE_ERASURES = 5
 _NOTHING_CHOSEN: dict[str, object] = {"ticked_words": [], "documents": {}}
-# A report needs its own styles and embedded charts, and nothing else.
-REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def create(
@@ -115,9 +113,7 @@ def erase_copies(participant: Participant) -> None:
 
 
 def _write_report(output: Output, folder: Path, shared: Path, progress: jobs.Progress) -> list[Path]:
-    from analysis.study_report import (
-        files,  # brings in pandas and statsmodels, which the web process must not
-    )
+    from analysis.study_report import files  # brings in pandas, which the web process must not
 
     return files.write(output.source or output.study, output.mode, folder, progress, output.formats, shared)
 
@@ -139,12 +135,3 @@ def copy_to(output: Output, folder: Path) -> list[Path]:
 def file_response(output: Output, name: str, as_attachment: bool = True) -> FileResponse:
     """The caller must have checked that the user may see the output's study."""
     return stored_file(output.files, name, f"{output.study.slug}-{output.mode}-{name}", as_attachment)
-
-
-def stored_file(files: list[list[str]], name: str, file_name: str, as_attachment: bool) -> FileResponse:
-    stored = next((place for own, place in files if own == name), None)
-    if stored is None or not default_storage.exists(stored):
-        raise Http404
-    response = FileResponse(default_storage.open(stored), as_attachment=as_attachment, filename=file_name)
-    response["Content-Security-Policy"] = REPORT_POLICY
-    return response

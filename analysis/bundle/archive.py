@@ -18,7 +18,7 @@ from analysis.data import shareable_columns
 from analysis.data import shareable_fields as shared_fields
 from analysis.data.report_input import ReportInput, Version
 from analysis.results import list_measures
-from analysis.sections import outcome_sections
+from analysis.results.results_file import as_json
 from analysis.study_report.compute import Computation
 from core.background.jobs import Progress
 from core.errors import InputError
@@ -61,7 +61,7 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
             "README.md", render_to_string("analysis/bundle_readme.md", {"results": computed.results})
         )
         archive.writestr("bundle.json", json.dumps(manifest, indent=1, ensure_ascii=False))
-        archive.writestr("results.json", outcome_sections.as_json(computed.results))
+        archive.writestr("results.json", as_json(computed.results, joint_display=None))
         archive.writestr("analysis.R", script)
         for version in shared.versions:
             archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))

@@ -1,20 +1,23 @@
 """All that a report's figures are made from. A study's database and its replication bundle both give it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from analysis.data import columns, known_ids, pooling, shareable_fields
 from analysis.data import shareable_columns as shared_columns
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
-from analysis.offline import to_study
+from analysis.models import Evaluation
+from catalogues import lineup
 from studies import versions
-from studies.models import State, Study
+from studies.models import ProtocolVersion, State, Study
 from studies.monitoring import interim_analyses
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.safeguards import Quality
@@ -136,5 +139,47 @@ def of_study(study: Study, mode: str) -> ReportInput:
         [*pool.left_out, *interim_analyses.cautions(study, mode)],
         sorted(dataset.planted_effects()),
         tables,
-        to_study.figures_for(study, dataset.versions),
+        offline_figures(study, dataset.versions),
     )
+
+
+def offline_figures(study: Study, published: Sequence[ProtocolVersion]) -> dict[str, Any] | None:
+    """Return the offline figures of the recommenders that the study has kept as they were evaluated."""
+    evaluation = Evaluation.objects.filter(
+        studies=study.draft_of_id or study.pk, results__isnull=False
+    ).first()
+    if evaluation is None:
+        return None
+    results = cast(dict[str, Any], evaluation.results)
+    recommenders = TypeAdapter(list[lineup.AnyRecommender]).validate_python(
+        evaluation.settings["recommenders"]
+    )
+    evaluated = {spec.key: spec for spec in recommenders}
+    used = [version.protocol.recommenders_by_key() for version in published]
+    entries, names, cautions = {entry["key"]: entry for entry in results["leaderboard"]}, dict[str, str](), []
+    for key in sorted({key for specs in used for key in specs}):
+        identities = [lineup.identity(specs, key) for specs in used if key in specs]
+        same = [
+            name for name in evaluated if all(each == lineup.identity(evaluated, name) for each in identities)
+        ]
+        if same:
+            names[key] = key if key in same else same[0]
+        else:
+            cautions.append(
+                f"{key} was not evaluated with the settings that testers met, so it has no offline figure."
+            )
+    if any(version.catalogue_id != evaluation.catalogue_id for version in published):
+        cautions.append("The offline figures come from another catalogue, or another revision of it.")
+    if results["is_simulated"]:
+        cautions.append("The offline figures come from simulated ratings.")
+    return {
+        **{name: results[name] for name in ("title", "users")},
+        "k": results["settings"]["k"],
+        "split": results["notes"][0],
+        "names": names,
+        "metrics": {name: entries[name]["metrics"] for name in names.values()},
+        "pairs": [
+            pair for pair in results["pairs"] if {pair["first"], pair["second"]} <= set(names.values())
+        ],
+        "cautions": cautions,
+    }

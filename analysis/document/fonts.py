@@ -1,4 +1,4 @@
-"""Which characters the fonts of this machine can draw. Typst would draw the others as empty boxes."""
+"""Finding fonts for a text, because Typst draws a character that it has no font for as an empty box."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import matplotlib as mpl
 from fontTools.ttLib import TTCollection, TTFont
 from matplotlib import font_manager
 
-_OWN = Path(mpl.get_data_path(), "fonts/ttf")
+_MATPLOTLIB_FONTS = Path(mpl.get_data_path(), "fonts/ttf")
 _INVISIBLE = re.compile("[\t\n\r\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 
 
@@ -24,13 +24,13 @@ def _characters(path: str) -> Iterator[int]:
 
 
 class Fonts:
+    """The font files that a text needs, and the characters that no font of this machine has."""
+
     def __init__(self, text: str) -> None:
-        self.files = [
-            str(_OWN / f"DejaVuSans{style}.ttf") for style in ("", "-Bold", "-Oblique", "-BoldOblique")
-        ]
-        self.missing = {ord(each) for each in set(text) if not _INVISIBLE.match(each)} - set(
-            _characters(self.files[0])
-        )
+        styles = ("", "-Bold", "-Oblique", "-BoldOblique")
+        self.files = [str(_MATPLOTLIB_FONTS / f"DejaVuSans{style}.ttf") for style in styles]
+        needed = {ord(character) for character in set(text) if not _INVISIBLE.match(character)}
+        self.missing = needed.difference(_characters(self.files[0]))
         # Regular faces first, and only as many as this text needs.
         for path in sorted(
             font_manager.findSystemFonts() if self.missing else (),
@@ -42,6 +42,7 @@ class Fonts:
         self._codes = {code: f"[U+{code:04X}]" for code in self.missing}
 
     def drawable(self, text: str) -> str:
+        """Replace each missing character by its code point."""
         return text.translate(self._codes)
 
     def notice(self) -> str:

@@ -12,6 +12,7 @@ def number(value: float | None, digits: int = 2) -> str:
 
 
 def share(part: int, whole: int) -> str:
+    """Return a count with its percentage, as in "3 (60%)"."""
     return f"{part} ({part / whole:.0%})" if whole else NONE
 
 
@@ -27,6 +28,7 @@ def p_value(p: float | None) -> str:
 
 
 def p_clause(p: float, name: str = "p") -> str:
+    """Return "p = .012" or "p < .001"."""
     text = p_value(p)
     return f"{name} {text}" if text[0] in "<>" else f"{name} = {text}"
 
@@ -34,6 +36,7 @@ def p_clause(p: float, name: str = "p") -> str:
 def interval(
     value: stats.Interval | stats.EffectSize | None, unit: str = "", scale: float = 1, digits: int = 2
 ) -> str:
+    """Return an estimate with its limits, as in "1.20 [0.80, 1.60]"."""
     if value is None:
         return NONE
     estimate = number(scale * value.estimate, digits) + unit
@@ -43,6 +46,7 @@ def interval(
 
 
 def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
+    """Return a mean, a rate in per cent or a time, with its limits."""
     if kind == "binary":
         is_narrow = (
             value and value.low is not None and value.high is not None and value.high - value.low < 0.1
@@ -52,6 +56,7 @@ def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
 
 
 def contrast(value: stats.Interval | None, kind: stats.Kind, scale: stats.Scale = "difference") -> str:
+    """Return a difference or a ratio, with its limits."""
     if scale != "difference":
         return interval(value, "×")
     if kind == "binary":
@@ -68,16 +73,20 @@ def effect_size(size: stats.EffectSize | None) -> str:
 
 
 def statistic(test: stats.Test) -> str:
+    """Return a test statistic, as in "t(17.5) = 2.10"."""
     if test.statistic is None:
         return "exact"
     dfs = ", ".join(number(df, 1).removesuffix(".0") for df in (test.df1, test.df2) if df is not None)
-    return f"{test.statistic_name}{f'({dfs})' * bool(dfs)} = {number(test.statistic)}"
+    name = f"{test.statistic_name}({dfs})" if dfs else test.statistic_name
+    return f"{name} = {number(test.statistic)}"
 
 
 def figures(values: dict[str, float], digits: int = 2) -> str:
-    return (
-        ", ".join(
-            f"{name} {number(value, digits * (not value.is_integer()))}" for name, value in values.items()
-        )
-        or NONE
-    )
+    """Return named numbers as one text."""
+    parts = (f"{name} {number(value, 0 if value.is_integer() else digits)}" for name, value in values.items())
+    return ", ".join(parts) or NONE
+
+
+def estimate(value: stats.Interval | None, kind: stats.Kind) -> str:
+    """Return a mean, a rate in per cent or a time, without its limits."""
+    return centre(value and stats.Interval(value.estimate, None, None), kind)

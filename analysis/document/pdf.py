@@ -1,4 +1,4 @@
-"""PDF and PNG, through Typst. All text reaches it as JSON, so none is ever read as markup."""
+"""Writing a document as PDF with Typst, which gets all text as JSON and so never reads it as markup."""
 
 import json
 import re
@@ -10,14 +10,17 @@ from typing import Any
 
 import typst
 
-from analysis.document.blocks import Block, Document, Run
+from analysis.document import printing
 from analysis.document.fonts import Fonts
+from analysis.document.model import Document
+from analysis.document.printing import Element, Span
 from core.files import scratch
 
 _LONGEST_WORD, _LONGEST_IN_A_CELL = 64, 24
 
 
-def _compile(name: str, fonts: Fonts, data: Any, **options: Any) -> Any:
+def typeset(name: str, fonts: Fonts, data: Any, **options: Any) -> Any:
+    """Run the Typst file of this name on `data`."""
     source: Any = (files(__package__) / f"{name}.typ").read_bytes()
     inputs = {"data": fonts.drawable(json.dumps(data, ensure_ascii=False))}
     with scratch.folder() as folder:  # Typst takes only whole folders of fonts
@@ -29,25 +32,20 @@ def _compile(name: str, fonts: Fonts, data: Any, **options: Any) -> Any:
 
 
 def _breakable(text: str, longest: int) -> str:
-    """A long address would run off the page."""
+    """Allow line breaks in long words, because an address would run off the page."""
     return re.sub(rf"([!-~]{{{longest}}})(?=[!-~])", "\\1\u200b", text)
 
 
-def pdf(document: Document) -> bytes:
-    fonts = Fonts(json.dumps(asdict(document), ensure_ascii=False))
-    notice = [Block("caution", [Run(fonts.notice())])] if fonts.missing else []
-    blocks = [*document.blocks[:2], *notice, *document.blocks[2:]]
-    data = asdict(Document(document.title, document.mark, blocks))
-    for block in data["blocks"]:
-        for run in block["runs"]:
-            run["text"] = _breakable(run["text"], _LONGEST_WORD)
-        for cell in (cell for row in block["rows"] for cell in row):
+def write(document: Document) -> bytes:
+    elements = [asdict(element) for element in printing.elements(document)]
+    for element in elements:
+        for span in element["spans"]:
+            span["text"] = _breakable(span["text"], _LONGEST_WORD)
+        for cell in (cell for row in element["rows"] for cell in row):
             cell["text"] = _breakable(cell["text"], _LONGEST_IN_A_CELL)
-    return _compile("report", fonts, data)
-
-
-def pngs(svgs: list[str]) -> list[bytes]:
-    if not svgs:
-        return []
-    pages = _compile("figures", Fonts("".join(svgs)), svgs, format="png", ppi=300)
-    return pages if isinstance(pages, list) else [pages]
+    title = printing.visible(document.marked_title)
+    data = {"title": title, "mark": printing.page_header(document), "blocks": elements}
+    fonts = Fonts(json.dumps(data, ensure_ascii=False))
+    if fonts.missing:  # say so under the title and subtitle
+        elements.insert(2, asdict(Element("caution", [Span(fonts.notice())])))
+    return typeset("report", fonts, data)

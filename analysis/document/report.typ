@@ -12,17 +12,17 @@
 #show heading.where(level: 2): it => block(above: 1.3em, below: .7em, sticky: true, text(10pt, it.body))
 #show heading.where(level: 3): it => block(above: 1.1em, below: .6em, sticky: true, text(8pt, it.body))
 
-#let styled(run) = {
-  if run.style == "bold" { strong(run.text) }
-  else if run.style == "italic" { emph(run.text) }
-  else if run.style == "small" { text(6.5pt, faint, weight: "regular", run.text) }
-  else { run.text }
+#let styled(span) = {
+  if span.style == "bold" { strong(span.text) }
+  else if span.style == "italic" { emph(span.text) }
+  else if span.style == "small" { text(6.5pt, faint, weight: "regular", span.text) }
+  else { span.text }
 }
 #let barred(colour, body, ..more) = block(width: 100%, above: .6em, below: .6em, inset: (x: 6pt, y: 3pt), stroke: (left: 2pt + colour), ..more, body)
 
 #let sections = 0
 #for (at, each) in data.blocks.enumerate() {
-  let body = each.runs.map(styled).join()
+  let body = each.spans.map(styled).join()
   if each.kind == "h1" { block(below: .8em, text(16pt, strong(body))) }
   else if each.kind == "h2" {
     // The findings have their page to themselves.

@@ -3,8 +3,8 @@ from typing import Any, get_origin
 from django.core.management import CommandParser
 
 from analysis import formats
-from analysis.offline import metrics
 from analysis.offline import plan as plans
+from analysis.results import offline_metrics
 from core import commands
 from core.errors import InputError
 from core.tables import cells
@@ -67,7 +67,7 @@ class EvaluationCommand(commands.Command):
         )
 
     def table(self, figures: dict[str, dict[str, float | None]], k: int, verdicts: dict[str, bool]) -> str:
-        every = (metrics.label(name, k) for name in _SHOWN)
+        every = (offline_metrics.label(name, k) for name in _SHOWN)
         labels = [label for label in every if any(own.get(label) is not None for own in figures.values())]
         rows = [["", *labels, *["passes"] * bool(verdicts)]]
         for key, own in figures.items():

@@ -2,7 +2,6 @@ import uuid
 
 from django.db import models
 
-from analysis.offline import plan as plans
 from catalogues.models import Catalogue
 from core.models import Job, User
 from studies.models import Study
@@ -37,10 +36,6 @@ class Evaluation(models.Model):
 
     class Meta:
         ordering = ["-created_at"]
-
-    @property
-    def plan(self) -> plans.Plan:
-        return plans.parse(self.settings)
 
     @property
     def jobs(self) -> models.QuerySet[Job]:

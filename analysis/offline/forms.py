@@ -4,9 +4,10 @@ from django import forms
 
 from analysis import formats
 from analysis.models import Evaluation
-from analysis.offline import metrics, running
 from analysis.offline import plan as plans
-from analysis.offline.metrics import METRICS
+from analysis.offline import running
+from analysis.results import offline_metrics
+from analysis.results.offline_metrics import METRICS
 from catalogues import builtin, lineup
 from catalogues.models import Catalogue
 from catalogues.storage import catalogue_named
@@ -49,7 +50,7 @@ class ThresholdsForm(forms.Form):
                     required=False, widget=forms.NumberInput(label)
                 )
 
-    def bounds(self) -> list[tuple[metrics.Metric, forms.BoundField, forms.BoundField]]:
+    def bounds(self) -> list[tuple[offline_metrics.Metric, forms.BoundField, forms.BoundField]]:
         return [
             (metric, self[f"{name}-at_least"], self[f"{name}-at_most"]) for name, metric in METRICS.items()
         ]

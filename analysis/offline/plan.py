@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from analysis.offline import metrics
+from analysis.results import offline_metrics
 from catalogues import lineup
 from catalogues.specs import RecommenderSpec
 from core.schema.problems import sound
 from core.schema.specs import Line, Problem, Spec
 
-MetricName = Annotated[str, AfterValidator(metrics.known)]
+MetricName = Annotated[str, AfterValidator(offline_metrics.known)]
 Split = Literal["holdout", "kfold", "leave_last_out", "temporal", "cold_start"]
 Check = Literal["clusters", "engineering", "robustness"]
 
@@ -45,7 +45,7 @@ class Threshold(Spec):
     def words(self, k: int) -> str:
         bounds = (("at least", self.at_least), ("at most", self.at_most))
         said = " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
-        return f"{metrics.title(metrics.label(self.metric, k))} {said}"
+        return f"{offline_metrics.title(offline_metrics.label(self.metric, k))} {said}"
 
 
 class Plan(Spec):
@@ -111,7 +111,9 @@ class Plan(Spec):
         return not any(spec.calls() or spec.takes_uploads for spec in lineup.family(self.specs, key))
 
     def accepts(self, figures: Mapping[str, float | None]) -> bool:
-        return all(rule.holds(figures.get(metrics.label(rule.metric, self.k))) for rule in self.thresholds)
+        return all(
+            rule.holds(figures.get(offline_metrics.label(rule.metric, self.k))) for rule in self.thresholds
+        )
 
     def problems(self) -> Iterator[Problem]:
         yield from lineup.problems(self.recommenders)

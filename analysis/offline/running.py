@@ -1,5 +1,7 @@
 """Starting, stopping and changing an evaluation, whose parts are jobs of their own."""
 
+import json
+import threading
 from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
@@ -17,11 +19,14 @@ from catalogues import fitting, storage
 from catalogues.models import Catalogue
 from core.background import jobs
 from core.errors import InputError
-from core.files import stored_files
+from core.files import scratch, stored_files
 from core.models import Job, User
 from core.tables.uploads import Upload
 
 MAX_UPLOAD_BYTES = 200 * 2**20
+
+# Parts in the threads of one worker would spoil each other's times and memory figures.
+_one_at_a_time = threading.Lock()
 
 
 def _check(catalogue: Catalogue, plan: Plan) -> None:
@@ -149,6 +154,33 @@ def delete(evaluation: Evaluation) -> None:
 
 
 def do_part(progress: jobs.Progress, part_id: str) -> None:
+    """Run one part as a job. A part that has its result already is not measured again."""
     from analysis.offline import parts  # brings in pandas and scikit-learn, which the web process must not
 
-    parts.do(progress, part_id)
+    part = EvaluationPart.objects.select_related("evaluation").filter(pk=part_id).first()
+    if part is None:
+        return
+    if part.kind == "report":
+        progress(0.1, "Writing the report")
+        with scratch.folder() as temporary:
+            paths = parts.write_report(part.evaluation, temporary)
+            results = json.loads((temporary / "results.json").read_text("utf-8"))
+            files = stored_files.save(folder(part.evaluation), paths)
+        _keep_report(part, results, files)
+    elif part.result is not None:
+        finish(part, part.result, part.arrays_file)
+    else:
+        progress(0, "Waiting its turn")
+        with _one_at_a_time:
+            result, arrays = parts.measure(part, jobs.sparingly(progress))
+        finish(part, result, storage.save_arrays(folder(part.evaluation), arrays) if arrays else "")
+
+
+def _keep_report(part: EvaluationPart, results: dict[str, Any], files: stored_files.Files) -> None:
+    """Replace the evaluation's report by this one, unless new thresholds have replaced the part meanwhile."""
+    unwanted = files
+    with transaction.atomic():
+        if (current := locked(part.evaluation)) and current.parts.filter(pk=part.pk).exists():
+            Evaluation.objects.filter(pk=current.pk).update(results=results, files=files)
+            unwanted = current.files
+    stored_files.remove(unwanted)

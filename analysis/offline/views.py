@@ -9,10 +9,12 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis import outputs
+from analysis import downloads
 from analysis.models import Evaluation, EvaluationQuerySet
-from analysis.offline import forms, metrics, running, to_study
-from analysis.offline.metrics import METRICS
+from analysis.offline import forms, running, to_study
+from analysis.offline import plan as plans
+from analysis.results import offline_metrics
+from analysis.results.offline_metrics import METRICS
 from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
 from core.models import Job, User
@@ -59,15 +61,15 @@ def _leaderboard(results: dict[str, Any]) -> dict[str, Any]:
         *(rule["metric"] for rule in results["settings"]["thresholds"]),
         *_SHOWN,
     )
-    every = (metrics.label(name, k) for name in dict.fromkeys(names))
+    every = (offline_metrics.label(name, k) for name in dict.fromkeys(names))
     labels = [label for label in every if any(entry["metrics"][label] for entry in entries)]
 
     def cell(entry: dict[str, Any], label: str) -> str:
         own = entry["metrics"][label]
-        return f"{own['estimate']:.{METRICS[metrics.name_of(label)].digits}f}" if own else "–"
+        return f"{own['estimate']:.{METRICS[offline_metrics.name_of(label)].digits}f}" if own else "–"
 
     return {
-        "headings": map(metrics.title, labels),
+        "headings": map(offline_metrics.title, labels),
         "rows": [(e, [cell(e, label) for label in labels]) for e in entries],
     }
 
@@ -75,7 +77,9 @@ def _leaderboard(results: dict[str, Any]) -> dict[str, Any]:
 @admin_page
 def evaluation(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpResponse:
     found, action = get_object_or_404(_visible(user), pk=evaluation_id), request.POST.get("action")
-    thresholds = forms.ThresholdsForm(request.POST if action == "thresholds" else None, plan=found.plan)
+    thresholds = forms.ThresholdsForm(
+        request.POST if action == "thresholds" else None, plan=plans.parse(found.settings)
+    )
     study = forms.StudyForm(request.POST if action == "study" else None, found)
     try:
         if thresholds.is_valid():
@@ -125,4 +129,4 @@ def change(request: HttpRequest, user: User, evaluation_id: UUID, action: str) -
 @admin_page
 def file(request: HttpRequest, user: User, evaluation_id: UUID, name: str) -> FileResponse:
     files = get_object_or_404(_visible(user), pk=evaluation_id).files
-    return outputs.stored_file(files, name, name, "view" not in request.GET)
+    return downloads.stored_file(files, name, name, "view" not in request.GET)

@@ -19,7 +19,7 @@ from experiments.models import Alert, Experiment, Role
 
 if TYPE_CHECKING:
     from analysis.online.inference import SampleRatio
-    from analysis.online.results import Rail
+    from analysis.online.results import GuardrailState
 
 logger = logging.getLogger(__name__)
 
@@ -45,18 +45,18 @@ def run_due() -> None:
         _tell(alert)
 
 
-def act(experiment: Experiment, rails: list["Rail"], split: "SampleRatio") -> None:
+def act(experiment: Experiment, guardrails: list["GuardrailState"], split: "SampleRatio") -> None:
     """Each guardrail alerts once an arm. So does a split far off its plan, as a dead arm breaks none."""
     from analysis.online import wording
 
     if experiment.status != Experiment.Status.RUNNING:
         return
-    for rail in (each for each in rails if each.state == "broken"):
+    for guardrail in (each for each in guardrails if each.state == "broken"):
         with transaction.atomic():
-            message = wording.broken(experiment.design, rail)
-            if rail.stops:
+            message = wording.broken(experiment.design, guardrail)
+            if guardrail.stops:
                 lifecycle.stop(experiment, None, message)
-            _alert(experiment, rail.metric, rail.arm, message)
+            _alert(experiment, guardrail.metric, guardrail.arm, message)
     if split.p is not None and split.p < _GROSS_MISMATCH:
         _alert(
             experiment,

@@ -1,4 +1,4 @@
-"""An experiment's report.html, results.json and tables."""
+"""Making an experiment's report and its CSV tables."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from analysis.document import outline, phrases
+from analysis.document.files import write_report
+from analysis.document.model import Document
 from analysis.models import Origin
-from analysis.online import charts, columns, guardrail_checks, results, three_stages, wording
+from analysis.online import guardrail_checks, results, sections, three_stages, wording
 from analysis.online.columns import Users
-from analysis.online.results import Results
-from analysis.sections import outcome_sections
-from core import clock
+from analysis.online.results import OnlineReport, Results
+from analysis.results.results_file import as_json
 from core.background.jobs import Progress
 from core.files.downloads import cell, write_csv
 from experiments import observations
-from experiments.design import Design, retention_day, title_of
+from experiments.design import Design
 from experiments.models import Event, Experiment
 
-_SHOWN_DAYS = (1, 7, 30)
 _AT_ONCE = 50_000
 
 
@@ -29,63 +30,31 @@ def write(
     design, observed = experiment.design, observations.read(experiment)
     progress(0.4, "Comparing the arms")
     users = results.users_of(experiment, observed)
-    found = results.compute(experiment, users)
-    guardrail_checks.act(experiment, found.guardrails, found.sample_ratio)
-    found.status = experiment.status
-    found.cautions += [f"It was stopped by a guardrail. {experiment.stop_reason}"] * bool(
-        experiment.stop_reason
-    )
-    found.cautions += wording.cautions(design, found) + (experiment.log["cautions"] if experiment.log else [])
+    computed = results.compute(experiment, users)
+    guardrail_checks.act(experiment, computed.guardrails, computed.sample_ratio)
+    computed.status = experiment.status
+    if experiment.stop_reason:
+        computed.cautions.append(f"It was stopped by a guardrail. {experiment.stop_reason}")
+    computed.cautions += wording.cautions(design, computed)
+    if experiment.log:
+        computed.cautions += experiment.log["cautions"]
     if with_stages and (origin := Origin.objects.filter(experiment=experiment).first()):
-        found.stages = three_stages.compare(origin.study, design, found)
+        computed.stages = three_stages.compare(origin.study, design, computed)
     progress(0.7, "Writing the files")
-    paths = outcome_sections.write(
-        folder,
-        "analysis/experiment.html",
-        _context(experiment, design, found),
-        set(formats) - {"users", "events"},
+    report = OnlineReport(experiment, design, computed)
+    document = Document(
+        computed.title,
+        f"Online experiment, {computed.status} · {phrases.moment(computed.made_at)}",
+        outline.build(sections, report),
+        report.mark,
+        "A program made these users and their events.",
     )
+    paths = write_report(folder, document, as_json(computed), set(formats) - {"users", "events"})
     if "users" in formats:
-        paths.append(_write_users(design, users, list(found.metrics), folder / "users.csv"))
+        paths.append(_write_users(design, users, list(computed.metrics), folder / "users.csv"))
     if "events" in formats and isinstance(observed, observations.Events):
         paths.append(_write_events(design, users, observed, folder / "events.csv"))
-    return found, paths
-
-
-def _context(experiment: Experiment, design: Design, found: Results) -> dict[str, Any]:
-    mark = "Simulated data" * design.is_simulated
-    days = sorted(
-        (each for each in found.metrics.values() if retention_day(each.name)),
-        key=lambda each: retention_day(each.name) or 0,
-    )
-    folded = [
-        day
-        for day in days
-        if retention_day(day.name) not in _SHOWN_DAYS and day.name not in design.named_metrics()
-    ]
-    return {
-        "results": found,
-        "experiment": experiment,
-        "design": design,
-        "made_at": clock.now(),
-        "mark": mark,
-        "mark_detail": "A program made these users and their events.",
-        "findings": wording.findings(design, found),
-        "split": wording.split(design, found),
-        "guardrails": wording.guardrails(design, found),
-        "looks": list(charts.looks(design, found, mark)),
-        "metrics": [
-            (each, wording.of_metric(design, each)) for each in found.metrics.values() if each not in folded
-        ],
-        "absent": list(map(title_of, found.not_measured)),
-        "retention": wording.retention(design, days),
-        "retention_chart": list(charts.retention(design, days, mark)),
-        "other_days": {"details": [table for day in folded for table in wording.of_metric(design, day)]},
-        "stages": found.stages and wording.stages(design, found, found.stages),
-        "recent_days": design.lifetime.observed_days // 2,
-        "projection": columns.projection(design.lifetime),
-        "changes": experiment.changes.reverse(),
-    }
+    return computed, paths
 
 
 def _write_users(design: Design, users: Users, metrics: list[str], path: Path) -> Path:

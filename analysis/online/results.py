@@ -7,7 +7,7 @@ from analysis import stats
 from analysis.online import inference
 from analysis.online.columns import DAY, FromEvents, FromTotals, Users
 from analysis.online.inference import ArmValue, Comparison, Difference, SampleRatio
-from analysis.study_report.compute import software
+from analysis.results.results_file import software
 from core import clock
 from experiments import hashing, observations
 from experiments.design import Design, title_of
@@ -26,7 +26,7 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Rail:
+class GuardrailState:
     metric: str
     arm: str
     margin_percent: float
@@ -59,12 +59,25 @@ class Results:
     sample_ratio: SampleRatio
     metrics: dict[str, Metric]
     not_measured: list[str]
-    guardrails: list[Rail]
+    guardrails: list[GuardrailState]
     looks: list[Look]
     notes: list[str]
     software: dict[str, str]
     cautions: list[str] = field(default_factory=list)
     stages: Any = None
+
+
+@dataclass(frozen=True)
+class OnlineReport:
+    """What each section of an experiment's report is built from."""
+
+    experiment: Experiment
+    design: Design
+    results: Results
+
+    @property
+    def mark(self) -> str:
+        return "Simulated data" if self.design.is_simulated else ""
 
 
 def users_of(
@@ -86,14 +99,14 @@ def compare(users: Users, design: Design, metric: str, until: int | None = None)
     )
 
 
-def guardrails(users: Users, design: Design) -> list[Rail]:
+def guardrails(users: Users, design: Design) -> list[GuardrailState]:
     found, tests = [], len(design.guardrails) * (len(design.arms) - 1)
     for rail in design.guardrails:
         comparison = compare(users, design, rail.metric)
         for arm in design.arms[1:]:
             room = comparison.headroom(arm.key, rail.margin_percent / 100, tests) if comparison else None
             state = {-1: "broken", 0: "open", 1: "holds"}[side(room)]
-            found.append(Rail(rail.metric, arm.key, rail.margin_percent, rail.stops, room, state))
+            found.append(GuardrailState(rail.metric, arm.key, rail.margin_percent, rail.stops, room, state))
     return found
 
 

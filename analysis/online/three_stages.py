@@ -6,10 +6,10 @@ from itertools import combinations
 from typing import Any
 
 from analysis import stats
+from analysis.data import report_input
 from analysis.models import Output
-from analysis.offline import to_study
 from analysis.online.results import Results, side
-from analysis.study_report import stages
+from analysis.results import stages
 from catalogues import lineup
 from core.files import stored_files
 from experiments.design import Arm, Design, title_of
@@ -122,7 +122,7 @@ def _sentences(design: Design, rows: list[StageRow]) -> list[str]:
 
 def compare(study: Study, design: Design, results: Results) -> Stages:
     testers, newest = _study_results(study), study.published()
-    outcome, offline = _outcome(testers), to_study.figures_for(study, [newest])
+    outcome, offline = _outcome(testers), report_input.offline_figures(study, [newest])
     cautions = (
         list(offline["cautions"]) if offline else ["The study was not made from an offline evaluation."]
     )

@@ -9,7 +9,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from analysis import outputs
+from analysis import downloads
 from analysis.online import from_study, running
 from core.admin_pages.admin_site import admin_page, render_page
 from core.errors import InputError
@@ -65,7 +65,7 @@ def file(
     request: HttpRequest, user: User, experiment: Experiment, report_id: UUID, name: str
 ) -> FileResponse:
     files = get_object_or_404(experiment.reports, pk=report_id).files
-    return outputs.stored_file(files, name, f"{experiment.slug}-{name}", "view" not in request.GET)
+    return downloads.stored_file(files, name, f"{experiment.slug}-{name}", "view" not in request.GET)
 
 
 @owners_page

@@ -1,18 +1,14 @@
-"""The sentences and tables of an experiment's report."""
+"""The findings and cautions of an experiment's report, and how it writes arms and values."""
 
 from analysis import stats
+from analysis.charts.canvas import COLOURS
 from analysis.document import numbers
-from analysis.document.tables import Row, Table
+from analysis.document.model import Row
 from analysis.online import inference
 from analysis.online.inference import Difference
-from analysis.online.results import Metric, Rail, Results, side
-from analysis.online.three_stages import Stages
-from analysis.sections.charts import COLOURS
+from analysis.online.results import GuardrailState, Metric, Results, side
 from analysis.sections.findings import Finding
 from experiments.design import Design, title_of
-
-_STATES = {"broken": "Broken", "holds": "Holds", "open": "Not settled"}
-_SIGNS = {1: "better", -1: "worse", 0: "unclear", None: ""}
 
 
 def colour(design: Design, key: str) -> str:
@@ -23,8 +19,8 @@ def name(design: Design, key: str) -> str:
     return next(arm.name for arm in design.arms if arm.key == key)
 
 
-def _row(design: Design, key: str, *cells: object) -> Row:
-    return Row(name(design, key), list(cells), colour(design, key))
+def arm_row(design: Design, key: str, *cells: object) -> Row:
+    return Row(name(design, key), cells, colour(design, key))
 
 
 def _digits(metric: Metric) -> int:
@@ -42,122 +38,15 @@ def gap(metric: Metric, own: stats.Interval | None) -> str:
     return numbers.interval(own, " points", 100) if metric.is_share else value(metric, own)
 
 
-def of_metric(design: Design, metric: Metric) -> list[Table]:
-    arms = [_row(design, each.arm, f"{each.users:,}", value(metric, each.value)) for each in metric.arms]
-    is_reduced = any(each.variance_removed is not None for each in metric.differences)
-    differences = [
-        _row(
-            design,
-            each.arm,
-            gap(metric, each.interval),
-            numbers.p_value(each.p),
-            "Too few yet"
-            if each.sequential.low is None
-            else gap(metric, each.sequential).partition("[")[2].rstrip("]").replace(", ", " to "),
-            numbers.interval(each.lift, "%", 100, 1),
-            *[f"{numbers.number(100 * (each.variance_removed or 0), 0)}%"] * is_reduced,
-        )
-        for each in metric.differences
-    ]
-    header = [
-        "Arm",
-        "Difference",
-        "p, for one look",
-        "Sequential interval",
-        "Lift",
-        *["Variance removed"] * is_reduced,
-    ]
-    return [
-        Table(metric.title, ["Arm", "Users", "Value"], arms),
-        Table(f"Against {design.arms[0].name}", header, differences),
-    ]
+def rule(guardrail: GuardrailState) -> str:
+    return f"more than {guardrail.margin_percent:g}% below" if guardrail.margin_percent else "below"
 
 
-def retention(design: Design, days: list[Metric]) -> Table:
-    rows = [
-        Row(
-            each.title,
-            [
-                numbers.number(100 * own.value.estimate, 2) + "%" if own.value else numbers.NONE
-                for own in each.arms
-            ],
-        )
-        for each in days
-    ]
-    return Table("Retention by day", ["Day", *(arm.name for arm in design.arms)], rows)
-
-
-def split(design: Design, results: Results) -> Table:
-    ratio = results.sample_ratio
-    rows = [
-        _row(design, arm.key, f"{count:,}", f"{count / results.users:.2%}", f"{expected / results.users:.2%}")
-        for arm, count, expected in zip(design.arms, ratio.users, ratio.expected, strict=True)
-        if results.users
-    ]
-    test = (
-        ""
-        if ratio.p is None
-        else f": chi-square = {numbers.number(ratio.chi_square)}, {numbers.p_clause(ratio.p)}"
-    )
-    return Table(f"The split against its plan{test}", ["Arm", "Users", "Share", "Planned"], rows)
-
-
-def _rule(rail: Rail) -> str:
-    return f"more than {rail.margin_percent:g}% below" if rail.margin_percent else "below"
-
-
-def broken(design: Design, rail: Rail) -> str:
+def broken(design: Design, guardrail: GuardrailState) -> str:
     return (
-        f"{title_of(rail.metric)} of {name(design, rail.arm)} is clearly {_rule(rail)} that of "
+        f"{title_of(guardrail.metric)} of {name(design, guardrail.arm)} is clearly {rule(guardrail)} that of "
         f"{design.arms[0].name}."
     )
-
-
-def guardrails(design: Design, results: Results) -> Table:
-    rows = [
-        Row(
-            f"{title_of(rail.metric)} of {name(design, rail.arm)}, not {_rule(rail)} the control’s",
-            [
-                _STATES[rail.state],
-                gap(results.metrics[rail.metric], rail.headroom) if rail.headroom else numbers.NONE,
-                "Stops" if rail.stops else "Alerts",
-            ],
-            colour(design, rail.arm),
-        )
-        for rail in results.guardrails
-    ]
-    return Table(
-        "Guardrails, with sequential intervals", ["Guardrail", "State", "Room to spare", "If broken"], rows
-    )
-
-
-def stages(design: Design, results: Results, found: Stages) -> list[Table]:
-    def cell(stage: str, own: stats.Interval | None) -> str:
-        if stage == "online" and own:
-            return value(results.metrics[design.primary], own)
-        return numbers.centre(own, found.kind) if stage == "study" else numbers.interval(own, digits=3)  # type: ignore[arg-type]
-
-    header = ["Offline", "User study", "Online"]
-    measured = [
-        f"{stage}: {what}" if what else stage
-        for stage, what in zip(header, found.measures.values(), strict=True)
-    ]
-    signs = [
-        _row(
-            design,
-            row.arm,
-            *(_SIGNS[sign].capitalize() or numbers.NONE for sign in row.against_control.values()),
-        )
-        for row in found.rows[1:]
-    ]
-    return [
-        Table(
-            "Each arm at each stage",
-            ["Arm", *measured],
-            [_row(design, row.arm, *(cell(*each) for each in row.figures.items())) for row in found.rows],
-        ),
-        Table(f"Against {design.arms[0].name}", ["Arm", *header], signs),
-    ]
 
 
 def _finding(design: Design, metric: Metric, own: Difference, sign: int, evidence: str) -> Finding:
@@ -200,9 +89,9 @@ def _of_a_past_one(design: Design, results: Results) -> list[Finding]:
 
 def findings(design: Design, results: Results) -> list[Finding]:
     found = [
-        Finding(f"A guardrail is broken. {broken(design, rail)}", [], True)
-        for rail in results.guardrails
-        if rail.state == "broken"
+        Finding(f"A guardrail is broken. {broken(design, guardrail)}", [], True)
+        for guardrail in results.guardrails
+        if guardrail.state == "broken"
     ]
     primary = results.metrics.get(design.primary)
     if design.primary and not (primary and primary.differences):

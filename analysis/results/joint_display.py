@@ -82,6 +82,9 @@ class JointDisplay:
     """Of people whose words and numbers disagree."""
     starred: list[Quote]
 
+    def themes_of(self, is_machine_made: bool) -> list[ThemeFigures]:
+        return [theme for theme in self.themes if theme.is_machine_made == is_machine_made]
+
 
 def make(
     layout: Layout,

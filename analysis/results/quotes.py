@@ -1,4 +1,4 @@
-"""Choosing quotes by rule. templates/analysis/words.html states the rules to the reader."""
+"""Choosing quotes by rule. `analysis.sections.words` states the rules to the reader."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis import stats
+from analysis.data.design import Layout
 from analysis.results.result_types import Explanation, Outcome, Pair, PlannedTest
 from studies.protocol.measures import Measure
 
@@ -94,6 +95,10 @@ def _note_ends(outcome: Outcome, variable: Variable) -> None:
 
 def term_name(effect: stats.Effect) -> str:
     return " × ".join(effect.factors)
+
+
+def factor_names(design: Layout, effect: stats.Effect, joint: str = " × ") -> str:
+    return joint.join(map(design.factor_title, effect.factors))
 
 
 def correct(

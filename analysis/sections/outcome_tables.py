@@ -1,12 +1,13 @@
-"""The tables of one outcome, as rows of text."""
+"""The tables of one outcome."""
 
 from analysis import stats
 from analysis.data.design import Layout
 from analysis.document import numbers
-from analysis.document.tables import Row, Table, condition_row, not_estimable
+from analysis.document.model import Row, Table
 from analysis.results.result_types import Outcome, PlannedTest, ScaleReliability
-from analysis.results.variables import term_name
-from analysis.sections.findings import factor_names, planned_name
+from analysis.results.variables import factor_names, term_name
+from analysis.sections.findings import planned_name
+from analysis.sections.rows import condition_row, not_estimable
 
 _CENTRES = {"number": "Mean", "ordinal": "Mean", "time": "Geometric mean", "binary": "Rate"}
 
@@ -32,23 +33,19 @@ def survival(design: Layout, comparison: stats.Comparison) -> Table:
     def time(value: float | None) -> str:
         return "not reached" if value is None else numbers.number(value, 1)
 
-    rows = [
-        condition_row(
-            design,
-            c.levels,
-            c.n,
-            numbers.share(c.events, c.n),
-            f"{time(c.median)} [{time(c.median_low)}, {time(c.median_high)}]",
+    rows = []
+    for curve in comparison.survival:
+        median = f"{time(curve.median)} [{time(curve.median_low)}, {time(curve.median_high)}]"
+        rows.append(
+            condition_row(design, curve.levels, curve.n, numbers.share(curve.events, curve.n), median)
         )
-        for c in comparison.survival
-    ]
     return Table(
         "Time to finish (Kaplan-Meier)", ["Condition", "Testers", "Finished", "Median [95% CI]"], rows
     )
 
 
 def tests(design: Layout, comparison: stats.Comparison, p_holm: dict[str, float]) -> Table:
-    """An effect without a corrected p is exploratory."""
+    """Return the test of each effect. One without a corrected p is exploratory."""
     rows = []
     for effect in comparison.effects:
         name, test = factor_names(design, effect), effect.test
@@ -80,19 +77,16 @@ def pairs(design: Layout, comparison: stats.Comparison) -> Table:
     every = [(effect.factors[0], pair) for effect in comparison.effects for pair in effect.contrasts]
     scale = every[0][1].scale if every else ""
     has_size = scale in ("difference", "ratio")  # a ratio of odds or hazards is its own effect size
-    rows = [
-        Row(
-            pair_name(design, factor, pair),
-            [
-                pair.n,
-                numbers.contrast(pair.interval, comparison.kind, pair.scale),
-                *[numbers.effect_size(pair.effect_size)] * has_size,
-                numbers.p_value(pair.p_holm),
-            ],
+    rows = []
+    for factor, pair in every:
+        size = [numbers.effect_size(pair.effect_size)] if has_size else []
+        amount = numbers.contrast(pair.interval, comparison.kind, pair.scale)
+        rows.append(
+            Row(pair_name(design, factor, pair), [pair.n, amount, *size, numbers.p_value(pair.p_holm)])
         )
-        for factor, pair in every
-    ]
-    header = ["Pair", "Testers", f"{scale.capitalize()} [95% CI]", *["Effect size [95% CI]"] * has_size]
+    header = ["Pair", "Testers", f"{scale.capitalize()} [95% CI]"]
+    if has_size:
+        header.append("Effect size [95% CI]")
     return Table("Pairs of levels", [*header, "p (Holm, per factor)"], rows)
 
 
@@ -103,19 +97,20 @@ def planned(design: Layout, outcome: Outcome) -> Table:
 
 
 def _planned_row(design: Layout, test: PlannedTest, kind: stats.Kind) -> Row:
-    name, found = planned_name(design, test, kind), test.result
-    if isinstance(found, stats.NotEstimable):
-        return not_estimable(name, found)
-    result = found.test if isinstance(found, stats.Planned) else found.equivalence
+    name, contrast = planned_name(design, test, kind), test.result
+    if isinstance(contrast, stats.NotEstimable):
+        return not_estimable(name, contrast)
+    result = contrast.test if isinstance(contrast, stats.Planned) else contrast.equivalence
     if isinstance(result, stats.NotEstimable):
         return not_estimable(name, result)
     if isinstance(result, stats.Equivalence):
         estimate = numbers.contrast(stats.Interval(result.estimate, result.low90, result.high90), kind)
     else:
-        estimate = numbers.contrast(found.interval, kind, found.scale)
+        estimate = numbers.contrast(contrast.interval, kind, contrast.scale)
     corrected = numbers.p_value(test.p_holm) if test.is_planned else "exploratory"
     return Row(
-        name, [found.n, estimate, numbers.effect_size(found.effect_size), numbers.p_value(test.p), corrected]
+        name,
+        [contrast.n, estimate, numbers.effect_size(contrast.effect_size), numbers.p_value(test.p), corrected],
     )
 
 
@@ -123,38 +118,27 @@ def checks(design: Layout, comparison: stats.Comparison) -> Table:
     rows = []
     for check in comparison.checks:
         terms = " × ".join(map(design.factor_title, check.factors))
-        name = check.method + f": {terms}" * (len(comparison.effects) > 1)
+        name = f"{check.method}: {terms}" if len(comparison.effects) > 1 else check.method
         if isinstance(check.test, stats.NotEstimable):
             rows.append(not_estimable(name, check.test))
         else:
-            rows.append(
-                Row(
-                    name,
-                    [
-                        numbers.statistic(check.test),
-                        numbers.figures(check.figures),
-                        numbers.p_value(check.test.p),
-                    ],
-                )
+            cells = (
+                numbers.statistic(check.test),
+                numbers.figures(check.figures),
+                numbers.p_value(check.test.p),
             )
+            rows.append(Row(name, cells))
     return Table("The same question by other methods", ["Method", "Test", "Size", "p"], rows)
 
 
 def model(fitted: stats.Model) -> Table:
-    rows = [
-        Row(
-            c.name,
-            [
-                numbers.interval(c.interval),
-                numbers.number(c.se, 3),
-                numbers.statistic(c.test),
-                numbers.p_value(c.test.p),
-            ],
-        )
-        for c in fitted.coefficients
-    ]
+    rows = []
+    for term in fitted.coefficients:
+        test = [numbers.statistic(term.test), numbers.p_value(term.test.p)]
+        rows.append(Row(term.name, [numbers.interval(term.interval), numbers.number(term.se, 3), *test]))
     for name, figures in (("Variances", fitted.variances), ("Other figures", fitted.figures)):
-        rows += [Row(name, [], note=numbers.figures(figures, 3))] * bool(figures)
+        if figures:
+            rows.append(Row(name, note=numbers.figures(figures, 3)))
     caption = f"{fitted.method}: {fitted.observations:,} values of {fitted.n:,} testers"
     return Table(caption, ["Coefficient", "Estimate [95% CI]", "SE", "Test", "p"], rows)
 
@@ -176,14 +160,19 @@ def questions(design: Layout, scales: list[ScaleReliability]) -> Table:
     rows = []
     for scale in scales:
         if isinstance(result := scale.result, stats.Reliability):
-            where = f" ({design.label(scale.levels)})" * bool(scale.levels)
+            where = f" ({design.label(scale.levels)})" if scale.levels else ""
             for key, correlation in result.item_rest.items():
-                rows.append(
-                    Row(
-                        key + where,
-                        [numbers.number(correlation), numbers.number(result.alpha_if_dropped[key])],
-                    )
-                )
+                alpha = result.alpha_if_dropped[key]
+                rows.append(Row(key + where, [numbers.number(correlation), numbers.number(alpha)]))
             if isinstance(result.omega, stats.NotEstimable):
                 rows.append(not_estimable(f"Omega{where}", result.omega))
     return Table("Each question", ["Question", "Correlation with the rest", "α without it"], rows)
+
+
+def floors_and_ceilings(outcomes: list[Outcome]) -> Table:
+    rows = [
+        Row(each.title, [f"{each.at_floor:.0%}", f"{each.at_ceiling:.0%}"])
+        for each in outcomes
+        if each.at_floor is not None and each.at_ceiling is not None
+    ]
+    return Table("Floors and ceilings", ["Outcome", "At the lowest value", "At the highest"], rows)

@@ -1,1 +1,1 @@
-"""What may leave the team, in a replication bundle or by a report's link, and the links themselves."""
+"""Sharing a report by a link, with only those of testers' words that its owner chose."""

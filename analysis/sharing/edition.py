@@ -1,23 +1,51 @@
-"""Writing the edition of a report that a link serves."""
+"""The edition of a report that a link serves: a document without testers' words, and an offer of them."""
 
 import json
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from django.template.loader import render_to_string
+from analysis.document import files
+from analysis.document.model import Document
+from analysis.models import Output
+from analysis.sharing import page
+from core.files import stored_files
+from studies.models import Participant, State
 
-from analysis.sharing import links, page
+DOWNLOADS = {"report.pdf": "pdf", "report.docx": "docx"}
+"""The files that a link serves besides its page, and their formats."""
+
+_DOCUMENT, _OFFER = "document.json", "offer.json"
 
 
-def write(folder: Path, context: dict[str, Any], offer: dict[str, Any], formats: Collection[str]) -> None:
-    """`context` must come from the material that may leave. The PDF and DOCX have none of testers' words."""
-    figures = render_to_string("analysis/report.html", context | {"is_shared": True})
-    (folder / page.FIGURES).write_text(figures, encoding="utf-8")
-    (folder / page.OFFER).write_text(json.dumps(offer), encoding="utf-8")
-    if wanted := set(formats) & set(links.DOCUMENTS.values()):
-        from analysis.document import conversion  # its libraries take a second to load
+def write(folder: Path, document: Document, offer: dict[str, Any], formats: Collection[str]) -> None:
+    """Store an edition, with a PDF and DOCX that quote nobody. The document must hold only what may leave."""
+    (folder / _DOCUMENT).write_bytes(document.to_json())
+    (folder / _OFFER).write_text(json.dumps(offer), encoding="utf-8")
+    files.write_formats(folder, page.filled(document, offer, []), set(formats) & set(DOWNLOADS.values()))
 
-        (source := folder / "report.html").write_text(page.filled(figures, offer, []), encoding="utf-8")
-        conversion.convert(source, wanted)
-        source.unlink()
+
+class Edition:
+    """The stored edition of one report."""
+
+    def __init__(self, output: Output) -> None:
+        self._files = dict(output.edition)
+        self.offer = json.loads(stored_files.read(self._files[_OFFER]))
+        self._people = Participant.objects.filter(study=output.source_id or output.study_id, mode=output.mode)
+
+    def usable(self, places: Collection[int]) -> list[int]:
+        """Leave out the words of whoever has withdrawn. Asking each time covers every way of withdrawing."""
+        if not places:
+            return []
+        present = set(self._people.exclude(state=State.WITHDRAWN).values_list("public_id", flat=True))
+        wanted = set(places)
+        return [
+            place
+            for place, entry in enumerate(self.offer["words"])
+            if place in wanted and present.issuperset(entry["people"])
+        ]
+
+    def document(self, places: Collection[int]) -> Document:
+        """Return the report with the usable passages among those at `places`."""
+        stored = Document.from_json(stored_files.read(self._files[_DOCUMENT]))
+        return page.filled(stored, self.offer, self.usable(places))

@@ -3,8 +3,9 @@
 import secrets
 from collections.abc import Collection
 
+from analysis.document.files import write_formats
 from analysis.models import Output
-from analysis.sharing.page import Edition
+from analysis.sharing.edition import DOWNLOADS, Edition
 from core.background import jobs
 from core.backups import ledger
 from core.errors import ConflictError
@@ -13,11 +14,9 @@ from core.models import Job
 from studies import audit
 from studies.enrolment import admission
 
-DOCUMENTS = {"report.pdf": "pdf", "report.docx": "docx"}
-
 
 def share(output: Output, words: Collection[int] | None = None) -> None:
-    """`words` are the places of those that an owner ticked. Without them, the choice stays as it is."""
+    """Make or keep the link. `words` are the places of the ticked passages; None keeps the choice."""
     with admission.locked(output.study_id):
         output.refresh_from_db()
         if output.erased_at:
@@ -40,7 +39,7 @@ def share(output: Output, words: Collection[int] | None = None) -> None:
 
 
 def revoke(output: Output) -> None:
-    """The ticks go too, so that a later link starts without testers' words."""
+    """Revoke the link and forget the ticks, so that a later link starts without testers' words."""
     with admission.locked(output.study_id):
         output.refresh_from_db()
         if output.share_token:
@@ -52,7 +51,7 @@ def revoke(output: Output) -> None:
 
 
 def documents(output: Output) -> stored_files.Files:
-    """The PDF and DOCX to serve. While those with the right words are being made, they have no words."""
+    """Return the PDF and DOCX to serve. Until those with the right words are made, they quote nobody."""
     words = Edition(output).usable(output.ticked_words)
     if words != output.documents.get("words", []):
         with admission.locked(output.study_id):
@@ -68,22 +67,20 @@ def _renew_documents(output: Output, words: list[int]) -> None:
     stored_files.discard(*(stored for _, stored in output.documents.get("files", [])))
     output.documents = {"words": words, "files": []}
     output.save(update_fields=["documents"])
-    if words and DOCUMENTS.keys() & dict(output.edition):
+    if words and DOWNLOADS.keys() & dict(output.edition):
         title = f"Shared report of {output.study.slug}"
         jobs.send(jobs.create("share_documents", title, None, output_id=str(output.pk)).pk)
 
 
 def make_documents(progress: jobs.Progress, output_id: str) -> None:
-    from analysis.document import conversion  # brings in Matplotlib, which the web process must not
-
+    """Write the PDF and DOCX with the ticked words, as a job."""
     output = Output.objects.get(pk=output_id)
     if not output.documents.get("words") or output.documents["files"]:
         return
-    formats = [DOCUMENTS[name] for name, _ in output.edition if name in DOCUMENTS]
+    formats = [DOWNLOADS[name] for name, _ in output.edition if name in DOWNLOADS]
     with scratch.folder() as folder, stored_files.Batch(f"outputs/{output.pk}") as batch:
-        page = folder / "report.html"
-        page.write_text(Edition(output).page(output.documents["words"]), encoding="utf-8")
-        files = batch.save(conversion.convert(page, formats))
+        document = Edition(output).document(output.documents["words"])
+        files = batch.save(write_formats(folder, document, formats))
         with admission.locked(output.study_id):
             if Output.objects.get(pk=output_id).documents == output.documents:
                 output.documents["files"] = files

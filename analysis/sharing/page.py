@@ -1,21 +1,28 @@
-"""A shared report's page, put together from its figures and the words that its owner chose."""
+"""Putting a shared report together from its figures and the words that its owner chose."""
 
-import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
-from django.template.loader import render_to_string
-
-from analysis.models import Output
-from core.files import stored_files
-from studies.models import Participant, State
-
-FIGURES, OFFER = "figures.html", "offer.json"
-_PLACE_OF_WORDS = "<!-- words -->"
+from analysis.document.model import (
+    Block,
+    Document,
+    Paragraph,
+    Quote,
+    Row,
+    Run,
+    Section,
+    Table,
+    caution,
+    quiet,
+    tagged,
+)
+from analysis.document.phrases import counted
+from analysis.sections.sentences import NO_COMMENTS
 
 
 def arranged(offer: dict[str, Any], places: Collection[int]) -> dict[str, Any]:
-    """The context of the templates, with only the words at `places`."""
+    """Return the offer with the passages at `places` filled in, and no others."""
     if "groups" not in offer:
         return {}
     chosen = {place: offer["words"][place] | {"place": place} for place in places}
@@ -25,12 +32,11 @@ def arranged(offer: dict[str, Any], places: Collection[int]) -> dict[str, Any]:
 
     named = {each["label"]: f"{each['label']}: {each['text']}" for each in chosen.values() if "label" in each}
 
-    def with_names(table: dict[str, Any]) -> dict[str, Any]:
-        return table | {
-            "rows": [
-                row | {"name": named.get(row["name"].lstrip("– "), row["name"])} for row in table["rows"]
-            ]
-        }
+    def with_names(table: dict[str, Any]) -> Table:
+        rows = [
+            Row(**row | {"name": named.get(row["name"].lstrip("– "), row["name"])}) for row in table["rows"]
+        ]
+        return Table(table["caption"], table["header"], rows)
 
     findings = [each | {"quotes": kept(each["quotes"])} for each in offer["findings"]]
     groups = [
@@ -56,30 +62,69 @@ def arranged(offer: dict[str, Any], places: Collection[int]) -> dict[str, Any]:
     }
 
 
-def filled(figures: str, offer: dict[str, Any], places: Collection[int]) -> str:
-    section = render_to_string("analysis/shared_words.html", arranged(offer, places))
-    return figures.replace(_PLACE_OF_WORDS, section, 1)
+def filled(document: Document, offer: dict[str, Any], places: Collection[int]) -> Document:
+    """Return the document with the passages at `places` in its section on what testers said."""
+    if not (words := arranged(offer, places)):
+        return document
+    blocks = list(_what_testers_said(words))
+    sections = [
+        replace(each, blocks=blocks) if each.anchor == "words" else each for each in document.sections
+    ]
+    return replace(document, sections=sections)
 
 
-class Edition:
-    """The stored edition of a report that is made to be shared."""
+def _quotes(passages: list[dict[str, Any]]) -> list[Block]:
+    return [Quote(each["text"], each["caption"], each.get("lead", "")) for each in passages]
 
-    def __init__(self, output: Output) -> None:
-        self._files = dict(output.edition)
-        self.offer = json.loads(stored_files.read(self._files[OFFER]))
-        self._people = Participant.objects.filter(study=output.source_id or output.study_id, mode=output.mode)
 
-    def usable(self, places: Collection[int]) -> list[int]:
-        """Leave out the words of whoever has withdrawn. Asking each time covers every way of withdrawing."""
-        if not places:
-            return []
-        present = set(self._people.exclude(state=State.WITHDRAWN).values_list("public_id", flat=True))
-        wanted = set(places)
-        return [
-            place
-            for place, entry in enumerate(self.offer["words"])
-            if place in wanted and present.issuperset(entry["people"])
-        ]
+def _what_testers_said(words: dict[str, Any]) -> Iterator[Block]:
+    choice = "Their words are not shown here."
+    if words["has_words"]:
+        choice = (
+            "The study’s owner chose which words to show here, so they may not be typical. "
+            "Codes, ids and addresses in them are masked."
+        )
+    if not words["comments"] and not words["groups"]:
+        yield Paragraph(NO_COMMENTS)
+        return
+    yield Paragraph(
+        f"{counted(words['writers'], 'tester')} wrote {counted(words['comments'], 'comment')}. {choice}"
+    )
+    if findings := words["findings"]:
+        yield Section(
+            "Beside the findings", [Section(each["title"], _quotes(each["quotes"])) for each in findings]
+        )
+    for group in words["groups"]:
+        title = (
+            tagged("Suggested themes", "machine-made")
+            if group["is_machine_made"]
+            else "Themes that researchers coded"
+        )
+        yield Section(title, list(_themes(words, group)))
+    if words["others"]:
+        yield Section("Further comments" if findings else "Comments", _quotes(words["others"]))
 
-    def page(self, places: Collection[int]) -> str:
-        return filled(stored_files.read(self._files[FIGURES]).decode(), self.offer, self.usable(places))
+
+def _themes(words: dict[str, Any], group: dict[str, Any]) -> Iterator[Block]:
+    if group["is_machine_made"]:
+        yield quiet("A program grouped the sentences. No person has checked these groups.")
+        if words["is_structure_weak"]:
+            yield caution(
+                "The structure is weak: these groups overlap, and another search could draw them differently."
+            )
+    else:
+        if words["is_coding_unfinished"]:
+            yield caution("The coding is not finished, so these counts may be too low.")
+        yield words["agreement"]
+    if group["tables"]:
+        yield from group["tables"]
+        yield quiet(
+            "Each tester counts once in a condition. Scores are means, times geometric means; "
+            "* marks a corrected p under .05. These comparisons are exploratory."
+        )
+    for theme in group["themes"]:
+        if theme["links"] or theme["quotes"] or not group["tables"]:
+            people = Run(counted(theme["people"], "tester"), "quiet")
+            yield Section(
+                [theme["title"], " ", people], [Paragraph(theme["links"]), *_quotes(theme["quotes"])]
+            )

@@ -9,9 +9,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from analysis import outputs
+from analysis import downloads
+from analysis.document import html
+from analysis.document.model import Document
 from analysis.models import Output
 from analysis.sharing import links, page
+from analysis.sharing.edition import DOWNLOADS, Edition
 from core.errors import ConflictError
 from core.models import User
 from studies.models import Study
@@ -25,9 +28,9 @@ def review(request: HttpRequest, user: User, study: Study, output_id: UUID) -> H
     if request.method != "POST" or "preview" in request.POST:
         if not output.edition:
             return redirect("reports", study.slug)
-        edition = page.Edition(output)
+        edition = Edition(output)
         if request.method == "POST":
-            return _as_report(edition.page(ticked))
+            return _as_report(edition.document(ticked))
         offered = page.arranged(edition.offer, edition.usable(range(len(edition.offer["words"]))))
         context = {**offered, "output": output, "ticked": set(output.ticked_words)}
         return render_tab(request, study, "reports", "share", 200, **context)
@@ -42,23 +45,23 @@ def review(request: HttpRequest, user: User, study: Study, output_id: UUID) -> H
     return redirect("reports", study.slug)
 
 
-def _as_report(html: str) -> HttpResponse:
-    return HttpResponse(html, headers={"Content-Security-Policy": outputs.REPORT_POLICY})
+def _as_report(document: Document) -> HttpResponse:
+    return HttpResponse(html.page(document), headers={"Content-Security-Policy": downloads.REPORT_POLICY})
 
 
 @never_cache
 @require_safe
 def shared(request: HttpRequest, token: str, name: str = "report.html") -> HttpResponseBase:
     output = get_object_or_404(Output, share_token=token)
-    if not output.edition or name not in ("report.html", *links.DOCUMENTS):
+    if not output.edition or name not in ("report.html", *DOWNLOADS):
         raise Http404
     response: HttpResponseBase
     try:
         if name == "report.html":
-            response = _as_report(page.Edition(output).page(output.ticked_words))
+            response = _as_report(Edition(output).document(output.ticked_words))
         else:
             file_name = f"{output.study.slug}-{output.mode}-{name}"
-            response = outputs.stored_file(links.documents(output), name, file_name, True)
+            response = downloads.stored_file(links.documents(output), name, file_name, True)
     except FileNotFoundError:  # an erasure is removing the report
         raise Http404 from None
     response["X-Robots-Tag"], response["Referrer-Policy"] = "noindex, nofollow", "no-referrer"

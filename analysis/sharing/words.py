@@ -15,38 +15,41 @@ _WEB_ADDRESS = re.compile(r"(?:https?://|www\.)\S+", re.I)
 
 
 def offer(
-    design: Design, said: CommentSet, display: JointDisplay | None, outcomes: list[Outcome]
+    design: Design, comment_set: CommentSet, display: JointDisplay | None, outcomes: list[Outcome]
 ) -> dict[str, Any]:
-    """Return plain data for `analysis.sharing.page`.
+    """Return the offer as plain data, for `analysis.sharing.page`.
 
     All free text is in `words`, and the other entries point at it by its place there. Themes go by number.
     """
     if display is None:
         return {"words": []}
-    catalogue, numbered = _Words(design, said), _numbered(display)
-    shown = comment_tables.of_display(design, numbered, outcomes) or {}
+    passages, numbered = _Passages(design, comment_set), _numbered(display)
+    titles = {outcome.name: outcome.title for outcome in outcomes}
     findings = [
-        {"title": title, "quotes": catalogue.quotes(quotes) + catalogue.quotes(dissent, "Dissent:")}
-        for title, _, _, quotes, dissent in shown["findings"]
+        {
+            "title": titles[each.outcome],
+            "quotes": passages.quotes(each.quotes) + passages.quotes(each.dissent, "Dissent:"),
+        }
+        for each in display.findings
     ]
     originals = {new.name: old for new, old in zip(numbered.themes, display.themes, strict=True)}
     groups = [
         {
-            "is_machine_made": kind == "suggested",
-            "tables": list(map(asdict, shown[kind]["tables"])),
+            "is_machine_made": is_machine_made,
+            "tables": list(map(asdict, comment_tables.of_themes(design, themes, titles))),
             "themes": [
                 {
                     "people": theme.people,
-                    "links": links,
-                    "names": catalogue.names(theme, originals[theme.name]),
+                    "links": comment_tables.links(design, theme, titles),
+                    "names": passages.names(theme, originals[theme.name]),
                     "label": theme.name,
-                    "quotes": catalogue.quotes(quotes),
+                    "quotes": passages.quotes(theme.quotes),
                 }
-                for theme, links, quotes in shown[kind]["themes"]
+                for theme in themes
             ],
         }
-        for kind in ("coded", "suggested")
-        if shown[kind]
+        for is_machine_made in (False, True)
+        if (themes := numbered.themes_of(is_machine_made))
     ]
     separation = display.suggestions and display.suggestions.separation
     return {
@@ -54,16 +57,16 @@ def offer(
         "writers": display.writers,
         "is_coding_unfinished": display.coding.read < display.coding.comments,
         "is_structure_weak": bool(separation and separation.is_weak),
-        "agreement": asdict(shown["agreement"]),
+        "agreement": asdict(comment_tables.agreement(numbered.coding.agreement)),
         "findings": findings,
         "groups": groups,
-        "others": catalogue.others(),
-        "words": catalogue.entries,
+        "others": passages.others(),
+        "words": passages.entries,
     }
 
 
 def _numbered(display: JointDisplay) -> JointDisplay:
-    """A theme's name is often made of testers' words, even if a coder gave it."""
+    """Replace each theme's name by a number, because a name is often made of testers' words."""
     labels = {}
 
     def renamed(theme: ThemeFigures, label: str) -> ThemeFigures:
@@ -79,9 +82,11 @@ def _numbered(display: JointDisplay) -> JointDisplay:
     return replace(display, themes=themes, coding=replace(display.coding, agreement=agreement))
 
 
-class _Words:
-    def __init__(self, design: Design, said: CommentSet) -> None:
-        self._design, self._said, self._quoted = design, said, set[str]()
+class _Passages:
+    """Collects the passages that may be offered. Each method adds some and returns their places."""
+
+    def __init__(self, design: Design, comment_set: CommentSet) -> None:
+        self._design, self._comment_set, self._quoted = design, comment_set, set[str]()
         self.entries: list[dict[str, Any]] = []
         # Not screeners, "other" boxes or notes, which are where people name themselves.
         self._questions = {
@@ -93,42 +98,47 @@ class _Words:
         }
 
     def _may_leave(self, comment: str) -> bool:
-        return comment in self._said.remarks and self._said.remarks[comment].question in self._questions
+        return (
+            comment in self._comment_set.remarks
+            and self._comment_set.remarks[comment].question in self._questions
+        )
 
-    def _add(self, text: str, comments: Iterable[str], **about: str) -> int:
-        people = sorted({self._said.remarks[key].reference for key in comments})
-        self.entries.append({"text": _WEB_ADDRESS.sub("[address]", text), "people": people, **about})
+    def _add(self, text: str, comments: Iterable[str], **details: str) -> int:
+        people = sorted({self._comment_set.remarks[key].reference for key in comments})
+        self.entries.append({"text": _WEB_ADDRESS.sub("[address]", text), "people": people, **details})
         return len(self.entries) - 1
 
-    def quotes(self, quotes: list[tuple[Quote, str]], lead: str = "") -> list[int]:
-        usable = [(quote, label) for quote, label in quotes if self._may_leave(quote.comment)]
-        self._quoted |= {quote.comment for quote, _ in usable}
-        return [
-            self._add(q.text, [q.comment], lead=lead, caption=". ".join(filter(None, [label, q.why])))
-            for q, label in usable
-        ]
+    def quotes(self, quotes: list[Quote], lead: str = "") -> list[int]:
+        places = []
+        for quote in quotes:
+            if self._may_leave(quote.comment):
+                self._quoted.add(quote.comment)
+                caption = [comment_tables.condition_name(self._design, quote.levels), quote.why]
+                details = {"lead": lead, "caption": ". ".join(filter(None, caption))}
+                places.append(self._add(quote.text, [quote.comment], **details))
+        return places
 
     def names(self, numbered: ThemeFigures, theme: ThemeFigures) -> list[int]:
-        """Those of a theme and of its codes."""
+        """Add the names of a theme and of its codes."""
         places = []
         for new, old in zip([numbered, *numbered.codes], [theme, *theme.codes], strict=True):
             comments = self._behind(old, theme)
             if not old.is_machine_made or all(map(self._may_leave, comments)):
-                places.append(self._add(self._said.mask(old.name), comments, label=new.name))
+                places.append(self._add(self._comment_set.mask(old.name), comments, label=new.name))
         return places
 
     def _behind(self, part: ThemeFigures, theme: ThemeFigures) -> list[str]:
-        """The comments whose words a name may be made of."""
-        suggested = self._said.suggestions.themes if self._said.suggestions else []
-        candidates = suggested if part.is_machine_made else self._said.coded
+        """Return the comments whose words a name may be made of."""
+        suggested = self._comment_set.suggestions.themes if self._comment_set.suggestions else []
+        candidates = suggested if part.is_machine_made else self._comment_set.coded
         return [each.comment for whole in candidates if whole.name == theme.name for each in whole.passages]
 
     def others(self) -> list[int]:
-        """The comments that are quoted nowhere else, the starred ones first."""
-        rest = [each for key, each in self._said.remarks.items() if key not in self._quoted]
+        """Add the comments that are quoted nowhere else, the starred ones first."""
+        rest = [each for key, each in self._comment_set.remarks.items() if key not in self._quoted]
         return [
             self._add(
-                self._said.mask(each.text),
+                self._comment_set.mask(each.text),
                 [each.key],
                 caption=f"{self._design.label(each.levels)}. Asked: {self._questions[each.question]}",
             )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import metadata
 from itertools import pairwise
 
 from analysis.data import frames as framing
@@ -10,14 +9,22 @@ from analysis.data.frames import Frames
 from analysis.data.report_input import ReportInput
 from analysis.results import list_measures, measurement, variables
 from analysis.results.result_types import Outcome, Results, VersionUsed
-from analysis.study_report import descriptives, explanations, fieldwork, outcomes, plans, stages, threats
+from analysis.results.results_file import software
+from analysis.study_report import (
+    descriptives,
+    explanations,
+    fieldwork,
+    offline_comparison,
+    outcomes,
+    plans,
+    threats,
+)
 from analysis.study_report.study_variables import Variables
 from core.background.jobs import Progress
 from studies.protocol.checks.compatibility import changed_parts
 from studies.protocol.document import Protocol
 
 _FEW_PER_CONDITION = 10
-_SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib")
 
 
 class Computation:
@@ -85,7 +92,7 @@ def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: 
         perceptions=explanations.perceptions(data),
         balance=threats.balance(design, frames),
         preferred=[name for name, *_ in preferred],
-        offline=stages.compare(inputs.offline, frames, compared),
+        offline=offline_comparison.compare(inputs.offline, frames, compared),
     )
     return replace(results, cautions=_every_caution(inputs, frames, data, plan, results))
 
@@ -98,12 +105,6 @@ def _every_caution(
     if absent := _absent(data, plan):
         cautions.append(f"No tester has had a version that measures the primary outcome {', '.join(absent)}.")
     return cautions
-
-
-def software() -> dict[str, str]:
-    # A checkout run through manage.py may not be installed itself.
-    found = (next(iter(metadata.distributions(name=name)), None) for name in _SOFTWARE)
-    return {package.name: package.version for package in found if package}
 
 
 def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from analysis.data.frames import Frames, by_condition, count_of
 from analysis.data.report_input import ReportInput
 from analysis.document import numbers
 from analysis.results import result_types
-from analysis.sections.findings import factor_names
+from analysis.results.variables import factor_names
 from studies.enrolment.headcount import QuotaCount
 from studies.models import State
 from studies.protocol import conditions

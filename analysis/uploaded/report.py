@@ -1,199 +1,22 @@
-"""report.html and results.json for a prepared table."""
+"""Making the report of a prepared table: its results, then its document, then its files."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
-from typing import Any, cast
 
-import pandas as pd
-
-from analysis import stats
-from analysis.data.design import Layout, named_factor
-from analysis.results import joint_display, likert, variables
-from analysis.results.result_types import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
-from analysis.results.variables import Questions, Variable
-from analysis.sections import apa, comment_tables, findings, outcome_sections, overview_charts, threat_tables
-from analysis.study_report.compute import software
-from analysis.uploaded import words
-from analysis.uploaded.measures import Measured
+from analysis.document import outline, phrases
+from analysis.document.files import write_report
+from analysis.document.model import Document
+from analysis.results.results_file import as_json
+from analysis.uploaded import sections
 from analysis.uploaded.prepared import Prepared
-from analysis.uploaded.request import Request
-from core import clock
+from analysis.uploaded.results import compute
 from core.background.jobs import Progress
-from studies.protocol.measures import Measure, MeasureKind
-
-
-@dataclass(frozen=True)
-class Results:
-    """The parts that a study's results have too are laid out alike."""
-
-    title: str
-    sha256: str
-    tool: str
-    made_at: str
-    request: Request
-    rows: int
-    analysed: int
-    notes: list[str]
-    holm_family_size: int
-    outcomes: list[Outcome]
-    structures: list[Structure]
-    explanations: list[Explanation]
-    comments: list[Comments]
-    software: dict[str, str]
 
 
 def write(data: Prepared, folder: Path, progress: Progress, formats: Collection[str] = ()) -> list[Path]:
-    table, compared = _Table(data), []
-    measured = list({id(each): each for each in (*data.primary, *data.scales, *data.mediators)}.values())
-    for done, each in enumerate(measured):
-        progress(0.6 * done / len(measured), f"Comparing {each.name}")
-        compared.append(table.outcome(each))
-    outcomes, said = [outcome for outcome, _ in compared], words.said(data)
-    results = Results(
-        title=Path(data.source.name).name,
-        sha256=data.sha256,
-        tool=data.source.tool,
-        made_at=clock.now().isoformat(timespec="seconds"),
-        request=data.request,
-        rows=len(data.people),
-        analysed=len(set(filter(None, data.people))),
-        notes=list(dict.fromkeys(data.source.notes)),
-        holm_family_size=variables.correct(outcomes, with_interactions=False),
-        outcomes=outcomes,
-        structures=table.structures(),
-        explanations=table.explanations(),
-        comments=words.listed(data, said.mask),
-        software=software(),
-    )
-    progress(0.7, "Drawing")
-    display = joint_display.make(table.layout, said, words.places(data), compared)
-    context = _context(table.layout, results) | {
-        "words": comment_tables.of_display(table.layout, display, outcomes)
-    }
-    return outcome_sections.write(folder, "analysis/table_report.html", context, formats)
-
-
-class _Table:
-    def __init__(self, prepared: Prepared) -> None:
-        self.prepared = prepared
-        self._between = {each.name: each.levels for each in prepared.factors if each.role == "between"}
-        self._within = {each.name: each.levels for each in prepared.factors if each.role != "between"}
-        self.layout = Layout(
-            [named_factor(name, "between", dict.fromkeys(own, "")) for name, own in self._between.items()]
-            + [named_factor(name, "within", dict.fromkeys(own, "")) for name, own in self._within.items()]
-        )
-        levels = {each.name: each.values for each in prepared.factors}
-        self._rows = pd.DataFrame({"participant": prepared.people, **levels, **prepared.columns})
-
-    def _variable(self, measured: Measured) -> Variable:
-        roles = {
-            role: name
-            for role, name in self.prepared.roles.items()
-            if role != "event" or measured.kind == "time"
-        }
-        roles["covariates"] = [name for name in roles["covariates"] if name != f"{measured.name} (scale)"]
-        is_ordinal = measured.kind == "ordinal"
-        measure = Measure(
-            "",
-            measured.name,
-            measured.name,
-            cast(MeasureKind, "number" if is_ordinal else measured.kind),
-            "scores" if measured.questions else "answers",
-            measured.about,
-            measured.bounds,
-            is_ordinal=is_ordinal,
-        )
-        rows = self._rows.assign(value=pd.Series(measured.values, dtype=float))
-        return Variable(
-            measured.name, measure, cast(stats.Kind, measured.kind), rows, self._between, self._within, roles
-        )
-
-    def outcome(self, measured: Measured) -> tuple[Outcome, Variable]:
-        data, asked = self.prepared, Questions()
-        if is_primary := any(measured is each for each in data.primary):
-            bound = data.request.bound
-            asked = Questions(
-                [stats.Weights(name, data.factors[0].name, weights) for name, weights in data.contrasts],
-                {factor.name: bound for factor in data.factors if bound},
-            )
-        variable = self._variable(measured)
-        outcome = variables.analyse(variable, measured.name, is_primary, asked, Questions())
-        outcome.reliability = [
-            ScaleReliability(levels, list(measured.questions), stats.reliability(answers))
-            for levels, answers in (self._answers(measured.questions) if measured.questions else ())
-        ]
-        outcome.answers = _counted(measured, variable)
-        return outcome, variable
-
-    def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
-        """One row a person, for each within condition, among those in a listed group."""
-        answers, found = pd.DataFrame(questions, dtype=float), []
-        for own in product(*self._within.values()):
-            levels, is_in = dict(zip(self._within, own, strict=True)), self._rows["participant"].notna()
-            for name, allowed in (self._between | {name: [level] for name, level in levels.items()}).items():
-                is_in &= self._rows[name].isin(allowed)
-            found.append((levels, answers[is_in].groupby(self._rows["participant"][is_in]).mean()))
-        return found
-
-    def structures(self) -> list[Structure]:
-        scales = [each for each in self.prepared.scales if len(each.questions) > 1]
-        questions = {name: values for each in scales for name, values in each.questions.items()}
-        if len(scales) < 2:
-            return []
-        if len(questions) < sum(len(each.questions) for each in scales):
-            return [Structure({}, None, stats.NotEstimable("a question belongs to two scales"))]
-        model = {each.name: list(each.questions) for each in scales}
-        return [
-            Structure(levels, None, stats.factor_analysis(own, model))
-            for levels, own in self._answers(questions)
-        ]
-
-    def explanations(self) -> list[Explanation]:
-        data = self.prepared
-        mediators, found = list(map(self._variable, data.mediators)), []
-        for outcome in (each for each in data.primary if mediators and each not in data.mediators):
-            explained = variables.explain(
-                data.factors[0].name, mediators, self._variable(outcome), True, data.request.seed
-            )
-            unused = [role for role in ("item", "period", "weight") if role in data.roles]
-            note = [
-                f"Mediation uses each tester’s plain means, and leaves out the {' and the '.join(unused)}."
-            ]
-            found.append(replace(explained, warnings=explained.warnings + note * bool(unused)))
-        return found
-
-
-def _counted(measured: Measured, variable: Variable) -> list[Answers]:
-    """One chart shows a scale's questions, so without a range they share that of all their answers."""
-    is_single = measured.kind == "ordinal"
-    questions = {measured.about or measured.name: measured.values} if is_single else measured.questions
-    given = [value for values in questions.values() for value in values if value is not None]
-    if not given:
-        return []
-    measure = replace(variable.measure, bounds=measured.bounds or (min(given), max(given)))
-    found = []
-    for name, values in questions.items():
-        rows = variable.rows.assign(value=pd.Series(values, dtype=float))
-        found += likert.count(replace(variable, measure=measure, rows=rows), name)
-    return found
-
-
-def _context(layout: Layout, results: Results) -> dict[str, Any]:
-    shown = [outcome_sections.of_outcome(layout, outcome, "") for outcome in results.outcomes]
-    return {
-        "results": results,
-        "made_at": clock.now(),
-        "factors": layout.factors,
-        "primary": [section for section in shown if section["findings"]],
-        "leads": findings.leads(layout, results.outcomes),
-        "outcomes": shown,
-        "structures": [outcome_sections.of_structure(layout, each) for each in results.structures],
-        "explanations": [outcome_sections.of_explanation(layout, each, "") for each in results.explanations],
-        "forests": overview_charts.forests(layout, results.outcomes, ""),
-        "apa": apa.results(layout, results.outcomes),
-        "is_reversed": True,
-        "ends": threat_tables.ends(results.outcomes),
-        "comments": outcome_sections.of_comments(layout, results.comments),
-    }
+    report = compute(data, progress)
+    results = report.results
+    origin = f" from {results.tool}" if results.tool else ""
+    subtitle = f"Analysis of a table{origin} · {phrases.moment(results.made_at)}"
+    document = Document(results.title, subtitle, outline.build(sections, report))
+    return write_report(folder, document, as_json(results, joint_display=report.display), formats)

@@ -9,7 +9,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from analysis import outputs
+from analysis import downloads
 from analysis.models import TableAnalysis
 from analysis.uploaded import storage
 from analysis.uploaded.forms import MOST_COLUMNS, RolesForm
@@ -65,7 +65,7 @@ def table_analysis(request: HttpRequest, user: User, analysis_id: UUID) -> HttpR
 
 @admin_page
 def file(request: HttpRequest, user: User, analysis_id: UUID, name: str) -> FileResponse:
-    return outputs.stored_file(_own(user, analysis_id).files, name, name, "view" not in request.GET)
+    return downloads.stored_file(_own(user, analysis_id).files, name, name, "view" not in request.GET)
 
 
 @admin_page

@@ -12,8 +12,8 @@ from django.core.management import CommandError, call_command
 from analysis.bundle import archive, r_script
 from analysis.data import report_input
 from analysis.results import variables
+from analysis.results.results_file import as_json
 from analysis.results.variables import Questions, Variable
-from analysis.sections import outcome_sections
 from analysis.study_report.compute import Computation
 from core.background.jobs import no_progress
 from studies.models import Participant
@@ -68,9 +68,7 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
         "joint_display",
     }
     # Those figures came from what may leave, so they must also be those of all the data.
-    whole = json.loads(
-        outcome_sections.as_json(Computation(report_input.of_study(study, "simulated"), no_progress).results)
-    )
+    whole = json.loads(as_json(Computation(report_input.of_study(study, "simulated"), no_progress).results))
     whole["outcomes"] = {each["name"]: each for each in whole["outcomes"]}
     assert {key for key in whole if whole[key] != rebuilt[key]} - {"made_at"} == {"data_hash"}
     assert reported["explanations"][0]["result"][0]["indirect"][0]["effect"]["low"] is not None

@@ -17,8 +17,8 @@ from pypdf import PdfReader
 from python_calamine import CalamineWorkbook
 
 from analysis import outputs, subscriptions
-from analysis.document import blocks
 from analysis.document import pdf as typeset
+from analysis.document.model import Document, Paragraph, Section
 from analysis.exports import workbook
 from analysis.models import Output
 from core.background import jobs
@@ -72,11 +72,8 @@ def test_text_stays_text_in_every_format_of_the_report(tmp_path):
 
 
 def pdf_of(text):
-    page = (
-        f"<title>T</title><header>Simulated "
-        f"data</header><main><h1>T</h1><h2>A</h2><p>{text}</p><h2>B</h2></main>"
-    )
-    return io.BytesIO(typeset.pdf(blocks.read(page)))
+    sections = [Section("A", [Paragraph(text)]), Section("B", [])]
+    return io.BytesIO(typeset.write(Document("T", "", sections, "Simulated data")))
 
 
 def test_a_character_without_a_font_is_never_silently_lost(monkeypatch):

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from analysis.management.evaluation_command import EvaluationCommand
-from analysis.offline import metrics
+from analysis.results import offline_metrics
 from catalogues.storage import catalogue_named
 from core import commands
 from core.tables import uploads
@@ -48,7 +48,7 @@ class Command(EvaluationCommand):
         if options["catalogue"]:
             commands.migrate()
             catalogue = catalogue_named(options["catalogue"])
-        from analysis.offline import outside  # after the checks, since pandas takes a while to load
+        from analysis.offline.results import outside  # after the checks, since pandas takes a while to load
 
         findings, figures, names = outside.score(truth, runs, catalogue, plan), {}, []
         warnings = list(findings.cautions)
@@ -60,14 +60,16 @@ class Command(EvaluationCommand):
                 warnings += [matrix.warning] if matrix.warning and matrix.warning not in warnings else []
         verdicts = {key: plan.accepts(own) for key, own in figures.items()}
         if options["out"]:
-            from analysis.offline import report
+            from analysis.offline.report import files
 
             title, folder = ", ".join(figures), commands.output_folder(options["out"])
-            names = list(map(str, report.write(title, findings, False, folder, options["format"])))
+            names = list(map(str, files.write(title, findings, False, folder, options["format"])))
         self.warn(warnings)
         data: dict[str, Any] = {"metrics": next(iter(figures.values())), "runs": figures, "passes": verdicts}
         data |= {"notes": findings.notes, "warnings": warnings, "files": names}
-        label = metrics.label(plan.rank_by, plan.k)
-        figures = dict(sorted(figures.items(), key=lambda each: metrics.standing(label, each[1].get(label))))
+        label = offline_metrics.label(plan.rank_by, plan.k)
+        figures = dict(
+            sorted(figures.items(), key=lambda each: offline_metrics.standing(label, each[1].get(label)))
+        )
         table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
         self.answer(options, data, "\n".join([table, *findings.notes, *names]))

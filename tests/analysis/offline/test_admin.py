@@ -8,7 +8,8 @@ from django.core.management import call_command
 
 from analysis.models import Evaluation
 from analysis.offline import to_study
-from analysis.study_report import stages
+from analysis.results import stages
+from analysis.study_report import offline_comparison
 from core.errors import InputError
 from studies.versioning import publishing
 from studyplatform.simulation.run import simulate
@@ -127,7 +128,7 @@ def test_a_difference_counts_only_if_it_is_clear():
         0,
         0,
     ]
-    assert [stages.verdict(*each) for each in ((1, 0), (0, -1), (0, 0))] == [
+    assert [offline_comparison.verdict(*each) for each in ((1, 0), (0, -1), (0, 0))] == [
         "first_only",
         "second_only",
         "neither",

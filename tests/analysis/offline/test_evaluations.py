@@ -9,7 +9,8 @@ from scipy import stats
 from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
-from analysis.offline import attacks, clusters, plan, running
+from analysis.offline import plan, running
+from analysis.offline.checks import attacks, clusters
 from analysis.offline.splits import Splitter
 from catalogues import storage
 from catalogues.data import ItemData, Ratings, Source
@@ -27,7 +28,7 @@ def users_of(evaluation):
 
 def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(films):
     evaluation = evaluate(films, "popular", "explicit_mf", "item_knn", k=5)
-    fold = Splitter(evaluation.plan, storage.load(films.pk).data).fold(0)
+    fold = Splitter(plan.parse(evaluation.settings), storage.load(films.pk).data).fold(0)
     counts, ours = np.bincount(fold.training.items, minlength=300), board(evaluation)["popular"]
     cases = {str(case.user): case for case in fold.cases if len(case.relevant)}
     run = {
@@ -83,10 +84,10 @@ def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(film
 def test_random_scores_at_chance_on_real_ratings(db, movielens, split):
     catalogue = storage.save("ml", movielens)
     evaluation = evaluate(catalogue, "random", split=split, folds=2, k=100, max_users=300)
-    splitter = Splitter(evaluation.plan, storage.load(catalogue.pk).data)
+    splitter = Splitter(plan.parse(evaluation.settings), storage.load(catalogue.pk).data)
     cases = [
         case
-        for n in range(evaluation.plan.fold_count)
+        for n in range(plan.parse(evaluation.settings).fold_count)
         for case in splitter.fold(n).cases
         if len(case.relevant)
     ]

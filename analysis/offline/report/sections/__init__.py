@@ -1,0 +1,1 @@
+"""The sections of an evaluation's report. `analysis.document.outline` says how to add one."""

@@ -1,0 +1,264 @@
+"""Intervals, paired tests and verdicts, with the user as the unit."""
+
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from analysis import stats
+from analysis.metrics import RatingErrors, Roc
+from analysis.offline.plan import Plan
+from analysis.offline.results.measured import Findings, Measured, Predictions
+from analysis.offline.splits import generator
+from analysis.results import offline_metrics
+from analysis.results.offline_metrics import METRICS
+from analysis.results.results_file import software
+from catalogues.data import Array
+from core import clock
+
+_RESAMPLES = 1_000
+_ROC_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Decisions:
+    counts: dict[str, int]
+    rates: dict[str, float | None]
+    warning: str | None
+    roc: Roc | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rule: str
+    value: float | None
+    holds: bool
+    is_close: bool
+    """The interval reaches across the threshold."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    description: str
+    failure: str
+    metrics: dict[str, stats.Interval | None]
+    decisions: dict[str, Decisions]
+    by_cluster: list[stats.Summary]
+    checks: dict[str, Any]
+    verdicts: list[Verdict]
+    passes: bool
+
+    @property
+    def growth(self) -> list[dict[str, Any]]:
+        """Its trials on more and more data, without those that were cut short."""
+        return [trial for trial in self.checks.get("trials", ()) if not trial["iterations"]]
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """`first` minus `second`, where `first` stands higher on the leaderboard."""
+
+    metric: str
+    first: str
+    second: str
+    users: int
+    difference: stats.Interval
+    p: float
+    p_holm: float = 1
+
+
+@dataclass(frozen=True)
+class Results:
+    title: str
+    made_at: str
+    source: str
+    is_simulated: bool
+    settings: dict[str, Any]
+    users: int
+    ranked_by: str | None
+    leaderboard: list[Entry]
+    pairs: list[PairedTest]
+    rating_baseline: RatingErrors | None
+    clusters: dict[str, Any] | None
+    detector: list[dict[str, Any]]
+    target_ndcg: float | None
+    notes: list[str]
+    cautions: list[str]
+    software: dict[str, str]
+
+
+def _summary(label: str, values: Array) -> stats.Summary:
+    found = stats.describe(values, "number")
+    centre = found.centre
+    if (
+        centre
+        and centre.low is not None
+        and centre.high is not None
+        and METRICS[offline_metrics.name_of(label)].is_share
+    ):
+        return replace(found, centre=replace(centre, low=max(centre.low, 0.0), high=min(centre.high, 1.0)))
+    return found
+
+
+def _user_sums(own: Predictions, count: int) -> Array:
+    gaps = own.predicted - own.actual
+    columns = (np.ones(len(gaps)), np.abs(gaps), gaps**2, own.actual, own.actual**2)
+    return np.column_stack([np.bincount(own.users, column, count) for column in columns])
+
+
+def _rating_limits(own: Predictions, count: int, seed: int) -> dict[str, list[float | None]]:
+    """A bootstrap over users, since one user's errors are alike."""
+    sums, rng = _user_sums(own, count), generator(seed, "bootstrap")
+    sums = sums[sums[:, 0] > 0]
+    if len(sums) < 2:
+        return {}
+    weights = (
+        np.bincount(rng.integers(len(sums), size=len(sums)), minlength=len(sums)) for _ in range(_RESAMPLES)
+    )
+    totals = np.array([each @ sums for each in weights])
+    mae, mse, mean, square = (totals[:, 1:] / totals[:, :1]).T
+    drawn = {"mae": mae, "mse": mse, "rmse": np.sqrt(mse)}
+    if ((variance := square - mean**2) > 1e-12).all():
+        drawn["r2"] = 1 - mse / variance
+    return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in drawn.items()}
+
+
+def per_user(own: Measured, count: int) -> dict[str, Array]:
+    """With each user's own mean errors."""
+    if own.predictions is None:
+        return own.per_user
+    sums = _user_sums(own.predictions, count)
+    means = np.divide(sums[:, 1:3], sums[:, :1], out=np.full((count, 2), np.nan), where=sums[:, :1] > 0)
+    return own.per_user | {"mae": means[:, 0], "mse": means[:, 1]}
+
+
+def _intervals(own: Measured, findings: Findings) -> dict[str, stats.Interval | None]:
+    limits = (
+        _rating_limits(own.predictions, len(findings.users), findings.plan.seed) if own.predictions else {}
+    )
+    found = {
+        name: None if value is None else stats.Interval(value, *limits.get(name, (None, None)))
+        for name, value in own.figures().items()
+    }
+    found |= {name: _summary(name, values).centre for name, values in own.per_user.items()}
+    labels = (offline_metrics.label(name, findings.plan.k) for name in METRICS)
+    return {label: found.get(label) for label in labels}
+
+
+def _verdicts(plan: Plan, figures: dict[str, stats.Interval | None]) -> list[Verdict]:
+    found = []
+    for rule in plan.thresholds:
+        figure = figures[offline_metrics.label(rule.metric, plan.k)]
+        value = figure.estimate if figure else None
+        ends = [end for end in (figure.low, figure.high) if end is not None] if figure else []
+        holds = rule.holds(value)
+        found.append(Verdict(rule.words(plan.k), value, holds, any(rule.holds(end) != holds for end in ends)))
+    return found
+
+
+def _thinned(curve: Roc | None) -> Roc | None:
+    if curve is None or (count := len(curve.true_positive_rates)) <= _ROC_POINTS:
+        return curve
+    kept = np.linspace(0, count - 1, _ROC_POINTS).round().astype(int)
+    return Roc(
+        np.take(curve.false_positive_rates, kept).tolist(),
+        np.take(curve.true_positive_rates, kept).tolist(),
+        curve.auc,
+    )
+
+
+def _entry(own: Measured, findings: Findings, target: float | None) -> Entry:
+    figures, groups = _intervals(own, findings), (findings.clusters or {}).get("groups", [])
+    verdicts, checks, ndcg = _verdicts(findings.plan, figures), dict(own.checks), f"ndcg@{findings.plan.k}"
+    if "trials" in checks:
+        enough = [trial for trial in checks["trials"] if target and (trial["ndcg"] or 0) >= target]
+        checks["to_target"] = min(enough, key=lambda trial: trial["seconds"], default=None)
+    return Entry(
+        own.key,
+        own.description,
+        own.failure,
+        figures,
+        {
+            kind: Decisions(asdict(matrix), matrix.rates, matrix.warning, _thinned(curve))
+            for kind, (matrix, curve) in own.decisions.items()
+        },
+        [
+            _summary(ndcg, own.first_ndcg[findings.cluster_of == n])
+            for n in range(len(groups))
+            if own.first_ndcg is not None
+        ],
+        checks,
+        verdicts,
+        not own.failure and all(verdict.holds for verdict in verdicts),
+    )
+
+
+def _paired(metric: str, first: str, second: str, differences: Array) -> PairedTest | None:
+    summary = stats.describe(differences, "number")
+    if summary.centre is None:
+        return None
+    if summary.sd:
+        p = float(
+            2 * special.stdtr(summary.n - 1, -abs(summary.centre.estimate) / summary.sd * summary.n**0.5)
+        )
+    else:  # every user has the same difference, which leaves no t but an exact sign test
+        p = 1.0 if abs(summary.centre.estimate) < 1e-12 else min(1.0, 2 * 0.5**summary.n)
+    return PairedTest(metric, first, second, summary.n, summary.centre, p)
+
+
+def _pairs(values: dict[str, dict[str, Array]]) -> list[PairedTest]:
+    """Paired t tests, with Holm's correction over all pairs of each metric."""
+    found = []
+    for metric in dict.fromkeys(name for own in values.values() for name in own):
+        keys = [key for key, own in values.items() if metric in own]
+        made = (
+            _paired(metric, a, b, values[a][metric] - values[b][metric]) for a, b in combinations(keys, 2)
+        )
+        tests = [test for test in made if test]
+        corrected = stats.holm([test.p for test in tests])
+        found += [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
+    return found
+
+
+def _target(findings: Findings) -> float | None:
+    whole = [
+        trial["ndcg"] or 0
+        for own in findings.measured
+        for trial in own.checks.get("trials", ())
+        if trial["share"] == 1
+    ]
+    return (findings.plan.target_ndcg or 0.9 * max(whole) or None) if whole else None
+
+
+def results(title: str, findings: Findings) -> Results:
+    plan, target = findings.plan, _target(findings)
+    entries = [_entry(own, findings, target) for own in findings.measured]
+    wanted = (offline_metrics.label(name, plan.k) for name in (plan.rank_by, "ndcg", "rmse"))
+    ranked_by = next((label for label in wanted if any(entry.metrics[label] for entry in entries)), None)
+    if ranked_by:
+        estimates = {each.key: own.estimate for each in entries if (own := each.metrics[ranked_by])}
+        entries.sort(key=lambda each: offline_metrics.standing(ranked_by, estimates.get(each.key)))
+    values = {own.key: per_user(own, len(findings.users)) for own in findings.measured}
+    judged = [own["map"] if "map" in own else own["mae"] for own in values.values() if own]
+    shown = {"k", "relevant_from", "seed", "rank_by", "thresholds"} if findings.is_outside else None
+    return Results(
+        title,
+        clock.now().isoformat(timespec="seconds"),
+        findings.source,
+        findings.is_simulated,
+        plan.model_dump(include=shown, exclude={"recommenders"}),
+        max((int((~np.isnan(own)).sum()) for own in judged), default=0),
+        ranked_by,
+        entries,
+        _pairs({entry.key: values[entry.key] for entry in entries}),
+        findings.rating_baseline,
+        findings.clusters,
+        findings.detector,
+        target,
+        findings.notes,
+        findings.cautions,
+        software(),
+    )

@@ -1,0 +1,81 @@
+"""The first page of an experiment's report, and the checks of whether it can be trusted."""
+
+from collections.abc import Iterator
+
+from analysis.document import numbers
+from analysis.document.model import (
+    Block,
+    Bullets,
+    Paragraph,
+    Row,
+    Table,
+    caution,
+)
+from analysis.document.outline import section
+from analysis.document.phrases import plural
+from analysis.online import charts, wording
+from analysis.online.results import OnlineReport, Results
+from analysis.online.wording import arm_row
+from analysis.sections.findings import blocks
+from experiments.design import Design, title_of
+
+_STATES = {"broken": "Broken", "holds": "Holds", "open": "Not settled"}
+
+
+@section(10, "Findings")
+def findings(report: OnlineReport) -> Iterator[Block]:
+    design, results = report.design, report.results
+    planned = "" if report.experiment.log else f" of the planned {design.planned_users:,}"
+    yield Paragraph(
+        f"{results.users:,} {plural(results.users, 'user')}{planned}, in {len(design.arms)} arms. "
+        f"The control is {design.arms[0].name}." + ("" if design.primary else " No primary metric was named.")
+    )
+    yield from blocks(wording.findings(design, results))
+    yield from map(caution, results.cautions)
+    yield from charts.looks(design, results, report.mark)
+    yield _guardrails(design, results)
+
+
+def _guardrails(design: Design, results: Results) -> Table:
+    rows = []
+    for each in results.guardrails:
+        arm = wording.name(design, each.arm)
+        name = f"{title_of(each.metric)} of {arm}, not {wording.rule(each)} the control’s"
+        room = wording.gap(results.metrics[each.metric], each.headroom) if each.headroom else numbers.NONE
+        cells = [_STATES[each.state], room, "Stops" if each.stops else "Alerts"]
+        rows.append(Row(name, cells, wording.colour(design, each.arm)))
+    return Table(
+        "Guardrails, with sequential intervals", ["Guardrail", "State", "Room to spare", "If broken"], rows
+    )
+
+
+@section(30, "Can it be trusted?")
+def health(report: OnlineReport) -> Iterator[Block]:
+    results = report.results
+    yield _split(report.design, results)
+    facts = [f"Users seen in two arms, who are left out: {results.in_two_arms:,}."]
+    if results.events:
+        counts = ", ".join(f"{kind} {count:,}" for kind, count in results.events.items())
+        facts += [
+            "Users with events but no exposure inside the experiment, who are left out too: "
+            f"{results.outside:,}.",
+            f"Events that count: {counts}.",
+        ]
+    yield Bullets([*facts, *results.notes])
+
+
+def _split(design: Design, results: Results) -> Table:
+    ratio = results.sample_ratio
+    rows = [
+        arm_row(
+            design, arm.key, f"{count:,}", f"{count / results.users:.2%}", f"{expected / results.users:.2%}"
+        )
+        for arm, count, expected in zip(design.arms, ratio.users, ratio.expected, strict=True)
+        if results.users
+    ]
+    test = (
+        ""
+        if ratio.p is None
+        else f": chi-square = {numbers.number(ratio.chi_square)}, {numbers.p_clause(ratio.p)}"
+    )
+    return Table(f"The split against its plan{test}", ["Arm", "Users", "Share", "Planned"], rows)

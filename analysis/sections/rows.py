@@ -1,0 +1,15 @@
+"""Rows that many of a report's tables have."""
+
+from analysis import stats
+from analysis.charts import canvas
+from analysis.data.design import Layout
+from analysis.document.model import Row
+
+
+def condition_row(design: Layout, levels: dict[str, str], *cells: object) -> Row:
+    """Return a row with the condition's name and colour."""
+    return Row(design.label(levels), cells, canvas.colour(design, levels))
+
+
+def not_estimable(name: str, result: stats.NotEstimable) -> Row:
+    return Row(name, note=f"Not estimable, because {result.reason}.")

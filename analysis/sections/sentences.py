@@ -1,0 +1,17 @@
+"""Sentences that several kinds of report share."""
+
+NO_COMMENTS = "No tester in the results answered a text question, so there are no themes or quotes."
+TESTING_RULES = (
+    "The tester is the unit: each gives one value per condition, and the design chooses the test. "
+    "Tests are two-sided at 5%.",
+    "Holm’s correction covers every main effect of every primary outcome, and any planned interactions. "
+    "Planned contrasts and equivalence tests are corrected together, as a second family. Pairs of levels are "
+    "corrected within their factor and count as findings only after a significant main effect. "
+    "Everything else is exploratory. Intervals are 95% and not adjusted.",
+    "A construct’s answers are treated as continuous. "
+    "Reliability and factor analyses use those who answered every question.",
+)
+
+
+def software(versions: dict[str, str]) -> str:
+    return f"Software: {', '.join(f'{name} {version}' for name, version in versions.items())}."

@@ -1,0 +1,48 @@
+"""What each section of a study's report is built from."""
+
+from dataclasses import dataclass
+
+from analysis.data.design import Design
+from analysis.data.report_input import ReportInput
+from analysis.document.model import Section
+from analysis.results.joint_display import JointDisplay
+from analysis.results.result_types import Outcome, Results
+from analysis.sections import outcomes
+from studies.models import Mode
+
+MARKS: dict[str, tuple[str, str]] = {
+    Mode.LIVE: ("", ""),
+    Mode.PILOT: ("Pilot data", "These are trial runs, not the study’s sample."),
+    Mode.SIMULATED: ("Simulated data", "No person took part: a program made every answer and comment."),
+}
+
+
+@dataclass(frozen=True)
+class StudyReport:
+    inputs: ReportInput
+    results: Results
+    display: JointDisplay | None = None
+    """Themes and quotes, which only the team's version has."""
+    is_rebuilt: bool = False
+    """Whether it comes from a replication bundle."""
+
+    @property
+    def design(self) -> Design:
+        return self.inputs.design
+
+    @property
+    def mark(self) -> str:
+        """The words that every figure must carry if the testers are not live ones."""
+        return MARKS[self.results.mode][0]
+
+    def outcome_section(self, outcome: Outcome) -> Section:
+        """Return an outcome's section, with its construct's definition and questions."""
+        design, measure = self.design, outcome.measure
+        keys = dict.fromkeys(key for scale in outcome.reliability for key in scale.questions)
+        return outcomes.outcome_section(
+            design,
+            outcome,
+            self.mark,
+            construct=design.constructs.get(measure.name) if measure.table == "scores" else None,
+            questions=[design.measures[f"{measure.step}.{key}"] for key in keys],
+        )

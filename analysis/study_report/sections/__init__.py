@@ -1,0 +1,1 @@
+"""The sections of a study's report. `analysis.document.outline` says how to add one."""
