@@ -1,4 +1,4 @@
-"""The formats of reports and exports. A report's are all made from its HTML page, so they cannot disagree."""
+"""The formats of reports and exports, and the `--format` option that chooses among them."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
@@ -19,12 +19,12 @@ OF_EXPORTS = {
     "bundle": "De-identified replication bundle",
 }
 
-_ALSO = {"tex": "latex", "spss": "sav"}
+_ALIASES = {"tex": "latex", "spss": "sav"}
 
 
 def add_argument(parser: ArgumentParser, known: Mapping[str, str]) -> None:
     def listed(text: str) -> list[str]:
-        names = [_ALSO.get(name, name) for name in text.lower().replace(",", " ").split()]
+        names = [_ALIASES.get(name, name) for name in text.lower().replace(",", " ").split()]
         if names == ["all"]:
             return list(known)
         if not names or set(names) - known.keys():

@@ -1,4 +1,4 @@
-"""Asking for reports and exports, making them, and handing out their files."""
+"""Asking for a study's reports and exports, making them, and handing out their files."""
 
 import uuid
 import zipfile
@@ -47,8 +47,9 @@ def create(
 
 
 def record(study: Study, kind: str, mode: str, formats: Sequence[str], user: User | None = None) -> None:
+    """Write the audit entry. A report on a study that is still recruiting counts as a look at its data."""
     action = audit.Action.REPORTED if kind == Output.Kind.REPORT else audit.Action.EXPORTED
-    detail = f"{mode} testers" + f", as {', '.join(formats)}" * bool(formats)
+    detail = f"{mode} testers, as {', '.join(formats)}" if formats else f"{mode} testers"
     if (
         kind == Output.Kind.REPORT
         and mode == Mode.LIVE
@@ -74,6 +75,7 @@ def request(study: Study, kind: str, mode: str, user: User | None, formats: Sequ
 
 
 def make(progress: jobs.Progress, output_id: str) -> None:
+    """Make an output's files, as a job. It starts again if a tester's data is erased meanwhile."""
     output = Output.objects.get(pk=output_id)
     study = Study.objects.filter(pk=output.study_id)
     for _ in range(_TRIES_BESIDE_ERASURES):
@@ -102,7 +104,7 @@ def _remove_files(output: Output) -> None:
 
 
 def erase_copies(participant: Participant) -> None:
-    """Remove every stored output that could hold them. One that is being made notices, and starts again."""
+    """Remove every stored output that could hold the tester. One that is being made starts again."""
     outputs = Output.objects.filter(study=participant.study_id, mode=participant.mode, erased_at=None)
     for output in outputs.exclude(job__finished_at__lt=participant.started_at):
         _remove_files(output)
@@ -119,13 +121,13 @@ def _write_report(output: Output, folder: Path, shared: Path, progress: jobs.Pro
 
 
 def _write_export(output: Output, folder: Path, progress: jobs.Progress) -> list[Path]:
-    """The bundle stays apart, since it is made to be passed on and the rest is not."""
+    """Write export.zip, and any bundle beside it, because only the bundle is made to be passed on."""
     paths = export_files.write(output.study, output.mode, folder, progress, output.formats or ["csv"])
     bundles, archive = [path for path in paths if path.name == "bundle.zip"], folder / "export.zip"
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
         for path in (each for each in paths if each not in bundles):
             zipped.write(path, path.name)
-    return [archive] * (paths != bundles) + bundles
+    return bundles if paths == bundles else [archive, *bundles]
 
 
 def copy_to(output: Output, folder: Path) -> list[Path]:
@@ -133,5 +135,5 @@ def copy_to(output: Output, folder: Path) -> list[Path]:
 
 
 def file_response(output: Output, name: str, as_attachment: bool = True) -> FileResponse:
-    """The caller must have checked that the user may see the output's study."""
+    """Serve a file of the output. The caller must have checked that the user may see its study."""
     return stored_file(output.files, name, f"{output.study.slug}-{output.mode}-{name}", as_attachment)

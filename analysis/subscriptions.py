@@ -1,9 +1,10 @@
-"""Making a report when a study fills, and telling those who asked."""
+"""Making a report when a study fills, and mailing those who subscribed to it."""
 
 from datetime import timedelta
 
 from celery import shared_task
 from django.db import transaction
+from django.db.models import F
 from django.urls import reverse
 
 from analysis import outputs
@@ -19,65 +20,65 @@ _MOST_TRIES, _RETRY = 8, timedelta(minutes=2)
 
 
 def run_due() -> None:
-    for wish in Subscription.objects.filter(study__version__isnull=False).select_related(
-        "study__version", "user", "output__job"
-    ):
-        if not (
-            wish.user.is_active and Study.objects.readable_by(wish.user).filter(pk=wish.study_id).exists()
-        ):
-            wish.delete()
-        elif wish.mail_due_at is None:
-            _report_if_full(wish)
-        elif wish.output and wish.output.job.is_finished and wish.mail_due_at <= clock.now():
-            _tell(wish, wish.output)
+    """Start the reports of studies that have filled, and send the messages that are due."""
+    published = Subscription.objects.filter(study__version__isnull=False)
+    for subscription in published.select_related("study__version", "user", "output__job"):
+        user, output = subscription.user, subscription.output
+        if not (user.is_active and Study.objects.readable_by(user).filter(pk=subscription.study_id).exists()):
+            subscription.delete()
+        elif subscription.mail_due_at is None:
+            _report_if_full(subscription)
+        elif output and output.job.is_finished and subscription.mail_due_at <= clock.now():
+            _send_mail(subscription, output)
 
 
-def _report_if_full(wish: Subscription) -> None:
-    """Once for each target, so a study that is enlarged gets another."""
-    study = wish.study
+def _report_if_full(subscription: Subscription) -> None:
+    """Request one report for each target, so that a study that is enlarged gets another."""
+    study = subscription.study
     target = study.published().protocol.recruitment.target
     done = study.participants.filter(mode=Mode.LIVE, state=State.COMPLETED, is_released=False)
-    if target == wish.target or done.count() < target:
+    if target == subscription.target or done.count() < target:
         return
     with transaction.atomic():
-        own = Subscription.objects.filter(pk=wish.pk)
-        if own.filter(target=wish.target).update(target=target, mail_due_at=clock.now(), tries=0, note=""):
-            other = (
-                study.subscriptions.filter(target=target, mail_due_at__isnull=False)
-                .exclude(pk=wish.pk)
-                .first()
-            )
-            own.update(
-                output=other.output
-                if other
-                else outputs.request(study, Output.Kind.REPORT, Mode.LIVE, None, _FORMATS)
-            )
+        row = Subscription.objects.filter(pk=subscription.pk)
+        if row.filter(target=subscription.target).update(
+            target=target, mail_due_at=clock.now(), tries=0, note=""
+        ):
+            waiting = study.subscriptions.filter(target=target, mail_due_at__isnull=False)
+            if other := waiting.exclude(pk=subscription.pk).first():
+                row.update(output=other.output)
+            else:
+                row.update(output=outputs.request(study, Output.Kind.REPORT, Mode.LIVE, None, _FORMATS))
 
 
-def _tell(wish: Subscription, output: Output) -> None:
-    own, study = Subscription.objects.filter(pk=wish.pk), wish.study
+def _send_mail(subscription: Subscription, output: Output) -> None:
+    row, study = Subscription.objects.filter(pk=subscription.pk), subscription.study
     # The claim lapses, so a worker that dies here only delays the message.
-    if not own.filter(tries=wish.tries).update(
-        tries=wish.tries + 1, mail_due_at=clock.now() + _RETRY * 2**wish.tries
+    if not row.filter(tries=subscription.tries).update(
+        tries=subscription.tries + 1, mail_due_at=clock.now() + _RETRY * 2**subscription.tries
     ):
         return
     result = (
         f"Its report could not be made: {output.job.error}" if output.job.error else "Its report is ready."
     )
     page = f"{site_address()}{reverse('reports', args=[study.slug])}"
-    body = f"The study “{study.title}” has reached its target of {wish.target} testers. {result}\n\n{page}\n"
+    news = f"The study “{study.title}” has reached its target of {subscription.target} testers."
+    body = f"{news} {result}\n\n{page}\n"
     try:
-        smtp.send(f"{output.pk.hex}-{wish.pk}", wish.email, f"Full: {study.title}", body, {})
+        smtp.send(f"{output.pk.hex}-{subscription.pk}", subscription.email, f"Full: {study.title}", body, {})
     except smtp.UnconfirmedError as error:
-        own.update(mail_due_at=None, note=f"The e-mail may have been sent: {error}.")
+        row.update(mail_due_at=None, note=f"The e-mail may have been sent: {error}.")
     except smtp.PausedError as error:
-        own.update(tries=wish.tries, mail_due_at=error.until, note=f"The e-mail waits, because {error}.")
+        row.update(
+            tries=subscription.tries, mail_due_at=error.until, note=f"The e-mail waits, because {error}."
+        )
     except OutboundError as error:
-        is_final = not error.may_pass or wish.tries + 1 >= _MOST_TRIES
-        own.update(note=f"The e-mail was not sent: {error}.", **({"mail_due_at": None} if is_final else {}))
+        is_final = not error.may_pass or subscription.tries + 1 >= _MOST_TRIES
+        retry_at = None if is_final else F("mail_due_at")
+        row.update(mail_due_at=retry_at, note=f"The e-mail was not sent: {error}.")
     else:
         fate = "written to a file, because no mail server is set" if smtp.goes_to_files() else "sent"
-        own.update(mail_due_at=None, note=f"The study filled, and the e-mail was {fate}.")
+        row.update(mail_due_at=None, note=f"The study filled, and the e-mail was {fate}.")
 
 
 _task = shared_task(name="studyplatform.report_full_studies")(run_due)

@@ -13,9 +13,7 @@ import pandas as pd
 from django.template.loader import render_to_string
 
 from analysis.bundle import r_script
-from analysis.data import report_input as materials
-from analysis.data import shareable_columns
-from analysis.data import shareable_fields as shared_fields
+from analysis.data import report_input, shareable_columns, shareable_fields
 from analysis.data.report_input import ReportInput, Version
 from analysis.results import list_measures
 from analysis.results.results_file import as_json
@@ -32,6 +30,7 @@ _NOT_FIGURES = ("software",)
 
 
 def _filled(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """Return the table with exactly these columns, which are empty where the bundle lacks them."""
     return table.assign(**dict.fromkeys(set(names) - set(table)))[names].astype(object)
 
 
@@ -54,7 +53,7 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
         "quality": shared.quality.model_dump(),
     }
     preferred = list_measures.preferences(computed.results.tasks, computed.results.preferred)
-    pairs = [pair for *_, own in preferred for pair in own]
+    pairs = [pair for *_, of_outcome in preferred for pair in of_outcome]
     script, tables = r_script.make(computed.measured, vars(computed.results), pairs)
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(
@@ -75,6 +74,7 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
 
 
 def _opener(path: Path) -> Callable[[str], bytes]:
+    """Return a function that reads a bundle's file, from its ZIP file or its unpacked folder."""
     if path.is_dir():
         return lambda name: (path / name).read_bytes()
     archive = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
@@ -84,7 +84,7 @@ def _opener(path: Path) -> Callable[[str], bytes]:
 
 
 def read(path: Path) -> tuple[ReportInput, dict[str, Any]]:
-    """Its material, and the results that it came with."""
+    """Return a bundle's report input, and the results that it came with."""
     name = "bundle.json"
     try:
         content = _opener(path)
@@ -95,15 +95,15 @@ def read(path: Path) -> tuple[ReportInput, dict[str, Any]]:
             **{key: manifest[key] for key in ("study", "mode", "cautions", "planted_effects")},
             made_at=datetime.fromisoformat(manifest["made_at"]),
             versions=[
-                Version(**each | {"protocol": shared_fields.read(each["protocol"])})
+                Version(**each | {"protocol": shareable_fields.read(each["protocol"])})
                 for each in manifest["versions"]
             ],
-            plan=shared_fields.read(manifest["plan"]),
+            plan=shareable_fields.read(manifest["plan"]),
             quality=Quality.model_validate(manifest["quality"]),
             tables={},
             offline=manifest.get("offline"),
         )
-        stored, names = {}, materials.column_names(inputs.design)
+        stored, names = {}, report_input.column_names(inputs.design)
         for table in names:
             header, *rows = map(json.loads, content(name := f"data/{table}.jsonl").strip().splitlines())
             stored[table] = pd.DataFrame(rows, columns=header, dtype=object)
@@ -117,16 +117,13 @@ def read(path: Path) -> tuple[ReportInput, dict[str, Any]]:
 
 
 def differences(old: Any, new: Any, place: str = "") -> list[str]:
-    """The places of the bundle's figures that came out otherwise, beyond rounding."""
+    """Return the places of the bundle's figures that came out otherwise, beyond rounding."""
     if isinstance(old, dict) and isinstance(new, dict):
-        keys = (key for key in old if key not in _NOT_FIGURES)
-        return [found for key in keys for found in differences(old[key], new.get(key), f"{place}.{key}")]
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [
-            found
-            for at, pair in enumerate(zip(old, new, strict=True))
-            for found in differences(pair[0], pair[1], f"{place}[{at}]")
-        ]
-    if isinstance(old, float) and isinstance(new, float):
-        return [place[1:]] * (abs(old - new) > _ROUNDING + 1e-5 * abs(old))
-    return [place[1:]] * (old != new)
+        parts = [(old[key], new.get(key), f"{place}.{key}") for key in old if key not in _NOT_FIGURES]
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        parts = [(old[at], new[at], f"{place}[{at}]") for at in range(len(old))]
+    else:
+        are_floats = isinstance(old, float) and isinstance(new, float)
+        differs = abs(old - new) > _ROUNDING + 1e-5 * abs(old) if are_floats else old != new
+        return [place.removeprefix(".")] if differs else []
+    return [each for part in parts for each in differences(*part)]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -37,18 +38,28 @@ _CALLS = {
 def _random_effects(
     comparison: stats.Comparison, names: dict[str, str], within: list[str], waves: str
 ) -> str:
-    variances, parts = comparison.models[0].variances, []
-    has_slopes, has_trend = (
-        any(f"participant's {word}" in name for name in variances) for word in ("slope", "change")
-    )
+    """Return the random terms of a mixed model, in lme4's notation."""
+    variances, terms, slopes = comparison.models[0].variances, [], ""
+    if any("participant's slope" in name for name in variances):
+        slopes += f" + interaction({', '.join(within)})"
+    if any("participant's change" in name for name in variances):
+        slopes += f" + as.integer({waves})"
     for name in (each for each in variances if not each.startswith(("participant's", "residual"))):
-        group = ":".join(names.get(part, part) if at else part for at, part in enumerate(name.split(" × ")))
-        slopes = f" + interaction({', '.join(within)})" * has_slopes + f" + as.integer({waves})" * has_trend
-        parts.append(f"(1{slopes * (name == 'participant')} | {group})")
-    return " + ".join(parts)
+        unit, *factors = name.split(" × ")
+        group = ":".join([unit, *(names.get(factor, factor) for factor in factors)])
+        terms.append(f"(1{slopes if name == 'participant' else ''} | {group})")
+    return " + ".join(terms)
+
+
+def _degrees_of_freedom(effects: Iterable[stats.Effect]) -> float | None:
+    """Return those that the script's `gee` needs, from the first effect that has a test."""
+    for test in (effect.test for effect in effects if isinstance(effect.test, stats.Test)):
+        return test.df1 if test.df2 is None else test.df2 + (test.df1 or 0) - 1
+    return 0
 
 
 def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, object], pd.DataFrame]:
+    """Return what the script's template needs for one outcome, and the table that it reads."""
     comparison, roles = outcome.comparison, variable.roles
     factors = [e.factors[0] for e in comparison.effects if sum(level.summary.n > 0 for level in e.levels) > 1]
     adjusted = [check.factors[0] for check in comparison.adjustments]
@@ -58,14 +69,8 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
     }
     names = {name: safe if safe[0].isalpha() else f"x{safe}" for name, safe in names.items()}
     others = {roles[role]: role for role in ("item", "event") if role in roles}
-    needed = [
-        "participant",
-        "value",
-        *factors,
-        *others,
-        *roles.get("covariates", ()),
-        *filter(None, [roles.get("period")]),
-    ]
+    period = [roles["period"]] if roles.get("period") else []
+    needed = ["participant", "value", *factors, *others, *roles.get("covariates", ()), *period]
     rows = variable.rows.dropna(subset=needed)
     rows = rows[rows["value"] > 0] if variable.kind == "time" else rows
     within, method = [names[key] for key in factors if key in variable.within], comparison.method
@@ -79,14 +84,6 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
     terms = " + ".join([" * ".join(names[key] for key in factors), *(names[name] for name in adjusted)])
     call = next((text for start, text in _CALLS.items() if method.startswith(start)), "")
     is_mixed = method.startswith("Linear mixed")
-    df = next(
-        (
-            e.test.df1 if e.test.df2 is None else e.test.df2 + (e.test.df1 or 0) - 1
-            for e in tests.values()
-            if isinstance(e.test, stats.Test)
-        ),
-        0,
-    )
     random = (
         _random_effects(comparison, names, within, names.get(roles.get("waves", ""), "")) if is_mixed else ""
     )
@@ -102,7 +99,7 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
         "is_logged": variable.kind == "time" and not comparison.survival,
         "is_averaged": "of trials" not in method and "item)" not in random,
         "by": ", ".join(map(json.dumps, ["participant", *within])),
-        "call": call.format(terms=terms, random=random, df=df),
+        "call": call.format(terms=terms, random=random, df=_degrees_of_freedom(comparison.effects)),
         "expected": ", ".join(
             f"{json.dumps(':'.join(names[key] for key in e.factors))} = {getattr(e.test, 'p', 1)!r}"
             for e in tests.values()
@@ -116,15 +113,20 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
 
 
 def make(
-    measured: list[tuple[Outcome, Variable]], about: dict[str, Any], pairs: list[Pair]
+    measured: list[tuple[Outcome, Variable]], results: dict[str, Any], pairs: list[Pair]
 ) -> tuple[str, dict[str, pd.DataFrame]]:
-    """`about` has the study, the mode and the size of Holm's family, which `pairs` of lists belong to."""
+    """Return the script and its tables by file name.
+
+    `results` has the study, the mode and the size of Holm's family, which `pairs` of lists belong to.
+    """
     blocks, tables = [], {}
     for number, (outcome, variable) in enumerate(measured, start=1):
         if any(isinstance(effect.test, stats.Test) for effect in outcome.comparison.effects):
             file = f"outcomes/{number:02}-{outcome.name}.csv"
             block, tables[file] = _block(outcome, variable, file)
             blocks.append(block)
-    given = ", ".join(repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in pairs)
-    script = render_to_string("analysis/analysis.R", {"blocks": blocks, "results": about, "given": given})
+    p_values = ", ".join(repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in pairs)
+    script = render_to_string(
+        "analysis/analysis.R", {"blocks": blocks, "results": results, "p_values": p_values}
+    )
     return script, tables

@@ -1,4 +1,4 @@
-"""All that a report's figures are made from. A study's database and its replication bundle both give it."""
+"""The input of a study's report, which its database and its replication bundle both give."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +10,7 @@ from typing import Any, cast
 import pandas as pd
 from pydantic import TypeAdapter
 
-from analysis.data import columns, known_ids, pooling, shareable_fields
-from analysis.data import shareable_columns as shared_columns
+from analysis.data import columns, known_ids, pooling, shareable_columns, shareable_fields
 from analysis.data.dataset import Dataset
 from analysis.data.design import Design
 from analysis.models import Evaluation
@@ -44,22 +43,22 @@ class ReportInput:
     """The newest version of the same experiment, which gives the targets."""
     quality: Quality
     cautions: list[str]
-    """Those that the tables cannot give: versions that are left out, and early looks."""
+    """The cautions that the tables cannot give: versions that are left out, and early looks."""
     planted_effects: list[str]
     tables: dict[str, pd.DataFrame]
     """In the order of participants' random ids. Only those who completed or dropped out have observations."""
     offline: dict[str, Any] | None = None
     """Figures of the evaluation that the study was made from."""
     data_hash: str = ""
-    """Of the tables that may leave. Empty while the material holds more than those."""
+    """The hash of the tables that may leave. Empty while this input holds more than those."""
 
     @cached_property
     def design(self) -> Design:
         return Design([version.protocol for version in self.versions])
 
     def shareable(self) -> "ReportInput":
-        """What may leave the team. Each field is named, so that one which is added later stays in."""
-        tables = shared_columns.allowed(self.design, self.tables)
+        """Return what may leave the team. Each field is named, so that one which is added later stays in."""
+        tables = shareable_columns.allowed(self.design, self.tables)
         return ReportInput(
             study=self.study,
             mode=self.mode,
@@ -82,11 +81,12 @@ class ReportInput:
             planted_effects=self.planted_effects,
             tables=tables,
             offline=self.offline,
-            data_hash=shared_columns.data_hash(tables),
+            data_hash=shareable_columns.data_hash(tables),
         )
 
 
 def column_names(design: Design) -> dict[str, list[str]]:
+    """Return the columns of each table that a report reads."""
     names = {table: list(described) for table, described in columns.of_tables(design).items()}
     return {
         **{table: names[table] for table in ("participants", "waves", "tasks", "answers")},
@@ -96,6 +96,7 @@ def column_names(design: Design) -> dict[str, list[str]]:
 
 
 def of_study(study: Study, mode: str) -> ReportInput:
+    """Read the testers of one mode, from the largest set of versions that can be pooled."""
     pool = pooling.largest(study, mode)
     dataset = Dataset(study, mode, pool.versions)
     wanted = {

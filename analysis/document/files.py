@@ -1,10 +1,11 @@
 """Writing a document to files, in the formats that were asked for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from analysis.document import html, latex
 from analysis.document.model import Document
+from core.files.downloads import write_csv
 
 
 def write_report(folder: Path, document: Document, results_json: str, formats: Collection[str]) -> list[Path]:
@@ -34,3 +35,10 @@ def write_formats(folder: Path, document: Document, formats: Collection[str]) ->
     for name, content in contents.items():
         (folder / name).write_bytes(content)
     return [folder / name for name in contents]
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
+    """Write a CSV file that goes with a report, and return its path."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        write_csv(file, header, rows)
+    return path

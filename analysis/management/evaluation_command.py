@@ -1,3 +1,5 @@
+"""What the commands `evaluate` and `score` share."""
+
 from typing import Any, get_origin
 
 from django.core.management import CommandParser
@@ -13,8 +15,6 @@ _SHOWN = ("ndcg", "precision", "recall", "map", "mrr", "auc", "mae", "rmse", "co
 
 
 class EvaluationCommand(commands.Command):
-    """What `evaluate` and `score` share."""
-
     settings: tuple[str, ...]
     """The fields of the plan that are options."""
 
@@ -46,8 +46,8 @@ class EvaluationCommand(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def plan(self, options: dict[str, Any], **more: Any) -> plans.Plan:
-        given = {name: options[name] for name in self.settings} | more
-        k = str(given.get("k") or plans.Plan().k)
+        values = {name: options[name] for name in self.settings} | more
+        k = str(values.get("k") or plans.Plan().k)
 
         def metric(text: str) -> str:
             name, _, length = text.strip().lower().partition("@")
@@ -63,15 +63,18 @@ class EvaluationCommand(commands.Command):
                     raise InputError(f"Write the threshold {text!r} as METRIC=NUMBER, such as ndcg=0.2.")
                 rules.setdefault(metric(name), {"metric": metric(name)})[bound] = number
         return plans.parse(
-            given | {"thresholds": list(rules.values()), "rank_by": metric(given["rank_by"] or "ndcg")}
+            values | {"thresholds": list(rules.values()), "rank_by": metric(values["rank_by"] or "ndcg")}
         )
 
     def table(self, figures: dict[str, dict[str, float | None]], k: int, verdicts: dict[str, bool]) -> str:
+        """Return the main figures as columns of text."""
         every = (offline_metrics.label(name, k) for name in _SHOWN)
-        labels = [label for label in every if any(own.get(label) is not None for own in figures.values())]
-        rows = [["", *labels, *["passes"] * bool(verdicts)]]
-        for key, own in figures.items():
-            values = ("–" if own.get(label) is None else f"{own[label]:.4f}" for label in labels)
+        labels = [
+            label for label in every if any(of_key.get(label) is not None for of_key in figures.values())
+        ]
+        rows = [["", *labels, *(["passes"] if verdicts else [])]]
+        for key, of_key in figures.items():
+            values = ("–" if of_key.get(label) is None else f"{of_key[label]:.4f}" for label in labels)
             rows.append([key, *values, *(["yes" if verdicts[key] else "no"] if verdicts else [])])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,3 +1,5 @@
+"""What the commands `report` and `export` share."""
+
 from pathlib import Path
 
 from django.core.management import CommandParser
@@ -7,8 +9,6 @@ from studies.models import Mode
 
 
 class OutputCommand(commands.Command):
-    """The arguments that `report` and `export` share."""
-
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")

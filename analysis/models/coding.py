@@ -1,3 +1,5 @@
+"""The rows of qualitative coding: comments, codes, and who gave which to what."""
+
 from django.db import models
 
 from core.models import Job, User
@@ -40,7 +42,7 @@ class Code(models.Model):
 
 
 class Coder(models.Model):
-    """One without an account came in through a table."""
+    """Somebody who codes a study's comments. One without an account came in through a table."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="coders", db_index=False)
     user = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
@@ -52,7 +54,7 @@ class Coder(models.Model):
 
 
 class Reading(models.Model):
-    """The coder has judged this comment, so a code that they did not give is one that does not apply."""
+    """A record that a coder has judged a comment, so that a code they did not give counts as not applying."""
 
     comment = models.ForeignKey(Comment, on_delete=models.CASCADE, related_name="readings", db_index=False)
     coder = models.ForeignKey(Coder, on_delete=models.CASCADE, related_name="readings")

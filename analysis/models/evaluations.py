@@ -1,4 +1,7 @@
+"""The rows of offline evaluations and of their jobs."""
+
 import uuid
+from typing import Any
 
 from django.db import models
 
@@ -43,36 +46,35 @@ class Evaluation(models.Model):
 
     @property
     def status(self) -> str:
-        """As a job's."""
+        """The status of the whole, in the words of `Job.Status`."""
         if self.files:
             return Job.Status.DONE
-        found = {part.job.status for part in self.parts.all()}
-        if found == {Job.Status.QUEUED}:
+        statuses = {part.job.status for part in self.parts.all()}
+        if statuses == {Job.Status.QUEUED}:
             return Job.Status.QUEUED
-        if found & {Job.Status.QUEUED, Job.Status.RUNNING} or found == {Job.Status.DONE}:
+        if statuses & {Job.Status.QUEUED, Job.Status.RUNNING} or statuses == {Job.Status.DONE}:
             return Job.Status.RUNNING
-        return Job.Status.FAILED if Job.Status.FAILED in found else Job.Status.CANCELLED
+        return Job.Status.FAILED if Job.Status.FAILED in statuses else Job.Status.CANCELLED
 
     @property
     def progress(self) -> int:
-        """Per cent, with the report as one part."""
+        """The percentage that is done, with the report as one part."""
         parts = self.parts.all()
         return sum(part.job.progress for part in parts) // (1 + sum(part.kind != "report" for part in parts))
 
     @property
     def measured(self) -> list[str]:
-        return (
-            [entry["key"] for entry in self.results["leaderboard"] if not entry["failure"]]
-            if self.files
-            else []
-        )
+        """The recommenders that have figures, best first."""
+        return [entry["key"] for entry in self._leaderboard if not entry["failure"]]
+
+    @property
+    def _leaderboard(self) -> list[dict[str, Any]]:
+        return self.results["leaderboard"] if self.files else []
 
     @property
     def passing(self) -> list[str]:
         """The recommenders that meet every threshold, best first."""
-        return (
-            [entry["key"] for entry in self.results["leaderboard"] if entry["passes"]] if self.files else []
-        )
+        return [entry["key"] for entry in self._leaderboard if entry["passes"]]
 
     @property
     def error(self) -> str:

@@ -1,3 +1,5 @@
+"""The rows of online experiments' reports, and of the study that an experiment came from."""
+
 import uuid
 
 from django.db import models

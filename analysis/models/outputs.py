@@ -1,3 +1,5 @@
+"""The rows of studies' reports and exports, and of uploaded tables."""
+
 import uuid
 
 from django.db import models
@@ -57,7 +59,7 @@ class RetiredId(models.Model):
 
 
 class Subscription(models.Model):
-    """A researcher's wish for a report, and an e-mail, once a study is full."""
+    """A researcher's request for a report, and an e-mail, once a study is full."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="subscriptions", db_index=False)
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")

@@ -56,18 +56,18 @@ class Contender:
         return kind(spec, self.data, arrays, [self._trained(base) for base in spec.builds_on()])
 
     def query(self, case: Case) -> Query:
-        """Nothing in it depends on the held-out ratings, or says who the user is."""
+        """Return a query that does not depend on the held-out ratings, nor say who the user is."""
         values, span = case.known_values, self._high - self._low
         shares = np.nan_to_num((values - self._low) / span, nan=1) if span else np.ones(len(values))
         stars = dict(zip(case.known.tolist(), (1 + 4 * shares.clip(0, 1)).tolist(), strict=True))
         return Query(stars, frozenset(stars), self.plan.k, case.seed, context=dict(_CONTEXT))
 
     def top(self, query: Query) -> list[Recommendation]:
-        """What a tester would see, padding included."""
+        """Return the list that a tester would see, padding included."""
         return self._recommender.recommend(query)
 
     def order(self, query: Query, top: Sequence[Recommendation]) -> Array:
-        """`top`, and then as much of the catalogue as it can rank. Nothing, if it failed."""
+        """Return `top` and then as much of the catalogue as it can rank, or nothing if it failed."""
         if any(entry.failure for entry in top):
             return np.empty(0, int)
         is_taken, parts = np.zeros(len(self.data.items), bool), []
@@ -86,11 +86,11 @@ class Contender:
         deeper = recommender.checked(
             replace(query, length=recommender.spec.candidates if reorders else DEPTH)
         )
-        own = _items([entry for entry in deeper if not entry.is_fallback])
-        return [own, *(self._further(recommender.bases[0], query) if reorders else [])]
+        ranked = _items([entry for entry in deeper if not entry.is_fallback])
+        return [ranked, *(self._further(recommender.bases[0], query) if reorders else [])]
 
     def predict(self, query: Query, items: Array) -> Array | None:
-        """On the catalogue's own scale, and cut off at its ends."""
+        """Return predicted ratings on the catalogue's own scale, cut off at its ends."""
         try:
             stars = self._recommender.predict(query) if self._high > self._low else None
             if stars is not None and not np.isfinite(stars := np.asarray(stars, dtype=float)[items]).all():
@@ -102,7 +102,7 @@ class Contender:
     def ndcg(self, cases: Sequence[Case]) -> float | None:
         tops = (self.top(self.query(case)) for case in cases)
         lists = [_items([entry for entry in top if not entry.failure]) for top in tops]
-        ranks = [ranks_of(case.relevant, own) for case, own in zip(cases, lists, strict=True)]
+        ranks = [ranks_of(case.relevant, listed) for case, listed in zip(cases, lists, strict=True)]
         return ranking.mean(hits(cases, ranks).ndcg(self.plan.k))
 
 
@@ -111,13 +111,16 @@ def _items(entries: Sequence[Recommendation]) -> Array:
 
 
 def ranks_of(items: Array, order: Array) -> Array:
-    """Of those that are in it, from 1."""
+    """Return the ranks, from 1, of those items that are in `order`."""
     return np.flatnonzero(np.isin(order, items)) + 1
 
 
 def hits(cases: Sequence[Case], ranks: Sequence[Array]) -> ranking.Hits:
     users = np.arange(len(cases))
-    listed, every = users.repeat([len(own) for own in ranks]), users.repeat([len(c.relevant) for c in cases])
+    listed, every = (
+        users.repeat([len(each) for each in ranks]),
+        users.repeat([len(c.relevant) for c in cases]),
+    )
     return ranking.Hits(
         len(cases), listed, np.concatenate(ranks), np.ones(len(listed)), every, np.ones(len(every))
     )

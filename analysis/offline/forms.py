@@ -1,3 +1,5 @@
+"""The forms that start an evaluation, change its thresholds and make a study of it."""
+
 from typing import Any
 
 from django import forms
@@ -22,11 +24,8 @@ _USUAL = ("random", "popular", "item_knn")
 def _catalogues() -> dict[str, str]:
     rated = Catalogue.objects.current().filter(rating_count__gt=0)
     names = {each.name: f"{each.name} ({each.rating_count:,} ratings)" for each in rated}
-    return (
-        names | {builtin.NAME: "The built-in films, with simulated ratings"}
-        if builtin.NAME not in names
-        else names
-    )
+    names.setdefault(builtin.NAME, "The built-in films, with simulated ratings")
+    return names
 
 
 class ThresholdsForm(forms.Form):
@@ -56,13 +55,13 @@ class ThresholdsForm(forms.Form):
         ]
 
     def changes(self) -> dict[str, Any]:
-        given = self.cleaned_data
+        values = self.cleaned_data
         rules = (
-            {"metric": n, "at_least": given[f"{n}-at_least"], "at_most": given[f"{n}-at_most"]}
+            {"metric": n, "at_least": values[f"{n}-at_least"], "at_most": values[f"{n}-at_most"]}
             for n in METRICS
         )
         kept = [rule for rule in rules if (rule["at_least"], rule["at_most"]) != (None, None)]
-        return {"thresholds": kept, "rank_by": given["rank_by"] or "ndcg"}
+        return {"thresholds": kept, "rank_by": values["rank_by"] or "ndcg"}
 
 
 class _StartForm(ThresholdsForm):
@@ -89,10 +88,10 @@ class _StartForm(ThresholdsForm):
         return [self[name] for name in ("title", *self.settings, "formats") if name not in self.first]
 
     def _plan(self, **more: Any) -> plans.Plan:
-        given = {name: self.cleaned_data[name] or None for name in self.settings}
-        for name in {"push", "sink"} & given.keys():
-            given[name] = entries(given[name])
-        return plans.parse(given | self.changes() | more)
+        values = {name: self.cleaned_data[name] or None for name in self.settings}
+        for name in {"push", "sink"} & values.keys():
+            values[name] = entries(values[name])
+        return plans.parse(values | self.changes() | more)
 
     def start(self, owner: User) -> Evaluation:
         raise NotImplementedError
@@ -130,11 +129,11 @@ class EvaluationForm(_StartForm):
     )
 
     def start(self, owner: User) -> Evaluation:
-        given = self.cleaned_data
-        specs = lineup.from_texts([*given["recommenders"], *given["others"].splitlines()])
-        plan = self._plan(recommenders=specs, split=given["split"], checks=given["checks"])
+        values = self.cleaned_data
+        specs = lineup.from_texts([*values["recommenders"], *values["others"].splitlines()])
+        plan = self._plan(recommenders=specs, split=values["split"], checks=values["checks"])
         return running.start(
-            catalogue_named(given["catalogue"]), plan, owner, given["title"], given["formats"]
+            catalogue_named(values["catalogue"]), plan, owner, values["title"], values["formats"]
         )
 
 
@@ -167,14 +166,14 @@ class ScoringForm(_StartForm):
     )
 
     def start(self, owner: User) -> Evaluation:
-        given = self.cleaned_data
+        values = self.cleaned_data
         truth, *runs = (
             uploads.limited(file, file.name, running.MAX_UPLOAD_BYTES)
-            for file in (given["truth"], *given["runs"])
+            for file in (values["truth"], *values["runs"])
         )
-        catalogue = catalogue_named(given["catalogue"]) if given["catalogue"] else None
+        catalogue = catalogue_named(values["catalogue"]) if values["catalogue"] else None
         return running.start_scoring(
-            truth, runs, catalogue, self._plan(), owner, given["title"], given["formats"]
+            truth, runs, catalogue, self._plan(), owner, values["title"], values["formats"]
         )
 
 
@@ -188,6 +187,7 @@ class StudyForm(forms.Form):
         noun = "film" if name.startswith(("ml", "film", "movie")) else "item"
         super().__init__(data, initial={"recommenders": passing, "noun": noun})
         choices = {
-            key: key + " (fails, but can be a baseline)" * (key not in passing) for key in evaluation.measured
+            key: key if key in passing else f"{key} (fails, but can be a baseline)"
+            for key in evaluation.measured
         }
         self.fields["recommenders"].choices = choices  # type: ignore[attr-defined]

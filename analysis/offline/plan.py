@@ -35,7 +35,7 @@ class Threshold(Spec):
     at_most: float | None = None
 
     def holds(self, value: float | None) -> bool:
-        """An undefined figure passes nothing."""
+        """Return whether the value meets this threshold. An undefined one meets none."""
         return (
             value is not None
             and (self.at_least is None or value >= self.at_least)
@@ -44,8 +44,8 @@ class Threshold(Spec):
 
     def words(self, k: int) -> str:
         bounds = (("at least", self.at_least), ("at most", self.at_most))
-        said = " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
-        return f"{offline_metrics.title(offline_metrics.label(self.metric, k))} {said}"
+        limits = " and ".join(f"{word} {bound:g}" for word, bound in bounds if bound is not None)
+        return f"{offline_metrics.title(offline_metrics.label(self.metric, k))} {limits}"
 
 
 class Plan(Spec):
@@ -107,7 +107,7 @@ class Plan(Spec):
         return self.folds if self.split in ("kfold", "cold_start") else 1
 
     def learns_here(self, key: str) -> bool:
-        """Whether its lists come from the ratings that it is given, so that changing them shows something."""
+        """Return whether its lists come from the ratings it is given, so that changing them can matter."""
         return not any(spec.calls() or spec.takes_uploads for spec in lineup.family(self.specs, key))
 
     def accepts(self, figures: Mapping[str, float | None]) -> bool:

@@ -25,7 +25,7 @@ _OF_A_LIST = ("auc", "diversity", "novelty", "serendipity", "popularity", "popul
 
 
 def item_means(ratings: Ratings, item_count: int) -> Array:
-    """An item with no rating gets the mean of all."""
+    """Return each item's mean rating, or the mean of all for an item that has none."""
     rated = ~np.isnan(ratings.values)
     items, values = ratings.items[rated], ratings.values[rated]
     counts = np.bincount(items, minlength=item_count)
@@ -37,7 +37,7 @@ def measure(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
     progress(0, f"Training {key}")
     contender, cases, item_count = Contender(plan, key, fold.data), fold.cases, len(fold.data.items)
     contender.top(contender.query(cases[0]))  # the first list fills caches, so it is not timed
-    own = {name: np.full(len(cases), np.nan) for name in _OF_A_LIST}
+    of_lists = {name: np.full(len(cases), np.nan) for name in _OF_A_LIST}
     listings, confusion, curve = np.zeros(item_count, int), np.zeros(4, int), np.zeros(len(ROC_GRID))
     ranks, times, failures, rated = [], [], Counter[str](), defaultdict[str, list[Array]](list)
     means = item_means(fold.training, item_count)
@@ -58,8 +58,8 @@ def measure(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
             continue
         listed, candidates = order[: plan.k], item_count - len(case.known)
         is_hit = np.isin(listed, case.relevant)
-        found, missed = int(is_hit.sum()), len(case.relevant) - int(is_hit.sum())
-        confusion += (found, len(listed) - found, missed, candidates - len(listed) - missed)
+        hit_count, missed = int(is_hit.sum()), len(case.relevant) - int(is_hit.sum())
+        confusion += (hit_count, len(listed) - hit_count, missed, candidates - len(listed) - missed)
         listings[listed] += 1
         values = beyond_accuracy.of_list(fold.data, listed.tolist(), case.known.tolist(), is_hit.tolist())
         values["padding"] = sum(entry.is_fallback for entry in top) / len(top) if len(listed) else None
@@ -67,10 +67,10 @@ def measure(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
             values["auc"] = 1 - rates.mean()
             curve += np.searchsorted(rates, ROC_GRID, "right") / len(rates)
         for name, value in values.items():
-            own[name][place] = value
+            of_lists[name][place] = value
     if failures.total() == len(cases):
         raise ContenderError(failures.most_common(1)[0][0])
-    per_user = hits(cases, ranks).per_user(plan.k) | own
+    per_user = hits(cases, ranks).per_user(plan.k) | of_lists
     arrays = {PER_USER + name: values for name, values in per_user.items()}
     arrays |= {name: np.concatenate(columns) for name, columns in rated.items()}
     arrays |= {"users": np.array([case.user for case in cases]), "milliseconds": np.array(times)}

@@ -39,11 +39,15 @@ def _check(catalogue: Catalogue, plan: Plan) -> None:
 
 
 def _parts(plan: Plan) -> list[tuple[str, str, int]]:
+    """Return the kind, recommender and fold of each job that the plan needs."""
     parts = [("fold", key, fold) for fold in range(plan.fold_count) for key in plan.specs]
     for check in ("engineering", "robustness"):
         parts += [(check, key, 0) for key in plan.specs if check in plan.checks and plan.learns_here(key)]
-    parts += [("detector", "", 0)] * any(kind == "robustness" for kind, *_ in parts)
-    return parts + [("clusters", "", 0)] * ("clusters" in plan.checks)
+    if any(kind == "robustness" for kind, *_ in parts):
+        parts.append(("detector", "", 0))
+    if "clusters" in plan.checks:
+        parts.append(("clusters", "", 0))
+    return parts
 
 
 def _add_parts(evaluation: Evaluation, parts: Sequence[tuple[str, str, int]]) -> None:
@@ -97,7 +101,7 @@ def folder(evaluation: Evaluation) -> str:
 
 
 def locked(evaluation: Evaluation) -> Evaluation | None:
-    """Inside a transaction. None if it has been deleted."""
+    """Lock the row until the transaction ends, and return it, or None if it has been deleted."""
     return Evaluation.objects.select_for_update(no_key=True).filter(pk=evaluation.pk).first()
 
 
@@ -128,7 +132,7 @@ def resume(evaluation: Evaluation) -> None:
 
 
 def set_thresholds(evaluation: Evaluation, changes: dict[str, Any]) -> None:
-    """`changes` may hold `thresholds` and `rank_by`, which need a new report and nothing more."""
+    """Change `thresholds` or `rank_by`, which needs a new report and no new measuring."""
     with transaction.atomic():
         current = locked(evaluation) or evaluation
         settings = plans.parse(current.settings | changes).model_dump()

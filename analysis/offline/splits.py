@@ -19,12 +19,12 @@ PROBED_USERS = 200
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:
-    """Hashed, so that no recommender can tell the split's draws from the seed that it is given."""
+    """Return a generator from a hash, so that no recommender can tell the split's draws from its seed."""
     return np.random.default_rng(int.from_bytes(hashlib.sha256(f"{seed} {purpose}".encode()).digest()))
 
 
 def relevant_from(values: Array) -> float | None:
-    """The catalogues' rule for a like, at a round number. None if no rating has a value."""
+    """Return the catalogues' rule for a like as a round number, or None if no rating has a value."""
     levels = np.unique(values[~np.isnan(values)])
     if len(levels) <= 2:
         return float(levels.mean()) if len(levels) else None
@@ -50,19 +50,23 @@ class Case:
 
 
 class Masks(NamedTuple):
+    """For each rating, whether it is trained on, told to the recommender, or held out."""
+
     training: Array
     known: Array
     held: Array
 
 
 def _places(users: Array, *keys: Array) -> Array:
-    """Each rating's place among its user's, from 0. The last key counts first."""
+    """Return each rating's place among its user's, from 0. The last key counts first."""
     order, places = np.lexsort((*keys, users)), np.empty(len(users), int)
     places[order] = places_within(users[order]) - 1
     return places
 
 
 class Splitter:
+    """Splits a catalogue's ratings into folds, as a plan asks."""
+
     def __init__(self, plan: Plan, data: CatalogueData) -> None:
         self.plan, self.data, self.ratings = plan, data, data.load_ratings()
         values = self.ratings.values
@@ -123,7 +127,7 @@ class Splitter:
         return np.intersect1d(self.ratings.users[masks.known], self.ratings.users[masks.held])
 
     def tested(self, masks: Masks) -> Array:
-        """The users, in an order by chance."""
+        """Return the users who are tested, in random order."""
         users = self._testable(masks)
         most = math.ceil(self.plan.max_users / (self.plan.folds if self.plan.split == "cold_start" else 1))
         return users[np.argsort(self._turns[users])][:most]
@@ -144,7 +148,7 @@ class Splitter:
         return Fold(self.data.with_ratings(ratings.only(masks.training)), cases)
 
     def without_held(self, number: int) -> CatalogueData:
-        """With every user under their own number, unlike a fold's data."""
+        """Return the data without a fold's held-out ratings. Unlike in a fold, users keep their numbers."""
         ratings, kept = self.ratings, ~self.masks(number).held
         columns = (column[kept] for column in (ratings.users, ratings.items, ratings.values, ratings.times))
         return self.data.with_ratings(Ratings(ratings.user_keys, *columns))
@@ -163,9 +167,27 @@ class Splitter:
                     "held-out one, or nothing to train on. Try another split, or other settings for it."
                 )
 
+    def _description(self) -> str:
+        plan = self.plan
+        if plan.split == "holdout":
+            return f"A random {100 * plan.test_share:g}% of each user’s ratings was held out."
+        if plan.split == "kfold":
+            return f"Each user’s ratings were dealt into {plan.folds} folds, each held out in turn."
+        if plan.split == "leave_last_out":
+            return (
+                f"Each user’s latest {plan.last} rating(s) were held out; "
+                "other users’ later ratings stayed in training."
+            )
+        if plan.split == "temporal":
+            return f"Every rating from {_day(self._moment)} on was held out."
+        return (
+            f"In each of {plan.folds} folds, a share of the users was taken out of training. "
+            f"Each of them gave {plan.given} rating(s), drawn by chance, and was judged by the rest."
+        )
+
     def notes(self) -> list[str]:
         plan, first = self.plan, self.masks(0)
-        notes = [_WORDS[plan.split](self)]
+        notes = [self._description()]
         if undated := int((~(first.training | first.known | first.held)).sum()):
             notes.append(f"{undated:,} rating(s) without a time were left out.")
         testable = len(self._testable(first))
@@ -183,23 +205,6 @@ class Splitter:
 def _day(seconds: float) -> str:
     # On Windows, fromtimestamp refuses times before 1970.
     return f"{datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=float(seconds)):%Y-%m-%d %H:%M} UTC"
-
-
-_WORDS: dict[str, Callable[[Splitter], str]] = {
-    "holdout": lambda own: f"A random {100 * own.plan.test_share:g}% of each user’s ratings was held out.",
-    "kfold": lambda own: (
-        f"Each user’s ratings were dealt into {own.plan.folds} folds, each held out in turn."
-    ),
-    "leave_last_out": lambda own: (
-        f"Each user’s latest {own.plan.last} rating(s) were held out; "
-        "other users’ later ratings stayed in training."
-    ),
-    "temporal": lambda own: f"Every rating from {_day(own._moment)} on was held out.",
-    "cold_start": lambda own: (
-        f"In each of {own.plan.folds} folds, a share of the users was taken out of training. "
-        f"Each of them gave {own.plan.given} rating(s), drawn by chance, and was judged by the rest."
-    ),
-}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Offline evaluations in the admin. Each is its maker's."""
+"""The admin pages of offline evaluations, each of which only its maker and superusers see."""
 
 from collections.abc import Callable
 from typing import Any
@@ -65,8 +65,8 @@ def _leaderboard(results: dict[str, Any]) -> dict[str, Any]:
     labels = [label for label in every if any(entry["metrics"][label] for entry in entries)]
 
     def cell(entry: dict[str, Any], label: str) -> str:
-        own = entry["metrics"][label]
-        return f"{own['estimate']:.{METRICS[offline_metrics.name_of(label)].digits}f}" if own else "–"
+        figure = entry["metrics"][label]
+        return f"{figure['estimate']:.{METRICS[offline_metrics.name_of(label)].digits}f}" if figure else "–"
 
     return {
         "headings": map(offline_metrics.title, labels),
@@ -76,20 +76,20 @@ def _leaderboard(results: dict[str, Any]) -> dict[str, Any]:
 
 @admin_page
 def evaluation(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpResponse:
-    found, action = get_object_or_404(_visible(user), pk=evaluation_id), request.POST.get("action")
+    row, action = get_object_or_404(_visible(user), pk=evaluation_id), request.POST.get("action")
     thresholds = forms.ThresholdsForm(
-        request.POST if action == "thresholds" else None, plan=plans.parse(found.settings)
+        request.POST if action == "thresholds" else None, plan=plans.parse(row.settings)
     )
-    study = forms.StudyForm(request.POST if action == "study" else None, found)
+    study = forms.StudyForm(request.POST if action == "study" else None, row)
     try:
         if thresholds.is_valid():
-            running.set_thresholds(found, thresholds.changes())
-            return redirect("evaluation", found.pk)
+            running.set_thresholds(row, thresholds.changes())
+            return redirect("evaluation", row.pk)
     except InputError as error:
         refuse(thresholds, error)
     try:
         if study.is_valid():
-            made = to_study.make(found, study.cleaned_data["recommenders"], user, study.cleaned_data["noun"])
+            made = to_study.make(row, study.cleaned_data["recommenders"], user, study.cleaned_data["noun"])
             messages.success(
                 request, "This is a draft. Its report will set the offline figures beside what testers say."
             )
@@ -97,32 +97,32 @@ def evaluation(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpRes
     except InputError as error:
         study.add_error(None, str(error))
     context = {
-        "evaluation": found,
+        "evaluation": row,
         "form": thresholds,
         "study_form": study,
-        "studies": Study.objects.readable_by(user).filter(evaluations=found),
-        "board": _leaderboard(found.results) if found.files else None,
+        "studies": Study.objects.readable_by(user).filter(evaluations=row),
+        "board": _leaderboard(row.results) if row.files else None,
     }
     return render_page(
-        request, "evaluations/one", found.title, 422 if thresholds.errors or study.errors else 200, **context
+        request, "evaluations/one", row.title, 422 if thresholds.errors or study.errors else 200, **context
     )
 
 
 @admin_page
 def progress(request: HttpRequest, user: User, evaluation_id: UUID) -> HttpResponse:
-    found = get_object_or_404(_visible(user).defer("results"), pk=evaluation_id)
-    if found.status not in (Job.Status.QUEUED, Job.Status.RUNNING):
+    row = get_object_or_404(_visible(user).defer("results"), pk=evaluation_id)
+    if row.status not in (Job.Status.QUEUED, Job.Status.RUNNING):
         return HttpResponse(status=204)
-    return render(request, "admin/evaluations/progress.html", {"evaluation": found})
+    return render(request, "admin/evaluations/progress.html", {"evaluation": row})
 
 
 @admin_page
 @require_POST
 def change(request: HttpRequest, user: User, evaluation_id: UUID, action: str) -> HttpResponse:
-    found = get_object_or_404(_visible(user), pk=evaluation_id)
+    row = get_object_or_404(_visible(user), pk=evaluation_id)
     if action not in _ACTIONS:
         raise Http404
-    _ACTIONS[action](found)
+    _ACTIONS[action](row)
     return redirect("evaluations") if action == "delete" else redirect("evaluation", evaluation_id)
 
 

@@ -1,6 +1,6 @@
 """From an experiment's observations to one value for each user and metric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +29,7 @@ class Column:
 
 
 def _one_arm(users: Array, arms: Array, count: int) -> tuple[Array, Array]:
-    """Each user's arm, or -1; and whether they were seen in two."""
+    """Return each user's arm or -1, and whether they were seen in two."""
     highest, lowest = np.full(count, -1, np.int8), np.full(count, 127, np.int8)
     np.maximum.at(highest, users, arms)
     np.minimum.at(lowest, users, arms)
@@ -37,19 +37,19 @@ def _one_arm(users: Array, arms: Array, count: int) -> tuple[Array, Array]:
 
 
 def _earlier_clicks(clicks: Array, exposures: Array) -> Array:
-    """Those beyond what so many exposures usually bring."""
+    """Return the clicks beyond what so many exposures usually bring."""
     return clicks - exposures * (clicks.sum() / exposures.sum() if exposures.any() else 0)
 
 
 def projection(lifetime: Lifetime) -> float:
-    """What one unit a day, as observation ends, is worth from then to the horizon."""
+    """Return what one unit a day, as observation ends, is worth from then to the horizon."""
     days = np.arange(lifetime.observed_days, lifetime.horizon_days)
     left = lifetime.monthly_retention ** ((days - lifetime.observed_days + 1) / 30)
     return float((left / (1 + lifetime.yearly_discount) ** (days / 365)).sum())
 
 
 class FromEvents:
-    """Users count from their first exposure, up to `end`."""
+    """The users of a log of events. Each counts from their first exposure, up to `end`."""
 
     def __init__(self, events: Events, design: Design, end: int) -> None:
         self._design, self.end = design, end
@@ -89,16 +89,16 @@ class FromEvents:
         return np.log1p(self._sums(self._before))
 
     def column(self, metric: str, until: int | None = None) -> Column | None:
-        """As it stood at `until`. None, which is not zero, if the site has sent no event of the kind."""
+        """Return a metric as it stood at `until`, or None if the site has sent no event of its kind."""
         known = (self.end if until is None else until) - self.entered  # for how long; negative if not yet
         needed, since = 0, self._since
 
         def of(kind: int, weights: Array | None = None) -> tuple[Array, Array]:
-            own = self._kinds == kind
-            during = (
-                own & (since >= 0) if until is None else own & (since >= 0) & (since <= known[self._users])
-            )
-            return self._sums(during, weights), self._sums(own & self._before, weights)
+            is_kind = self._kinds == kind
+            during = is_kind & (since >= 0)
+            if until is not None:
+                during &= since <= known[self._users]
+            return self._sums(during, weights), self._sums(is_kind & self._before, weights)
 
         if day := retention_day(metric):
             needed = (day + 1) * DAY
@@ -118,23 +118,17 @@ class FromEvents:
             if metric == "lifetime_value":
                 values, needed = self._lifetime_values(), self._design.lifetime.observed_days * DAY
             made = Column(values, earlier=earlier)
-        return Column(
-            np.where((self.arms >= 0) & (known >= needed), made.values, np.nan),
-            made.is_binary,
-            made.per,
-            made.earlier,
-        )
+        return replace(made, values=np.where((self.arms >= 0) & (known >= needed), made.values, np.nan))
 
     def _lifetime_values(self) -> Array:
-        """Discounted revenue of the observed days, and a projection of the daily rate of their later half."""
+        """Return the observed days' discounted revenue, plus a projection of their later half's rate."""
         lifetime = self._design.lifetime
         rows = (
             (self._kinds == Kind.REVENUE) & (self._since >= 0) & (self._since < lifetime.observed_days * DAY)
         )
         days, recent = self._since[rows] // DAY, lifetime.observed_days // 2
-        worth = (1 + lifetime.yearly_discount) ** (-days / 365) + (
-            days >= lifetime.observed_days - recent
-        ) * projection(lifetime) / recent
+        projected = np.where(days >= lifetime.observed_days - recent, projection(lifetime) / recent, 0)
+        worth = (1 + lifetime.yearly_discount) ** (-days / 365) + projected
         return lifetime.margin * np.bincount(self._users[rows], self._values[rows] * worth, len(self.arms))
 
 
@@ -147,6 +141,8 @@ _NEEDS = {
 
 
 class FromTotals:
+    """The users of a table that has a row for each."""
+
     def __init__(self, totals: Totals, design: Design) -> None:
         self.people, rows, users = np.unique(totals.person, return_index=True, return_inverse=True)
         self.arms, in_two = _one_arm(users, totals.arm, len(rows))

@@ -18,17 +18,16 @@ from studies.protocol.document import Protocol
 
 
 def _recommenders(protocol: Protocol, levels: Levels) -> list[str]:
-    """Those of the first step that differs between conditions, or else of the first that shows a list."""
+    """Return the recommenders of the first step that varies by condition, or else that shows a list."""
     values = protocol.values(levels)
     steps = [placed.step for placed in protocol.placed_steps() if placed.step.is_shown(values)]
-    shown = [
-        (step.recommenders() == (own := step.resolved(values).recommenders()), list(own)) for step in steps
-    ]
-    return min((each for each in shown if each[1]), key=lambda each: each[0], default=(True, []))[1]
+    shown = [(step, list(step.resolved(values).recommenders())) for step in steps]
+    varying = [keys for step, keys in shown if keys and keys != list(step.recommenders())]
+    return next(iter(varying or [keys for _, keys in shown if keys]), [])
 
 
 def _arms(protocol: Protocol) -> list[dict[str, Any]]:
-    """Lists that testers saw side by side become arms of their own."""
+    """Return an arm for each condition, or for each list where testers saw several side by side."""
     arms, specs = [], protocol.recommenders_by_key()
     for levels in conditions.cross(protocol.factors):
         titles = [
@@ -36,18 +35,18 @@ def _arms(protocol: Protocol) -> list[dict[str, Any]]:
         ]
         keys = _recommenders(protocol, levels)
         for key in keys if len(keys) > 1 else [next(iter(keys), "")]:
-            own = [key] * (len(keys) > 1)
+            suffix = [key] if len(keys) > 1 else []
             # Lists that were uploaded for each tester cannot serve a site's users.
             can_serve = key and all(
                 spec.named_items() or not spec.takes_uploads for spec in lineup.family(specs, key)
             )
             arms.append(
                 {
-                    "key": "-".join([*levels.values(), *own])[:64] or "control",
-                    "title": " / ".join([*titles, *own])[:2_000],
+                    "key": "-".join([*levels.values(), *suffix])[:64] or "control",
+                    "title": " / ".join([*titles, *suffix])[:2_000],
                     "recommender": key if can_serve else "",
                     "settings": protocol.values(levels),
-                    "condition": {} if own else levels,
+                    "condition": {} if suffix else levels,
                 }
             )
     if len({arm["key"] for arm in arms}) < len(arms):
@@ -56,7 +55,7 @@ def _arms(protocol: Protocol) -> list[dict[str, Any]]:
 
 
 def make(study: Study, user: User) -> Experiment:
-    """A draft with an arm for each condition, and the study's team."""
+    """Create a draft with an arm for each condition, and the study's team."""
     protocol = study.published().protocol
     arms = _arms(protocol)
     if not 2 <= len(arms) <= MOST_ARMS:
@@ -71,9 +70,8 @@ def make(study: Study, user: User) -> Experiment:
         for spec in lineup.family(specs, arm["recommender"])
     }
     taken = set(Experiment.objects.filter(slug__startswith=study.slug[:56]).values_list("slug", flat=True))
-    slug = next(
-        each for n in range(1, len(taken) + 2) if (each := study.slug[:56] + f"-{n}" * (n > 1)) not in taken
-    )
+    slugs = [study.slug[:56], *(f"{study.slug[:56]}-{number}" for number in range(2, len(taken) + 2))]
+    slug = next(each for each in slugs if each not in taken)
     document = {
         "title": f"{protocol.title[:190]}, online",
         "arms": arms,

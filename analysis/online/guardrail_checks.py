@@ -42,11 +42,14 @@ def run_due() -> None:
             except Exception:  # one experiment must not keep the others from being watched
                 logger.exception("The guardrails of %s could not be checked.", experiment.slug)
     for alert in Alert.objects.filter(mail_due_at__lte=clock.now()).select_related("experiment"):
-        _tell(alert)
+        _send_mail(alert)
 
 
 def act(experiment: Experiment, guardrails: list["GuardrailState"], split: "SampleRatio") -> None:
-    """Each guardrail alerts once an arm. So does a split far off its plan, as a dead arm breaks none."""
+    """Alert once for each broken guardrail and arm, and stop the experiment if the guardrail says so.
+
+    A split far off its plan alerts too, because a dead arm breaks no guardrail.
+    """
     from analysis.online import wording
 
     if experiment.status != Experiment.Status.RUNNING:
@@ -77,10 +80,10 @@ def _alert(experiment: Experiment, metric: str, arm: str, message: str) -> None:
     )
 
 
-def _tell(alert: Alert) -> None:
-    own, experiment, tries = Alert.objects.filter(pk=alert.pk), alert.experiment, alert.tries + 1
+def _send_mail(alert: Alert) -> None:
+    row, experiment, tries = Alert.objects.filter(pk=alert.pk), alert.experiment, alert.tries + 1
     # The claim lapses, so a worker that dies here only delays the message.
-    if not own.filter(tries=alert.tries).update(tries=tries, mail_due_at=clock.now() + _RETRY * 2**tries):
+    if not row.filter(tries=alert.tries).update(tries=tries, mail_due_at=clock.now() + _RETRY * 2**tries):
         return
     state = (
         "Everyone now gets the control arm." if experiment.stopped_at else "The experiment is still running."
@@ -101,11 +104,14 @@ def _tell(alert: Alert) -> None:
             unsent.append(address)
         except (OutboundError, smtp.UnconfirmedError) as error:  # better told twice than not at all
             note = f"An e-mail was not sent: {error}."
-            unsent += [address] * getattr(error, "may_pass", True)
+            if getattr(error, "may_pass", True):
+                unsent.append(address)
     if paused_until:
-        own.update(unsent=unsent, note=note, tries=alert.tries, mail_due_at=paused_until)
-        return
-    own.update(unsent=unsent, note=note, **({} if unsent and tries < _MOST_TRIES else {"mail_due_at": None}))
+        row.update(unsent=unsent, note=note, tries=alert.tries, mail_due_at=paused_until)
+    elif unsent and tries < _MOST_TRIES:
+        row.update(unsent=unsent, note=note)
+    else:
+        row.update(unsent=unsent, note=note, mail_due_at=None)
 
 
 _task = shared_task(name="studyplatform.watch_experiments")(run_due)

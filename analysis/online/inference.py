@@ -21,13 +21,13 @@ _FEWEST_WITH_EARLIER = 30
 
 
 def sequential_factor(share_of_plan: float, alpha: float) -> float:
-    """Standard errors to each side in a normal-mixture confidence sequence, which holds at all times."""
+    """Return how many standard errors a normal-mixture confidence sequence reaches to each side."""
     ratio = _BEST_RATIO * share_of_plan
     return math.sqrt((1 + 1 / ratio) * (math.log1p(ratio) - 2 * math.log(alpha)))
 
 
 def sequential_p(z: float, share_of_plan: float) -> float:
-    """One over the mixture's likelihood ratio."""
+    """Return a p that holds at all times: one over the mixture's likelihood ratio."""
     ratio = _BEST_RATIO * share_of_plan
     return math.exp(min(0, math.log1p(ratio) / 2 - z * z * ratio / (2 + 2 * ratio)))
 
@@ -75,7 +75,7 @@ def _around(estimate: float, margin: float | None) -> Interval:
 
 
 def _linear(column: Column, rows: Array) -> Array | None:
-    """Values whose mean is the metric, and whose variance is that of the delta method."""
+    """Return values whose mean is the metric, and whose variance is that of the delta method."""
     values = column.values[rows]
     if column.per is None:
         return values if len(values) else None
@@ -86,24 +86,26 @@ def _linear(column: Column, rows: Array) -> Array | None:
 
 
 class Comparison:
+    """The arms of an experiment on one metric. The first of `keys` is the control."""
+
     def __init__(self, column: Column, arms: Array, keys: list[str], planned: int) -> None:
         self.is_binary, self.is_ratio, self._keys = column.is_binary, column.per is not None, keys
         known = ~np.isnan(column.values)
         rows = {key: np.flatnonzero(known & (arms == place)) for place, key in enumerate(keys)}
-        values = {key: own for key in keys if (own := _linear(column, rows[key])) is not None}
+        values = {key: of_arm for key in keys if (of_arm := _linear(column, rows[key])) is not None}
         self.arms = [ArmValue(key, len(rows[key]), self._summary(values.get(key))) for key in keys]
         adjusted = self._adjusted(values, {key: rows[key] for key in values}, column.earlier)
         self._is_adjusted = adjusted is not values
         self._samples = {
             key: _Sample(
-                len(own),
-                float(own.mean()),
-                float(own.var(ddof=1)),
+                len(of_arm),
+                float(of_arm.mean()),
+                float(of_arm.var(ddof=1)),
                 float(values[key].var(ddof=1)),
                 int(np.count_nonzero(column.values[rows[key]])),
             )
-            for key, own in adjusted.items()
-            if len(own) > 1
+            for key, of_arm in adjusted.items()
+            if len(of_arm) > 1
         }
         self._share_of_plan = int(known.sum()) / planned
 
@@ -124,51 +126,52 @@ class Comparison:
         every = earlier[np.concatenate(list(rows.values()))]
         if np.count_nonzero(every != np.median(every)) < _FEWEST_WITH_EARLIER:
             return values
-        centred = {key: earlier[own] - earlier[own].mean() for key, own in rows.items()}
-        if not (spread := sum(own @ own for own in centred.values())):
+        centred = {key: earlier[users] - earlier[users].mean() for key, users in rows.items()}
+        if not (spread := sum(each @ each for each in centred.values())):
             return values
-        slope = sum(centred[key] @ own for key, own in values.items()) / spread
-        return {key: own - slope * (earlier[rows[key]] - every.mean()) for key, own in values.items()}
+        slope = sum(centred[key] @ of_arm for key, of_arm in values.items()) / spread
+        return {key: of_arm - slope * (earlier[rows[key]] - every.mean()) for key, of_arm in values.items()}
 
     def _pair(self, key: str) -> tuple[_Sample, _Sample] | None:
-        own, control = self._samples.get(key), self._samples.get(self._keys[0])
-        return (own, control) if own and control else None
+        arm, control = self._samples.get(key), self._samples.get(self._keys[0])
+        return (arm, control) if arm and control else None
 
-    def _sequential_error(self, own: _Sample, control: _Sample, factor: float = 1) -> float | None:
-        """Of own - factor * control. None while there is too little for a normal approximation."""
-        total, unusual, smaller = own.n + control.n, own.unusual + control.unusual, min(own.n, control.n)
+    def _sequential_error(self, arm: _Sample, control: _Sample, factor: float = 1) -> float | None:
+        """Return the standard error of arm - factor * control, or None if there is too little data."""
+        total, unusual, smaller = arm.n + control.n, arm.unusual + control.unusual, min(arm.n, control.n)
         unusual = min(unusual, total - unusual) if self.is_binary else unusual
+        # The sequence leans on a normal approximation.
         if smaller < FEWEST_USERS or unusual * smaller / total < FEWEST_EVENTS:
             return None
         # A small arm that has met none of the rare big spenders underrates its own variance.
-        pooled = (own.n * own.variance + control.n * control.variance) / total
-        apart = own.variance / own.n + factor**2 * control.variance / control.n
-        return math.sqrt(max(apart, pooled * (1 / own.n + factor**2 / control.n))) or None
+        pooled = (arm.n * arm.variance + control.n * control.variance) / total
+        apart = arm.variance / arm.n + factor**2 * control.variance / control.n
+        return math.sqrt(max(apart, pooled * (1 / arm.n + factor**2 / control.n))) or None
 
     def difference(self, key: str) -> Difference | None:
         if not (pair := self._pair(key)):
             return None
-        (own, control), others = pair, len(self._keys) - 1
-        estimate, parts = own.mean - control.mean, [each.variance / each.n for each in pair]
+        (arm, control), others = pair, len(self._keys) - 1
+        estimate, parts = arm.mean - control.mean, [each.variance / each.n for each in pair]
         error, statistic, p, margin = math.sqrt(sum(parts)), None, None, None
-        if error > 1e-12 * max(abs(own.mean), abs(control.mean)):
+        if error > 1e-12 * max(abs(arm.mean), abs(control.mean)):
             df = sum(parts) ** 2 / sum(part**2 / (each.n - 1) for part, each in zip(parts, pair, strict=True))
             margin, statistic = float(special.stdtrit(df, 1 - ALPHA / 2)) * error, estimate / error
             p = float(2 * special.stdtr(df, -abs(statistic)))
         if (
             self.is_binary
             and not self._is_adjusted
-            and 0 < (share := (own.unusual + control.unusual) / (own.n + control.n)) < 1
+            and 0 < (share := (arm.unusual + control.unusual) / (arm.n + control.n)) < 1
         ):
-            statistic = estimate / math.sqrt(share * (1 - share) * (1 / own.n + 1 / control.n))
+            statistic = estimate / math.sqrt(share * (1 - share) * (1 / arm.n + 1 / control.n))
             p = float(2 * special.ndtr(-abs(statistic)))
         lift = None
         if control.mean > 0:
-            ratio = own.mean / control.mean
+            ratio = arm.mean / control.mean
             lift = _around(
                 ratio - 1, margin and _Z * math.sqrt(parts[0] + ratio**2 * parts[1]) / control.mean
             )
-        wide, raw = self._sequential_error(own, control), sum(each.raw_variance / each.n for each in pair)
+        wide, raw = self._sequential_error(arm, control), sum(each.raw_variance / each.n for each in pair)
         return Difference(
             key,
             _around(estimate, margin),
@@ -181,18 +184,18 @@ class Comparison:
         )
 
     def headroom(self, key: str, margin: float, tests: int) -> Interval | None:
-        """The arm minus the lowest that a guardrail allows. Its sequential interval allows for `tests`."""
+        """Return the arm minus the lowest that a guardrail allows, with an interval corrected for `tests`."""
         if not (pair := self._pair(key)):
             return None
-        own, control = pair
+        arm, control = pair
         factor = 1 - math.copysign(margin, control.mean)
-        error = self._sequential_error(own, control, factor)
+        error = self._sequential_error(arm, control, factor)
         if error:  # the margin is a share of the control's level, which the earlier data does not make surer
             error = math.sqrt(
-                error**2 + margin**2 * max(0, control.raw_variance - control.variance) / (own.n + control.n)
+                error**2 + margin**2 * max(0, control.raw_variance - control.variance) / (arm.n + control.n)
             )
         return _around(
-            own.mean - factor * control.mean,
+            arm.mean - factor * control.mean,
             error and error * sequential_factor(self._share_of_plan, ALPHA / tests),
         )
 
@@ -207,7 +210,7 @@ class SampleRatio:
 
 
 def sample_ratio(arms: Array, weights: list[float]) -> SampleRatio:
-    """At 1%, since an experiment's split is looked at often."""
+    """Test the split against its plan, at 1% because an experiment's split is looked at often."""
     counts = np.bincount(arms[arms >= 0], minlength=len(weights))
     expected = counts.sum() * np.array(weights) / sum(weights)
     if not len(weights) or expected.min() < 5:

@@ -1,5 +1,6 @@
 """Making an experiment's report and its CSV tables."""
 
+import math
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.document import outline, phrases
-from analysis.document.files import write_report
+from analysis.document.files import write_report, write_table
 from analysis.document.model import Document
 from analysis.models import Origin
 from analysis.online import guardrail_checks, results, sections, three_stages, wording
@@ -15,7 +16,7 @@ from analysis.online.columns import Users
 from analysis.online.results import OnlineReport, Results
 from analysis.results.results_file import as_json
 from core.background.jobs import Progress
-from core.files.downloads import cell, write_csv
+from core.files.downloads import cell
 from experiments import observations
 from experiments.design import Design
 from experiments.models import Event, Experiment
@@ -58,7 +59,7 @@ def write(
 
 
 def _write_users(design: Design, users: Users, metrics: list[str], path: Path) -> Path:
-    """Users are only numbered, so that a stored file holds nothing by which to find one."""
+    """Write a row for each user under a number, so that the file holds nothing by which to find one."""
     kept, table = np.flatnonzero(users.arms >= 0), dict[str, Any]()
     for name in metrics:
         if column := users.column(name):
@@ -68,16 +69,17 @@ def _write_users(design: Design, users: Users, metrics: list[str], path: Path) -
                 else {"clicks": column.values[kept], "exposures": column.per[kept]}
             )
     rows = (
-        [user + 1, design.arms[arm].key, *(None if value != value else value for value in values)]
+        [user + 1, design.arms[arm].key, *(None if math.isnan(value) else value for value in values)]
         for start in range(0, len(kept), _AT_ONCE)
         for user, arm, *values in zip(
-            *(own[start : start + _AT_ONCE].tolist() for own in (kept, users.arms[kept], *table.values())),
+            *(
+                array[start : start + _AT_ONCE].tolist()
+                for array in (kept, users.arms[kept], *table.values())
+            ),
             strict=True,
         )
     )
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, ["user", "arm", *map(str, map(cell, table))], rows)
-    return path
+    return write_table(path, ["user", "arm", *map(str, map(cell, table))], rows)
 
 
 def _write_events(design: Design, users: Users, events: observations.Events, path: Path) -> Path:
@@ -86,19 +88,16 @@ def _write_events(design: Design, users: Users, events: observations.Events, pat
 
     def rows(part: Any) -> Any:
         times = np.datetime_as_string(events.at[part].astype("datetime64[ms]"), timezone="UTC")
-        own = (
+        columns = (
             np.searchsorted(users.people, events.person[part]) + 1,
             events.kind[part],
             events.arm[part],
             times,
             events.value[part],
         )
-        for user, kind, arm, time, value in zip(*(column.tolist() for column in own), strict=True):
+        for user, kind, arm, time, value in zip(*(column.tolist() for column in columns), strict=True):
             yield user, kinds[kind], keys[arm], time, value if kind == Event.Kind.REVENUE else None
 
-    with path.open("w", encoding="utf-8", newline="") as file:
-        parts = (order[start : start + _AT_ONCE] for start in range(0, len(order), _AT_ONCE))
-        write_csv(
-            file, ["user", "event", "arm", "time", "value"], (row for part in parts for row in rows(part))
-        )
-    return path
+    parts = (order[start : start + _AT_ONCE] for start in range(0, len(order), _AT_ONCE))
+    header = ["user", "event", "arm", "time", "value"]
+    return write_table(path, header, (row for part in parts for row in rows(part)))

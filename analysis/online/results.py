@@ -1,5 +1,6 @@
 """Every figure of an experiment's report, as it is also written to results.json."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -100,18 +101,22 @@ def compare(users: Users, design: Design, metric: str, until: int | None = None)
 
 
 def guardrails(users: Users, design: Design) -> list[GuardrailState]:
-    found, tests = [], len(design.guardrails) * (len(design.arms) - 1)
-    for rail in design.guardrails:
-        comparison = compare(users, design, rail.metric)
+    states, tests = [], len(design.guardrails) * (len(design.arms) - 1)
+    for guardrail in design.guardrails:
+        comparison = compare(users, design, guardrail.metric)
         for arm in design.arms[1:]:
-            room = comparison.headroom(arm.key, rail.margin_percent / 100, tests) if comparison else None
+            room = comparison.headroom(arm.key, guardrail.margin_percent / 100, tests) if comparison else None
             state = {-1: "broken", 0: "open", 1: "holds"}[side(room)]
-            found.append(GuardrailState(rail.metric, arm.key, rail.margin_percent, rail.stops, room, state))
-    return found
+            states.append(
+                GuardrailState(
+                    guardrail.metric, arm.key, guardrail.margin_percent, guardrail.stops, room, state
+                )
+            )
+    return states
 
 
 def side(interval: stats.Interval | None) -> int:
-    """1 or -1 if it lies wholly above or below zero."""
+    """Return 1 or -1 if the interval lies wholly above or below zero, and otherwise 0."""
     if interval is None or interval.low is None or interval.high is None:
         return 0
     return (interval.low > 0) - (interval.high < 0)
@@ -122,20 +127,21 @@ def _differences(comparison: Comparison, design: Design) -> list[Difference]:
 
 
 def _looks(users: Users, design: Design) -> list[Look]:
-    """The primary metric as it stood at the end of each day, by the events that are here now."""
+    """Return the primary metric as it stood at the end of each day, by the events that are here now."""
     if not isinstance(users, FromEvents) or not design.primary:
         return []
-    step = DAY * max(1, -(-(users.end - users.start) // (DAY * _MOST_LOOKS)))
-    found = []
+    step = DAY * max(1, math.ceil((users.end - users.start) / (DAY * _MOST_LOOKS)))
+    looks = []
     for until in (*range(users.start + step, users.end, step), users.end):
         if comparison := compare(users, design, design.primary, until):
-            own = {
+            intervals = {
                 each.arm: each.sequential
                 for each in _differences(comparison, design)
                 if each.sequential.low is not None
             }
-            found += [Look((until - users.start) / DAY, own)] * bool(own)
-    return found
+            if intervals:
+                looks.append(Look((until - users.start) / DAY, intervals))
+    return looks
 
 
 def _in_another_arm(users: Users, design: Design) -> int:

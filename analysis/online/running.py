@@ -29,7 +29,7 @@ _TRIES_BESIDE_ERASURES = 5
 
 
 def create_report(experiment: Experiment, user: User | None, wanted: Sequence[str] = ()) -> ExperimentReport:
-    """The caller then sends or runs its job."""
+    """Store the request with its job, which the caller then sends or runs."""
     if experiment.status == Experiment.Status.DRAFT:
         raise ConflictError("The experiment has not started.")
     report_id, page = uuid4(), reverse("experiment", args=[experiment.slug])
@@ -47,34 +47,35 @@ def request_report(experiment: Experiment, user: User, wanted: Sequence[str] = (
 
 
 def make_report(progress: jobs.Progress, report_id: str) -> str:
+    """Make the report, as a job. It starts again if a user is forgotten meanwhile."""
     from analysis.online import report, wording  # pandas and Matplotlib, which the web process must not load
 
-    own = ExperimentReport.objects.filter(pk=report_id)
+    stored_row = ExperimentReport.objects.filter(pk=report_id)
     for _ in range(_TRIES_BESIDE_ERASURES):
-        if (row := own.select_related("experiment").first()) is None:
+        if (row := stored_row.select_related("experiment").first()) is None:
             raise InputError("The experiment has been deleted.")
         experiment = row.experiment
         unchanged = Experiment.objects.filter(pk=experiment.pk, erasures=experiment.erasures)
         with scratch.folder() as folder:
-            found, paths = report.write(experiment, folder, row.formats, row.with_stages, progress)
-            said = {
-                "findings": list(map(asdict, wording.findings(experiment.design, found))),
-                "cautions": found.cautions,
-                "users": found.users,
+            results, paths = report.write(experiment, folder, row.formats, row.with_stages, progress)
+            summary = {
+                "findings": list(map(asdict, wording.findings(experiment.design, results))),
+                "cautions": results.cautions,
+                "users": results.users,
             }
             with stored_files.Batch(f"{lifecycle.folder(experiment.salt)}/reports") as batch:
                 files = batch.save(paths)
                 with transaction.atomic():
                     if unchanged.select_for_update(no_key=True).values_list("pk"):
                         stored_files.discard(*(stored for _, stored in row.files))
-                        own.update(files=files, findings=said, erased_at=None)
+                        stored_row.update(files=files, findings=summary, erased_at=None)
                         batch.keep()
                         return "The report is ready."
     raise InputError("Users kept being forgotten while this was being made. Ask for it again.")
 
 
 def erase_reports(experiment: Experiment) -> None:
-    """One that is being made notices, and starts again."""
+    """Remove the experiment's stored reports. One that is being made notices, and starts again."""
     for row in experiment.reports.exclude(files=[]):
         stored_files.remove(row.files)
         experiment.reports.filter(pk=row.pk).update(files=[], findings={}, erased_at=clock.now())
@@ -129,7 +130,7 @@ def read_upload(
 
 
 def remove_unread_logs() -> None:
-    """A log holds users' ids, and a job that was killed at every try never got to delete it."""
+    """Delete the logs of jobs that were killed at every try, because a log holds users' ids."""
     stopped = Job.objects.filter(kind="read_log", status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
     for job in stopped.filter(arguments__has_key="stored"):
         default_storage.delete(job.arguments.pop("stored"))

@@ -40,7 +40,7 @@ class Stages:
 
 
 def _study_results(study: Study) -> dict[str, Any] | None:
-    """Its newest report, so that no look at a running study goes unrecorded."""
+    """Return the results of the study's newest report, so that no look at its data goes unrecorded."""
     made = study.outputs.filter(kind=Output.Kind.REPORT, job__status="done", erased_at=None, source=None)
     for mode in Mode.values:
         output = made.filter(mode=mode).first()
@@ -53,7 +53,7 @@ def _study_results(study: Study) -> dict[str, Any] | None:
 
 
 def _outcome(results: dict[str, Any] | None) -> dict[str, Any] | None:
-    """The first primary outcome that was compared, or else satisfaction."""
+    """Return the first primary outcome that was compared, or else satisfaction."""
     compared = [each for each in results["outcomes"] if each["comparison"]["effects"]] if results else []
     wanted = [each for each in compared if each["is_primary"] or each["measure"]["name"] == "satisfaction"]
     return min(
@@ -74,31 +74,29 @@ def _perceived(outcome: dict[str, Any], arm: Arm) -> stats.Interval | None:
 
 
 def _by_testers(outcome: dict[str, Any], arm: Arm, control: Arm) -> int | None:
-    """By the factor's main effect, if the two differ in one factor only."""
+    """Return the arm's direction against the control, if the two differ in only one factor."""
     differing = [key for key, level in arm.condition.items() if control.condition.get(key, level) != level]
-    for effect in (
-        each
-        for each in outcome["comparison"]["effects"]
-        if len(differing) == 1 and each["factors"] == differing
-    ):
-        levels = control.condition[differing[0]], arm.condition[differing[0]]
-        for contrast in (
-            each for each in effect["contrasts"] if {each["earlier"], each["later"]} == set(levels)
-        ):
-            overall = outcome["p_holm"].get(differing[0], effect["test"].get("p"))
-            size = contrast["interval"]["estimate"] - (contrast["scale"] != "difference")
-            is_reversed = (
-                outcome["measure"]["name"] in _LESS_IS_BETTER or contrast["scale"] == "ratio"
-            )  # of times
-            sign = (1 if contrast["later"] == levels[1] else -1) * (-1 if is_reversed else 1)
-            return (
-                None if overall is None else stages.direction(sign * size, max(overall, contrast["p_holm"]))
-            )
-    return None
+    effects = [each for each in outcome["comparison"]["effects"] if each["factors"] == differing]
+    if len(differing) != 1 or not effects:
+        return None
+    [factor], effect = differing, effects[0]
+    levels = {control.condition[factor], arm.condition[factor]}
+    contrast = next(
+        (each for each in effect["contrasts"] if {each["earlier"], each["later"]} == levels), None
+    )
+    overall = outcome["p_holm"].get(factor, effect["test"].get("p"))
+    if contrast is None or overall is None:
+        return None
+    gain = contrast["interval"]["estimate"] - (0 if contrast["scale"] == "difference" else 1)
+    if contrast["later"] != arm.condition[factor]:
+        gain = -gain
+    if outcome["measure"]["name"] in _LESS_IS_BETTER or contrast["scale"] == "ratio":  # a ratio of times
+        gain = -gain
+    return stages.direction(gain, max(overall, contrast["p_holm"]))
 
 
 def _sentences(design: Design, rows: list[StageRow]) -> list[str]:
-    found, control = [], design.arms[0].name
+    sentences, control = [], design.arms[0].name
     for arm, row in zip(design.arms[1:], rows[1:], strict=True):
         known = {stage: sign for stage, sign in row.against_control.items() if sign is not None}
         if len(known) < 2:
@@ -116,8 +114,8 @@ def _sentences(design: Design, rows: list[StageRow]) -> list[str]:
             start = (
                 "Not every stage shows a difference" if len(set(known.values())) > 1 else "The stages agree"
             )
-        found.append(f"{start}. Against {control}, {arm.name} is {told}.")
-    return found
+        sentences.append(f"{start}. Against {control}, {arm.name} is {told}.")
+    return sentences
 
 
 def compare(study: Study, design: Design, results: Results) -> Stages:

@@ -43,8 +43,8 @@ def upload(request: HttpRequest, user: User) -> HttpResponse:
     form = _UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         try:
-            given = form.cleaned_data
-            job = running.request_upload(given["slug"], given["file"], Reading.from_texts(given), user)
+            values = form.cleaned_data
+            job = running.request_upload(values["slug"], values["file"], Reading.from_texts(values), user)
             return redirect("job", job.pk)
         except InputError as error:
             refuse(form, error)

@@ -10,6 +10,8 @@ from analysis.online.results import GuardrailState, Metric, Results, side
 from analysis.sections.findings import Finding
 from experiments.design import Design, title_of
 
+_FEW_TESTS = 6  # up to so many, those that show no difference get a sentence too
+
 
 def colour(design: Design, key: str) -> str:
     return COLOURS[[arm.key for arm in design.arms].index(key) % len(COLOURS)]
@@ -25,17 +27,22 @@ def arm_row(design: Design, key: str, *cells: object) -> Row:
 
 def _digits(metric: Metric) -> int:
     largest = max((abs(each.value.estimate) for each in metric.arms if each.value), default=0)
-    return 2 if metric.is_share or largest >= 10 else 3 if largest >= 0.1 else 5
+    if metric.is_share or largest >= 10:
+        return 2
+    return 3 if largest >= 0.1 else 5
 
 
-def value(metric: Metric, own: stats.Interval | None) -> str:
+def value(metric: Metric, interval: stats.Interval | None) -> str:
     return (
-        numbers.interval(own, "%", 100) if metric.is_share else numbers.interval(own, digits=_digits(metric))
+        numbers.interval(interval, "%", 100)
+        if metric.is_share
+        else numbers.interval(interval, digits=_digits(metric))
     )
 
 
-def gap(metric: Metric, own: stats.Interval | None) -> str:
-    return numbers.interval(own, " points", 100) if metric.is_share else value(metric, own)
+def gap(metric: Metric, interval: stats.Interval | None) -> str:
+    """Return a difference with its limits, in points if the metric is a share."""
+    return numbers.interval(interval, " points", 100) if metric.is_share else value(metric, interval)
 
 
 def rule(guardrail: GuardrailState) -> str:
@@ -49,16 +56,16 @@ def broken(design: Design, guardrail: GuardrailState) -> str:
     )
 
 
-def _finding(design: Design, metric: Metric, own: Difference, sign: int, evidence: str) -> Finding:
-    arm, control = name(design, own.arm), design.arms[0].name
+def _finding(design: Design, metric: Metric, difference: Difference, sign: int, evidence: str) -> Finding:
+    arm, control = name(design, difference.arm), design.arms[0].name
     values = {each.arm: value(metric, each.value).partition(" [")[0] for each in metric.arms}
     claim = (
         f"is {'higher' if sign > 0 else 'lower'} with {arm} than with"
         if sign
         else f"shows no clear difference between {arm} and"
     )
-    both = f"{values[own.arm]} against {values[design.arms[0].key]}"
-    if own.variance_removed is None:
+    both = f"{values[difference.arm]} against {values[design.arms[0].key]}"
+    if difference.variance_removed is None:
         return Finding(f"{metric.title} {claim} {control}: {both}.", [evidence], bool(sign))
     details = [evidence, f"Without that allowance, the values are {both}."]
     return Finding(
@@ -66,29 +73,39 @@ def _finding(design: Design, metric: Metric, own: Difference, sign: int, evidenc
     )
 
 
-def _of_a_past_one(design: Design, results: Results) -> list[Finding]:
-    """One look, corrected over the arms; with no primary metric, over every metric too."""
+def _findings_of_one_look(design: Design, results: Results) -> list[Finding]:
+    """Return the findings of one look, corrected over the arms and, with no primary metric, over all."""
     metrics = [each for each in results.metrics.values() if design.primary in ("", each.name)]
-    tests = [(metric, own) for metric in metrics for own in metric.differences if own.p is not None]
-    found = []
-    for (metric, own), p in zip(tests, stats.holm([own.p or 0 for _, own in tests]), strict=True):
-        sign = (p < inference.ALPHA) * (1 if own.interval.estimate > 0 else -1)
+    tests = [
+        (metric, difference)
+        for metric in metrics
+        for difference in metric.differences
+        if difference.p is not None
+    ]
+    listed = []
+    for (metric, difference), p in zip(
+        tests, stats.holm([difference.p or 0 for _, difference in tests]), strict=True
+    ):
+        sign = 1 if difference.interval.estimate > 0 else -1
+        if p >= inference.ALPHA:
+            sign = 0
         evidence = (
-            f"The difference is {gap(metric, own.interval)}, "
+            f"The difference is {gap(metric, difference.interval)}, "
             f"{numbers.p_clause(p, 'corrected p' if len(tests) > 1 else 'p')}."
         )
-        if sign and own.sequential.low is not None and not side(own.sequential):
+        if sign and difference.sequential.low is not None and not side(difference.sequential):
             evidence += (
                 " If somebody stopped it on seeing this, go by the sequential interval, "
                 "which does not rule out zero."
             )
-        found += [_finding(design, metric, own, sign, evidence)] * bool(sign or len(tests) <= 6)
+        if sign or len(tests) <= _FEW_TESTS:
+            listed.append(_finding(design, metric, difference, sign, evidence))
     untested = "No metric could be tested: each needs users in two arms, whose values vary."
-    return found or [Finding("No metric shows a clear difference." if tests else untested, [])]
+    return listed or [Finding("No metric shows a clear difference." if tests else untested, [])]
 
 
 def findings(design: Design, results: Results) -> list[Finding]:
-    found = [
+    listed = [
         Finding(f"A guardrail is broken. {broken(design, guardrail)}", [], True)
         for guardrail in results.guardrails
         if guardrail.state == "broken"
@@ -96,66 +113,66 @@ def findings(design: Design, results: Results) -> list[Finding]:
     primary = results.metrics.get(design.primary)
     if design.primary and not (primary and primary.differences):
         return [
-            *found,
+            *listed,
             Finding(
                 f"{title_of(design.primary)} cannot be compared yet: two arms need users who have it.", []
             ),
         ]
     if results.status == "uploaded" or primary is None:
-        return found + _of_a_past_one(design, results)
-    for own in primary.differences:
+        return listed + _findings_of_one_look(design, results)
+    for difference in primary.differences:
         evidence = (
-            f"The difference is {gap(primary, own.sequential)}. "
+            f"The difference is {gap(primary, difference.sequential)}. "
             "That sequential interval holds however often you look."
-            if own.sequential.low is not None
+            if difference.sequential.low is not None
             else (
                 f"A sequential interval needs {inference.FEWEST_USERS} users in each arm, and about "
                 f"{inference.FEWEST_EVENTS} with the event."
             )
         )
-        found.append(_finding(design, primary, own, side(own.sequential), evidence))
-    return found
+        listed.append(_finding(design, primary, difference, side(difference.sequential), evidence))
+    return listed
 
 
 def cautions(design: Design, results: Results) -> list[str]:
-    found, ratio = [], results.sample_ratio
+    texts, ratio = [], results.sample_ratio
     if ratio.is_mismatch and ratio.p is not None:
         counts = ", ".join(
             f"{count:,} in {arm.name}" for arm, count in zip(design.arms, ratio.users, strict=True)
         )
-        found.append(
+        texts.append(
             f"The split is uneven: {counts} ({numbers.p_clause(ratio.p)} against the plan). "
             "If users were lost from one arm, every difference may be biased, so find the cause first."
         )
     if results.in_two_arms:
-        found.append(
+        texts.append(
             f"{results.in_two_arms:,} user(s) were seen in two arms, and are left out. "
             "Check how the site keeps a user’s id."
         )
     if results.in_another_arm:
-        found.append(
+        texts.append(
             f"{results.in_another_arm:,} user(s) were shown another arm than the assigned one, "
             "and count in the one shown. "
             "Unless the site draws arms itself, check that it does not keep an answer from before a ramp."
         )
     if results.outside > results.users and not any(list(results.events.values())[1:]):
-        found.append(
+        texts.append(
             f"Only exposures count so far, and {results.outside:,} user(s) have none in the experiment. "
             "Do all events use the same user id?"
         )
     if results.events_after_end and results.status == "running":
-        found.append(
+        texts.append(
             f"{results.events_after_end:,} event(s) are dated in the future, and do not count yet. "
             "Check the site’s clock."
         )
     if results.status == "uploaded":
-        found.append(
+        texts.append(
             "Nothing in a log shows whether its arms were assigned by chance, or its metrics "
             "chosen beforehand."
         )
     elif results.status == "stopped" and results.users < design.planned_users:
-        found.append(
+        texts.append(
             "The experiment stopped before its planned sample. "
             "A difference that stops one early tends to look larger than it is."
         )
-    return found
+    return texts

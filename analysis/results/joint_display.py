@@ -14,7 +14,7 @@ from analysis.qualitative.remarks import CodingEffort, CommentSet, Quote, Remark
 from analysis.qualitative.suggestions import Separation
 from analysis.results import quotes
 from analysis.results.result_types import ALPHA, Outcome
-from analysis.results.variables import Variable, holm_of
+from analysis.results.variables import Variable, holm_of, rises
 from studies.protocol import conditions
 from studies.protocol.conditions import Levels
 
@@ -24,7 +24,7 @@ _FEWEST_TO_LINK = 5
 
 @dataclass
 class Spread:
-    """A theme over some factors' conditions. `raised` and `people` count testers."""
+    """How often a theme was raised in each condition. `raised` and `people` count testers."""
 
     conditions: list[Levels]
     raised: list[int]
@@ -88,40 +88,40 @@ class JointDisplay:
 
 def make(
     layout: Layout,
-    said: CommentSet,
+    comment_set: CommentSet,
     places: list[tuple[str, Levels]],
     measured: list[tuple[Outcome, Variable]],
 ) -> JointDisplay | None:
-    """`places` has each tester under each of their conditions."""
-    if not said.remarks:
+    """Return the joint display, or None without comments. `places` has each tester in each condition."""
+    if not comment_set.remarks:
         return None
     usable = [(o, v) for o, v in measured if v.rows["value"].notna().any()]
     main = sorted((pair for pair in usable if _is_main(pair[0])), key=lambda pair: _priority(pair[0]))
     del main[_MOST_OUTCOMES:]
-    display, themes = _Display(layout, said, places, main), said.themes()
+    display, themes = _Display(layout, comment_set, places, main), comment_set.themes()
     figures = [display.figures(theme) for theme in themes]
     for is_machine_made in (False, True):
         _correct([each for each in figures if each.is_machine_made == is_machine_made])
     misfits = {q.participant: q for pair in zip(themes, figures, strict=True) for q in display.misfits(*pair)}
-    found = said.suggestions
+    written = [remark for remark in comment_set.remarks.values() if not remark.is_note]
     return JointDisplay(
-        sum(not each.is_note for each in said.remarks.values()),
-        len({each.participant for each in said.remarks.values() if not each.is_note}),
-        said.effort,
-        None
-        if found is None
-        else SuggestionFigures(
-            found.method_title,
-            found.language,
-            len(said.remarks.keys() & set(found.comments)),
-            len(said.remarks.keys() & set(found.set_aside)),
-            found.separation,
-            found.reason,
-        ),
-        sorted(figures, key=lambda each: (each.is_machine_made, -each.people)),
-        quotes.beside_findings(layout, said, [pair for pair in usable if pair[0].is_primary]),
-        list(misfits.values())[:_MOST_MISFITS],
-        [said.quote(key) for key, each in said.remarks.items() if each.is_starred],
+        comments=len(written),
+        writers=len({remark.participant for remark in written}),
+        coding=comment_set.effort,
+        suggestions=_suggestion_figures(comment_set),
+        themes=sorted(figures, key=lambda each: (each.is_machine_made, -each.people)),
+        findings=quotes.beside_findings(layout, comment_set, [pair for pair in usable if pair[0].is_primary]),
+        misfits=list(misfits.values())[:_MOST_MISFITS],
+        starred=[comment_set.quote(key) for key, each in comment_set.remarks.items() if each.is_starred],
+    )
+
+
+def _suggestion_figures(comment_set: CommentSet) -> SuggestionFigures | None:
+    if (search := comment_set.suggestions) is None:
+        return None
+    read, set_aside = (len(comment_set.remarks.keys() & keys) for keys in (search.comments, search.set_aside))
+    return SuggestionFigures(
+        search.method_title, search.language, read, set_aside, search.separation, search.reason
     )
 
 
@@ -131,17 +131,17 @@ def _is_main(outcome: Outcome) -> bool:
 
 
 def _priority(outcome: Outcome) -> tuple[bool, bool]:
-    """The primary outcomes, then time and accuracy."""
+    """Sort the primary outcomes first, then time and accuracy."""
     return not outcome.is_primary, outcome.measure.table != "tasks"
 
 
 def _correct(themes: list[ThemeFigures]) -> None:
-    """One family for conditions and one for outcomes, over all these themes."""
+    """Fill in Holm's p values: one family for conditions and one for outcomes, over all these themes."""
     effects = [(spread, effect) for each in themes for spread in each.spreads for effect in spread.effects]
-    for (spread, effect), p in zip(
-        effects, holm_of([getattr(e.test, "p", None) for _, e in effects]), strict=True
-    ):
-        spread.p_holm |= {} if p is None else {effect.factors[0]: p}
+    adjusted = holm_of([getattr(effect.test, "p", None) for _, effect in effects])
+    for (spread, effect), p_holm in zip(effects, adjusted, strict=True):
+        if p_holm is not None:
+            spread.p_holm[effect.factors[0]] = p_holm
     # A test's far tail, which a correction leans on, cannot be trusted with a handful of people.
     compared = [
         v
@@ -149,30 +149,32 @@ def _correct(themes: list[ThemeFigures]) -> None:
         for v in each.versus
         if min(c.summary.n for c in v.comparison.cells) >= _FEWEST_TO_LINK
     ]
-    for versus, p in zip(
-        compared, holm_of([each.pair.p if each.pair else None for each in compared]), strict=True
-    ):
-        versus.p_holm = p
+    adjusted = holm_of([versus.pair.p if versus.pair else None for versus in compared])
+    for versus, p_holm in zip(compared, adjusted, strict=True):
+        versus.p_holm = p_holm
 
 
 class _Display:
     def __init__(
         self,
         layout: Layout,
-        said: CommentSet,
+        comment_set: CommentSet,
         places: list[tuple[str, Levels]],
         measured: list[tuple[Outcome, Variable]],
     ) -> None:
-        self._layout, self._said, self._measured = layout, said, measured
+        self._layout, self._comment_set, self._measured = layout, comment_set, measured
         self._places = pd.DataFrame([{**levels, "participant": person} for person, levels in places])
         self._varying = [f for f in layout.factors if len(f.levels) > 1 and f.key in self._places]
-        self._scopes = sorted({self._scope(each) for each in said.remarks.values()} - {()})
+        self._scopes = sorted({self._scope(each) for each in comment_set.remarks.values()} - {()})
 
     def _scope(self, remark: Remark) -> tuple[str, ...]:
+        """Return the factors under which a comment was written."""
         return tuple(factor.key for factor in self._varying if factor.key in remark.levels)
 
     def _remarks(self, theme: Theme) -> list[Remark]:
-        return [self._said.remarks[key] for key in dict.fromkeys(each.comment for each in theme.passages)]
+        return [
+            self._comment_set.remarks[key] for key in dict.fromkeys(each.comment for each in theme.passages)
+        ]
 
     def figures(self, theme: Theme, is_code: bool = False) -> ThemeFigures:
         remarks = self._remarks(theme)
@@ -183,26 +185,26 @@ class _Display:
             theme.about,
             len(people),
             len(people - {each.participant for each in remarks if not each.is_note}),
-            quotes.of_theme(self._said, theme),
+            quotes.of_theme(self._comment_set, theme),
             [spread for scope in self._scopes for spread in self._spreads(remarks, scope, not is_code)],
             [] if is_code else [self._versus(remarks, *pair) for pair in self._measured],
             [self.figures(code, True) for code in theme.codes],
         )
 
     def _spreads(self, remarks: list[Remark], scope: tuple[str, ...], is_tested: bool) -> Iterator[Spread]:
-        """Comments from inside a block and from outside it have different conditions, so they count apart."""
+        """Count a theme by condition. Comments from inside a block and from outside it count apart."""
         factors = [factor for factor in self._varying if factor.key in scope]
         is_narrow = len(conditions.cross(factors)) <= _MOST_COLUMNS
-        for own in [factors] if is_narrow else [[factor] for factor in factors]:
-            keys = [factor.key for factor in own]
+        for crossed in [factors] if is_narrow else [[factor] for factor in factors]:
+            keys = [factor.key for factor in crossed]
             raised = {
                 (r.participant, *(r.levels[key] for key in keys)) for r in remarks if self._scope(r) == scope
             }
             rows = self._places[["participant", *keys]].dropna().drop_duplicates()
             rows["value"] = [float(row in raised) for row in rows.itertuples(index=False, name=None)]
-            cells, effects = conditions.cross(own), []
+            cells, effects = conditions.cross(crossed), []
             members = [rows["value"][(rows[keys] == pd.Series(levels)[keys]).all(axis=1)] for levels in cells]
-            for factor in own if is_tested else ():
+            for factor in crossed if is_tested else ():
                 table = rows.groupby(["participant", factor.key], as_index=False)["value"].max()
                 levels = {factor.key: [level.key for level in factor.levels]}
                 between, within = (levels, {}) if factor.design == "between" else ({}, levels)
@@ -216,11 +218,11 @@ class _Display:
         table = rows.assign(theme=np.where(rows["raised"], "raised", "rest"))
         event = variable.roles.get("event")
         sides = {"theme": ["rest", "raised"]}
-        found = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
-        return Versus(outcome.name, replace(found, survival=[]))
+        comparison = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
+        return Versus(outcome.name, replace(comparison, survival=[]))
 
     def misfits(self, theme: Theme, figures: ThemeFigures) -> Iterator[Quote]:
-        """Those who raised it, yet scored in the quarter opposite to the one that it goes with."""
+        """Quote those who raised a theme, yet scored in the quarter opposite to the one it goes with."""
         scores = [
             (versus, *pair)
             for versus, pair in zip(figures.versus, self._measured, strict=True)
@@ -233,31 +235,29 @@ class _Display:
             claim = f"“{theme.name}” is {'praise' if is_high else 'a complaint'}"
         elif linked:
             versus, outcome, variable = min(linked, key=lambda each: each[0].p_holm or 0)
-            is_high = bool(
-                versus.pair and versus.pair.interval.estimate > (versus.pair.scale != "difference")
-            )
-            claim = (
-                f"“{theme.name}”{' (machine-made)' * theme.is_machine_made} goes with "
-                f"{'high' if is_high else 'low'} {outcome.title}"
-            )
+            is_high = bool(versus.pair and rises(versus.pair))
+            name = f"“{theme.name}” (machine-made)" if theme.is_machine_made else f"“{theme.name}”"
+            claim = f"{name} goes with {'high' if is_high else 'low'} {outcome.title}"
         else:
             return
         rows = _with_raisers(self._remarks(theme), variable)
         means, sign = rows.groupby("participant")["value"].mean(), 1 if is_high else -1
-        own = sign * rows[rows["raised"]].groupby("participant")["value"].mean()
-        passages = {self._said.remarks[p.comment].participant: p for p in reversed(theme.passages)}
-        for person, value in (
-            own[(own <= (sign * means).quantile(0.25)) & (own < (sign * means).median())].nsmallest(2).items()
-        ):
+        raisers = sign * rows[rows["raised"]].groupby("participant")["value"].mean()
+        passages = {self._comment_set.remarks[p.comment].participant: p for p in reversed(theme.passages)}
+        is_opposite = (raisers <= (sign * means).quantile(0.25)) & (raisers < (sign * means).median())
+        for person, value in raisers[is_opposite].nsmallest(2).items():
             why = (
                 f"{claim}, yet their {outcome.title} is {numbers.number(sign * value)}, against a median "
                 f"of {numbers.number(means.median())}."
             )
-            yield self._said.quote(*passages[person], why=why)
+            yield self._comment_set.quote(*passages[person], why=why)
 
 
 def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
-    """Of somebody who raised it under one within condition, only that condition's values count."""
+    """Return the values with a `raised` column.
+
+    Of somebody who raised the theme under one within condition, only that condition's values are kept.
+    """
     rows = variable.rows.dropna(subset="value")
     under = defaultdict[tuple[str, ...], set[tuple[str, ...]]](set)
     for remark in remarks:
@@ -265,13 +265,7 @@ def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
         under[keys].add((remark.participant, *(remark.levels[key] for key in keys)))
     is_raised = np.zeros(len(rows), dtype=bool)
     for keys, wanted in under.items():
-        is_raised |= np.array(
-            [
-                row in wanted
-                for row in zip(*(rows[key].to_numpy() for key in ("participant", *keys)), strict=True)
-            ],
-            dtype=bool,
-        )
-    return rows.assign(raised=is_raised)[
-        is_raised | ~rows["participant"].isin(rows["participant"][is_raised])
-    ]
+        cases = zip(*(rows[key].to_numpy() for key in ("participant", *keys)), strict=True)
+        is_raised |= np.array([case in wanted for case in cases], dtype=bool)
+    never_raised = ~rows["participant"].isin(rows["participant"][is_raised])
+    return rows.assign(raised=is_raised)[is_raised | never_raised]

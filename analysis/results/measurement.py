@@ -13,17 +13,18 @@ from studies.protocol.measures import Measure
 
 
 def _answers(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row a person. In a loop, each has a row for each item, so those are averaged."""
+    """Return one row for each person, averaging over the items of a loop."""
     return pd.DataFrame(list(rows["points"]), index=rows["participant"]).astype(float).groupby(level=0).mean()
 
 
 def reliability(design: Design, frames: Frames, measure: Measure) -> list[ScaleReliability]:
-    found, within = [], design.within(measure.step)
-    for levels, own in by_condition(frames.rows(measure), within, conditions.cross(within)):
-        for _, alike in own.groupby(own["points"].map(lambda points: " ".join(sorted(points))), sort=False):
+    """Return a construct's reliability for each within condition and set of questions."""
+    scales, within = [], design.within(measure.step)
+    for levels, rows in by_condition(frames.rows(measure), within, conditions.cross(within)):
+        for _, alike in rows.groupby(rows["points"].map(lambda points: " ".join(sorted(points))), sort=False):
             answers = _answers(alike)
-            found.append(ScaleReliability(levels, list(answers.columns), stats.reliability(answers)))
-    return found
+            scales.append(ScaleReliability(levels, list(answers.columns), stats.reliability(answers)))
+    return scales
 
 
 def constructs(design: Design) -> list[Measure]:
@@ -31,20 +32,22 @@ def constructs(design: Design) -> list[Measure]:
 
 
 def structures(design: Design, frames: Frames) -> list[Structure]:
-    """A model of the constructs that share a wave and a block, within each condition of that block."""
-    together, found = defaultdict[tuple[object, ...], list[Measure]](list), []
+    """Fit a model of the constructs that share a wave and a block, in each condition of that block."""
+    together, fitted = defaultdict[tuple[object, ...], list[Measure]](list), []
     for measure in constructs(design):
         if not design.constructs[measure.name].includes:
             within = tuple(factor.key for factor in design.within(measure.step))
             together[design.waves[measure.step], within, measure.kind].append(measure)
-    for measures in (own for own in together.values() if len(own) > 1):
+    for measures in (group for group in together.values() if len(group) > 1):
         factors, wave = design.within(measures[0].step), design.waves[measures[0].step]
         split = [by_condition(frames.rows(each), factors, conditions.cross(factors)) for each in measures]
         for parts in zip(*split, strict=False):
             answers = {m: _answers(rows) for m, (_, rows) in zip(measures, parts, strict=True)}
-            if result := _factor_analysis({m: own for m, own in answers.items() if own.shape[1] > 1}):
-                found.append(Structure(parts[0][0], wave if max(design.waves.values()) > 1 else None, result))
-    return found
+            if result := _factor_analysis({m: table for m, table in answers.items() if table.shape[1] > 1}):
+                fitted.append(
+                    Structure(parts[0][0], wave if max(design.waves.values()) > 1 else None, result)
+                )
+    return fitted
 
 
 def _factor_analysis(
@@ -52,13 +55,11 @@ def _factor_analysis(
 ) -> stats.FactorAnalysis | stats.NotEstimable | None:
     if len(answers) < 2:
         return None
-    titles, keys = Counter(m.title for m in answers), Counter(key for own in answers.values() for key in own)
-    named = {
-        m.title + f" ({m.full_name})" * (titles[m.title] > 1): own.rename(
-            columns={key: f"{m.step}.{key}" for key in own if keys[key] > 1}
-        )
-        for m, own in answers.items()
-    }
-    return stats.factor_analysis(
-        pd.concat(named.values(), axis=1), {name: list(own) for name, own in named.items()}
-    )
+    # Titles and questions' keys need not be unique, and the model's names must.
+    titles = Counter(measure.title for measure in answers)
+    keys, named = Counter(key for table in answers.values() for key in table), {}
+    for measure, table in answers.items():
+        name = f"{measure.title} ({measure.full_name})" if titles[measure.title] > 1 else measure.title
+        named[name] = table.rename(columns={key: f"{measure.step}.{key}" for key in table if keys[key] > 1})
+    model = {name: list(table) for name, table in named.items()}
+    return stats.factor_analysis(pd.concat(named.values(), axis=1), model)

@@ -1,4 +1,4 @@
-"""The figures that a leaderboard can hold, and that a threshold can name."""
+"""The metrics of offline evaluations, which a leaderboard can hold and a threshold can name."""
 
 import math
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ METRICS = {
 
 
 def label(name: str, k: int) -> str:
-    """Its name in files."""
+    """Return the metric's name in files, such as "ndcg@10"."""
     return f"{name}@{k}" if METRICS[name].is_at_k else name
 
 
@@ -61,7 +61,7 @@ def title(label: str) -> str:
 
 
 def standing(label: str, value: float | None) -> float:
-    """A key that sorts the best first, and what is undefined last."""
+    """Return a key that sorts the best value first, and an undefined one last."""
     return math.inf if value is None else -(METRICS[name_of(label)].better or 1) * value
 
 

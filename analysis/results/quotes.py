@@ -11,7 +11,7 @@ from analysis.data.design import Layout
 from analysis.document import numbers
 from analysis.qualitative.remarks import CommentSet, Quote, Remark, Theme
 from analysis.results.result_types import ALPHA, Outcome
-from analysis.results.variables import Variable
+from analysis.results.variables import Variable, rises
 
 _FEWEST_WORDS, _FEWEST_CHARACTERS = 4, 12
 _OF_A_THEME = 2
@@ -20,7 +20,7 @@ _MOST_FINDINGS = 12
 
 @dataclass(frozen=True)
 class OutcomeQuotes:
-    """`factor` is empty where no main effect was found, and then nobody dissents."""
+    """The quotes beside one finding. `factor` is empty if there is no main effect, and so no dissent."""
 
     outcome: str
     factor: str
@@ -28,48 +28,47 @@ class OutcomeQuotes:
     dissent: list[Quote]
 
 
-def of_theme(said: CommentSet, theme: Theme) -> list[Quote]:
-    """Starred ones first. Then a machine's most typical, or of a coder's those of middling length."""
+def of_theme(comment_set: CommentSet, theme: Theme) -> list[Quote]:
+    """Choose starred quotes, then a machine's most typical or a coder's of middling length."""
     middle = float(np.median([each.end - each.start for each in theme.passages]))
     ranked = sorted(
         theme.passages,
         key=lambda p: (
-            not said.remarks[p.comment].is_starred,
+            not comment_set.remarks[p.comment].is_starred,
             0 if theme.is_machine_made else abs(p.end - p.start - middle),
         ),
     )
-    found: list[Quote] = []
-    for quote in (said.quote(*each) for each in ranked[:100]):
+    chosen: list[Quote] = []
+    for quote in (comment_set.quote(*each) for each in ranked[:100]):
         is_new = all(
             quote.participant != other.participant and quote.text.strip("… ") != other.text.strip("… ")
-            for other in found
+            for other in chosen
         )
-        found += [quote] * (is_new and len(found) < _OF_A_THEME)
-    return found
+        if is_new and len(chosen) < _OF_A_THEME:
+            chosen.append(quote)
+    return chosen
 
 
 def beside_findings(
-    layout: Layout, said: CommentSet, primary: list[tuple[Outcome, Variable]]
+    layout: Layout, comment_set: CommentSet, primary: list[tuple[Outcome, Variable]]
 ) -> list[OutcomeQuotes]:
     if not primary:
         return []
-    chooser = _Chooser(layout, said)
-    found = [
-        voices
-        for outcome, variable in primary[:_MOST_FINDINGS]
-        for voices in chooser.voices(outcome, variable)
-    ]
-    return [each for each in found if each.quotes or each.dissent]
+    chooser = _Chooser(layout, comment_set)
+    chosen = [each for pair in primary[:_MOST_FINDINGS] for each in chooser.for_outcome(*pair)]
+    return [each for each in chosen if each.quotes or each.dissent]
 
 
 class _Chooser:
-    def __init__(self, layout: Layout, said: CommentSet) -> None:
+    """Chooses quotes for one outcome after another, and never the same text twice."""
+
+    def __init__(self, layout: Layout, comment_set: CommentSet) -> None:
         from analysis.qualitative import words  # scikit-learn takes a second to load
 
-        self._layout, self._said, self._used = layout, said, set[str]()
+        self._layout, self._comment_set, self._used = layout, comment_set, set[str]()
         self._usable = [
             each
-            for each in said.remarks.values()
+            for each in comment_set.remarks.values()
             if not each.is_note and not words.is_throwaway(each.text)
             if len(each.text.split()) >= _FEWEST_WORDS
             or (not each.text.isascii() and len(each.text) >= _FEWEST_CHARACTERS)
@@ -77,14 +76,12 @@ class _Chooser:
         self._vocabulary = words.Vocabulary([each.text for each in self._usable])
         self._stems = {each.key: set(self._vocabulary.stems(each.text)) for each in self._usable}
 
-    def voices(self, outcome: Outcome, variable: Variable) -> Iterator[OutcomeQuotes]:
+    def for_outcome(self, outcome: Outcome, variable: Variable) -> Iterator[OutcomeQuotes]:
         rows = variable.rows.dropna(subset="value")
-        about = [
-            outcome.title,
-            *(each.question for each in outcome.answers),
-            "time slow" * (variable.kind == "time"),
-        ]
-        self._topic, self._variable = set(self._vocabulary.stems(" ".join(about))), variable
+        topic = [outcome.title, *(each.question for each in outcome.answers)]
+        if variable.kind == "time":
+            topic.append("time slow")
+        self._topic, self._variable = set(self._vocabulary.stems(" ".join(topic))), variable
         clear = [
             effect
             for effect in outcome.comparison.effects
@@ -99,22 +96,19 @@ class _Chooser:
         if not clear:
             means = rows.groupby("participant")["value"].mean()
             middle, why = self._middle(means), self._against_all(means)
-            yield OutcomeQuotes(
-                outcome.name,
-                "",
-                [quote for side in (1, -1) for quote in self._best(side * (means - middle), why, True)],
-                [],
-            )
+            above, below = (self._best(side * (means - middle), why, must_relate=True) for side in (1, -1))
+            yield OutcomeQuotes(outcome.name, "", above + below, [])
 
     def _middle(self, means: pd.Series) -> float:
-        """The median of yes and no is one of them, which nobody could lie beyond."""
+        """Return the median, or for yes and no the mean, because nobody could lie beyond their median."""
         return float(means.mean() if self._variable.kind in ("binary", "ordinal") else means.median())
 
     def _written(self, value: float) -> str:
         kind, is_study = self._variable.kind, bool(self._variable.measure.step)  # a table's unit is not known
         if kind == "binary":
             return f"{value:.0%}"
-        return numbers.number(value, 1 + (abs(value) < 1)) + " s" * (kind == "time" and is_study)
+        text = numbers.number(value, 2 if abs(value) < 1 else 1)
+        return f"{text} s" if kind == "time" and is_study else text
 
     def _against_all(self, means: pd.Series) -> pd.Series:
         return means.map(self._written) + f", against {self._written(self._middle(means))} for all testers"
@@ -148,7 +142,7 @@ class _Chooser:
         return self._best(lean, why) + self._best(lean, why), self._best(-lean, why)
 
     def _best(self, leans: pd.Series, why: pd.Series, must_relate: bool = False) -> list[Quote]:
-        """Of the testers who lean that way at all, one whose words have not been quoted yet."""
+        """Quote one tester who leans that way, if any has words that are not quoted yet."""
         leaning = leans[leans > 0].to_dict()
 
         def rank(remark: Remark) -> tuple[bool, int, float]:
@@ -166,12 +160,12 @@ class _Chooser:
             return []
         best = max(candidates, key=rank)
         self._used.add(best.text)
-        return [self._said.quote(best.key, why=f"{self._variable.title}: {why[best.participant]}.")]
+        return [self._comment_set.quote(best.key, why=f"{self._variable.title}: {why[best.participant]}.")]
 
 
 def _ends(effect: stats.Effect) -> tuple[str, str]:
-    """The lower and the higher level of the pair that differs most clearly."""
+    """Return the lower and the higher level of the pair that differs most clearly."""
     pair = min(effect.contrasts, key=lambda each: each.p)
-    rises = pair.interval.estimate > (pair.scale != "difference")
-    is_later_higher = rises != (pair.scale == "hazard ratio")  # a higher rate of finishing is a shorter time
+    # A higher rate of finishing is a shorter time.
+    is_later_higher = not rises(pair) if pair.scale == "hazard ratio" else rises(pair)
     return (pair.earlier, pair.later) if is_later_higher else (pair.later, pair.earlier)

@@ -1,4 +1,4 @@
-"""Every figure of a report, as it is also written to results.json."""
+"""The figures of a study's report. The fields' names are the keys of results.json."""
 
 from dataclasses import dataclass, field
 
@@ -155,8 +155,8 @@ class PlannedTest:
 
     @property
     def p(self) -> float | None:
-        found = self.result
-        test = found.test if isinstance(found, stats.Planned) else getattr(found, "equivalence", None)
+        result = self.result
+        test = result.test if isinstance(result, stats.Planned) else getattr(result, "equivalence", None)
         return getattr(test, "p", None)
 
 

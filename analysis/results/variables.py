@@ -19,7 +19,7 @@ _FEW_TO_RESAMPLE = 50
 
 @dataclass(frozen=True)
 class Variable:
-    """`rows` is a table for `stats.compare`, and `roles` names its further columns for it."""
+    """An outcome's data. `rows` is a table for `stats.compare`, and `roles` names its further columns."""
 
     title: str
     measure: Measure
@@ -34,7 +34,7 @@ class Variable:
         return stats.compare(self.rows, kind=self.kind, **design)
 
     def briefly(self, **options: Any) -> stats.Comparison:
-        """The main tests alone."""
+        """Compare with the main tests alone, which is quicker."""
         return replace(self.compare(checks=False, **options), survival=[])
 
     def among(self, people: Any) -> "Variable":
@@ -50,7 +50,7 @@ class Questions:
 
 
 def analyse(variable: Variable, name: str, is_primary: bool, planned: Questions, later: Questions) -> Outcome:
-    """`later` are the questions that were added after live data began."""
+    """Test one outcome. `later` are the questions that were added after live data began."""
     comparison = variable.compare(contrasts=planned.contrasts, equivalence=planned.bounds)
     outcome = Outcome(name, variable.title, variable.measure, is_primary, comparison)
     outcome.planned_tests = _planned_tests(comparison, planned, True)
@@ -62,17 +62,18 @@ def analyse(variable: Variable, name: str, is_primary: bool, planned: Questions,
 
 
 def _planned_tests(comparison: stats.Comparison, questions: Questions, is_planned: bool) -> list[PlannedTest]:
-    found = [PlannedTest(each.contrast.factor, each, is_planned) for each in comparison.planned]
+    tests = [PlannedTest(each.contrast.factor, each, is_planned) for each in comparison.planned]
     for effect in comparison.effects:
         if len(effect.factors) == 1 and (factor := effect.factors[0]) in questions.bounds:
             lacking = stats.NotEstimable(getattr(effect.test, "reason", "two levels cannot be compared"))
             count = len(effect.levels) * (len(effect.levels) - 1) // 2 - len(effect.contrasts)
-            found += [PlannedTest(factor, each, is_planned) for each in effect.contrasts]
-            found += [PlannedTest(factor, lacking, is_planned) for _ in range(count)]
-    return found
+            tests += [PlannedTest(factor, each, is_planned) for each in effect.contrasts]
+            tests += [PlannedTest(factor, lacking, is_planned) for _ in range(count)]
+    return tests
 
 
 def _note_ends(outcome: Outcome, variable: Variable) -> None:
+    """Record the shares of values at the ends of the scale, and warn of a floor or ceiling."""
     values, centre = variable.rows["value"].dropna().to_numpy(), outcome.comparison.overall.centre
     bounds = (0, 1) if variable.kind == "binary" else variable.measure.bounds
     if not (bounds and centre and bounds[0] < bounds[1]):
@@ -83,10 +84,8 @@ def _note_ends(outcome: Outcome, variable: Variable) -> None:
     # With few points, even evenly spread answers put many at each end.
     even = 1.5 / (bounds[1] - bounds[0] + 1) if variable.kind == "ordinal" else 0
     limit = _EXTREME_RATE if variable.kind == "binary" else max(_CROWDED_END, even)
-    for name, end, share in (
-        ("floor", "lowest", outcome.at_floor),
-        ("ceiling", "highest", outcome.at_ceiling),
-    ):
+    ends = [("floor", "lowest", outcome.at_floor), ("ceiling", "highest", outcome.at_ceiling)]
+    for name, end, share in ends:
         if share >= limit and outcome.comparison.effects:
             outcome.cautions.append(
                 f"{share:.0%} of the values are the {end} possible. Such a {name} can hide differences."
@@ -95,6 +94,11 @@ def _note_ends(outcome: Outcome, variable: Variable) -> None:
 
 def term_name(effect: stats.Effect) -> str:
     return " × ".join(effect.factors)
+
+
+def rises(pair: stats.Contrast) -> bool:
+    """Return whether the later level is higher: a difference above 0, or a ratio above 1."""
+    return pair.interval.estimate > (0 if pair.scale == "difference" else 1)
 
 
 def factor_names(design: Layout, effect: stats.Effect, joint: str = " × ") -> str:
@@ -129,6 +133,7 @@ def correct(
 
 
 def holm_of(p_values: Sequence[float | None]) -> list[float | None]:
+    """Apply Holm's correction. A test without a p still counts towards the family's size."""
     adjusted = stats.holm([1.0 if p is None else p for p in p_values])
     return [None if p is None else p_holm for p, p_holm in zip(p_values, adjusted, strict=True)]
 
@@ -136,9 +141,9 @@ def holm_of(p_values: Sequence[float | None]) -> list[float | None]:
 def explain(
     factor: str, mediators: list[Variable], outcome: Variable, is_planned: bool, seed: int
 ) -> Explanation:
-    """Other between factors and the covariates are held constant. Times are logs."""
+    """Fit a mediation model. Other between factors and covariates are held constant, and times are logs."""
     is_within = factor in outcome.within
-    keys = ["participant", *[factor] * is_within]
+    keys = ["participant", factor] if is_within else ["participant"]
     traits = [] if is_within else [*outcome.between, *outcome.roles.get("covariates", ())]
 
     def means(variable: Variable) -> pd.Series:

@@ -1,4 +1,4 @@
-"""A study's quantitative results and their cautions, from its material."""
+"""Computing a study's quantitative results and their cautions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -38,13 +38,14 @@ class Computation:
         self._data, self._plan = data, plan
 
     def for_team(self, whole: ReportInput, frames: Frames) -> Results:
-        """The same figures, with the reasons for exclusions and failures that only `whole` has."""
+        """Return the same figures, with the reasons for exclusions and failures that only `whole` has."""
         recruitment = fieldwork.recruitment(whole.design, whole.plan.recruitment, frames)
         cautions = _every_caution(whole, frames, self._data, self._plan, self.results)
         return replace(self.results, recruitment=recruitment, cautions=cautions)
 
 
 def _absent(data: Variables, plan: plans.Plans) -> list[str]:
+    """Return the primary outcomes that no version with testers measures."""
     return [n for n in plan.registered.primary if n not in data.measures and not n.endswith(".picked")]
 
 
@@ -52,7 +53,7 @@ def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: 
     design, frames, newest = data.design, data.frames, inputs.plan
     tasks = descriptives.tasks(design, frames, plan.named)
     preferred = list_measures.preferences(tasks, plan.registered.primary)
-    pairs = [pair for *_, own in preferred for pair in own]
+    pairs = [pair for *_, of_outcome in preferred for pair in of_outcome]
     done = frames.analysed
     absent = _absent(data, plan)
     results = Results(

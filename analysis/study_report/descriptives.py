@@ -20,7 +20,7 @@ def median_minutes(analysed: pd.DataFrame) -> float | None:
 
 
 def traits(design: Design, frames: Frames) -> list[result_types.Trait]:
-    """The screener's numbers, such as age."""
+    """Describe the screener's numbers, such as age."""
     return [
         result_types.Trait(measure, stats.describe(frames.rows(measure)["value"].dropna().tolist(), "number"))
         for measure in _of_kind(design, "number")
@@ -37,41 +37,47 @@ def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tupl
 
 
 def tallies(design: Design, frames: Frames, versions: list[Version]) -> list[result_types.Tally]:
-    options, found = options_by_version({each.number: each.protocol for each in versions}), []
+    """Count the options chosen in each condition, for every question that has options."""
+    options, counted = options_by_version({each.number: each.protocol for each in versions}), []
     for measure in (m for m in design.measures.values() if m.options):
         groups = _by_condition(design, frames, measure)
         answered = [rows.dropna(subset="value") for _, rows in groups]
-        given = [[v if isinstance(v, list) else [v] for v in rows["value"]] for rows in answered]
-        counts = {key: [sum(key in answer for answer in own) for own in given] for key, _ in measure.options}
+        answers = [[v if isinstance(v, list) else [v] for v in rows["value"]] for rows in answered]
+        counts = {
+            key: [sum(key in answer for answer in group) for group in answers] for key, _ in measure.options
+        }
         places = {
-            key: [fmean(answer.index(key) + 1 for answer in own) if own else None for own in given]
+            key: [fmean(answer.index(key) + 1 for answer in group) if group else None for group in answers]
             for key, _ in measure.options
             if measure.kind == "ranking"
         }
         shown = [[options[number, measure.full_name] for number in rows["version"]] for rows in answered]
         offered = {
-            key: [sum(key in keys for keys in own) for own in shown]
+            key: [sum(key in keys for keys in group) for group in shown]
             for key, _ in measure.options
             if measure.kind == "several"
         }
         conditions = [levels for levels, _ in groups]
-        found.append(result_types.Tally(measure, conditions, list(map(len, given)), counts, places, offered))
-    return found
+        counted.append(
+            result_types.Tally(measure, conditions, list(map(len, answers)), counts, places, offered)
+        )
+    return counted
 
 
 def missing(design: Design, frames: Frames) -> list[result_types.Missing]:
-    """The questions that somebody has no answer to."""
-    found = []
+    """Return the questions that somebody has no answer to."""
+    questions = []
     for measure in (m for m in design.measures.values() if m.table == "answers"):
         reasons = Counter(frames.rows(measure)["missing_reason"])
         answered = reasons.pop("", 0)
         if reasons:
-            found.append(result_types.Missing(measure.full_name, answered, dict(reasons)))
-    return found
+            questions.append(result_types.Missing(measure.full_name, answered, dict(reasons)))
+    return questions
 
 
 def comments(design: Design, frames: Frames, mask: Masker) -> list[result_types.Comments]:
-    found = []
+    """Collect the masked texts of each text question or "other" box, by condition."""
+    groups = []
     for measure in design.measures.values():
         column = "value" if measure.kind == "text" else "other_text"
         if measure.kind == "text" or (measure.options and frames.rows(measure)[column].any()):
@@ -86,11 +92,11 @@ def comments(design: Design, frames: Frames, mask: Masker) -> list[result_types.
                 ]
                 items = written.get("item", [None] * len(written))
                 keys = [
-                    f"{visit}:{measure.name}" + f":{item}" * bool(item)
+                    f"{visit}:{measure.name}:{item}" if item else f"{visit}:{measure.name}"
                     for visit, item in zip(written["visit"], items, strict=True)
                 ]
-                found.append(result_types.Comments(measure, levels, len(shown), texts, keys))
-    return found
+                groups.append(result_types.Comments(measure, levels, len(shown), texts, keys))
+    return groups
 
 
 def tasks(design: Design, frames: Frames, named: list[str]) -> list[result_types.Task]:

@@ -26,20 +26,21 @@ _PERCEPTIONS = (*_MEASURED, "trust", "transparency", "control", "choice_difficul
 
 
 def mediations(data: Variables, plans: Plans) -> list[Explanation]:
+    """Fit the plan's mediation models, or the usual ones if it has none."""
     planned = plans.registered.mediation
     models = [*planned, *(each for each in plans.newest.mediation if each not in planned)]
-    found = []
+    fitted = []
     for model in models or _usual_models(data):
         if all(name in data.measures for name in (model.outcome, *model.through)):
             outcome, *mediators = (data.read(data.measures[name]) for name in (model.outcome, *model.through))
             if all(model.factor in each.between | each.within for each in (outcome, *mediators)):
                 seed = plans.registered.seed
-                found.append(variables.explain(model.factor, mediators, outcome, model in planned, seed))
-    return found
+                fitted.append(variables.explain(model.factor, mediators, outcome, model in planned, seed))
+    return fitted
 
 
 def _usual_models(data: Variables) -> Iterator[MediationModel]:
-    """With none in the plan: from each factor, through the perceptions asked beside it, to satisfaction."""
+    """Yield a model from each factor, through the perceptions asked beside it, to satisfaction."""
     design = data.design
     scores = [each for each in measurement.constructs(design) if each.is_comparable]
     for outcome in (each for each in scores if each.name == "satisfaction"):
@@ -51,7 +52,7 @@ def _usual_models(data: Variables) -> Iterator[MediationModel]:
 
 
 def _is_beside(data: Variables, one: Measure, other: Measure) -> bool:
-    """Whether they were taken in the same wave and under the same conditions."""
+    """Return whether two measures were taken in the same wave and under the same conditions."""
     design = data.design
     steps = (one.step, other.step)
     return design.screening_steps.isdisjoint(steps) and (
@@ -61,8 +62,8 @@ def _is_beside(data: Variables, one: Measure, other: Measure) -> bool:
 
 
 def perceptions(data: Variables) -> list[Perception]:
-    """Each construct against the lists that came before it under the same conditions."""
-    design, found = data.design, []
+    """Correlate each construct with the lists that came before it under the same conditions."""
+    design, correlations = data.design, []
     order = list(design.headings)
     for felt in measurement.constructs(design):
         names = _MEASURED.get(felt.name.removesuffix("_versus"), ())
@@ -84,10 +85,10 @@ def perceptions(data: Variables) -> list[Perception]:
             within = (
                 stats.correlate(table, "felt", "measured", within=True) if design.within(felt.step) else None
             )
-            found.append(
+            correlations.append(
                 Perception(data.title(felt), title, stats.correlate(table, "felt", "measured"), within)
             )
-    return found
+    return correlations
 
 
 def _means(data: Variables, measure: Measure) -> pd.Series:

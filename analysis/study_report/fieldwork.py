@@ -1,4 +1,4 @@
-"""Who started, who was lost and who is left out."""
+"""Counting who started, who was lost and who is left out."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -77,17 +77,17 @@ def _attrition(levels: conditions.Levels, rows: pd.DataFrame) -> result_types.At
 
 
 def _dropout_tests(design: Design, admitted: pd.DataFrame) -> list[stats.Effect]:
-    """Each factor alone, so that a sparse design still gets its test."""
-    settled, found = admitted[admitted["state"] != State.ACTIVE], []
+    """Test dropout against each factor separately, because a sparse design has empty cells."""
+    settled, effects = admitted[admitted["state"] != State.ACTIVE], []
     lost = (settled["state"] != State.COMPLETED).astype(float)
     for factor in design.between:
         if len(factor.levels) > 1 and lost.any():
             table = pd.DataFrame({"participant": settled["participant"], "value": lost})
             table[factor.key] = settled[level_column(factor.key)]
-            found += stats.compare(
+            effects += stats.compare(
                 table, kind="binary", between={factor.key: [x.key for x in factor.levels]}
             ).effects
-    return found
+    return effects
 
 
 def _waves(
@@ -98,8 +98,8 @@ def _waves(
     ]
     for wave in sorted(set(sittings["wave"])):
         for levels, people in _by_between(design, admitted):
-            own = sittings[sittings["wave"].eq(wave) & sittings["participant"].isin(people["participant"])]
-            statuses = Counter(own["status"])
+            rows = sittings[sittings["wave"].eq(wave) & sittings["participant"].isin(people["participant"])]
+            statuses = Counter(rows["status"])
             pending = statuses["open"] + statuses["waiting"] + len(people.index.intersection(in_first.index))
             yield result_types.WaveAttrition(
                 wave, levels, len(people), statuses["finished"], statuses["missed"], pending

@@ -22,7 +22,7 @@ _MANY_UNFINISHED = 0.1
 def analyse(
     data: Variables, plans: Plans, recruitment: Recruitment, progress: Progress
 ) -> list[tuple[Outcome, Variable]]:
-    """The outcomes that a plan names, in its order, then the other exploratory ones."""
+    """Test the outcomes that a plan names, in its order, and then the exploratory ones."""
     design = data.design
     # A construct from before assignment has nothing to compare, but still needs its score and reliability.
     usable = {
@@ -32,7 +32,7 @@ def analyse(
     }
     named = [name for name in plans.named if name in usable]
     chosen = list(dict.fromkeys([*named, *(name for name, m in usable.items() if not m.is_detail)]))
-    probe, outcomes = threats.Probe(data, plans, recruitment), []
+    robustness, outcomes = threats.RobustnessChecks(data, plans, recruitment), []
     for done, name in enumerate(chosen):
         progress(done / len(chosen), f"Comparing {name}")
         measure = usable[name]
@@ -44,17 +44,17 @@ def analyse(
                 outcome.reliability = measurement.reliability(design, data.frames, measure)
             if measure.kind == "time" and not (outcome.comparison.survival and outcome.comparison.effects):
                 outcome.cautions += _unfinished(design, measure, data.rows(measure))
-        if given := data.when_given(variable):
-            outcome.when_solvable = given.briefly()
+        if solvable := data.when_given(variable):
+            outcome.when_solvable = solvable.briefly()
         if name in (*plans.registered.primary, *plans.newest.primary) and outcome.comparison.effects:
-            probe.examine(outcome, variable)
+            robustness.examine(outcome, variable)
         outcome.answers = list(_answers(data, outcome, variable))
         outcomes.append((outcome, variable))
     return outcomes
 
 
 def _answers(data: Variables, outcome: Outcome, variable: Variable) -> Iterator[Answers]:
-    """Of the outcome's own question, or of its construct's."""
+    """Count the answers to the outcome's own question, or to its construct's questions."""
     if outcome.measure.is_ordinal:
         yield from likert.count(variable, outcome.measure.title, outcome.measure.labels)
     for key in dict.fromkeys(key for scale in outcome.reliability for key in scale.questions):
@@ -63,7 +63,7 @@ def _answers(data: Variables, outcome: Outcome, variable: Variable) -> Iterator[
 
 
 def _possible(questions: Questions, variable: Variable) -> Questions:
-    """A newer plan may name levels that no tester's version had."""
+    """Drop the questions that name levels which no tester's version had, as a newer plan may."""
     factors = variable.between | variable.within
     return Questions(
         [each for each in questions.contrasts if each.weights.keys() <= set(factors.get(each.factor, ()))],
@@ -72,10 +72,11 @@ def _possible(questions: Questions, variable: Variable) -> Questions:
 
 
 def _unfinished(design: Design, measure: Measure, rows: pd.DataFrame) -> list[str]:
+    """Warn if many attempts in a condition were not finished, because their times mislead."""
     shares = [
-        (own["completed"].eq(False).mean(), design.label(levels))
-        for levels, own in by_condition(rows, design.factors, design.conditions(measure.step))
-        if len(own)
+        (attempts["completed"].eq(False).mean(), design.label(levels))
+        for levels, attempts in by_condition(rows, design.factors, design.conditions(measure.step))
+        if len(attempts)
     ]
     share, label = max(shares, default=(0, ""))
     caution = (

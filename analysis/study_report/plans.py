@@ -14,15 +14,15 @@ from studies.protocol.document import Protocol
 
 @dataclass(frozen=True)
 class Plans:
-    """Both name everything in full."""
+    """The registered and the newest analysis plan, with every outcome under its full name."""
 
     version: int
-    """The first that a live tester had a place in; 0 if the newest counts."""
+    """The first version that a live tester had a place in; 0 if the newest counts."""
     registered: Analysis
     newest: Analysis
 
     def questions(self, outcome: str) -> tuple[Questions, Questions]:
-        """The planned ones, and those that were added later."""
+        """Return an outcome's planned questions, and those that were added later."""
         planned, newest = (_questions(plan, outcome) for plan in (self.registered, self.newest))
         return planned, Questions(
             [each for each in newest.contrasts if each not in planned.contrasts],
@@ -31,7 +31,7 @@ class Plans:
 
     @property
     def named(self) -> list[str]:
-        """Every outcome that either tests, the registered primary ones first."""
+        """Every outcome that either plan tests, the registered primary ones first."""
         plans = (self.registered, self.newest)
         asked = [each.outcome for plan in plans for each in plan.contrasts]
         asked += [each.outcome for plan in plans for each in plan.equivalence]
@@ -69,6 +69,7 @@ def read(inputs: ReportInput) -> Plans:
 
 
 def _in_full(protocol: Protocol) -> Analysis:
+    """Return the protocol's plan with each outcome and covariate under its full name."""
     plan, known, traits = protocol.analysis, plan_names.outcomes(protocol), plan_names.covariates(protocol)
 
     def full(names: list[str]) -> list[str]:

@@ -21,6 +21,8 @@ PERIOD, _ITEM, _EVENT = "the order", "the item", "finished in time"
 
 
 class Variables:
+    """Turns a study's measures into variables, with the factors and covariates that apply to each."""
+
     def __init__(self, design: Design, frames: Frames, plan: Analysis) -> None:
         self.design, self.frames, self.plan = design, frames, plan
         self.measures = design.measures | {name: each.measure for name, each in design.series.items()}
@@ -31,16 +33,17 @@ class Variables:
 
     def title(self, measure: Measure) -> str:
         is_unclear = self._titles[measure.title] > 1 or measure.table == "tasks"
-        return measure.title + f" ({measure.step})" * (is_unclear and measure.step in self.design.headings)
+        has_step = measure.step in self.design.headings
+        return f"{measure.title} ({measure.step})" if is_unclear and has_step else measure.title
 
     @cached_property
     def _traits(self) -> dict[str, pd.Series]:
         """Each covariate's value for each tester."""
-        found = {}
+        traits = {}
         for measure in filter(None, map(self.design.measures.get, self.plan.covariates)):
             values = self.frames.rows(measure).groupby("participant")["value"].first()
-            found[measure.full_name] = values if measure.kind == "category" else values.astype(float)
-        return found
+            traits[measure.full_name] = values if measure.kind == "category" else values.astype(float)
+        return traits
 
     def rows(self, measure: Measure) -> pd.DataFrame:
         if series := self.design.series.get(measure.full_name):
@@ -58,7 +61,8 @@ class Variables:
         roles: dict[str, Any] = {}
         if within:
             columns[PERIOD] = rows["period"].astype(float)
-            roles |= {"period": PERIOD} if self.plan.adjust_for_order else {}
+            if self.plan.adjust_for_order:
+                roles["period"] = PERIOD
         if series:
             waves = {each.step: str(wave) for wave, each in series.by_wave.items()}
             within[WAVE_FACTOR], columns[WAVE_FACTOR] = list(waves.values()), rows["step"].map(waves)
@@ -67,23 +71,27 @@ class Variables:
             columns[_ITEM], roles["item"] = rows["item"], _ITEM
         if measure.name in ("seconds", "active_seconds") and measure.table == "tasks":
             columns |= _cut_off(rows, columns["value"], is_once=not within)
-            roles |= {"event": _EVENT} if _EVENT in columns else {}
+            if _EVENT in columns:
+                roles["event"] = _EVENT
         if between or within:
-            traits = {name: own for name, own in self._traits.items() if not self._overlaps(name, measure)}
-            columns |= {name: rows["participant"].map(own) for name, own in traits.items()}
-            roles |= {"covariates": list(traits)} if traits else {}
+            traits = {
+                name: values for name, values in self._traits.items() if not self._overlaps(name, measure)
+            }
+            columns |= {name: rows["participant"].map(values) for name, values in traits.items()}
+            if traits:
+                roles["covariates"] = list(traits)
         if measure.given:
             columns[f"is {measure.given}"] = rows[measure.given]
         kind = cast(stats.Kind, "ordinal" if measure.is_ordinal else measure.kind)
         return Variable(self.title(measure), measure, kind, pd.DataFrame(columns), between, within, roles)
 
     def _overlaps(self, covariate: str, measure: Measure) -> bool:
-        """A measure is not adjusted for itself."""
+        """Return whether the covariate is the measure itself, which must not be adjusted for."""
         series = self.design.series.get(measure.full_name)
         return any(each.full_name == covariate for each in (series.by_wave.values() if series else [measure]))
 
     def when_given(self, variable: Variable) -> Variable | None:
-        """Only the rows that meet its condition, such as being solvable; None if all do."""
+        """Keep the rows that meet its condition, such as being solvable. Return None if all do."""
         flags = variable.rows.get(f"is {variable.measure.given}")
         if flags is None or flags.dropna().all():
             return None
@@ -97,7 +105,10 @@ def _levels(factors: list[Factor]) -> dict[str, list[str]]:
 
 
 def _cut_off(rows: pd.DataFrame, times: pd.Series, is_once: bool) -> dict[str, pd.Series]:
-    """Giving up is failure, not censoring: in a survival analysis, such a tester never finishes."""
+    """Return the columns of a survival analysis, if any attempt was cut off.
+
+    Giving up is failure, not censoring, so such a tester never finishes.
+    """
     timed_out, gave_up = rows["outcome"].eq("timed_out"), rows["outcome"].eq("gave_up")
     if not (timed_out | gave_up if is_once else timed_out).any():
         return {}

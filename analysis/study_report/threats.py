@@ -15,13 +15,15 @@ from analysis.results.variables import Variable, holm_of
 from analysis.study_report.plans import Plans
 from analysis.study_report.study_variables import PERIOD, Variables
 from studies.models import State
+from studies.protocol.document import Factor
 from studies.protocol.fieldwork.recruitment import Recruitment
+from studies.protocol.measures import Measure
 
 _WEIGHT, _IN_QUOTA = "the weight", "in the quota"
 _FEWEST_IN_SUBGROUP, _MOST_SUBGROUPS = 4, 24
 
 
-class Probe:
+class RobustnessChecks:
     """Analyses a primary outcome again, in the ways that could change its result."""
 
     def __init__(self, data: Variables, plans: Plans, recruitment: Recruitment) -> None:
@@ -52,10 +54,8 @@ class Probe:
                 ("dropouts’ answers", dropped),
             ):
                 if everyone.among(people.index[more]).rows["value"].notna().any():
-                    yield Variant(
-                        f"With {name}",
-                        everyone.among(people.index[more | people["analysed"].eq(True)]).briefly(),
-                    )
+                    wider = everyone.among(people.index[more | people["analysed"].eq(True)])
+                    yield Variant(f"With {name}", wider.briefly())
         lists = data.frames.lists
         affected = lists["participant"][lists["failure"].astype(bool) | (lists["fallback_items"] > 0)]
         if len(affected):
@@ -75,9 +75,11 @@ class Probe:
 
     @cached_property
     def _members(self) -> pd.DataFrame:
-        own = self._analysed["quotas"].map(lambda keys: set(keys.split()))
+        quotas = self._analysed["quotas"].map(lambda keys: set(keys.split()))
         return pd.DataFrame(
-            {q.key: [q.key in keys for keys in own] for q in self._recruitment.quotas}, own.index, dtype=bool
+            {q.key: [q.key in keys for keys in quotas] for q in self._recruitment.quotas},
+            quotas.index,
+            dtype=bool,
         )
 
     @cached_property
@@ -103,48 +105,44 @@ def _cautions(design: Design, outcome: Outcome) -> Iterator[str]:
     if outcome.order_effect and isinstance(test := outcome.order_effect.test, stats.Test) and test.p < ALPHA:
         yield f"This outcome also depends on which repeat came first ({numbers.p_clause(test.p)})."
     for variant in outcome.variants:
-        for own, other in zip(
-            outcome.comparison.effects, getattr(variant.comparison, "effects", []), strict=False
-        ):
-            before, after = (getattr(effect.test, "p", None) for effect in (own, other))
-            if (
-                len(own.factors) == 1
-                and before is not None
-                and after is not None
-                and (before < ALPHA) != (after < ALPHA)
-            ):
+        others = getattr(variant.comparison, "effects", [])
+        for effect, other in zip(outcome.comparison.effects, others, strict=False):
+            before, after = getattr(effect.test, "p", None), getattr(other.test, "p", None)
+            if len(effect.factors) > 1 or before is None or after is None:
+                continue
+            if (before < ALPHA) != (after < ALPHA):
                 yield (
-                    f"The test of {design.factor_title(own.factors[0])} is not firm: its uncorrected "
+                    f"The test of {design.factor_title(effect.factors[0])} is not firm: its uncorrected "
                     f"{numbers.p_clause(before)} becomes {numbers.p_clause(after)} under “{variant.name}”."
                 )
 
 
 def balance(design: Design, frames: Frames) -> list[Balance]:
-    """Each screener question against each between factor, among the testers in the results."""
-    people, found = frames.participants.set_index("participant"), []
+    """Test each screener question against each between factor, among the testers in the results."""
+    people, tests = frames.participants.set_index("participant"), []
+    factors = [factor for factor in design.between if len(factor.levels) > 1]
     for measure in design.measures.values():
         if measure.step in design.screening_steps and not measure.is_detail:
             rows = frames.rows(measure)
-            for factor in (each for each in design.between if len(each.levels) > 1):
+            for factor in factors:
                 levels = rows["participant"].map(people[level_column(factor.key)])
-                if measure.kind == "category":
-                    result = stats.independence(rows["value"], levels)
-                    if isinstance(result, stats.NotEstimable):
-                        found.append(
-                            Balance(measure.title, factor.key, int(rows["value"].count()), result, None)
-                        )
-                    else:
-                        found.append(Balance(measure.title, factor.key, result.n, result.test, result.size))
-                elif measure.kind in ("number", "binary"):
-                    table = rows[["participant", "value"]].assign(level=levels)
-                    between = {"level": [level.key for level in factor.levels]}
-                    compared = stats.compare(table, kind=measure.kind, between=between, checks=False)
-                    [effect] = compared.effects
-                    found.append(
-                        Balance(measure.title, factor.key, compared.n, effect.test, effect.effect_size)
-                    )
-    adjusted = holm_of([getattr(each.test, "p", None) for each in found])
-    return [replace(each, p_holm=p_holm) for each, p_holm in zip(found, adjusted, strict=True)]
+                tests += _test_balance(measure, factor, rows[["participant", "value"]].assign(level=levels))
+    adjusted = holm_of([getattr(each.test, "p", None) for each in tests])
+    return [replace(each, p_holm=p_holm) for each, p_holm in zip(tests, adjusted, strict=True)]
+
+
+def _test_balance(measure: Measure, factor: Factor, rows: pd.DataFrame) -> Iterator[Balance]:
+    if measure.kind == "category":
+        result = stats.independence(rows["value"], rows["level"])
+        if isinstance(result, stats.NotEstimable):
+            yield Balance(measure.title, factor.key, int(rows["value"].count()), result, None)
+        else:
+            yield Balance(measure.title, factor.key, result.n, result.test, result.size)
+    elif measure.kind in ("number", "binary"):
+        between = {"level": [level.key for level in factor.levels]}
+        compared = stats.compare(rows, kind=measure.kind, between=between, checks=False)
+        [effect] = compared.effects
+        yield Balance(measure.title, factor.key, compared.n, effect.test, effect.effect_size)
 
 
 def cautions(design: Design, balanced: list[Balance], tasks: list[Task]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The admin's way to write a request: a role for each column."""
+"""The form that gives each column of a table its role, and so writes a request."""
 
 from collections import defaultdict
 from typing import Any
@@ -85,19 +85,19 @@ class RolesForm(forms.Form):
             self.columns.append((column, examples, self[role], self[scale]))
 
     def request(self) -> Request:
-        """Raises ValidationError if the roles contradict each other."""
-        given, scales = self.cleaned_data, defaultdict[str, list[str]](list)
+        """Return the request, or raise ValidationError if the roles contradict each other."""
+        data, scales = self.cleaned_data, defaultdict[str, list[str]](list)
         request = Request(
-            **{name: given[name] for name in ("range", "labels", "levels", "equivalence", "keep_unfinished")}
+            **{name: data[name] for name in ("range", "labels", "levels", "equivalence", "keep_unfinished")}
         )
         request.contrast, request.where = (
-            [line for line in given[name].splitlines() if line.strip()] for name in ("contrast", "where")
+            [line for line in data[name].splitlines() if line.strip()] for name in ("contrast", "where")
         )
-        request.mediator = [name.strip() for name in given["mediators"].split(",") if name.strip()]
+        request.mediator = [name.strip() for name in data["mediators"].split(",") if name.strip()]
         latest = "Scale"
         for column, _, role_field, scale_field in self.columns:
-            role = given[role_field.name]
-            scale = given[scale_field.name].replace("=", "-")
+            role = data[role_field.name]
+            scale = data[scale_field.name].replace("=", "-")
             name = f"#{column.place + 1}"
             if role in ("question", "reversed"):
                 scale = latest = scale or latest
@@ -108,7 +108,7 @@ class RolesForm(forms.Form):
             if role in _SINGLE and getattr(request, role):
                 raise forms.ValidationError(f"Only one column can be the {role}.")
             if scale:
-                scales[scale].append("-" * (role == "reversed") + name)
+                scales[scale].append(f"-{name}" if role == "reversed" else name)
             elif role in _SINGLE:
                 setattr(request, role, name)
             elif role in ("between", "within", "waves"):
@@ -117,7 +117,8 @@ class RolesForm(forms.Form):
                 request.outcome.append(f"{name}:{role}")
             elif role:
                 getattr(request, role).append(name)
-        request.scale = [f"{name}={','.join(own)}" for name, own in scales.items()]
+        request.scale = [f"{name}={','.join(questions)}" for name, questions in scales.items()]
         # The form has no other way to say so: every scale that is no mediator is an outcome too.
-        request.outcome += [name for name in scales if name not in request.mediator] * bool(request.outcome)
+        if request.outcome:
+            request.outcome += [name for name in scales if name not in request.mediator]
         return request

@@ -40,7 +40,7 @@ _LADDERS = (
 
 
 class Label(NamedTuple):
-    """`lean` runs from -3, as in "strongly disagree", to 3. The middle belongs to every family."""
+    """A known label. `lean` runs from -3 ("strongly disagree") to 3; the middle is in every family."""
 
     family: str
     lean: int
@@ -51,23 +51,24 @@ class UnclearError(Exception):
 
 
 def words(text: str) -> str:
+    """Return the text in lower case, without punctuation."""
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
 @cache
 def _known() -> dict[str, Label]:
-    found = {word: Label("how often", (-3, -2, 0, 2, 3)[point - 1]) for word, point in _HOW_OFTEN.items()}
+    labels = {word: Label("how often", (-3, -2, 0, 2, 3)[point - 1]) for word, point in _HOW_OFTEN.items()}
     for high, lows in _POLES.items():
         for pole, sign in ((high, 1), *((low, -1) for low in lows)):
             for adverb, strength in _STRENGTHS.items():
-                found[words(f"{adverb} {pole}")] = found[words(f"{pole} {adverb}")] = Label(
+                labels[words(f"{adverb} {pole}")] = labels[words(f"{pole} {adverb}")] = Label(
                     high, sign * strength
                 )
     for code in phrases.BUILT_IN:
         for english, translation in phrases.built_in(code).items():
-            if label := Label("", 0) if _MIDDLE.fullmatch(words(english)) else found.get(words(english)):
-                found.setdefault(words(translation), label)
-    return found
+            if label := Label("", 0) if _MIDDLE.fullmatch(words(english)) else labels.get(words(english)):
+                labels.setdefault(words(translation), label)
+    return labels
 
 
 def label(text: str) -> Label | None:
@@ -75,7 +76,7 @@ def label(text: str) -> Label | None:
 
 
 def on_ladder(texts: Collection[str]) -> dict[str, int]:
-    """Steps from 0 on a five-point scale that runs one way, if the texts fit just one, and no other scale."""
+    """Return each text's step from 0, if all fit exactly one five-point scale that runs one way."""
     plain = {text: words(text) for text in texts}
     leans = [label(each) for each in set(plain.values())]
     if all(leans) and len(set(leans)) == len(leans):
@@ -87,15 +88,15 @@ def on_ladder(texts: Collection[str]) -> dict[str, int]:
 
 
 def points(
-    own: Collection[Label], nearby: Iterable[Label], numbers: Collection[float], count: int | None
+    labels: Collection[Label], nearby: Iterable[Label], numbers: Collection[float], count: int | None
 ) -> tuple[dict[int, int], int]:
-    """Each lean's point from 1, and how many points there are.
+    """Return each lean's point from 1, and how many points there are.
 
     An answer that nobody gave leaves no trace, so `nearby` labels (of the file's other columns) and `numbers`
     (in the same columns) help to tell the length of a scale whose `count` is not given.
     """
-    families = {each.family for each in own} - {""}
-    used = {abs(each.lean) for each in own}
+    families = {each.family for each in labels} - {""}
+    used = {abs(each.lean) for each in labels}
     around = used | {abs(each.lean) for each in nearby if each.family in (*families, "")}
     is_long = {1, 2} <= used
     if count is None:
@@ -128,7 +129,7 @@ def points(
         steps = {1: 1, 2: 2}
     else:
         raise UnclearError
-    found = {0: half + 1}
+    point_of = {0: half + 1}
     for strength, step in steps.items():
-        found |= {-strength: half + 1 - step, strength: count - half + step}
-    return found, count
+        point_of |= {-strength: half + 1 - step, strength: count - half + step}
+    return point_of, count

@@ -22,7 +22,7 @@ class Measured:
     kind: str
     values: list[float | None]
     bounds: Bounds | None = None
-    about: str = ""
+    description: str = ""
     questions: dict[str, list[float | None]] = field(default_factory=dict)
     """A scale's answers, reversed where they are to be."""
 
@@ -33,7 +33,7 @@ class Measures:
         self.scales = [self._scale(text) for text in request.scale]
 
     def _questions(self, text: str) -> Iterator[tuple[Column, bool]]:
-        """Each column, and whether it is reversed. A heading may hold commas; A..B is a run of columns."""
+        """Yield each column and whether it is reversed. A heading may hold commas, and A..B is a run."""
         parts, start = text.split("|" if "|" in text else ","), 0
         while start < len(parts):
             joined = (
@@ -41,7 +41,7 @@ class Measures:
             )
             name = next((each for each in joined if self.source.find(each)), parts[start].strip().lstrip("-"))
             is_reversed = parts[start].strip().startswith("-")
-            start = start + name.count(",") * ("|" not in text) + 1
+            start += 1 if "|" in text else name.count(",") + 1
             first, dots, last = name.partition("..")
             if dots and not self.source.find(name):
                 run = range(self.source.column(first).place, self.source.column(last).place + 1)
@@ -64,17 +64,19 @@ class Measures:
                 raise InputError(f"To reverse {column.name}, give the scale's range, such as --range 1:7.")
             top = sum(bounds or ())
             questions[column.name] = [top - v if is_reversed and v is not None else v for v in values]
-        given = (
+        answered = (
             [value for value in row if value is not None] for row in zip(*questions.values(), strict=True)
         )
-        about = "The mean of the answered questions: " + "; ".join(
-            c.name + " (reversed)" * r for c, r in asked.values()
+        description = "The mean of the answered questions: " + "; ".join(
+            f"{column.name} (reversed)" if is_reversed else column.name
+            for column, is_reversed in asked.values()
         )
         return Measured(
-            name, "number", [fmean(row) if row else None for row in given], bounds, about, questions
+            name, "number", [fmean(row) if row else None for row in answered], bounds, description, questions
         )
 
     def outcome(self, text: str) -> Measured:
+        """Read an outcome that is written as COLUMN, COLUMN:KIND or the name of a scale."""
         name, colon, kind = text.rpartition(":")
         if not colon or (kind not in KINDS and (self.source.find(text) or not self.source.find(name))):
             name, kind = text, ""
@@ -85,30 +87,36 @@ class Measures:
         column = self.source.claim(name, MEASURE)
         read = self._reader.numbers([column], may_be_two=kind in ("", "binary"))
         [values], bounds = read.columns, read.bounds or self._reader.bounds
-        given = {value for value in values if value is not None}
+        distinct = {value for value in values if value is not None}
         if not kind:
-            kind = self._guess(column, given, read.bounds)
+            kind = self._guess(column, distinct, read.bounds)
             self.source.notes.append(f"{column.name} was taken for an outcome of the kind {kind}.")
-        about = column.question
-        if kind == "binary" and len(given) == 2:
-            about = f"The share of “{column.cells[values.index(max(given))]}”"
-        if kind == "binary" and len(given) == 2 and not given <= {0, 1} and all(v % 1 == 0 for v in given):
-            values = [None if value is None else float(value == max(given)) for value in values]
+        description = column.question
+        if kind == "binary" and len(distinct) == 2:
+            description = f"The share of “{column.cells[values.index(max(distinct))]}”"
+        if (
+            kind == "binary"
+            and len(distinct) == 2
+            and not distinct <= {0, 1}
+            and all(v % 1 == 0 for v in distinct)
+        ):
+            values = [None if value is None else float(value == max(distinct)) for value in values]
             self.source.notes.append(
-                f"In {column.name}, {max(given):g} counts as yes and {min(given):g} as no."
+                f"In {column.name}, {max(distinct):g} counts as yes and {min(distinct):g} as no."
             )
         self._reader.check_range(column, values, {"binary": (0, 1), "ordinal": bounds}.get(kind))
         is_on_scale = kind == "ordinal" or (kind == "number" and read.bounds)
-        return Measured(column.name, kind, values, bounds if is_on_scale else None, about)
+        return Measured(column.name, kind, values, bounds if is_on_scale else None, description)
 
-    def _guess(self, column: Column, given: set[float], labelled: Bounds | None) -> str:
+    def _guess(self, column: Column, distinct: set[float], labelled: Bounds | None) -> str:
+        """Guess an outcome's kind from its values and its heading."""
         low, high = self._reader.bounds or (1, 7)
         is_only_timed = self.request.event and len(self.request.outcome) == 1 and not self.request.mediator
         if labelled:
             return "ordinal"
-        if given and given <= {0, 1}:
+        if distinct and distinct <= {0, 1}:
             return "binary"
-        if given and min(given) > 0 and (is_only_timed or _TIMES.search(column.heading)):
+        if distinct and min(distinct) > 0 and (is_only_timed or _TIMES.search(column.heading)):
             return "time"
-        is_point = high - low <= 10 and all(value % 1 == 0 and low <= value <= high for value in given)
-        return "ordinal" if given and is_point else "number"
+        is_point = high - low <= 10 and all(value % 1 == 0 and low <= value <= high for value in distinct)
+        return "ordinal" if distinct and is_point else "number"

@@ -25,6 +25,8 @@ _LONG_FORM = (
 
 @dataclass(frozen=True)
 class Grouping:
+    """A factor of the table, with each row's level."""
+
     name: str
     role: str
     levels: list[str]
@@ -32,7 +34,7 @@ class Grouping:
 
 
 class Prepared:
-    """Whatever is wrong with the request or the table raises InputError here."""
+    """A table read as a request asks. Whatever is wrong with either raises InputError here."""
 
     def __init__(self, upload: Upload, request: Request) -> None:
         self.request, self.source = request, Source(upload, request.likely_headings, request.keep_unfinished)
@@ -48,13 +50,14 @@ class Prepared:
         self.outcomes = list({each.name: each for each in map(measures.outcome, request.outcome)}.values())
         self.mediators = [measures.outcome(name) for name in request.mediator]
         self.columns: dict[str, list[Any]] = {}
-        """Those of `roles`."""
+        """The values of the columns that `roles` names."""
         self.roles = dict(self._further_roles())
         self.texts = [self.source.column(name) for name in request.text]
         self.contrasts = [(name, self._weights(name, weights)) for name, weights in request.contrasts]
         self._check()
 
     def _keep(self, rule: str) -> None:
+        """Keep only the rows that meet a rule, which is written as COLUMN=VALUE."""
         name, sign, wanted = rule.partition("=")
         if not sign:
             raise InputError(f"Write the filter {rule!r} as COLUMN=VALUE.")
@@ -80,7 +83,7 @@ class Prepared:
         try:
             column = self.source.claim(name, "a factor")
         except InputError as error:
-            raise InputError(f"{error}{_LONG_FORM * (role != 'between')}") from None
+            raise InputError(f"{error}{'' if role == 'between' else _LONG_FORM}") from None
         values = self._reader.categories(column)
         levels = sorted(set(filter(None, values)), key=_natural)
         if is_first and self.request.levels:
@@ -100,21 +103,21 @@ class Prepared:
         return Grouping(_column_name(column), role, levels, values)
 
     def _drop_strays(self) -> None:
-        """Rows that no result can use go now, so that they are counted once and sway no guess."""
+        """Drop the rows that no result can use, so that they are counted once and sway no guess."""
         groups = defaultdict[str | None, set[object]](set)
         placed = [all(f.values[row] in f.levels for f in self.factors) for row in range(len(self.people))]
         for row, person in enumerate(self.people):
-            groups[person] |= (
-                {tuple(f.values[row] for f in self.factors if f.role == "between")} if placed[row] else set()
-            )
-        faults = [
-            "no participant"
-            if person is None
-            else "in no condition"
-            if not is_placed
-            else "the participant is in several groups" * (len(groups[person]) > 1)
-            for person, is_placed in zip(self.people, placed, strict=True)
-        ]
+            if placed[row]:
+                groups[person].add(tuple(f.values[row] for f in self.factors if f.role == "between"))
+
+        def fault_of(person: str | None, is_placed: bool) -> str:
+            if person is None:
+                return "no participant"
+            if not is_placed:
+                return "in no condition"
+            return "the participant is in several groups" if len(groups[person]) > 1 else ""
+
+        faults = list(map(fault_of, self.people, placed))
         if all(faults):
             raise InputError(f"No row of {self.source.name} can be used: {faults[0]}.")
         self.people = [person for person, fault in zip(self.people, faults, strict=True) if not fault]
@@ -127,6 +130,7 @@ class Prepared:
             faults = [fault for fault in faults if fault != why]
 
     def _further_roles(self) -> Iterator[tuple[str, Any]]:
+        """Read the columns that are neither factor nor outcome, and yield their roles in `stats.compare`."""
         reader, covariates = self._reader, []
         for role in ("item", "period", "event", "weight"):
             if name := getattr(self.request, role):
@@ -192,12 +196,12 @@ class Prepared:
 
 
 def _column_name(column: Column) -> str:
-    """The statistics keep two names for themselves."""
+    """Return the name, capitalised if it is one of the two that the statistics keep for themselves."""
     return column.name.capitalize() if column.name in ("participant", "value") else column.name
 
 
 def _natural(text: str) -> list[tuple[float, str]]:
-    """So that 2 comes before 10."""
+    """Return a key that sorts 2 before 10."""
     if (value := cells.number(text)) is not None:
         return [(value, "")]
     return [

@@ -60,7 +60,7 @@ class Request:
 
     @property
     def contrasts(self) -> list[tuple[str, dict[str, float]]]:
-        found = []
+        parsed = []
         for text in self.contrast:
             name, _, rest = text.partition("=")
             parts = (part.rpartition(":") for part in listed(rest))
@@ -71,8 +71,8 @@ class Request:
             size = sum(map(abs, known.values()))
             if not size or abs(sum(known.values())) > 0.005 * size:
                 raise InputError(f"The weights of the contrast {name!r} must add up to zero.")
-            found.append((name.strip(), known))
-        return found
+            parsed.append((name.strip(), known))
+        return parsed
 
 
 def listed(text: str) -> list[str]:

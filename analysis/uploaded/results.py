@@ -25,7 +25,7 @@ from studies.protocol.measures import Measure, MeasureKind
 
 @dataclass(frozen=True)
 class Results:
-    """The parts that a study's results have too are laid out alike."""
+    """The keys of a table's results.json. Those that a study's has too are laid out alike."""
 
     title: str
     sha256: str
@@ -58,7 +58,7 @@ def compute(data: Prepared, progress: Progress) -> TableReport:
     for done, each in enumerate(measured):
         progress(0.6 * done / len(measured), f"Comparing {each.name}")
         compared.append(table.outcome(each))
-    outcomes, said = [outcome for outcome, _ in compared], words.said(data)
+    outcomes, comment_set = [outcome for outcome, _ in compared], words.comment_set(data)
     results = Results(
         title=Path(data.source.name).name,
         sha256=data.sha256,
@@ -72,22 +72,24 @@ def compute(data: Prepared, progress: Progress) -> TableReport:
         outcomes=outcomes,
         structures=table.structures(),
         explanations=table.explanations(),
-        comments=words.listed(data, said.mask),
+        comments=words.by_condition(data, comment_set.mask),
         software=software(),
     )
     progress(0.7, "Drawing")
-    display = joint_display.make(table.layout, said, words.places(data), compared)
+    display = joint_display.make(table.layout, comment_set, words.places(data), compared)
     return TableReport(table.layout, results, display)
 
 
 class _Table:
+    """A prepared table as variables for the statistics."""
+
     def __init__(self, prepared: Prepared) -> None:
         self.prepared = prepared
         self._between = {each.name: each.levels for each in prepared.factors if each.role == "between"}
         self._within = {each.name: each.levels for each in prepared.factors if each.role != "between"}
         self.layout = Layout(
-            [named_factor(name, "between", dict.fromkeys(own, "")) for name, own in self._between.items()]
-            + [named_factor(name, "within", dict.fromkeys(own, "")) for name, own in self._within.items()]
+            [named_factor(name, "between", dict.fromkeys(keys, "")) for name, keys in self._between.items()]
+            + [named_factor(name, "within", dict.fromkeys(keys, "")) for name, keys in self._within.items()]
         )
         levels = {each.name: each.values for each in prepared.factors}
         self._rows = pd.DataFrame({"participant": prepared.people, **levels, **prepared.columns})
@@ -106,7 +108,7 @@ class _Table:
             measured.name,
             cast(MeasureKind, "number" if is_ordinal else measured.kind),
             "scores" if measured.questions else "answers",
-            measured.about,
+            measured.description,
             measured.bounds,
             is_ordinal=is_ordinal,
         )
@@ -133,14 +135,17 @@ class _Table:
         return outcome, variable
 
     def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
-        """One row a person, for each within condition, among those in a listed group."""
-        answers, found = pd.DataFrame(questions, dtype=float), []
-        for own in product(*self._within.values()):
-            levels, is_in = dict(zip(self._within, own, strict=True)), self._rows["participant"].notna()
+        """Return each within condition's answers, with one row for each person in a listed group."""
+        answers, tables = pd.DataFrame(questions, dtype=float), []
+        for combination in product(*self._within.values()):
+            levels, is_in = (
+                dict(zip(self._within, combination, strict=True)),
+                self._rows["participant"].notna(),
+            )
             for name, allowed in (self._between | {name: [level] for name, level in levels.items()}).items():
                 is_in &= self._rows[name].isin(allowed)
-            found.append((levels, answers[is_in].groupby(self._rows["participant"][is_in]).mean()))
-        return found
+            tables.append((levels, answers[is_in].groupby(self._rows["participant"][is_in]).mean()))
+        return tables
 
     def structures(self) -> list[Structure]:
         scales = [each for each in self.prepared.scales if len(each.questions) > 1]
@@ -151,35 +156,36 @@ class _Table:
             return [Structure({}, None, stats.NotEstimable("a question belongs to two scales"))]
         model = {each.name: list(each.questions) for each in scales}
         return [
-            Structure(levels, None, stats.factor_analysis(own, model))
-            for levels, own in self._answers(questions)
+            Structure(levels, None, stats.factor_analysis(answers, model))
+            for levels, answers in self._answers(questions)
         ]
 
     def explanations(self) -> list[Explanation]:
         data = self.prepared
-        mediators, found = list(map(self._variable, data.mediators)), []
+        mediators, models = list(map(self._variable, data.mediators)), []
         for outcome in (each for each in data.primary if mediators and each not in data.mediators):
             explained = variables.explain(
                 data.factors[0].name, mediators, self._variable(outcome), True, data.request.seed
             )
             unused = [role for role in ("item", "period", "weight") if role in data.roles]
-            note = [
-                f"Mediation uses each tester’s plain means, and leaves out the {' and the '.join(unused)}."
-            ]
-            found.append(replace(explained, warnings=explained.warnings + note * bool(unused)))
-        return found
+            if unused:
+                roles = " and the ".join(unused)
+                note = f"Mediation uses each tester’s plain means, and leaves out the {roles}."
+                explained.warnings.append(note)
+            models.append(explained)
+        return models
 
 
 def _counted(measured: Measured, variable: Variable) -> list[Answers]:
-    """One chart shows a scale's questions, so without a range they share that of all their answers."""
+    """Count the answers to a scale's questions. They share a chart, and so one range."""
     is_single = measured.kind == "ordinal"
-    questions = {measured.about or measured.name: measured.values} if is_single else measured.questions
-    given = [value for values in questions.values() for value in values if value is not None]
-    if not given:
+    questions = {measured.description or measured.name: measured.values} if is_single else measured.questions
+    answered = [value for values in questions.values() for value in values if value is not None]
+    if not answered:
         return []
-    measure = replace(variable.measure, bounds=measured.bounds or (min(given), max(given)))
-    found = []
+    measure = replace(variable.measure, bounds=measured.bounds or (min(answered), max(answered)))
+    counts = []
     for name, values in questions.items():
         rows = variable.rows.assign(value=pd.Series(values, dtype=float))
-        found += likert.count(replace(variable, measure=measure, rows=rows), name)
-    return found
+        counts += likert.count(replace(variable, measure=measure, rows=rows), name)
+    return counts

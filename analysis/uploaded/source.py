@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.errors import InputError
 from core.schema.specs import suggestion
@@ -54,20 +54,15 @@ class Source:
             self._drop("previews, tests or spam", ("Status",), lambda cell: plain(cell) in _NO_RESPONSE)
         if self.tool in ("Qualtrics", "LimeSurvey") and not keep_unfinished:
             self._drop("not finished", ("Finished",), lambda cell: plain(cell) in ("false", "0", "00"))
-            self._drop(
-                "not finished",
-                _SUBMITTED,
-                lambda cell: cells.is_missing(cell) or cell == "N",
-            )
+            self._drop("not finished", _SUBMITTED, lambda cell: cells.is_missing(cell) or cell == "N")
         if not self._rows:
             raise InputError(" ".join([f"{self.name} has no rows of data.", *self.notes]))
         uses, seen = Counter(self._headings), Counter[str]()
-        self._columns, self._roles = [], dict[int, str]()
+        self._columns, self._roles = list[Column](), dict[int, str]()
         for place, (heading, question) in enumerate(zip(self._headings, questions, strict=True)):
             seen[heading] += 1
-            self._columns.append(
-                (place, heading + f"#{seen[heading]}" * (uses[heading] > 1), heading, question)
-            )
+            name = f"{heading}#{seen[heading]}" if uses[heading] > 1 else heading
+            self._columns.append(Column(place, name, heading, question, []))
         self._note_repeats()
 
     @property
@@ -79,13 +74,14 @@ class Source:
         return len(self._columns)
 
     def at(self, place: int) -> Column:
-        return Column(*self._columns[place], [row[place] for _, row in self._rows])
+        return replace(self._columns[place], cells=[row[place] for _, row in self._rows])
 
     def _place_of(self, *headings: str) -> int | None:
         wanted = set(map(plain, headings))
         return next((place for place, heading in enumerate(self._headings) if _code(heading) in wanted), None)
 
     def _recognise(self) -> str:
+        """Return the name of the survey tool that wrote the table, if it is known."""
         first = [cell for _, row in self._rows[:2] for cell in row]
         has_dates = (
             self._place_of("StartDate") is not None and self._place_of("ResponseId", "Finished") is not None
@@ -97,7 +93,7 @@ class Source:
         return "Google Forms" if plain(self._headings[0]) == "timestamp" else ""
 
     def _take_questions(self) -> list[str]:
-        """Under its headings, CSV has a row of wording and one of ids; XLSX has only the first."""
+        """Remove Qualtrics' extra header rows and return the wording. CSV has a row of ids too; XLSX not."""
         ids = [
             at for at, (_, row) in enumerate(self._rows[:2]) if any(c.startswith('{"ImportId"') for c in row)
         ]
@@ -129,36 +125,35 @@ class Source:
                 self.notes.append(f"{repeated} id(s) in {self._headings[place]} occur on more than one row.")
 
     def find(self, name: str) -> list[int]:
-        """The places of the columns that a name could mean, by the first rule that gives any."""
+        """Return the places of the columns that a name could mean, by the first rule that gives any."""
         name = " ".join(name.split())
-        loose = plain(name)
-        rules: list[Callable[[int, str, str, str], bool]] = [
-            lambda _, own, heading, __: name in (own, heading),
-            lambda place, *_: name == f"#{place + 1}",
-            lambda _, own, *__: "#" in own and name == re.sub(r"#(\d+)$", lambda m: f".{int(m[1]) - 1}", own),
-            lambda _, __, heading, question: loose in (plain(heading), plain(question), _code(heading)),
-            lambda _, __, heading, ___: heading.casefold().endswith(f"[{name.casefold()}]"),
-            lambda _, __, heading, ___: heading.casefold().startswith(
-                name.casefold() + " " * (" " not in name)
-            ),
+        loose, lower = plain(name), name.casefold()
+        start = lower if " " in name else f"{lower} "
+        rules: list[Callable[[Column], bool]] = [
+            lambda column: name in (column.name, column.heading),
+            lambda column: name == f"#{column.place + 1}",
+            lambda column: "#" in column.name and name == _as_pandas_names_it(column.name),
+            lambda column: loose in (plain(column.heading), plain(column.question), _code(column.heading)),
+            lambda column: column.heading.casefold().endswith(f"[{lower}]"),
+            lambda column: column.heading.casefold().startswith(start),
         ]
-        found = ([column[0] for column in self._columns if rule(*column)] for rule in rules)
-        return next(filter(None, found), []) if name else []
+        matches = ([column.place for column in self._columns if rule(column)] for rule in rules)
+        return next(filter(None, matches), []) if name else []
 
     def column(self, name: str) -> Column:
         places = self.find(name)
         if not places:
-            names = [own[:60] for _, own, *_ in self._columns]
+            names = [column.name[:60] for column in self._columns]
             raise InputError(f"{self.name} has no column {name!r}; {suggestion(name, names)}")
         if len(places) > 1:
-            options = ", ".join(f"{self._columns[at][1][:60]!r} (or '#{at + 1}')" for at in places[:5])
+            options = ", ".join(f"{self._columns[at].name[:60]!r} (or '#{at + 1}')" for at in places[:5])
             raise InputError(
                 f"{self.name} has several columns that {name!r} could mean. Write one of {options}."
             )
         return self.at(places[0])
 
     def claim(self, name: str, role: str) -> Column:
-        """A column can have one role, though it may serve several measures."""
+        """Return a column and give it its one role. It may serve several measures."""
         column = self.column(name)
         if column.place in self._roles and not self._roles[column.place] == role == MEASURE:
             raise InputError(
@@ -168,6 +163,11 @@ class Source:
         return column
 
 
+def _as_pandas_names_it(name: str) -> str:
+    """Return "Q.1" for "Q#2", the second column with that heading."""
+    return re.sub(r"#(\d+)$", lambda match: f".{int(match[1]) - 1}", name)
+
+
 def _code(heading: str) -> str:
-    """The "Q1" of "Q1. How was it?", as LimeSurvey and numbered forms write it; else the whole heading."""
+    """Return the "Q1" of "Q1. How was it?", as LimeSurvey writes it, or else the whole heading."""
     return plain(match[1] if (match := re.match(r"([\w\[\]]+)[.):] ", heading)) else heading)

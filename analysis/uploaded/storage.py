@@ -33,7 +33,7 @@ def upload_of(analysis: TableAnalysis) -> Upload:
 
 
 def start(analysis: TableAnalysis, request: dict[str, Any], choices: dict[str, Any]) -> UUID:
-    """An earlier report goes, so that the page never offers one made with other choices."""
+    """Start the job, and remove any earlier report, which was made with other choices."""
     page, earlier = reverse("table-analysis", args=[analysis.pk]), analysis.files
     with transaction.atomic():
         run = uuid4().hex

@@ -36,24 +36,24 @@ _MOST_POINTS = 11
 class Values:
     columns: list[list[float | None]]
     bounds: Bounds | None
-    """Those of the scale, if its labels tell them."""
+    """The ends of the scale, if its labels tell them."""
 
 
 class Reader:
-    """`own_labels` run from the lowest point to the highest."""
+    """Reads cells as numbers or categories. `own_labels` run from a scale's lowest point to its highest."""
 
     def __init__(self, source: Source, bounds: Bounds | None, own_labels: Sequence[str]) -> None:
         self._source, self.bounds = source, bounds
         low = bounds[0] if bounds else 1
-        self._own = {labels.words(text) or text: low + place for place, text in enumerate(own_labels)}
+        self._listed = {labels.words(text) or text: low + place for place, text in enumerate(own_labels)}
 
     def is_missing(self, cell: str) -> bool:
         is_code = cell == "." or (self._source.tool == "Qualtrics" and cell == "-99")
         words = labels.words(cell)
-        return (is_code or cells.is_missing(cell) or words in _NO_ANSWER) and words not in self._own
+        return (is_code or cells.is_missing(cell) or words in _NO_ANSWER) and words not in self._listed
 
     def categories(self, column: Column) -> list[str | None]:
-        """Spellings that differ only in case or spaces are one category, under the first of them."""
+        """Return each cell's category. Spellings that differ only in case or spaces count as the first."""
         first: dict[str, str] = {}
         named = {
             cell: None if cells.is_missing(cell) else first.setdefault(loose(cell), identifier(cell))
@@ -64,9 +64,9 @@ class Reader:
         return [named[cell] for cell in column.cells]
 
     def is_numeric(self, column: Column) -> bool:
-        """Whether most of its cells are, so that a slip is refused instead of making categories."""
-        given = [cell for cell in column.cells if not self.is_missing(cell)]
-        return 2 * sum(_number(cell) is not None or bool(labels.label(cell)) for cell in given) > len(given)
+        """Return whether most cells are numbers, so that a slip is refused instead of making categories."""
+        filled = [cell for cell in column.cells if not self.is_missing(cell)]
+        return 2 * sum(_number(cell) is not None or bool(labels.label(cell)) for cell in filled) > len(filled)
 
     @cached_property
     def _nearby(self) -> set[labels.Label]:
@@ -79,18 +79,18 @@ class Reader:
         return set(filter(None, map(labels.label, every)))
 
     def numbers(self, columns: Sequence[Column], may_be_two: bool = False) -> Values:
-        """Columns that are read together share a scale. With `may_be_two`, any two words can be 0 and 1."""
+        """Read columns that share a scale. With `may_be_two`, any two words can be 0 and 1."""
         texts = dict.fromkeys(cell for column in columns for cell in column.cells)
-        given = [cell for cell in texts if not self.is_missing(cell)]
-        found = {cell: value for cell in given if (value := _number(cell)) is not None}
-        self._check_commas(columns, found)
+        filled = [cell for cell in texts if not self.is_missing(cell)]
+        values = {cell: value for cell in filled if (value := _number(cell)) is not None}
+        self._check_commas(columns, values)
         worded, bounds = self._worded(
-            columns[0], [cell for cell in given if cell not in found], list(found.values())
+            columns[0], [cell for cell in filled if cell not in values], list(values.values())
         )
-        unknown = [cell for cell in given if cell not in found and cell not in worded]
+        unknown = [cell for cell in filled if cell not in values and cell not in worded]
         if (
             may_be_two
-            and not found
+            and not values
             and not worded
             and len(two := sorted({cell.casefold() for cell in unknown}, key=_positive_last)) == 2
         ):
@@ -106,55 +106,56 @@ class Reader:
                 f"{cell} = {value:g}" for cell, value in sorted(worded.items(), key=lambda pair: pair[1])[:22]
             )
             self._source.notes.append(f"In {where}, words were read as numbers: {meanings}.")
-        if blanks := [cell for cell in texts if cell not in given and not cells.is_missing(cell)]:
+        if blanks := [cell for cell in texts if cell not in filled and not cells.is_missing(cell)]:
             self._source.notes.append(
                 f"In {where}, these count as no answer: {', '.join(map(repr, blanks))}."
             )
-        found |= worded
-        codes = _MISSING_CODES.intersection(found.values())
-        if codes and all(0 <= value <= _MOST_POINTS for value in set(found.values()) - codes):
+        values |= worded
+        codes = _MISSING_CODES.intersection(values.values())
+        if codes and all(0 <= value <= _MOST_POINTS for value in set(values.values()) - codes):
             self._source.notes.append(
                 f"In {where}, {min(codes)} was kept as a number. If it means no answer, empty its cells."
             )
-        if self._source.tool == "LimeSurvey" and given == ["Y"] and "" in texts:
+        if self._source.tool == "LimeSurvey" and filled == ["Y"] and "" in texts:
             self._source.notes.append(f"In {where}, an empty cell is a box that was not ticked.")
-            found[""] = 0.0
-        return Values([[found.get(cell) for cell in column.cells] for column in columns], bounds)
+            values[""] = 0.0
+        return Values([[values.get(cell) for cell in column.cells] for column in columns], bounds)
 
     def _worded(
         self, column: Column, texts: list[str], numbers: list[float]
     ) -> tuple[dict[str, float], Bounds | None]:
-        found, taught = dict[str, float](), dict[str, float]()
+        """Return the numbers that the texts stand for, and the scale's ends if its labels tell them."""
+        values, taught = dict[str, float](), dict[str, float]()
         for text in texts:
             match = next(filter(None, (pattern.fullmatch(text) for pattern in _NUMBERED)), None)
-            if (own := self._own.get(labels.words(text) or text)) is not None:
-                found[text] = own
+            if (listed := self._listed.get(labels.words(text) or text)) is not None:
+                values[text] = listed
             elif (
                 match
                 and abs(point := int(match["point"])) <= _MOST_POINTS
                 and not _UNIT.fullmatch(match["words"])
             ):
-                found[text] = taught[labels.words(match["words"])] = point
+                values[text] = taught[labels.words(match["words"])] = point
         known = _YES_OR_NO | taught
-        found |= {
+        values |= {
             text: known[key]
             for text in texts
-            if text not in found and (key := labels.words(text)) and key in known
+            if text not in values and (key := labels.words(text)) and key in known
         }
-        if self._own and any(labels.words(text) in self._own for text in texts):
-            return found, (min(self._own.values()), max(self._own.values()))
-        if ladder := labels.on_ladder([text for text in texts if text not in found]):
+        if self._listed and any(labels.words(text) in self._listed for text in texts):
+            return values, (min(self._listed.values()), max(self._listed.values()))
+        if ladder := labels.on_ladder([text for text in texts if text not in values]):
             low = self.bounds[0] if self.bounds else 1
             if not self.bounds or self.bounds[1] - low == 4:
-                return found | {text: low + step for text, step in ladder.items()}, (low, low + 4)
-        leaning = {text: label for text in texts if text not in found and (label := labels.label(text))}
-        if not leaning or len(leaning) + len(found) < len(texts):
-            return found | dict.fromkeys(leaning, 0.0), None  # an unknown word is about to be refused
+                return values | {text: low + step for text, step in ladder.items()}, (low, low + 4)
+        leaning = {text: label for text in texts if text not in values and (label := labels.label(text))}
+        if not leaning or len(leaning) + len(values) < len(texts):
+            return values | dict.fromkeys(leaning, 0.0), None  # an unknown word is about to be refused
         low, count = (
             (self.bounds[0], round(self.bounds[1] - self.bounds[0]) + 1) if self.bounds else (1, None)
         )
         try:
-            points, count = labels.points(leaning.values(), self._nearby, [*numbers, *found.values()], count)
+            points, count = labels.points(leaning.values(), self._nearby, [*numbers, *values.values()], count)
         except labels.UnclearError:
             cause = (
                 f"do not fit a scale of {count} points"
@@ -165,11 +166,11 @@ class Reader:
                 f"{self._source.name}: the labels in {column.name} ({', '.join(list(leaning)[:7])}) {cause}. "
                 "Give its range, such as --range 1:5, or its labels from lowest to highest (--labels)."
             ) from None
-        found |= {text: low - 1 + points[label.lean] for text, label in leaning.items()}
-        return found, (low, low + count - 1)
+        values |= {text: low - 1 + points[label.lean] for text, label in leaning.items()}
+        return values, (low, low + count - 1)
 
     def _check_commas(self, columns: Sequence[Column], numbers: dict[str, float]) -> None:
-        """1,250 is a decimal only beside others that can be nothing else."""
+        """Refuse a number such as 1,250 unless others show whether it is a decimal."""
         commas = [cell for cell in numbers if "," in cell and "." not in cell and cell.count(",") == 1]
         if commas and all(map(cells.may_be_thousands, commas)):
             raise self.error(
@@ -192,7 +193,7 @@ class Reader:
 
 
 def loose(text: str) -> str:
-    """The same for every spelling of one category."""
+    """Return a form that is the same for every spelling of one category."""
     return identifier(" ".join(text.split())).casefold()
 
 

@@ -21,7 +21,7 @@ from core.models import User
 from core.tables.uploads import TableForm
 
 
-def _own(user: User, analysis_id: UUID) -> TableAnalysis:
+def _owned_analysis(user: User, analysis_id: UUID) -> TableAnalysis:
     return get_object_or_404(TableAnalysis, pk=analysis_id, owner=user)
 
 
@@ -35,15 +35,15 @@ def analyses(request: HttpRequest, user: User) -> HttpResponse:
             return redirect("table-analysis", storage.save(upload, user).pk)
         except InputError as error:
             form.add_error(None, str(error))
-    own = TableAnalysis.objects.filter(owner=user).select_related("job")
+    owned = TableAnalysis.objects.filter(owner=user).select_related("job")
     return render_page(
-        request, "analyses/list", "Analyse a table", 422 if form.errors else 200, form=form, analyses=own
+        request, "analyses/list", "Analyse a table", 422 if form.errors else 200, form=form, analyses=owned
     )
 
 
 @admin_page
 def table_analysis(request: HttpRequest, user: User, analysis_id: UUID) -> HttpResponse:
-    analysis = _own(user, analysis_id)
+    analysis = _owned_analysis(user, analysis_id)
     upload = storage.upload_of(analysis)
     source = Source(upload, keep_unfinished=True)
     form = RolesForm(source, request.POST or None, analysis.choices)
@@ -65,12 +65,14 @@ def table_analysis(request: HttpRequest, user: User, analysis_id: UUID) -> HttpR
 
 @admin_page
 def file(request: HttpRequest, user: User, analysis_id: UUID, name: str) -> FileResponse:
-    return downloads.stored_file(_own(user, analysis_id).files, name, name, "view" not in request.GET)
+    return downloads.stored_file(
+        _owned_analysis(user, analysis_id).files, name, name, "view" not in request.GET
+    )
 
 
 @admin_page
 @require_POST
 def delete(request: HttpRequest, user: User, analysis_id: UUID) -> HttpResponse:
-    storage.delete(_own(user, analysis_id))
+    storage.delete(_owned_analysis(user, analysis_id))
     messages.success(request, "The table and its report are deleted.")
     return redirect("table-analyses")

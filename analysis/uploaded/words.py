@@ -14,7 +14,7 @@ from studies.protocol.measures import Measure
 
 
 def places(data: Prepared) -> list[tuple[str, Levels]]:
-    """Each row's tester and condition."""
+    """Return each row's tester and condition."""
     return [
         (str(person), {f.name: str(f.values[row]) for f in data.factors})
         for row, person in enumerate(data.people)
@@ -22,27 +22,21 @@ def places(data: Prepared) -> list[tuple[str, Levels]]:
 
 
 def _remarks(data: Prepared, column: Column) -> Iterator[tuple[int, Remark]]:
-    """With each one's line. A long table may repeat a person's one comment on each of their rows."""
+    """Yield each comment after its line, once even if a long table repeats it on a person's rows."""
     rows, seen = list(zip(data.source.lines, places(data), column.cells, strict=True)), set()
     different = {(person, text) for _, (person, _), text in rows}
     is_about_person = len(different) == len(set(data.people))
     between = {each.name for each in data.factors if each.role == "between"}
     for line, (person, levels), text in rows:
         levels = {key: level for key, level in levels.items() if key in between or not is_about_person}
-        if not cells.is_missing(text) and (own := (person, text, *levels.values())) not in seen:
-            seen.add(own)
-            yield (
-                line,
-                Remark(
-                    f"line {line}" + f", column {column.place + 1}" * (len(data.texts) > 1),
-                    person,
-                    levels,
-                    text,
-                ),
-            )
+        if not cells.is_missing(text) and (identity := (person, text, *levels.values())) not in seen:
+            seen.add(identity)
+            key = f"line {line}, column {column.place + 1}" if len(data.texts) > 1 else f"line {line}"
+            yield line, Remark(key, person, levels, text)
 
 
-def said(data: Prepared) -> CommentSet:
+def comment_set(data: Prepared) -> CommentSet:
+    """Return all comments, with the themes that a program suggests for them."""
     # Short ids are row numbers, which would hide every such number in a comment.
     mask = Masker(str(person) for person in data.people if data.request.participant and len(str(person)) > 5)
     remarks = {each.key: each for column in data.texts for _, each in _remarks(data, column)}
@@ -58,16 +52,16 @@ def said(data: Prepared) -> CommentSet:
     )
 
 
-def listed(data: Prepared, mask: Masker) -> list[Comments]:
-    found, everybody = [], places(data)
+def by_condition(data: Prepared, mask: Masker) -> list[Comments]:
+    groups, everybody = [], places(data)
     for column in data.texts:
         measure = Measure("", column.name, column.question or column.name, "text", "answers")
         remarks = list(_remarks(data, column))
         factors = [each for each in data.factors if remarks and each.name in remarks[0][1].levels]
-        for own in product(*(each.levels for each in factors)):
-            levels = dict(zip((each.name for each in factors), own, strict=True))
+        for combination in product(*(each.levels for each in factors)):
+            levels = dict(zip((each.name for each in factors), combination, strict=True))
             here = [(line, each) for line, each in remarks if each.levels == levels]
             asked = len({person for person, placed in everybody if levels.items() <= placed.items()})
             texts = [(f"line {line}", mask(each.text)) for line, each in here]
-            found.append(Comments(measure, levels, asked, texts, [each.key for _, each in here]))
-    return found
+            groups.append(Comments(measure, levels, asked, texts, [each.key for _, each in here]))
+    return groups

@@ -77,7 +77,7 @@ if (is.null(found)) {
 
 # Holm's correction. The p of lists side by side is the report's, and a test that could not be made is 1.
 planned <- !is.na(found$holm)
-family <- c(found$R[planned], c({{ given }}))
+family <- c(found$R[planned], c({{ p_values }}))
 family <- c(family, rep(1, {{ results.holm_family_size }} - length(family)))
 found$holm_R <- NA
 found$holm_R[planned] <- p.adjust(family, "holm")[seq_len(sum(planned))]

@@ -1,3 +1,5 @@
+"""The command to report on a table that was collected elsewhere."""
+
 from dataclasses import fields
 from functools import partial
 from pathlib import Path

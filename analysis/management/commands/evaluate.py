@@ -1,3 +1,5 @@
+"""The command to compare recommenders on a catalogue's held-out ratings."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
@@ -5,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from django.core.management import CommandParser
 
+from analysis.document.files import write_table
 from analysis.management.evaluation_command import EvaluationCommand
 from analysis.models import Evaluation
 from analysis.offline import plan as plans
@@ -17,7 +20,6 @@ from core import commands
 from core.background import jobs
 from core.errors import InputError
 from core.files import stored_files
-from core.files.downloads import write_csv
 from core.models import Job
 from core.schema.specs import suggestion
 from studies.models import Study
@@ -91,7 +93,8 @@ class Command(EvaluationCommand):
         results = cast(dict[str, Any], evaluation.results)
         entries = results["leaderboard"]
         figures = {
-            e["key"]: {name: own and own["estimate"] for name, own in e["metrics"].items()} for e in entries
+            e["key"]: {name: figure and figure["estimate"] for name, figure in e["metrics"].items()}
+            for e in entries
         }
         verdicts, names = {entry["key"]: entry["passes"] for entry in entries}, list(map(str, paths))
         self.warn(results["cautions"])
@@ -99,7 +102,7 @@ class Command(EvaluationCommand):
             raise InputError("No recommender could be evaluated.")
         data = {"id": str(evaluation.pk), "recommenders": figures, "passes": verdicts, "files": names}
         table = self.table(figures, plan.k, verdicts if plan.thresholds else {})
-        mark = ["The catalogue's ratings are simulated."] * results["is_simulated"]
+        mark = ["The catalogue's ratings are simulated."] if results["is_simulated"] else []
         self.answer(options, data | {"is_simulated": bool(mark)}, "\n".join([table, *mark, "", *names]))
 
     def _work(self, evaluation: Evaluation) -> None:
@@ -124,10 +127,7 @@ def _write_split(catalogue: Catalogue, plan: plans.Plan, folder: Path) -> Iterat
             header = ["user", "item", "rating" if is_rated else "relevance"]
             values = ratings.values[rows] if is_rated else splitter.is_relevant[rows]
             items = (data.items[item].key for item in ratings.items[rows].tolist())
-            with (path := folder / f"{name}-{fold + 1}.csv").open("w", encoding="utf-8", newline="") as file:
-                write_csv(
-                    file,
-                    header,
-                    zip(ratings.user_keys[ratings.users[rows]].tolist(), items, values.tolist(), strict=True),
-                )
-            yield path
+            users = ratings.user_keys[ratings.users[rows]].tolist()
+            yield write_table(
+                folder / f"{name}-{fold + 1}.csv", header, zip(users, items, values.tolist(), strict=True)
+            )

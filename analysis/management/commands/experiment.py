@@ -1,3 +1,5 @@
+"""The command to upload an online experiment, or report on one."""
+
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +25,11 @@ class Command(commands.Command):
         upload, report = (
             self.add_action(actions, each.__name__, each) for each in (self.upload, self.report)
         )
-        for own in (upload, report):
-            own.add_argument("slug")
-            own.add_argument("--out", type=Path, required=own is report, metavar="DIR")
-            formats.add_argument(own, running.FORMATS)
-            own.add_argument("--json", action="store_true")
+        for action in (upload, report):
+            action.add_argument("slug")
+            action.add_argument("--out", type=Path, required=action is report, metavar="DIR")
+            formats.add_argument(action, running.FORMATS)
+            action.add_argument("--json", action="store_true")
         upload.add_argument("file", type=Path)
         upload.add_argument("--owner", metavar="USERNAME")
         for name, field in uploading.Reading.model_fields.items():

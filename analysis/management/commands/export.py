@@ -1,3 +1,5 @@
+"""The command to write a study's data."""
+
 from typing import Any
 
 from django.core.management import CommandParser

@@ -1,3 +1,5 @@
+"""The command to work out the size and cost of a study."""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -34,21 +36,21 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def run(self, **options: Any) -> None:
-        form, found = PlanForm(options), []
+        form, inputs = PlanForm(options), []
         if not form.is_valid():
             raise InputError(" ".join(f"{_flag(name)}: {errors[0]}" for name, errors in form.errors.items()))
         if pilot := options["pilot"]:
             file = pilot / "results.json" if pilot.is_dir() else pilot
-            found.append(
+            inputs.append(
                 sources.of_pilot(file.read_bytes(), str(file), options["outcome"], options["factor"])
             )
         if options["study"]:
-            found.append(
+            inputs.append(
                 sources.of_study(
                     Study.objects.named(options["study"]).draft_protocol().with_library(), options["factor"]
                 )
             )
-        known, notes = sources.merged(found)
+        known, notes = sources.merged(inputs)
         try:
             plan = budget.plan(form.assumptions(known))
         except InputError as error:  # the notes say why a pilot gave nothing

@@ -1,3 +1,5 @@
+"""The command to rebuild a report from a replication bundle."""
+
 import json
 from pathlib import Path
 from typing import Any
@@ -33,7 +35,7 @@ class Command(commands.Command):
         paths = files.rebuild(inputs, folder, no_progress, options["format"])
         places = archive.differences(expected, json.loads((folder / "results.json").read_bytes()))
         if places:
-            cause = "The data is not that of its hash. " * ("data_hash" in places)
+            cause = "The data is not that of its hash. " if "data_hash" in places else ""
             raise InputError(
                 f"{cause}{len(places)} figure(s) in {folder} differ from the bundle's, such as {places[0]}."
             )

@@ -1,3 +1,5 @@
+"""The command to write a study's report."""
+
 from typing import Any
 
 from django.core.management import CommandParser

@@ -1,3 +1,5 @@
+"""The command to score lists or predictions that were made elsewhere."""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -52,13 +54,13 @@ class Command(EvaluationCommand):
 
         findings, figures, names = outside.score(truth, runs, catalogue, plan), {}, []
         warnings = list(findings.cautions)
-        for own in findings.measured:
-            figures[own.key] = own.figures()
-            if "ratings" in own.decisions:
-                matrix = own.decisions["ratings"][0]
-                figures[own.key] |= asdict(matrix) | matrix.rates
+        for measured in findings.measured:
+            figures[measured.key] = measured.figures()
+            if "ratings" in measured.decisions:
+                matrix = measured.decisions["ratings"][0]
+                figures[measured.key] |= asdict(matrix) | matrix.rates
                 warnings += [matrix.warning] if matrix.warning and matrix.warning not in warnings else []
-        verdicts = {key: plan.accepts(own) for key, own in figures.items()}
+        verdicts = {key: plan.accepts(values) for key, values in figures.items()}
         if options["out"]:
             from analysis.offline.report import files
 

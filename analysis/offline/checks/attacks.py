@@ -46,16 +46,17 @@ def _targets(plan: Plan, fold: Fold, most_liked: Array) -> dict[str, Array]:
 
 
 def attacks(plan: Plan, fold: Fold) -> Iterator[Attack]:
-    """Each fake gives the targets the best or worst rating, in a random profile of the usual length."""
+    """Yield each attack. A fake gives the targets the best or worst rating, among the usual number."""
     real, data = fold.training, fold.data
     most_liked = np.argsort(-real.likes(len(data.items)).sum(axis=0), kind="stable")
-    given = real.values[~np.isnan(real.values)]
-    levels = np.unique(given) if len(given) else np.array([np.nan])
+    rated = real.values[~np.isnan(real.values)]
+    levels = np.unique(rated) if len(rated) else np.array([np.nan])
     means, fakes = item_means(real, len(data.items)), max(1, round(plan.fake_share * data.user_count))
     for aim, targets in _targets(plan, fold, most_liked).items():
         for profile in PROFILES:
             rng = generator(plan.seed, f"{aim} {profile}")
-            favourites = most_liked[~np.isin(most_liked, targets)][: _FAVOURITES * (profile == "bandwagon")]
+            count = _FAVOURITES if profile == "bandwagon" else 0
+            favourites = most_liked[~np.isin(most_liked, targets)][:count]
             fixed = np.concatenate([targets, favourites])
             pool = np.setdiff1d(np.flatnonzero(data.rater_counts), fixed)
             length = int(
@@ -63,10 +64,10 @@ def attacks(plan: Plan, fold: Fold) -> Iterator[Attack]:
             )
             filler = np.array([rng.choice(pool, length, replace=False) for _ in range(fakes)])
             values = np.full((fakes, len(fixed) + length), levels[-1])
-            if len(given):
+            if len(rated):
                 values[:, : len(targets)] = levels[-1 if aim == "push" else 0]
                 drawn = rng.normal(
-                    means[filler] if profile == "average" else given.mean(), given.std(), filler.shape
+                    means[filler] if profile == "average" else rated.mean(), rated.std(), filler.shape
                 )
                 values[:, len(fixed) :] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, drawn)]
             items = np.hstack([np.tile(fixed, (fakes, 1)), filler])
@@ -85,7 +86,7 @@ def _joined(real: Ratings, items: Array, values: Array) -> Ratings:
 
 
 def _standing(contender: Contender, cases: Sequence[Case], targets: Array) -> dict[str, float | None]:
-    """Of the targets, for the users who have not rated them. One that is not ranked counts as last."""
+    """Measure how the targets stand for users who have not rated them. An unranked one counts as last."""
     ranks, stars = [np.empty(0)], [np.empty(0)]
     for case in cases:
         query, unrated = contender.query(case), np.setdiff1d(targets, case.known)
@@ -105,31 +106,34 @@ def _standing(contender: Contender, cases: Sequence[Case], targets: Array) -> di
 
 
 def measure(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
+    """Measure what each attack changes for one recommender."""
     progress(0, f"Training {key}")
-    clean, before, found = Contender(plan, key, fold.data), {}, list[dict[str, Any]]()
+    clean, before, results = Contender(plan, key, fold.data), {}, list[dict[str, Any]]()
     for attack in attacks(plan, fold):
-        progress(len(found) / (2 * len(PROFILES)), f"{key} against {attack.profile} fake raters")
+        progress(len(results) / (2 * len(PROFILES)), f"{key} against {attack.profile} fake raters")
         if attack.aim not in before:
             before[attack.aim] = _standing(clean, fold.probes, attack.targets)
         after = _standing(
             Contender(plan, key, fold.data.with_ratings(attack.ratings)), fold.probes, attack.targets
         )
-        found.append(
+        results.append(
             {"aim": attack.aim, "profile": attack.profile, "before": before[attack.aim], "after": after}
         )
-    return {"attacks": found}, {}
+    return {"attacks": results}, {}
 
 
 def _features(ratings: Ratings, item_count: int) -> Array:
-    """For each rater: how many items, how well known, and how far and how evenly from the items' means."""
+    """Describe each rater: how many items, how well known, and how far from the items' means."""
     sizes, raters = np.bincount(ratings.users), np.bincount(ratings.items)[ratings.items]
     gaps = np.nan_to_num(ratings.values - item_means(ratings, item_count)[ratings.items])
     columns = (np.log(raters), 1 / raters, gaps, gaps**2, np.abs(gaps) / raters)
-    return np.column_stack([np.log(sizes), *(np.bincount(ratings.users, own) / sizes for own in columns)])
+    return np.column_stack(
+        [np.log(sizes), *(np.bincount(ratings.users, column) / sizes for column in columns)]
+    )
 
 
 def _suspicion(ratings: Ratings, item_count: int, seed: int) -> Array:
-    """A rater's oddness, plus that of the oddest crowd with which they gave an item an extreme rating.
+    """Return each rater's oddness, plus that of the oddest crowd they joined in an extreme rating.
 
     An isolation forest alone ranks eccentric people above fakes, who are only a little odd but act together.
     """
@@ -145,14 +149,14 @@ def _suspicion(ratings: Ratings, item_count: int, seed: int) -> Array:
 
 
 def detect(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
-    """The detector, which is not told who is fake, flags as many raters as there are fakes."""
-    found = list[dict[str, Any]]()
+    """Run the detector, which is not told who is fake and flags as many raters as there are fakes."""
+    results = list[dict[str, Any]]()
     for attack in attacks(plan, fold):
-        progress(len(found) / (2 * len(PROFILES)), "Looking for fake raters")
+        progress(len(results) / (2 * len(PROFILES)), "Looking for fake raters")
         oddness = _suspicion(attack.ratings, len(fold.data.items), plan.seed)
         is_fake = np.arange(len(oddness)) >= fold.data.user_count
         curve, flagged = roc(is_fake, oddness), np.argsort(-oddness, kind="stable")[: attack.fakes]
-        found.append(
+        results.append(
             {
                 "aim": attack.aim,
                 "profile": attack.profile,
@@ -162,4 +166,4 @@ def detect(plan: Plan, key: str, fold: Fold, progress: Progress) -> Result:
                 "auc": curve and curve.auc,
             }
         )
-    return {"attacks": found}, {}
+    return {"attacks": results}, {}

@@ -23,7 +23,7 @@ _FAVOURITES = 3
 
 
 def tastes(likes: Any, seed: int) -> Array:
-    """Each user's likes in a few dimensions, at length 1, so that liking more is not another taste."""
+    """Return each user's likes in a few dimensions, at length 1, so that liking more is no other taste."""
     users, sizes, _ = randomized_svd(
         normalize(likes).astype(float), min(_DIMENSIONS, *likes.shape), random_state=seed
     )
@@ -31,6 +31,7 @@ def tastes(likes: Any, seed: int) -> Array:
 
 
 def find(plan: Plan, data: CatalogueData, progress: Progress) -> Result:
+    """Cluster the users by k-means, with the number of clusters that has the best silhouette."""
     likes = data.load_ratings().likes(len(data.items)).tocsr()
     users = np.flatnonzero(np.diff(likes.indptr))
     likes = likes[users]

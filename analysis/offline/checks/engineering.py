@@ -41,7 +41,7 @@ def _trial(
 
 
 def _trials(plan: Plan, key: str, fold: Fold, progress: Progress) -> list[dict[str, Any]]:
-    """With more and more of the training users, and then, if it learns in rounds, with fewer rounds."""
+    """Train on more and more of the users and then, if it learns in rounds, with fewer rounds."""
     training, spec, trials = fold.training, plan.specs[key], []
     turns = generator(plan.seed, "growth").permutation(fold.data.user_count)[training.users]
     for done, share in enumerate(SHARES):
@@ -57,7 +57,7 @@ def _trials(plan: Plan, key: str, fold: Fold, progress: Progress) -> list[dict[s
 
 
 def _peak_mb(plan: Plan, key: str, data: CatalogueData) -> float:
-    """In a training of its own, since tracing slows it down."""
+    """Measure the peak of memory in a training of its own, since tracing slows it down."""
     tracemalloc.start()
     try:
         Contender(plan, key, data)
@@ -67,7 +67,7 @@ def _peak_mb(plan: Plan, key: str, data: CatalogueData) -> float:
 
 
 def _new_items(plan: Plan, key: str, fold: Fold, progress: Progress) -> dict[str, Any]:
-    """Much-rated items lose their ratings and get them back, earliest first, until they reach a list."""
+    """Take much-rated items' ratings away and give them back, earliest first, until they reach a list."""
     training, data, rng = fold.training, fold.data, generator(plan.seed, "new items")
     pool = data.most_rated[: min(5 * _NEW_ITEMS, max(1, np.count_nonzero(data.rater_counts) // 5))]
     items = rng.choice(pool, min(_NEW_ITEMS, max(1, len(pool) // 3)), replace=False)
@@ -77,15 +77,17 @@ def _new_items(plan: Plan, key: str, fold: Fold, progress: Progress) -> dict[str
         turns[rows[np.argsort(training.times[rows], kind="stable")]] = np.arange(1, len(rows) + 1)
     # An item with fewer ratings than a step asks for would pass for having had them all.
     steps = [count for count in RATINGS_OF_A_NEW_ITEM if count <= data.rater_counts[items].min()]
-    probes, found, reached = [case.without(items) for case in fold.probes], set[int](), []
+    probes, listed, reached = [case.without(items) for case in fold.probes], set[int](), []
     for done, count in enumerate(steps):
         progress(done / len(steps), f"{key} with new items of {count} rating(s)")
-        if len(found) < len(items):
+        if len(listed) < len(items):
             contender = Contender(plan, key, data.with_ratings(training.only(turns <= count)))
             tops = (contender.top(contender.query(case)) for case in probes)
-            found |= {entry.item for top in tops for entry in top if not entry.is_fallback} & set(
+            listed |= {entry.item for top in tops for entry in top if not entry.is_fallback} & set(
                 items.tolist()
             )
-        reached.append(len(found))
-    needed = next((count for count, own in zip(steps, reached, strict=True) if 2 * own >= len(items)), None)
+        reached.append(len(listed))
+    needed = next(
+        (count for count, total in zip(steps, reached, strict=True) if 2 * total >= len(items)), None
+    )
     return {"items": len(items), "ratings": steps, "reached": reached, "needed": needed}

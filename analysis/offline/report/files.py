@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.document import outline, phrases
-from analysis.document.files import write_report
+from analysis.document.files import write_report, write_table
 from analysis.document.model import Document
 from analysis.metrics import ranking
 from analysis.offline.report import sections
@@ -14,7 +14,6 @@ from analysis.offline.results import leaderboard
 from analysis.offline.results.leaderboard import Results
 from analysis.offline.results.measured import Findings
 from analysis.results.results_file import as_json
-from core.files.downloads import write_csv
 
 _FEW_USERS = 30
 _MUCH_PADDING = 0.1
@@ -64,9 +63,9 @@ def _write_leaderboard(results: Results, path: Path) -> Path:
         for entry in results.leaderboard
         for label, figure in entry.metrics.items()
     )
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, ["recommender", "passes", "metric", "estimate", "low", "high", "simulated"], rows)
-    return path
+    return write_table(
+        path, ["recommender", "passes", "metric", "estimate", "low", "high", "simulated"], rows
+    )
 
 
 def _write_users(findings: Findings, path: Path) -> Path:
@@ -85,6 +84,4 @@ def _write_users(findings: Findings, path: Path) -> Path:
         if columns
         for place, user in enumerate(findings.users)
     )
-    with path.open("w", encoding="utf-8", newline="") as file:
-        write_csv(file, ["recommender", "user", "cluster", *labels], rows)
-    return path
+    return write_table(path, ["recommender", "user", "cluster", *labels], rows)

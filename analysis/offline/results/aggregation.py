@@ -19,6 +19,7 @@ from catalogues.specs import RecommenderSpec
 
 
 def describe(spec: RecommenderSpec) -> str:
+    """Return a recommender's type and settings as one text."""
     settings = spec.model_dump(exclude={"key", "type"})
     words = (
         f"{name} {f'({len(value)})' if isinstance(value, list) else value}"
@@ -39,7 +40,7 @@ def _joined(folds: list[dict[str, Array]], name: str) -> Array:
 
 
 def _by_user(places: Array, values: Array, count: int) -> Array:
-    """The mean over a user's folds, so that each user counts once."""
+    """Return the mean over each user's folds, so that each user counts once."""
     known = ~np.isnan(values)
     sums = np.bincount(places[known], values[known], count)
     sizes = np.bincount(places[known], minlength=count)
@@ -47,36 +48,42 @@ def _by_user(places: Array, values: Array, count: int) -> Array:
 
 
 def _fill(
-    own: Measured, parts: list[EvaluationPart], users: Array, line: float | None, findings: Findings
+    measured: Measured, parts: list[EvaluationPart], users: Array, line: float | None, findings: Findings
 ) -> None:
+    """Fill in a recommender's figures from the parts that hold its folds."""
     folds = [storage.load_arrays(part.arrays_file) for part in parts]
     results = [_result(part) for part in parts]
     places = np.searchsorted(users, _joined(folds, "users"))
     for name in (name for name in folds[0] if name.startswith(PER_USER)):
-        own.per_user[name.removeprefix(PER_USER)] = _by_user(places, _joined(folds, name), len(users))
+        measured.per_user[name.removeprefix(PER_USER)] = _by_user(places, _joined(folds, name), len(users))
     first = folds[0][f"{PER_USER}ndcg@{findings.plan.k}"]
-    own.first_ndcg = _by_user(places[: len(first)], first, len(users))
+    measured.first_ndcg = _by_user(places[: len(first)], first, len(users))
     for name in results[0]["totals"]:
-        own.totals[name] = ranking.mean(np.array([each["totals"][name] for each in results], dtype=float))
+        measured.totals[name] = ranking.mean(
+            np.array([each["totals"][name] for each in results], dtype=float)
+        )
     times = _joined(folds, "milliseconds")
-    own.totals |= {f"p{point}_ms": float(np.percentile(times, point)) for point in (50, 95, 99)}
-    curve, area = np.sum([arrays["curve"] for arrays in folds], axis=0), ranking.mean(own.per_user["auc"])
-    own.decisions["lists"] = (
+    measured.totals |= {f"p{point}_ms": float(np.percentile(times, point)) for point in (50, 95, 99)}
+    curve, area = (
+        np.sum([arrays["curve"] for arrays in folds], axis=0),
+        ranking.mean(measured.per_user["auc"]),
+    )
+    measured.decisions["lists"] = (
         Confusion(*np.sum([arrays["confusion"] for arrays in folds], axis=0).tolist()),
         None if area is None else Roc(ROC_GRID.tolist(), (curve / curve[-1]).tolist(), area),
     )
     if "actual" in folds[0] and line is not None:
         actual, predicted = _joined(folds, "actual"), _joined(folds, "predicted")
-        own.predictions = Predictions(np.searchsorted(users, _joined(folds, "rater")), actual, predicted)
-        own.decisions["ratings"] = (
+        measured.predictions = Predictions(np.searchsorted(users, _joined(folds, "rater")), actual, predicted)
+        measured.decisions["ratings"] = (
             confusion(actual >= line, predicted >= line),
             roc(actual >= line, predicted),
         )
         findings.rating_baseline = rating_errors(actual, _joined(folds, "baseline"))
     if failures := sum((Counter(each["failures"]) for each in results), Counter()):
         findings.cautions.append(
-            f"{own.key} failed for {failures.total():,} of {len(times):,} lists, which count as empty. The "
-            f"commonest cause: {failures.most_common(1)[0][0]}."
+            f"{measured.key} failed for {failures.total():,} of {len(times):,} lists, "
+            f"which count as empty. The commonest cause: {failures.most_common(1)[0][0]}."
         )
 
 
@@ -97,20 +104,20 @@ def of_evaluation(evaluation: Evaluation) -> Findings:
     findings.is_simulated = catalogue.has_simulated_ratings
     findings.notes.append(f"Diversity and serendipity use the {data.distance_basis}.")
     for key, spec in plan.specs.items():
-        findings.measured.append(own := Measured(key, describe(spec)))
+        findings.measured.append(measured := Measured(key, describe(spec)))
         folds = [part for part in parts if part.recommender == key and part.kind == "fold"]
         folds.sort(key=lambda part: part.fold)
-        own.failure = next(filter(None, (_result(part).get("failure") for part in folds)), "")
-        if own.failure:
-            findings.cautions.append(f"{key} could not be evaluated: {own.failure}.")
+        measured.failure = next(filter(None, (_result(part).get("failure") for part in folds)), "")
+        if measured.failure:
+            findings.cautions.append(f"{key} could not be evaluated: {measured.failure}.")
             continue
-        _fill(own, folds, users, splitter.relevant_from, findings)
+        _fill(measured, folds, users, splitter.relevant_from, findings)
         for part in (part for part in parts if part.recommender == key and part.kind != "fold"):
             if failure := _result(part).get("failure"):
                 findings.cautions.append(f"The {part.kind} check of {key} could not be finished: {failure}.")
             else:
-                own.checks |= _result(part)
-        own.totals["training_mb"] = own.checks.pop("training_mb", None)
+                measured.checks |= _result(part)
+        measured.totals["training_mb"] = measured.checks.pop("training_mb", None)
         if not plan.learns_here(key):
             findings.cautions.append(
                 f"The lists of {key} come from outside. If their maker has seen this catalogue’s ratings, "

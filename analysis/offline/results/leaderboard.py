@@ -91,27 +91,23 @@ class Results:
 
 
 def _summary(label: str, values: Array) -> stats.Summary:
-    found = stats.describe(values, "number")
-    centre = found.centre
-    if (
-        centre
-        and centre.low is not None
-        and centre.high is not None
-        and METRICS[offline_metrics.name_of(label)].is_share
-    ):
-        return replace(found, centre=replace(centre, low=max(centre.low, 0.0), high=min(centre.high, 1.0)))
-    return found
+    """Describe users' values, with the interval of a share kept between 0 and 1."""
+    summary = stats.describe(values, "number")
+    centre, is_share = summary.centre, METRICS[offline_metrics.name_of(label)].is_share
+    if is_share and centre and centre.low is not None and centre.high is not None:
+        return replace(summary, centre=replace(centre, low=max(centre.low, 0.0), high=min(centre.high, 1.0)))
+    return summary
 
 
-def _user_sums(own: Predictions, count: int) -> Array:
-    gaps = own.predicted - own.actual
-    columns = (np.ones(len(gaps)), np.abs(gaps), gaps**2, own.actual, own.actual**2)
-    return np.column_stack([np.bincount(own.users, column, count) for column in columns])
+def _user_sums(predictions: Predictions, count: int) -> Array:
+    gaps = predictions.predicted - predictions.actual
+    columns = (np.ones(len(gaps)), np.abs(gaps), gaps**2, predictions.actual, predictions.actual**2)
+    return np.column_stack([np.bincount(predictions.users, column, count) for column in columns])
 
 
-def _rating_limits(own: Predictions, count: int, seed: int) -> dict[str, list[float | None]]:
-    """A bootstrap over users, since one user's errors are alike."""
-    sums, rng = _user_sums(own, count), generator(seed, "bootstrap")
+def _rating_limits(predictions: Predictions, count: int, seed: int) -> dict[str, list[float | None]]:
+    """Return 95% limits by a bootstrap over users, since one user's errors are alike."""
+    sums, rng = _user_sums(predictions, count), generator(seed, "bootstrap")
     sums = sums[sums[:, 0] > 0]
     if len(sums) < 2:
         return {}
@@ -126,40 +122,45 @@ def _rating_limits(own: Predictions, count: int, seed: int) -> dict[str, list[fl
     return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in drawn.items()}
 
 
-def per_user(own: Measured, count: int) -> dict[str, Array]:
-    """With each user's own mean errors."""
-    if own.predictions is None:
-        return own.per_user
-    sums = _user_sums(own.predictions, count)
+def per_user(measured: Measured, count: int) -> dict[str, Array]:
+    """Return each metric's value for each user, with their mean errors of predicted ratings."""
+    if measured.predictions is None:
+        return measured.per_user
+    sums = _user_sums(measured.predictions, count)
     means = np.divide(sums[:, 1:3], sums[:, :1], out=np.full((count, 2), np.nan), where=sums[:, :1] > 0)
-    return own.per_user | {"mae": means[:, 0], "mse": means[:, 1]}
+    return measured.per_user | {"mae": means[:, 0], "mse": means[:, 1]}
 
 
-def _intervals(own: Measured, findings: Findings) -> dict[str, stats.Interval | None]:
+def _intervals(measured: Measured, findings: Findings) -> dict[str, stats.Interval | None]:
     limits = (
-        _rating_limits(own.predictions, len(findings.users), findings.plan.seed) if own.predictions else {}
+        _rating_limits(measured.predictions, len(findings.users), findings.plan.seed)
+        if measured.predictions
+        else {}
     )
-    found = {
+    intervals = {
         name: None if value is None else stats.Interval(value, *limits.get(name, (None, None)))
-        for name, value in own.figures().items()
+        for name, value in measured.figures().items()
     }
-    found |= {name: _summary(name, values).centre for name, values in own.per_user.items()}
+    intervals |= {name: _summary(name, values).centre for name, values in measured.per_user.items()}
     labels = (offline_metrics.label(name, findings.plan.k) for name in METRICS)
-    return {label: found.get(label) for label in labels}
+    return {label: intervals.get(label) for label in labels}
 
 
 def _verdicts(plan: Plan, figures: dict[str, stats.Interval | None]) -> list[Verdict]:
-    found = []
+    verdicts = []
     for rule in plan.thresholds:
         figure = figures[offline_metrics.label(rule.metric, plan.k)]
         value = figure.estimate if figure else None
         ends = [end for end in (figure.low, figure.high) if end is not None] if figure else []
         holds = rule.holds(value)
-        found.append(Verdict(rule.words(plan.k), value, holds, any(rule.holds(end) != holds for end in ends)))
-    return found
+        verdicts.append(
+            Verdict(rule.words(plan.k), value, holds, any(rule.holds(end) != holds for end in ends))
+        )
+    return verdicts
 
 
 def _thinned(curve: Roc | None) -> Roc | None:
+    """Return the curve with few enough points to store."""
     if curve is None or (count := len(curve.true_positive_rates)) <= _ROC_POINTS:
         return curve
     kept = np.linspace(0, count - 1, _ROC_POINTS).round().astype(int)
@@ -170,29 +171,33 @@ def _thinned(curve: Roc | None) -> Roc | None:
     )
 
 
-def _entry(own: Measured, findings: Findings, target: float | None) -> Entry:
-    figures, groups = _intervals(own, findings), (findings.clusters or {}).get("groups", [])
-    verdicts, checks, ndcg = _verdicts(findings.plan, figures), dict(own.checks), f"ndcg@{findings.plan.k}"
+def _entry(measured: Measured, findings: Findings, target: float | None) -> Entry:
+    figures, groups = _intervals(measured, findings), (findings.clusters or {}).get("groups", [])
+    verdicts, checks, ndcg = (
+        _verdicts(findings.plan, figures),
+        dict(measured.checks),
+        f"ndcg@{findings.plan.k}",
+    )
     if "trials" in checks:
         enough = [trial for trial in checks["trials"] if target and (trial["ndcg"] or 0) >= target]
         checks["to_target"] = min(enough, key=lambda trial: trial["seconds"], default=None)
     return Entry(
-        own.key,
-        own.description,
-        own.failure,
+        measured.key,
+        measured.description,
+        measured.failure,
         figures,
         {
             kind: Decisions(asdict(matrix), matrix.rates, matrix.warning, _thinned(curve))
-            for kind, (matrix, curve) in own.decisions.items()
+            for kind, (matrix, curve) in measured.decisions.items()
         },
         [
-            _summary(ndcg, own.first_ndcg[findings.cluster_of == n])
+            _summary(ndcg, measured.first_ndcg[findings.cluster_of == n])
             for n in range(len(groups))
-            if own.first_ndcg is not None
+            if measured.first_ndcg is not None
         ],
         checks,
         verdicts,
-        not own.failure and all(verdict.holds for verdict in verdicts),
+        not measured.failure and all(verdict.holds for verdict in verdicts),
     )
 
 
@@ -210,24 +215,25 @@ def _paired(metric: str, first: str, second: str, differences: Array) -> PairedT
 
 
 def _pairs(values: dict[str, dict[str, Array]]) -> list[PairedTest]:
-    """Paired t tests, with Holm's correction over all pairs of each metric."""
-    found = []
-    for metric in dict.fromkeys(name for own in values.values() for name in own):
-        keys = [key for key, own in values.items() if metric in own]
+    """Run paired t tests, with Holm's correction over all pairs of each metric."""
+    pairs = []
+    for metric in dict.fromkeys(name for columns in values.values() for name in columns):
+        keys = [key for key, columns in values.items() if metric in columns]
         made = (
             _paired(metric, a, b, values[a][metric] - values[b][metric]) for a, b in combinations(keys, 2)
         )
         tests = [test for test in made if test]
         corrected = stats.holm([test.p for test in tests])
-        found += [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
-    return found
+        pairs += [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
+    return pairs
 
 
 def _target(findings: Findings) -> float | None:
+    """Return the NDCG that counts as good enough in the time to quality."""
     whole = [
         trial["ndcg"] or 0
-        for own in findings.measured
-        for trial in own.checks.get("trials", ())
+        for measured in findings.measured
+        for trial in measured.checks.get("trials", ())
         if trial["share"] == 1
     ]
     return (findings.plan.target_ndcg or 0.9 * max(whole) or None) if whole else None
@@ -235,14 +241,14 @@ def _target(findings: Findings) -> float | None:
 
 def results(title: str, findings: Findings) -> Results:
     plan, target = findings.plan, _target(findings)
-    entries = [_entry(own, findings, target) for own in findings.measured]
+    entries = [_entry(measured, findings, target) for measured in findings.measured]
     wanted = (offline_metrics.label(name, plan.k) for name in (plan.rank_by, "ndcg", "rmse"))
     ranked_by = next((label for label in wanted if any(entry.metrics[label] for entry in entries)), None)
     if ranked_by:
-        estimates = {each.key: own.estimate for each in entries if (own := each.metrics[ranked_by])}
+        estimates = {each.key: figure.estimate for each in entries if (figure := each.metrics[ranked_by])}
         entries.sort(key=lambda each: offline_metrics.standing(ranked_by, estimates.get(each.key)))
-    values = {own.key: per_user(own, len(findings.users)) for own in findings.measured}
-    judged = [own["map"] if "map" in own else own["mae"] for own in values.values() if own]
+    values = {each.key: per_user(each, len(findings.users)) for each in findings.measured}
+    judged = [each["map"] if "map" in each else each["mae"] for each in values.values() if each]
     shown = {"k", "relevant_from", "seed", "rank_by", "thresholds"} if findings.is_outside else None
     return Results(
         title,
@@ -250,7 +256,7 @@ def results(title: str, findings: Findings) -> Results:
         findings.source,
         findings.is_simulated,
         plan.model_dump(include=shown, exclude={"recommenders"}),
-        max((int((~np.isnan(own)).sum()) for own in judged), default=0),
+        max((int((~np.isnan(column)).sum()) for column in judged), default=0),
         ranked_by,
         entries,
         _pairs({entry.key: values[entry.key] for entry in entries}),

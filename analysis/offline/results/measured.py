@@ -33,15 +33,17 @@ class Measured:
     checks: dict[str, Any] = field(default_factory=dict)
 
     def figures(self) -> dict[str, float | None]:
-        found = {name: ranking.mean(values) for name, values in self.per_user.items()} | self.totals
-        if own := self.predictions:
-            errors = asdict(rating_errors(own.actual, own.predicted))
-            found |= {name: value for name, value in errors.items() if name != "n"}
-        return found
+        figures = {name: ranking.mean(values) for name, values in self.per_user.items()} | self.totals
+        if predictions := self.predictions:
+            errors = asdict(rating_errors(predictions.actual, predictions.predicted))
+            figures |= {name: value for name, value in errors.items() if name != "n"}
+        return figures
 
 
 @dataclass
 class Findings:
+    """What was measured of all recommenders, with the notes and cautions that arose."""
+
     plan: Plan
     source: str
     users: list[str]
@@ -56,11 +58,12 @@ class Findings:
     detector: list[dict[str, Any]] = field(default_factory=list)
 
     def caution_of_undefined(self) -> None:
-        figures = [own.figures() for own in self.measured]
+        """Add a caution for each threshold or ordering whose metric no recommender has."""
+        figures = [each.figures() for each in self.measured]
         rules = {rule.metric: "none meets its threshold" for rule in self.plan.thresholds}
         for name, result in ({self.plan.rank_by: "it cannot order them"} | rules).items():
             label = offline_metrics.label(name, self.plan.k)
-            if (name != "ndcg" or name in rules) and all(own.get(label) is None for own in figures):
+            if (name != "ndcg" or name in rules) and all(each.get(label) is None for each in figures):
                 self.cautions.append(
                     f"{offline_metrics.title(label)} was not measured for any of these, so {result}."
                 )

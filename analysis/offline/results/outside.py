@@ -25,6 +25,7 @@ MOST_RUNS = 30
 
 
 def _runs(uploads: Sequence[Upload], notes: list[str]) -> Iterator[tuple[str, Read]]:
+    """Yield each recommender's name and rows. One file may hold several."""
     for upload in uploads:
         read = run_files.read_run(upload)
         notes += read.notes
@@ -54,11 +55,16 @@ class _Scorer:
         self.line = self._usual_line() if plan.relevant_from is None else plan.relevant_from
 
     def _usual_line(self) -> float | None:
-        """Not from the file's own lowest and highest, since a truth often holds only what was liked."""
+        """Guess from which value an item is relevant.
+
+        The file's own lowest and highest would mislead, since a truth often holds only what was liked.
+        """
         low, high = self.values.min(), self.values.max()
         if self.is_graded or set(self.values) <= {-1, 0, 1}:
             return self.values[self.values > 0].min(initial=np.inf) / 2 if high > 0 else 0.5
-        return None if low < 0 or high > 10 else 3.5 if high <= 5 else 7
+        if low < 0 or high > 10:
+            return None
+        return 3.5 if high <= 5 else 7
 
     @staticmethod
     def _refuse_repeats(read: Read) -> None:
@@ -66,13 +72,12 @@ class _Scorer:
             user, item = read.rows[["user", "item"]].iloc[row := int(repeats.argmax())]
             raise read.error(row, RepeatedPairError("", row, user, item).cause)
 
-    def lists(self, own: Measured, read: Read) -> None:
+    def lists(self, measured: Measured, read: Read) -> None:
         rows, notes = read.rows, self.findings.notes
         if "score" not in rows:
             rows = rows.assign(score=-rows["rank"] if "rank" in rows else -np.arange(len(rows)))
-            notes += [f"{read.name} has no score or rank, so its rows’ order was used."] * (
-                "rank" not in rows
-            )
+            if "rank" not in rows:
+                notes.append(f"{read.name} has no score or rank, so its rows’ order was used.")
         if self.line is None:
             raise InputError(
                 f"The ratings of {self.truth.name} are not out of 5 or 10. "
@@ -88,58 +93,67 @@ class _Scorer:
             raise read.error(error.row, error.cause) from error
         places = self.users.get_indexer(scores.users)
         for name, values in scores.per_user.items():
-            own.per_user[name] = np.full(len(self.users), np.nan)
-            own.per_user[name][places] = values
+            measured.per_user[name] = np.full(len(self.users), np.nan)
+            measured.per_user[name][places] = values
         cautions = self.findings.cautions
         if not scores.users:
             cautions.append(f"Nothing in {self.truth.name} is relevant, so no metric of a list is defined.")
         if scores.without_list:
             cautions.append(
-                f"{own.key} has no list for {scores.without_list:,} of {len(places):,} users, who count as 0."
+                f"{measured.key} has no list for {scores.without_list:,} of {len(places):,} users, "
+                "who count as 0."
             )
         if scores.left_out:
-            notes.append(f"{own.key}: {scores.left_out:,} user(s) with nothing relevant were left out.")
+            notes.append(f"{measured.key}: {scores.left_out:,} user(s) with nothing relevant were left out.")
         if not rows["item"].cat.categories.isin(self.truth.rows["item"].cat.categories).any():
-            cautions.append(f"No item of {own.key} is in {self.truth.name}. Do the two use the same ids?")
+            cautions.append(
+                f"No item of {measured.key} is in {self.truth.name}. Do the two use the same ids?"
+            )
         if self.data:
-            self._beyond(own, paired, set(scores.users), int((gains > 0).sum()), self.data)
+            self._beyond(measured, paired, set(scores.users), int((gains > 0).sum()), self.data)
 
     def _beyond(
-        self, own: Measured, paired: Paired, counted: set[str], relevant: int, data: CatalogueData
+        self, measured: Measured, paired: Paired, counted: set[str], relevant: int, data: CatalogueData
     ) -> None:
-        listings, found = np.zeros(len(data.items), int), 0
+        """Measure what needs the catalogue, such as coverage and novelty."""
+        listings, hits = np.zeros(len(data.items), int), 0
         values = defaultdict[str, np.ndarray](lambda: np.full(len(self.users), np.nan))
         profiles = self._profiles(data)
         for user, keys, is_relevant in (top for top in paired.tops(self.k) if top[0] in counted):
             if unknown := [key for key in keys if key not in data.index_of]:
-                raise InputError(f"{own.key} lists the item {unknown[0]!r}, which is not in the catalogue.")
+                raise InputError(
+                    f"{measured.key} lists the item {unknown[0]!r}, which is not in the catalogue."
+                )
             items = [data.index_of[key] for key in keys]
             listings[items] += 1
-            found += sum(is_relevant)
+            hits += sum(is_relevant)
             for name, value in beyond_accuracy.of_list(
                 data, items, profiles.get(user, []), is_relevant
             ).items():
                 values[name][self.users.get_loc(user)] = value
-        own.per_user |= values
-        own.totals |= {"coverage": beyond_accuracy.coverage(listings), "gini": beyond_accuracy.gini(listings)}
-        listed, missed = int(listings.sum()), relevant - found
+        measured.per_user |= values
+        measured.totals |= {
+            "coverage": beyond_accuracy.coverage(listings),
+            "gini": beyond_accuracy.gini(listings),
+        }
+        listed, missed = int(listings.sum()), relevant - hits
         others = len(counted) * len(data.items) - sum(len(profiles.get(user, ())) for user in counted)
-        own.decisions["lists"] = (
-            Confusion(found, listed - found, missed, max(0, others - listed - missed)),
+        measured.decisions["lists"] = (
+            Confusion(hits, listed - hits, missed, max(0, others - listed - missed)),
             None,
         )
 
     def _profiles(self, data: CatalogueData) -> dict[str, list[int]]:
-        """What the catalogue knows of each user, without the pairs that are in the truth."""
+        """Return the items that the catalogue knows of each user, without the pairs in the truth."""
         ratings, width = data.load_ratings(), len(data.items)
         users = self.users.get_indexer(ratings.user_keys)[ratings.users]
         items = pd.Index(data.index_of).get_indexer(self.truth.rows["item"])
         held = (self.truth.rows["user"].cat.codes.to_numpy(np.int64) * width + items)[items >= 0]
         kept = (users >= 0) & ~np.isin(users * width + ratings.items, held)
         groups = pd.Series(ratings.items[kept]).groupby(users[kept])
-        return {self.users[user]: own.tolist() for user, own in groups}
+        return {self.users[user]: rated.tolist() for user, rated in groups}
 
-    def predictions(self, own: Measured, read: Read) -> None:
+    def predictions(self, measured: Measured, read: Read) -> None:
         if not self.column:
             raise InputError(f"{read.name} holds predictions, so {self.truth.name} needs a rating column.")
         self._refuse_repeats(read)
@@ -153,19 +167,21 @@ class _Scorer:
             )
         if not has.all():
             self.findings.cautions.append(
-                f"{own.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. "
+                f"{measured.key} has no prediction for {(~has).sum():,} of {len(has):,} ratings. "
                 "Its errors cover only the others, which may be the easier ones."
             )
         actual, predicted = self.values[has], read.rows["prediction"].to_numpy()[places[has]]
-        own.predictions = Predictions(self.truth.rows["user"].cat.codes.to_numpy(int)[has], actual, predicted)
+        measured.predictions = Predictions(
+            self.truth.rows["user"].cat.codes.to_numpy(int)[has], actual, predicted
+        )
         if self.line is None:
             self.findings.notes.append("For a confusion matrix, say from which rating an item is relevant.")
             return
         is_relevant = actual >= self.line
         curve = roc(is_relevant, predicted)
-        own.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), curve
+        measured.decisions["ratings"] = confusion(is_relevant, predicted >= self.line), curve
         # Uploaded lists are no whole rankings, so this is the only AUC that a threshold can mean.
-        own.totals["auc"] = curve.auc if curve else None
+        measured.totals["auc"] = curve.auc if curve else None
         self.findings.notes.append(f"Relevant means {self.line:g} or more.")
 
 
@@ -176,14 +192,13 @@ def score(truth: Upload, runs: Sequence[Upload], catalogue: Catalogue | None, pl
     findings = scorer.findings
     for name, read in _runs(runs, findings.notes):
         taken = {each.key for each in findings.measured}
-        key = next(
-            each for n in range(1, len(taken) + 2) if (each := name + f" ({n})" * (n > 1)) not in taken
-        )
-        findings.measured.append(own := Measured(key, f"From {read.name}"))
+        candidates = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 2))]
+        key = next(each for each in candidates if each not in taken)
+        findings.measured.append(measured := Measured(key, f"From {read.name}"))
         if "prediction" in read.rows:
-            scorer.predictions(own, read)
+            scorer.predictions(measured, read)
         if "prediction" not in read.rows or {"score", "rank"} & set(read.rows):
-            scorer.lists(own, read)
+            scorer.lists(measured, read)
     if catalogue:
         findings.source += f", with the catalogue {aggregation.source_of(catalogue)}"
         findings.is_simulated = catalogue.has_simulated_ratings
