@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -54,7 +55,8 @@ def figure(height: float, mark: str) -> Iterator[tuple[Axes, Image]]:
         whole, image, file = Figure(figsize=(7.4, height + strip), layout=layout), Image(), io.BytesIO()
         yield whole.subplots(), image
         whole.text(0.005, 0.002, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
-        whole.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        # Not `savefig`, which draws everything once more just to lay it out.
+        FigureCanvasSVG(whole).print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     image.svg = visible(file.getvalue().decode())
 
 

@@ -2,10 +2,11 @@
 
 import io
 from typing import Any
+from xml.sax.saxutils import escape
 
 import docx
-from docx.enum.text import WD_ALIGN_PARAGRAPH
-from docx.oxml import OxmlElement
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from docx.shared import Cm, Pt, RGBColor
 
 from analysis.document import printing
@@ -25,6 +26,22 @@ _STYLES = {
 _COLOURS = {"quiet": RGBColor(0x54, 0x5E, 0x6E), "caution": RGBColor(0x8A, 0x4B, 0x00)}
 
 
+def _row_xml(cells: list[Cell], widths: list[Cm], is_header: bool) -> str:
+    """Return a row as WordprocessingML, which is many times quicker than setting each cell's properties."""
+    # A header is bold, stays with the next row and is repeated on each page.
+    parts = ["<w:trPr><w:tblHeader/></w:trPr>"] if is_header else []
+    for at, cell in enumerate(cells):
+        width = sum(each.twips for each in widths[at : at + cell.span])
+        parts.append(
+            f'<w:tc><w:tcPr><w:tcW w:type="dxa" w:w="{width}"/><w:gridSpan w:val="{cell.span}"/></w:tcPr>'
+            f'<w:p><w:pPr><w:keepNext w:val="{is_header:d}"/>'
+            f'<w:jc w:val="{"left" if cell.is_left else "right"}"/></w:pPr>'
+            f'<w:r><w:rPr><w:b w:val="{is_header:d}"/><w:sz w:val="16"/></w:rPr>'
+            f"<w:t>{escape(cell.text)}</w:t></w:r></w:p></w:tc>"
+        )
+    return f"<w:tr {nsdecls('w')}>{''.join(parts)}</w:tr>"
+
+
 def _add_table(file: Any, rows: list[list[Cell]]) -> None:
     header, *body = rows
     table = file.add_table(0, len(header), "Light Shading")
@@ -32,18 +49,11 @@ def _add_table(file: Any, rows: list[list[Cell]]) -> None:
     full_rows = [row for row in body if len(row) == len(header)]
     longest = [max((len(row[at].text) for row in full_rows), default=0) for at in range(len(header))]
     sizes = [min(max(length, 8), 40) + 2 for length in longest]
-    for column, size in zip(table.columns, sizes, strict=True):
-        column.width = Cm(17.5 * size / sum(sizes))
+    widths = [Cm(17.5 * size / sum(sizes)) for size in sizes]
+    for column, width in zip(table.columns, widths, strict=True):
+        column.width = width
     for row in rows:
-        boxes = table.add_row().cells
-        for box, cell in zip(boxes, row, strict=False):
-            paragraph = (box.merge(boxes[-1]) if cell.span > 1 else box).paragraphs[0]
-            paragraph.alignment = WD_ALIGN_PARAGRAPH.LEFT if cell.is_left else WD_ALIGN_PARAGRAPH.RIGHT
-            if row is header:
-                paragraph.paragraph_format.keep_with_next = True
-            run = paragraph.add_run(cell.text)
-            run.font.size, run.bold = Pt(8), row is header
-    table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))  # repeated on each page
+        table._tbl.append(parse_xml(_row_xml(row, widths, is_header=row is header)))
     file.add_paragraph()
 
 
@@ -64,7 +74,10 @@ def write(document: Document, pngs: list[bytes]) -> bytes:
         paragraph._p.style = styles.get(element.kind)  # by its id, since looking a name up is slow
         for span in element.spans:
             run = paragraph.add_run(span.text)
-            run.bold, run.italic = span.style == "bold" or None, span.style == "italic" or None
+            if span.style == "bold":
+                run.bold = True
+            if span.style == "italic":
+                run.italic = True
             if span.style == "small" or element.kind in _COLOURS:
                 run.font.size, run.font.color.rgb = Pt(9), _COLOURS.get(element.kind, _COLOURS["quiet"])
         if element.kind == "table":

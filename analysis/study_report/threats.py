@@ -119,7 +119,7 @@ def _cautions(design: Design, outcome: Outcome) -> Iterator[str]:
 
 def balance(design: Design, frames: Frames) -> list[Balance]:
     """Test each screener question against each between factor, among the testers in the results."""
-    people, tests = frames.participants.set_index("participant"), []
+    people, tests = frames.participants.set_index("participant"), list[Balance]()
     factors = [factor for factor in design.between if len(factor.levels) > 1]
     for measure in design.measures.values():
         if measure.step in design.screening_steps and not measure.is_detail:

@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
+from analysis.data import report_input
 from analysis.models import Evaluation
 from analysis.offline import to_study
 from analysis.results import stages
@@ -116,7 +117,7 @@ def test_the_study_s_report_sets_the_stages_side_by_side(films, admin_user, tmp_
 
     changed = study.draft
     next(spec for spec in changed["recommenders"] if spec["key"] == "item_knn")["neighbours"] = 3
-    figures = to_study.figures_for(study, list(publish(changed).versions.all()))
+    figures = report_input.offline_figures(study, list(publish(changed).versions.all()))
     assert figures["names"] == {"random": "random"}
     assert "close was not evaluated with the settings" in figures["cautions"][0]
 

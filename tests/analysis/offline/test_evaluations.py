@@ -86,10 +86,7 @@ def test_random_scores_at_chance_on_real_ratings(db, movielens, split):
     evaluation = evaluate(catalogue, "random", split=split, folds=2, k=100, max_users=300)
     splitter = Splitter(plan.parse(evaluation.settings), storage.load(catalogue.pk).data)
     cases = [
-        case
-        for n in range(plan.parse(evaluation.settings).fold_count)
-        for case in splitter.fold(n).cases
-        if len(case.relevant)
+        case for n in range(splitter.plan.fold_count) for case in splitter.fold(n).cases if len(case.relevant)
     ]
     expected = sum(100 * len(case.relevant) / (9_742 - len(case.known)) for case in cases)
     ours = board(evaluation)["random"]

@@ -180,14 +180,14 @@ def test_change_over_waves(report, time):
     assert change["p_holm"] == {"wave number": pytest.approx(stats.ttest_rel(after, before).pvalue)}
 
 
-def test_items_that_testers_share_are_a_random_effect(report):
+def test_items_that_testers_share_are_a_random_effect(results_of):
     loop = {**OPINION, "for_each": "shown", "from_step": "pick", "max_items": 3}
     study, rng = publish(design(factors=GROUPS, steps=[CONSENT, PICK, loop])), np.random.default_rng(2)
     for _ in range(6):
         visitor = Visitor().submit().submit()
         for lift in (0, 1, 3):
             visitor.submit(easy=lift + rng.integers(1, 3), hard=5 - lift - rng.integers(2))
-    model, _ = report(study)[1]["outcomes"]["opinion.ease"]["comparison"]["models"]
+    model, _ = results_of(study)["outcomes"]["opinion.ease"]["comparison"]["models"]
     assert (model["n"], model["observations"]) == (6, 18)
     assert model["variances"]["item"] == pytest.approx(np.var([0, 1, 3], ddof=1), rel=0.3)
 

@@ -28,7 +28,7 @@ pytestmark = pytest.mark.usefixtures("films")
 TWO_GROUPS = [factor("group", "between", "a", "b")]
 
 
-def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
+def test_figures_agree_with_scipy_on_what_testers_really_sent(results_of, time):
     steps = [CONSENT, PICK, OPINION]
     study = publish(design(factors=TWO_GROUPS, steps=steps, analysis={"primary": ["ease", "pick.seconds"]}))
     rng, scores, logs, answers = np.random.default_rng(5), {"a": [], "b": []}, {"a": [], "b": []}, []
@@ -44,7 +44,7 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(report, time):
     Visitor().submit().submit()  # a dropout, whose task must not count
     time.advance(hours=1)
 
-    _, results = report(study)
+    results = results_of(study)
     ease, timing = results["outcomes"]["opinion.ease"], results["outcomes"]["pick.seconds"]
     expected = [stats.ttest_ind(values["b"], values["a"], equal_var=False) for values in (scores, logs)]
     for outcome, test, back in zip((ease, timing), expected, (float, math.exp), strict=True):
@@ -214,11 +214,11 @@ def _two_sources(*sources):
         ),
     ],
 )
-def test_different_experiments_are_never_pooled(report, first, second, difference):
+def test_different_experiments_are_never_pooled(results_of, first, second, difference):
     complete(first, 2)
     assert difference in publishing.advice(parsing.parse(second))[-1].message
     for more, analysed, left_out in ((1, 2, 2), (2, 3, 1)):
-        _, results = report(complete(second, more))
+        results = results_of(complete(second, more))
         assert results["analysed"] == results["outcomes"]["opinion.ease"]["comparison"]["n"] == analysed
         assert f"Version {left_out} is a different experiment" in results["cautions"][0]
         assert difference in results["cautions"][0]

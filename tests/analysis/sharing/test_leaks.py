@@ -24,6 +24,7 @@ from catalogues.specs import RecommenderSpec
 from core import clock
 from core.background import jobs
 from core.background.jobs import no_progress
+from core.files import stored_files
 from core.schema.problems import DocumentError
 from core.schema.specs import Pick, Spec, marker
 from studies.models import Contact, Exclusion, Participant, ProtocolVersion, Slate, State, Visit
@@ -99,6 +100,9 @@ class Report:
         response = self.stranger.get(self.link + name)
         assert response.status_code == 200
         return decoded(response.getvalue())
+
+    def read_all(self):
+        return [self.read(name) for name in FILES]
 
     def own(self, name="report.html"):
         return self.owner.client.get(f"{REPORTS}{self.output.pk}/files/{name}").getvalue().decode()
@@ -310,13 +314,16 @@ def test_no_marker_leaves_in_a_bundle_or_by_a_link(marked_study, client, tmp_pat
     assert {f"zq{name}qz" for name in kept_by_the_team.split()} <= markers_in(report.own())
     assert not any(box.has_attr("checked") for box in report.choices().values())
     report.share()
-    assert [markers_in(report.read(name)) for name in FILES] == [set()] * 3
-    assert all("Ease" in report.read(name) for name in FILES)
+    texts = report.read_all()
+    assert list(map(markers_in, texts)) == [set()] * 3
+    assert all("Ease" in text for text in texts)
+    stored = dict(Output.objects.get().edition)["document.json"]
+    assert markers_in(stored_files.read(stored).decode()) == set()
 
     report.share("")
-    for name in FILES:
-        assert "zqcommentqz" in markers_in(report.read(name))
-        assert markers_in(report.read(name)) <= {"zqcommentqz", "zqthemeqz"}
+    for text in report.read_all():
+        assert "zqcommentqz" in markers_in(text)
+        assert markers_in(text) <= {"zqcommentqz", "zqthemeqz"}
     assert "was easy: [code], [code], [id], [id], [address]" in report.read()
 
 
@@ -351,7 +358,7 @@ def test_a_plug_in_s_settings_stay_in_and_its_bundle_rebuilds_without_it(monkeyp
 
 
 @pytest.mark.parametrize(
-    "bundle", sorted(Path(__file__).parents[1].glob("upgrades/bundles/*.zip")), ids=lambda path: path.stem
+    "bundle", sorted(Path(__file__).parents[2].glob("upgrades/bundles/*.zip")), ids=lambda path: path.stem
 )
 def test_the_bundle_of_an_earlier_release_rebuilds(bundle, tmp_path, capsys):
     call_command("rebuild", bundle, "--out", tmp_path)
@@ -389,16 +396,16 @@ def test_a_withdrawal_takes_a_tester_s_words_off_every_file_at_once(client):
     report = Report(study, client, ["pdf", "docx"])
     report.share("Ann found", "Eve adored", "loading,", "slow,")
     named = re.compile(r"Theme \d: (found|loading|slow)")
-    assert all("Ann found" in report.read(name) and named.search(report.read(name)) for name in FILES)
+    assert all("Ann found" in text and named.search(text) for text in report.read_all())
 
     # As after a debriefing, the state changes with no call of `erasure.withdraw`.
     Participant.objects.filter(comments__text=slow[0]).update(state=State.WITHDRAWN)
-    assert not any("Ann found" in report.read(name) or named.search(report.read(name)) for name in FILES)
+    assert not any("Ann found" in text or named.search(text) for text in report.read_all())
     assert not any("Ann found" in box.parent.text for box in report.choices().values())
     work()
-    assert all("Eve adored" in report.read(name) and "Ann found" not in report.read(name) for name in FILES)
+    assert all("Eve adored" in text and "Ann found" not in text for text in report.read_all())
     erasure.withdraw(Participant.objects.get(comments__text=nice[0]), "by a researcher")
-    assert not any("Eve adored" in report.read(name) for name in FILES)
+    assert not any("Eve adored" in text for text in report.read_all())
 
 
 def test_a_report_without_a_shared_edition_cannot_be_shared(client):
