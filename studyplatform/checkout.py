@@ -16,7 +16,7 @@ _LINTERS = (
     ("ruff", "format", "--check"),
     ("mypy",),
     ("lint-imports",),
-    ("djhtml", "--check", "--tabwidth=2", "templates/admin", "templates/studies", "templates/surveys"),
+    ("djhtml", "--check", "--tabwidth=2", "templates"),
     ("djlint", "--lint", "templates"),
     ("mkdocs", "build", "--strict"),
     ("django-admin", "makemigrations", "--check", "--dry-run"),

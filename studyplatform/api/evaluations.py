@@ -6,7 +6,7 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from pydantic import Field
 
-from analysis import outputs
+from analysis import downloads
 from analysis.models import Evaluation, EvaluationQuerySet
 from analysis.offline import plan as plans
 from analysis.offline import running, to_study
@@ -157,4 +157,4 @@ class MakeStudy(_EvaluationEndpoint):
 class Download(_EvaluationEndpoint):
     @operation("download_evaluation", bytes)
     def get(self, evaluation_id: UUID, name: str) -> object:
-        return outputs.stored_file(self.evaluation(evaluation_id).files, name, name, True)
+        return downloads.stored_file(self.evaluation(evaluation_id).files, name, name, True)

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from pydantic import BeforeValidator, Field
 from rest_framework.exceptions import PermissionDenied
 
-from analysis import outputs
+from analysis import downloads
 from analysis.models import ExperimentReport
 from analysis.online import from_study, running
 from core.schema.request_bodies import Body
@@ -255,4 +255,4 @@ class OneReport(_ReportEndpoint):
 class Download(_ReportEndpoint):
     @operation("download_experiment_report", bytes)
     def get(self, slug: str, report_id: UUID, name: str) -> object:
-        return outputs.stored_file(self.report(slug, report_id).files, name, f"{slug}-{name}", True)
+        return downloads.stored_file(self.report(slug, report_id).files, name, f"{slug}-{name}", True)
