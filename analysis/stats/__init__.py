@@ -1,16 +1,24 @@
 """Statistics for user studies: pure functions on tables, with the participant as the unit."""
 
 from analysis.planning.power import PowerTest, detectable_effect, power, sample_size
-
-from ._agreement import Kappa, cohen_kappa, krippendorff_alpha
-from ._association import Association, correlate, independence
-from ._chosen_models import Regression, gee, mixed_model
-from ._comparison import compare
-from ._factors import Factor, FactorAnalysis, FactorPair, FitIndices, Loading, factor_analysis
-from ._mediation import Indirect, Mediation, mediate
-from ._multiplicity import holm
-from ._reliability import reliability
-from ._results import (
+from analysis.stats.comparison.chosen_models import Regression, gee, mixed_model
+from analysis.stats.comparison.compare import compare
+from analysis.stats.descriptive.association import Association, correlate, independence
+from analysis.stats.descriptive.summaries import describe
+from analysis.stats.descriptive.weighting import rake
+from analysis.stats.inference.multiplicity import holm
+from analysis.stats.measurement.agreement import Kappa, cohen_kappa, krippendorff_alpha
+from analysis.stats.measurement.factor_analysis import (
+    Factor,
+    FactorAnalysis,
+    FactorPair,
+    FitIndices,
+    Loading,
+    factor_analysis,
+)
+from analysis.stats.measurement.reliability import reliability
+from analysis.stats.regression.mediation import Indirect, Mediation, mediate
+from analysis.stats.results import (
     Cell,
     Check,
     Coefficient,
@@ -31,8 +39,6 @@ from ._results import (
     Test,
     Weights,
 )
-from ._summaries import describe
-from ._weighting import rake
 
 __all__ = [
     "Association",

@@ -144,6 +144,29 @@ def test_the_mixed_model_does_not_depend_on_the_unit(unit, offset):
     assert (second.statistic, second.df2) == pytest.approx((first.statistic, first.df2), rel=1e-5)
 
 
+def test_items_that_explain_every_value_give_no_mixed_model():
+    """Six values fit three groups and four items exactly, so no variance is left to test against."""
+    table = groups(a=[3, 0], b=[3, 2], c=[3, 1]).assign(item=[0, 3, 2, 4, 2, 3])
+    assert "did not converge" in stats.mixed_model(table, between=THREE_ARMS, item="item").reason
+    result = compare(table, kind="number", between=THREE_ARMS, item="item")
+    assert (result.method, "cannot be fitted" in result.warnings[0]) == ("Welch ANOVA", True)
+
+
+def test_a_search_that_runs_into_a_singular_matrix_gives_a_reason():
+    cells = itertools.product([1, 2], "ab", "xy")
+    table = pd.DataFrame(cells, columns=["participant", "arm", "site"])
+    table = table.assign(item=[1, 0, 5, 2, 1, 5, 0, 1], value=[0] * 7 + [1])
+    result = stats.mixed_model(table, within=ARMS | {"site": ["x", "y"]}, item="item", slopes=False)
+    assert "did not converge" in result.reason
+
+
+@pytest.mark.parametrize("n", [200, 1000])
+def test_kappa_has_no_interval_if_one_rater_never_varies(n):
+    """It is then zero whatever the other does."""
+    result = stats.cohen_kappa(pd.DataFrame({"first": 0, "second": [1] + [0] * (n - 1)}))
+    assert result.kappa == Interval(pytest.approx(0, abs=1e-9), None, None)
+
+
 def test_describe_with_little_data():
     assert describe([], "time") == Summary(0, None, None, None)
     assert describe([3], "number") == Summary(1, Interval(3, None, None), None, 3)

@@ -1,0 +1,1 @@
+"""Choosing the method for a design, running it and assembling the result."""

@@ -1,0 +1,89 @@
+"""The checks and models that are shown beside the main analysis. None of them decides a finding."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from analysis.stats.comparison.choice import Method, for_numbers
+from analysis.stats.data.sample import Sample
+from analysis.stats.data.scales import LARGEST_EXPONENT, is_zero_or_one
+from analysis.stats.inference.findings import Finding, Findings
+from analysis.stats.one_factor import means, proportions, ranks
+from analysis.stats.regression import linear, mixed, ordinal, sandwich
+from analysis.stats.regression.unpooled import UNPOOLED, unpooled_tests
+from analysis.stats.results import Check, Kind, Model, NotEstimable, NotEstimableError
+
+_Run = Callable[[Sample], Sequence[Check | Model]]
+
+_PLAIN_GEE = "Logistic GEE of trials (plain sandwich)"
+_REDUCED_GEE = "Logistic GEE of trials (bias-reduced)"
+
+
+def secondary_analyses(sample: Sample, kind: Kind, main: Method) -> tuple[list[Check], list[Model]]:
+    results: list[Check | Model] = []
+    for name, run in _applicable(sample, kind, main) if sample.factors else ():
+        try:
+            results += run(sample)
+        except NotEstimableError as error:
+            results.append(Check(list(sample.factors), name, NotEstimable(str(error))))
+    checks = [each for each in results if isinstance(each, Check)]
+    return checks, [each for each in results if isinstance(each, Model)]
+
+
+def _applicable(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str, _Run]]:
+    """Yield the name and function of each secondary analysis that suits the design."""
+
+    def as_checks(name: str, method: Callable[[Sample], Findings]) -> tuple[str, _Run]:
+        return name, lambda sample: _checks(name, method(sample), kind)
+
+    def as_model(name: str, method: Callable[[Sample], Findings]) -> tuple[str, _Run]:
+        return name, lambda sample: _model_and_tests(name, method(sample))
+
+    if main.name == ordinal.PROPORTIONAL_ODDS:
+        yield ordinal.LIKELIHOOD_RATIO, ordinal.likelihood_ratios
+    if main.name == means.WELCH_T:
+        yield means.STUDENT_T, means.student_t
+    if main.replaces_means:
+        of_means = for_numbers(sample)
+        yield as_checks(of_means.name, of_means.run)
+    if sample.is_simple and kind == "binary" and is_zero_or_one(sample.values):
+        yield "Chi-square test", proportions.chi_square_checks
+    elif sample.is_simple and not sample.is_cut_off:
+        yield ranks.method_name(sample), ranks.rank_tests
+    if main.name in (linear.ANOVA, linear.ANCOVA):
+        yield as_checks(sandwich.HC3, partial(sandwich.linear_model, method=sandwich.HC3))
+    if main.name == mixed.MIXED_MODEL and not sample.rows.adjustments:
+        yield as_checks(UNPOOLED, unpooled_tests)
+    if kind == "binary" and sample.has_trials:
+        logistic = partial(sandwich.logistic, rows=sample.rows)
+        yield as_model(_REDUCED_GEE, partial(logistic, method=_REDUCED_GEE))
+        yield as_model(_PLAIN_GEE, partial(logistic, method=_PLAIN_GEE, bias_reduced=False))
+    elif sample.has_trials and main.name != mixed.TRIALS_MODEL:
+        yield as_model(mixed.TRIALS_MODEL, mixed.trials_model)
+    if sample.rows.items is not None and sample.rows.weights is None:
+        yield as_model(mixed.INTERCEPTS_MODEL, partial(mixed.trials_model, has_slopes=False))
+    if kind != "binary" and sample.is_simple and sample.values.shape[1] > 2 and not main.is_model:
+        yield as_model(mixed.MIXED_MODEL, mixed.means_model)
+
+
+def _model_and_tests(name: str, findings: Findings) -> list[Check | Model]:
+    assert findings.model is not None
+    tests = [Check(list(term), name, finding.test) for term, finding in findings.terms.items()]
+    return [replace(findings.model, method=name), *tests]
+
+
+def _checks(name: str, findings: Findings, kind: Kind) -> list[Check]:
+    return [Check(list(term), name, each.test, _figures(each, kind)) for term, each in findings.terms.items()]
+
+
+def _figures(finding: Finding, kind: Kind) -> dict[str, float]:
+    """Return the difference or ratio of a factor with two levels, and its limits."""
+    if list(finding.differences) != [(0, 1)]:
+        return {}
+    interval, label = finding.differences[0, 1].interval, "ratio" if kind == "time" else "difference"
+    limits = {label: interval.estimate, "from": interval.low, "to": interval.high}
+    figures = {key: value for key, value in limits.items() if value is not None}
+    if kind == "time":
+        return {key: math.exp(value) for key, value in figures.items() if value < LARGEST_EXPONENT}
+    return figures

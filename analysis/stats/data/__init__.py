@@ -1,0 +1,1 @@
+"""Reading a table into one value per participant and condition."""

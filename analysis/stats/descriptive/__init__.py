@@ -1,0 +1,1 @@
+"""Summaries, associations and sample weights."""

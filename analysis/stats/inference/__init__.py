@@ -1,0 +1,1 @@
+"""What all methods share: tests, intervals, effect sizes and Holm's correction."""

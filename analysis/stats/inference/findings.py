@@ -1,0 +1,97 @@
+"""What every method returns, still on the analysis scale and before Holm's correction."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sized
+from dataclasses import dataclass, field
+
+from scipy import special
+
+from analysis.stats.data.scales import Floats
+from analysis.stats.results import Check, EffectSize, Interval, Model, NotEstimable, Scale, Test
+
+Term = tuple[str, ...]
+Pair = tuple[int, int]
+
+TOO_FEW_PEOPLE = "there are too few people to estimate how they vary"
+SAME_DIFFERENCES = "the differences between conditions are the same for everyone in a group"
+NO_VARIATION = "the values do not vary within any condition"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The later of two levels minus the earlier."""
+
+    interval: Interval
+    effect_size: EffectSize | None
+    test: Test
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One effect. A pair of levels that cannot be compared is absent from `differences`."""
+
+    test: Test | NotEstimable
+    effect_size: EffectSize | None = None
+    differences: dict[Pair, Difference] = field(default_factory=dict)
+
+    @classmethod
+    def of_two_levels(cls, difference: Difference) -> "Finding":
+        return cls(difference.test, difference.effect_size, {(0, 1): difference})
+
+
+Sizer = Callable[[str, Floats, float, float, float], EffectSize | None]
+"""Takes a factor, weights on the cells, and their sum's estimate, standard error and df."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model's estimates: those of the cells, then any adjustments'. Odds and hazards are logs."""
+
+    method: str
+    estimates: Floats
+    covariance: Floats
+    df: Callable[[Floats], float]  # of a weighted sum; infinite for z
+    size: Sizer = lambda *_: None
+    scale: Scale = "difference"
+    is_sandwich: bool = False
+    unit: float = 1.0  # a typical spread, against which a variance can be called zero
+
+
+@dataclass(frozen=True)
+class Findings:
+    terms: dict[Term, Finding]
+    warnings: list[str] = field(default_factory=list)
+    fit: Fit | None = None
+    adjustments: list[Check] = field(default_factory=list)
+    model: Model | None = None
+    has_pairs: bool = True
+
+
+def terms_of(factors: Iterable[str]) -> list[Term]:
+    """Return the main effects, then the interactions from the lowest order up."""
+    names = list(factors)
+    return [term for order in range(len(names)) for term in itertools.combinations(names, order + 1)]
+
+
+def pairs_of(levels: Sized) -> list[Pair]:
+    return list(itertools.combinations(range(len(levels)), 2))
+
+
+def t_test(method: str, t: float, df: float) -> Test:
+    if math.isinf(df):
+        return Test(method, "z", float(t), None, None, float(2 * special.ndtr(-abs(t))))
+    return Test(method, "t", float(t), float(df), None, float(2 * special.stdtr(df, -abs(t))))
+
+
+def f_test(method: str, f: float, df1: float, df2: float) -> Test:
+    return Test(method, "F", float(f), float(df1), float(df2), float(special.fdtrc(df1, df2, f)))
+
+
+def chi_square_test(method: str, statistic_name: str, statistic: float, df: int) -> Test:
+    p = float(special.chdtrc(df, statistic))
+    return Test(method, statistic_name, float(statistic), float(df), None, p)
+
+
+def exact_test(method: str, p: float) -> Test:
+    return Test(method, "", None, None, None, min(float(p), 1.0))

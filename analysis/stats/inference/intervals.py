@@ -1,0 +1,76 @@
+"""95% intervals for estimates and proportions.
+
+Newcombe's interval for paired outcomes is computed here, because statsmodels' `confint_proportions_2indep`
+is for independent groups only.
+"""
+
+import math
+
+from scipy import special
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from analysis.stats.data.scales import Floats
+from analysis.stats.results import Interval
+
+TAIL = 0.025
+Z = float(special.ndtri(1 - TAIL))
+
+
+def t_interval(estimate: float, error: float, df: float) -> Interval:
+    """Return estimate ± t(df) × standard error, without limits if they are infinite."""
+    margin = float(special.stdtrit(df, 1 - TAIL)) * float(error)
+    if not math.isfinite(margin):
+        return Interval(float(estimate), None, None)
+    return Interval(float(estimate), float(estimate - margin), float(estimate + margin))
+
+
+def wilson(outcomes: Floats) -> Interval:
+    """Return the share of ones with Wilson's interval, which unlike Wald's has a width at 0% and 100%."""
+    return Interval(float(outcomes.mean()), *_wilson_limits(outcomes))
+
+
+def newcombe(earlier: Floats, later: Floats) -> Interval:
+    """Return the later group's share of ones minus the earlier's, with Newcombe's interval."""
+    low, high = confint_proportions_2indep(
+        later.sum(), len(later), earlier.sum(), len(earlier), method="newcomb", alpha=2 * TAIL
+    )
+    return Interval(float(later.mean() - earlier.mean()), float(low), float(high))
+
+
+def paired_newcombe(earlier: Floats, later: Floats) -> Interval:
+    """Return the same for two outcomes of the same people.
+
+    Each limit lies sqrt(a² - 2 r a b + b²) from the estimate, where a and b are the distances to the
+    Wilson limits that push the difference that way, and r is the outcomes' correlation.
+    """
+    correlation = _corrected_phi(earlier, later)
+
+    def combine(a: float, b: float) -> float:
+        return math.sqrt(max(a * a - 2 * correlation * a * b + b * b, 0))
+
+    first, second = float(earlier.mean()), float(later.mean())
+    first_low, first_high = _wilson_limits(earlier)
+    second_low, second_high = _wilson_limits(later)
+    difference = second - first
+    return Interval(
+        difference,
+        difference - combine(second - second_low, first_high - first),
+        difference + combine(second_high - second, first - first_low),
+    )
+
+
+def _corrected_phi(earlier: Floats, later: Floats) -> float:
+    """Return phi, with a positive ad - bc shrunk by n/2 so that full agreement keeps an interval."""
+    n, first, second = len(earlier), earlier.sum(), later.sum()
+    margins = first * (n - first) * second * (n - second)
+    if margins == 0:
+        return 0.0
+    cross_product = n * (earlier @ later) - first * second
+    if cross_product > 0:
+        cross_product = max(cross_product - n / 2, 0)
+    return float(cross_product / math.sqrt(margins))
+
+
+def _wilson_limits(outcomes: Floats) -> tuple[float, float]:
+    low, high = map(float, proportion_confint(outcomes.sum(), len(outcomes), 2 * TAIL, method="wilson"))
+    return low if outcomes.any() else 0.0, 1.0 if outcomes.all() else high

@@ -1,0 +1,1 @@
+"""The quality of measures: reliability, factor structure and agreement between raters."""

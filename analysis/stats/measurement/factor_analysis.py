@@ -1,0 +1,191 @@
+"""Confirmatory factor analysis, with lavaan's defaults."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special, stats
+
+from analysis.stats.data.reading import complete_rows, require_columns
+from analysis.stats.data.scales import Flags, Floats, Indices, is_constant
+from analysis.stats.inference.findings import chi_square_test, pairs_of
+from analysis.stats.measurement.factor_model import FactorFit, fit_factors
+from analysis.stats.results import NotEstimable, NotEstimableError, Test
+
+_METHOD = "Confirmatory factor analysis (maximum likelihood)"
+_MOST_QUESTIONS = 200
+_FEW_PEOPLE = 100
+_LEAST_AVE, _MOST_HTMT = 0.5, 0.85
+
+
+@dataclass(frozen=True)
+class Loading:
+    """A question's loading. `estimate` is on the scale of the factor's first question, which has no `se`."""
+
+    question: str
+    estimate: float
+    se: float | None
+    standardised: float
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A fitted factor. `ave` is the mean squared standardised loading."""
+
+    name: str
+    loadings: list[Loading]
+    ave: float
+    composite_reliability: float
+
+
+@dataclass(frozen=True)
+class FactorPair:
+    """Two factors. They are distinct (Fornell and Larcker) if both AVEs exceed their squared correlation."""
+
+    first: str
+    second: str
+    correlation: float
+    htmt: float | None
+    is_distinct: bool
+
+
+@dataclass(frozen=True)
+class FitIndices:
+    """How well the model fits. The limits of RMSEA are the usual 90%."""
+
+    test: Test
+    cfi: float
+    tli: float | None
+    rmsea: float
+    rmsea_low: float
+    rmsea_high: float
+    srmr: float
+
+
+@dataclass(frozen=True)
+class FactorAnalysis:
+    """A fitted factor model. With no degrees of freedom, it has no `fit`."""
+
+    method: str
+    n: int
+    fit: FitIndices | None
+    factors: list[Factor]
+    pairs: list[FactorPair]
+    warnings: list[str]
+
+
+def factor_analysis(
+    answers: pd.DataFrame, factors: Mapping[str, Sequence[str]]
+) -> FactorAnalysis | NotEstimable:
+    """Fit correlated factors to one row a person, with questions already reversed where needed.
+
+    `factors` gives each factor's columns. Only people who answered every question count, and answers are
+    treated as continuous. A missing column, or one under two factors, raises ValueError.
+    """
+    questions = [question for columns in factors.values() for question in columns]
+    require_columns(answers, questions)
+    scores = complete_rows(answers[questions])
+    if len(questions) < 3 or min(map(len, factors.values())) < 2:
+        return NotEstimable("each factor needs two questions, and a single factor three")
+    if len(questions) > _MOST_QUESTIONS:
+        return NotEstimable(f"there are more than {_MOST_QUESTIONS} questions")
+    if len(scores) <= len(questions):
+        return NotEstimable(f"{len(scores)} people answered all {len(questions)} questions, which is too few")
+    for question, column in zip(questions, scores.T, strict=True):
+        if is_constant(column):
+            return NotEstimable(f"everyone gave the same answer to {question}")
+    owners = np.repeat(np.arange(len(factors)), [len(columns) for columns in factors.values()])
+    observed = np.atleast_2d(np.corrcoef(scores, rowvar=False))
+    try:
+        fit = fit_factors(observed, owners)
+    except NotEstimableError as error:
+        return NotEstimable(str(error))
+    described = [_factor(name, questions, owners == at, fit, scores) for at, name in enumerate(factors)]
+    pairs = [_pair(described, pair, fit, np.abs(observed), owners) for pair in pairs_of(described)]
+    indices = _indices(fit, observed, len(scores), 2 * len(questions) + len(pairs))
+    warnings = list(_warnings(len(scores), len(answers), fit, indices, described, pairs))
+    return FactorAnalysis(_METHOD, len(scores), indices, described, pairs, warnings)
+
+
+def _factor(name: str, questions: list[str], belongs: Flags, fit: FactorFit, scores: Floats) -> Factor:
+    places, sds = np.flatnonzero(belongs), scores.std(axis=0)
+    standardised, marker = fit.loadings / np.sqrt(np.diag(fit.implied)), places[0]
+    base, loadings = fit.loadings[marker] or 1e-12, []
+    for place in places:
+        ratio, unit = fit.loadings[place] / base, sds[place] / sds[marker]
+        slopes = np.array([1, -ratio]) / base
+        variance = slopes @ fit.loading_covariance[np.ix_([place, marker], [place, marker])] @ slopes
+        se = None if place == marker else float(unit * math.sqrt(max(variance, 0) / len(scores)))
+        loadings.append(Loading(questions[place], float(unit * ratio), se, float(standardised[place])))
+    of_factor = standardised[places]
+    reliability = of_factor.sum() ** 2 / (of_factor.sum() ** 2 + (1 - of_factor**2).sum())
+    return Factor(name, loadings, float((of_factor**2).mean()), float(reliability))
+
+
+def _pair(
+    factors: list[Factor], pair: tuple[int, int], fit: FactorFit, sizes: Floats, owners: Indices
+) -> FactorPair:
+    """Describe two factors. HTMT is the mean absolute correlation between them, over that within them.
+
+    The latter is the geometric mean of the two factors' means.
+    """
+
+    def mean(one: int, other: int) -> float:
+        block = sizes[np.ix_(owners == one, owners == other)]
+        return float(block[~np.eye(len(block), dtype=bool)].mean() if one == other else block.mean())
+
+    (first, second), correlation = (factors[place] for place in pair), float(fit.correlations[pair])
+    within = math.sqrt(mean(pair[0], pair[0]) * mean(pair[1], pair[1]))
+    htmt = mean(*pair) / within if within > 1e-9 else None
+    return FactorPair(first.name, second.name, correlation, htmt, correlation**2 < min(first.ave, second.ave))
+
+
+def _indices(fit: FactorFit, observed: Floats, n: int, parameters: int) -> FitIndices | None:
+    p = len(observed)
+    df, base_df = p * (p + 1) // 2 - parameters, p * (p - 1) // 2
+    if df < 1:
+        return None
+    chi2, base = n * fit.discrepancy, -n * float(np.linalg.slogdet(observed)[1])
+    excess = max(chi2 - df, 0)
+
+    def rmsea_limit(probability: float) -> float:
+        if special.chdtr(df, chi2) <= probability:
+            return 0.0
+        shift = optimize.brentq(lambda x: stats.ncx2.cdf(chi2, df, x) - probability, 1e-12, 2 * chi2 + 100)
+        return math.sqrt(shift / (n * df))
+
+    return FitIndices(
+        chi_square_test(_METHOD, "chi-square", chi2, df),
+        cfi=1 - excess / max(excess, base - base_df, 1e-300),
+        tli=(base / base_df - chi2 / df) / (base / base_df - 1) if base > base_df else None,
+        rmsea=math.sqrt(excess / (n * df)),
+        rmsea_low=rmsea_limit(0.95),
+        rmsea_high=rmsea_limit(0.05),
+        srmr=math.sqrt(((observed - fit.implied)[np.triu_indices(p)] ** 2).mean()),
+    )
+
+
+def _warnings(
+    n: int,
+    rows: int,
+    fit: FactorFit,
+    indices: FitIndices | None,
+    factors: list[Factor],
+    pairs: list[FactorPair],
+) -> Iterator[str]:
+    if n < rows:
+        yield f"{rows - n} of {rows} people did not answer every question and are left out."
+    if n < _FEW_PEOPLE:
+        yield f"With fewer than {_FEW_PEOPLE} people, loadings are unstable and the fit looks too poor."
+    if fit.residuals.min() < 0 or np.linalg.eigvalsh(fit.correlations).min() < 0:
+        yield "The solution is improper: a variance is negative or factors coincide. Do not report it."
+    if indices and (indices.cfi < 0.9 or indices.rmsea > 0.1 or indices.srmr > 0.1):
+        yield "The model fits poorly: CFI is under .90, or RMSEA or SRMR over .10."
+    if weak := [factor.name for factor in factors if factor.ave < _LEAST_AVE]:
+        yield f"AVE is under {_LEAST_AVE} for {', '.join(weak)}: most of the answers' variance is not shared."
+    close = [pair for pair in pairs if not pair.is_distinct or (pair.htmt or 0) > _MOST_HTMT]
+    if close:
+        names = "; ".join(f"{pair.first} and {pair.second}" for pair in close)
+        yield f"These may not be distinct constructs: {names}."

@@ -1,0 +1,1 @@
+"""Classical tests of one factor: of means, proportions and ranks."""

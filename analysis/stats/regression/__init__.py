@@ -1,0 +1,1 @@
+"""Regression models: linear, mixed, logistic, ordinal, survival and mediation."""
