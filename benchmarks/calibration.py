@@ -25,18 +25,19 @@ from analysis import stats
 SIZES = (24, 100)
 Reading = tuple[float | None, stats.Interval | None]
 """p, and the interval of the last level against the first."""
+Simulation = Callable[[Generator, int, float], Reading]
+"""Simulates and analyses one study, given the number of people and the size of the effect."""
 
 
 @dataclass(frozen=True)
 class Design:
     name: str
-    run: Callable[[Generator, int, float], Reading]
-    """From the number of people and the size of the effect."""
+    run: Simulation
     effect: float
-    """At n = 24. It shrinks with the root of n, which keeps power where a wrong figure would show."""
+    """The effect at n = 24. It shrinks with the root of n, to keep power where a wrong figure would show."""
     truth: Callable[[float], float] = lambda effect: effect
     is_normal: bool = False
-    """A t or F test on normal data, which must not be conservative either."""
+    """Whether it is a t or F test on normal data, which must not be conservative either."""
     planned: Callable[[int, float], float] | None = None
 
 
@@ -45,14 +46,15 @@ def _levels(count: int) -> list[str]:
 
 
 def _table(values: Any, groups: int = 1, **more: Any) -> pd.DataFrame:
-    """From people × conditions × trials. People take turns over the groups `g`; `w` is the condition."""
+    """Make a long table of people × conditions × trials, with rotating groups `g` and conditions `w`."""
     values = np.atleast_3d(np.asarray(values, dtype=float).reshape(len(values), *np.shape(values)[1:] or [1]))
     person, condition, trial = np.indices(values.shape).reshape(3, -1)
     columns = {"participant": person, "g": person % groups, "w": condition, "trial": trial}
     return pd.DataFrame({**columns, "value": values.ravel(), **more})
 
 
-def _read(table: pd.DataFrame, kind: stats.Kind = "number", factor: str = "", **design: Any) -> Reading:
+def _analyse(table: pd.DataFrame, kind: stats.Kind = "number", factor: str = "", **design: Any) -> Reading:
+    """Analyse the table, taking `g` and `h` as between factors and `w` as a within factor."""
     sizes = {name: table[name].max() + 1 for name in ("g", "h", "w") if name in table and table[name].any()}
     between = {name: _levels(count) for name, count in sizes.items() if name != "w"}
     within = {"w": _levels(sizes["w"])} if "w" in sizes else {}
@@ -70,7 +72,7 @@ def _read(table: pd.DataFrame, kind: stats.Kind = "number", factor: str = "", **
 
 
 def _ramp(n: int, levels: int) -> Any:
-    """From 0 in the first group to 1 in the last."""
+    """Return each person's place among the groups, from 0 in the first to 1 in the last."""
     return np.arange(n) % levels / (levels - 1)
 
 
@@ -79,37 +81,40 @@ def _correlated(rng: Generator, n: int, conditions: int, r: float = 0.5) -> Any:
     return rng.standard_normal((n, conditions)) @ np.linalg.cholesky(covariance).T
 
 
-def _groups(levels: int, **design: Any) -> Callable[[Generator, int, float], Reading]:
-    return lambda rng, n, d: _read(_table(rng.standard_normal(n) + d * _ramp(n, levels), levels), **design)
+def _groups(levels: int, **design: Any) -> Simulation:
+    return lambda rng, n, d: _analyse(_table(rng.standard_normal(n) + d * _ramp(n, levels), levels), **design)
 
 
 def _unequal(rng: Generator, n: int, d: float) -> Reading:
     few = np.arange(n) % 3 == 0
-    return _read(_table(rng.standard_normal(n) * (1 + few) + d * few).assign(g=few.astype(int)))
+    values = rng.standard_normal(n) * np.where(few, 2, 1) + np.where(few, d, 0)
+    return _analyse(_table(values).assign(g=few.astype(int)))
 
 
 def _crossed(rng: Generator, n: int, d: float) -> Reading:
     other = np.arange(n) // 2 % 2
-    return _read(_table(rng.standard_normal(n) + d * _ramp(n, 2) + 0.5 * other, 2, h=other))
+    return _analyse(_table(rng.standard_normal(n) + d * _ramp(n, 2) + 0.5 * other, 2, h=other))
 
 
 def _covariate(rng: Generator, n: int, d: float) -> Reading:
     trait = rng.standard_normal(n)
-    return _read(_table(rng.standard_normal(n) + 0.6 * trait + d * _ramp(n, 2), 2, x=trait), covariates=["x"])
+    return _analyse(
+        _table(rng.standard_normal(n) + 0.6 * trait + d * _ramp(n, 2), 2, x=trait), covariates=["x"]
+    )
 
 
-def _within(levels: int, missing: float = 0) -> Callable[[Generator, int, float], Reading]:
+def _within(levels: int, missing: float = 0) -> Simulation:
     def run(rng: Generator, n: int, d: float) -> Reading:
         values = _correlated(rng, n, levels) + d * _ramp(levels, levels)
-        return _read(_table(np.where(rng.random(values.shape) < missing, np.nan, values)))
+        return _analyse(_table(np.where(rng.random(values.shape) < missing, np.nan, values)))
 
     return run
 
 
-def _mixed(factor: str, r: float = 0.5) -> Callable[[Generator, int, float], Reading]:
+def _mixed(factor: str, r: float = 0.5) -> Simulation:
     def run(rng: Generator, n: int, d: float) -> Reading:
         shift = _ramp(n, 2)[:, None] if factor == "g" else _ramp(2, 2)
-        return _read(_table(_correlated(rng, n, 2, r) + d * shift, 2), factor=factor)
+        return _analyse(_table(_correlated(rng, n, 2, r) + d * shift, 2), factor=factor)
 
     return run
 
@@ -118,18 +123,18 @@ def _waves(rng: Generator, n: int, d: float) -> Reading:
     covariance = 0.6 ** np.abs(np.subtract.outer(range(3), range(3)))
     values = rng.standard_normal((n, 3)) @ np.linalg.cholesky(covariance).T + d * _ramp(3, 3)
     stayed = np.cumprod(np.column_stack([np.ones(n), rng.random((n, 2)) > 0.15]), axis=1)
-    return _read(_table(np.where(stayed, values, np.nan), 2), factor="w", waves="w")
+    return _analyse(_table(np.where(stayed, values, np.nan), 2), factor="w", waves="w")
 
 
 def _periods(rng: Generator, n: int, d: float) -> Reading:
     period = (np.arange(n)[:, None] + np.arange(2)) % 2
     values = _correlated(rng, n, 2) + d * _ramp(2, 2) + 0.7 * period
-    return _read(_table(values, period=period.ravel()), period="period")
+    return _analyse(_table(values, period=period.ravel()), period="period")
 
 
 def _trials_between(rng: Generator, n: int, d: float) -> Reading:
     people = rng.normal(0, 0.8, n) + d * _ramp(n, 2)
-    return _read(_table(people[:, None, None] + rng.normal(0, 1.2, (n, 1, 4)), 2))
+    return _analyse(_table(people[:, None, None] + rng.normal(0, 1.2, (n, 1, 4)), 2))
 
 
 def _trials(rng: Generator, n: int, d: float) -> Any:
@@ -138,31 +143,32 @@ def _trials(rng: Generator, n: int, d: float) -> Any:
 
 
 def _items(rng: Generator, n: int, d: float) -> Reading:
-    """Each condition has items of its own, which is where ignoring them misleads most."""
+    """Give each condition different items, which is where ignoring them misleads most."""
     items = rng.random((n, 2, 20)).argsort()[..., :4] + np.array([[0], [20]])
     values = _trials(rng, n, d) + rng.normal(0, 0.5, 40)[items]
-    return _read(_table(values, item=items.ravel()), item="item")
+    return _analyse(_table(values, item=items.ravel()), item="item")
 
 
 def _recurring_items(rng: Generator, n: int, d: float) -> Reading:
-    """The same eight items under both conditions, each with an effect of its own."""
+    """Use the same eight items under both conditions, with an effect that varies by item."""
     items = np.broadcast_to(np.arange(8), (n, 2, 8))
-    own = rng.normal(0, 0.5, 8) + rng.normal(0, 0.35, (2, 8)) + d * np.array([[0], [1]])
+    item_effects = rng.normal(0, 0.5, 8) + rng.normal(0, 0.35, (2, 8)) + d * np.array([[0], [1]])
     values = (
-        rng.standard_normal((n, 1, 1)) + rng.normal(0, 0.4, (n, 2, 1)) + own + rng.standard_normal((n, 2, 8))
+        rng.standard_normal((n, 1, 1))
+        + rng.normal(0, 0.4, (n, 2, 1))
+        + item_effects
+        + rng.standard_normal((n, 2, 8))
     )
-    return _read(_table(values, item=items.ravel()), item="item")
+    return _analyse(_table(values, item=items.ravel()), item="item")
 
 
 def _equivalent_shares(rng: Generator, n: int, d: float) -> Reading:
     bound = 0.4 * math.sqrt(24 / n)
     shares = 0.9 - (0 if d else bound) * _ramp(n, 2)
-    return _read(_table(rng.random(n) < shares, 2), "binary", equivalence={"g": bound})
+    return _analyse(_table(rng.random(n) < shares, 2), "binary", equivalence={"g": bound})
 
 
-def _binary(
-    groups: int, conditions: int, trials: int = 1, factor: str = ""
-) -> Callable[[Generator, int, float], Reading]:
+def _binary(groups: int, conditions: int, trials: int = 1, factor: str = "") -> Simulation:
     def run(rng: Generator, n: int, d: float) -> Reading:
         ramp = (
             _ramp(n, groups)[:, None, None]
@@ -170,26 +176,26 @@ def _binary(
             else _ramp(conditions, conditions)[:, None]
         )
         latent = _correlated(rng, n, conditions * trials).reshape(n, conditions, trials)
-        return _read(_table(latent < special.ndtri(0.4 + d * ramp), groups), "binary", factor)
+        return _analyse(_table(latent < special.ndtri(0.4 + d * ramp), groups), "binary", factor)
 
     return run
 
 
-def _likert(levels: int) -> Callable[[Generator, int, float], Reading]:
+def _likert(levels: int) -> Simulation:
     def run(rng: Generator, n: int, d: float) -> Reading:
         answers = np.digitize(rng.logistic(size=n) + d * _ramp(n, levels), [-2, -0.7, 0.5, 2])
-        return _read(_table(answers, levels), "ordinal")
+        return _analyse(_table(answers, levels), "ordinal")
 
     return run
 
 
 def _times(rng: Generator, n: int, d: float) -> Reading:
-    return _read(_table(np.exp(3 + 0.6 * rng.standard_normal(n) + d * _ramp(n, 2)), 2), "time")
+    return _analyse(_table(np.exp(3 + 0.6 * rng.standard_normal(n) + d * _ramp(n, 2)), 2), "time")
 
 
 def _cut_off(rng: Generator, n: int, d: float) -> Reading:
     times = rng.exponential(size=n) / np.exp(d * _ramp(n, 2))
-    return _read(_table(times.clip(max=1.4), 2, done=times < 1.4), "time", event="done")
+    return _analyse(_table(times.clip(max=1.4), 2, done=times < 1.4), "time", event="done")
 
 
 def _equivalent(rng: Generator, n: int, d: float) -> Reading:
@@ -200,19 +206,19 @@ def _equivalent(rng: Generator, n: int, d: float) -> Reading:
 
 def _weighted(rng: Generator, n: int, d: float) -> Reading:
     weights = np.where(np.arange(n) % 3 == 0, 2.0, 1.0)
-    return _read(_table(rng.standard_normal(n) + d * _ramp(n, 2), 2, weight=weights), weight="weight")
+    return _analyse(_table(rng.standard_normal(n) + d * _ramp(n, 2), 2, weight=weights), weight="weight")
 
 
-def _mediated(is_within: bool) -> Callable[[Generator, int, float], Reading]:
+def _mediated(is_within: bool) -> Simulation:
     def run(rng: Generator, n: int, d: float) -> Reading:
         shape, ramp = ((n, 2), _ramp(2, 2)) if is_within else ((n, 1), _ramp(n, 2)[:, None])
         felt = _correlated(rng, *shape) + d * ramp
         table = _table(0.5 * felt + _correlated(rng, *shape), 2, m=felt.ravel())
         role: Any = {"within": {"w": _levels(2)}} if is_within else {"between": {"g": _levels(2)}}
-        found = stats.mediate(table, mediators=["m"], seed=int(rng.integers(2**31)), **role)
-        if isinstance(found, stats.NotEstimable):
+        paths = stats.mediate(table, mediators=["m"], seed=int(rng.integers(2**31)), **role)
+        if isinstance(paths, stats.NotEstimable):
             return None, None
-        effect = found[0].indirect[0].effect
+        effect = paths[0].indirect[0].effect
         return float(_covers(effect, 0)), effect
 
     return run
@@ -265,7 +271,7 @@ DESIGNS = [
     Design("Trials, between", _trials_between, 1.0, is_normal=True, planned=_t),
     Design(
         "Trials, within",
-        lambda rng, n, d: _read(_table(_trials(rng, n, d))),
+        lambda rng, n, d: _analyse(_table(_trials(rng, n, d))),
         0.4,
         is_normal=True,
         planned=lambda n, d: _paired(n, d / math.sqrt(0.68)),
@@ -317,22 +323,22 @@ def _covers(interval: stats.Interval | None, truth: float) -> bool:
 
 
 def _measure(job: tuple[int, int, int]) -> str:
-    """A run without a result counts as no finding, and as an interval that missed."""
+    """Return one row of the table. A run without a result counts as no finding and a missed interval."""
     place, n, runs = job
     design = DESIGNS[place]
-    rng, effect = (
-        np.random.default_rng([zlib.crc32(design.name.encode()), n]),
-        design.effect * math.sqrt(24 / n),
-    )
+    rng = np.random.default_rng([zlib.crc32(design.name.encode()), n])
+    effect = design.effect * math.sqrt(24 / n)
     null, planted = ([design.run(rng, n, size) for _ in range(runs)] for size in (0.0, effect))
-    false, found = (100 * sum(p is not None and p < 0.05 for p, _ in own) / runs for own in (null, planted))
+    errors, power = (
+        100 * sum(p is not None and p < 0.05 for p, _ in readings) / runs for readings in (null, planted)
+    )
     covered = 100 * sum(_covers(interval, design.truth(effect)) for _, interval in planted) / runs
     planned = 100 * design.planned(n, effect) if design.planned else None
     low, high = (3.5, 97) if design.is_normal else (0, 100)
     cells = [
-        _cell(false, low <= false <= 6.5),
+        _cell(errors, low <= errors <= 6.5),
         _cell(covered, 93 <= covered <= high),
-        _cell(found, planned is None or abs(found - planned) <= 3),
+        _cell(power, planned is None or abs(power - planned) <= 3),
         "" if planned is None else f"{planned:.1f}",
         str(sum(interval is None for _, interval in null + planted) or ""),
     ]

@@ -13,7 +13,7 @@ SEPARATORS = ";|"
 
 
 def tidy(name: str) -> str:
-    """A Mac may write an accent as a sign of its own, which would make a second name that looks the same."""
+    """Normalise spaces and accents. A Mac may write an accent apart, making a name that only looks equal."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
@@ -25,13 +25,13 @@ def clean_name(text: str) -> str:
 
 
 def find(study: Study, name: str) -> Code | None:
-    """Whatever its case."""
+    """Return the code of this name in any letter case, or None."""
     wanted = tidy(name).casefold()
     return next((code for code in study.codes.all() if code.name.casefold() == wanted), None)
 
 
 def named(study: Study, name: str, **details: str) -> Code:
-    """The code of this name, which is made with `details` if there is none."""
+    """Return the code of this name, which is made with `details` if there is none."""
     return (
         find(study, name)
         or Code.objects.get_or_create(study=study, name=clean_name(name), defaults=details)[0]
@@ -46,7 +46,9 @@ def move(source: Code, target: Code, comments: Collection[int]) -> None:
     sources, targets = ({s.comment_id: s for s in code.settlements.all()} for code in (source, target))
     for comment in {each.comment_id for each in moved}:
         # A settlement without a coding is void, and a no to one code says nothing about the other's codings.
-        verdicts = [sources.get(comment), *[targets.get(comment)] * (comment in has_target)]
+        verdicts = [sources.get(comment)]
+        if comment in has_target:
+            verdicts.append(targets.get(comment))
         settled = [each for each in verdicts if each]
         kept = max(settled, key=lambda each: each.applies, default=None)
         target.settlements.filter(comment=comment).delete()

@@ -47,8 +47,7 @@ def _themes(study: Study) -> list[str]:
 @team_page
 @published
 def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    is_renaming = "old_theme" in request.POST
-    if is_renaming:
+    if "old_theme" in request.POST:
         name = " ".join(request.POST.get("new_theme", "").replace("\x00", "").split())[:100]
         if request.POST["old_theme"] in _themes(study):
             study.codes.filter(theme=request.POST["old_theme"]).update(theme=name)
@@ -57,33 +56,25 @@ def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if form.is_valid():
         form.save()
         return pages.back_to(request, study, "codebook")
-    own = Q(codings__coder__user=user, codings__comment__participant__mode=pages.mode_of(request, study))
-    listed = study.codes.annotate(uses=Count("codings__comment", filter=own, distinct=True)).order_by(
-        "theme", "pk"
-    )
-    return pages.render(
-        request,
-        study,
-        "codebook",
-        status=422 if form.errors else 200,
-        form=form,
-        codes=listed,
-        themes=_themes(study),
-    )
+    by_user = Q(codings__coder__user=user, codings__comment__participant__mode=pages.mode_of(request, study))
+    uses = Count("codings__comment", filter=by_user, distinct=True)
+    listed = study.codes.annotate(uses=uses).order_by("theme", "pk")
+    context: dict[str, Any] = {"form": form, "codes": listed, "themes": _themes(study)}
+    return pages.render(request, study, "codebook", status=422 if form.errors else 200, **context)
 
 
 @transaction.atomic
-def _rework(sent: Any, study: Study, code: Code, user: User) -> str:
-    if sent["action"] == "merge":
-        if not (
-            target := study.codes.exclude(pk=code.pk).filter(pk=pages.number(sent.get("target"))).first()
-        ):
+def _change_code(posted: Any, study: Study, code: Code, user: User) -> str:
+    """Merge, split or delete a code, and return the message that says so."""
+    if posted["action"] == "merge":
+        target = study.codes.exclude(pk=code.pk).filter(pk=pages.number(posted.get("target"))).first()
+        if target is None:
             raise InputError("Choose the code to merge it into.")
         codebook.merge(code, target)
         return f"“{code.name}” is merged into “{target.name}”. Later codes now have other number keys."
-    if sent["action"] == "split":
-        chosen = [pages.number(each) for each in sent.getlist("comment")]
-        target = codebook.named(study, sent.get("target", ""), theme=code.theme, tone=code.tone)
+    if posted["action"] == "split":
+        chosen = [pages.number(each) for each in posted.getlist("comment")]
+        target = codebook.named(study, posted.get("target", ""), theme=code.theme, tone=code.tone)
         if not chosen or target == code:
             raise InputError("Tick the comments to move, and name another code for them.")
         codebook.move(code, target, chosen)
@@ -103,7 +94,7 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
         return pages.back_to(request, study, "codebook")
     if action in ("merge", "split", "delete"):
         try:
-            messages.success(request, _rework(request.POST, study, code, user))
+            messages.success(request, _change_code(request.POST, study, code, user))
             return pages.back_to(request, study, "codebook")
         except InputError as error:
             messages.error(request, str(error))
@@ -126,10 +117,9 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
 def codings(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
     if whose := request.GET.get("download"):
-        found = table.rows(
-            comments.of_mode(study, mode), comments.coder_of(study, user) if whose == "own" else None
-        )
-        rows = ([row.get(name) for name in table.COLUMNS] for row in found)
+        coder = comments.coder_of(study, user) if whose == "own" else None
+        records = table.rows(comments.of_mode(study, mode), coder)
+        rows = ([record.get(name) for name in table.COLUMNS] for record in records)
         return csv_attachment(f"{study.slug}-{mode}-codings.csv", table.COLUMNS, rows)
     form = TableForm(request.POST, request.FILES) if request.method == "POST" else TableForm()
     if form.is_valid():

@@ -18,30 +18,30 @@ def design_of(study: Study) -> Design:
 
 
 def _as_stored(text: str) -> str:
-    """A browser reads every line break as one character, and passages must count as it does."""
+    """Normalise line breaks to one character each, because passages must count them as a browser does."""
     return cells.storable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
 def collect(study: Study, mode: str) -> None:
-    """Copy what testers have written since the last time."""
+    """Make comments of the answers that testers have written since the last call."""
     written = {m.full_name: m.name for m in design_of(study).measures.values() if m.kind == "text"}
-    new = Answer.objects.filter(
+    uncopied = Answer.objects.filter(
         Q(question__in=written.values(), missing_reason="") | ~Q(other_text=""),
         visit__participant__study=study,
         visit__participant__mode=mode,
         comment=None,
     )
-    if not new.exists():
+    if not uncopied.exists():
         return
-    about = ("visit", "visit__participant", "visit__participant__public_id", "visit__position", "visit__step")
+    place = ("visit", "visit__participant", "visit__participant__public_id", "visit__position", "visit__step")
     with admission.locked(study.pk):  # as erasure is
-        rows = new.values_list("pk", "question", "item__key", "value", "other_text", *about)
+        rows = uncopied.values_list("pk", "question", "item__key", "value", "other_text", *place)
         fresh = [
             Comment(
                 participant_id=person,
                 visit_id=visit,
                 answer_id=pk,
-                key=f"{public_id}-{position + 1}:{question}" + f":{item}" * bool(item),
+                key=f"{public_id}-{position + 1}:{question}" + (f":{item}" if item else ""),
                 question=f"{step}.{question}",
                 text=_as_stored(other or value),
             )
@@ -52,7 +52,7 @@ def collect(study: Study, mode: str) -> None:
 
 
 def of_study(study: Study) -> QuerySet[Comment]:
-    """Those of every mode, but of nobody who withdrew."""
+    """Return the comments of every mode, without those of testers who withdrew."""
     return (
         Comment.objects.filter(participant__study=study)
         .exclude(participant__state=State.WITHDRAWN)
@@ -66,7 +66,7 @@ def of_mode(study: Study, mode: str) -> QuerySet[Comment]:
 
 
 def answer_texts(study: Study, mode: str) -> dict[str, str]:
-    """What testers wrote themselves, by key. Themes are not suggested from notes."""
+    """Return what testers wrote themselves, by key. Themes are not suggested from notes."""
     return dict(of_mode(study, mode).exclude(question="").values_list("key", "text"))
 
 
@@ -78,9 +78,9 @@ def add_note(participant: Participant, visit: Visit | None, text: str, author: U
 
 
 def coder_of(study: Study, user: User) -> Coder:
-    """An account takes over the codings that were imported under its name."""
-    if own := study.coders.filter(user=user).first():
-        return own
+    """Return the user's coder, who takes over the codings that were imported under their name."""
+    if coder := study.coders.filter(user=user).first():
+        return coder
     taken = study.coders.filter(name=user.username, user__isnull=False).exists()
     name = f"{user.username} ({user.pk})" if taken else user.username
     return Coder.objects.update_or_create(study=study, name=name, defaults={"user": user})[0]

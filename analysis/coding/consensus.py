@@ -11,7 +11,7 @@ from analysis.models import Coding, Comment, Reading, Settlement
 
 @dataclass
 class Vote:
-    """On a code that somebody gave a comment. The sets hold coders."""
+    """Which coders gave a comment a code, and which read it and did not."""
 
     yes: set[int] = field(default_factory=set)
     no: set[int] = field(default_factory=set)
@@ -40,7 +40,8 @@ class Consensus:
             vote = self.votes[each.comment_id, each.code_id]
             vote.yes.add(each.coder_id)
             vote.spans.append((each.start, each.end))
-            self.accepted |= {each.comment_id} if each.is_accepted else set()
+            if each.is_accepted:
+                self.accepted.add(each.comment_id)
         for (comment, _), vote in self.votes.items():
             vote.no = self.readers.get(comment, set()) - vote.yes
         for decided in Settlement.objects.filter(comment__in=comments):
@@ -49,12 +50,12 @@ class Consensus:
                 self.votes[decided.comment_id, decided.code_id].settled = decided.applies
 
     def coders(self, comments: Container[int] | None = None) -> set[int]:
-        """Those who have read or coded any of these comments, or by default any at all."""
+        """Return the coders who have read or coded any of these comments, or by default any at all."""
         work = [*self.readers.items(), *((comment, vote.yes) for (comment, _), vote in self.votes.items())]
-        return {coder for comment, own in work if comments is None or comment in comments for coder in own}
+        return {coder for comment, who in work if comments is None or comment in comments for coder in who}
 
     def decisions(self, code: int) -> list[dict[int, bool]]:
-        """For each comment that several have read: whether each of them gave it this code."""
+        """Return for each comment that several have read whether each of them gave it this code."""
         return [
             {coder: coder in self.votes.get((comment, code), Vote()).yes for coder in readers}
             for comment, readers in self.readers.items()

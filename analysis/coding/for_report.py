@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from django.db.models import QuerySet
+
 from analysis.coding import comments, searches
 from analysis.coding.consensus import Consensus
 from analysis.data import known_ids
-from analysis.models import Code
+from analysis.models import Code, Comment
 from analysis.qualitative import agreement
 from analysis.qualitative.remarks import CodingEffort, CommentSet, Remark, Theme
 from analysis.qualitative.suggestions import Passage
@@ -14,42 +16,24 @@ from studies.models import Study
 
 
 def said(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
-    """`analysed` has the id that the report's tables give each tester in the results, by their reference."""
-    every = comments.of_mode(study, mode)
-    fields = (
-        "key",
-        "participant__public_id",
-        "participant__levels",
-        "visit__levels",
-        "text",
-        "question",
-        "is_starred",
-    )
-    remarks = {
-        pk: Remark(
-            key, analysed[person], between | (levels or {}), text, not question, is_starred, question, person
-        )
-        for pk, key, person, between, levels, text, question, is_starred in every.order_by("key").values_list(
-            "pk", *fields
-        )
-        if person in analysed
-    }
-    consensus, codes = Consensus(every), list(study.codes.all())
+    """Return the comments of the `analysed` testers, which maps their references to the report's ids."""
+    of_mode = comments.of_mode(study, mode)
+    remarks, consensus, codes = _remarks(of_mode, analysed), Consensus(of_mode), list(study.codes.all())
+    votes = {pair: vote for pair, vote in consensus.votes.items() if pair[0] in remarks}
     passages = defaultdict[int, list[Passage]](list)
-    for (comment, code), vote in consensus.votes.items():
-        if vote.applies and comment in remarks:
-            passages[code].append(Passage(remarks[comment].key, *min(vote.spans, key=lambda s: s[1] - s[0])))
+    for (comment, code), vote in votes.items():
+        if vote.applies:
+            shortest = min(vote.spans, key=lambda span: span[1] - span[0])
+            passages[code].append(Passage(remarks[comment].key, *shortest))
+    # Reports are shared, so coders have numbers in place of their accounts' names.
+    names = {coder: f"coder {number}" for number, coder in enumerate(sorted(consensus.coders()), start=1)}
     effort = CodingEffort(
-        len(consensus.coders(remarks)),
-        len(remarks),
-        len(remarks.keys() & consensus.readers.keys()),
-        len(remarks.keys() & consensus.accepted),
-        sum(vote.is_open for (comment, _), vote in consensus.votes.items() if comment in remarks),
-        # Reports are shared, so coders have numbers in place of their accounts' names.
-        agreement.of_codes(
-            {code.name: consensus.decisions(code.pk) for code in codes},
-            {coder: f"coder {number}" for number, coder in enumerate(sorted(consensus.coders()), start=1)},
-        ),
+        coders=len(consensus.coders(remarks)),
+        comments=len(remarks),
+        read=len(remarks.keys() & consensus.readers.keys()),
+        accepted=len(remarks.keys() & consensus.accepted),
+        open_disagreements=sum(vote.is_open for vote in votes.values()),
+        agreement=agreement.of_codes({code.name: consensus.decisions(code.pk) for code in codes}, names),
     )
     texts = {each.key: each.text for each in remarks.values() if not each.is_note}
     is_coded = effort.read == len(remarks) and passages
@@ -62,14 +46,26 @@ def said(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
     )
 
 
+def _remarks(of_mode: QuerySet[Comment], analysed: Mapping[str, str]) -> dict[int, Remark]:
+    context = ("participant__public_id", "participant__levels", "visit__levels")
+    rows = of_mode.order_by("key").values_list("pk", "key", "text", "question", "is_starred", *context)
+    remarks = {}
+    for pk, key, text, question, is_starred, person, between, within in rows:
+        if person in analysed:
+            levels, is_note = between | (within or {}), not question
+            remarks[pk] = Remark(key, analysed[person], levels, text, is_note, is_starred, question, person)
+    return remarks
+
+
 def _themes(codes: list[Code], passages: dict[int, list[Passage]]) -> list[Theme]:
-    """A code without a theme is its own."""
-    grouped, found = defaultdict[str, list[Theme]](list), []
-    for code in (each for each in codes if each.pk in passages):
-        own = Theme(code.name, sorted(passages[code.pk]), about=code.definition, tone=code.tone)
-        grouped[code.theme or code.name].append(own)
+    """Group the used codes by theme. A code without a theme is a theme itself."""
+    grouped, themes = defaultdict[str, list[Theme]](list), []
+    for code in codes:
+        if code.pk in passages:
+            part = Theme(code.name, sorted(passages[code.pk]), about=code.definition, tone=code.tone)
+            grouped[code.theme or code.name].append(part)
     for name, parts in grouped.items():
-        tone = parts[0].tone * (len({each.tone for each in parts}) == 1)
-        whole = Theme(name, [p for each in parts for p in each.passages], tone=tone, codes=parts)
-        found.append(parts[0] if [each.name for each in parts] == [name] else whole)
-    return found
+        tone = parts[0].tone if len({part.tone for part in parts}) == 1 else ""
+        whole = Theme(name, [each for part in parts for each in part.passages], tone=tone, codes=parts)
+        themes.append(parts[0] if [part.name for part in parts] == [name] else whole)
+    return themes

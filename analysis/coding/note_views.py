@@ -21,30 +21,22 @@ class _NoteForm(forms.Form):
     def __init__(self, request: HttpRequest, person: Participant) -> None:
         super().__init__(request.POST if "text" in request.POST else None)
         self.visits = {str(visit.position): visit for visit in person.visits.order_by("position")}
-        about = {at: f"Page {visit.position + 1}: {visit.step}" for at, visit in self.visits.items()}
+        titles = {at: f"Page {visit.position + 1}: {visit.step}" for at, visit in self.visits.items()}
         self.fields["page"] = forms.ChoiceField(
-            choices={"": "The tester as a whole", **about}, required=False, label="About"
+            choices={"": "The tester as a whole", **titles}, required=False, label="About"
         )
 
 
 @study_page
 def notes(request: HttpRequest, user: User, study: Study, public_id: str) -> HttpResponse:
     person = get_object_or_404(study.participants, public_id=public_id, is_erased=False)
-    own, form = person.comments.filter(question=""), _NoteForm(request, person)
+    written, form = person.comments.filter(question=""), _NoteForm(request, person)
     if "delete" in request.POST:
-        own.filter(pk=pages.number(request.POST["delete"]), author=user).delete()
+        written.filter(pk=pages.number(request.POST["delete"]), author=user).delete()
     elif form.is_valid():
         comments.add_note(person, form.visits.get(form.cleaned_data["page"]), form.cleaned_data["text"], user)
     else:
-        listed = own.select_related("visit", "author").order_by("pk")
-        return render_tab(
-            request,
-            study,
-            "testers",
-            "coding/notes",
-            422 if form.errors else 200,
-            form=form,
-            person=person,
-            notes=listed,
-        )
+        listed = written.select_related("visit", "author").order_by("pk")
+        context = {"form": form, "person": person, "notes": listed}
+        return render_tab(request, study, "testers", "coding/notes", 422 if form.errors else 200, **context)
     return redirect("notes", study.slug, public_id)

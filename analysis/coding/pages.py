@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -20,18 +19,18 @@ _PAGES = {
 
 
 def mode_of(request: HttpRequest, study: Study) -> Mode:
-    """The one asked for, or else the first that anybody has completed."""
+    """Return the mode asked for, or else the first that anybody has completed."""
     if asked := request.GET.get("mode"):
         return chosen_mode(asked)
-    done = dict(study.participants.filter(state=State.COMPLETED).values_list("mode").annotate(Count("pk")))
+    done = set(study.participants.filter(state=State.COMPLETED).values_list("mode", flat=True).distinct())
     return next((mode for mode in Mode if mode in done), Mode.LIVE)
 
 
 def render(
     request: HttpRequest, study: Study, here: str, template: str = "", status: int = 200, **context: Any
 ) -> HttpResponse:
-    around = {"pages": _PAGES, "here": here, "mode": mode_of(request, study), "modes": Mode.choices}
-    return render_tab(request, study, "code", f"coding/{template or here}", status, **around | context)
+    frame = {"pages": _PAGES, "here": here, "mode": mode_of(request, study), "modes": Mode.choices}
+    return render_tab(request, study, "code", f"coding/{template or here}", status, **frame | context)
 
 
 def back_to(request: HttpRequest, study: Study, page: str) -> HttpResponse:
@@ -39,5 +38,5 @@ def back_to(request: HttpRequest, study: Study, page: str) -> HttpResponse:
 
 
 def number(text: str | None) -> int:
-    """-1, which no row has, for anything but an id or a place."""
+    """Return the text as an id or a place. Anything else gives -1, which no row has."""
     return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 10 else -1

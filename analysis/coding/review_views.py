@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.coding import codebook, comments, pages, searches
 from analysis.coding.consensus import Consensus
-from analysis.models import Coding, Settlement
-from analysis.qualitative.suggestions import METHODS, MOST_THEMES, Suggestions
+from analysis.models import Coding
+from analysis.qualitative.suggestions import METHODS, MOST_THEMES, SuggestedTheme, Suggestions
 from core.errors import InputError
 from core.models import User
 from studies.models import Study
@@ -35,30 +35,28 @@ def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[i
 @team_page
 @published
 def disagreements(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    every, sent = comments.of_mode(study, pages.mode_of(request, study)), request.POST
-    if sent:
-        pair: dict[str, Any] = {
-            "comment": get_object_or_404(every, pk=pages.number(sent.get("comment"))),
-            "code": get_object_or_404(study.codes, pk=pages.number(sent.get("code"))),
-        }
-        if sent.get("applies") in ("yes", "no"):
-            Settlement.objects.update_or_create(
-                **pair, defaults={"applies": sent["applies"] == "yes", "by": user}
+    of_mode = comments.of_mode(study, pages.mode_of(request, study))
+    if request.POST:
+        comment = get_object_or_404(of_mode, pk=pages.number(request.POST.get("comment")))
+        code = get_object_or_404(study.codes, pk=pages.number(request.POST.get("code")))
+        if (verdict := request.POST.get("applies")) in ("yes", "no"):
+            code.settlements.update_or_create(
+                comment=comment, defaults={"applies": verdict == "yes", "by": user}
             )
         else:
-            Settlement.objects.filter(**pair).delete()
+            code.settlements.filter(comment=comment).delete()
         return redirect(f"{request.get_full_path()}#disagreements")
-    consensus, codes = Consensus(every), study.codes.in_bulk()
-    coders, own = dict(study.coders.values_list("pk", "name")), comments.coder_of(study, user).pk
+    consensus, codes = Consensus(of_mode), study.codes.in_bulk()
+    coders, viewer = dict(study.coders.values_list("pk", "name")), comments.coder_of(study, user).pk
     disputed = sorted(
         (pair for pair, vote in consensus.votes.items() if vote.no or vote.settled is not None),
         key=lambda pair: (not consensus.votes[pair].is_open, pair),
     )
     # Somebody who is coding must not learn what others made of a comment before they have judged it.
-    is_coding = any(own in readers for readers in consensus.readers.values())
-    visible = [pair for pair in disputed if not is_coding or own in consensus.readers[pair[0]]]
+    is_coding = any(viewer in readers for readers in consensus.readers.values())
+    visible = [pair for pair in disputed if not is_coding or viewer in consensus.readers[pair[0]]]
     page = Paginator(visible, 30).get_page(request.GET.get("page"))
-    texts = every.in_bulk([comment for comment, _ in page])
+    texts = of_mode.in_bulk([comment for comment, _ in page])
     rows = [
         {
             "comment": texts[comment],
@@ -79,12 +77,21 @@ def disagreements(request: HttpRequest, user: User, study: Study) -> HttpRespons
             (name, sum(pk in readers for readers in consensus.readers.values()))
             for pk, name in coders.items()
         ],
-        total=every.count(),
+        total=of_mode.count(),
         open=sum(consensus.votes[pair].is_open for pair in disputed),
         hidden=len(disputed) - len(visible),
         page=page,
         rows=rows,
     )
+
+
+def _preview(
+    theme: SuggestedTheme, texts: dict[str, str]
+) -> tuple[SuggestedTheme, int, list[tuple[str, str]]]:
+    """Return the theme, its number of comments, and three different passages with their comments' keys."""
+    passages = [each for each in theme.passages if each.comment in texts]
+    keys = {texts[key][start:end]: key for key, start, end in passages}
+    return theme, len({each.comment for each in passages}), [(key, text) for text, key in keys.items()][:3]
 
 
 class _SearchForm(forms.Form):
@@ -113,20 +120,12 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     texts = comments.answer_texts(study, mode)
     context: dict[str, Any] = {"form": form, "search": search, "total": len(texts)}
     if search and search.result:
-        found = Suggestions.from_json(search.result)
-        own = [[each for each in theme.passages if each.comment in texts] for theme in found.themes]
+        suggestions = Suggestions.from_json(search.result)
         context |= {
-            "found": found,
-            "new": len(texts.keys() - set(found.comments)),
-            "set_aside": sorted({texts[key] for key in found.set_aside if key in texts})[:_MOST_LISTED],
-            "themes": [
-                (
-                    theme,
-                    len({each.comment for each in passages}),
-                    [(k, text) for text, k in {texts[k][a:b]: k for k, a, b in passages}.items()][:3],
-                )
-                for theme, passages in zip(found.themes, own, strict=True)
-            ],
+            "found": suggestions,
+            "new": len(texts.keys() - set(suggestions.comments)),
+            "set_aside": sorted({texts[key] for key in suggestions.set_aside if key in texts})[:_MOST_LISTED],
+            "themes": [_preview(theme, texts) for theme in suggestions.themes],
         }
     return pages.render(
         request, study, "suggested-themes", "suggested", 422 if form.errors else 200, **context
@@ -139,18 +138,15 @@ def accept(request: HttpRequest, user: User, study: Study, search_id: int, numbe
     themes = Suggestions.from_json(search.result or {}).themes
     if number >= len(themes):
         raise Http404
-    known = {each.key: each for each in comments.of_study(study).filter(participant__mode=search.mode)}
+    by_key = {each.key: each for each in comments.of_study(study).filter(participant__mode=search.mode)}
     offered = [
-        (at, known[key], a, b)
-        for at, (key, a, b) in enumerate(themes[number].passages[:_MOST_LISTED])
-        if key in known
+        (at, by_key[key], start, end)
+        for at, (key, start, end) in enumerate(themes[number].passages[:_MOST_LISTED])
+        if key in by_key
     ]
-    ticked = (
-        set(map(pages.number, request.POST.getlist("passage")))
-        if request.POST
-        else {at for at, *_ in offered}
-    )
+    ticked = {at for at, *_ in offered}
     if request.POST:
+        ticked = set(map(pages.number, request.POST.getlist("passage")))
         try:
             with transaction.atomic():
                 code = codebook.named(study, request.POST.get("name", ""))
@@ -170,7 +166,8 @@ def accept(request: HttpRequest, user: User, study: Study, search_id: int, numbe
         "name": request.POST.get("name", themes[number].name),
         "codes": study.codes.all(),
         "passages": [
-            (at, at in ticked, each.text[:a], each.text[a:b], each.text[b:]) for at, each, a, b in offered
+            (at, at in ticked, each.text[:start], each.text[start:end], each.text[end:])
+            for at, each, start, end in offered
         ],
     }
     return pages.render(request, study, "suggested-themes", "accept", 422 if request.POST else 200, **context)

@@ -43,15 +43,15 @@ def make(progress: jobs.Progress, search_id: int) -> None:
     study = search.study
     progress(0.1, "Grouping the comments")
     texts = comments.answer_texts(study, search.mode)
-    found = _suggest(study, texts, search.method, search.count)
+    suggestions = _suggest(study, texts, search.method, search.count)
     with admission.locked(study.pk):
         if not Study.objects.filter(pk=study.pk, erasures=study.erasures).exists():
             raise InputError("A tester’s data was erased meanwhile. Ask for the themes again.")
-        ThemeSearch.objects.filter(pk=search_id).update(result=asdict(found))
+        ThemeSearch.objects.filter(pk=search_id).update(result=asdict(suggestions))
 
 
 def for_report(study: Study, mode: str, texts: dict[str, str]) -> Suggestions:
-    """The workbench's, if they cover these comments; else new ones, made in the same way."""
+    """Return the workbench's suggestions if they cover these comments, or else make new ones alike."""
     search = study.theme_searches.filter(mode=mode, job__status=Job.Status.DONE).first()
     if search and search.result and texts.keys() <= set(search.result["comments"]):
         return Suggestions.from_json(search.result)

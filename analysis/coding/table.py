@@ -1,4 +1,4 @@
-"""Codings as a table, out and in."""
+"""Downloading codings as a table, and uploading them."""
 
 import re
 from collections.abc import Iterator
@@ -31,44 +31,42 @@ COLUMNS = (
 )
 
 _READ = ("comment", "code", "coder", "theme", "definition", "start", "end", "passage", "origin")
-_ALSO = {"comment": ["comment id", "key"], "code": ["codes"], "coder": ["rater"], "passage": ["quote"]}
+_OTHER_HEADINGS = {
+    "comment": ["comment id", "key"],
+    "code": ["codes"],
+    "coder": ["rater"],
+    "passage": ["quote"],
+}
 _ACCEPTED = "accepted suggestion"
 
 
 def rows(wanted: QuerySet[Comment], only: Coder | None = None) -> Iterator[dict[str, Any]]:
-    """One for each coding, and for each reading without one. A comment with neither has a row to fill in."""
+    """Yield a row for each coding and each reading without one. A comment with neither gets a blank row."""
     related = wanted.order_by("key").prefetch_related("codings__code", "codings__coder", "readings__coder")
     for comment in related.iterator(500):
-        about = {"comment": comment.key, "question": comment.question, "text": comment.text}
+        blank = {"comment": comment.key, "question": comment.question, "text": comment.text}
         codings = [each for each in comment.codings.all() if only in (None, each.coder)]
         readers = [each.coder for each in comment.readings.all() if only in (None, each.coder)]
-        for each in codings:
-            is_part = each.end - each.start < len(comment.text)
-            part = {"start": each.start, "end": each.end, "passage": comment.text[each.start : each.end]}
-            yield (
-                about
-                | (part if is_part else {})
-                | {
-                    "coder": each.coder.name,
-                    "code": each.code.name,
-                    "theme": each.code.theme,
-                    "definition": each.code.definition,
-                    "origin": _ACCEPTED if each.is_accepted else "own",
-                }
-            )
-        own = {each.coder for each in codings if not each.is_accepted}
-        yield from (about | {"coder": coder.name} for coder in readers if coder not in own)
+        for coding in codings:
+            code, start, end = coding.code, coding.start, coding.end
+            row: dict[str, Any] = {"code": code.name, "theme": code.theme, "definition": code.definition}
+            row.update(blank, coder=coding.coder.name, origin=_ACCEPTED if coding.is_accepted else "own")
+            if end - start < len(comment.text):
+                row.update(start=start, end=end, passage=comment.text[start:end])
+            yield row
+        have_coded = {each.coder for each in codings if not each.is_accepted}
+        yield from (blank | {"coder": coder.name} for coder in readers if coder not in have_coded)
         if not codings and not readers:
-            yield about
+            yield blank
 
 
 def _unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a spreadsheet from running it."""
+    """Return a cell without the apostrophe that kept a spreadsheet from running it."""
     return cells.storable(re.sub(r"^'(?=\s*[=+@-])", "", cell.strip()))
 
 
 def _span(text: str, start: str, end: str, passage: str) -> tuple[int, int]:
-    """A passage's words come before its places, which an editor of the table may have left stale."""
+    """Return where a passage is. Its words win over its places, which an editor may have left stale."""
     first, last = cells.number(start), cells.number(end)
     words = re.compile(r"\s+".join(map(re.escape, passage.split())))
     if first is not None and last is not None and 0 <= first < last <= len(text):
@@ -83,11 +81,13 @@ def _span(text: str, start: str, end: str, passage: str) -> tuple[int, int]:
 
 @transaction.atomic
 def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int, list[str]]:
-    """Add a table's codings, all or none. It returns how many were new, and warnings."""
-    table = Table(*upload, {name: [name, *_ALSO.get(name, ())] for name in _READ}, optional=_READ[2:])
+    """Add a table's codings, all or none. Return how many were new, and the warnings."""
+    table = Table(
+        *upload, {name: [name, *_OTHER_HEADINGS.get(name, ())] for name in _READ}, optional=_READ[2:]
+    )
     for mode in Mode.values:
         comments.collect(study, mode)
-    known, own = {each.key: each for each in comments.of_study(study)}, comments.coder_of(study, user)
+    by_key, uploader = {each.key: each for each in comments.of_study(study)}, comments.coder_of(study, user)
     members = {each.user.username.casefold(): each.user for each in study.memberships.select_related("user")}
 
     old_codes, unchanged = list(study.codes.values_list("pk", flat=True)), set[str]()
@@ -97,7 +97,7 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
         coder = next((each for each in study.coders.all() if each.name.casefold() == name.casefold()), None)
         if not coder and name.casefold() in members:
             coder = comments.coder_of(study, members[name.casefold()])
-        if coder and coder.user_id and coder != own and not is_owner:
+        if coder and coder.user_id and coder != uploader and not is_owner:
             raise InputError(f"only the study’s owners can add codings in the name of {name}")
         return coder or Coder.objects.create(study=study, name=name[:200])
 
@@ -115,34 +115,28 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
         if not names and not who:
             continue
         try:
-            if (comment := known.get(key)) is None:
+            if (comment := by_key.get(key)) is None:
                 raise InputError(f"the study has no comment {key[:80]!r}; its tester may have withdrawn")
-            coder = coder_named(codebook.tidy(who)) if who else own
+            coder = coder_named(codebook.tidy(who)) if who else uploader
             is_accepted = origin.casefold() == _ACCEPTED
-            first, last = _span(comment.text, start, end, passage)
+            span = dict(zip(("start", "end"), _span(comment.text, start, end, passage), strict=True))
             for name in filter(str.strip, re.split(f"[{codebook.SEPARATORS}]", names)):
                 code = code_named(name, theme, definition)
                 codings.append(
-                    Coding(
-                        comment=comment,
-                        code=code,
-                        coder=coder,
-                        start=first,
-                        end=last,
-                        is_accepted=is_accepted,
-                    )
+                    Coding(comment=comment, code=code, coder=coder, is_accepted=is_accepted, **span)
                 )
         except InputError as error:
             raise table.error(line, str(error).rstrip(".")) from None
-        readings += [Reading(comment=comment, coder=coder)] * (not is_accepted)
+        if not is_accepted:
+            readings.append(Reading(comment=comment, coder=coder))
     if not codings and not readings:
         raise InputError(f"{upload.name} has no row with a code or a coder.")
     stored = Coding.objects.filter(code__study=study)
     before = stored.count()
     Coding.objects.bulk_create(codings, batch_size=500, ignore_conflicts=True)
     Reading.objects.bulk_create(readings, batch_size=500, ignore_conflicts=True)
-    read_columns = {name.casefold() for names in (COLUMNS, *_ALSO.values()) for name in names}
-    remarks: dict[str, list[str]] = {
+    read_columns = {name.casefold() for names in (COLUMNS, *_OTHER_HEADINGS.values()) for name in names}
+    notices: dict[str, list[str]] = {
         "New in the codebook": [code.name for code in study.codes.exclude(pk__in=old_codes)],
         "These keep their theme and definition, which you can change in the codebook": sorted(unchanged),
         "Columns that were not read (put several codes in one cell, with ; between them)": [
@@ -150,6 +144,6 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
         ],
     }
     listed = [
-        f"{lead}: {', '.join(f'“{n}”' for n in names[:20])}." for lead, names in remarks.items() if names
+        f"{lead}: {', '.join(f'“{n}”' for n in names[:20])}." for lead, names in notices.items() if names
     ]
     return stored.count() - before, [*listed, *table.warnings]

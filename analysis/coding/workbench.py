@@ -1,6 +1,7 @@
 """The page on which one coder works. It shows nobody else's codings, and no condition unless asked to."""
 
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
@@ -37,54 +38,60 @@ def _is_revealed(request: HttpRequest, study: Study) -> bool:
     return bool(request.GET.get("reveal")) and role_of(request.user, study) != Role.CODER
 
 
-def _filtered(request: HttpRequest, every: QuerySet[Comment], coder: Coder) -> QuerySet[Comment]:
-    found = {
-        "unread": every.exclude(readings__coder=coder),
-        "uncoded": every.filter(readings__coder=coder).exclude(codings__coder=coder),
-        "starred": every.filter(is_starred=True),
-        "notes": every.filter(question=""),
-    }.get(request.GET.get("show", ""), every)
+def _filtered(request: HttpRequest, of_mode: QuerySet[Comment], coder: Coder) -> QuerySet[Comment]:
+    chosen = {
+        "unread": of_mode.exclude(readings__coder=coder),
+        "uncoded": of_mode.filter(readings__coder=coder).exclude(codings__coder=coder),
+        "starred": of_mode.filter(is_starred=True),
+        "notes": of_mode.filter(question=""),
+    }.get(request.GET.get("show", ""), of_mode)
     if code := request.GET.get("code"):
-        found = found.filter(pk__in=coder.codings.filter(code=pages.number(code)).values("comment"))
-    return found
+        chosen = chosen.filter(pk__in=coder.codings.filter(code=pages.number(code)).values("comment"))
+    return chosen
 
 
-def _matching(request: HttpRequest, found: QuerySet[Comment], is_revealed: bool) -> list[tuple[str, int]]:
-    """Keys begin with a random id, so their order says nothing of when a tester came or what they got."""
-    asked, words = request.GET, _folded(request.GET.get("q", "")).split()
-    factor, _, level = asked.get("level", "").partition("=") if is_revealed else ("", "", "")
+def _matching(request: HttpRequest, chosen: QuerySet[Comment], is_revealed: bool) -> list[tuple[str, int]]:
+    """Return the key and id of each comment that matches the search, in the order of keys.
+
+    Keys begin with a random id, so that order says nothing of when a tester came or what they got.
+    """
+    query, words = request.GET, _folded(request.GET.get("q", "")).split()
+    factor, _, level = query.get("level", "").partition("=") if is_revealed else ("", "", "")
     return sorted(
         (key, pk)
-        for pk, key, text, question, of_visit, of_person in found.values_list(
+        for pk, key, text, question, of_visit, of_person in chosen.values_list(
             "pk", "key", "text", "question", "visit__levels", "participant__levels"
         )
-        if asked.get("question", "") in ("", question)
+        if query.get("question", "") in ("", question)
         if not factor or (of_person | (of_visit or {})).get(factor) == level
         if not words or all(word in _folded(f"{text} {key}") for word in words)
     )
 
 
-def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -> list[dict[str, Any]]:
-    own = Prefetch("codings", coder.codings.select_related("code"), "own")
-    found = (
-        Comment.objects.select_related("visit", "participant", "author").prefetch_related(own).in_bulk(ids)
+def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -> Iterator[dict[str, Any]]:
+    """Yield what the template shows of each comment."""
+    codings = Prefetch("codings", coder.codings.select_related("code"), "coders_codings")
+    by_id = (
+        Comment.objects.select_related("visit", "participant", "author")
+        .prefetch_related(codings)
+        .in_bulk(ids)
     )
     is_revealed = _is_revealed(request, coder.study)
     read = set(coder.readings.filter(comment__in=ids).values_list("comment", flat=True))
-    return [
-        {
-            "comment": each,
-            "asked": getattr(design.measures.get(each.question), "title", ""),
-            "is_read": each.pk in read,
-            "codings": [
-                (coding, each.text[coding.start : coding.end] * (coding.end - coding.start < len(each.text)))
-                for coding in each.own
-            ],
-            "condition": is_revealed
-            and design.label(each.participant.levels | (each.visit.levels if each.visit else {})),
+    for comment in (by_id[pk] for pk in ids if pk in by_id):
+        levels = comment.participant.levels | (comment.visit.levels if comment.visit else {})
+        yield {
+            "comment": comment,
+            "asked": getattr(design.measures.get(comment.question), "title", ""),
+            "is_read": comment.pk in read,
+            "codings": [(coding, _passage(coding, comment.text)) for coding in comment.coders_codings],
+            "condition": is_revealed and design.label(levels),
         }
-        for each in (found[pk] for pk in ids if pk in found)
-    ]
+
+
+def _passage(coding: Coding, text: str) -> str:
+    """Return the coded passage, or nothing if it is the whole comment."""
+    return text[coding.start : coding.end] if coding.end - coding.start < len(text) else ""
 
 
 @team_page
@@ -93,8 +100,8 @@ def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
     coder = comments.coder_of(study, user)
     design = comments.design_of(study)
-    every, search = comments.of_mode(study, mode), searches.latest(study, mode)
-    matching = _matching(request, _filtered(request, every, coder), _is_revealed(request, study))
+    of_mode, search = comments.of_mode(study, mode), searches.latest(study, mode)
+    matching = _matching(request, _filtered(request, of_mode, coder), _is_revealed(request, study))
     if like := request.GET.get("like"):
         ids = dict(matching)
         near = search.result["similar"].get(like, []) if search and search.result else []
@@ -102,16 +109,16 @@ def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     else:
         # Going on after a key skips nothing, though finishing comments takes them out of a filter.
         rest = [each for each in matching if each[0] > request.GET.get("after", "")]
-    asked = every.exclude(question="").values_list("question", flat=True).distinct().order_by("question")
+    asked = of_mode.exclude(question="").values_list("question", flat=True).distinct().order_by("question")
     return pages.render(
         request,
         study,
         "code",
-        cards=_cards(request, [pk for _, pk in rest[:_AT_ONCE]], coder, design),
+        cards=list(_cards(request, [pk for _, pk in rest[:_AT_ONCE]], coder, design)),
         after=rest[_AT_ONCE - 1][0] if len(rest) > _AT_ONCE else "",
         codes=list(study.codes.all()),
-        total=every.count(),
-        read=every.filter(readings__coder=coder).count(),
+        total=of_mode.count(),
+        read=of_mode.filter(readings__coder=coder).count(),
         matching=len(matching),
         shows=_SHOW,
         questions={name: design.measures[name].title for name in asked},
@@ -120,48 +127,48 @@ def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
 
 
+def _add_coding(posted: Any, comment: Comment, coder: Coder) -> None:
+    start = pages.number(posted["start"]) if posted.get("start") else 0
+    end = pages.number(posted["end"]) if posted.get("end") else len(comment.text)
+    if not 0 <= start < end <= len(comment.text):
+        raise InputError("That passage is not in the comment.")
+    if "code" in posted:  # a shortcut names its code by id, so that it survives a renaming by somebody else
+        code = coder.study.codes.filter(pk=pages.number(posted["code"])).first()
+    else:
+        code = codebook.named(coder.study, posted.get("name", ""))
+    if code is None:
+        raise InputError("That code has been merged or deleted. Reload the page.")
+    coding, is_new = Coding.objects.get_or_create(
+        comment=comment, coder=coder, code=code, start=start, end=end
+    )
+    if posted.get("action") == "toggle" and not is_new:
+        coding.delete()
+
+
 @transaction.atomic
-def _act(sent: Any, comment: Comment, coder: Coder) -> None:
-    action = sent.get("action", "code")
-    if "remove" in sent:
-        comment.codings.filter(coder=coder, pk=pages.number(sent["remove"])).delete()
+def _apply(posted: Any, comment: Comment, coder: Coder) -> None:
+    action = posted.get("action")
+    if "remove" in posted:
+        comment.codings.filter(coder=coder, pk=pages.number(posted["remove"])).delete()
     elif action == "star":
         Comment.objects.filter(pk=comment.pk).update(is_starred=not comment.is_starred)
     elif action == "undone":
         Reading.objects.filter(comment=comment, coder=coder).delete()
     else:
         if action != "done":
-            start, end = (
-                pages.number(sent.get(name)) if sent.get(name) else place
-                for name, place in (("start", 0), ("end", len(comment.text)))
-            )
-            if not 0 <= start < end <= len(comment.text):
-                raise InputError("That passage is not in the comment.")
-            # A shortcut names its code by id, so that it survives a renaming by somebody else.
-            code = (
-                coder.study.codes.filter(pk=pages.number(sent["code"])).first()
-                if "code" in sent
-                else codebook.named(coder.study, sent.get("name", ""))
-            )
-            if code is None:
-                raise InputError("That code has been merged or deleted. Reload the page.")
-            coding, is_new = Coding.objects.get_or_create(
-                comment=comment, coder=coder, code=code, start=start, end=end
-            )
-            if action == "toggle" and not is_new:
-                coding.delete()
+            _add_coding(posted, comment, coder)
         Reading.objects.get_or_create(comment=comment, coder=coder)
 
 
 @team_page
 @require_POST
 def change(request: HttpRequest, user: User, study: Study, comment_id: int) -> HttpResponse:
-    """A script gets the comment's card back; a plain form gets the page."""
+    """Apply a coder's action to a comment. A script gets the comment's card back, and a form the page."""
     comment = get_object_or_404(comments.of_study(study), pk=comment_id)
     coder = comments.coder_of(study, user)
     is_script = "script" in request.POST
     try:
-        _act(request.POST, comment, coder)
+        _apply(request.POST, comment, coder)
     except InputError as error:
         if is_script:
             return HttpResponse(str(error), status=422, content_type="text/plain; charset=utf-8")

@@ -1,3 +1,5 @@
+"""The export as one CSV file for each table."""
+
 from pathlib import Path
 
 from analysis.data.dataset import Dataset
@@ -7,8 +9,7 @@ from core.files.downloads import write_csv
 
 
 def write(dataset: Dataset, folder: Path, progress: Progress = no_progress) -> list[Path]:
-    every = tables.of_dataset(dataset)
-    return [write_table(table, folder) for table in tables.reporting(every, progress)]
+    return [write_table(table, folder) for table in tables.with_progress(dataset, progress)]
 
 
 def write_table(table: tables.Table, folder: Path) -> Path:

@@ -14,7 +14,7 @@ def write(study: Study, mode: str, folder: Path, progress: Progress, formats: Co
     parts = {
         name: part_of(progress, at / len(wanted), (at + 1) / len(wanted)) for at, name in enumerate(wanted)
     }
-    paths = _tables(Dataset(study, mode), folder, parts) if set(wanted) - {"bundle"} else []
+    paths = _write_tables(Dataset(study, mode), folder, parts) if set(wanted) - {"bundle"} else []
     if "bundle" in parts:
         from analysis.bundle import archive
         from analysis.data import report_input  # pandas is loaded only for the formats that need it
@@ -25,7 +25,7 @@ def write(study: Study, mode: str, folder: Path, progress: Progress, formats: Co
     return paths
 
 
-def _tables(dataset: Dataset, folder: Path, parts: dict[str, Progress]) -> list[Path]:
+def _write_tables(dataset: Dataset, folder: Path, parts: dict[str, Progress]) -> list[Path]:
     paths = []
     for name, progress in parts.items():
         if name == "csv":

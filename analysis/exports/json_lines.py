@@ -1,3 +1,5 @@
+"""The export as one JSON Lines file for each table."""
+
 import json
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +14,7 @@ _BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
     encode, paths = json.JSONEncoder(ensure_ascii=False, default=datetime.isoformat).encode, []
-    for table in tables.reporting(tables.of_dataset(dataset), progress):
+    for table in tables.with_progress(dataset, progress):
         paths.append(folder / f"{table.name}.jsonl")
         header = table.header
         with paths[-1].open("w", encoding="utf-8", newline="") as file:

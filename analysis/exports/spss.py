@@ -33,7 +33,7 @@ def _cut(text: str, size: int) -> str:
 
 
 def _names(headings: list[str]) -> Iterator[str]:
-    """SPSS takes few signs, ignores case, and keeps some words for itself."""
+    """Yield a legal name for each heading. SPSS takes few characters, ignores case and reserves words."""
     used = set(_RESERVED)
     for heading in headings:
         stem = re.sub(r"^(?![A-Za-z])", "v", re.sub(r"[^A-Za-z0-9_]", "_", heading))
@@ -46,10 +46,9 @@ def _names(headings: list[str]) -> Iterator[str]:
 
 
 def _coded(values: list[Any], options: dict[str, str]) -> tuple[list[Any], dict[float, str]]:
-    """Categories as numbers from 1, which SPSS's procedures need. A loop's joined answers stay text."""
-    if not options or not all(
-        value is None or (isinstance(value, str) and value in options) for value in values
-    ):
+    """Return categories as numbers from 1, as SPSS needs, with labels. A loop's joined answers stay text."""
+    are_options = all(value is None or (isinstance(value, str) and value in options) for value in values)
+    if not options or not are_options:
         return values, {}
     numbers = {key: float(number) for number, key in enumerate(options, start=1)}
     return [numbers.get(value) for value in values], {numbers[key]: text for key, text in options.items()}
@@ -64,12 +63,12 @@ def _value_labels(measure: Measure | None, values: list[Any]) -> dict[float, str
 
 
 def _parts(values: list[Any]) -> list[pd.Series]:
-    """One column, or several for texts that are too long for one."""
+    """Return the values as one column, or as several if texts are too long for one."""
     if all(value is None or isinstance(value, int | float) for value in values):
         return [pd.Series([None if value is None else float(value) for value in values], dtype=float)]
     if all(value is None or isinstance(value, datetime) for value in values):
         return [pd.to_datetime(pd.Series(values), utc=True).dt.tz_localize(None)]
-    texts = ["|".join(v) if isinstance(v, list) else "" if v is None else str(v) for v in values]
+    texts = ["" if value is None else tables.as_text(value) for value in values]
     parts = list[pd.Series]()
     while any(texts) or not parts:
         parts.append(pd.Series([_cut(text, _TEXT_BYTES) for text in texts], dtype=object))
@@ -77,30 +76,35 @@ def _parts(values: list[Any]) -> list[pd.Series]:
     return parts
 
 
-def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
-    progress(0, "Writing wide.sav")
+def _variables(dataset: Dataset) -> Iterator[_Variable]:
     table = tables.wide_table(dataset)
-    measures, about = wide.measure_columns(dataset), columns.of_tables(dataset.design)["participants"]
+    measures, descriptions = wide.measure_columns(dataset), columns.of_tables(dataset.design)["participants"]
     levels = {
         level_column(f.key): {x.key: x.title or x.key for x in f.levels} for f in dataset.design.between
     }
-    rows, found = list(table.rows()), []
+    rows = list(table.rows())
     for place, (column, heading) in enumerate(zip(table.columns, table.header, strict=True)):
         measure = measures.get(column)
         options = dict(measure.options) if measure and measure.kind == "category" else levels.get(column, {})
         values, labels = _coded([row[place] for row in rows], options)
-        label = f"{measure.title} [{column}]" if measure else about[column]
-        scale = "nominal" if labels else "ordinal" if measure and measure.is_ordinal else "scale"
+        label = f"{measure.title} [{column}]" if measure else descriptions[column]
+        scale = "ordinal" if measure and measure.is_ordinal else "scale"
         for part in _parts(values):
-            is_number = part.dtype == float
-            own = (labels or _value_labels(measure, values)) if is_number else {}
-            found.append(_Variable(heading, part, label, own, scale if is_number else "nominal"))
-    named = dict(zip(_names([each.heading for each in found]), found, strict=True))
+            if labels or part.dtype != float:
+                yield _Variable(heading, part, label, labels, "nominal")
+            else:
+                yield _Variable(heading, part, label, _value_labels(measure, values), scale)
+
+
+def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
+    progress(0, "Writing wide.sav")
+    variables = list(_variables(dataset))
+    named = dict(zip(_names([each.heading for each in variables]), variables, strict=True))
     pyreadstat.write_sav(
         pd.DataFrame({name: each.values for name, each in named.items()}),
         folder / "wide.sav",
         file_label=f"{dataset.mode} testers of {dataset.study.slug}"[:64],
-        column_labels=[_cut(each.label, _LABEL_BYTES) for each in found],
+        column_labels=[_cut(each.label, _LABEL_BYTES) for each in variables],
         variable_value_labels={
             name: {value: _cut(text, _VALUE_LABEL_BYTES) for value, text in each.value_labels.items()}
             for name, each in named.items()

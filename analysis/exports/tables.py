@@ -27,17 +27,8 @@ class Table:
         return ([row.get(column) for column in self.columns] for row in self.source())
 
 
-def of_dataset(dataset: Dataset) -> list[Table]:
-    return [
-        *(
-            Table(name, own, getattr(dataset, name))
-            for name, own in columns.of_tables(dataset.design).items()
-        ),
-        Table("comments", columns.OF_CODING["comments"], lambda: _comments(dataset)),
-        Table("codings", columns.OF_CODING["codings"], lambda: _codings(dataset)),
-        wide_table(dataset),
-        codebook(dataset),
-    ]
+def as_text(value: object) -> str:
+    return "|".join(value) if isinstance(value, list) else str(value)
 
 
 def wide_table(dataset: Dataset) -> Table:
@@ -50,33 +41,40 @@ def codebook(dataset: Dataset) -> Table:
     return Table("codebook", _CODEBOOK, lambda: (study | row for row in _codebook(dataset)))
 
 
-def reporting(tables: list[Table], progress: Progress) -> Iterator[Table]:
+def with_progress(dataset: Dataset, progress: Progress) -> Iterator[Table]:
+    """Yield every table of the export, reporting progress before each."""
+    tables = [
+        *(
+            Table(name, names, getattr(dataset, name))
+            for name, names in columns.of_tables(dataset.design).items()
+        ),
+        Table("comments", columns.OF_CODING["comments"], lambda: _comments(dataset)),
+        Table("codings", columns.OF_CODING["codings"], lambda: _codings(dataset)),
+        wide_table(dataset),
+        codebook(dataset),
+    ]
     for done, table in enumerate(tables):
         progress(done / len(tables), f"Writing {table.name}")
         yield table
 
 
-def _about(dataset: Dataset, key: str) -> Row:
-    return {
-        "study": dataset.study.slug,
-        "mode": dataset.mode,
-        "participant": key.partition(":")[0].partition("-")[0],
-    }
+def _leading_columns(dataset: Dataset, comment_key: str) -> Row:
+    participant = comment_key.partition(":")[0].partition("-")[0]
+    return {"study": dataset.study.slug, "mode": dataset.mode, "participant": participant}
 
 
 def _comments(dataset: Dataset) -> Iterator[Row]:
-    every = comments.of_mode(dataset.study, dataset.mode)
-    consensus, codes = Consensus(every), list(dataset.study.codes.all())
+    of_mode = comments.of_mode(dataset.study, dataset.mode)
+    consensus, codes = Consensus(of_mode), list(dataset.study.codes.all())
     fields = ("pk", "key", "question", "text", "is_starred", "visit__position")
-    for pk, key, question, text, is_starred, position in (
-        every.order_by("key").values_list(*fields).iterator()
-    ):
-        about = _about(dataset, key)
-        yield about | {
+    rows = of_mode.order_by("key").values_list(*fields)
+    for pk, key, question, text, is_starred, position in rows.iterator():
+        leading = _leading_columns(dataset, key)
+        yield leading | {
             "comment": key,
             "question": question,
             "text": text,
-            "visit": None if position is None else f"{about['participant']}-{position + 1}",
+            "visit": None if position is None else f"{leading['participant']}-{position + 1}",
             "starred": is_starred,
             "coders": len(consensus.readers.get(pk, ())),
             "codes": [c.name for c in codes if (vote := consensus.votes.get((pk, c.pk))) and vote.applies],
@@ -84,16 +82,22 @@ def _comments(dataset: Dataset) -> Iterator[Row]:
 
 
 def _codings(dataset: Dataset) -> Iterator[Row]:
-    every = comments.of_mode(dataset.study, dataset.mode)
-    return (_about(dataset, row["comment"]) | row for row in codings.rows(every) if "coder" in row)
+    of_mode = comments.of_mode(dataset.study, dataset.mode)
+    return (
+        _leading_columns(dataset, row["comment"]) | row for row in codings.rows(of_mode) if "coder" in row
+    )
 
 
 def _codebook(dataset: Dataset) -> Iterator[Row]:
     for table, described in (columns.of_tables(dataset.design) | columns.OF_CODING).items():
         for name, heading in columns.headings(described).items():
             yield {"table": table, "variable": heading, "description": described[name]}
-    measures = [(str(m.table), m.name, m) for m in dataset.design.measures.values() if m.table != "tasks"]
+    measures = [
+        (str(measure.table), measure.name, measure)
+        for measure in dataset.design.measures.values()
+        if measure.table != "tasks"
+    ]
     measures += [("wide", name, measure) for name, measure in wide.measure_columns(dataset).items()]
-    for table, name, m in measures:
-        described_as = {"description": m.title, "type": m.kind, "coding": m.coding}
-        yield {"table": table, "step": m.step, "variable": name, **described_as}
+    for table, name, measure in measures:
+        described_as = {"description": measure.title, "type": measure.kind, "coding": measure.coding}
+        yield {"table": table, "step": measure.step, "variable": name, **described_as}

@@ -25,15 +25,15 @@ def write(dataset: Dataset, folder: Path, progress: Progress) -> list[Path]:
         "default_date_format": "yyyy-mm-dd hh:mm:ss.000",
     }
     with scratch.folder() as rows, xlsxwriter.Workbook(path, options | {"tmpdir": rows}) as book:
-        for table in tables.reporting(tables.of_dataset(dataset), progress):
-            _add(book, table.name, table.header, table.rows(), long_texts)
+        for table in tables.with_progress(dataset, progress):
+            _add_table(book, table.name, table.header, table.rows(), long_texts)
         if long_texts:
-            _add(book, "long_texts", ["text", "part", "content"], long_texts, [])
+            _add_table(book, "long_texts", ["text", "part", "content"], long_texts, [])
     return [path]
 
 
-def _add(book: Any, name: str, header: list[str], rows: Any, long_texts: list[list[object]]) -> None:
-    """What does not fit on a sheet goes on to NAME_2, and what does not fit in a cell to long_texts."""
+def _add_table(book: Any, name: str, header: list[str], rows: Any, long_texts: list[list[object]]) -> None:
+    """Write a table. Rows that overflow a sheet go to NAME_2, and texts too long for a cell to long_texts."""
     if len(header) > _MOST_COLUMNS:
         raise InputError(f"The table {name} has more columns than a workbook can hold. Use CSV.")
 
@@ -51,8 +51,7 @@ def _add(book: Any, name: str, header: list[str], rows: Any, long_texts: list[li
             sheet = start(f"{name}_{part + 1}")
         for column, value in enumerate(row):
             if isinstance(value, str | list):
-                text = value if isinstance(value, str) else "|".join(value)
-                _write_text(sheet, line + 1, column, _fitting(text, long_texts))
+                _write_text(sheet, line + 1, column, _fitting(tables.as_text(value), long_texts))
             elif isinstance(value, datetime):
                 sheet.write_datetime(line + 1, column, value)
             elif value is not None:
@@ -60,6 +59,7 @@ def _add(book: Any, name: str, header: list[str], rows: Any, long_texts: list[li
 
 
 def _fitting(text: str, long_texts: list[list[object]]) -> str:
+    """Return the text if a cell can hold it. Otherwise add it to `long_texts`, and return a pointer."""
     step = _MOST_CHARACTERS // 2
     if len(text) <= step or len(text.encode("utf-16-le")) <= 2 * _MOST_CHARACTERS:
         return text

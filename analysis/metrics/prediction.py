@@ -1,4 +1,7 @@
-"""Errors of predicted ratings, and of decisions between relevant and not."""
+"""Errors of predicted ratings, and of decisions between relevant and not.
+
+scikit-learn gives the same values, as the tests check, but importing it takes a second and loads pandas.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +14,7 @@ from catalogues.data import Array
 _IMBALANCED_FROM = 0.8
 
 
-def _over(part: float, whole: float) -> float | None:
+def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
@@ -41,12 +44,12 @@ class RatingErrors:
 
 
 def rating_errors(actual: ArrayLike, predicted: ArrayLike) -> RatingErrors:
-    given, guessed = _columns(actual, predicted)
-    if not len(given):
+    ratings, predictions = _columns(actual, predicted)
+    if not len(ratings):
         return RatingErrors(0, None, None, None, None)
-    mse = float(np.mean((guessed - given) ** 2))
-    r2 = float(1 - mse / given.var()) if np.ptp(given) else None
-    return RatingErrors(len(given), float(np.abs(guessed - given).mean()), mse, math.sqrt(mse), r2)
+    mse = float(np.mean((predictions - ratings) ** 2))
+    r2 = float(1 - mse / ratings.var()) if np.ptp(ratings) else None
+    return RatingErrors(len(ratings), float(np.abs(predictions - ratings).mean()), mse, math.sqrt(mse), r2)
 
 
 @dataclass(frozen=True)
@@ -58,22 +61,22 @@ class Confusion:
 
     @property
     def rates(self) -> dict[str, float | None]:
-        """From 0 to 1. One whose denominator is zero is None."""
+        """The rates from 0 to 1, or None where the denominator is zero."""
         tp, fp, fn, tn = vars(self).values()
         return {
-            "accuracy": _over(tp + tn, tp + fp + fn + tn),
-            "precision": _over(tp, tp + fp),
-            "recall": _over(tp, tp + fn),
-            "f1": _over(2 * tp, 2 * tp + fp + fn),
-            "false_positive_rate": _over(fp, fp + tn),
-            "true_negative_rate": _over(tn, fp + tn),
-            "false_negative_rate": _over(fn, tp + fn),
+            "accuracy": _ratio(tp + tn, tp + fp + fn + tn),
+            "precision": _ratio(tp, tp + fp),
+            "recall": _ratio(tp, tp + fn),
+            "f1": _ratio(2 * tp, 2 * tp + fp + fn),
+            "false_positive_rate": _ratio(fp, fp + tn),
+            "true_negative_rate": _ratio(tn, fp + tn),
+            "false_negative_rate": _ratio(fn, tp + fn),
         }
 
     @property
     def warning(self) -> str | None:
-        """If four in five cases are of one class."""
-        share = _over(self.true_positives + self.false_negatives, sum(vars(self).values()))
+        """A warning that accuracy misleads, if four in five cases are of one class."""
+        share = _ratio(self.true_positives + self.false_negatives, sum(vars(self).values()))
         if share is None or max(share, 1 - share) < _IMBALANCED_FROM:
             return None
         answer = "relevant" if share > 0.5 else "not relevant"
@@ -84,9 +87,12 @@ class Confusion:
 
 
 def confusion(actual: ArrayLike, predicted: ArrayLike) -> Confusion:
-    given, guessed = map(_yes_or_no, _columns(actual, predicted))
+    is_relevant, is_predicted = map(_yes_or_no, _columns(actual, predicted))
     return Confusion(
-        *(int((row & column).sum()) for row in (guessed, ~guessed) for column in (given, ~given))
+        true_positives=int((is_predicted & is_relevant).sum()),
+        false_positives=int((is_predicted & ~is_relevant).sum()),
+        false_negatives=int((~is_predicted & is_relevant).sum()),
+        true_negatives=int((~is_predicted & ~is_relevant).sum()),
     )
 
 
@@ -99,19 +105,19 @@ class Roc:
 
 
 def roc(actual: ArrayLike, scores: ArrayLike) -> Roc | None:
-    """A point for each distinct score, from the highest down. None unless both classes occur."""
-    given, values = _columns(actual, scores)
-    is_relevant, levels = _yes_or_no(given), np.unique(-values, return_inverse=True)[1]
+    """Return the ROC curve, with a point for each distinct score, or None unless both classes occur."""
+    classes, values = _columns(actual, scores)
+    is_relevant, levels = _yes_or_no(classes), np.unique(-values, return_inverse=True)[1]
     if is_relevant.all() or not is_relevant.any():
         return None
-    across, up = (
-        np.concatenate([[0], np.bincount(levels, own).cumsum() / own.sum()])
-        for own in (~is_relevant, is_relevant)
+    false_rates, true_rates = (
+        np.concatenate([[0], np.bincount(levels, in_class).cumsum() / in_class.sum()])
+        for in_class in (~is_relevant, is_relevant)
     )
-    return Roc(across.tolist(), up.tolist(), float(np.trapezoid(up, across)))
+    return Roc(false_rates.tolist(), true_rates.tolist(), float(np.trapezoid(true_rates, false_rates)))
 
 
 def false_positive_rates(ranks: Array, candidates: int) -> Array:
-    """For each relevant item of one whole ranking, the share of the other items that stand above it."""
+    """Return for each relevant item of a whole ranking the share of irrelevant items above it."""
     others = candidates - len(ranks)
     return (np.sort(ranks) - np.arange(1, len(ranks) + 1)) / others if others else np.empty(0)

@@ -10,7 +10,7 @@ from catalogues.data import Array
 
 
 def places_within(groups: Array) -> Array:
-    """Each entry's place in its group, from 1. The groups are whole numbers in ascending order."""
+    """Return each entry's place in its group, from 1. The groups are whole numbers in ascending order."""
     sizes = np.bincount(groups)
     return np.arange(1, len(groups) + 1) - (sizes.cumsum() - sizes)[groups]
 
@@ -36,14 +36,14 @@ class Hits:
         return np.bincount(users, values, self.count).astype(float)
 
     def _discounted(self, users: Array, ranks: Array, gains: Array, k: int) -> Array:
-        return self._sums(users, (ranks <= k) * gains / np.log2(ranks + 1))
+        return self._sums(users, np.where(ranks <= k, gains, 0) / np.log2(ranks + 1))
 
     def precision(self, k: int) -> Array:
-        """Hits in the top k, over k, also for a shorter list."""
+        """Return the hits in the top k over k, also for a shorter list."""
         return self._sums(self.users, self.ranks <= k) / k
 
     def ndcg(self, k: int) -> Array:
-        """The sum of gain / log2(rank + 1) in the top k, over the most that the relevant items allow."""
+        """Return the sum of gain / log2(rank + 1) in the top k, over the most that is possible."""
         users, gains = self.every_user, self.every_gain
         if len(gains) and np.ptp(gains):
             gains = gains[np.lexsort((-gains, users))]
@@ -52,22 +52,22 @@ class Hits:
         return _ratio(self._discounted(self.users, self.ranks, self.gains, k), best)
 
     def per_user(self, k: int) -> dict[str, Array]:
-        """Every ranking metric. It is NaN for a user with nothing relevant."""
+        """Return every ranking metric, with NaN for a user who has nothing relevant."""
         relevant = np.bincount(self.every_user, minlength=self.count)
-        found = self._sums(self.users, self.ranks <= k)
+        top_hits = self._sums(self.users, self.ranks <= k)
         width = int(self.ranks.max(initial=0)) + 1
         users, ranks = np.divmod(np.sort(self.users.astype(np.int64) * width + self.ranks), width)
         places = places_within(users)
         values = {
             f"precision@{k}": self.precision(k),
-            f"recall@{k}": _ratio(found, relevant),
-            f"f1@{k}": 2 * found / (k + relevant),
+            f"recall@{k}": _ratio(top_hits, relevant),
+            f"f1@{k}": 2 * top_hits / (k + relevant),
             f"ndcg@{k}": self.ndcg(k),
             "map": _ratio(self._sums(users, places / ranks), relevant),
-            "mrr": self._sums(users, (places == 1) / ranks),
-            f"hit_rate@{k}": found > 0,
+            "mrr": self._sums(users, np.where(places == 1, 1 / ranks, 0)),
+            f"hit_rate@{k}": top_hits > 0,
         }
-        return {name: np.where(relevant > 0, own, np.nan) for name, own in values.items()}
+        return {name: np.where(relevant > 0, per_user, np.nan) for name, per_user in values.items()}
 
 
 def _of_one(gains: Sequence[float], every_gain: Sequence[float]) -> Hits:
@@ -89,6 +89,6 @@ def defined(value: float) -> float | None:
 
 
 def mean(values: Array) -> float | None:
-    """Of the values that are defined."""
+    """Return the mean of the values that are defined, or None if there are none."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else None

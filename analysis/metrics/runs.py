@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ class ListScores:
 
 
 def _factorised(column: Any, name: str) -> tuple[Array, Array, list[str]]:
-    """A number for each row, the numbers that occur, and their ids."""
+    """Return a number for each row, the numbers that occur, and their ids."""
     import pandas as pd  # the web process must not load it at start-up
 
     is_whole = isinstance(column.dtype, np.dtype) and column.dtype.kind == "i" and len(column)
@@ -44,7 +44,8 @@ def _factorised(column: Any, name: str) -> tuple[Array, Array, list[str]]:
         # Small whole numbers need no hashing.
         occurs, values = np.zeros(largest + 1, bool), np.asarray(column)
         occurs[values] = True
-        return values, (used := np.flatnonzero(occurs)), list(map(str, used.tolist()))
+        used = np.flatnonzero(occurs)
+        return values, used, list(map(str, used.tolist()))
     # Text is hashed twice as fast in a plain array.
     codes, distinct = pd.factorize(
         column if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
@@ -55,17 +56,17 @@ def _factorised(column: Any, name: str) -> tuple[Array, Array, list[str]]:
 
 
 def _coded(run: Any, truth: Any, name: str) -> tuple[Array, Array, list[str]]:
-    """Shared numbers for a column of both tables, and its ids. They are compared as text, so 7 is "7"."""
+    """Return shared numbers for a column of both tables, and their ids, which are compared as text."""
     both = [_factorised(table[name], name) for table in (run, truth)]
-    every = list(dict.fromkeys(both[0][2] + both[1][2]))
+    all_ids = list(dict.fromkeys(chain.from_iterable(ids for _, _, ids in both)))
     if name == "item":
-        every.sort(reverse=True)  # the order of ties
-    number, shared = dict(zip(every, range(len(every)), strict=True)), []
+        all_ids.sort(reverse=True)  # the order of ties
+    number, shared = dict(zip(all_ids, range(len(all_ids)), strict=True)), []
     for codes, used, ids in both:
         renumbered = np.zeros(used.max(initial=0) + 1, np.int32)
         renumbered[used] = list(map(number.__getitem__, ids))
         shared.append(renumbered.take(codes))
-    return shared[0], shared[1], every
+    return shared[0], shared[1], all_ids
 
 
 def _numbers(column: Any, name: str) -> Array:
@@ -76,14 +77,14 @@ def _numbers(column: Any, name: str) -> Array:
 
 
 def _sorted_with_places(keys: Array) -> tuple[Array, Array]:
-    """Packed into one number, they sort several times faster than by argsort."""
+    """Return the sorted keys and their places. Packing both into one number is much faster than argsort."""
     bits = len(keys).bit_length()
     packed = np.sort((keys.astype(np.int64, copy=False) << bits) | np.arange(len(keys)))
     return packed >> bits, packed & ((1 << bits) - 1)
 
 
 def _ranks(users: Array, scores: Array, by_item: Array) -> Array:
-    """`users` ascend from 0, and `by_item` orders each one's rows as ties are to be broken."""
+    """Return each row's rank by score. `users` ascend from 0, and `by_item` gives the order of ties."""
     places = ranking.places_within(users)
     if ((scores[1:] < scores[:-1]) | (places[1:] == 1)).all():
         return places
@@ -129,7 +130,11 @@ class Paired:
             )
 
     def _blocks(self) -> Iterator[tuple[int, Array, Array, Array]]:
-        """Whole lists: the first user's number, sorted keys from that user on, their rows, rows' ranks."""
+        """Yield blocks of whole lists.
+
+        Each has its first user's number, its sorted keys counted from that user, those keys' rows, and the
+        rows' ranks.
+        """
         is_grouped = (self._users[1:] >= self._users[:-1]).all()
         order = None if is_grouped else _sorted_with_places(self._users)[1]
         ends = np.concatenate([[0], self.sizes.cumsum()])
@@ -141,9 +146,8 @@ class Paired:
             first = int(self._users[rows][0])
             users, items = (self._users[rows] - first).astype(np.int64), self._items[rows]
             keys, by_item = _sorted_with_places(users * self._width + items)
-            self._refuse_repeats(
-                "run", keys, by_item + start if order is None else order[by_item + start], first
-            )
+            run_rows = by_item + start if order is None else order[by_item + start]
+            self._refuse_repeats("run", keys, run_rows, first)
             yield first, keys, by_item, _ranks(users, self._scores[rows], by_item)
 
     def _between(self, lowest: int, highest: int) -> slice:
@@ -151,19 +155,19 @@ class Paired:
 
     def hits(self) -> ranking.Hits:
         ranks = np.zeros(len(self._keys), int)
-        for first, keys, by_item, own in self._blocks():
+        for first, keys, by_item, block_ranks in self._blocks():
             offset = first * self._width
             span = self._between(offset + keys[0], offset + keys[-1])
             wanted = self._keys[span] - offset
             places = np.searchsorted(keys, wanted)
-            ranks[span] = own[by_item[places]] * (keys[places] == wanted)
+            ranks[span] = np.where(keys[places] == wanted, block_ranks[by_item[places]], 0)
         users, listed = self._keys // self._width, ranks > 0
         return ranking.Hits(
             len(self.user_ids), users[listed], ranks[listed], self._gains[listed], users, self._gains
         )
 
     def tops(self, k: int) -> Iterator[tuple[str, list[str], list[bool]]]:
-        """Each user's first k items, in no order, and whether each is relevant."""
+        """Yield each user with their first k items, in no order, and whether each is relevant."""
         for first, keys, by_item, ranks in self._blocks():
             top = keys[ranks[by_item] <= k] + first * self._width
             users, items = np.divmod(top, self._width)
@@ -178,23 +182,23 @@ class Paired:
 
     def scores(self, k: int) -> ListScores:
         values = self.hits().per_user(k)
-        counts = ~np.isnan(values["map"])
-        per_user = {name: own[counts] for name, own in values.items()}
+        is_counted = ~np.isnan(values["map"])
+        per_user = {name: metric[is_counted] for name, metric in values.items()}
         return ListScores(
-            {name: ranking.mean(own) for name, own in per_user.items()},
-            [self.user_ids[user] for user in np.flatnonzero(counts).tolist()],
+            {name: ranking.mean(metric) for name, metric in per_user.items()},
+            [self.user_ids[user] for user in np.flatnonzero(is_counted).tolist()],
             per_user,
-            without_list=int((counts & (self.sizes == 0)).sum()),
-            left_out=int((~counts & (self.sizes > 0)).sum()),
+            without_list=int((is_counted & (self.sizes == 0)).sum()),
+            left_out=int((~is_counted & (self.sizes > 0)).sum()),
         )
 
 
 def score_lists(run: Any, truth: Any, k: int = 10) -> ListScores:
-    """Precision, recall, F1, NDCG and hit rate at k, and MAP and MRR over whole lists, as trec_eval has them.
+    """Return precision, recall, F1, NDCG and hit rate at k, and MAP and MRR, as trec_eval has them.
 
     `run` is a DataFrame with `user`, `item` and `score`. `truth` has `user`, `item` and optionally
     `relevance` (or `score`): NDCG's gain, and relevant above 0.
-    Of equal scores, the id that sorts last as text leads.
+    MAP and MRR are over whole lists. Of equal scores, the id that sorts last as text leads.
     Raises ValueError for a missing value, or a user with one item twice.
     """
     if operator.index(k) < 1:

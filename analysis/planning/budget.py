@@ -1,6 +1,7 @@
-"""From an effect size to testers and their cost. No Django."""
+"""From an effect size to the number of testers and their cost. It needs no Django."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ from core.errors import InputError
 
 _MOST_TESTERS = 10_000_000
 _CURVE_POINTS = 24
+_TEXTBOOK_TESTS: dict[str, PowerTest] = {"welch_anova": "anova", "fisher": "proportions"}
 _TESTS: dict[PowerTest, str] = {
     "t": "a t test, or the F test of a factor with two levels",
     "welch_anova": "Welch ANOVA",
@@ -22,7 +24,7 @@ _TESTS: dict[PowerTest, str] = {
 
 @dataclass(frozen=True)
 class Assumptions:
-    """Shares run from 0 to 1. Money is in any one currency."""
+    """What a plan assumes. Shares run from 0 to 1, and money is in any one currency."""
 
     effect: float
     design: str = "between"
@@ -45,18 +47,22 @@ class Assumptions:
 
     @property
     def test(self) -> PowerTest:
-        """The one that the report will use."""
+        """The test that the report will use."""
         if self.baseline is not None:
             return "fisher"
         if self.design == "within":
             return "paired" if self.levels == 2 else "repeated"
-        return "t" if self.levels == 2 else "welch_anova" if self.groups == 1 else "anova"
+        if self.levels == 2:
+            return "t"
+        return "welch_anova" if self.groups == 1 else "anova"
 
     @property
     def effect_name(self) -> str:
         if self.baseline is not None:
             return "difference in the share"
-        return "Cohen f" if self.levels > 2 else "Cohen d" if self.design == "between" else "Cohen dz"
+        if self.levels > 2:
+            return "Cohen f"
+        return "Cohen d" if self.design == "between" else "Cohen dz"
 
     @property
     def cells(self) -> int:
@@ -73,22 +79,22 @@ class Assumptions:
         return power.power(self.test, self.effect, testers * self.groups / self.cells, **self._options)
 
     def needed(self, test: PowerTest | None = None) -> int | None:
-        """Usable testers, in equal conditions. None if there are not enough in the world."""
+        """Return how many usable testers reach the power, in equal conditions, or None if it is too many."""
         exact = power.sample_size(test or self.test, self.effect, self.power, **self._options)
-        return _up(exact / self.groups) * self.cells if exact < _MOST_TESTERS else None
+        return _round_up(exact / self.groups) * self.cells if exact < _MOST_TESTERS else None
 
     def detectable(self, testers: int) -> float | None:
-        mirrored = self.baseline is not None and self.effect < 0
-        options: dict[str, Any] = self._options | (
-            {"baseline": 1 - self.baseline} if mirrored and self.baseline else {}
-        )
-        found = power.detectable_effect(self.test, testers * self.groups / self.cells, self.power, **options)
-        return -found if found and mirrored else found
+        """Return the smallest detectable effect. A fall in a share is a rise in its complement."""
+        options, sign = self._options, 1
+        if self.baseline and self.effect < 0:
+            options["baseline"], sign = 1 - self.baseline, -1
+        size = power.detectable_effect(self.test, testers * self.groups / self.cells, self.power, **options)
+        return size and sign * size
 
 
 @dataclass(frozen=True)
 class Size:
-    """A sample, from those whose data is used back to those who have to start."""
+    """A sample's size at each stage, from those whose data is used back to those who have to start."""
 
     analysed: int
     per_condition: int
@@ -100,15 +106,15 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Choice:
+class SignificanceScenario:
     alpha: float
     wanted_power: float
     size: Size | None
 
 
 @dataclass(frozen=True)
-class Care:
-    """Careless testers either are caught and replaced, or stay and water the effect down."""
+class CarelessScenario:
+    """The sample needed if careless testers are caught and replaced, or stay and weaken the effect."""
 
     careless: float
     replaced: Size | None
@@ -128,77 +134,69 @@ class Plan:
     detectable_effect: float | None
     """With the available sample, or else the needed one."""
     curve: list[Size]
-    significance: list[Choice]
-    data_quality: list[Care]
+    significance: list[SignificanceScenario]
+    data_quality: list[CarelessScenario]
 
 
-def _up(number: float) -> int:
+def _round_up(number: float) -> int:
     return math.ceil(number - 1e-9)
 
 
-def _size(given: Assumptions, analysed: int) -> Size:
-    completed = _up(analysed / (1 - given.careless))
-    admitted = _up(completed / (1 - given.dropout))
-    started = _up(admitted / (1 - given.screen_out))
-    pay = completed * given.pay + (admitted - completed) * given.dropout_pay
-    cost = (pay + (started - admitted) * given.screen_out_pay) * (1 + given.fee)
-    return Size(
-        analysed,
-        analysed // given.cells,
-        completed,
-        admitted,
-        started,
-        round(cost, 2),
-        given.power_at(analysed),
-    )
+def _size(assumed: Assumptions, analysed: int) -> Size:
+    completed = _round_up(analysed / (1 - assumed.careless))
+    admitted = _round_up(completed / (1 - assumed.dropout))
+    started = _round_up(admitted / (1 - assumed.screen_out))
+    pay = completed * assumed.pay + (admitted - completed) * assumed.dropout_pay
+    cost = round((pay + (started - admitted) * assumed.screen_out_pay) * (1 + assumed.fee), 2)
+    per_condition, achieved = analysed // assumed.cells, assumed.power_at(analysed)
+    return Size(analysed, per_condition, completed, admitted, started, cost, achieved)
 
 
-def _needed(given: Assumptions) -> Size | None:
-    return _size(given, analysed) if (analysed := given.needed()) else None
+def _needed(assumed: Assumptions) -> Size | None:
+    return _size(assumed, analysed) if (analysed := assumed.needed()) else None
 
 
-def _available(given: Assumptions) -> Size | None:
-    if given.testers is None and given.budget is None:
+def _available(assumed: Assumptions) -> Size | None:
+    """Return the largest sample that the testers and the budget at hand allow, if either is given."""
+    if assumed.testers is None and assumed.budget is None:
         return None
-    low, high = 1, math.floor((given.testers or _MOST_TESTERS) * (1 - given.careless) + 1e-9) // given.cells
-    while low < high:
-        middle = (low + high + 1) // 2
-        is_affordable = given.budget is None or _size(given, middle * given.cells).cost <= given.budget
-        low, high = (middle, high) if is_affordable else (low, middle - 1)
-    if low < 2:
+    usable = math.floor((assumed.testers or _MOST_TESTERS) * (1 - assumed.careless) + 1e-9)
+    sizes = range(2 * assumed.cells, usable + 1, assumed.cells)
+    if assumed.budget is not None:
+        sizes = sizes[: bisect_right(sizes, assumed.budget, key=lambda size: _size(assumed, size).cost)]
+    if not sizes:
         raise InputError(
             "The testers or the budget at hand give fewer than two usable testers in each condition."
         )
-    return _size(given, low * given.cells)
+    return _size(assumed, sizes[-1])
 
 
-def plan(given: Assumptions) -> Plan:
-    if (needed := _needed(given)) is None:
-        raise InputError(f"An effect of {given.effect:g} would need more than {_MOST_TESTERS:,} testers.")
-    available = _available(given)
-    textbook: dict[str, PowerTest] = {"welch_anova": "anova", "fisher": "proportions"}
+def plan(assumed: Assumptions) -> Plan:
+    if (needed := _needed(assumed)) is None:
+        raise InputError(f"An effect of {assumed.effect:g} would need more than {_MOST_TESTERS:,} testers.")
+    available = _available(assumed)
     top = max(2 * needed.per_condition, available.per_condition if available else 0, 12)
     sizes = sorted({max(2, round(top * step / _CURVE_POINTS)) for step in range(_CURVE_POINTS + 1)})
     return Plan(
-        given,
-        _TESTS[given.test],
-        given.effect_name,
+        assumed,
+        _TESTS[assumed.test],
+        assumed.effect_name,
         needed,
-        given.needed(textbook[given.test]) if given.test in textbook else None,
+        assumed.needed(_TEXTBOOK_TESTS[assumed.test]) if assumed.test in _TEXTBOOK_TESTS else None,
         available,
-        given.detectable((available or needed).analysed),
-        [_size(given, size * given.cells) for size in sizes],
+        assumed.detectable((available or needed).analysed),
+        [_size(assumed, size * assumed.cells) for size in sizes],
         [
-            Choice(alpha, wanted, _needed(replace(given, alpha=alpha, power=wanted)))
-            for alpha in sorted({0.05, 0.01, given.alpha}, reverse=True)
-            for wanted in sorted({0.8, 0.9, 0.95, given.power})
+            SignificanceScenario(alpha, wanted, _needed(replace(assumed, alpha=alpha, power=wanted)))
+            for alpha in sorted({0.05, 0.01, assumed.alpha}, reverse=True)
+            for wanted in sorted({0.8, 0.9, 0.95, assumed.power})
         ],
         [
-            Care(
+            CarelessScenario(
                 share,
-                _needed(replace(given, careless=share)),
-                _needed(replace(given, careless=0, effect=given.effect * (1 - share))),
+                _needed(replace(assumed, careless=share)),
+                _needed(replace(assumed, careless=0, effect=assumed.effect * (1 - share))),
             )
-            for share in sorted({0, 0.05, 0.1, 0.2, given.careless})
+            for share in sorted({0, 0.05, 0.1, 0.2, assumed.careless})
         ],
     )

@@ -21,7 +21,7 @@ class _Number(forms.FloatField):
 
 
 class _Share(_Number):
-    """0.1, 10% and 10 all mean a tenth."""
+    """A share, for which 0.1, 10% and 10 all mean a tenth."""
 
     def __init__(self, label: str, hint: str = "", low: float = 0, high: float = 0.99) -> None:
         super().__init__(label, hint, low, high)
@@ -71,25 +71,26 @@ class PlanForm(forms.Form):
     budget = _Number("Budget", "The same, from money.", 0.01)
 
     def assumptions(self, known: dict[str, Any]) -> Assumptions:
-        """What is typed comes before what is `known` from a study or a pilot."""
+        """Combine what is typed with what is `known` from a study or a pilot. What is typed wins."""
         typed = {name: self.cleaned_data[name] for name in PlanForm.base_fields}
-        known = known | ({"testers": None} if typed["budget"] else {})
+        if typed["budget"]:
+            known = known | {"testers": None}
         values = known | {name: value for name, value in typed.items() if value not in (None, "")}
         if not values.get("effect"):
             raise InputError("Give the effect to plan for, or a pilot that shows one.")
-        shapes = {(own.get("design", "between"), own.get("levels", 2) > 2) for own in (known, values)}
+        shapes = {(each.get("design", "between"), each.get("levels", 2) > 2) for each in (known, values)}
         if typed["effect"] is None and len(shapes) > 1:
             raise InputError(
                 "The pilot’s effect is in the units of its own design (d, dz or f). For another "
                 "design, give the effect."
             )
-        given = Assumptions(**values)
-        if given.baseline is not None and (given.design, given.levels) != ("between", 2):
+        assumed = Assumptions(**values)
+        if assumed.baseline is not None and (assumed.design, assumed.levels) != ("between", 2):
             raise InputError(
                 "Yes or no can be planned for two groups. For other designs, give d or f and no share."
             )
-        if given.baseline is not None and not 0 <= given.baseline + given.effect <= 1:
+        if assumed.baseline is not None and not 0 <= assumed.baseline + assumed.effect <= 1:
             raise InputError("For yes or no, the first share plus the effect must lie between 0 and 1.")
-        if given.budget and not given.pay:
+        if assumed.budget and not assumed.pay:
             raise InputError("A budget needs the pay for completing.")
-        return given
+        return assumed

@@ -1,4 +1,8 @@
-"""Power of two-sided tests. It is outside `analysis.stats` so that the admin can use it without pandas."""
+"""Power of two-sided tests, from SciPy's distributions.
+
+It is outside `analysis.stats` and avoids `statsmodels.stats.power`, because both import pandas, which the
+planner's page must not. statsmodels 0.15 also gives NaN as the power for d = 0.8 with 500 in each group.
+"""
 
 import math
 from typing import Literal, get_args
@@ -21,7 +25,7 @@ def power(
     baseline: float = 0.5,
     alpha: float = 0.05,
 ) -> float:
-    """The chance of a significant result with `n` people at each level, or in all for a within test.
+    """Return the chance of a significant result with `n` people at each level, or in all for a within test.
 
     - t: two groups; `effect` is Cohen's d.
     - anova, welch_anova: `levels` groups; Cohen's f.
@@ -38,13 +42,13 @@ def power(
         return _of_proportions(test, baseline, baseline + effect, n, alpha)
     k = 2 if test in ("t", "paired") else levels
     if test in ("paired", "repeated"):
-        shift, df = effect**2 * n * (k - 1), (n - crossed) * (k - 1)
+        noncentrality, df = effect**2 * n * (k - 1), (n - crossed) * (k - 1)
     else:
-        shift, df = (effect / 2 if test == "t" else effect) ** 2 * n * k, (n - crossed) * k
+        noncentrality, df = (effect / 2 if test == "t" else effect) ** 2 * n * k, (n - crossed) * k
     if test == "welch_anova" and k > 2:
         # Estimating each group's variance costs degrees of freedom, here taken at equal sizes and spreads.
         df = k * (k + 1) * (n - 1) / (3 * (k - 1))
-    miss = special.ncfdtr(k - 1, df, min(shift, 1e5), special.fdtri(k - 1, df, 1 - alpha))
+    miss = special.ncfdtr(k - 1, df, min(noncentrality, 1e5), special.fdtri(k - 1, df, 1 - alpha))
     return 1.0 if math.isnan(miss) else float(1 - miss)  # SciPy gives NaN only far out in the tail
 
 
@@ -58,17 +62,17 @@ def sample_size(
     baseline: float = 0.5,
     alpha: float = 0.05,
 ) -> float:
-    """The `n` at which `power` reaches `wanted`. Round it up. It is infinite for a tiny effect."""
+    """Return the `n` at which `power` reaches `wanted`, unrounded. It is infinite for a tiny effect."""
     _check_wanted(wanted, alpha)
 
-    def lack(n: float) -> float:
+    def shortfall(n: float) -> float:
         return power(test, effect, n, levels=levels, crossed=crossed, baseline=baseline, alpha=alpha) - wanted
 
-    if lack(_FEWEST * crossed) >= 0:
+    if shortfall(_FEWEST * crossed) >= 0:
         return _FEWEST * crossed
-    if lack(_MOST) < 0:
+    if shortfall(_MOST) < 0:
         return math.inf
-    return float(optimize.brentq(lack, _FEWEST * crossed, _MOST, xtol=1e-9, maxiter=300))
+    return float(optimize.brentq(shortfall, _FEWEST * crossed, _MOST, xtol=1e-9, maxiter=300))
 
 
 def detectable_effect(
@@ -81,14 +85,14 @@ def detectable_effect(
     baseline: float = 0.5,
     alpha: float = 0.05,
 ) -> float | None:
-    """The smallest positive effect at which `power` reaches `wanted`; None if none does."""
+    """Return the smallest positive effect at which `power` reaches `wanted`, or None if none does."""
     _check_wanted(wanted, alpha)
 
-    def lack(effect: float) -> float:
+    def shortfall(effect: float) -> float:
         return power(test, effect, n, levels=levels, crossed=crossed, baseline=baseline, alpha=alpha) - wanted
 
     largest = 1 - baseline if test in _OF_PROPORTIONS else 50.0
-    return float(optimize.brentq(lack, 0, largest, xtol=1e-10)) if lack(largest) > 0 else None
+    return float(optimize.brentq(shortfall, 0, largest, xtol=1e-10)) if shortfall(largest) > 0 else None
 
 
 def _of_proportions(test: PowerTest, first: float, second: float, n: float, alpha: float) -> float:
@@ -97,7 +101,8 @@ def _of_proportions(test: PowerTest, first: float, second: float, n: float, alph
         shift = 2 * (math.asin(math.sqrt(second)) - math.asin(math.sqrt(first))) * math.sqrt(n / 2)
         return float(special.ndtr(shift - critical) + special.ndtr(-shift - critical))
     middle, spread = (first + second) / 2, math.sqrt((first * (1 - first) + second * (1 - second)) / n)
-    needed = critical * math.sqrt(2 * middle * (1 - middle) / n) + (test == "fisher") / n
+    continuity = 1 / n if test == "fisher" else 0
+    needed = critical * math.sqrt(2 * middle * (1 - middle) / n) + continuity
     return float(special.ndtr((gap - needed) / spread) + special.ndtr((-gap - needed) / spread))
 
 

@@ -15,14 +15,14 @@ Known = tuple[dict[str, Any], list[str]]
 """Assumptions by name, and a note on where they come from."""
 
 
-def merged(found: list[Known]) -> Known:
-    """A pilot's effect belongs to the pilot's factor, so the first source to name something decides it."""
-    known = {name: value for own, _ in reversed(found) for name, value in own.items()}
-    return known, [note for _, notes in found for note in notes]
+def merged(sources: list[Known]) -> Known:
+    """Combine sources. The first to name something wins, since a pilot's effect belongs to its factor."""
+    known = {name: value for values, _ in reversed(sources) for name, value in values.items()}
+    return known, [note for _, notes in sources for note in notes]
 
 
 def planned_tests(protocol: Protocol) -> int:
-    """How many share Holm's correction."""
+    """Return how many tests share Holm's correction."""
     outcomes = plan_names.compared(protocol)
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
     counts = [len(plan_names.factors_of(protocol, measure)) for measure in primary]
@@ -35,7 +35,7 @@ def planned_tests(protocol: Protocol) -> int:
 
 
 def of_study(protocol: Protocol, wanted: str = "") -> Known:
-    """By default for the factor that needs most testers, which is a between factor if there is one."""
+    """Read a study's design, by default for the factor that needs most testers: a between one, if any."""
     factors = [factor for factor in protocol.factors if len(factor.levels) > 1]
     known: dict[str, Any] = {"testers": protocol.recruitment.target}
     if not factors:
@@ -84,37 +84,36 @@ def _of_results(results: dict[str, Any], wanted: str, factor: str) -> Known:
         "tests": max(results["holm_family_size"], 1),
     }
     who = "simulated testers" if results.get("mode") == "simulated" else "testers"
-    about = f"{name} by {factor}, among {comparison['n']} {who}"
+    subject = f"{name} by {factor}, among {comparison['n']} {who}"
     if size := _effect(effect, comparison, is_within(effect)):
         known |= size
         notes = [
-            f"The pilot’s effect is that of {about}. A pilot’s effect is rough, and often too large: "
+            f"The pilot’s effect is that of {subject}. A pilot’s effect is rough, and often too large: "
             "plan for the smallest effect that would matter, if that is less."
         ]
     else:
-        notes = [f"The pilot shows no effect to plan from ({about})."]
+        notes = [f"The pilot shows no effect to plan from ({subject})."]
     return known | _losses(results.get("recruitment")), notes
 
 
 def _effect(effect: dict[str, Any], comparison: dict[str, Any], is_within: bool) -> dict[str, float]:
-    """Where the pilot has no d, the effect is the one for which a test of means would have given its p."""
+    """Return the pilot's effect. Without a d, it is the one at which a test of means gives the same p."""
     if "p" not in effect["test"]:
         return {}
     levels, n = effect["levels"], comparison["n"]
     statistic = float(special.chdtri(len(levels) - 1, max(effect["test"]["p"], 1e-300)))
+    if len(levels) == 2 and comparison["method"] == "Fisher exact test":
+        first, second = (level["summary"]["centre"]["estimate"] for level in levels)
+        if 0 < first < 1:
+            return {"baseline": first, "effect": second - first} if second != first else {}
+    measured = effect["contrasts"][0]["effect_size"] if effect["contrasts"] else None
     if len(levels) > 2:
         # Chance alone gives each degree of freedom a 1, which is taken off.
         size = math.sqrt(max(statistic - len(levels) + 1, 0) / n / (len(levels) - 1 if is_within else 1))
-    elif (
-        comparison["method"] == "Fisher exact test"
-        and 0 < (first := levels[0]["summary"]["centre"]["estimate"]) < 1
-    ):
-        gap = levels[1]["summary"]["centre"]["estimate"] - first
-        return {"baseline": first, "effect": gap} if gap else {}
+    elif measured and measured["name"] in ("Hedges g", "d_z"):
+        size = abs(measured["estimate"])
     else:
-        own = effect["contrasts"][0]["effect_size"] if effect["contrasts"] else None
-        is_d = own and own["name"] in ("Hedges g", "d_z")
-        size = abs(own["estimate"]) if own and is_d else math.sqrt(statistic / n) * (1 if is_within else 2)
+        size = math.sqrt(statistic / n) * (1 if is_within else 2)
     return {"effect": size} if size > 0.001 else {}
 
 

@@ -24,14 +24,31 @@ _GROUPS = {
 
 
 def _pilots(user: User) -> dict[str, tuple[str, str]]:
-    """The title and the stored results of each report that the user can open."""
+    """Return the title and the stored results' path of each report that the user can open."""
     reports = Output.objects.filter(study__in=Study.objects.readable_by(user), kind=Output.Kind.REPORT)
-    found = [
+    pilots = [
         (each.pk, f"{each.study.slug}, {each.mode} testers, {each.job.created_at:%d %b %Y %H:%M}", each.files)
         for each in reports.select_related("study", "job")[:50]
     ]
-    found += [(each.pk, each.name, each.files) for each in TableAnalysis.objects.filter(owner=user)[:50]]
-    return {str(pk): (title, dict(files)["results.json"]) for pk, title, files in found if files}
+    pilots += [(each.pk, each.name, each.files) for each in TableAnalysis.objects.filter(owner=user)[:50]]
+    return {str(pk): (title, dict(files)["results.json"]) for pk, title, files in pilots if files}
+
+
+def _source_fields(studies: dict[str, Study], pilots: dict[str, tuple[str, str]]) -> dict[str, forms.Field]:
+    first = "The first, if left empty."
+    return {
+        "study": forms.ChoiceField(
+            choices={"": "—", **{slug: slug for slug in studies}}, required=False, label="A study’s design"
+        ),
+        "pilot": forms.ChoiceField(
+            choices={"": "—", **{key: title for key, (title, _) in pilots.items()}},
+            required=False,
+            label="A pilot’s report",
+            help_text="It gives the effect and the losses. What you type comes first.",
+        ),
+        "outcome": forms.CharField(required=False, label="Its outcome", help_text=first),
+        "factor": forms.CharField(required=False, label="Its factor", help_text=first),
+    }
 
 
 @admin_page
@@ -41,73 +58,38 @@ def planner(request: HttpRequest, user: User) -> HttpResponse:
 
     form, pilots = PlanForm(request.GET or None), _pilots(user)
     studies = {study.slug: study for study in Study.objects.readable_by(user)}
-    form.fields |= {
-        "study": forms.ChoiceField(
-            choices={"": "—", **{slug: slug for slug in studies}}, required=False, label="A study’s design"
-        ),
-        "pilot": forms.ChoiceField(
-            choices={"": "—", **{key: own[0] for key, own in pilots.items()}},
-            required=False,
-            label="A pilot’s report",
-            help_text="It gives the effect and the losses. What you type comes first.",
-        ),
-        "outcome": forms.CharField(
-            required=False, label="Its outcome", help_text="The first, if left empty."
-        ),
-        "factor": forms.CharField(required=False, label="Its factor", help_text="The first, if left empty."),
-    }
-    context: dict[str, Any] = {"notes": []}
+    form.fields |= _source_fields(studies, pilots)
+    context: dict[str, Any] = {"form": form, "notes": []}
     if form.is_valid() and request.GET.keys() != {"study"}:
-        given = form.cleaned_data
+        chosen, read = form.cleaned_data, []
         try:
-            found = (
-                [sources.of_study(studies[given["study"]].draft_protocol().with_library(), given["factor"])]
-                if given["study"]
-                else []
-            )
-            if given["pilot"]:
-                title, stored = pilots[given["pilot"]]
-                with default_storage.open(stored) as file:
-                    found.insert(0, sources.of_pilot(file.read(), title, given["outcome"], given["factor"]))
-            known, context["notes"] = sources.merged(found)
+            if study := studies.get(chosen["study"]):
+                read.append(sources.of_study(study.draft_protocol().with_library(), chosen["factor"]))
+            if chosen["pilot"]:
+                title, path = pilots[chosen["pilot"]]
+                with default_storage.open(path) as file:
+                    read.insert(0, sources.of_pilot(file.read(), title, chosen["outcome"], chosen["factor"]))
+            known, context["notes"] = sources.merged(read)
             plan = budget.plan(form.assumptions(known))
-            context |= {
-                "sentences": wording.sentences(plan),
-                "tables": wording.tables(plan),
-                "chart": _chart(plan),
-            }
+            context.update(sentences=wording.sentences(plan), tables=wording.tables(plan), chart=_chart(plan))
         except InputError as error:
             form.add_error(None, str(error))
-    groups = [(title, [form[name] for name in names]) for title, names in _GROUPS.items()]
-    return render_page(
-        request,
-        "planner",
-        "Sample size and cost",
-        422 if form.errors else 200,
-        form=form,
-        groups=groups,
-        **context,
-    )
+    context["groups"] = [(title, [form[name] for name in names]) for title, names in _GROUPS.items()]
+    return render_page(request, "planner", "Sample size and cost", 422 if form.errors else 200, **context)
 
 
 def _chart(plan: Any) -> dict[str, Any]:
-    """Places in the SVG of the power curve."""
+    """Return the coordinates of the power curve and its axes in the page's SVG."""
     most = plan.curve[-1].analysed
+    ticks = [round(most * step / 4) for step in range(5)]
 
-    def place(size: Any) -> dict[str, Any]:
-        return {
-            "x": round(_WIDTH * size.analysed / most),
-            "y": round(_HEIGHT * (1 - size.power)),
-            "size": size,
-        }
+    def point(size: Any) -> dict[str, int]:
+        return {"x": round(_WIDTH * size.analysed / most), "y": round(_HEIGHT * (1 - size.power))}
 
     return {
-        "line": " ".join(f"{each['x']},{each['y']}" for each in map(place, plan.curve)),
-        "needed": place(plan.needed),
-        "available": plan.available and place(plan.available),
-        "across": [
-            (round(_WIDTH * round(most * step / 4) / most), f"{round(most * step / 4):,}")
-            for step in range(5)
-        ],
+        "line": " ".join(f"{each['x']},{each['y']}" for each in map(point, plan.curve)),
+        "needed": point(plan.needed),
+        "available": plan.available and point(plan.available),
+        "across": [(round(_WIDTH * tick / most), f"{tick:,}") for tick in ticks],
         "down": [(_HEIGHT * step // 5, 100 - 20 * step) for step in range(6)],
     }

@@ -12,49 +12,47 @@ class Table(NamedTuple):
 
 
 def sentences(plan: Plan) -> list[str]:
-    given, needed = plan.assumptions, plan.needed
-    each = f", {needed.per_condition:,} in each of {given.cells} conditions" * (given.cells > 1)
-    level = f"{given.alpha:g}" + f" shared among {given.tests} planned tests" * (given.tests > 1)
-    found = [
+    assumed, needed = plan.assumptions, plan.needed
+    each = f", {needed.per_condition:,} in each of {assumed.cells} conditions" if assumed.cells > 1 else ""
+    shared = f" shared among {assumed.tests} planned tests" if assumed.tests > 1 else ""
+    lines = [
         f"You need {needed.analysed:,} usable testers{each}. That gives {needed.power:.1%} power "
-        f"for an effect of {given.effect:.3g} ({plan.effect_name}) with {plan.test}, two-sided at {level}."
+        f"for an effect of {assumed.effect:.3g} ({plan.effect_name}) with {plan.test}, "
+        f"two-sided at {assumed.alpha:g}{shared}."
     ]
     if needed.started > needed.analysed:
-        found.append(
+        lines.append(
             f"Set the target to {needed.completed:,}. About {needed.admitted:,} must get a place, "
             f"and {needed.started:,} start."
         )
-    if needed.cost:
-        found.append(
-            f"It costs about {needed.cost:,.2f}, or {needed.cost / needed.analysed:,.2f} a usable tester."
-        )
+    if cost := needed.cost:
+        lines.append(f"It costs about {cost:,.2f}, or {cost / needed.analysed:,.2f} a usable tester.")
     if plan.classical and plan.classical != needed.analysed:
-        found.append(
+        lines.append(
             f"Other tools give {plan.classical:,}, for the classical test, which the report does not use."
         )
-    size = plan.detectable_effect
-    smallest = (
-        f"the smallest effect that has {given.power:.0%} power is {size:.3g}"
-        if size
-        else f"no effect has {given.power:.0%} power"
-    )
-    if at_hand := plan.available:
-        found.append(
-            f"With {at_hand.analysed:,} usable testers at hand, power is {at_hand.power:.1%} and {smallest}."
+    if plan.detectable_effect:
+        smallest = f"the smallest effect that has {assumed.power:.0%} power is {plan.detectable_effect:.3g}"
+    else:
+        smallest = f"no effect has {assumed.power:.0%} power"
+    if size := plan.available:
+        lines.append(
+            f"With {size.analysed:,} usable testers at hand, power is {size.power:.1%} and {smallest}."
         )
     else:
-        found.append(f"With {needed.analysed:,} usable testers, {smallest}.")
-    return found
+        lines.append(f"With {needed.analysed:,} usable testers, {smallest}.")
+    return lines
 
 
 def tables(plan: Plan) -> list[Table]:
-    has_cost = bool(plan.needed.cost)
+    names = ["target", "cost"] if plan.needed.cost else ["target"]
 
     def figures(size: Size | None) -> list[str]:
-        return [f"{size.completed:,}" if size else "–", *[f"{size.cost:,.2f}" if size else "–"] * has_cost]
+        cells = {"target": f"{size.completed:,}", "cost": f"{size.cost:,.2f}"} if size else {}
+        return [cells.get(name, "–") for name in names]
 
     def headings(prefix: str = "") -> list[str]:
-        return [f"{prefix}{name}".capitalize() for name in ("target", *["cost"] * has_cost)]
+        return [f"{prefix}{name}".capitalize() for name in names]
 
     return [
         Table(

@@ -1,1 +1,1 @@
-"""What testers said: suggested themes, masking and agreement. No Django."""
+"""Analysis of testers' comments: suggested themes, masking and agreement. It needs no Django."""

@@ -22,8 +22,10 @@ class Agreement:
 
 
 def of_codes(codes: Mapping[str, Decisions], coders: Mapping[int, str]) -> list[Agreement]:
-    """Each code's, and then that of all decisions together."""
-    tables = [(name, pd.DataFrame(list(own), dtype=float)) for name, own in codes.items() if own]
+    """Return the agreement on each code, and then on all decisions together."""
+    tables = [
+        (name, pd.DataFrame(list(decisions), dtype=float)) for name, decisions in codes.items() if decisions
+    ]
     # A code that nobody gave would add agreement that took no judgement.
     if len(used := [table for _, table in tables if table.eq(1).any(axis=None)]) > 1:
         tables.append(("All used codes together", pd.concat(used, ignore_index=True)))

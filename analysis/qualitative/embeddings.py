@@ -14,7 +14,7 @@ _MOST_TOKENS = 256
 
 
 def embed(texts: list[str]) -> NDArray[np.floating]:
-    """The mean of each text's token vectors, at length 1."""
+    """Return the mean of each text's token vectors, scaled to length 1."""
     name = os.environ.get("STUDYPLATFORM_EMBEDDING_MODEL") or _DEFAULT_MODEL
     try:
         from huggingface_hub import hf_hub_download
@@ -34,13 +34,12 @@ def embed(texts: list[str]) -> NDArray[np.floating]:
         raise InputError(
             f"The model {name} needs {' and '.join(_FILES)}, and cannot be loaded: {cause}"
         ) from error
-    found = []
+    means = []
     for text in texts:  # one at a time, so that none is padded to another's length
         encoded = tokenizer.encode(text)
         ids = np.array([encoded.ids[: min(sum(encoded.attention_mask), _MOST_TOKENS)]], dtype=np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        found.append(
-            model.run(None, {each.name: given[each.name] for each in model.get_inputs()})[0][0].mean(axis=0)
-        )
-    vectors = np.array(found)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        token_vectors = model.run(None, {each.name: inputs[each.name] for each in model.get_inputs()})[0][0]
+        means.append(token_vectors.mean(axis=0))
+    vectors = np.array(means)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -1,7 +1,7 @@
 """Model-written word lists that steer themes from how good things were to what they were about."""
 
 # In comments on a system these carry the point, though lists of stop words have them.
-TELLING = {"same", "again", "already", "interest", "detail", "empty", "why"}
+NOT_STOP_WORDS = {"same", "again", "already", "interest", "detail", "empty", "why"}
 
 # Words of opinion, degree and general praise, and the names of the subject. Any form of each is passed over.
 FILLERS = {
@@ -38,8 +38,8 @@ FILLERS = {
     """,
 }
 
-# Words for one matter, each of which counts as the first of its line.
-ALIKE = {
+# Words for one concept, each of which counts as the first of its line.
+SYNONYMS = {
     "english": """
         slow fast faster slower quick quicker quickly slowly speed lag laggy wait delay sluggish
         repeat repetitive repetition repeatedly same again duplicate loop stuck circles identical

@@ -35,16 +35,18 @@ def hosts_only(text: str) -> str:
     return re.sub(r"(?i)(https?://)(?:[^\s/?#]*@)?([\w.:-]*)(?:\S*[^\s,;])?", r"\1\2/withheld", text)
 
 
-def _plain(sign: str) -> str:
-    """One character for one, so that places stay: full-width digits, and any dash or space."""
-    kind, simple = unicodedata.category(sign), unicodedata.normalize("NFKC", sign)
-    if kind == "Pd" or sign in "−ー":
+def _normalised(character: str) -> str:
+    """Simplify a full-width digit, a dash or a space. It stays one character, so that places hold."""
+    category, simple = unicodedata.category(character), unicodedata.normalize("NFKC", character)
+    if category == "Pd" or character in "−ー":
         return "-"
-    return " " if kind == "Zs" else simple if len(simple) == 1 else sign
+    if category == "Zs":
+        return " "
+    return simple if len(simple) == 1 else character
 
 
 def _is_no_word(text: str) -> bool:
-    """An id or a code without a digit could be an ordinary word, unless it is long."""
+    """Return whether an id or code is unlike an ordinary word. Without a digit, it has to be longer."""
     return len(text) >= (_SHORTEST_ID if any(map(str.isdigit, text)) else 2 * _SHORTEST_ID)
 
 
@@ -61,7 +63,7 @@ class Masker:
         codes: Iterable[str] = (),
         is_retired: Callable[[str], bool] | None = None,
     ) -> None:
-        """`is_retired` says whether a word is an id of which only a digest is left."""
+        """Mask these ids and codes too. `is_retired` recognises an id of which only a digest is left."""
         known = {each.casefold() for each in known_ids}
         self._has_ids = bool(known or is_retired)
         self._is_id = cache(
@@ -70,25 +72,25 @@ class Masker:
         self._codes = [re.compile(_code_pattern(code)) for code in codes]
 
     def _spans(self, text: str) -> list[tuple[int, int, str]]:
-        text = text if text.isascii() else "".join(map(_plain, text))
-        found = [(*match.span(), "[e-mail]") for match in _EMAIL.finditer(text)]
-        found += [(*match.span(), "[id]") for match in _PANEL_ID.finditer(text)]
-        found += [
+        text = text if text.isascii() else "".join(map(_normalised, text))
+        spans = [(*match.span(), "[e-mail]") for match in _EMAIL.finditer(text)]
+        spans += [(*match.span(), "[id]") for match in _PANEL_ID.finditer(text)]
+        spans += [
             (*match.span(), "[id]")
             for token in (_TOKENS if self._has_ids else ())
             for match in token.finditer(text)
             if self._is_id(match[0].casefold())
         ]
-        found += [(*match.span(), "[code]") for code in self._codes for match in code.finditer(text)]
-        found += [
+        spans += [(*match.span(), "[code]") for code in self._codes for match in code.finditer(text)]
+        spans += [
             (*match.span(), "[phone]")
             for match in _PHONE.finditer(text)
             if not _DATES.fullmatch(match[0]) and not _RATINGS.fullmatch(match[0])
         ]
-        return sorted(found, key=lambda span: (span[0], -span[1]))
+        return sorted(spans, key=lambda span: (span[0], -span[1]))
 
     def __call__(self, text: str, start: int = 0, end: int | None = None) -> str:
-        """The passage from `start` to `end`. It may cut an address, so the whole text is searched."""
+        """Return a passage, masked. Its ends may cut an address, so the whole text is searched."""
         end, parts = len(text) if end is None else end, []
         for first, last, label in self._spans(text):
             if last > start and first < end:

@@ -1,4 +1,4 @@
-"""What the joint display is made from, wherever the comments came from."""
+"""The comments and themes that the joint display is made from, from a study or an uploaded table."""
 
 from dataclasses import dataclass, field
 
@@ -60,7 +60,7 @@ class Quote:
 
 @dataclass(frozen=True)
 class CommentSet:
-    """Of the testers in the results."""
+    """The comments of the testers in the results, with their themes."""
 
     remarks: dict[str, Remark]
     mask: Masker
@@ -69,29 +69,28 @@ class CommentSet:
     effort: CodingEffort = field(default_factory=CodingEffort)
 
     def themes(self) -> list[Theme]:
-        suggested = [
-            Theme(
-                each.name,
-                [p for p in each.passages if p.comment in self.remarks],
-                True,
-                ", ".join(each.words),
-            )
-            for each in (self.suggestions.themes if self.suggestions else ())
-        ]
-        return [each for each in (*self.coded, *filter(self._is_new, suggested)) if each.passages]
+        """Return the coded themes, then the suggested ones that have not become codes."""
+        themes = list(self.coded)
+        for suggested in self.suggestions.themes if self.suggestions else ():
+            passages = [each for each in suggested.passages if each.comment in self.remarks]
+            if not self._is_coded(passages):
+                themes.append(Theme(suggested.name, passages, True, ", ".join(suggested.words)))
+        return [theme for theme in themes if theme.passages]
 
-    def _is_new(self, suggested: Theme) -> bool:
-        """A suggestion that became a code would be reported twice."""
-        own = {each.comment for each in suggested.passages}
+    def _is_coded(self, passages: list[Passage]) -> bool:
+        comments = {each.comment for each in passages}
         coded = ({each.comment for each in theme.passages} for theme in self.coded)
-        return all(len(own & each) < _SAME_THEME * len(own) for each in coded)
+        return any(len(comments & each) >= _SAME_THEME * len(comments) for each in coded)
 
     def quote(self, key: str, start: int = 0, end: int | None = None, why: str = "") -> Quote:
-        """An ellipsis shows where the comment goes on."""
+        """Return a masked passage of a comment, with an ellipsis wherever the comment goes on."""
         remark = self.remarks[key]
         text = " ".join(self.mask(remark.text, start, end).split())
         is_cut = len(text) > _LONGEST_QUOTE or (end is not None and bool(remark.text[end:].strip()))
         if len(text) > _LONGEST_QUOTE:
             text = text[:_LONGEST_QUOTE].rsplit(" ", 1)[0]
-        shown = "… " * bool(remark.text[:start].strip()) + text + " …" * is_cut
-        return Quote(key, remark.participant, remark.levels, shown, remark.is_note, why)
+        if remark.text[:start].strip():
+            text = f"… {text}"
+        if is_cut:
+            text = f"{text} …"
+        return Quote(key, remark.participant, remark.levels, text, remark.is_note, why)

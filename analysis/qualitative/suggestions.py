@@ -1,4 +1,4 @@
-"""What a machine suggests, as plain values that can be stored."""
+"""The themes that a machine suggests, as plain values that can be stored."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class SuggestedTheme:
 
 @dataclass(frozen=True)
 class Separation:
-    """By cosine distance between sentences: the means inside a theme, and between two themes."""
+    """How distinct themes are: their silhouette, and the mean cosine distance within and between them."""
 
     silhouette: float
     within: float

@@ -24,75 +24,80 @@ from analysis.qualitative.words import Vocabulary, is_throwaway, sentences
 FEWEST_COMMENTS = 10
 
 _USUAL_MOST_THEMES, _FEWEST_IN_THEME = 12, 3
-_SUBJECT_SHARE, _MATTER_WEIGHT = 0.25, 1.6
-_LEAST_LIKENESS, _LEAST_IN_NAME = 0.25, 0.2
+_SUBJECT_SHARE, _CONCEPT_WEIGHT = 0.25, 1.6
+_LEAST_SIMILARITY, _LEAST_IN_NAME = 0.25, 0.2
 _MOST_COMPARED, _SIMILAR = 2_000, 8
 
 
 def suggest(
     texts: Mapping[str, str], mask: Masker, method: str = "words", count: int | None = None, seed: int = 0
 ) -> Suggestions:
-    """`texts` are by key. Their order does not matter."""
+    """Suggest themes for the comments in `texts`, which are by key. Their order does not matter."""
     masked = {key: mask(text) for key, text in sorted(texts.items(), key=lambda pair: pair[::-1])}
     kept = {key: text for key, text in masked.items() if not is_throwaway(text)}
     vocabulary = Vocabulary(list(kept.values()))
-    found = Suggestions(method, vocabulary.language, list(masked), [key for key in masked if key not in kept])
+    result = Suggestions(
+        method, vocabulary.language, list(masked), [key for key in masked if key not in kept]
+    )
     if len(kept) < FEWEST_COMMENTS:
-        return replace(found, reason=f"that needs {FEWEST_COMMENTS} comments with something in them")
+        return replace(result, reason=f"that needs {FEWEST_COMMENTS} comments with something in them")
     passages = [Passage(key, *span) for key in kept for span in sentences(texts[key])]
-    said = [mask(texts[key], start, end) for key, start, end in passages]
-    stems = [vocabulary.stems(text) for text in said]
-    usable = _usable_stems(passages, stems, len(kept), vocabulary.matters)
+    passage_texts = [mask(texts[key], start, end) for key, start, end in passages]
+    stems = [vocabulary.stems(text) for text in passage_texts]
+    usable = _usable_stems(passages, stems, len(kept), vocabulary.concepts)
     if len(usable) < 2:
-        return replace(found, reason="the comments share too few words")
-    weigher = TfidfVectorizer(analyzer=list, vocabulary=usable, sublinear_tf=True)
-    boosts = sparse.diags([_MATTER_WEIGHT if stem in vocabulary.matters else 1.0 for stem in usable])
-    weights = normalize(weigher.fit_transform(stems) @ boosts)
+        return replace(result, reason="the comments share too few words")
+    vectoriser = TfidfVectorizer(analyzer=list, vocabulary=usable, sublinear_tf=True)
+    boosts = sparse.diags([_CONCEPT_WEIGHT if stem in vocabulary.concepts else 1.0 for stem in usable])
+    weights = normalize(vectoriser.fit_transform(stems) @ boosts)
     wanted = count or min(max(round(math.sqrt(len(passages))), 2), _USUAL_MOST_THEMES)
-    wanted = min(wanted, len(usable), len(set(said)))
-    vectors = embeddings.embed(said) if method == "embeddings" else weights
+    wanted = min(wanted, len(usable), len(set(passage_texts)))
+    vectors = embeddings.embed(passage_texts) if method == "embeddings" else weights
     with warnings.catch_warnings(), np.errstate(invalid="ignore"):  # a perfect fit's error rounds below 0
         warnings.simplefilter("ignore", ConvergenceWarning)
-        likeness = _likeness(vectors, method, wanted, seed)
-    labels = np.where(likeness.max(axis=1) >= _LEAST_LIKENESS, likeness.argmax(axis=1), -1)
+        similarities = _similarities(vectors, method, wanted, seed)
+    labels = np.where(similarities.max(axis=1) >= _LEAST_SIMILARITY, similarities.argmax(axis=1), -1)
     themes = []
     for label in range(wanted):
-        own = np.flatnonzero(labels == label)
-        if len({passages[at].comment for at in own}) < _FEWEST_IN_THEME:
-            labels[own] = -1
+        members = np.flatnonzero(labels == label)
+        if len({passages[at].comment for at in members}) < _FEWEST_IN_THEME:
+            labels[members] = -1
             continue
         # A sentence of one word matches its theme perfectly, and shows the reader nothing.
-        typical = likeness[own, label] * [min(len(stems[at]), 4) for at in own]
-        leads = {vocabulary.spelling(usable[at]): share for at, share in _telling(weights, own).items()}
+        typical = similarities[members, label] * [min(len(stems[at]), 4) for at in members]
+        leads = {
+            vocabulary.spelling(usable[at]): share
+            for at, share in _distinctive_stems(weights, members).items()
+        }
         name = ", ".join([word for word, share in leads.items() if share >= _LEAST_IN_NAME][:3])
-        themes.append(
-            SuggestedTheme(
-                name, list(leads), [passages[at] for at in own[np.argsort(-typical, kind="stable")]]
-            )
-        )
+        by_typicality = members[np.argsort(-typical, kind="stable")]
+        themes.append(SuggestedTheme(name, list(leads), [passages[at] for at in by_typicality]))
     return replace(
-        found,
+        result,
         themes=sorted(themes, key=lambda theme: -len(theme.passages)),
         separation=_separation(vectors, labels, seed) if len(themes) > 1 else None,
-        similar=_similar(vectors, passages),
+        similar=_nearest_comments(vectors, passages),
         reason="" if themes else f"no {_FEWEST_IN_THEME} comments are alike",
     )
 
 
 def _usable_stems(
-    passages: list[Passage], stems: list[list[str]], comments: int, matters: set[str]
+    passages: list[Passage], stems: list[list[str]], comments: int, concepts: set[str]
 ) -> list[str]:
-    """A word of one comment joins nothing, and one that is everywhere is the study's subject, not a theme."""
-    pairs = {(each.comment, stem) for each, own in zip(passages, stems, strict=True) for stem in own}
+    """Return the stems to group by.
+
+    A word of one comment joins nothing, and one that is everywhere is the study's subject, not a theme.
+    """
+    pairs = {(each.comment, stem) for each, used in zip(passages, stems, strict=True) for stem in used}
     uses = Counter(stem for _, stem in pairs)
     shared = sorted(stem for stem, count in uses.items() if count > 1)
     # Where few words are used at all, the common ones are all that there is to go by.
     most = max(_SUBJECT_SHARE * comments, 5) if len(shared) > 50 else comments
-    return [stem for stem in shared if uses[stem] <= most or stem in matters]
+    return [stem for stem in shared if uses[stem] <= most or stem in concepts]
 
 
-def _likeness(vectors: Any, method: str, count: int, seed: int) -> Any:
-    """The cosine of each sentence with each theme."""
+def _similarities(vectors: Any, method: str, count: int, seed: int) -> Any:
+    """Find the themes' centres, and return the cosine of each sentence with each."""
     if method == "embeddings":
         centres = KMeans(count, n_init=10, random_state=seed).fit(vectors).cluster_centers_
     else:
@@ -100,8 +105,8 @@ def _likeness(vectors: Any, method: str, count: int, seed: int) -> Any:
     return vectors @ normalize(centres).T
 
 
-def _telling(weights: Any, rows: Any) -> dict[int, float]:
-    """The stems that weigh more in these rows than in all, and by how much beside the first."""
+def _distinctive_stems(weights: Any, rows: Any) -> dict[int, float]:
+    """Return the stems that weigh more in these rows than in all, each with its lead relative to the top."""
     lead = np.asarray(weights[rows].mean(axis=0) - 0.9 * weights.mean(axis=0)).ravel()
     first, *rest = np.argsort(-lead, kind="stable")[:6]
     return {first: 1.0} | {at: lead[at] / lead[first] for at in rest if lead[at] > abs(lead[first]) / 12}
@@ -109,29 +114,32 @@ def _telling(weights: Any, rows: Any) -> dict[int, float]:
 
 def _separation(vectors: Any, labels: Any, seed: int) -> Separation | None:
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(labels >= 0))[:_MOST_COMPARED]
-    own, alike = labels[rows], vectors[rows] @ vectors[rows].T
-    if len(set(own)) < 2:
+    themes = labels[rows]
+    if len(set(themes)) < 2:
         return None
-    distances = np.clip(1 - (alike.toarray() if sparse.issparse(alike) else alike), 0, None)
+    distances = np.clip(1 - _cosines(vectors[rows], vectors[rows]), 0, None)
     np.fill_diagonal(distances, 0)
-    same = own[:, None] == own
+    same = themes[:, None] == themes
     return Separation(
-        float(silhouette_score(distances, own, metric="precomputed")),
-        float(distances[same].sum() / (same.sum() - len(own))),
+        float(silhouette_score(distances, themes, metric="precomputed")),
+        float(distances[same].sum() / (same.sum() - len(themes))),
         float(distances[~same].mean()),
     )
 
 
-def _similar(vectors: Any, passages: list[Passage]) -> dict[str, list[str]]:
+def _nearest_comments(vectors: Any, passages: list[Passage]) -> dict[str, list[str]]:
     keys, owners = np.unique([each.comment for each in passages], return_inverse=True)
-    whole = normalize(sparse.csr_matrix((np.ones(len(owners)), (owners, range(len(owners))))) @ vectors)
-    found = {}
+    comments = normalize(sparse.csr_matrix((np.ones(len(owners)), (owners, range(len(owners))))) @ vectors)
+    nearest = {}
     for start in range(0, len(keys), 200):
-        alike = whole[start : start + 200] @ whole.T
-        for at, row in enumerate(alike.toarray() if sparse.issparse(alike) else alike, start):
+        for at, row in enumerate(_cosines(comments[start : start + 200], comments), start):
             row[at] = 0
             near = np.argpartition(-row, _SIMILAR)[:_SIMILAR]
-            found[str(keys[at])] = [
-                str(keys[other]) for other in near[np.argsort(-row[near])] if row[other] > 0.1
-            ]
-    return found
+            near = near[np.argsort(-row[near])]
+            nearest[str(keys[at])] = [str(keys[other]) for other in near if row[other] > 0.1]
+    return nearest
+
+
+def _cosines(first: Any, second: Any) -> Any:
+    products = first @ second.T
+    return products.toarray() if sparse.issparse(products) else products

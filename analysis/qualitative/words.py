@@ -28,8 +28,8 @@ _NO_COMMENT = re.compile(
 )
 
 
-def _plain(text: str) -> str:
-    """Without case or accents on Latin letters, which people type unevenly."""
+def _folded(text: str) -> str:
+    """Return the text without case, and without accents on Latin letters, which people type unevenly."""
     apart = unicodedata.normalize("NFKD", text.casefold())
     return unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", apart))
 
@@ -43,34 +43,34 @@ def _words(text: str) -> Iterator[str]:
 
 
 def is_throwaway(text: str) -> bool:
-    """Whether it has no word, repeats one key, or only says that there is nothing to say."""
-    plain = " ".join(_WORD.findall(_plain(_MASKS.sub(" ", text))))
+    """Return whether a comment has no word, repeats one key, or only says that there is nothing to say."""
+    plain = " ".join(_WORD.findall(_folded(_MASKS.sub(" ", text))))
     letters = {letter for letter in plain if letter.isalpha()}
-    return len(letters) < 2 + plain.isascii() or bool(_NO_COMMENT.fullmatch(plain))
+    return len(letters) < (3 if plain.isascii() else 2) or bool(_NO_COMMENT.fullmatch(plain))
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
-    """Where each starts and ends. A very short one is joined to the next."""
-    found, start = [], 0
+    """Return where each sentence starts and ends. A very short one is joined to the next."""
+    spans, start = [], 0
     for gap in _BREAK.finditer(text):
         if gap.start() - start >= _SHORTEST_SENTENCE:
-            found.append((start, gap.start()))
+            spans.append((start, gap.start()))
             start = gap.end()
-    return [*found, (start, len(text))] if text[start:].strip() else found
+    return [*spans, (start, len(text))] if text[start:].strip() else spans
 
 
 @cache
 def _stop_words(language: str) -> frozenset[str]:
     if language == "english":  # the package's English list drops words such as "different" and "new"
-        return frozenset(ENGLISH_STOP_WORDS - lexicon.TELLING)
-    return frozenset(map(_plain, stop_words.get_stop_words(language)))
+        return frozenset(ENGLISH_STOP_WORDS - lexicon.NOT_STOP_WORDS)
+    return frozenset(map(_folded, stop_words.get_stop_words(language)))
 
 
 class Vocabulary:
-    """Stems in the language that most of these texts are in."""
+    """Turns texts into stems, in the language that most of the given texts are in."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        uses = Counter(word for text in texts[:2_000] for word in map(_plain, _words(text)) if len(word) > 1)
+        uses = Counter(word for text in texts[:2_000] for word in map(_folded, _words(text)) if len(word) > 1)
         hits = {
             language: sum(uses[word] for word in _stop_words(language) & uses.keys())
             for language in ("english", *stop_words.AVAILABLE_LANGUAGES)
@@ -81,27 +81,26 @@ class Vocabulary:
         self._stem = cache(snowballstemmer.stemmer(self.language).stemWord if can_stem else str)
         self._spellings = defaultdict[str, Counter[str]](Counter)
         self._fillers = {self._root(word) for word in lexicon.FILLERS.get(self.language, "").split()}
-        lines = lexicon.ALIKE.get(self.language, "").splitlines()
-        self._alike = {self._root(word): line.split()[0] for line in lines for word in line.split()}
-        self.matters = set(self._alike.values())
+        lines = lexicon.SYNONYMS.get(self.language, "").splitlines()
+        self._synonyms = {self._root(word): line.split()[0] for line in lines for word in line.split()}
+        self.concepts = set(self._synonyms.values())
 
     def _root(self, word: str) -> str:
-        return _plain(self._stem(word))
+        return _folded(self._stem(word))
 
     def stems(self, text: str) -> list[str]:
-        found = []
+        stems = []
         for word in _words(text):
             is_short = len(word) < (3 if word.isascii() else 2)
-            if is_short or any(map(str.isdigit, word)) or _plain(word) in self._ignored:
+            if is_short or any(map(str.isdigit, word)) or _folded(word) in self._ignored:
                 continue
             if (root := self._root(word)) not in self._fillers:
-                found.append(self._alike.get(root, root))
-                self._spellings[found[-1]][word] += 1
-        return found
+                stems.append(self._synonyms.get(root, root))
+                self._spellings[stems[-1]][word] += 1
+        return stems
 
     def spelling(self, stem: str) -> str:
-        """Its commonest form, or two of the different words that it stands for."""
-        forms = [word for word, _ in self._spellings[stem].most_common()]
-        return "/".join(
-            [forms[0], *[word for word in forms if word[:4] != forms[0][:4]][: stem in self.matters]]
-        )
+        """Return the stem's commonest form, and for a concept also the commonest synonym of that."""
+        first, *others = (word for word, _ in self._spellings[stem].most_common())
+        synonyms = [word for word in others if word[:4] != first[:4]]
+        return f"{first}/{synonyms[0]}" if synonyms and stem in self.concepts else first

@@ -1,9 +1,11 @@
 import csv
 import io
+from contextlib import contextmanager
 
 import pytest
 from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 
 from analysis.coding.consensus import Consensus
 from analysis.models import Code, Coding, Comment, Reading, ThemeSearch
@@ -22,6 +24,14 @@ SAME = [
     "Same old, same old.",
     "It repeated.",
 ]
+
+
+@contextmanager
+def rolled_back():
+    """Lets several cases start from one study, which is slow to make."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
 
 
 def shown(response):
@@ -58,18 +68,16 @@ def test_a_coder_sees_neither_the_condition_nor_other_coders_work():
     ]
 
 
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
+def test_a_refused_coding_says_why_and_stores_nothing():
+    one = Member(commented("short"), "one")
+    for fields, message in [
         ({"name": "a;b"}, "without ;"),
         ({"name": "x", "start": 2, "end": 99}, "not in the comment"),
         ({"code": 99}, "merged or deleted"),
-    ],
-)
-def test_a_refused_coding_says_why_and_stores_nothing(fields, message):
-    response = Member(commented("short"), "one").act("short", **fields)
-    assert (response.status_code, message in response.text) == (422, True)
-    assert (Code.objects.count(), Reading.objects.count()) == (0, 0)
+    ]:
+        response = one.act("short", **fields)
+        assert (response.status_code, message in response.text) == (422, True), message
+        assert (Code.objects.count(), Reading.objects.count()) == (0, 0), message
 
 
 def test_agreement_and_settling(report):
@@ -139,22 +147,18 @@ def test_codings_go_out_and_come_back_whole():
     assert (stored(), Reading.objects.count()) == before
 
 
-@pytest.mark.parametrize(
-    ("row", "message"),
-    [
-        ("nobody:comment,A,,", "no comment"),
-        ("KEY,A,,absent", "does not hold the passage"),
-        ("KEY,A,two,", "only the study’s owners"),
-    ],
-)
-def test_a_faulty_table_names_its_line_and_adds_nothing(row, message):
+def test_a_faulty_table_names_its_line_and_adds_nothing():
     study = commented("very slow list")
     one, _ = Member(study, "one"), Member(study, "two")
-    good = "comment,code,coder,passage\nKEY,Speed; List,A guest,slow\n".replace(
-        "KEY", key := one.comment("very").key
-    )
-    refused = upload(one, good + row.replace("KEY", key))
-    assert ("line 3" in refused.text, message in refused.text, Code.objects.count()) == (True, True, 0)
+    key = one.comment("very").key
+    good = f"comment,code,coder,passage\n{key},Speed; List,A guest,slow\n"
+    for row, message in [
+        ("nobody:comment,A,,", "no comment"),
+        (f"{key},A,,absent", "does not hold the passage"),
+        (f"{key},A,two,", "only the study’s owners"),
+    ]:
+        refused = upload(one, good + row).text
+        assert ("line 3" in refused, message in refused, Code.objects.count()) == (True, True, 0), message
     upload(one, good)
     assert stored() == {("very slow list", "A guest", name, 5, 9) for name in ("Speed", "List")}
 
@@ -201,29 +205,28 @@ def test_notes_are_coded_and_go_with_the_tester_s_erasure(report):
     assert (Comment.objects.count(), Coding.objects.count(), ThemeSearch.objects.get().result) == (0, 0, None)
 
 
-@pytest.mark.parametrize(
-    ("of_slow", "of_lag", "expected"),
-    [
+def test_a_merge_keeps_what_was_settled():
+    study = commented("alpha")
+    one, two = Member(study, "one"), Member(study, "two")
+    one.code("alpha", "Slow")
+    two.code("alpha", "Lag")
+    comment, (slow, lag) = one.comment("alpha"), Code.objects.all()
+    Code.objects.filter(pk=lag.pk).update(theme="Speed", tone="complaint")
+    for of_slow, of_lag, expected in [
         (False, False, False),
         (False, None, None),
         (None, False, None),
         (False, True, True),
         (True, None, True),
-    ],
-)
-def test_a_merge_keeps_what_was_settled(of_slow, of_lag, expected):
-    study = commented("alpha")
-    one, two = Member(study, "one"), Member(study, "two")
-    one.code("alpha", "Slow")
-    two.code("alpha", "Lag")
-    slow, lag = Code.objects.all()
-    Code.objects.filter(pk=lag.pk).update(theme="Speed", tone="complaint")
-    for code, applies in ((slow, of_slow), (lag, of_lag)):
-        if applies is not None:
-            code.settlements.create(comment=one.comment("alpha"), applies=applies)
-    one.post(f"codebook/{lag.pk}/", action="merge", target=slow.pk)
-    assert [vote.settled for vote in Consensus(Comment.objects.all()).votes.values()] == [expected]
-    assert list(Code.objects.values_list("theme", "tone")) == [("Speed", "complaint")]
+    ]:
+        with rolled_back():
+            for code, applies in ((slow, of_slow), (lag, of_lag)):
+                if applies is not None:
+                    code.settlements.create(comment=comment, applies=applies)
+            one.post(f"codebook/{lag.pk}/", action="merge", target=slow.pk)
+            votes = Consensus(Comment.objects.all()).votes.values()
+            assert [vote.settled for vote in votes] == [expected], (of_slow, of_lag)
+            assert list(Code.objects.values_list("theme", "tone")) == [("Speed", "complaint")]
 
 
 def test_an_accent_written_apart_names_the_same_code():
@@ -237,7 +240,7 @@ def test_an_upload_says_what_it_made_and_what_it_passed_over():
     one = Member(commented("alpha"), "one")
     one.code("alpha", "Slow")
     upload(one, f"comment,code,theme,code2\n{one.comment('alpha').key},Slow; Dull,Use,Lost\n")
-    said = one.get("table/").text
-    assert "New in the codebook: “Dull”." in said
-    assert "in the codebook: “Slow”." in said
-    assert "between them): “code2”." in said
+    page = one.get("table/").text
+    assert "New in the codebook: “Dull”." in page
+    assert "in the codebook: “Slow”." in page
+    assert "between them): “code2”." in page

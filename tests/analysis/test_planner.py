@@ -27,11 +27,11 @@ def test_losses_and_pay_turn_a_sample_size_into_a_cost():
     losses = (
         "--careless 0.2 --dropout 20% --screen-out 50 --pay 3 --dropout-pay 1 --screen-out-pay 0,1 --fee 25%"
     )
-    found = plan(f"--effect 0.5 {losses}")
-    needed = found["needed"]
+    result = plan(f"--effect 0.5 {losses}")
+    needed = result["needed"]
     assert [needed[key] for key in ("analysed", "completed", "admitted", "started")] == [128, 160, 200, 400]
     assert needed["cost"] == (160 * 3 + 40 * 1 + 200 * 0.1) * 1.25
-    assert (needed["power"], found["detectable_effect"]) == pytest.approx((0.8015, 0.4991), abs=1e-4)
+    assert (needed["power"], result["detectable_effect"]) == pytest.approx((0.8015, 0.4991), abs=1e-4)
     at_hand = plan(f"--effect 0.5 {losses} --budget {needed['cost']}")["available"]
     assert at_hand == needed
 
@@ -48,8 +48,8 @@ def test_losses_and_pay_turn_a_sample_size_into_a_cost():
     ],
 )
 def test_each_design_s_sample_size(options, key, expected):
-    found = plan(options)[key]
-    assert (found["analysed"] if key == "needed" else found) == expected
+    result = plan(options)[key]
+    assert (result["analysed"] if key == "needed" else result) == expected
 
 
 @pytest.mark.parametrize(
@@ -71,8 +71,8 @@ def test_bad_input_names_its_cause(options, message):
 
 def test_a_study_gives_its_design_and_number_of_tests(films):
     publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
-    given = plan("--study trial --effect 0.5")["assumptions"]
-    assert [given[key] for key in ("design", "levels", "tests", "testers")] == ["between", 2, 4, 100]
+    assumed = plan("--study trial --effect 0.5")["assumptions"]
+    assert [assumed[key] for key in ("design", "levels", "tests", "testers")] == ["between", 2, 4, 100]
     within = plan("--study trial --factor explanation --effect 0.5 --pay 1 --budget 500")
     assert (within["assumptions"]["design"], within["available"]["analysed"]) == ("within", 500)
 

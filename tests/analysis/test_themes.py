@@ -52,24 +52,26 @@ def suggest(texts, *more):
     return topics.suggest({str(at): text for at, text in enumerate(texts)}, Masker(), *more)
 
 
-def groups(found):
-    return {frozenset(int(each.comment) for each in theme.passages) for theme in found.themes}
+def groups(result):
+    return {frozenset(int(each.comment) for each in theme.passages) for theme in result.themes}
 
 
 def test_distances_of_two_themes_without_a_shared_word():
-    found = suggest(["画面が遅い"] * 5 + ["同じ作品"] * 5, "words", 2)
-    assert groups(found) == {frozenset(range(5)), frozenset(range(5, 10))}
-    assert (found.separation.silhouette, found.separation.within, found.separation.between) == pytest.approx(
-        (1, 0, 1)
-    )
+    result = suggest(["画面が遅い"] * 5 + ["同じ作品"] * 5, "words", 2)
+    assert groups(result) == {frozenset(range(5)), frozenset(range(5, 10))}
+    assert (
+        result.separation.silhouette,
+        result.separation.within,
+        result.separation.between,
+    ) == pytest.approx((1, 0, 1))
 
 
 @pytest.mark.parametrize(
     "texts", [["Slow pages."] * 9, [f"word{n}x" for n in range(12)], ["Slow pages."] * 12]
 )
 def test_comments_without_structure_get_no_separation(texts):
-    found = suggest(texts)
-    assert (found.separation, bool(found.reason) != bool(found.themes)) == (None, True)
+    result = suggest(texts)
+    assert (result.separation, bool(result.reason) != bool(result.themes)) == (None, True)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +82,9 @@ def test_comments_without_structure_get_no_separation(texts):
     ],
 )
 def test_real_comments_give_the_themes_that_their_readers_found(reference, files, column, expected, is_weak):
-    found = suggest(pd.concat(map(pd.read_csv, (reference / "data").glob(files)))[column].dropna())
-    assert [word for word in expected if not any(word in theme.name for theme in found.themes)] == []
-    assert found.separation.is_weak == is_weak
+    result = suggest(pd.concat(map(pd.read_csv, (reference / "data").glob(files)))[column].dropna())
+    assert [word for word in expected if not any(word in theme.name for theme in result.themes)] == []
+    assert result.separation.is_weak == is_weak
 
 
 def test_embeddings_group_sentences_that_share_no_word(monkeypatch, tmp_path):
@@ -101,10 +103,10 @@ def test_embeddings_group_sentences_that_share_no_word(monkeypatch, tmp_path):
         "The storm brought thunder.",
     ]
     try:
-        found = suggest(food + rain, "embeddings", 2)
+        result = suggest(food + rain, "embeddings", 2)
     except InputError as error:
         pytest.skip(str(error))
-    assert groups(found) == {frozenset(range(5)), frozenset(range(5, 10))}
+    assert groups(result) == {frozenset(range(5)), frozenset(range(5, 10))}
     monkeypatch.setenv("STUDYPLATFORM_EMBEDDING_MODEL", str(tmp_path))
     with pytest.raises(InputError, match=r"needs tokenizer\.json"):
         suggest(food + rain, "embeddings")

@@ -17,7 +17,7 @@ USERS = st.sampled_from(["u1", "u2", "3", "40"])
 
 
 def table(nested, column):
-    rows = [(user, item, value) for user, own in nested.items() for item, value in own.items()]
+    rows = [(user, item, value) for user, values in nested.items() for item, value in values.items()]
     return pd.DataFrame(rows, columns=["user", "item", column])
 
 
@@ -27,12 +27,13 @@ def by_trec(run, truth, k):
         "map": "map",
         "recip_rank": "mrr",
     }
-    found = pytrec_eval.RelevanceEvaluator(
+    results = pytrec_eval.RelevanceEvaluator(
         truth, {f"{name}.{k}" for name in names} | {"map", "recip_rank"}
     ).evaluate(run)
-    users = [user for user, own in truth.items() if max(own.values()) > 0]
+    users = [user for user, values in truth.items() if max(values.values()) > 0]
     return {
-        user: {ours: found.get(user, {}).get(theirs, 0) for theirs, ours in wanted.items()} for user in users
+        user: {ours: results.get(user, {}).get(theirs, 0) for theirs, ours in wanted.items()}
+        for user in users
     }
 
 
@@ -76,10 +77,10 @@ def test_lists_that_cross_blocks_and_whole_number_ids(monkeypatch, shape):
 
 def test_the_worked_ranking():
     run = pd.DataFrame({"user": "u", "item": list("abcde"), "score": [5, 4, 3, 2, 1]})
-    found = score_lists(run, pd.DataFrame({"user": "u", "item": list("cex")}), 5).metrics
+    results = score_lists(run, pd.DataFrame({"user": "u", "item": list("cex")}), 5).metrics
     expected = {"precision@5": 0.4, "recall@5": 2 / 3, "f1@5": 0.5, "ndcg@5": 0.416181, "hit_rate@5": 1}
-    assert found == pytest.approx(expected | {"map": (1 / 3 + 2 / 5) / 3, "mrr": 1 / 3}, abs=1e-6)
-    assert found["ndcg@5"] == pytest.approx(0.886853 / 2.130930, abs=1e-6)
+    assert results == pytest.approx(expected | {"map": (1 / 3 + 2 / 5) / 3, "mrr": 1 / 3}, abs=1e-6)
+    assert results["ndcg@5"] == pytest.approx(0.886853 / 2.130930, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +104,8 @@ def test_classification_equals_scikit_learns(cases):
     )
     assert ours == Confusion(tp, fp, fn, tn)
     assert ours.rates["accuracy"] == pytest.approx(sk.accuracy_score(actual, scores > 3))
-    for name in ("precision", "recall", "f1"):
-        theirs = getattr(sk, f"{name}_score")(actual, scores > 3, zero_division=np.nan)
+    rates = sk.precision_recall_fscore_support(actual, scores > 3, average="binary", zero_division=np.nan)
+    for name, theirs in zip(("precision", "recall", "f1"), rates, strict=False):
         assert ours.rates[name] == (None if np.isnan(theirs) else pytest.approx(theirs))
     if len(set(actual)) == 1:
         assert roc(actual, scores) is None
@@ -114,7 +115,7 @@ def test_classification_equals_scikit_learns(cases):
         pytest.approx(across),
         pytest.approx(up),
     )
-    assert curve.auc == pytest.approx(sk.roc_auc_score(actual, scores))
+    assert curve.auc == pytest.approx(sk.auc(across, up))
     from_ranks = 1 - false_positive_rates(np.flatnonzero(actual) + 1, len(actual)).mean()
     assert from_ranks == pytest.approx(sk.roc_auc_score(actual, -np.arange(len(actual))))
 

@@ -26,7 +26,7 @@ def groups(**values):
 
 
 def repeated(*people):
-    rows = [(i, arm, value) for i, own in enumerate(people) for arm, value in zip("abc", own, strict=False)]
+    rows = [(i, arm, value) for i, row in enumerate(people) for arm, value in zip("abc", row, strict=False)]
     return pd.DataFrame(rows, columns=["participant", "arm", "value"])
 
 

@@ -63,13 +63,13 @@ def test_a_contrast_of_groups_keeps_their_own_variances():
 
 
 def test_equivalence_of_two_groups_and_of_times():
-    found = of_people("score", between=TWO, equivalence={"arm": 1}).effects[0].contrasts[0].equivalence
-    assert [found.low90, found.high90] == from_r("tost")
+    result = of_people("score", between=TWO, equivalence={"arm": 1}).effects[0].contrasts[0].equivalence
+    assert [result.low90, result.high90] == from_r("tost")
     times = PEOPLE.assign(value=np.exp(PEOPLE["score"]))
     ratio = (
         stats.compare(times, kind="time", between=TWO, equivalence={"arm": math.e}).effects[0].contrasts[0]
     )
-    assert [math.log(ratio.equivalence.low90), ratio.equivalence.p] == pytest.approx([found.low90, found.p])
+    assert [math.log(ratio.equivalence.low90), ratio.equivalence.p] == pytest.approx([result.low90, result.p])
 
 
 def test_checks_beside_the_main_test():
@@ -174,24 +174,26 @@ def test_mediation_between_people_is_seeded():
             table, between=THREE, mediators=["felt", "other"], covariates=["age"], seed=seed
         )[1]
 
-    found = run(1)
-    felt, other = found.indirect
-    assert [path.interval.estimate for path in (felt.a, felt.b, other.b, found.direct)] == from_r("mediation")
+    result = run(1)
+    felt, other = result.indirect
+    assert [path.interval.estimate for path in (felt.a, felt.b, other.b, result.direct)] == from_r(
+        "mediation"
+    )
     assert [felt.effect.low, felt.effect.high] == from_r("bootstrap", abs=0.04)
-    parts = found.direct.interval.estimate + felt.effect.estimate + other.effect.estimate
-    assert found.total.interval.estimate == pytest.approx(parts)
-    assert run(1) == found != run(2)
+    parts = result.direct.interval.estimate + felt.effect.estimate + other.effect.estimate
+    assert result.total.interval.estimate == pytest.approx(parts)
+    assert run(1) == result != run(2)
 
 
 def test_mediation_within_people():
-    found = stats.mediate(TRIALS.assign(value=TRIALS["score"]), within=ROUNDS, mediators=["felt"])[0]
-    paths = found.indirect[0].a, found.indirect[0].b, found.direct
+    result = stats.mediate(TRIALS.assign(value=TRIALS["score"]), within=ROUNDS, mediators=["felt"])[0]
+    paths = result.indirect[0].a, result.indirect[0].b, result.direct
     assert [path.interval.estimate for path in paths] == from_r("within mediation")
 
 
 def test_factor_analysis():
-    found = stats.factor_analysis(PEOPLE, {name: [f"{name}{i}" for i in (1, 2, 3)] for name in "uv"})
-    loadings, fit, [pair] = [each for f in found.factors for each in f.loadings], found.fit, found.pairs
+    result = stats.factor_analysis(PEOPLE, {name: [f"{name}{i}" for i in (1, 2, 3)] for name in "uv"})
+    loadings, fit, [pair] = [each for f in result.factors for each in f.loadings], result.fit, result.pairs
     assert [
         *(each.estimate for each in loadings),
         *(each.se for each in loadings if each.se),
@@ -205,23 +207,23 @@ def test_factor_analysis():
 
 def test_one_construct_split_in_two_is_not_distinct():
     answers = PEOPLE.assign(u4=PEOPLE["u1"] + PEOPLE["u2"] + PEOPLE["u3"] + 3 * PEOPLE["other"])
-    found = stats.factor_analysis(answers, {"one": ["u1", "u2"], "two": ["u3", "u4"]})
-    assert (found.pairs[0].is_distinct, "one and two" in found.warnings[-1]) == (False, True)
+    result = stats.factor_analysis(answers, {"one": ["u1", "u2"], "two": ["u3", "u4"]})
+    assert (result.pairs[0].is_distinct, "one and two" in result.warnings[-1]) == (False, True)
 
 
 def test_omega_and_a_wrongly_keyed_question():
-    found = stats.reliability(PEOPLE[["u1", "u2", "u3", "v1"]])
-    assert [found.omega, found.standardised_alpha, *found.alpha_if_dropped.values()] == from_r(
+    result = stats.reliability(PEOPLE[["u1", "u2", "u3", "v1"]])
+    assert [result.omega, result.standardised_alpha, *result.alpha_if_dropped.values()] == from_r(
         "reliability", 1e-5
     )
-    assert found.warnings == []
+    assert result.warnings == []
     [warning] = stats.reliability(PEOPLE[["u1", "u2", "u3"]].assign(u2=-PEOPLE["u2"])).warnings
     assert "u2 looks wrongly keyed" in warning
 
 
 def test_associations():
-    found = stats.correlate(PEOPLE, "felt", "score")
-    assert [*astuple(found.size)[1:], found.test.p] == from_r("correlation")
+    result = stats.correlate(PEOPLE, "felt", "score")
+    assert [*astuple(result.size)[1:], result.test.p] == from_r("correlation")
     within = stats.correlate(TRIALS, "felt", "score", within=True).test
     assert [within.statistic, within.p] == from_r("within correlation")
     assert [stats.independence(PEOPLE["site"], PEOPLE["yes"]).test.p] == from_r("independence")
@@ -231,8 +233,10 @@ def test_associations():
 
 
 def test_agreement():
-    found = stats.cohen_kappa(PEOPLE[["likert"]].assign(other=np.digitize(PEOPLE["score"], [0, 1, 2, 3]) + 1))
-    assert [found.kappa.estimate, found.se, found.quadratic] == from_r("kappa")
+    result = stats.cohen_kappa(
+        PEOPLE[["likert"]].assign(other=np.digitize(PEOPLE["score"], [0, 1, 2, 3]) + 1)
+    )
+    assert [result.kappa.estimate, result.se, result.quadratic] == from_r("kappa")
     # The lone 2 does not count. Of six values one pair differs: 1 - (2 / 6) / (2 × 3 × 3 / 30).
     ratings = pd.DataFrame({"first": [1, 1, 2, 2], "second": [1, 2, 2, None]})
     assert stats.krippendorff_alpha(ratings) == pytest.approx(4 / 9)
@@ -283,8 +287,8 @@ def yes_or_no(first, second, is_paired):
 def test_yes_or_no_gets_score_tests_of_equivalence_and_exact_contrasts():
     groups = yes_or_no([1] * 4 + [0] * 8, [1] * 10 + [0] * 5, False)
     pairs = yes_or_no([1] + [0] * 19, [0] + [1] * 5 + [0] * 14, True)
-    found = [each.effects[0].contrasts[0].equivalence for each in (groups, pairs)]
-    assert [x for each in found for x in (each.low90, each.high90)] == from_r("score intervals", abs=2e-4)
+    result = [each.effects[0].contrasts[0].equivalence for each in (groups, pairs)]
+    assert [x for each in result for x in (each.low90, each.high90)] == from_r("score intervals", abs=2e-4)
     # Five of six changes are gains, which a fair coin beats in 14 of 64 cases.
     assert (pairs.planned[0].test.p, pairs.planned[0].interval.estimate) == pytest.approx((14 / 64, -0.2))
 

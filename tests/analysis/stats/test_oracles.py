@@ -36,8 +36,8 @@ def chi2(test):
     return {"statistic": test.statistic, "df": test.df1, "p": test.p}
 
 
-def coefficient(found):
-    return {**limits(found.interval), "se": found.se, "df": found.test.df1, "p": found.test.p}
+def coefficient(estimate):
+    return {**limits(estimate.interval), "se": estimate.se, "df": estimate.test.df1, "p": estimate.test.p}
 
 
 def by_level(oracle, model):
@@ -81,8 +81,8 @@ def lmm_beside(oracle, result):
 
 
 def intercept_only(oracle, **more):
-    found = stats.mixed_model(oracle.data, within=oracle.factor, slopes=False, **more)
-    return lmm(oracle, found.model, found.tests[0].test)
+    fitted = stats.mixed_model(oracle.data, within=oracle.factor, slopes=False, **more)
+    return lmm(oracle, fitted.model, fitted.tests[0].test)
 
 
 def two_groups(oracle):
@@ -215,8 +215,8 @@ def survival(oracle):
 
 def tost(oracle):
     role, bounds = "within" if oracle.params["paired"] else "between", {"condition": oracle.params["bound"]}
-    found = first_pair(compare(oracle, role, equivalence=bounds)).equivalence
-    return {**vars(found), "diff": found.estimate, "ci90_low": found.low90, "ci90_high": found.high90}
+    result = first_pair(compare(oracle, role, equivalence=bounds)).equivalence
+    return {**vars(result), "diff": result.estimate, "ci90_low": result.low90, "ci90_high": result.high90}
 
 
 def keyed(oracle):
@@ -228,45 +228,45 @@ def keyed(oracle):
 
 def reliability(oracle):
     answers = keyed(oracle)
-    found, score = stats.reliability(answers), stats.describe(answers.mean(axis=1), "number")
+    result, score = stats.reliability(answers), stats.describe(answers.mean(axis=1), "number")
     alpha = {
-        "alpha": found.alpha.estimate,
-        "alpha_feldt_low": found.alpha.low,
-        "alpha_feldt_high": found.alpha.high,
+        "alpha": result.alpha.estimate,
+        "alpha_feldt_low": result.alpha.low,
+        "alpha_feldt_high": result.alpha.high,
     }
     return {
         "n": len(answers),
-        "n_complete": found.n,
+        "n_complete": result.n,
         "listwise": {
-            **vars(found),
+            **vars(result),
             **alpha,
-            "alpha_std": found.standardised_alpha,
-            "omega_total": found.omega,
+            "alpha_std": result.standardised_alpha,
+            "omega_total": result.omega,
         },
-        "pairwise": {"alpha": found.pairwise_alpha, "item_rest": found.pairwise_item_rest},
+        "pairwise": {"alpha": result.pairwise_alpha, "item_rest": result.pairwise_item_rest},
         "score": {"n": score.n, "mean": score.centre.estimate, "sd": score.sd},
     }
 
 
 def cfa(oracle):
-    found = stats.factor_analysis(keyed(oracle), oracle.params["model"])
-    loadings = [loading for factor in found.factors for loading in factor.loadings]
+    result = stats.factor_analysis(keyed(oracle), oracle.params["model"])
+    loadings = [loading for factor in result.factors for loading in factor.loadings]
     return {
-        "n": found.n,
-        "fit": {**asdict(found.fit), **chi2(found.fit.test), "chi2": found.fit.test.statistic},
+        "n": result.n,
+        "fit": {**asdict(result.fit), **chi2(result.fit.test), "chi2": result.fit.test.statistic},
         "loading": {each.question: each.estimate for each in loadings},
         "loading_se": {each.question: each.se for each in loadings},
         "loading_std": {each.question: each.standardised for each in loadings},
-        "factor_cor": {f"{pair.first}_{pair.second}": pair.correlation for pair in found.pairs},
-        "ave": {factor.name: factor.ave for factor in found.factors},
-        "cr": {factor.name: factor.composite_reliability for factor in found.factors},
+        "factor_cor": {f"{pair.first}_{pair.second}": pair.correlation for pair in result.pairs},
+        "ave": {factor.name: factor.ave for factor in result.factors},
+        "cr": {factor.name: factor.composite_reliability for factor in result.factors},
     }
 
 
 def mediation(oracle):
-    [found] = stats.mediate(oracle.data, between=oracle.factor, mediators=["mediator"])
-    [path], effect = found.indirect, found.indirect[0].effect
-    paths = {"a": path.a, "b": path.b, "direct": found.direct, "total": found.total}
+    [result] = stats.mediate(oracle.data, between=oracle.factor, mediators=["mediator"])
+    [path], effect = result.indirect, result.indirect[0].effect
+    paths = {"a": path.a, "b": path.b, "direct": result.direct, "total": result.total}
     indirect = {
         "estimate": effect.estimate,
         "sobel_se": path.sobel_se,
@@ -281,9 +281,9 @@ def ratings(oracle):
 
 
 def kappa(oracle):
-    found = stats.cohen_kappa(ratings(oracle))
-    weighted = {"kappa_linear": found.linear, "kappa_quadratic": found.quadratic}
-    return {"agreement": found.agreement, "kappa": found.kappa.estimate, "kappa_se": found.se, **weighted}
+    result = stats.cohen_kappa(ratings(oracle))
+    weighted = {"kappa_linear": result.linear, "kappa_quadratic": result.quadratic}
+    return {"agreement": result.agreement, "kappa": result.kappa.estimate, "kappa_se": result.se, **weighted}
 
 
 def krippendorff(oracle):
@@ -292,7 +292,7 @@ def krippendorff(oracle):
 
 
 def power(oracle):
-    found = {}
+    values = {}
     for row in oracle.data.itertuples():
         test, effect, more = row.test, row.effect, {"alpha": row.alpha}
         if test.startswith("prop"):
@@ -301,8 +301,8 @@ def power(oracle):
         elif test == "anova":
             more["levels"] = int(row.groups)
         n, at_n = stats.sample_size(test, effect, row.power, **more), stats.power(test, effect, row.n, **more)
-        found[row.scenario] = {"n_exact": n, "n_required": math.ceil(n), "power_at_n": at_n}
-    return found
+        values[row.scenario] = {"n_exact": n, "n_required": math.ceil(n), "power_at_n": at_n}
+    return values
 
 
 CASES = {
