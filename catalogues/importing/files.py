@@ -7,7 +7,7 @@ from catalogues.importing import pictures
 from core.errors import InputError
 from core.files import archives
 from core.files.archives import Member
-from core.tables import workbooks
+from core.tables.sources import workbook
 
 MAX_FILE_BYTES = 2**30
 
@@ -33,7 +33,7 @@ class Given:
             if not archives.is_zip(file.read(4)) and not str(self).lower().endswith(".zip"):
                 return None
         members = archives.in_zip(self.path, str(self))
-        return None if workbooks.is_workbook(members) else members
+        return None if workbook.is_workbook(members) else members
 
     def __str__(self) -> str:
         return self.name or self.path.resolve().name  # warnings are shown to others, so not the whole path

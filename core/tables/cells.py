@@ -1,4 +1,4 @@
-"""What the text of one cell can stand for."""
+"""Interpret the text of one cell."""
 
 import ast
 import json
@@ -17,16 +17,17 @@ _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "\\n", "-", "–"}
 
 
 def plain(heading: str) -> str:
+    """Return a heading without case, spaces or punctuation, for comparing."""
     return re.sub(r"[\W_]+", "", heading).casefold() or heading.strip()
 
 
 def identifier(cell: str) -> str:
-    """An id as text, without the ".0" that tools add when they take a column of ids for numbers."""
+    """Return an id without the ".0" that tools add when they take a column of ids for numbers."""
     return _WHOLE_WITH_POINT.sub(r"\1", cell) if cell[-2:] in (".0", ",0") else cell
 
 
 def number(cell: str) -> float | None:
-    """With a decimal point or comma, and no thousands separator."""
+    """Parse a number with a decimal point or comma and no thousands separator. Return None for other text."""
     cell = cell.replace("−", "-")
     if _NUMBER.fullmatch(cell) and math.isfinite(value := float(cell.replace(",", "."))):
         return value
@@ -34,7 +35,7 @@ def number(cell: str) -> float | None:
 
 
 def amount(cell: str) -> float | None:
-    """A number that may have its thousands set apart, where that cannot be mistaken for decimals."""
+    """Parse a number that may have thousands separators, where they cannot be mistaken for decimals."""
     cell = unicodedata.normalize("NFKC", cell)
     if (match := _GROUPED.fullmatch(cell)) and match["point"] != match["gap"]:
         is_clear = match["point"] or match["gap"] not in ".," or cell.count(match["gap"]) > 1
@@ -47,12 +48,12 @@ def may_be_thousands(cell: str) -> bool:
 
 
 def is_missing(cell: str) -> bool:
-    """Empty, or what R, pandas, SQL and spreadsheets write for that."""
+    """Tell whether a cell is empty, or holds what R, pandas, SQL and spreadsheets write for that."""
     return cell.casefold() in _MISSING
 
 
 def entries(cell: str, separator: str) -> list[str]:
-    """A list, written with a separator or as JSON or Python write one."""
+    """Parse a list that is written with a separator, or as JSON or Python write one."""
     parts: object = None
     if cell.startswith("[") and cell.endswith("]"):
         for read in (json.loads, ast.literal_eval):
@@ -66,5 +67,5 @@ def entries(cell: str, separator: str) -> list[str]:
 
 
 def storable(text: str) -> str:
-    """JSON's escapes can spell characters that no database holds."""
+    """Replace the characters that no database holds, which JSON's escapes can spell."""
     return re.sub("[\x00\ud800-\udfff]", "\ufffd", text)

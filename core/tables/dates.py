@@ -1,4 +1,4 @@
-"""A column of moments. Whether 01/02/2024 is in January is settled by the whole column, or not at all."""
+"""Read a column of dates. Whether 01/02/2024 is in January is settled by the whole column, or not at all."""
 
 import math
 import re
@@ -39,13 +39,13 @@ class Dates:
 
     def __init__(self, error: Callable[[int, str], InputError], order: DateOrder = "auto") -> None:
         self._error, self._order = error, order
-        self._evidence: dict[str, tuple[int, str]] = {}
-        self._doubt: tuple[int, str] | None = None
+        self._proof_of_order: dict[str, tuple[int, str]] = {}
+        self._first_ambiguous: tuple[int, str] | None = None
         self._if_month_first: dict[int, float] = {}
-        self._known: dict[tuple[str, bool], float | None] = {}
+        self._cache: dict[tuple[str, bool], float | None] = {}
 
     def read(self, line: int, cell: str, place: int) -> float:
-        """Seconds since 1970, or NaN for an empty cell. `corrections` may change the value at `place`."""
+        """Return seconds since 1970, or NaN if empty. `corrections` may change the value at `place`."""
         if len(cell) in (9, 10) and cell.isdecimal():
             return float(cell)
         if cells.is_missing(cell):
@@ -69,34 +69,34 @@ class Dates:
         cell = cell.replace(match[0], f"{first}/{second}/{match[4]}", 1)
         if match[2] == "." or max(first, second) > 12:
             order = "month_first" if second > 12 else "day_first"
-            self._evidence.setdefault(order, (line, match[0]))
+            self._proof_of_order.setdefault(order, (line, match[0]))
             return self._parse(cell, order == "day_first")
         if first != second and self._order == "auto":
-            self._doubt = self._doubt or (line, match[0])
+            self._first_ambiguous = self._first_ambiguous or (line, match[0])
             self._if_month_first[place] = self._parse(cell) or math.nan
         return self._parse(cell, self._order != "month_first")
 
     def _parse(self, cell: str, day_first: bool = False) -> float | None:
-        if (cell, day_first) not in self._known:
-            if len(self._known) > 100_000:
-                self._known.clear()
-            self._known[cell, day_first] = _parsed(cell, day_first)
-        return self._known[cell, day_first]
+        if (cell, day_first) not in self._cache:
+            if len(self._cache) > 100_000:
+                self._cache.clear()
+            self._cache[cell, day_first] = _parsed(cell, day_first)
+        return self._cache[cell, day_first]
 
     def corrections(self) -> dict[int, float]:
-        """Once the whole column is read: the right value at each place that was read the other way."""
-        for order, (line, text) in self._evidence.items():
+        """Return the right value for each place that was read the wrong way round. Call it at the end."""
+        for order, (line, text) in self._proof_of_order.items():
             if self._order not in ("auto", order):
                 raise self._error(line, f"the date {text} cannot be {self._order.replace('_', ' ')}")
-        if len(self._evidence) > 1:
-            (one, text), (line, other) = self._evidence.values()
+        if len(self._proof_of_order) > 1:
+            (one, text), (line, other) = self._proof_of_order.values()
             raise self._error(
                 line, f"the date {other} has day and month the other way round than {text} on line {one}"
             )
-        if self._doubt and not self._evidence:
+        if self._first_ambiguous and not self._proof_of_order:
             raise self._error(
-                self._doubt[0],
-                f"the date {self._doubt[1]} could have its day or its month first; "
+                self._first_ambiguous[0],
+                f"the date {self._first_ambiguous[1]} could have its day or its month first; "
                 "set the order of dates (--date-order), or write them like 2024-01-31",
             )
-        return self._if_month_first if "month_first" in self._evidence else {}
+        return self._if_month_first if "month_first" in self._proof_of_order else {}

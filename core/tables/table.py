@@ -1,17 +1,21 @@
-"""Finding a table's header, and reading the rows below it."""
+"""Find a table's header, and read the rows below it."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from operator import itemgetter
 
 from core.errors import InputError
 from core.tables import cells
 from core.tables.cells import plain
-from core.tables.grids import SEPARATORS, Rows, open_grid
+from core.tables.sources import open_source
+from core.tables.sources.base import Rows, Source
+from core.tables.sources.delimited import SEPARATORS
 
 _LINES_ABOVE_HEADER = 20
 _SAMPLE_LINES = 60
+_ROWS_AT_ONCE = 250  # holding more rows than this sets off the garbage collector, which is slow
 
 
 class NoHeaderError(InputError):
@@ -19,54 +23,63 @@ class NoHeaderError(InputError):
 
 
 def without_remark(heading: str) -> str:
-    """Without the brackets in "Age (years)"."""
+    """Return a heading without its closing remark in brackets, as in "Age (years)"."""
     return re.sub(r"(?<=\S)\s*\([^()]*\)\s*$", "", heading)
 
 
-def _places(headings: list[str], names: Sequence[str]) -> list[int]:
+def _positions(headings: list[str], names: Sequence[str]) -> list[int]:
+    """Return the positions of the headings that match one of the names."""
     accepted = {plain(name) for name in names}
     exact = [place for place, heading in enumerate(headings) if plain(heading) in accepted]
     # A remark counts only if no heading does without one.
     return exact or [p for p, heading in enumerate(headings) if plain(without_remark(heading)) in accepted]
 
 
-def _filled(row: list[str]) -> int:
+def _count_filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
 class _Reader:
+    """What tables with known and with unknown headings share."""
+
     _header_line: int
     _separator: str
     headings: list[str]
 
-    def __init__(self, content: bytes, name: str) -> None:
-        self.name, self._grid = name, open_grid(content, name)
-        self.warnings, self.error = self._grid.warnings, self._grid.error
-        self.unit, self.line_count = self._grid.unit, self._grid.line_count
+    def __init__(self, source: Source) -> None:
+        self._source, self.name, self.warnings, self.error = (
+            source,
+            source.name,
+            source.warnings,
+            source.error,
+        )
+        self.unit, self.line_count = source.unit, source.line_count
 
     @property
     def kind(self) -> str:
-        return self._grid.kind(self._separator)
+        return self._source.kind(self._separator)
 
     @property
     def lines_above(self) -> list[tuple[int, str]]:
-        """The header and whatever stands above it, or in a file with no header, above the first row."""
-        return list(enumerate(self._grid.lines(self._header_line), start=1))
+        """The header and the lines above it. In a file with no header, the lines above the first row."""
+        return list(enumerate(self._source.first_lines(self._header_line), start=1))
 
-    def _rows(self, needed: int) -> Rows:
-        """Only empty rows are passed over."""
+    def rows(self, needed: int) -> Rows:
+        """Yield each row that is not empty, unstripped. A short row with the `needed` cells is filled up."""
+        return self._checked(self._source.rows(self._separator, self._header_line), needed)
+
+    def _checked(self, rows: Iterable[tuple[int, list[str]]], needed: int) -> Rows:
         width = len(self.headings)
-        for line, row in self._grid.rows(self._separator, self._header_line):
+        for line, row in rows:
             if not "".join(row).strip():
                 continue
             if len(row) != width:
-                if len(row) < needed or "".join(row[width:]).strip():
-                    advice = f"; text that holds {self._separator!r} needs a pair of quotation marks"
-                    raise self.error(
-                        line,
-                        f"the row has {len(row)} cells where the header has {width}"
-                        + advice * (len(row) > width),
-                    )
+                cause = f"the row has {len(row)} cells where the header has {width}"
+                if "".join(row[width:]).strip():
+                    advice = f"text that holds {self._separator!r} needs a pair of quotation marks"
+                    raise self.error(line, f"{cause}; {advice}")
+                if len(row) < needed:
+                    raise self.error(line, cause)
                 row += [""] * (width - len(row))
             yield line, row
 
@@ -85,6 +98,7 @@ class Table(_Reader):
     `columns` maps each wanted name to the headings that may stand for it. The cells of an
     `optional` column that the file lacks are empty, but the header needs one of `any_of`.
     `name_cells` gives headings to the first row of a file that has no header, if it can.
+    With `trec_headings`, a TREC file with that many fields is read too.
     """
 
     def __init__(
@@ -95,44 +109,72 @@ class Table(_Reader):
         optional: Sequence[str] = (),
         any_of: Sequence[str] = (),
         name_cells: Callable[[list[str]], list[str]] = lambda cells: [],
+        trec_headings: Sequence[str] = (),
     ) -> None:
-        super().__init__(content, name)
+        super().__init__(open_source(content, name, trec_headings))
         required = [names for column, names in columns.items() if column not in optional]
         if any_of:
             required.append([heading for column in any_of for heading in columns[column]])
         for self._header_line, self._separator, headings in self._candidates(name_cells):  # noqa: B020
-            if all(_places(headings, names) for names in required):
+            if all(_positions(headings, names) for names in required):
                 break
         else:
             expected = ", ".join(names[0] for names in required)
             raise NoHeaderError(str(self.error(1, f"no header row with the columns {expected} was found")))
-        self._places: list[int | None] = []
+        self._columns = list(columns)
+        self.found: dict[str, int] = {}
+        """The position of each wanted column that the file has."""
         for column, names in columns.items():
-            places = _places(headings, names)
-            if len(places) > 1:
+            positions = _positions(headings, names)
+            if len(positions) > 1:
                 raise self.header_error(f"more than one column could be the {column}")
-            self._places.append(places[0] if places else None)
-        self.found = {c: place for c, place in zip(columns, self._places, strict=True) if place is not None}
-        """The place of each wanted column that the file has."""
+            if positions:
+                self.found[column] = positions[0]
+        self._needed = max(self.found.values(), default=0) + 1
         self.headings = [heading.strip() for heading in headings]
 
     def _candidates(
         self, name_cells: Callable[[list[str]], list[str]]
     ) -> Iterator[tuple[int, str, list[str]]]:
-        grid = self._grid
-        if grid.fixed_headings is not None:
-            yield 0, "", grid.fixed_headings
+        """Yield each way to read the header: the last line above the data, the separator, the headings."""
+        source = self._source
+        if source.fixed_headings is not None:
+            yield 0, "", source.fixed_headings
             return
-        openings = [grid.opening(separator, _LINES_ABOVE_HEADER) for separator in grid.separators]
-        for number, splits in enumerate(zip(*openings, strict=True), start=1):
-            for separator, row in sorted(zip(grid.separators, splits, strict=True), key=lambda s: -len(s[1])):
-                yield number + grid.span(row) - 1, separator, row
+        samples = [source.first_rows(separator, _LINES_ABOVE_HEADER) for separator in source.separators]
+        for number, splits in enumerate(zip(*samples, strict=True), start=1):
+            for separator, row in sorted(
+                zip(source.separators, splits, strict=True), key=lambda s: -len(s[1])
+            ):
+                yield number + source.span(row) - 1, separator, row
                 yield number - 1, separator, name_cells(row)
 
     def __iter__(self) -> Rows:
-        """Each row's line number and wanted cells."""
-        for line, row in self._rows(max(place or 0 for place in self._places) + 1):
-            yield line, ["" if place is None else row[place].strip() for place in self._places]
+        """Yield each row's line number and wanted cells, stripped."""
+        positions = [self.found.get(column) for column in self._columns]
+        for line, row in self.rows(self._needed):
+            yield line, ["" if position is None else row[position].strip() for position in positions]
+
+    def batches(self, size: int) -> Iterator[tuple[list[int], dict[str, list[str]]]]:
+        """Yield about `size` rows at a time, as their line numbers and each column's cells, unstripped.
+
+        It serves files of millions of rows, since a whole column converts far quicker than cell after cell.
+        """
+        remaining, width = self._source.rows(self._separator, self._header_line), len(self.headings)
+        while True:
+            lines, batch = list[int](), {column: list[str]() for column in self.found}
+            while len(lines) < size and (numbered := list(islice(remaining, _ROWS_AT_ONCE))):
+                rows = list(map(itemgetter(1), numbered))
+                # Checking row by row is slow, and needed only where one is short, long or empty.
+                if set(map(len, rows)) != {width} or not all(map(str.strip, map(itemgetter(0), rows))):
+                    numbered = list(self._checked(numbered, self._needed))
+                    rows = list(map(itemgetter(1), numbered))
+                lines += map(itemgetter(0), numbered)
+                for column, position in self.found.items():
+                    batch[column] += map(itemgetter(position), rows)
+            if not lines:
+                return
+            yield lines, batch
 
 
 class Sheet(_Reader):
@@ -150,59 +192,57 @@ class Sheet(_Reader):
         has_header: bool | None = None,
         separator: str | None = None,
     ) -> None:
-        super().__init__(content, name)
+        super().__init__(open_source(content, name))
         self._known = {plain(heading) for heading in known}
         self._header_line, self._separator, self.has_header = 0, "", True
         self.is_header_guessed = False
-        if self._grid.fixed_headings is not None:
-            self.headings = self._grid.fixed_headings
+        if self._source.fixed_headings is not None:
+            self.headings = self._source.fixed_headings
             return
-        options = [separator] if separator and separator in self._grid.separators else self._grid.separators
-        openings = {each: self._grid.opening(each, _SAMPLE_LINES) for each in options}
-        self._separator = max(openings, key=lambda each: self._fit(openings[each]))
-        rows = openings[self._separator]
-        if not any(map(_filled, rows)):
+        options = (
+            [separator] if separator and separator in self._source.separators else self._source.separators
+        )
+        samples = {each: self._source.first_rows(each, _SAMPLE_LINES) for each in options}
+        self._separator = max(samples, key=lambda each: self._fit(samples[each]))
+        rows = samples[self._separator]
+        if not any(map(_count_filled, rows)):
             raise InputError(f"{name} is empty.")
         first = self._first_row(rows)
-        is_named = self._names(rows[first]) > _has_number(rows[first])
+        is_named = self._count_known(rows[first]) >= (2 if _has_number(rows[first]) else 1)
         self.has_header = has_header if has_header is not None else is_named or not _has_number(rows[first])
         self.is_header_guessed = has_header is None and not is_named
-        self._header_line = first + self.has_header * self._grid.span(rows[first])
+        self._header_line = first + self._source.span(rows[first]) if self.has_header else first
         if self.has_header and self.is_header_guessed:
             self.warnings.append(
                 f"{name}: {self.unit} {first + 1} was taken for the headings. If it is data, "
                 f"say that there are none."
             )
-        given = [cell.strip() for cell in rows[first]] if self.has_header else [""] * len(rows[first])
-        self.headings = [heading or f"column {place}" for place, heading in enumerate(given, start=1)]
+        written = [cell.strip() for cell in rows[first]] if self.has_header else [""] * len(rows[first])
+        self.headings = [heading or f"column {place}" for place, heading in enumerate(written, start=1)]
         if above := [text for _, text in self.lines_above[:first] if text.strip(",;\t| ")]:
             self.warnings.append(
                 f"{name}: {len(above)} line(s) above the table were passed over, from {above[0][:60]!r}."
             )
 
-    def _names(self, row: list[str]) -> int:
+    def _count_known(self, row: list[str]) -> int:
         return sum(plain(without_remark(cell)) in self._known for cell in row)
 
-    def _fit(self, rows: list[list[str]]) -> tuple[int, int, int]:
-        """How well a separator does: in the headings that it finds, then in rows of equal width."""
+    def _fit(self, rows: list[list[str]]) -> tuple[int, int, bool, int]:
+        """Score a separator by the known headings that it finds, then by the rows of equal width."""
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        names = max((self._names(row) for row in rows[:_LINES_ABOVE_HEADER] if len(row) > 1), default=0)
+        names = max((self._count_known(row) for row in rows[:_LINES_ABOVE_HEADER] if len(row) > 1), default=0)
         width, count = widths.most_common(1)[0] if widths else (1, 0)
         # Separators also stand inside cells, as in 4,5 or a list of tags, but seldom inside the first: an id.
         has_clean_ids = not any(sign in row[0] for row in rows if len(row) == width for sign in SEPARATORS)
-        return (names if names > 1 else 0), count, width + 1_000 * has_clean_ids
+        return (names if names > 1 else 0), count, has_clean_ids, width
 
     def _first_row(self, rows: list[list[str]]) -> int:
-        """The header's place, or that of the first row of data, below any title."""
-        usual = Counter(filter(None, map(_filled, rows))).most_common()
+        """Return the index of the header, or of the first row of data, below any title."""
+        usual = Counter(filter(None, map(_count_filled, rows))).most_common()
         fullest = max(count for count, times in usual if times == usual[0][1])
-        named = (place for place, row in enumerate(rows[:_LINES_ABOVE_HEADER]) if self._names(row) > 1)
-        full = (place for place, row in enumerate(rows) if _filled(row) > fullest / 2)
+        named = (place for place, row in enumerate(rows[:_LINES_ABOVE_HEADER]) if self._count_known(row) > 1)
+        full = (place for place, row in enumerate(rows) if _count_filled(row) > fullest / 2)
         return next(chain(named, full))
-
-    def rows(self, needed: int) -> Rows:
-        """Each row's line and cells, not stripped. A short row with the `needed` cells is filled up."""
-        return self._rows(needed)
 
 
 def _has_number(row: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Getting a small table from a form or a command line."""
+"""Get a small table from a form or a command line."""
 
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -16,6 +16,7 @@ class Upload(NamedTuple):
 
 
 def limited(file: IO[bytes], name: str, limit: int = MAX_TABLE_BYTES) -> Upload:
+    """Read a whole file, or refuse it if it has more than `limit` bytes."""
     content = file.read(limit + 1)
     if len(content) > limit:
         raise too_large(name, limit)

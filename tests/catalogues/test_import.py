@@ -320,3 +320,8 @@ def test_a_spreadsheet_s_day_numbers_are_dates(read):
     assert read(ITEMS, "user,item,date\nu,8,45322\n").ratings.times.tolist() == [
         1_706_659_200
     ]  # 31 January 2024
+
+
+def test_movielens_is_read_as_western_text_though_its_accents_fit_other_code_pages(tmp_path):
+    (tmp_path / "movies.dat").write_bytes("1::Hélène (1999)::Drama\n2::Señor (2000)::War\n".encode("latin-1"))
+    assert [item.title for item in reading.read_path(tmp_path).items] == ["Hélène (1999)", "Señor (2000)"]

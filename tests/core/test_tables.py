@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 import pytest
 
 from core.errors import InputError
-from core.tables import Sheet, Table, workbooks
+from core.tables import Sheet, Table
 from core.tables.dates import Dates
+from core.tables.sources import workbook as workbooks
 from tests.support.files import workbook
 
 COLUMNS = {"id": ["item_id"], "title": ["title"]}
@@ -70,6 +71,19 @@ def test_errors_name_the_file_the_line_and_the_cause(content, message):
 def test_a_cell_that_only_begins_with_a_quotation_keeps_it():
     table = Table(b'item_id\ttitle\n1\t"Heroes" live\n2\tb\n', "f.tsv", COLUMNS)
     assert list(table) == [(2, ["1", '"Heroes" live']), (3, ["2", "b"])]
+
+
+def test_each_cell_of_a_row_may_be_quoted_in_its_own_way():
+    content = b'a,b,c,d\n"Heroes, The" live,"12\\"","x ""y""" ,"two\nlines"\n'
+    assert list(Sheet(content, "f.csv", "abcd").rows(4)) == [
+        (2, ['"Heroes, The" live', '12"', 'x "y"', "two\nlines"])
+    ]
+
+
+@pytest.mark.parametrize("other_row", ["1,a", '1,"a"'])
+def test_a_cell_past_the_limit_is_refused_with_its_line(other_row):
+    with pytest.raises(InputError, match="line 3: a row may have 131,072 characters"):
+        list(Table(f"item_id,title\n{other_row}\n2,{'x' * 140_000}\n".encode(), "f.csv", COLUMNS))
 
 
 def test_a_workbook_names_its_rows_and_the_sheets_that_were_not_read():

@@ -57,21 +57,27 @@ def score(tmp_path):
             "user,item,prediction,rank\nu,a,1,1\nu,b,1,2\nu,c,4,3\nu,d,1,4\nu,e,5,5\n",
             "user,item,rating\nu,c,4\nu,e,5\nu,x,4\n",
         ),
+        (
+            "".join(
+                f'{{"user": "u", "score": {5 - at}, "item": "{item}"}}\n' for at, item in enumerate("abcde")
+            ),
+            TRUTH,
+        ),
         (RUN.partition("\n")[2], "u,c,1\nu,e,1\nu,x,1\n"),
         ("user,item\nu,a\nu,b\nu,c\nu,d\nu,e\n", "user,item,relevant\nu,c,TRUE\nu,e,true\nu,x,yes\nu,a,no\n"),
     ],
 )
 def test_the_worked_case_in_every_form(score, run, truth):
-    found = score(run, truth, "--k", 5)["metrics"]
-    assert [found[name] for name in ("precision@5", "recall@5", "ndcg@5", "mrr")] == pytest.approx(
+    result = score(run, truth, "--k", 5)["metrics"]
+    assert [result[name] for name in ("precision@5", "recall@5", "ndcg@5", "mrr")] == pytest.approx(
         [0.4, 2 / 3, 0.416181, 1 / 3], abs=1e-6
     )
 
 
 def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
-    found = score("user,item,score\n1,007,1\n2,7.0,1\n9,7,1\n", "user,item\n1,7\n2,7\n3,7\n")
-    assert found["metrics"]["mrr"] == pytest.approx(1 / 3)
-    assert found["warnings"] == ["run has no list for 1 of 3 users, who count as 0."]
+    result = score("user,item,score\n1,007,1\n2,7.0,1\n9,7,1\n", "user,item\n1,7\n2,7\n3,7\n")
+    assert result["metrics"]["mrr"] == pytest.approx(1 / 3)
+    assert result["warnings"] == ["run has no list for 1 of 3 users, who count as 0."]
     assert set(score(RUN, "user,item,relevance\nu,a,0\n")["metrics"].values()) == {None}
 
 
@@ -82,6 +88,7 @@ def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
         (RUN, TRUTH + "u,c\n", "truth.csv, line 5: the user 'u' has the item 'c' twice"),
         (RUN + "u,f,high\n", TRUTH, "line 7: the score 'high' is not a number"),
         (RUN + "u,f,nan\n", TRUTH, "line 7: the score 'nan' is not a number"),
+        (RUN + "u,f,1_0\n,g,1\n", TRUTH, "line 7: the score '1_0' is not a number"),
         (RUN + ",f,1\n", TRUTH, "line 7: the user is missing"),
         ("u,a,1\nu,b,2\n", TRUTH, "could be a score or a rank"),
         ("who,what,how\nu,a,9\n", TRUTH, "no header row"),
@@ -104,9 +111,9 @@ def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_pa
         {"user": np.arange(200) // 5, "item": np.arange(200) % 7, "rating": rng.integers(1, 6, 200)}
     )
     rows["prediction"] = rows["rating"] + rng.normal(size=200)
-    given = rows[3:]
-    found = score(
-        given.drop(columns="rating")[::-1].to_csv(index=False),
+    covered = rows[3:]
+    result = score(
+        covered.drop(columns="rating")[::-1].to_csv(index=False),
         rows.drop(columns="prediction").to_csv(index=False),
         "--relevant-from",
         4,
@@ -115,30 +122,40 @@ def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_pa
         "--out",
         tmp_path / "out",
     )
-    actual, predicted = given["rating"], given["prediction"]
+    actual, predicted = covered["rating"], covered["prediction"]
     expected = [
         sk.root_mean_squared_error(actual, predicted),
         sk.r2_score(actual, predicted),
         sk.f1_score(actual >= 4, predicted >= 4),
         sk.roc_auc_score(actual >= 4, predicted),
     ]
-    assert [found["metrics"][name] for name in ("rmse", "r2", "f1", "auc")] == pytest.approx(expected)
-    assert "no prediction for 3 of 200" in found["warnings"][0]
-    assert found["passes"] == {"run": False}
+    assert [result["metrics"][name] for name in ("rmse", "r2", "f1", "auc")] == pytest.approx(expected)
+    assert "no prediction for 3 of 200" in result["warnings"][0]
+    assert result["passes"] == {"run": False}
     rmse = json.loads((tmp_path / "out/results.json").read_text())["leaderboard"][0]["metrics"]["rmse"]
     # For normal errors, the standard error of the RMSE is about RMSE / sqrt(2n).
     assert rmse["high"] - rmse["low"] == pytest.approx(2 * 1.96 * expected[0] / 394**0.5, rel=0.25)
 
 
-@pytest.mark.parametrize("odd", ["", "NA,null,1\n", "5,7.0,1\n", '5,"x",1\n', "\n5,x,1\n", "5,x,1,\n"])
-def test_a_large_file_reads_as_a_small_one(monkeypatch, odd):
+@pytest.mark.parametrize(
+    ("odd", "last_row"),
+    [
+        ("", (4, "2", "8", -2)),
+        ("NA,null,1\n", (5, "NA", "null", 1)),
+        ("5,7.0,1\n", (5, "5", "7", 1)),
+        ('5,"x",1\n', (5, "5", "x", 1)),
+        ("\n5,x,1\n", (6, "5", "x", 1)),
+        (",,\n\n\n5,x,1\n", (8, "5", "x", 1)),
+        ("5,x,1,\n", (5, "5", "x", 1)),
+    ],
+)
+def test_a_file_of_many_batches_reads_as_one_of_a_single_batch(monkeypatch, odd, last_row):
     upload = Upload(("user,item,score\r\n1,007,0.1\r\n1,7,1e-3\r\n2,8,-2\r\n" + odd).encode(), "run")
-    careful = run_files.read_run(upload).rows
-    monkeypatch.setattr(run_files, "_LARGE", 0)
-    if not odd:
-        monkeypatch.delattr(run_files, "_frame")
-    quick = run_files.read_run(upload).rows
-    assert (quick.index.tolist(), quick.to_dict("list")) == (careful.index.tolist(), careful.to_dict("list"))
+    whole = list(run_files.read_run(upload).rows.itertuples())
+    monkeypatch.setattr(run_files, "_BATCH_ROWS", 1)
+    monkeypatch.setattr("core.tables.table._ROWS_AT_ONCE", 2)
+    assert list(run_files.read_run(upload).rows.itertuples()) == whole
+    assert (whole[:2], whole[-1]) == ([(2, "1", "007", 0.1), (3, "1", "7", 0.001)], last_row)
 
 
 def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_path):
@@ -162,18 +179,18 @@ def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_pat
     ).rename("score")
     run = test[["user"]].drop_duplicates().merge(counts.rename_axis("item").reset_index(), "cross")
     run = run.merge(train, "left").query("rating.isna()").drop(columns="rating")
-    found = score(run.to_csv(index=False), test.to_csv(index=False), "--catalogue", "films")["metrics"]
+    result = score(run.to_csv(index=False), test.to_csv(index=False), "--catalogue", "films")["metrics"]
     inside = board(Evaluation.objects.get())["popular"]["metrics"]
     for name in ("ndcg@10", "recall@10", "map", "mrr", "coverage", "gini", "diversity", "serendipity"):
-        assert found[name] == pytest.approx(inside[name]["estimate"]), name
+        assert result[name] == pytest.approx(inside[name]["estimate"]), name
 
 
 def test_a_win_with_every_user_is_clear_and_a_threshold_that_cannot_apply_is_told(score, tmp_path):
     run = "user,item,model\n" + "".join(f"{user},x,good\n{user},y,bad\n" for user in range(10))
-    found = score(
+    result = score(
         run, "user,item\n" + "".join(f"{n},x\n" for n in range(10)), "--out", tmp_path, "--at-least", "gini=0"
     )
-    assert "Gini was not measured for any of these, so none meets its threshold." in found["warnings"]
+    assert "Gini was not measured for any of these, so none meets its threshold." in result["warnings"]
     assert json.loads((tmp_path / "results.json").read_text())["pairs"][0]["p"] == binomtest(10, 10).pvalue
     assert "It is clearly ahead of bad." in (tmp_path / "report.html").read_text()
 
@@ -184,9 +201,9 @@ def test_the_command_and_its_report_agree_on_a_threshold_for_the_auc_of_predicti
         pd.DataFrame({"user": list("uuvv"), "item": list("abab"), name: values}).to_csv(index=False)
         for name, values in (("prediction", predicted), ("rating", actual))
     )
-    found = score(run, truth, "--at-least", "auc=0.7", "--out", tmp_path)
+    result = score(run, truth, "--at-least", "auc=0.7", "--out", tmp_path)
     [entry] = json.loads((tmp_path / "results.json").read_text())["leaderboard"]
-    assert (found["passes"], entry["passes"], found["warnings"]) == ({"run": True}, True, [])
+    assert (result["passes"], entry["passes"], result["warnings"]) == ({"run": True}, True, [])
     assert entry["verdicts"][0]["value"] == pytest.approx(sk.roc_auc_score([1, 1, 0, 0], predicted))
     assert "First hits, and the whole ranking" not in (tmp_path / "report.html").read_text()
 

@@ -1,4 +1,4 @@
-"""The cells of an XLSX file, as text."""
+"""Excel workbooks (XLSX), with every cell as text."""
 
 import io
 import re
@@ -10,10 +10,12 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from core.errors import InputError
 from core.files import archives
 from core.tables.cells import storable
+from core.tables.sources.base import Rows, Source
 
 MAX_UNPACKED_BYTES = 300 * 2**20
 MAX_CELLS = 20_000_000
 
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^>]*?\s)?r=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
@@ -21,8 +23,31 @@ def is_workbook(members: list[archives.Member]) -> bool:
     return any(member.file_name == "workbook.xml" for member in members)
 
 
-def read(content: bytes, name: str) -> tuple[list[list[str]], list[str]]:
-    """The rows of the first visible sheet that has any, and warnings."""
+def recognises(content: bytes) -> bool:
+    return archives.is_zip(content) or content.startswith(_OLD_EXCEL)
+
+
+class Workbook(Source):
+    unit = "row"
+
+    def __init__(self, content: bytes, name: str) -> None:
+        self._rows, warnings = _first_sheet(content, name)
+        super().__init__(name, warnings)
+        self.line_count = max(len(self._rows), 1)
+
+    def kind(self, separator: str) -> str:
+        return "an Excel workbook"
+
+    def rows(self, separator: str, after: int) -> Rows:
+        return enumerate(self._rows[after:], start=after + 1)
+
+
+def _first_sheet(content: bytes, name: str) -> tuple[list[list[str]], list[str]]:
+    """Return the rows of the first visible sheet that has any, and warnings."""
+    if content.startswith(_OLD_EXCEL):
+        raise InputError(
+            f"{name} is an old Excel file, or has a password. Save it as XLSX or CSV, with none."
+        )
     _check_size(archives.in_zip(io.BytesIO(content), name), name)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
