@@ -1,10 +1,13 @@
 """Prepared statements against the ORM's own."""
 
+import sqlite3
 from datetime import datetime
 
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
+from django.db.models import F
 from django.forms.models import model_to_dict
+from django.test.utils import CaptureQueriesContext
 
 from core.database import prepared
 from studies.models import Participant, Transition, Visit
@@ -56,7 +59,7 @@ def test_a_query_that_changes_its_argument_is_refused(db):
 
 
 def test_rows_get_their_own_ids_across_batches(person, time, monkeypatch):
-    monkeypatch.setattr(prepared, "_MOST_PARAMETERS", 20)
+    monkeypatch.setattr(prepared, "_MAX_PARAMETERS", 20)
     rows = [
         Transition(participant=person, source="active", target="active", reason=str(n), at=time.now)
         for n in range(11)
@@ -73,3 +76,61 @@ def test_rows_get_their_own_ids_across_batches(person, time, monkeypatch):
     assert prepared.insert_new(twin) == 0
     with pytest.raises(IntegrityError), transaction.atomic():
         prepared.insert(twin)
+
+
+def test_a_row_takes_the_id_of_one_that_was_inserted_after_it_was_assigned(person, time):
+    visit = Visit(participant=person, position=99, step="late", shown_at=time.now)
+    answer = Answer.objects.filter(visit__participant=person).first()
+    answer.pk, answer.visit = None, visit
+    with pytest.raises(ValueError, match="visit of this Answer has to be inserted first"):
+        prepared.insert(answer)
+    prepared.insert(visit)
+    prepared.insert(answer)
+    assert Answer.objects.get(visit__step="late") == answer
+    assert answer.visit is visit
+
+
+def test_the_undocumented_parts_of_djangos_compiler_are_as_we_assume(db):
+    def compiled(queryset):
+        compiler = queryset.query.get_compiler(connection=connection)
+        return compiler, *compiler.as_sql()
+
+    compiler, sql, parameters = compiled(Visit.objects.filter(position=7).only("details"))
+    assert (sql.count("%s"), list(parameters)) == (1, [7])
+    columns = [column for column, *_ in compiler.select]
+    assert [column.target.attname for column in columns] == ["id", "details"]
+    [convert], column = compiler.get_converters(columns)[1]
+    assert convert('{"a": 1}', column, connection) == {"a": 1}
+    assert Visit.objects.defer("details").query.default_cols
+    assert not Visit.objects.values_list("pk").query.default_cols
+
+    def with_participant(position: int):
+        return Visit.objects.filter(position=position).select_related("participant")
+
+    def with_annotation(position: int):
+        return Visit.objects.filter(position=position).annotate(copy=F("step"))
+
+    for build in (with_participant, with_annotation):
+        with pytest.raises(TypeError, match="fields of one model"):
+            prepared.query(build)(1)
+
+
+@pytest.mark.sqlite_only
+def test_the_undocumented_parts_of_djangos_connection_are_as_we_assume(db):
+    def change():
+        return prepared.update(Visit, {"step": "100%"}, id=0)
+
+    assert isinstance(connection.connection, sqlite3.Connection)
+    assert (connection.queries_logged, connection.execute_wrappers) == (False, [])
+    with pytest.raises(IntegrityError), connection.wrap_database_errors:
+        raise sqlite3.IntegrityError
+    seen = []
+    with connection.execute_wrapper(lambda execute, sql, *more: seen.append(sql) or execute(sql, *more)):
+        change()
+    with CaptureQueriesContext(connection) as logged:
+        change()
+    assert (len(seen), len(logged)) == (1, 1)
+    with transaction.atomic():
+        transaction.set_rollback(True)
+        with pytest.raises(transaction.TransactionManagementError):
+            change()
