@@ -6,7 +6,7 @@ const cards = () => [...document.querySelectorAll(".comment")];
 let current = null; // This is the card of the comment that the keys act on.
 let passage = null; // A selected passage is [start, end] in the current comment, in UTF-16 units.
 let saving = Promise.resolve();
-let unsavedCount = 0;
+let unsaved = 0; // This counts the changes that the server has not answered yet.
 const failedComments = new Set();
 
 const textNode = () => current.querySelector(".said").firstChild;
@@ -43,7 +43,7 @@ function send(card, fields) {
     body.set("start", start);
     body.set("end", end);
   }
-  unsavedCount += 1;
+  unsaved += 1;
   saving = saving.then(async () => {
     try {
       const response = await fetch(form.getAttribute("action"), { method: "POST", body });
@@ -55,7 +55,7 @@ function send(card, fields) {
       const quotes = [...failedComments].join(" and to ");
       byId("problem").textContent = `A change to ${quotes} was not saved. ${error.message}`;
     }
-    unsavedCount -= 1;
+    unsaved -= 1;
   });
 }
 
@@ -161,7 +161,7 @@ byId("comments").addEventListener("submit", (event) => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if (unsavedCount) event.preventDefault();
+  if (unsaved) event.preventDefault();
 });
 
 makeCurrent(document.querySelector(".comment:target") ?? cards()[0], false);
