@@ -1,3 +1,5 @@
+"""Taking a study with the keyboard alone."""
+
 from playwright.sync_api import expect
 
 

@@ -1,3 +1,5 @@
+"""Two coders at work on the coding pages."""
+
 import pytest
 from playwright.sync_api import expect
 

@@ -1,3 +1,5 @@
+"""Building a study with the designer's forms, against a real server."""
+
 import pytest
 from playwright.sync_api import expect
 

@@ -1,3 +1,5 @@
+"""A tester's way from a mailed invitation to a withdrawal, against a real server."""
+
 import csv
 import json
 import re

@@ -1,3 +1,5 @@
+"""The pages of an offline evaluation, against a real server and worker."""
+
 from playwright.sync_api import expect
 
 from tests.browser.forms import LONG, fill, log_in, press

@@ -1,3 +1,5 @@
+"""The pages of an online experiment, against a real server and worker."""
+
 import os
 import subprocess
 import sys
@@ -76,4 +78,4 @@ def test_long_names_fit_an_experiments_page_on_a_phone(installation, new_page):
     fill(page.get_by_role("group", name="Arm 2"), Recommender=name)
     press(page, "Save")
     expect(page.get_by_role("cell", name=name)).to_be_visible()
-    assert page.locator(".panel").evaluate_all("all => all.every(own => own.scrollWidth <= own.clientWidth)")
+    assert page.locator(".panel").evaluate_all("all => all.every(el => el.scrollWidth <= el.clientWidth)")

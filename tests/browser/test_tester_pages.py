@@ -1,3 +1,5 @@
+"""Back, reload, double clicks and time limits in a real browser."""
+
 from playwright.sync_api import expect
 
 from analysis.data.dataset import Dataset

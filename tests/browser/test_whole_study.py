@@ -1,3 +1,5 @@
+"""A study from an empty data directory to its report, in a browser."""
+
 from playwright.sync_api import expect
 
 from tests.browser.forms import LONG, fill, log_in, press

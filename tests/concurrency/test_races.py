@@ -1,4 +1,4 @@
-"""Threads with connections of their own. test_postgresql.py runs these again on PostgreSQL."""
+"""Threads with connections of their own. `tests.on_postgresql` runs these again on PostgreSQL."""
 
 import contextlib
 import threading

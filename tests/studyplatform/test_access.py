@@ -1,7 +1,10 @@
+"""Who may use each page of the admin and each operation of the API."""
+
 import json
 import re
 from dataclasses import asdict
 from datetime import timedelta
+from functools import cache
 
 import pytest
 from django.contrib.admindocs.views import extract_views_from_urlpatterns
@@ -9,6 +12,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from django.urls import NoReverseMatch, get_resolver, reverse
 
 from analysis import outputs
@@ -117,11 +121,12 @@ def report(study):
     return output
 
 
+@cache
 def patterns():
-    found = extract_views_from_urlpatterns(get_resolver().url_patterns)
+    views = extract_views_from_urlpatterns(get_resolver().url_patterns)
     return {
         name or pattern: pattern
-        for _, pattern, _, name in found
+        for _, pattern, _, name in views
         if pattern.startswith(("admin/", "api/v1/schema", "api/v1/docs"))
     }
 
@@ -137,8 +142,8 @@ def address(name, values):
 def test_every_route_has_a_rule():
     ruled = {
         name
-        for own in (*OF_A_STUDY.values(), *OF_THE_SITE.values(), *OF_AN_EXPERIMENT.values())
-        for name in own
+        for allowed_routes in (*OF_A_STUDY.values(), *OF_THE_SITE.values(), *OF_AN_EXPERIMENT.values())
+        for name in allowed_routes
     }
     # Django's own: signing out, a redirect to an account's page, and the 404 of any other address.
     assert set(patterns()) - ruled == {"logout", "admin/core/user/<path:object_id>/", "admin/(?P<url>.*)$"}
@@ -149,12 +154,14 @@ def test_every_route_has_a_rule():
 def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     Visitor().finish()
     study, note = report.study, comments.add_note(Participant.objects.get(), None, "A note", people["owner"])
-    found = Suggestions("words", "english", [], [], [SuggestedTheme("slow", ["slow"], [])])
-    search = study.theme_searches.create(mode="live", method="words", result=asdict(found))
+    suggestions = Suggestions("words", "english", [], [], [SuggestedTheme("slow", ["slow"], [])])
+    search = study.theme_searches.create(mode="live", method="words", result=asdict(suggestions))
     ids = {"comment_id": note.pk, "code_id": study.codes.create(name="Slow").pk, "search_id": search.pk}
     if role:
         client.force_login(people[role])
-    for lowest, name, method in ((low, *pair) for low, own in OF_A_STUDY.items() for pair in own.items()):
+    for lowest, name, method in (
+        (low, *pair) for low, allowed_routes in OF_A_STUDY.items() for pair in allowed_routes.items()
+    ):
         values = {"slug": "trial", "number": 1, "output_id": report.pk, "name": "report.html", "code": "en"}
         values |= ids | {"key": "consent"} | ({"number": 0} if name == "accept-theme" else {})
         values["path"] = "factors" if name == "add-part" else "steps/3"
@@ -175,6 +182,7 @@ def test_every_page_of_a_study_follows_its_rule(client, people, report, role):
     assert ("A trial" in client.get("/admin/").text) == (role in ROLES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("role", [*ROLES, "outsider", "admin", None])
 def test_every_other_page_follows_its_rule(client, admin_user, people, study, role):
     """What somebody made outside a study, here the owner, is theirs alone."""
@@ -221,7 +229,9 @@ def test_every_other_page_follows_its_rule(client, admin_user, people, study, ro
         "superuser": role == "admin",
         "nobody": False,
     }
-    for who, name, method in ((who, *pair) for who, own in OF_THE_SITE.items() for pair in own.items()):
+    for who, name, method in (
+        (who, *pair) for who, allowed_routes in OF_THE_SITE.items() for pair in allowed_routes.items()
+    ):
         response = getattr(client, method)(address(name, values | {"name": names.get(name, "films")}))
         is_sent_away = response.get("Location", "").startswith(("/admin/login/", "/admin/catalogue/new/"))
         assert (response.status_code < 400 and not is_sent_away) == allowed[who], name
@@ -277,7 +287,7 @@ def test_every_page_of_an_experiment_follows_its_rule(client, people, experiment
         client.force_login(people[role])
     values = {"slug": "trial", "report_id": experiment.reports.get().pk, "name": "report.html"}
     for lowest, name, method in (
-        (low, *pair) for low, own in OF_AN_EXPERIMENT.items() for pair in own.items()
+        (low, *pair) for low, allowed_routes in OF_AN_EXPERIMENT.items() for pair in allowed_routes.items()
     ):
         response = getattr(client, method)(address(name, values))
         if role is None:
@@ -340,12 +350,20 @@ BODIES = {
 }
 
 
-@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
-def test_every_operation_of_the_api_follows_its_rule(client, people, report, experiment, role):
-    paths = client.get("/api/v1/schema/?format=json").json()["paths"]
-    operations = {
-        own["operationId"]: (method, path) for path, every in paths.items() for method, own in every.items()
+@cache
+def api_operations():
+    """Return the method and path of each operation in the API's schema."""
+    paths = Client().get("/api/v1/schema/?format=json").json()["paths"]
+    return {
+        operation["operationId"]: (method, path)
+        for path, every in paths.items()
+        for method, operation in every.items()
     }
+
+
+@pytest.mark.parametrize("role", [*ROLES, "outsider", None])
+def test_every_operation_of_the_api_follows_its_rule(people, report, experiment, role):
+    operations = api_operations()
     assert sorted(operations) == sorted(" ".join(OF_THE_API.values()).split())
     Visitor().finish()
     study, owner, person = report.study, people["owner"], Participant.objects.get()
@@ -364,11 +382,13 @@ def test_every_operation_of_the_api_follows_its_rule(client, people, report, exp
         "report_id": experiment.reports.get().pk,
     }
     api, rank = Api(people[role] if role else "unknown").client, ROLES.index(role) if role in ROLES else -1
-    for lowest, name in ((low, name) for low, own in OF_THE_API.items() for name in own.split()):
+    for lowest, name in ((low, name) for low, names in OF_THE_API.items() for name in names.split()):
         method, path = operations[name]
-        own = {"output_id": (export if "export" in name else report).pk}
-        own["name"] = "films" if "catalogues" in path else "export.zip" if "export" in name else "report.html"
-        url = path.format(**values | own)
+        particular = {"output_id": (export if "export" in name else report).pk}
+        particular["name"] = (
+            "films" if "catalogues" in path else "export.zip" if "export" in name else "report.html"
+        )
+        url = path.format(**values | particular)
         if name == "upload_lists":
             response = api.post(url, {"recommender": "x", "file": SimpleUploadedFile("l.csv", b"item")})
         else:

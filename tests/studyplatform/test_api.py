@@ -1,3 +1,5 @@
+"""The REST API."""
+
 import io
 import json
 import os
@@ -60,17 +62,17 @@ def test_participants_are_paged_filtered_excluded_and_erased(api, films):
     first = api("GET", "studies/trial/participants/?state=completed&page_size=2")
     [last] = api("GET", first["next"])["results"]
     assert (first["count"], len(first["results"]), last["version"]) == (3, 2, 1)
-    own = f"studies/trial/participants/{last['id']}/"
+    route = f"studies/trial/participants/{last['id']}/"
     assert (
-        api("POST", f"{own}decision/", {"decision": "exclude", "reason": "A bot"})["excluded_by"]
+        api("POST", f"{route}decision/", {"decision": "exclude", "reason": "A bot"})["excluded_by"]
         == "researcher"
     )
     assert [each["id"] for each in api("GET", "studies/trial/participants/?excluded=true")["results"]] == [
         last["id"]
     ]
-    assert api("POST", f"{own}withdraw/")["state"] == "withdrawn"
-    api("DELETE", own, status=204)
-    api("GET", own, status=404)
+    assert api("POST", f"{route}withdraw/")["state"] == "withdrawn"
+    api("DELETE", route, status=204)
+    api("GET", route, status=404)
     assert AuditEntry.objects.get(action="erased").who == "admin"
 
 
@@ -99,6 +101,7 @@ def test_comments_are_coded(api, films):
     assert api("GET", "studies/trial/codings/")["count"] == 0
 
 
+@pytest.mark.slow
 def test_a_catalogue_and_lists_are_uploaded(api):
     files = {
         "file": SimpleUploadedFile("i.csv", b"nr,name\n007,Agent\n8,Octo\n"),
@@ -122,6 +125,7 @@ def test_a_catalogue_and_lists_are_uploaded(api):
     assert api("GET", "jobs/?kind=import_catalogue&status=done")["count"] == 1
 
 
+@pytest.mark.slow
 def test_links_are_made_and_a_report_is_shared(api, films, client):
     recruiting(source={"type": "invitation"})
     api("POST", "studies/trial/invitations/", {"links": 2, "send": True}, 400)
@@ -179,6 +183,7 @@ def test_a_fault_of_the_server_has_that_shape_too(api, monkeypatch):
     assert api("GET", "templates/", status=500)["code"] == "server_error"
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_openapi(client):
     validate_schema(schema := client.get("/api/v1/schema/?format=json").json())
     assert not GENERATOR_STATS

@@ -42,8 +42,10 @@ def test_the_demo_finds_what_it_planted_even_beside_a_user_s_own_scripts(empty_i
     printed = empty_installation.run("demo", "--no-serve", "--out", "out").stdout
     assert all(part in printed for part in ("/admin/", "admin, password", "/s/demo/", "out/report.html"))
     outcomes = json.loads((empty_installation.folder / "out/results.json").read_text())["outcomes"]
-    found = {(each["name"], factor) for each in outcomes for factor, p in each["p_holm"].items() if p < 0.05}
-    assert found == {("opinion.trust", "explanation"), ("opinion.serendipity", "algorithm")}
+    significant = {
+        (each["name"], factor) for each in outcomes for factor, p in each["p_holm"].items() if p < 0.05
+    }
+    assert significant == {("opinion.trust", "explanation"), ("opinion.serendipity", "algorithm")}
     themes = json.loads((empty_installation.folder / "out/results.json").read_text())["joint_display"][
         "themes"
     ]

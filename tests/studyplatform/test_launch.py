@@ -35,6 +35,7 @@ def checked(client, user, other, **pick):
     return text_of(through_job(client, HOME + "launch-check/")), LaunchCheck.objects.get().result
 
 
+@pytest.mark.slow
 def test_a_sound_design_passes_and_its_power_is_that_of_a_t_test(admin_client, admin_user):
     page, result = checked(admin_client, admin_user, {"type": "random"})
     assert "Nothing to mend" in page
@@ -44,6 +45,7 @@ def test_a_sound_design_passes_and_its_power_is_that_of_a_t_test(admin_client, a
     assert not Participant.objects.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("other", "pick", "message"),
     [
@@ -63,6 +65,7 @@ def test_a_broken_design_is_caught(admin_client, admin_user, other, pick, messag
     assert "Read the launch check" in admin_client.get(HOME).text
 
 
+@pytest.mark.slow
 def test_a_rehearsal_shows_a_report_and_leaves_the_draft_unpublished(admin_client, admin_user):
     study = drafted(admin_user, mixed_design(analysis={"primary": ["ease"]}))
     effect = {"outcome": "opinion.ease", "level": "algorithm=zz_b", "size": 2}

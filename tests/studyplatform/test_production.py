@@ -34,6 +34,7 @@ def sign_in(password, address, username="admin"):
     )
 
 
+@pytest.mark.slow
 def test_guessing_is_throttled_without_locking_the_owner_out(admin_user):
     assert {sign_in("password", "192.0.2.1") for _ in range(12)} == {"in"}
     assert [sign_in("guess", "192.0.2.1") for _ in range(11)] == ["wrong"] * 10 + ["throttled"]
@@ -87,6 +88,7 @@ def test_joining_is_limited_by_address_and_those_inside_go_on(films, settings, m
     assert (visitors[0].outcome, Participant.objects.count()) == ("completed", 3)
 
 
+@pytest.mark.slow
 def test_only_a_researcher_may_send_much(client, admin_client):
     def send(who, path):
         return who.post(path, {"file": SimpleUploadedFile("a.csv", b"a,b\n" + b"1,2\n" * 2**20)}).status_code
@@ -151,8 +153,8 @@ def test_behind_an_https_proxy(installation):
     assert "2" in installation.run("simulate", "trial", "--testers", 2).stdout
     script = """
 from django.test import Client
-for said in ({}, {"X-Forwarded-Proto": "https"}, {"X-Forwarded-Proto": "http"}):
-    reply = Client(headers={"Host": "studies.example.org", **said}).get("/s/trial/")
+for headers in ({}, {"X-Forwarded-Proto": "https"}, {"X-Forwarded-Proto": "http"}):
+    reply = Client(headers={"Host": "studies.example.org", **headers}).get("/s/trial/")
     print(reply.status_code, reply.get("Location") or reply["Strict-Transport-Security"], all(c["secure"]
     for c in reply.cookies.values()))
 """
@@ -176,11 +178,11 @@ def test_the_doctor_says_what_to_mend(empty_installation):
         "STUDYPLATFORM_FILES": str(empty_installation.folder / "other"),
         "CELERY_BROKER_URL": f"redis://127.0.0.1:{empty_installation.port}/0",
     }
-    found = faults()
+    messages = faults()
     assert (
-        "CELERY_BROKER_URL" in found["broker"],
-        "STUDYPLATFORM_FILES" in found["content"],
-        len(found),
+        "CELERY_BROKER_URL" in messages["broker"],
+        "STUDYPLATFORM_FILES" in messages["content"],
+        len(messages),
     ) == (True, True, 2)
     empty_installation.environment["DATABASE_URL"] = (
         f"postgresql://me:hush@127.0.0.1:{empty_installation.port}/none"

@@ -126,9 +126,9 @@ def test_a_chunked_body_reaches_every_kind_of_route(site):
     cookie, form = filled_form(site, "/s/trial/", consent="yes")
     assert reply_to(begin(site, "POST /s/trial/", FORM, cookie, CHUNKED, body=chunks(form))).status == 302
 
-    wish = json.dumps({"document": crowded_design("chunked", 5, 5)}).encode()
+    body = json.dumps({"document": crowded_design("chunked", 5, 5)}).encode()
     headers = ("Content-Type: application/json", site.bearer, CHUNKED)
-    made = reply_to(begin(site, "POST /api/v1/studies/", *headers, body=chunks(wish)))
+    made = reply_to(begin(site, "POST /api/v1/studies/", *headers, body=chunks(body)))
     assert json.loads(made.text)["slug"] == "chunked"
 
     upload = catalogue_form("large", 3_000)

@@ -1,3 +1,5 @@
+"""Simulated testers."""
+
 import pytest
 
 from catalogues.specs import RecommenderSpec
@@ -19,6 +21,7 @@ from tests.support.visitor import Visitor
 pytestmark = pytest.mark.usefixtures("films")
 
 
+@pytest.mark.slow
 def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(films):
     document = demo.published_study(films).draft
     document["steps"].insert(-2, {"key": "later", "type": "wave"})
@@ -64,6 +67,7 @@ def test_every_type_of_step_and_question_has_its_parts_and_can_be_simulated(film
     assert len(demo.planted_effects(study)) == 3
 
 
+@pytest.mark.slow
 def test_simulated_testers_have_their_own_places_and_clock():
     study = publish(design(recruitment={"target": 5}))
     ends = simulate(study, 20, dropout=0.4)
@@ -90,6 +94,7 @@ def test_no_request_can_make_a_tester_simulated_or_set_the_clock(time):
     assert list(Participant.objects.values_list("mode", "started_at")) == [("live", time.now)]
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_testers_again_and_replacing_spares_live_data():
     study = publish(mixed_design())
     Visitor().finish()

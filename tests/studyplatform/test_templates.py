@@ -1,3 +1,5 @@
+"""Each study template, from the guided start to a report."""
+
 import json
 
 import pytest
@@ -12,6 +14,7 @@ from studyplatform.simulation.run import simulate
 from tests.support.admin import text_of, through_job
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("catalogue", ["films", "movielens"])
 @pytest.mark.parametrize("name", TEMPLATES)
 def test_a_template_is_published_taken_and_reported(admin_client, request, tmp_path, name, catalogue):
@@ -51,6 +54,7 @@ def test_a_template_is_published_taken_and_reported(admin_client, request, tmp_p
         assert "<title>No preview" not in shown.text or "do not get this step" in shown.text, text_of(shown)
 
 
+@pytest.mark.slow
 def test_the_guided_start_fills_the_template_in(admin_client):
     choices = {"kind_popular": "ease", "noun": "album", "nouns": "albums", "target": 40, "balanced": "on"}
     for _ in range(2):

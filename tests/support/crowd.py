@@ -66,13 +66,13 @@ class Tester:
         page = self._ask()
         while not (end := re.search(r'data-outcome="(\w+)"', page)):
             hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page)
-            given = {name: value for name, value in self.answers.items() if f'name="{name}"' in page}
-            given |= dict(re.findall(r'name="(item)" value="([^"]*)"', page))
+            answers = {name: value for name, value in self.answers.items() if f'name="{name}"' in page}
+            answers |= dict(re.findall(r'name="(item)" value="([^"]*)"', page))
             time.sleep(self._pause)
             started = time.perf_counter()
-            self._ask({name: html.unescape(value) for name, value in hidden} | given)
-            assert not given.keys() & self.acknowledged.keys(), "An acknowledged page was asked again."
-            self.acknowledged |= given
+            self._ask({name: html.unescape(value) for name, value in hidden} | answers)
+            assert not answers.keys() & self.acknowledged.keys(), "An acknowledged page was asked again."
+            self.acknowledged |= answers
             page = self._ask()
             self.waits.append(time.perf_counter() - started)
         self.outcome = end[1]

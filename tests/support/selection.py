@@ -1,19 +1,24 @@
 """Which tests run, in what order, and in how many processes."""
 
 import os
+from collections import Counter
 
 import pytest
 from django.db import connection
 
-# A test that uses one of these starts other processes or servers.
-_PROCESS_FIXTURES = {"browser", "empty_installation", "live_server", "postgresql_url", "redis_url"}
+_PROCESS_FIXTURES = {"browser", "empty_installation", "postgresql_url", "redis_url"}
+_SERVER_FIXTURES = {"live_server", "smtp", "web_server"}
+_COSTLY_FIXTURES = {"movielens", "report", "transactional_db"}
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 _MOST_WORKERS = 8
 
 
 def is_slow(item):
     """Return whether a test is marked as slow, or uses a fixture that makes it so."""
-    return bool(item.get_closest_marker("slow") or _PROCESS_FIXTURES.intersection(item.fixturenames))
+    if any(mark.kwargs.get("transaction") for mark in item.iter_markers("django_db")):
+        return True
+    slow_fixtures = _PROCESS_FIXTURES | _SERVER_FIXTURES | _COSTLY_FIXTURES
+    return bool(item.get_closest_marker("slow") or slow_fixtures.intersection(item.fixturenames))
 
 
 def is_wanted(item):
@@ -31,9 +36,13 @@ def is_wanted(item):
 
 
 def put_long_files_first(items):
-    """Begin with the files that have slow tests, so that no worker is left alone with one at the end."""
-    long_files = {item.path for item in items if is_slow(item)}
-    items.sort(key=lambda item: item.path not in long_files)
+    """Order the files so that no worker is left alone with a long one at the end.
+
+    Those that start processes take longest. Then come those with the most slow tests.
+    """
+    starts_processes = {item.path for item in items if _PROCESS_FIXTURES.intersection(item.fixturenames)}
+    slow_tests = Counter(item.path for item in items if is_slow(item))
+    items.sort(key=lambda item: (item.path not in starts_processes, -slow_tests[item.path]))
 
 
 def worker_count(config):

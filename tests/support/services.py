@@ -39,10 +39,10 @@ class Server(str):
 
 @contextmanager
 def postgresql(durable=False):
-    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
-    if not found[-1]:
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+    if not installed[-1]:
         pytest.skip("PostgreSQL's server programs are not installed")
-    programs, port = Path(found[-1]).parent, free_port()
+    programs, port = Path(installed[-1]).parent, free_port()
     user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         if user:

@@ -26,8 +26,8 @@ def simulated_events(seed, users, days, shares=(0.5, 0.5), lift=0.0):
     )
     buys = clicks & (rng.random(len(times)) < 0.15)
     rows = [np.ones(len(times), bool), clicks, buys, buys]
-    kinds = np.arange(4, dtype=np.int8).repeat([own.sum() for own in rows])
-    places = np.concatenate([np.flatnonzero(own) for own in rows])
+    kinds = np.arange(4, dtype=np.int8).repeat([chosen.sum() for chosen in rows])
+    places = np.concatenate([np.flatnonzero(chosen) for chosen in rows])
     shown = np.where((kinds == 0) & is_in[places], arms[visitors[places]], -1).astype(np.int8)
     return Events(
         visitors[places],
@@ -43,12 +43,18 @@ def daily_signals(events, design, days, metrics):
     from analysis.online import results
     from analysis.online.columns import FromEvents
 
-    users, found = FromEvents(events, design, START + days * DAY), {}
+    users, signals = FromEvents(events, design, START + days * DAY), {}
     for metric in metrics:
         looks = (results.compare(users, design, metric, START + day * DAY) for day in range(1, days + 1))
-        seen = [own for look in looks if look for arm in design.arms[1:] if (own := look.difference(arm.key))]
-        found[metric] = (
-            any(results.side(own.sequential) for own in seen),
-            any((own.p or 1) < 0.05 for own in seen),
+        differences = [
+            difference
+            for look in looks
+            if look
+            for arm in design.arms[1:]
+            if (difference := look.difference(arm.key))
+        ]
+        signals[metric] = (
+            any(results.side(difference.sequential) for difference in differences),
+            any((difference.p or 1) < 0.05 for difference in differences),
         )
-    return found
+    return signals

@@ -30,8 +30,8 @@ def options(name, parser):
                 yield from options(f"{name} {word}", inner)
         else:
             yield f"command {name} #{place + 1} {action.dest}"
-    own = {flag for action in parser._actions for flag in action.option_strings}
-    own -= {
+    flags = {flag for action in parser._actions for flag in action.option_strings}
+    flags -= {
         "-h",
         "--help",
         "-v",
@@ -43,7 +43,7 @@ def options(name, parser):
         "--no-color",
         "--force-color",
     }
-    yield from (f"command {name} {flag}" for flag in own)
+    yield from (f"command {name} {flag}" for flag in flags)
 
 
 def commands():
@@ -61,16 +61,16 @@ def routes(client):
     )
     schema = client.get("/api/v1/schema/?format=json").json()
     assert client.get("/api/v1/schema/?format=json").json() == schema
-    for path, every in schema["paths"].items():
-        for method, own in every.items():
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
             yield f"api {method} {path}"
             yield from (
                 f"api {method} {path} ?{each['name']}"
-                for each in own.get("parameters", ())
+                for each in operation.get("parameters", ())
                 if each["in"] == "query"
             )
-    for name, own in schema["components"]["schemas"].items():
-        yield from (f"api {name}.{field}" for field in own.get("properties", ()))
+    for name, component in schema["components"]["schemas"].items():
+        yield from (f"api {name}.{field}" for field in component.get("properties", ()))
 
 
 def columns(folder):
@@ -90,18 +90,20 @@ def python():
     for module in (stats, metrics, plugins):
         for name in module.__all__:
             yield f"python {(full := f'{module.__name__}.{name}')}"
-            if inspect.isfunction(own := getattr(module, name)):
-                yield from parameters(full, own)
-            elif inspect.isclass(own):
+            if inspect.isfunction(member := getattr(module, name)):
+                yield from parameters(full, member)
+            elif inspect.isclass(member):
                 fields = (
-                    [each.name for each in dataclasses.fields(own)] if dataclasses.is_dataclass(own) else []
+                    [each.name for each in dataclasses.fields(member)]
+                    if dataclasses.is_dataclass(member)
+                    else []
                 )
                 yield from (
                     f"python {full}.{each}"
-                    for each in (*fields, *vars(own))
+                    for each in (*fields, *vars(member))
                     if not each.startswith(("_", "model_"))
                 )
-                for word, method in vars(own).items():
+                for word, method in vars(member).items():
                     yield from (
                         parameters(f"{full}.{word}", method)
                         if inspect.isfunction(method) and word[0] != "_"

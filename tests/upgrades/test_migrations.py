@@ -1,3 +1,5 @@
+"""Rows and cookies from earlier versions still mean the same."""
+
 from hashlib import sha256
 
 import pytest

@@ -1,3 +1,5 @@
+"""Granting course credit through the panel's server."""
+
 import pytest
 
 from studies.deliveries import queue

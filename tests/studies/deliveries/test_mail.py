@@ -1,3 +1,5 @@
+"""Invitations and reminders, against a real SMTP server."""
+
 import re
 
 import pytest
@@ -161,13 +163,13 @@ def test_without_a_server_mail_goes_to_files_and_can_be_sent_later(study, settin
 
 
 def test_the_mail_server_s_address_is_read_and_checked():
-    given = {
+    environment = {
         "STUDYPLATFORM_EMAIL_URL": "smtp+tls://me%40lab:p%2Fw@mail.example",
         "STUDYPLATFORM_EMAIL_FROM": "a@b.example",
     }
-    read = mail_settings.read(given)
+    read = mail_settings.read(environment)
     names = ("HOST", "PORT", "HOST_USER", "HOST_PASSWORD", "USE_TLS")
     assert [read[f"EMAIL_{name}"] for name in names] == ["mail.example", 587, "me@lab", "p/w", True]
     for name, value in (("STUDYPLATFORM_EMAIL_URL", "mail.example:25"), ("STUDYPLATFORM_EMAIL_FROM", "")):
         with pytest.raises(InputError, match=name):
-            mail_settings.read({**given, name: value})
+            mail_settings.read({**environment, name: value})

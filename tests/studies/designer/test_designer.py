@@ -1,3 +1,5 @@
+"""The designer's forms, without a browser."""
+
 import pytest
 from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -71,6 +73,7 @@ def draft():
     return Study.objects.get().draft
 
 
+@pytest.mark.slow
 def test_saving_any_form_untouched_changes_nothing(admin_client, study):
     paths = list(Outline(study.draft_protocol()).nodes)
     assert {
@@ -86,6 +89,7 @@ def test_saving_any_form_untouched_changes_nothing(admin_client, study):
         assert draft() == study.draft, path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "kind"),
     [

@@ -1,3 +1,5 @@
+"""Eligibility, quotas, holds and the assignment of conditions."""
+
 import random
 from collections import Counter
 from itertools import combinations
@@ -116,6 +118,7 @@ def test_returning_needs_room_in_the_stored_condition(time):
     assert second.submit().outcome == "completed"
 
 
+@pytest.mark.slow
 def test_dropouts_are_replaced_in_their_own_condition(time):
     study = study_with([factor("f", "between", "a", "b", "c")])
     visitors = [arrive() for _ in range(30)]
@@ -132,6 +135,7 @@ def test_dropouts_are_replaced_in_their_own_condition(time):
     assert [(c.key, c.assigned, c.completed) for c in counts] == [("a", 10, 10), ("b", 16, 4), ("c", 10, 10)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("orders", "expected"), [("williams", (12, {5})), ("latin", (6, {10}))])
 def test_orders_are_balanced_inside_each_condition(orders, expected):
     factors = [factor("f", "between", "a", "b"), {**factor("w", "within", "x", "y", "z"), "orders": orders}]
@@ -233,6 +237,7 @@ def test_returners_cannot_leave_one_condition_two_behind(time):
     assert levels() == {"a": 2, "b": 1, "c": 1}
 
 
+@pytest.mark.slow
 def test_stratifying_keeps_conditions_level_in_each_demographic_cell():
     quotas = [quota("young", 50, age=(18, 29)), quota("old", 50, age=(30, 99))]
     study_with([factor("f", "between", "a", "b")], quotas=quotas, stratify_by=["gender", "age"])
@@ -268,6 +273,7 @@ def test_opening_and_closing_dates_go_by_the_study_s_time_zone(time):
     assert (screening.submit().outcome, holding.finish().outcome) == ("over_quota", "completed")
 
 
+@pytest.mark.slow
 def test_admission_takes_no_more_statements_in_a_large_study():
     study = study_with(
         [factor("f", "between", "a", "b")], target=9999, quotas=[quota("w", 9999, gender="woman")]

@@ -133,6 +133,7 @@ class Field:
         assert places_taken(self.study.pk, "live").total == unended.count()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_no_quota_is_exceeded_and_no_place_leaks(films, time, seeded_testers, seed):
     field = Field(random.Random(seed), time)

@@ -1,3 +1,5 @@
+"""Studies that a tester takes in several sittings."""
+
 import re
 from datetime import UTC, datetime
 
@@ -152,6 +154,7 @@ def test_only_a_pilot_can_skip_the_wait():
     assert Visitor(study.pilot_path).finish().submit("end_wait").finish().outcome == "completed"
 
 
+@pytest.mark.slow
 def test_simulated_testers_come_back_for_every_wave():
     study = recruiting([*TWO, *wave(3, at="08:00", completion_code="TWO")], source=PROLIFIC)
     ends = simulate(study, 10, dropout=0.5)

@@ -94,9 +94,9 @@ def test_at_a_shared_computer_the_history_does_not_lead_back_to_the_last_tester(
 def test_somebody_else_s_personal_link_leaves_an_open_tab_alone():
     recruiting()
     mine, theirs = Visitor().screen(age=20), Visitor().screen(age=40)
-    own = personal_link(mine)
+    link = personal_link(mine)
     mine.new_tab(personal_link(theirs)).follow("Go on with the study")
-    assert personal_link(mine.browse()) == own
+    assert personal_link(mine.browse()) == link
     mine.submit(comment="Mine")
     assert Answer.objects.get(value="Mine").visit.participant.traits["age"] == 20
 
@@ -108,6 +108,7 @@ def test_an_open_link_copied_from_the_address_bar_starts_a_friend_at_the_beginni
     assert Participant.objects.count() == 2
 
 
+@pytest.mark.slow
 def test_the_cookies_stay_small_however_many_runs_a_browser_has_begun():
     study, computer = recruiting(), Visitor()
     for _ in range(50):
@@ -291,11 +292,11 @@ def test_the_download_and_the_researcher_s_page_hold_all_that_was_shown_and_give
     time.advance(seconds=60)
     visitor.submit()
     pages = json.loads(visitor.client.get(personal_link(visitor) + "data.json").text)["pages"]
-    given = {each["asked"]: each["answer"] for page in pages[:3] for each in page["answers"]}
-    assert given["Searched for"] == "amelie"
-    assert (given["Sliders for list 1"], given["Sliders for list 2"]) == ("Fame: 0%", "Fame: 70%")
-    assert given["Selected, but not counted"] == title
-    assert f"{title} ({reason})" in given["Items shown"]
+    answers = {each["asked"]: each["answer"] for page in pages[:3] for each in page["answers"]}
+    assert answers["Searched for"] == "amelie"
+    assert (answers["Sliders for list 1"], answers["Sliders for list 2"]) == ("Fame: 0%", "Fame: 70%")
+    assert answers["Selected, but not counted"] == title
+    assert f"{title} ({reason})" in answers["Items shown"]
     assert any(f"{late}: 1" in str(each["answer"]) for each in pages[3]["answers"])
     visitor.client = admin_client
     text = visitor.follow(f"/admin/studies/trial/testers/{Participant.objects.get().public_id}/").text

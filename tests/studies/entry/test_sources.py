@@ -1,3 +1,5 @@
+"""How testers arrive from each source, and how they are sent back."""
+
 import pytest
 
 from core.models import User

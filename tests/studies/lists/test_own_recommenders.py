@@ -26,8 +26,8 @@ OWN = {**PICK, "recommender": "own", "length": 3, "explain": True}
 
 
 def study_with(settings, steps=(OWN,), **sections):
-    own = [{"key": "own", **settings}, {"key": "spare", "type": "random"}]
-    return publish(design(recommenders=own, steps=[CONSENT, *steps], **sections))
+    recommenders = [{"key": "own", **settings}, {"key": "spare", "type": "random"}]
+    return publish(design(recommenders=recommenders, steps=[CONSENT, *steps], **sections))
 
 
 @pytest.fixture
@@ -98,6 +98,7 @@ def test_a_host_must_be_allowed_to_publish_and_still_be_so_when_it_is_called(web
         study_with({"type": "http", "url": web_server.url + "/v2"})
 
 
+@pytest.mark.slow
 def test_the_example_service_runs():
     port, items = free_port(), Path(builtin.__file__).with_name("films.csv")
     with subprocess.Popen(

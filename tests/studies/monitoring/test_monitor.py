@@ -1,3 +1,5 @@
+"""The Monitor tab and the page of one tester."""
+
 from datetime import timedelta
 
 import pytest
@@ -13,6 +15,7 @@ from tests.support.visitor import Visitor
 pytestmark = pytest.mark.usefixtures("films")
 
 
+@pytest.mark.slow
 def test_its_queries_do_not_grow_with_participants(admin_client):
     study, counts = publish(mixed_design(recruitment={"quotas": [quota("men", 50, gender="man")]})), []
     for testers in (4, 20):

@@ -1,3 +1,5 @@
+"""The problems that block publishing, and the advice that does not."""
+
 import pytest
 
 from core.schema.problems import describe
@@ -23,8 +25,8 @@ WITHIN = factor("look", "within", "a", "b", size=[3, 5])
 
 
 def problems(document, earlier=()):
-    found = draft_checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
-    return [describe(problem, "", {}) for problem in found]
+    blocking = draft_checks.blocking(parsing.parse(document), HERE, [parsing.parse(each) for each in earlier])
+    return [describe(problem, "", {}) for problem in blocking]
 
 
 def with_question(**changes):
@@ -97,20 +99,20 @@ def test_sound_designs_have_no_problems():
     ],
 )
 def test_a_broken_design_parses_but_cannot_be_published(document, expected):
-    [found] = problems(document)
-    assert expected in found
+    [message] = problems(document)
+    assert expected in message
 
 
 def test_a_key_keeps_its_meaning_across_versions_but_its_wording_may_change():
     assert problems(with_question(text="Simple."), [design()]) == []
-    [found] = problems(with_question(reversed=True), [design()])
-    assert "the key 'easy' was published with reversed False" in found
-    [found] = problems(with_question(labels=["Strongly agree", "Strongly disagree"]), [design()])
-    assert "was published with 'Strongly agree' at point 5" in found
-    [found] = problems(
+    [message] = problems(with_question(reversed=True), [design()])
+    assert "the key 'easy' was published with reversed False" in message
+    [message] = problems(with_question(labels=["Strongly agree", "Strongly disagree"]), [design()])
+    assert "was published with 'Strongly agree' at point 5" in message
+    [message] = problems(
         design(questionnaires=[{"key": "q", "questions": [EASE]}], steps=[CONSENT]), [design()]
     )
-    assert "the key 'ease' was published with type 'construct'" in found
+    assert "the key 'ease' was published with type 'construct'" in message
 
 
 def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_ratings():

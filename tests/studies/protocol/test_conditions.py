@@ -1,3 +1,5 @@
+"""Conditions and their counterbalanced orders."""
+
 from collections import Counter
 from itertools import pairwise
 

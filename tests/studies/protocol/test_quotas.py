@@ -1,3 +1,5 @@
+"""Turning shares into caps, and checking whether quotas can be met."""
+
 from fractions import Fraction
 from itertools import product
 

@@ -1,3 +1,5 @@
+"""Reading and writing study files."""
+
 import pytest
 import yaml
 from hypothesis import given

@@ -1,3 +1,5 @@
+"""Quality flags and exclusions."""
+
 import pytest
 
 from core.errors import InputError
@@ -53,8 +55,8 @@ def verdict(person):
 )
 def test_each_check_flags_and_none_excludes_by_itself(time, answers, flags):
     publish(document(quality={"honeypot": True}))
-    found = verdict(take(time, 200, **answers))
-    assert (found.kinds, found.excluded_by) == (flags, "")
+    result = verdict(take(time, 200, **answers))
+    assert (result.kinds, result.excluded_by) == (flags, "")
 
 
 def test_a_first_page_left_in_a_background_tab_is_no_flag(time):
@@ -65,6 +67,7 @@ def test_a_first_page_left_in_a_background_tab_is_no_flag(time):
     assert verdict(Participant.objects.get()).kinds == []
 
 
+@pytest.mark.slow
 def test_speeding_goes_by_the_median_of_the_tester_s_own_condition(time):
     study = publish(document(factors=[factor("f", "between", "short", "long")]))
     times = {"short": [19, 21, *[60] * 8], "long": [190, 210, *[600] * 8]}

@@ -1,3 +1,5 @@
+"""Comparing a panel's submissions with what testers did."""
+
 import csv
 
 import pytest

@@ -1,3 +1,5 @@
+"""Making quotas from a table of the population."""
+
 import pytest
 
 from core.errors import InputError
@@ -109,10 +111,8 @@ def test_pasting_a_table_in_the_admin_replaces_only_the_quotas_on_its_questions(
 
 @pytest.mark.parametrize("heading", ["gender,count", "question,answer,n"])
 def test_thousands_beside_a_small_count_are_not_taken_for_decimals(heading):
-    rows = [
-        ("gender," * ("question" in heading)) + row
-        for row in ('woman,"51,000"', 'man,"48,500"', "unsaid,500")
-    ]
+    prefix = "gender," if "question" in heading else ""
+    rows = [prefix + row for row in ('woman,"51,000"', 'man,"48,500"', "unsaid,500")]
     assert list(read("\n".join([heading, *rows]))[0].values()) == [51, 48.5, 0.5]
 
 

@@ -1,3 +1,5 @@
+"""Consent, withdrawal, access to data and erasure."""
+
 import json
 import shutil
 import zipfile
@@ -81,6 +83,7 @@ def test_consent_keeps_its_exact_text_and_time_and_the_tester_gets_a_copy(time):
     assert (row["text"], row["agreed"], row["answered_at"]) == ("May we **really**?", True, time.now)
 
 
+@pytest.mark.slow
 def test_a_tester_can_withdraw_on_every_page_and_that_frees_their_place():
     study = publish(mixed_design(recruitment={"target": 1}))
     for pages in range(1, 8):
@@ -111,6 +114,7 @@ def test_the_personal_link_works_elsewhere_and_gives_answers_without_the_conditi
         assert Visitor().follow(wrong).response.status_code == 404
 
 
+@pytest.mark.slow
 def test_erasure_reaches_every_table_file_and_stored_output_and_leaves_a_count(files, admin_client):
     study = publish(mixed_design(recruitment={"source": {"type": "email"}}))
     before = make(study, "export")

@@ -1,3 +1,5 @@
+"""A tester's way through the pages, with reloads and repeated submits."""
+
 import json
 
 import pytest
@@ -49,9 +51,9 @@ def test_reloading_and_sending_any_old_form_again_change_nothing():
 def test_a_form_from_another_tester_or_a_page_not_yet_shown_stores_nothing():
     publish(design(steps=[CONSENT, OPINION, {**OPINION, "key": "again"}]))
     visitor, other = Visitor().submit(), Visitor().submit()
-    before, own = everything_stored(), visitor.fields()
-    for page, status in ((other.fields()["_page"], 409), ("2" + own["_page"][1:], 302), ("", 302)):
-        assert visitor.post({**own, "_page": page}).status == status
+    before, fields = everything_stored(), visitor.fields()
+    for page, status in ((other.fields()["_page"], 409), ("2" + fields["_page"][1:], 302), ("", 302)):
+        assert visitor.post({**fields, "_page": page}).status == status
     assert everything_stored() == before
 
 

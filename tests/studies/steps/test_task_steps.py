@@ -35,8 +35,8 @@ def task(kind, **settings):
 
 
 def rows(table, **where):
-    found = getattr(Dataset(Study.objects.get(), "live"), table)()
-    return [row for row in found if where.items() <= row.items()]
+    table_rows = getattr(Dataset(Study.objects.get(), "live"), table)()
+    return [row for row in table_rows if where.items() <= row.items()]
 
 
 def cards(visitor):
@@ -214,6 +214,7 @@ def test_ratings_made_before_the_time_ran_out_are_kept(time):
     assert Visit.objects.get(step="rate").draft is None
 
 
+@pytest.mark.slow
 def test_side_by_side_is_blind_and_every_ordered_pair_comes_equally_often():
     keys = ["zz_crowd", "zz_near", "zz_chance"]
     study({"key": "pair", "type": "compare", "between": keys, "length": 3, "questionnaire": "opinion"})
@@ -228,9 +229,9 @@ def test_side_by_side_is_blind_and_every_ordered_pair_comes_equally_often():
         row["b_recommender"] for row in tasks
     ]
     assert len(rows("scores", construct="ease")) == 12
-    given = records.everything(Participant.objects.first())
-    assert "List B" in str(given)
-    assert "zz_" not in str(given)
+    download = records.everything(Participant.objects.first())
+    assert "List B" in str(download)
+    assert "zz_" not in str(download)
 
 
 def test_the_first_rating_locks_and_the_details_are_not_in_its_page(time, most_rated):

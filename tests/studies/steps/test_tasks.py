@@ -1,3 +1,5 @@
+"""What a choice task records."""
+
 import pytest
 
 from studies.models import Judgement, Visit

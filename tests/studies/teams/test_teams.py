@@ -1,3 +1,5 @@
+"""Team members, their invitations and the audit log."""
+
 import re
 
 import pytest
@@ -95,6 +97,7 @@ def test_an_owner_whom_a_command_adds_is_logged(tmp_path):
     assert [entry.detail for entry in study.audit.filter(action="team")] == ["late: owner"]
 
 
+@pytest.mark.slow
 def test_a_look_at_outcomes_while_recruiting_is_recorded_and_reported(time):
     study = commented("alpha", recruitment={"target": 2})
     one = Member(study, "one")

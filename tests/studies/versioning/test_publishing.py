@@ -1,3 +1,5 @@
+"""Drafts and published versions."""
+
 from dataclasses import replace
 
 import pytest
