@@ -1,0 +1,1 @@
+"""The `study` and `recruit` commands."""
