@@ -1,8 +1,9 @@
-"""Does all the waiting for clients in an event loop, and hands Django only whole requests.
+"""Waits for clients in an event loop, and hands Django only whole requests.
 
-granian's WSGI interface would keep one of a few threads for each slow client, has no time limit for a body,
-and ends a body that was cut off as if it were whole. Its ASGI interface has none of these faults. Django's
-own ASGI handler is no help: it stores a body of any size first, and starts a thread for each request.
+It uses granian's ASGI interface, because the cheaper ones lack what it needs. WSGI keeps one of a few threads
+for each slow client, and has no time limit for a body. RSGI queues a whole download in memory for a client
+that has stopped reading. Both end a body that was cut off as if it were whole. Django's own ASGI handler is
+no help either: it stores a body of any size first, and starts a thread for each request.
 """
 
 import asyncio
@@ -36,10 +37,12 @@ class _CutOffError(Exception):
 
 
 class _BodyWanted(BaseException):
-    """Django tried to read a body that we have not received. As no Exception, it passes every handler."""
+    """Django tried to read a body that we have not received. No `except Exception` catches this."""
 
 
-class _Unreceived:
+class _UnreceivedBody:
+    """Stands in for a body while we ask Django whether it would read it at all."""
+
     def read(self, size: int = -1) -> bytes:
         raise _BodyWanted
 
@@ -54,17 +57,15 @@ class _Reply:
     stream: StreamingHttpResponse | None = None
 
 
-def _refusal(status: int, text: str) -> _Reply:
+def _error_reply(status: int, text: str) -> _Reply:
     return _Reply(status, [("Content-Type", "text/plain"), ("Connection", "close")], f"{text}\n".encode())
 
 
-class _Threads:
-    """A pool for an event loop. ThreadPoolExecutor's locks and second future make testers' pages dearer."""
+class _ThreadPool:
+    """Runs functions for an event loop, with less overhead for each than ThreadPoolExecutor has."""
 
     def __init__(self, count: int) -> None:
-        self._calls: SimpleQueue[tuple[asyncio.Future[Any], Callable[..., Any], tuple[Any, ...]]] = (
-            SimpleQueue()
-        )
+        self._calls: SimpleQueue[tuple[asyncio.Future[Any], Callable[..., Any], Any]] = SimpleQueue()
         for _ in range(count):
             threading.Thread(target=self._work, daemon=True).start()
 
@@ -80,10 +81,10 @@ class _Threads:
                 result, error = function(*arguments), None
             except BaseException as raised:
                 result, error = None, raised
-            future.get_loop().call_soon_threadsafe(_settle, future, result, error)
+            future.get_loop().call_soon_threadsafe(_complete_future, future, result, error)
 
 
-def _settle(future: asyncio.Future[Any], result: Any, error: BaseException | None) -> None:
+def _complete_future(future: asyncio.Future[Any], result: Any, error: BaseException | None) -> None:
     if future.cancelled():
         return
     if error is None:
@@ -97,45 +98,48 @@ class Gateway:
 
     def __init__(self, application: Callable[..., Any], threads: int) -> None:
         self._application = application
-        self._threads = _Threads(threads)
+        self._threads = _ThreadPool(threads)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         try:
             reply = await self._answer(scope, receive)
         except _CutOffError:
-            reply = _refusal(400, "The request was cut off, and nothing of it was stored. Send it again.")
+            reply = _error_reply(400, "The request was cut off, and nothing of it was stored. Send it again.")
         except TimeoutError:
-            reply = _refusal(408, "The request took too long, and nothing of it was stored. Send it again.")
+            reply = _error_reply(
+                408, "The request took too long, and nothing of it was stored. Send it again."
+            )
         await self._send(reply, send)
 
     async def _answer(self, scope: Message, receive: Receive) -> _Reply:
+        """Receive the body, if there is one and Django wants it, and return Django's reply."""
         environ = _environ(scope)
         is_chunked = "HTTP_TRANSFER_ENCODING" in environ
-        stated = 0 if is_chunked else int(environ.get("CONTENT_LENGTH", 0))
+        stated_size = 0 if is_chunked else int(environ.get("CONTENT_LENGTH", 0))
         # HTTP/2 needs no header to announce a body.
-        if not (stated or is_chunked or scope["http_version"] == "2"):
+        if not (stated_size or is_chunked or scope["http_version"] == "2"):
             return await self._call_django(environ, io.BytesIO(), 0)
         with SpooledTemporaryFile(_BLOCK_BYTES) as body:
             # Anybody may send up to the first limit. For more, Django is first shown the size alone. It reads
             # a body only after its checks of the sender and the size, so either it refuses or we go on.
             for limit in (settings.DATA_UPLOAD_MAX_MEMORY_SIZE, MAX_UPLOAD_BYTES):
-                if stated <= limit and await _receive(receive, body, stated, limit):
+                if stated_size <= limit and await _receive_body(receive, body, stated_size, limit):
                     size = body.tell()
                     body.seek(0)
                     return await self._call_django(environ, body, size)
                 with suppress(_BodyWanted):
-                    return await self._call_django(environ, _Unreceived(), max(stated, body.tell()))
-        return _refusal(413, "The request is too large.")
+                    return await self._call_django(environ, _UnreceivedBody(), max(stated_size, body.tell()))
+        return _error_reply(413, "The request is too large.")
 
     async def _call_django(self, environ: Message, body: object, size: int) -> _Reply:
         complete = {**environ, "wsgi.input": body, "CONTENT_LENGTH": str(size)}
-        reply: _Reply = await self._threads.run(self._run, complete)
+        reply: _Reply = await self._threads.run(self._run_django, complete)
         return reply
 
-    def _run(self, environ: Message) -> _Reply:
+    def _run_django(self, environ: Message) -> _Reply:
         headers: list[tuple[str, str]] = []
         with sqlite_lock.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
-            response = self._application(environ, lambda status, given: headers.extend(given))
+            response = self._application(environ, lambda status, pairs: headers.extend(pairs))
             if response.streaming:
                 response.block_size = _BLOCK_BYTES
                 return _Reply(response.status_code, headers, b"", response)
@@ -158,7 +162,7 @@ class Gateway:
                 await self._threads.run(reply.stream.close)
 
 
-async def _receive(receive: Receive, body: IO[bytes], stated: int, limit: int) -> bool:
+async def _receive_body(receive: Receive, body: IO[bytes], stated_size: int, limit: int) -> bool:
     """Add to `body` until it is whole, or until it passes the limit. Return whether it is whole."""
     while body.tell() <= limit:
         async with asyncio.timeout(LONGEST_SILENCE_SECONDS):
@@ -166,7 +170,7 @@ async def _receive(receive: Receive, body: IO[bytes], stated: int, limit: int) -
         if message["type"] == "http.disconnect":
             raise _CutOffError
         body.write(message.get("body", b""))
-        if not message.get("more_body") or 0 < stated == body.tell():
+        if not message.get("more_body") or 0 < stated_size == body.tell():
             return True
     return False
 
