@@ -1,8 +1,9 @@
 """Builds a form field for each field of a spec. The fields only carry text, which the schema validates."""
 
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 from django import forms
+from django.http import QueryDict
 from pydantic.fields import FieldInfo
 
 from core.schema.specs import Location, Paragraphs, Pick, marker
@@ -11,6 +12,14 @@ from studies.protocol.references import References
 from studies.protocol.steps.base import Bindable
 
 _INDENT = "  "
+
+
+class FormContext(NamedTuple):
+    """What the forms of one page share: the names to choose from, the part's place, and what was posted."""
+
+    references: References
+    location: Location
+    data: QueryDict | None
 
 
 class _Text(forms.CharField):
@@ -86,14 +95,10 @@ def _variables(options: dict[str, str] | None, value: Any, references: Reference
 
 
 def build(
-    name: str,
-    field: FieldInfo,
-    value: Any,
-    references: References,
-    location: Location,
-    offer_variables: bool = True,
+    name: str, field: FieldInfo, value: Any, context: FormContext, offer_variables: bool = True
 ) -> forms.Field:
-    """Return the form field for one field of the spec at `location`, with `value` as its initial value."""
+    """Return the form field for one field of a spec, with `value` as its initial value."""
+    references, location = context.references, context.location
     pick, is_list = marker(field, Pick), get_origin(field.annotation) is list
     options = _options(field, references, location)
     takes_variables = offer_variables and marker(field, Bindable) is not None

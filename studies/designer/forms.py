@@ -15,9 +15,9 @@ from core.schema.problems import validation_problems
 from core.schema.specs import Advanced, Location, Problem, Spec, marker
 from studies.designer import fields, outline
 from studies.designer.factor_settings import FactorSettings
+from studies.designer.fields import FormContext
 from studies.designer.renaming import free_key
 from studies.protocol.document import Factor, Level
-from studies.protocol.references import References
 
 _SPARE_ROWS, _MAX_ROWS = 3, 500
 _VARIABLE_PREFIX = "sets_"
@@ -27,20 +27,14 @@ class _SpecForm(forms.Form):
     """A form for a spec's plain fields. `value` is the part as the document holds it, or {} if new."""
 
     def __init__(
-        self,
-        kind: type[Spec],
-        value: dict[str, Any],
-        references: References,
-        location: Location,
-        data: QueryDict | None,
-        prefix: str | None = None,
+        self, kind: type[Spec], value: dict[str, Any], context: FormContext, prefix: str | None
     ) -> None:
-        super().__init__(data, prefix=prefix)
+        super().__init__(context.data, prefix=prefix)
         self.kind, self.value, self._specs = kind, value, outline.plain_fields(kind)
         self.notes: dict[str | None, list[str]] = {}
         self._before = {name: value.get(name, _default(field)) for name, field in self._specs.items()}
         for name, field in self._specs.items():
-            self.fields[name] = fields.build(name, field, self._before[name], references, location)
+            self.fields[name] = fields.build(name, field, self._before[name], context)
 
     @property
     def is_filled_in(self) -> bool:
@@ -107,24 +101,19 @@ class _LevelForm(_SpecForm):
     """A factor's level. A variable that fills a step's setting is edited with that setting's field."""
 
     def __init__(
-        self,
-        settings: FactorSettings,
-        varied: list[str],
-        value: dict[str, Any],
-        references: References,
-        location: Location,
-        data: QueryDict | None,
-        prefix: str,
+        self, settings: FactorSettings, value: dict[str, Any], context: FormContext, prefix: str
     ) -> None:
-        variables, self._varied = value.get("set", {}), varied
+        ticked = context.data.getlist("varies") if context.data else []
+        self._varied = [name for name in ticked if name in settings.fields]
+        variables = value.get("set", {})
         others = {"set": {name: text for name, text in variables.items() if name not in settings.fields}}
-        super().__init__(Level, value | others if value else {}, references, location, data, prefix)
+        super().__init__(Level, value | others if value else {}, context, prefix)
         self.fields["set"].label = "Other variables"
         for name, (label, field) in settings.fields.items():
             initial = variables.get(name, _default(field))
             if isinstance(initial, bool):
                 initial = str(initial).lower()
-            form_field = fields.build(name, field, initial, references, location, offer_variables=False)
+            form_field = fields.build(name, field, initial, context, offer_variables=False)
             form_field.label, form_field.help_text = label.partition(" ($")[0], ""
             form_field.widget.attrs["data-variable"] = name
             self.fields[_VARIABLE_PREFIX + name] = form_field
@@ -167,16 +156,10 @@ def _with_keys(entries: list[dict[str, Any]], kind: type[Spec]) -> list[dict[str
 class PartEditor:
     """All the forms on a part's page."""
 
-    def __init__(
-        self,
-        kind: type[Spec],
-        value: dict[str, Any],
-        references: References,
-        location: Location,
-        data: QueryDict | None,
-    ) -> None:
-        self.form, self._posted = _SpecForm(kind, value, references, location, data), data or QueryDict()
-        settings = FactorSettings(references.protocol, location) if kind is Factor else None
+    def __init__(self, kind: type[Spec], value: dict[str, Any], context: FormContext) -> None:
+        self.form = _SpecForm(kind, value, context, prefix=None)
+        self._posted = context.data or QueryDict()
+        settings = FactorSettings(context.references.protocol, context.location) if kind is Factor else None
         if settings:
             self.form.fields["varies"] = forms.MultipleChoiceField(
                 label="What differs between its levels",
@@ -189,12 +172,11 @@ class PartEditor:
                 required=False,
                 widget=forms.CheckboxSelectMultiple,
             )
-        varied = [name for name in self._posted.getlist("varies") if settings and name in settings.fields]
         self.rows = []
         for name, field, entry in outline.row_fields(kind):
-            make_form = partial(_LevelForm, settings, varied) if settings else partial(_SpecForm, entry)
+            make_form = partial(_LevelForm, settings) if settings else partial(_SpecForm, entry)
             row_forms: list[_SpecForm] = [
-                make_form(row, references, location, data, prefix=f"{name}-{index}")
+                make_form(row, context, prefix=f"{name}-{index}")
                 for index, row in enumerate(self._with_empty_rows(name, value.get(name, [])))
             ]
             for form in row_forms:

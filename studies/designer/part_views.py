@@ -13,6 +13,7 @@ from core.errors import InputError
 from core.models import User
 from core.schema.specs import Location, Problem, Spec, Typed
 from studies.designer import changes, factor_settings, renaming
+from studies.designer.fields import FormContext
 from studies.designer.forms import PartEditor
 from studies.designer.outline import Node, Outline, path_of
 from studies.models import Study
@@ -106,7 +107,7 @@ class _PartPage:
         self._request, self._user, self._study, self._protocol = request, user, study, protocol
         self._location, self._kind, self._value = location, kind, value
         self._references = References(protocol, publishing.installation(study.slug))
-        self._editor = PartEditor(kind, value, self._references, location, request.POST or None)
+        self._editor = PartEditor(kind, value, FormContext(self._references, location, request.POST or None))
         self._outline = Outline(protocol)
         self._is_new = path_of(location) not in self._outline.nodes
         self._section = location[0] if location else ""

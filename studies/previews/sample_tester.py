@@ -36,7 +36,7 @@ class _SampleEarlierSteps(EarlierSteps):
         return self._items[: 1 if how == "chosen" else None]
 
 
-class Sample:
+class SampleTester:
     """One made-up tester in one condition. The same `number` has the same tastes in every condition."""
 
     def __init__(self, study: Study, version: Published, number: int, between: Mapping[str, str]) -> None:

@@ -14,7 +14,7 @@ from core.schema.problems import DocumentError
 from core.schema.specs import Location, Problem
 from core.web import middleware
 from studies.models import Study
-from studies.previews.sample_tester import Sample, draft_version
+from studies.previews.sample_tester import SampleTester, draft_version
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
 from studies.runtime import step_page
@@ -73,7 +73,7 @@ def page(
     version = draft_version(protocol, catalogue, publishing.fit_all(protocol, catalogue, jobs.no_progress))
     wanted = _wanted_levels(request, protocol)
     cells = [levels for levels in version.cells.values() if _agrees(levels, wanted)]
-    sample = Sample(study, version.in_first_language(), 0, cells[0])
+    sample = SampleTester(study, version.in_first_language(), 0, cells[0])
     for position, planned in enumerate(sample.plan):
         if planned["step"] == key and _agrees(planned["levels"], wanted):
             with translation.speaking():

@@ -11,7 +11,7 @@ from analysis.metrics import beyond_accuracy
 from core.background.jobs import Progress
 from studies.lists.slates import History, SlateBuilder, UnsavedSlate
 from studies.models import Study
-from studies.previews.sample_tester import Sample
+from studies.previews.sample_tester import SampleTester
 from studies.steps.task import TaskStep
 from studies.versions import Published
 
@@ -60,14 +60,14 @@ class Trial:
         for profile in range(self.profiles):
             progress(profile / self.profiles, f"Sample profile {profile + 1} of {self.profiles}")
             for between in version.cells.values():
-                self._walk(Sample(study, version, profile, between), profile)
+                self._walk(SampleTester(study, version, profile, between), profile)
             # A service that does not answer would make each further list wait for its time-out.
             always_fails = any(len(tally.failures) == len(tally.lists) for tally in self._tallies.values())
             if always_fails and profile + 1 >= _PROFILES_BEFORE_GIVING_UP:
                 self.profiles = profile + 1
                 break
 
-    def _walk(self, sample: Sample, profile: int) -> None:
+    def _walk(self, sample: SampleTester, profile: int) -> None:
         for position, page in enumerate(sample.plan):
             step, lists = sample.take(position)
             if not isinstance(step, TaskStep) or not lists:
