@@ -54,7 +54,7 @@ def record(study: Study, kind: str, mode: str, formats: Sequence[str], user: Use
         kind == Output.Kind.REPORT
         and mode == Mode.LIVE
         and interim_analyses.is_recruiting(study)
-        and (done := interim_analyses.completed(study))
+        and (done := interim_analyses.count_completed(study))
     ):
         action, detail = audit.Action.LOOKED, f"{done} had completed"
     audit.record(study.pk, action, detail, who=user.username if user else "")

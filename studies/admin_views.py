@@ -37,4 +37,4 @@ def export(request: HttpRequest, user: User, study: Study, number: int | None = 
 @owners_page
 @require_POST
 def publish(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    return redirect("job", publishing.request(study, posted_revision(request), user).pk)
+    return redirect("job", publishing.start_job(study, posted_revision(request), user).pk)

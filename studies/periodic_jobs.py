@@ -3,7 +3,7 @@
 from celery import shared_task
 
 from studies.deliveries import queue
-from studies.rights import erasure
+from studies.rights import retention
 
 _deliver = shared_task(name="studyplatform.deliver")(queue.run_due)
-_apply_retention = shared_task(name="studyplatform.apply_retention")(erasure.apply_retention)
+_apply_retention = shared_task(name="studyplatform.apply_retention")(retention.apply_retention)

@@ -23,7 +23,7 @@ from studies.protocol.rules import ItemRule, all_hold
 from studies.protocol.steps.base import StepSpec
 
 
-class Published:
+class PublishedVersion:
     def __init__(self, row: ProtocolVersion, models: dict[str, FittedModel] | None = None) -> None:
         """`models` stand in for the pinned ones of a row that is not stored."""
         self.id, self.number, self.catalogue_id = row.pk, row.number, row.catalogue_id
@@ -47,12 +47,12 @@ class Published:
         self.fragments: dict[object, str] = {}
         """Parts of pages that are the same for many testers."""
         self._row, self._unpinned_models = row, models
-        self._translations: dict[str, Published] = {}
+        self._translations: dict[str, PublishedVersion] = {}
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
         self._candidates: dict[str, Array] = {}
 
-    def in_language(self, code: str) -> "Published":
+    def in_language(self, code: str) -> "PublishedVersion":
         """Return this version with its texts translated, as far as they are. Call it on the original."""
         language = next((each for each in self.protocol.languages if each.key == code), None)
         if language is None:
@@ -67,7 +67,7 @@ class Published:
             self._translations[code] = version
         return self._translations[code]
 
-    def in_first_language(self) -> "Published":
+    def in_first_language(self) -> "PublishedVersion":
         return self.in_language(self.protocol.languages[0].key) if self.protocol.languages else self
 
     def question(self, step: str, key: str) -> QuestionSpec | None:
@@ -137,11 +137,11 @@ class Published:
 
 
 @lru_cache(maxsize=128)
-def load(version_id: int) -> Published:
+def load(version_id: int) -> PublishedVersion:
     """Return a version by its id. Versions never change, so each process reads one once."""
-    return Published(ProtocolVersion.objects.get(pk=version_id))
+    return PublishedVersion(ProtocolVersion.objects.get(pk=version_id))
 
 
-def of(participant: Participant) -> Published:
+def of(participant: Participant) -> PublishedVersion:
     """Return the participant's version, in their language."""
     return load(participant.version_id).in_language(participant.language)

@@ -47,7 +47,7 @@ editors_page = _page_for(Study.objects.editable_by, "owners and editors")
 owners_page = _page_for(Study.objects.owned_by, "owners")
 
 
-def published(view: View) -> View:
+def needs_version(view: View) -> View:
     """Redirect away from a page that needs a published version. Put it below the role's decorator."""
 
     @wraps(view)

@@ -16,7 +16,7 @@ from core.files.downloads import csv_attachment
 from core.models import User
 from core.tables.uploads import TableForm
 from studies.models import Study
-from studies.workspace import is_owner, published, team_page
+from studies.workspace import is_owner, needs_version, team_page
 
 
 class CodeForm(forms.ModelForm):
@@ -45,7 +45,7 @@ def _themes(study: Study) -> list[str]:
 
 
 @team_page
-@published
+@needs_version
 def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if "old_theme" in request.POST:
         name = " ".join(request.POST.get("new_theme", "").replace("\x00", "").split())[:100]
@@ -113,7 +113,7 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
 
 
 @team_page
-@published
+@needs_version
 def codings(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
     if whose := request.GET.get("download"):

@@ -16,7 +16,7 @@ from analysis.qualitative.suggestions import METHODS, MOST_THEMES, SuggestedThem
 from core.errors import InputError
 from core.models import User
 from studies.models import Study
-from studies.workspace import published, team_page
+from studies.workspace import needs_version, team_page
 
 _MOST_LISTED = 500
 
@@ -33,7 +33,7 @@ def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[i
 
 
 @team_page
-@published
+@needs_version
 def disagreements(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     of_mode = comments.of_mode(study, pages.mode_of(request, study))
     if request.POST:
@@ -108,7 +108,7 @@ class _SearchForm(forms.Form):
 
 
 @team_page
-@published
+@needs_version
 def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
     search = searches.latest(study, mode)

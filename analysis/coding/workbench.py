@@ -18,7 +18,7 @@ from analysis.models import Coder, Coding, Comment, Reading
 from core.errors import InputError
 from core.models import User
 from studies.models import Study
-from studies.workspace import Role, published, role_of, team_page
+from studies.workspace import Role, needs_version, role_of, team_page
 
 _AT_ONCE = 25
 _SHOW = {
@@ -95,7 +95,7 @@ def _passage(coding: Coding, text: str) -> str:
 
 
 @team_page
-@published
+@needs_version
 def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = pages.mode_of(request, study)
     coder = comments.coder_of(study, user)

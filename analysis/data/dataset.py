@@ -55,7 +55,7 @@ class _VisitInfo:
 
     visit: Visit
     spec: StepSpec
-    version: versions.Published
+    version: versions.PublishedVersion
     columns: Row
 
     def as_task(self, lists: list[shown_lists.ShownList]) -> TaskVisit:

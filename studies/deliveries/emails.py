@@ -13,7 +13,7 @@ from core.web.addresses import site_address
 from core.web.outbound import OutboundError
 from studies import versions
 from studies.entry.identities import email_of
-from studies.entry.keys import Known
+from studies.entry.keys import KnownTester
 from studies.models import Delivery, Invitation, OptOut, Participant, Study
 from studies.models.contacts import address_digest
 from studies.protocol.fieldwork.sources import PLACEHOLDER, EmailSource
@@ -87,7 +87,7 @@ def _send_personal_link(delivery: Delivery, participant: Participant, subject: s
         translate(
             "This link takes you to where you stopped. It is yours alone, so please do not pass it on:"
         ),
-        site_address() + Known(participant, delivery.study.slug).return_path,
+        site_address() + KnownTester(participant, delivery.study.slug).return_path,
     ]
     return _send(delivery, email_of(participant), subject, "\n\n".join(paragraphs))
 

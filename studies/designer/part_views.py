@@ -22,7 +22,7 @@ from studies.protocol import parsing
 from studies.protocol.document import Factor, Protocol
 from studies.protocol.references import References
 from studies.protocol.steps.base import StepSpec
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks
 from studies.workspace import editors_page, posted_revision, render_tab
 
 _MAX_TAGS = 100
@@ -106,7 +106,7 @@ class _PartPage:
     ) -> None:
         self._request, self._user, self._study, self._protocol = request, user, study, protocol
         self._location, self._kind, self._value = location, kind, value
-        self._references = References(protocol, publishing.installation(study.slug))
+        self._references = References(protocol, publish_checks.installation(study.slug))
         self._editor = PartEditor(kind, value, FormContext(self._references, location, request.POST or None))
         self._outline = Outline(protocol)
         self._is_new = path_of(location) not in self._outline.nodes
@@ -142,7 +142,7 @@ class _PartPage:
         """Return the draft's problems that belong on this page, with locations relative to the part."""
         return [
             Problem(at[len(self._location) :], message)
-            for at, message in publishing.problems(self._protocol)
+            for at, message in publish_checks.problems(self._protocol)
             if self._outline.nearest(at).location == self._location
             and path_of(at) not in self._outline.collections
         ]

@@ -14,7 +14,7 @@ from studies.models import Study
 from studies.protocol import conditions, parsing, plan_names
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.questions.base import QuestionSpec
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from studies.workspace import study_page
 
 _SIZES = ("length", "min_items")
@@ -81,7 +81,7 @@ def printable(request: HttpRequest, user: User, study: Study, number: int | None
         version = study.version
     protocol = version.protocol if version else study.draft_protocol()
     context: dict[str, Any] = {"study": study, "version": version, "protocol": protocol}
-    if not version and (problems := publishing.problems(protocol)):
+    if not version and (problems := publish_checks.problems(protocol)):
         return render(request, "admin/study/printable.html", context | {"problems": problems})
     frozen = parsing.freeze(protocol)
     protocol = parsing.thaw(frozen.text)

@@ -12,7 +12,7 @@ from studies.designer.outline import Outline, path_of, row_fields
 from studies.models import Mode, Study
 from studies.protocol.checks import compatibility
 from studies.protocol.document import Protocol
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 
 # These change no test of the report.
 _HARMLESS_IN_A_PLAN = ("Research question", "Smallest effect that matters", "Power")
@@ -20,10 +20,10 @@ _HARMLESS_IN_A_PLAN = ("Research question", "Smallest effect that matters", "Pow
 
 def context(study: Study, draft: Protocol) -> dict[str, Any]:
     """Return the template context for a page that has a Publish button."""
-    blocking, has_changes = publishing.problems(draft), publishing.has_changes(study)
+    blocking, has_changes = publish_checks.problems(draft), publishing.has_changes(study)
     return {
         "blocking": _linked(study, draft, blocking),
-        "advice": [] if blocking else _linked(study, draft, publishing.advice(draft)),
+        "advice": [] if blocking else _linked(study, draft, publish_checks.advice(draft)),
         "consequences": list(_consequences(study, draft)) if has_changes and not blocking else [],
         "has_changes": has_changes,
     }

@@ -109,7 +109,7 @@ def admit(participant: Participant, now: datetime) -> str | None:
     return None
 
 
-def _assign(participant: Participant, taken: Places, latest: versions.Published) -> None:
+def _assign(participant: Participant, taken: Places, latest: versions.PublishedVersion) -> None:
     """Assign the emptiest condition and order of the participant's version, by the latest one's targets."""
     version, recruitment = versions.load(participant.version_id), latest.recruitment
     ties, counts = random.Random(participant.seed), taken.by_cell()
@@ -132,7 +132,7 @@ def _assign(participant: Participant, taken: Places, latest: versions.Published)
     participant.segment = _segment(participant, recruitment, version.protocol, segments)
 
 
-def reason_full(participant: Participant, taken: Places, latest: versions.Published) -> str | None:
+def reason_full(participant: Participant, taken: Places, latest: versions.PublishedVersion) -> str | None:
     """Return which of the study, the participant's quotas and their condition is full, or None if none is."""
     version, recruitment = versions.load(participant.version_id), latest.recruitment
     if taken.total >= recruitment.target:

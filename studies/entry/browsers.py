@@ -196,7 +196,7 @@ class Browser:
         self.entries = [each for each in self.entries if each != self.entry]
         self.entry, self._is_changed = _OPEN_LINK, True
 
-    def known(self) -> keys.Known | None:
+    def known(self) -> keys.KnownTester | None:
         """Return this tab's tester, if they began in this browser or came by their personal link."""
         if self.entry.key:
             return keys.holder(self.slug, self.entry.key)
@@ -206,7 +206,7 @@ class Browser:
         # Guessable ids are the kind used in labs, where the next person sits down at this browser.
         is_guessable, finished_at = self.arrival and self.arrival.nonce, participant.finished_at
         has_left = is_guessable and finished_at and clock.now() > finished_at + _TIME_TO_LEAVE
-        return keys.Known(participant, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
+        return keys.KnownTester(participant, self.slug, keys.Trust.STRANGER if has_left else keys.Trust.OWN)
 
     def tabs(self) -> list["Browser"]:
         """Return this browser as each of its entries sees it, the newest first."""

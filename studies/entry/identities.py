@@ -6,7 +6,7 @@ from django.db.models import Q
 from studies import versions
 from studies.entry import links
 from studies.entry.browsers import Arrival, Browser
-from studies.entry.keys import Known, Trust
+from studies.entry.keys import KnownTester, Trust
 from studies.entry.refusal import RefusalError
 from studies.entry.used_invitations import UsedInvitationError
 from studies.models import Contact, Invitation, Mode, Participant, Study
@@ -46,7 +46,7 @@ def _contact(participant: Participant, arrival: Arrival, **fields: str) -> Conta
     )
 
 
-def recognise(study: Study, browser: Browser, is_submit: bool) -> Known | None:
+def recognise(study: Study, browser: Browser, is_submit: bool) -> KnownTester | None:
     """Return the participant who began with this link in another browser, if there is one."""
     if (arrival := browser.arrival) is None:
         return None
@@ -68,7 +68,7 @@ def recognise(study: Study, browser: Browser, is_submit: bool) -> Known | None:
         trust = Trust.GUEST
     if is_submit and is_under_way and trust != Trust.STRANGER and "second_browser" not in participant.signs:
         _flag(participant, "second_browser", "their id was used to go on in another browser")
-    return Known(participant, study.slug, trust)
+    return KnownTester(participant, study.slug, trust)
 
 
 def check_newcomer(study: Study, browser: Browser) -> None:

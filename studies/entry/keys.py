@@ -22,7 +22,7 @@ class Trust(StrEnum):
 
 
 @dataclass(frozen=True)
-class Known:
+class KnownTester:
     """A participant, and how sure we are that this is them."""
 
     participant: Participant
@@ -67,7 +67,7 @@ def trust_of(key: str) -> Trust | None:
     return None
 
 
-def holder(slug: str, key: str) -> Known | None:
+def holder(slug: str, key: str) -> KnownTester | None:
     """Return the tester whose personal key this is, or None if it does not work."""
     if (trust := trust_of(key)) is None:
         return None
@@ -77,4 +77,4 @@ def holder(slug: str, key: str) -> Known | None:
         return None
     if trust == Trust.GUEST and versions.load(participant.version_id).source.needs_invitation:
         return None  # it came from a used invitation, which proves nothing
-    return Known(participant, slug, trust)
+    return KnownTester(participant, slug, trust)

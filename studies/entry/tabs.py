@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from studies.entry import identities
 from studies.entry.browsers import Browser, Entry
-from studies.entry.keys import Known, Trust
+from studies.entry.keys import KnownTester, Trust
 from studies.entry.refusal import RefusalError, dead_link_error
 from studies.entry.used_invitations import UsedInvitationError
 from studies.models import Mode, Study
@@ -61,7 +61,7 @@ def needs_redirect(request: HttpRequest, browser: Browser, location: str) -> boo
     return request.GET.get("_at") != browser.at(location) and _has_history(request)
 
 
-def _tester_of(tab: Browser) -> Known | None:
+def _tester_of(tab: Browser) -> KnownTester | None:
     if (known := tab.known()) or not tab.arrival:
         return known
     with suppress(Study.DoesNotExist, UsedInvitationError):
@@ -69,7 +69,7 @@ def _tester_of(tab: Browser) -> Known | None:
     return None
 
 
-def tab_of(browser: Browser, known: Known) -> Browser | None:
+def tab_of(browser: Browser, known: KnownTester) -> Browser | None:
     """Return a tab of this browser that allows at least as much for this tester, if it has one."""
     for tab in browser.tabs():
         tester = _tester_of(tab)
@@ -82,7 +82,7 @@ def _live_browser(request: HttpRequest, slug: str) -> Browser:
     return Browser(request, slug, Mode.LIVE, reverse("take-part", args=[slug]))
 
 
-def local_key(request: HttpRequest, known: Known) -> str:
+def local_key(request: HttpRequest, known: KnownTester) -> str:
     """Return a key to this tester's data that works only while this browser remembers them, if it does.
 
     Their personal key must not stay in the history of a computer that the next tester may use.
@@ -97,7 +97,7 @@ def is_local_key(key: str) -> bool:
     return key.startswith(f"{_LOCAL}-")
 
 
-def local_holder(request: HttpRequest, slug: str, key: str) -> Known | None:
+def local_holder(request: HttpRequest, slug: str, key: str) -> KnownTester | None:
     """Return the tester behind a key from `local_key`, if this browser still remembers them."""
     browser = _live_browser(request, slug)
     known = _tester_of(browser) if browser.select(key) else None

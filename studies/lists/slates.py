@@ -17,7 +17,7 @@ from core.database import prepared
 from studies.lists import uploaded_lists
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.steps.task import TaskSpec
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 # Being the best of a list says less than five stars would.
 _STARS_FOR_A_CHOICE = 4
@@ -46,7 +46,7 @@ def _impressions_of(visit_id: int) -> QuerySet[Impression]:
     return Impression.objects.filter(slate__visit=visit_id).order_by("slate__number", "rank")
 
 
-def shown_in(visit: Visit, version: Published) -> list[Impression]:
+def shown_in(visit: Visit, version: PublishedVersion) -> list[Impression]:
     """Return the items that a visit has shown, in order, with their lists."""
     impressions = _impressions_of(visit.pk)
     slates = {slate.pk: slate for slate in _slates_of(visit.pk)} if impressions else {}
@@ -118,7 +118,7 @@ class SlateBuilder:
     """Builds the lists of one task."""
 
     def __init__(
-        self, version: Published, visit: Visit, spec: TaskSpec, history: History | None = None
+        self, version: PublishedVersion, visit: Visit, spec: TaskSpec, history: History | None = None
     ) -> None:
         self._version, self._visit, self._spec = version, visit, spec
         self._history = history or History.before(visit, spec.feedback)

@@ -5,7 +5,7 @@ from studies.enrolment import admission
 from studies.models import AuditEntry, Mode, State, Study
 
 
-def completed(study: Study) -> int:
+def count_completed(study: Study) -> int:
     return study.participants.filter(mode=Mode.LIVE, state=State.COMPLETED, is_released=False).count()
 
 
@@ -14,7 +14,7 @@ def is_recruiting(study: Study) -> bool:
         return False
     plan = study.version.protocol.recruitment
     is_closed = admission.status_now(study.status, plan, clock.now()) == Study.Status.CLOSED
-    return not is_closed and completed(study) < plan.target
+    return not is_closed and count_completed(study) < plan.target
 
 
 def cautions(study: Study, mode: str) -> list[str]:

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 from core import clock
 from core.models import User
 from studies import versions
-from studies.entry.keys import Known
+from studies.entry.keys import KnownTester
 from studies.models import Contact, Exclusion, Mode, Participant, State, Study
 from studies.monitoring import timeline
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES
@@ -25,8 +25,8 @@ from studies.rights import erasure
 from studies.workspace import (
     chosen_mode,
     is_owner,
+    needs_version,
     owners_page,
-    published,
     render_tab,
     search_text,
     showing_errors_in,
@@ -60,7 +60,7 @@ def _describe(person: Participant, verdict: verdicts.Verdict) -> dict[str, Any]:
 
 
 @study_page
-@published
+@needs_version
 def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode, show = chosen_mode(request.GET.get("mode")), request.GET.get("show", "")
     verdict_of, people = verdicts.assess(study, mode), study.participants.filter(mode=mode).as_of(clock.now())
@@ -94,7 +94,7 @@ def testers(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 
 
 @study_page
-@published
+@needs_version
 def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> HttpResponse:
     person = get_object_or_404(study.participants.as_of(clock.now()), public_id=public_id)
     form = _DecisionForm(request.POST or None, initial={"release": person.is_released})
@@ -120,7 +120,7 @@ def tester(request: HttpRequest, user: User, study: Study, public_id: str) -> Ht
         flags=[(FLAG_TITLES[flag.kind], flag) for flag in verdict.flags],
         decisions=person.exclusions.select_related("by"),
         contact=Contact.objects.filter(participant=person).first() if by_owner else None,
-        known=Known(person, study.slug) if by_owner and person.mode != Mode.SIMULATED else None,
+        known=KnownTester(person, study.slug) if by_owner and person.mode != Mode.SIMULATED else None,
         can_withdraw=erasure.can_withdraw(person),
         pages=list(timeline.pages(person)),
         transitions=person.transitions.order_by("pk"),
@@ -146,7 +146,7 @@ def remove_tester(request: HttpRequest, user: User, study: Study, public_id: str
 
 @owners_page
 @require_POST
-@published
+@needs_version
 def release_places(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     mode = chosen_mode(request.POST.get("mode"))
     messages.success(request, f"{exclusions.release_all(study, mode, user)} place(s) are open again.")

@@ -5,7 +5,7 @@ import secrets
 from core.background.jobs import Progress
 from studies.enrolment import admission
 from studies.models import Study, UploadedList
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 
 
 def is_published(study: Study) -> bool:
@@ -21,7 +21,7 @@ def prepare(study: Study, progress: Progress) -> Study:
     """Return the study in which the draft runs. A changed draft deletes the copy's earlier participants."""
     if is_published(study):
         return study
-    protocol, catalogue = publishing.checked_draft(study)
+    protocol, catalogue = publish_checks.checked_draft(study)
     models = publishing.fit_all(protocol, catalogue, progress)
     defaults = {"slug": f"{study.slug[:48]}-draft-{secrets.token_hex(4)}", "title": study.title, "draft": {}}
     copy, _ = Study.objects.get_or_create(draft_of=study, defaults=defaults)

@@ -13,7 +13,7 @@ from studies.protocol import conditions, parsing
 from studies.protocol.document import Protocol
 from studies.steps.base import STEP_TYPES, StepType
 from studies.steps.earlier_steps import EarlierSteps
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 _NO_ROW = -1
 """An id that no row has, so that a step's queries find nothing instead of failing."""
@@ -21,14 +21,14 @@ _NO_ROW = -1
 
 def draft_version(
     protocol: Protocol, catalogue: Catalogue, models: Mapping[str, FittedModel | None]
-) -> Published:
+) -> PublishedVersion:
     """Return a draft as a version that is held only in memory."""
     row = ProtocolVersion(pk=_NO_ROW, number=0, text=parsing.freeze(protocol).text, catalogue=catalogue)
-    return Published(row, {key: model for key, model in models.items() if model})
+    return PublishedVersion(row, {key: model for key, model in models.items() if model})
 
 
 class _SampleEarlierSteps(EarlierSteps):
-    def __init__(self, version: Published, visit: Visit, items: list[Item]) -> None:
+    def __init__(self, version: PublishedVersion, visit: Visit, items: list[Item]) -> None:
         super().__init__(version, visit)
         self._items = items
 
@@ -39,7 +39,9 @@ class _SampleEarlierSteps(EarlierSteps):
 class SampleTester:
     """One made-up tester in one condition. The same `number` has the same tastes in every condition."""
 
-    def __init__(self, study: Study, version: Published, number: int, between: Mapping[str, str]) -> None:
+    def __init__(
+        self, study: Study, version: PublishedVersion, number: int, between: Mapping[str, str]
+    ) -> None:
         orders, self._version = list(version.orders.values()), version
         self._number, self._now, self.history = number, clock.now(), History()
         self.plan = conditions.full_plan(version.protocol, between, orders[number % len(orders)])

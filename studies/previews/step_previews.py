@@ -18,7 +18,7 @@ from studies.previews.sample_tester import SampleTester, draft_version
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
 from studies.runtime import step_page
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 
 _IGNORED = {"recruitment", "analysis", "quality", "privacy", "end", "languages"}  # no preview needs them
 
@@ -35,7 +35,7 @@ def _without_faulty_parts(protocol: Protocol, key: str) -> Protocol:
     for _ in range(50):  # removing one part can break others
         protocol = parsing.parse(document)
         step = next(placed.location for placed in protocol.placed_steps() if placed.step.key == key)
-        problems = [p for p in publishing.problems_alone(protocol) if _IGNORED.isdisjoint(p.location[:1])]
+        problems = [p for p in publish_checks.problems_alone(protocol) if _IGNORED.isdisjoint(p.location[:1])]
         removable = {_part_of(problem) for problem in problems} - {(), step, step[:2]}
         if not removable:
             if problems:

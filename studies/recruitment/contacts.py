@@ -8,7 +8,7 @@ from core import clock
 from core.web.addresses import site_address
 from studies import audit
 from studies.deliveries.emails import invitation_link
-from studies.entry.keys import Known
+from studies.entry.keys import KnownTester
 from studies.models import Delivery, Invitation, Mode, Sitting, Study
 
 _Table = tuple[list[str], Iterator[list[object]]]
@@ -37,7 +37,7 @@ def of_testers(study: Study, request: HttpRequest | None = None) -> _Table:
                 person.completed_at,
                 credit.get(person.pk),
                 *([sitting.wave, sitting.opens_at, sitting.closes_at] if sitting else [None] * 3),
-                site + Known(person, study.slug).return_path,
+                site + KnownTester(person, study.slug).return_path,
             ]
 
     header = ["participant", "id", "email", "parameters", "state", "completed_at", "credit"]

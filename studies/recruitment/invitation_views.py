@@ -19,7 +19,7 @@ from studies.models import Study
 from studies.protocol.fieldwork.sources import EmailSource
 from studies.recruitment import contacts, invitations
 from studies.recruitment.forms import LinksForm, SendForm
-from studies.workspace import owners_page, published, render_tab, search_text, showing_errors_in
+from studies.workspace import needs_version, owners_page, render_tab, search_text, showing_errors_in
 
 
 def _make_links(request: HttpRequest, study: Study, form: Any) -> str:
@@ -41,7 +41,7 @@ _ACTIONS = {"make": (LinksForm, _make_links), "add": (TableForm, _add_list), "se
 
 
 @owners_page
-@published
+@needs_version
 def manage(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if token := request.POST.get("revoke"):
         count = invitations.revoke(study.invitations.filter(token=token))

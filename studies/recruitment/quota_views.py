@@ -12,7 +12,7 @@ from studies.protocol.checks import feasibility
 from studies.protocol.checks.coverage import Coverage
 from studies.recruitment import population
 from studies.recruitment.forms import PopulationForm
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks
 from studies.workspace import editors_page, posted_revision, render_tab, showing_errors_in, study_page
 
 
@@ -20,7 +20,7 @@ from studies.workspace import editors_page, posted_revision, render_tab, showing
 def check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
     plan = protocol.recruitment
-    if problems := [problem.message for problem in publishing.rule_problems(protocol)]:
+    if problems := [problem.message for problem in publish_checks.rule_problems(protocol)]:
         return render_tab(request, study, "design", "quota_check", problems=problems)
     coverage, caps = Coverage(protocol), plan.caps()
     outlook = feasibility.outlook(coverage)

@@ -21,7 +21,7 @@ from studies.protocol.fieldwork.sources import Exit
 from studies.recruitment import contacts, payments, screen_outs, targets
 from studies.recruitment.forms import PaymentsForm, TargetsForm
 from studies.versioning import publishing
-from studies.workspace import owners_page, published, render_tab, showing_errors_in, study_page
+from studies.workspace import needs_version, owners_page, render_tab, showing_errors_in, study_page
 
 
 @study_page
@@ -64,7 +64,7 @@ def _delivery_counts(study: Study) -> list[dict[str, Any]]:
 
 @owners_page
 @require_POST
-@published
+@needs_version
 def set_status(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     status = request.POST.get("status")
     if status not in (Study.Status.OPEN, Study.Status.PAUSED, Study.Status.CLOSED):
@@ -75,7 +75,7 @@ def set_status(request: HttpRequest, user: User, study: Study) -> HttpResponse:
 
 
 @owners_page
-@published
+@needs_version
 def change_targets(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     version = study.published()
     form = TargetsForm(version.protocol.recruitment, request.POST or None)
@@ -101,13 +101,13 @@ def retry_deliveries(request: HttpRequest, user: User, study: Study) -> HttpResp
 
 
 @owners_page
-@published
+@needs_version
 def download_contacts(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     return csv_attachment(f"{study.slug}-contacts.csv", *contacts.of_testers(study, request))
 
 
 @owners_page
-@published
+@needs_version
 def check_payments(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     form = PaymentsForm(study.published().protocol, request.POST or None, request.FILES or None)
     result = None

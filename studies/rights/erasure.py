@@ -1,16 +1,14 @@
-"""Withdrawing a tester, erasing them, and erasing contact details whose time is up."""
+"""Withdrawing a tester, and erasing their data."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models import F, QuerySet
 
 from core import clock
 from core.accounts import current_user
 from core.backups import ledger
-from core.files import scratch, stored_files
+from core.files import scratch
 from core.mail import smtp
 from core.registry import Registry
 from studies import audit
@@ -20,9 +18,7 @@ from studies.models import (
     Contact,
     Delivery,
     Invitation,
-    OptOut,
     Participant,
-    ProtocolVersion,
     State,
     Study,
 )
@@ -73,7 +69,7 @@ def erase(participant: Participant, who: str = "") -> None:
             return
         for remove in COPIES.values():
             remove(row)
-        _erase_contacts(Participant.objects.filter(pk=row.pk))
+        erase_contacts(Participant.objects.filter(pk=row.pk))
         Study.objects.filter(pk=row.study_id).update(erasures=F("erasures") + 1)
         day = row.started_at.replace(hour=0, minute=0, second=0, microsecond=0)
         Invitation.objects.filter(participant=row).update(used_at=day)
@@ -97,7 +93,7 @@ def erase(participant: Participant, who: str = "") -> None:
     scratch.sweep()
 
 
-def _erase_contacts(people: QuerySet[Participant]) -> None:
+def erase_contacts(people: QuerySet[Participant]) -> None:
     erase_invitees(Invitation.objects.filter(participant__in=people))
     _erase_mail(Delivery.objects.filter(participant__in=people))
     contacts = Contact.objects.filter(participant__in=people)
@@ -115,65 +111,3 @@ def _erase_mail(deliveries: QuerySet[Delivery]) -> None:
     for pk in deliveries.exclude(kind=Delivery.Kind.CREDIT).values_list("pk", flat=True):
         smtp.file_of(pk.hex).unlink(missing_ok=True)
     deliveries.update(note="")  # a server's refusal may quote the address
-
-
-def apply_retention() -> None:
-    """Erase contact details after the period that their version promised, or the newest if it is shorter.
-
-    The scheduler calls this every minute, so it also sweeps up leftovers and brings the ledger up to date.
-    """
-    now = clock.now()
-    with_details = Q(pk__in=Contact.objects.values("study"))
-    with_details |= Q(pk__in=Invitation.objects.exclude(name="", email="").values("study"))
-    for study in Study.objects.filter(with_details, version__isnull=False).defer("draft"):
-        newest = study.published().protocol.privacy.retention_days
-        for version in study.versions.all():
-            if periods := [days for days in (version.protocol.privacy.retention_days, newest) if days]:
-                _expire(version, now - timedelta(days=min(periods)))
-    stored_files.sweep()
-    _update_ledger()
-
-
-def _expire(version: ProtocolVersion, before: datetime) -> None:
-    unused = version.invitations.filter(used_at=None, created_at__lt=before).exclude(name="", email="")
-    if unused.exists():
-        erase_invitees(unused)
-    due = version.participants.alias(end=Coalesce("finished_at", "hold_until"))
-    owed = Delivery.objects.filter(
-        kind=Delivery.Kind.CREDIT, status__in=[Delivery.Status.WAITING, Delivery.Status.SENDING]
-    )
-    due = due.filter(end__lt=before, contact__isnull=False).exclude(pk__in=owed.values("participant"))
-    while ids := list(due.values_list("pk", flat=True)[:200]):  # short transactions, beside live testers
-        with transaction.atomic():
-            _erase_contacts(Participant.objects.filter(pk__in=ids))
-
-
-def _update_ledger() -> None:
-    """Record what the database shows, however it came about: by a debriefing, or under an earlier release."""
-    withdrawn = Participant.objects.filter(state=State.WITHDRAWN, is_erased=False)
-    # Of an erased tester, only the digest of their browser's token is left to know them by.
-    erased = Participant.objects.filter(is_erased=True)
-    for kind, keys in (
-        ("withdrawn", map(ledger.digest, withdrawn.values_list("public_id", flat=True))),
-        ("erased", map(ledger.digest, erased.values_list("token_digest", flat=True))),
-        ("opted-out", OptOut.objects.values_list("digest", flat=True)),
-    ):
-        for key in set(keys) - ledger.keys(kind):
-            ledger.record(kind, key)
-
-
-def _replay_ledger() -> None:
-    """Repeat the opt-outs, erasures and withdrawals that a restored backup lacks."""
-    opt_outs = [OptOut(digest=key) for key in ledger.keys("opted-out")]
-    OptOut.objects.bulk_create(opt_outs, ignore_conflicts=True)
-    erased, withdrawn = ledger.keys("erased"), ledger.keys("withdrawn")
-    present = Participant.objects.filter(is_erased=False)
-    for pk, reference, token in list(present.values_list("pk", "public_id", "token_digest")):
-        if ledger.digest(reference) in erased or ledger.digest(token) in erased:
-            erase(present.get(pk=pk), "a restore")
-        elif ledger.digest(reference) in withdrawn:
-            withdraw(present.get(pk=pk), "after the restored backup was made", "a restore")
-
-
-ledger.COLLECTORS.add("testers", _update_ledger)
-ledger.REPLAYS.add("testers", _replay_ledger)

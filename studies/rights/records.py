@@ -22,7 +22,7 @@ class Consent:
     at: datetime
 
 
-def consent_in(visit: Visit, version: versions.Published) -> Consent | None:
+def consent_in(visit: Visit, version: versions.PublishedVersion) -> Consent | None:
     spec, details = version.step(visit.step, visit.levels), visit.details
     if not (isinstance(spec, TextSpec) and "consent" in details and visit.submitted_at):
         return None
@@ -62,7 +62,7 @@ def pages(participant: Participant) -> Iterator[tuple[Visit, list[tuple[str, obj
         yield visit, list(STEP_TYPES[spec.type](spec, version, visit, visit.shown_at).answers_in_words())
 
 
-def everything(participant: Participant) -> dict[str, Any]:
+def data_copy(participant: Participant) -> dict[str, Any]:
     """Return the content of the tester's copy of their data."""
     contact = Contact.objects.filter(participant=participant).first()
     return {

@@ -25,7 +25,7 @@ from studies.rights import erasure, records
 from studies.runtime import endings, notices
 from studies.runtime.step_page import location_of
 
-_View = Callable[[HttpRequest, keys.Known], HttpResponse]
+_View = Callable[[HttpRequest, keys.KnownTester], HttpResponse]
 # None of these names a condition: a cell and an order are digests.
 _PROGRESS_FIELDS = ("public_id", "version_id", "mode", "language", "cell", "order", "position")
 
@@ -64,13 +64,15 @@ def _personal_page(
     return decorate
 
 
-def _render(request: HttpRequest, known: keys.Known, template: str, **extra_context: Any) -> HttpResponse:
+def _render(
+    request: HttpRequest, known: keys.KnownTester, template: str, **extra_context: Any
+) -> HttpResponse:
     context = {**endings.page_context(request, known), "is_rights_page": True, **extra_context}
     return render(request, f"studies/rights/{template}.html", context)
 
 
 @_personal_page(hides_key=False)  # it redirects, so the history does not keep its address
-def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
+def come_back(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     participant = known.participant
     # A preview came by the live link, and must not learn the pilot link.
     is_preview = panel_previews.TRAIT in participant.traits
@@ -88,7 +90,7 @@ def come_back(request: HttpRequest, known: keys.Known) -> HttpResponse:
 
 
 @_personal_page()
-def your_data(request: HttpRequest, known: keys.Known) -> HttpResponse:
+def your_data(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     participant = known.participant
     return _render(
         request,
@@ -101,19 +103,19 @@ def your_data(request: HttpRequest, known: keys.Known) -> HttpResponse:
 
 
 @_personal_page()
-def consent_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
+def consent_copy(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     return attachment(f"{known.slug}-consent.txt", records.consent_text(known.participant), "text/plain")
 
 
 @_personal_page(own_only=True)
-def data_copy(request: HttpRequest, known: keys.Known) -> HttpResponse:
-    data = records.everything(known.participant)
+def data_copy(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
+    data = records.data_copy(known.participant)
     text = json.dumps(data, cls=DjangoJSONEncoder, indent=2, ensure_ascii=False)
     return attachment(f"{known.slug}-your-data.json", text, "application/json")
 
 
 @_personal_page(own_only=True)
-def withdraw(request: HttpRequest, known: keys.Known) -> HttpResponse:
+def withdraw(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     if request.method != "POST":
         version = versions.load(known.participant.version_id)
         forgoes = any(version.way_out(version.last_wave)) and not known.participant.completed_at
@@ -149,7 +151,7 @@ def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
 
 
 @_personal_page(own_only=True)
-def _ask_to_erase(request: HttpRequest, known: keys.Known) -> HttpResponse:
+def _ask_to_erase(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     participant = known.participant
     credits = participant.deliveries.filter(kind=Delivery.Kind.CREDIT).exclude(status=Delivery.Status.SENT)
     progress = {name: getattr(participant, name) for name in _PROGRESS_FIELDS}

@@ -13,7 +13,7 @@ from studies import versions
 from studies.enrolment import admission, rewards, waves
 from studies.entry.browsers import Browser
 from studies.entry.identities import email_of
-from studies.entry.keys import Known, Trust
+from studies.entry.keys import KnownTester, Trust
 from studies.models import Mode, Participant, Sitting, State
 from studies.protocol.steps.text import DebriefSpec
 from studies.runtime import languages, readmission
@@ -29,7 +29,7 @@ class ReminderForm(forms.Form):
 
 
 def _seconds_until_return(
-    browser: Browser, known: Known, ended_at: datetime | None, now: datetime, words: int
+    browser: Browser, known: KnownTester, ended_at: datetime | None, now: datetime, words: int
 ) -> int:
     """Return how long the page stays before it goes on to the panel, or 0 if it stays for good."""
     source, mode = versions.of(known.participant).source, known.participant.mode
@@ -39,7 +39,7 @@ def _seconds_until_return(
     return round(_BASE_SECONDS + _SECONDS_PER_WORD * words)
 
 
-def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
+def page_context(request: HttpRequest, known: KnownTester) -> dict[str, Any]:
     version = versions.of(known.participant)
     return {
         "protocol": version.protocol,
@@ -53,7 +53,7 @@ def page_context(request: HttpRequest, known: Known) -> dict[str, Any]:
 
 
 def final_page(
-    request: HttpRequest, browser: Browser, known: Known, outcome: str, now: datetime
+    request: HttpRequest, browser: Browser, known: KnownTester, outcome: str, now: datetime
 ) -> HttpResponse:
     participant = known.participant
     version = versions.of(participant)
@@ -95,7 +95,7 @@ def unread_debriefings(participant: Participant) -> list[DebriefSpec]:
     return [step for step in steps if isinstance(step, DebriefSpec)]
 
 
-def asks_for_email(known: Known) -> bool:
+def asks_for_email(known: KnownTester) -> bool:
     """Return whether to offer a reminder. A guest gets none, since it holds the tester's own link."""
     version = versions.of(known.participant)
     reminds = any(spec.reminder for wave, spec in version.waves.items() if wave >= known.participant.wave)
@@ -113,7 +113,7 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
 def waiting_page(
     request: HttpRequest,
     browser: Browser,
-    known: Known,
+    known: KnownTester,
     sitting: Sitting,
     now: datetime,
     form: ReminderForm | None = None,

@@ -67,7 +67,11 @@ def respond(request: HttpRequest, study: Study, browser: Browser, now: datetime)
 
 
 def _unsaved_participant(
-    request: HttpRequest, study: Study, version: versions.Published, browser: Browser, shown_at: datetime
+    request: HttpRequest,
+    study: Study,
+    version: versions.PublishedVersion,
+    browser: Browser,
+    shown_at: datetime,
 ) -> Participant:
     participant = Participant(
         study=study,

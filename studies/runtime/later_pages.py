@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from studies.enrolment import rewards, waves
 from studies.entry import identities, tabs
 from studies.entry.browsers import Browser
-from studies.entry.keys import Known, Trust
+from studies.entry.keys import KnownTester, Trust
 from studies.models import OPEN_STATES, Mode, Participant, State, Visit
 from studies.runtime import endings, events, flow, readmission
 from studies.runtime.step_page import location_of, page, page_name
 
 
-def show(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
+def show(request: HttpRequest, known: KnownTester, browser: Browser, now: datetime) -> HttpResponse:
     """Render the step at the cursor, the wait for the next wave, or the final page."""
     participant = known.participant
     if not participant.outcome(now):
@@ -39,7 +39,7 @@ def show(request: HttpRequest, known: Known, browser: Browser, now: datetime) ->
     return endings.final_page(request, browser, known, str(outcome), now)
 
 
-def receive(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
+def receive(request: HttpRequest, known: KnownTester, browser: Browser, now: datetime) -> HttpResponse:
     """Handle a form from a step's page, the waiting page or the final page."""
     participant = known.participant
     if not participant.is_erased and not tabs.is_form_of(request, participant.public_id):
@@ -55,7 +55,7 @@ def receive(request: HttpRequest, known: Known, browser: Browser, now: datetime)
     return _receive_step(request, known, browser, now)
 
 
-def _receive_step(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
+def _receive_step(request: HttpRequest, known: KnownTester, browser: Browser, now: datetime) -> HttpResponse:
     participant = known.participant
     step = flow.current_step(participant, now)
     location = location_of(participant, step)
@@ -87,7 +87,7 @@ def _receive_step(request: HttpRequest, known: Known, browser: Browser, now: dat
 
 
 def _receive_waiting_page(
-    request: HttpRequest, known: Known, browser: Browser, now: datetime
+    request: HttpRequest, known: KnownTester, browser: Browser, now: datetime
 ) -> HttpResponse:
     participant = known.participant
     if browser.action == "end_wait" and participant.mode == Mode.PILOT:
@@ -102,7 +102,7 @@ def _receive_waiting_page(
     return browser.redirect(location_of(participant))
 
 
-def receive_events(request: HttpRequest, known: Known | None, now: datetime) -> None:
+def receive_events(request: HttpRequest, known: KnownTester | None, now: datetime) -> None:
     """Store a batch from the page's script. It may arrive after its page's submit, and moves no cursor."""
     position, _, public_id = request.POST.get("_page", "").partition("-")
     if known is None or known.trust == Trust.STRANGER or known.participant.public_id != public_id:

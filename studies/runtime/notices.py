@@ -24,7 +24,7 @@ def published_study(slug: str) -> Study | None:
     return next(iter(_published(slug)), None)
 
 
-def use_visitors_language(request: HttpRequest, study: Study) -> versions.Published:
+def use_visitors_language(request: HttpRequest, study: Study) -> versions.PublishedVersion:
     """Switch to the language that the request asks for, and return the study's newest version in it."""
     version = versions.load(study.version_id)
     version = version.in_language(languages.wanted(request, version.protocol))

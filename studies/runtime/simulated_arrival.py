@@ -22,7 +22,7 @@ def current() -> Arrival | None:
 
 
 @contextmanager
-def of(arrival: Arrival) -> Iterator[None]:
+def marking(arrival: Arrival) -> Iterator[None]:
     token = _arrival.set(arrival)
     try:
         yield

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from core.web import middleware
 from studies.enrolment import rewards
 from studies.entry.browsers import Browser
-from studies.entry.keys import Known
+from studies.entry.keys import KnownTester
 from studies.models import Participant
 from studies.protocol import conditions
 from studies.runtime import browser_data
@@ -38,7 +38,7 @@ def page(
     step: StepType[Any],
     form: forms.Form,
     browser: Browser | None = None,
-    known: Known | None = None,
+    known: KnownTester | None = None,
     **extra_context: Any,
 ) -> HttpResponse:
     """Render a step. A preview in the admin has no `browser`, and a newcomer's page has no `known`."""

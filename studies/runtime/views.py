@@ -13,7 +13,7 @@ from core import clock, translation
 from studies import versions
 from studies.entry import identities, links, panel_previews, tabs, used_invitations
 from studies.entry.browsers import Browser, Entry
-from studies.entry.keys import Known, Trust
+from studies.entry.keys import KnownTester, Trust
 from studies.entry.refusal import RefusalError
 from studies.models import Mode, Study
 from studies.protocol.fieldwork.sources import OWN_PARAMETERS
@@ -91,7 +91,9 @@ def _load_study(request: HttpRequest, slug: str, pilot_key: str | None) -> Study
     return study
 
 
-def _respond_to_known(request: HttpRequest, known: Known, browser: Browser, now: datetime) -> HttpResponse:
+def _respond_to_known(
+    request: HttpRequest, known: KnownTester, browser: Browser, now: datetime
+) -> HttpResponse:
     participant = known.participant
     if participant.is_erased:  # their language went with their data
         participant.language = languages.wanted(request, versions.load(participant.version_id).protocol)

@@ -8,7 +8,7 @@ from studies.protocol.rules import all_hold
 from studies.protocol.steps.task import TaskSpec
 from studies.simulated_testers.page import Page
 from studies.simulated_testers.persona import Persona
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Scene:
 
     persona: Persona
     page: Page
-    version: Published
+    version: PublishedVersion
     items: dict[str, Item]
     """The whole catalogue, by each item's key."""
     step: str

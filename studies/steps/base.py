@@ -22,7 +22,7 @@ from studies.protocol.steps.base import StepSpec
 from studies.simulated_testers.scene import Move, Scene
 from studies.steps.attempts import Attempt, Row
 from studies.steps.earlier_steps import EarlierSteps
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 S = TypeVar("S", bound=StepSpec)
 
@@ -67,7 +67,7 @@ class StepType(Generic[S]):
         if "spec_class" in vars(cls):
             STEP_TYPES.add(cls.spec_class.type_name, cls)
 
-    def __init__(self, spec: S, version: Published, visit: Visit, now: datetime) -> None:
+    def __init__(self, spec: S, version: PublishedVersion, visit: Visit, now: datetime) -> None:
         self.spec, self.version, self.visit, self.now = spec, version, visit, now
         self.participant = visit.participant
         self.history: History | None = None

@@ -10,7 +10,7 @@ from catalogues.models import Item
 from studies.models import Impression, Judgement, Visit
 from studies.protocol import insertions
 from studies.protocol.rules import ShowRule
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 _NOTHING = "…"
 
@@ -25,7 +25,7 @@ class EarlierAnswer(NamedTuple):
 class EarlierSteps:
     """A tester's earlier answers and items, read only when used. Of a repeated step, the latest counts."""
 
-    def __init__(self, version: Published, visit: Visit) -> None:
+    def __init__(self, version: PublishedVersion, visit: Visit) -> None:
         self._version, self._visit = version, visit
 
     @cached_property

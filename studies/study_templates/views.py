@@ -15,7 +15,7 @@ from studies.models import Study
 from studies.protocol import parsing, yaml_format
 from studies.study_templates.forms import GuidedForm, NameForm, StudyFileForm
 from studies.study_templates.templates import TEMPLATES
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks
 from studies.workspace import editors_page, posted_revision, render_tab, study_page
 
 _FIELDS_OF_ONE_RUN = ("completion_code", "completion_url", "credit_url", "opens_at", "closes_at", "exits")
@@ -33,7 +33,7 @@ def new_study(request: HttpRequest, user: User) -> HttpResponse:
         try:
             protocol = parsing.parse(form.document())
             is_taken = Study.objects.filter(slug=protocol.slug).exists()  # `create_study` reports this
-            if protocol.catalogue and not is_taken and (problems := publishing.problems(protocol)):
+            if protocol.catalogue and not is_taken and (problems := publish_checks.problems(protocol)):
                 raise DocumentError(problems)
             return redirect("design", drafts.create_study(protocol, user).slug)
         except DocumentError as error:

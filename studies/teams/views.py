@@ -30,21 +30,13 @@ from studies.workspace import Role, is_owner, owners_page, render_tab, study_pag
 _INVITATION_LASTS = timedelta(days=14)
 
 
-class _RoleField(forms.ChoiceField):
-    def __init__(self) -> None:
-        super().__init__(choices=Role.choices, initial=Role.EDITOR)
-
-    def to_python(self, value: object) -> str:
-        return Role.EDITOR if value == "member" else super().to_python(value) or ""  # its earlier name
-
-
 class _MemberForm(forms.Form):
     username = forms.CharField(
         label="Username or e-mail address",
         max_length=254,
         help_text="An address gets an invitation, with which they can make an account.",
     )
-    role = _RoleField()
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.EDITOR)
 
     def clean_username(self) -> User | str:
         text = self.cleaned_data["username"]

@@ -62,13 +62,13 @@ def save_draft(study: Study, document: Any, revision: int, undoes_to: int | None
     vars(study).update(changes)
 
 
-def undoable(study: Study) -> DraftRevision | None:
+def undo_target(study: Study) -> DraftRevision | None:
     """Return the revision that Undo would bring back."""
     latest = study.revisions.filter(number=study.revision).values("undoes_to")
     return study.revisions.filter(number__in=latest).first()
 
 
 def undo(study: Study, revision: int) -> None:
-    if (earlier := undoable(study)) is None:
+    if (earlier := undo_target(study)) is None:
         raise InputError("There is nothing left to undo.")
     save_draft(study, earlier.document, revision, earlier.undoes_to)

@@ -25,7 +25,7 @@ from studies.protocol.fieldwork.recruitment import MAX_TARGET
 from studies.recruitment import targets
 from studies.simulated_testers import effects
 from studies.study_templates import templates
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks, publishing
 from studies.workspace import role_of
 from studyplatform.api import errors
 from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, sent_fields
@@ -143,8 +143,8 @@ class DraftView(Reply):
 
 def _draft_view(study: Study) -> DraftView:
     protocol = study.draft_protocol()
-    problems = publishing.problems(protocol)
-    advice = [] if problems else publishing.advice(protocol)
+    problems = publish_checks.problems(protocol)
+    advice = [] if problems else publish_checks.advice(protocol)
     return DraftView(
         revision=study.revision,
         document=protocol.model_dump(),
@@ -195,10 +195,10 @@ class Versions(StudyEndpoint):
     def post(self, slug: str, body: Publication) -> JobView:
         """Fit the draft's recommenders and freeze it. A first version opens the study."""
         study = self.study(slug, Role.OWNER)
-        publishing.checked_draft(study)
+        publish_checks.checked_draft(study)
         if body.revision not in (None, study.revision):
             raise drafts.StaleRevisionError
-        return job_view(self, publishing.request(study, study.revision, self.user))
+        return job_view(self, publishing.start_job(study, study.revision, self.user))
 
 
 class OneVersion(StudyEndpoint):
@@ -237,7 +237,7 @@ class Rehearse(StudyEndpoint):
     def post(self, slug: str, body: Rehearsal) -> JobView:
         """Replace the simulated testers with new ones who take the draft, and make their report."""
         study = self.study(slug, Role.EDITOR)
-        protocol, _ = publishing.checked_draft(study)
+        protocol, _ = publish_checks.checked_draft(study)
         for text in body.effects:
             effects.parse(text, protocol.with_library())
         page = reverse("reports", args=[slug])

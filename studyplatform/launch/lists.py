@@ -13,7 +13,7 @@ from studies.lists.slates import History, SlateBuilder, UnsavedSlate
 from studies.models import Study
 from studies.previews.sample_tester import SampleTester
 from studies.steps.task import TaskStep
-from studies.versions import Published
+from studies.versions import PublishedVersion
 
 _MIN_PROFILES, _MAX_PROFILES = 6, 30
 _PAGE_BUDGET = 1_200
@@ -49,7 +49,7 @@ class _Tally:
 class Trial:
     """The lists that sample profiles get in a draft. Creating it draws them."""
 
-    def __init__(self, study: Study, version: Published, progress: Progress) -> None:
+    def __init__(self, study: Study, version: PublishedVersion, progress: Progress) -> None:
         self._version = version
         self._steps = {placed.step.key: placed.step for placed in version.protocol.placed_steps()}
         self._tallies = defaultdict[tuple[str, str, str], _Tally](_Tally)

@@ -9,7 +9,7 @@ from core.models import User
 from studies.designer import readiness
 from studies.models import LaunchCheck, Study
 from studies.previews.sample_tester import draft_version
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from studies.workspace import render_tab, study_page
 
 
@@ -17,7 +17,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
     from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
 
     study = Study.objects.get(pk=study_id)
-    protocol, catalogue = publishing.checked_draft(study)
+    protocol, catalogue = publish_checks.checked_draft(study)
     models = publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
     version = draft_version(protocol, catalogue, models)
     trial = lists.Trial(study, version, jobs.part_of(progress, 0.4, 1))
@@ -41,7 +41,7 @@ def run(progress: jobs.Progress, study_id: int) -> str:
 @study_page
 def launch_check(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol = study.draft_protocol()
-    if request.method == "POST" and not publishing.problems(protocol):
+    if request.method == "POST" and not publish_checks.problems(protocol):
         next_url = reverse("launch-check", args=[study.slug])
         job = jobs.create("launch_check", "Checking the draft", user, next_url, study_id=study.pk)
         jobs.send(job.pk)

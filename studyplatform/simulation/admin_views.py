@@ -13,7 +13,7 @@ from studies.models import Mode, Study
 from studies.previews import draft_copies
 from studies.protocol.document import Protocol
 from studies.simulated_testers import effects
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from studies.workspace import editors_page, render_tab
 from studyplatform.simulation import run
 
@@ -70,7 +70,7 @@ def simulate(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     protocol, is_published = study.draft_protocol(), draft_copies.is_published(study)
     form = (
         None
-        if publishing.problems(protocol)
+        if publish_checks.problems(protocol)
         else _SimulationForm(request.POST or None, protocol.with_library())
     )
     if form is None or not form.is_valid():

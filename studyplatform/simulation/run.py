@@ -87,7 +87,7 @@ def summary(ends: Counter[str]) -> str:
 
 
 class _Walker:
-    def __init__(self, client: "Client", study: Study, version: versions.Published) -> None:
+    def __init__(self, client: "Client", study: Study, version: versions.PublishedVersion) -> None:
         self._client, self._path, self._version = client, study.join_path, version
         self._items = {item.key: item for item in version.catalogue.rows}
 
@@ -100,7 +100,7 @@ class _Walker:
         pages = len(self._version.usual_plan)
         leaves = persona.rng.random() < dropout and opening < pages
         leaves_at = persona.rng.randrange(opening, pages) if leaves else None
-        with clock.injected(lambda: now), simulated_arrival.of({"seed": seed, "planted": planted}):
+        with clock.injected(lambda: now), simulated_arrival.marking({"seed": seed, "planted": planted}):
             for _ in range(_MOST_MOVES_PER_PAGE * pages):
                 page = Page(self._client.get(self._path).text)
                 if page.outcome == "waiting":

@@ -13,7 +13,7 @@ from analysis.online import running
 from core.files import stored_files
 from core.models import Job, Leftover
 from experiments.uploading import Reading
-from studies.rights import erasure
+from studies.rights import retention
 from tests.support.designs import CONSENT, OPINION, design
 from tests.support.services import wait_for
 
@@ -98,10 +98,10 @@ def test_a_batch_that_was_never_kept_is_swept_once_its_time_is_up(db, tmp_path):
         [(_, stays)] = kept.save([path])
         kept.keep()
     stored_files.Batch("tables").__enter__().save([path])  # as if its process had been killed here
-    erasure.apply_retention()
+    retention.apply_retention()
     assert len(list(stored_files.every())) == 2
     Leftover.objects.update(due_at=timezone.now() - timedelta(seconds=1))
-    erasure.apply_retention()
+    retention.apply_retention()
     assert (list(stored_files.every()), Leftover.objects.count()) == ([stays], 0)
 
 
@@ -120,10 +120,10 @@ def test_a_file_that_is_open_on_windows_is_removed_by_the_next_sweep(db, monkeyp
 
 def test_a_log_whose_job_ran_out_of_tries_is_removed(admin_user):
     job = running.request_upload("shop", SimpleUploadedFile("l.csv", b"user,arm"), Reading(), admin_user)
-    erasure.apply_retention()
+    retention.apply_retention()
     assert len(list(stored_files.every())) == 1
     Job.objects.filter(pk=job.pk).update(status=Job.Status.FAILED)
-    erasure.apply_retention()
+    retention.apply_retention()
     assert list(stored_files.every()) == []
 
 

@@ -16,7 +16,7 @@ from studies.models import Impression, Participant
 from studies.protocol import parsing, wording
 from studies.protocol.languages import places_differ
 from studies.protocol.steps.base import StepSpec
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from surveys.models import Answer
 from tests.support.designs import CONSENT, OPINION, PICK, PROLIFIC, SCREENER, design, factor, publish, wave
 from tests.support.visitor import Visitor
@@ -161,7 +161,9 @@ def test_translating_in_the_form_and_by_spreadsheet_clears_the_warning(study, ad
     def warnings():
         study.refresh_from_db()
         return [
-            each.message for each in publishing.advice(study.draft_protocol()) if "into de" in each.message
+            each.message
+            for each in publish_checks.advice(study.draft_protocol())
+            if "into de" in each.message
         ]
 
     address = "/admin/studies/trial/languages/de/"

@@ -95,7 +95,7 @@ FORM = {
     "kind": "export",
     "status": "paused",
     "username": "outsider",
-    "role": "member",
+    "role": "editor",
     "revision": 1,
 }
 OWN_FORMS = {"remove-tester": {"action": "withdraw"}}

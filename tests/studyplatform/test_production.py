@@ -17,7 +17,7 @@ from core.background import health, jobs
 from core.background.lanes import Lane
 from core.models import Attempt, Heartbeat, Job
 from core.web.addresses import client_address
-from studies.entry.keys import Known
+from studies.entry.keys import KnownTester
 from studies.models import Participant
 from tests.support.admin import text_of
 from tests.support.designs import SHORT, design, recruiting
@@ -133,7 +133,7 @@ def test_the_admin_and_the_health_check_say_what_is_not_running(admin_client, cl
 def test_a_log_line_has_neither_the_link_nor_the_answer(films, caplog, monkeypatch, error, told):
     recruiting()
     Visitor().finish()
-    link = Known(Participant.objects.get(), "trial").rights_path
+    link = KnownTester(Participant.objects.get(), "trial").rights_path
 
     def fail(*arguments):
         raise error

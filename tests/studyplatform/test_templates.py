@@ -9,7 +9,7 @@ from catalogues import storage
 from core.background.jobs import no_progress
 from studies.models import Study
 from studies.study_templates.templates import TEMPLATES
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from studyplatform.simulation.run import simulate
 from tests.support.admin import text_of, through_job
 
@@ -25,7 +25,7 @@ def test_a_template_is_published_taken_and_reported(admin_client, request, tmp_p
         {"title": "Trial", "catalogue": catalogue, "question": "Why so?"},
     )
     study = Study.objects.get(slug="trial")
-    assert publishing.advice(study.draft_protocol()) == [] or name == "blank"
+    assert publish_checks.advice(study.draft_protocol()) == [] or name == "blank"
     protocol = publishing.publish(study).protocol
     assert simulate(study, 1 if name == "blank" else 16, dropout=0)["completed"] >= (
         1 if name == "blank" else 12

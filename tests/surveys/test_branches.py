@@ -7,7 +7,7 @@ from studies.models import Impression
 from studies.protocol import wording
 from studies.quality import verdicts
 from studies.runtime import flow
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from surveys.models import Answer
 from tests.support.designs import CONSENT, PICK, TASTES, block, design, factor, publish
 from tests.support.visitor import Visitor
@@ -102,7 +102,7 @@ def test_an_inserted_answer_is_worded_as_its_own_step_showed_it():
 def test_the_word_item_in_braces_stays_outside_a_loop():
     made = study([CONSENT, survey("q")], {"q": [question("x", text="Is {item} clear?")]})
     assert "Is {item} clear?" in Visitor().submit().text
-    assert any("only in a loop" in each.message for each in publishing.advice(made.draft_protocol()))
+    assert any("only in a loop" in each.message for each in publish_checks.advice(made.draft_protocol()))
 
 
 def test_of_two_submits_that_take_different_branches_the_first_counts(monkeypatch):

@@ -22,6 +22,7 @@ from experiments import forgetting, intake, lifecycle
 from experiments.models import Event, Experiment
 from studies.models import OptOut, Participant, Study
 from studies.rights import erasure
+from studies.rights import retention
 from surveys.models import Answer
 from tests.support.visitor import Visitor
 def tester(name):
@@ -51,7 +52,7 @@ links.share(second, [])
 forgetting.forget(Experiment.objects.get(), "u1")
 Participant.objects.filter(pk=tester("says no").pk).update(state="withdrawn")
 OptOut.objects.create(digest="f" * 64)
-erasure.apply_retention()
+retention.apply_retention()
 """
 STATE = """
 send()

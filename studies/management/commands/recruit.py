@@ -19,8 +19,8 @@ from studies.protocol.checks import fieldwork_checks
 from studies.protocol.checks.coverage import Coverage
 from studies.protocol.fieldwork.recruitment import MAX_TARGET
 from studies.recruitment import contacts, invitations, payments, population, targets
-from studies.rights import erasure
-from studies.versioning import drafts, publishing
+from studies.rights import retention
+from studies.versioning import drafts, publish_checks
 
 
 def _cap(text: str) -> tuple[str, int]:
@@ -72,7 +72,7 @@ class Command(commands.Command):
         drafts.save_draft(study, population.with_quotas(protocol, quotas, not replace), study.revision)
         protocol = study.draft_protocol()
         caps = protocol.recruitment.caps()
-        if not publishing.rule_problems(protocol):
+        if not publish_checks.rule_problems(protocol):
             notes += [problem.message for problem in fieldwork_checks.quota_advice(Coverage(protocol))]
         rows = [{"key": q.key, "percent": q.percent, "target": caps[q.key], "rule": q.rule()} for q in quotas]
         lines = [f"{q.key}: {caps[q.key]} ({q.percent:g}%)" for q in quotas] + ["They are in the draft."]
@@ -131,4 +131,4 @@ class Command(commands.Command):
         """Send the mail and credit that are due and apply retention periods, as a running server does."""
         self._warn_of_local_links()
         queue.run_due(float("inf"))
-        erasure.apply_retention()
+        retention.apply_retention()

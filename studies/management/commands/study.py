@@ -21,7 +21,7 @@ from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 from studies.study_templates import templates
 from studies.teams import members
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks, publishing
 
 
 class Command(commands.Command):
@@ -65,10 +65,10 @@ class Command(commands.Command):
         with file.open("rb") as opened:
             loaded = yaml_format.load(opened.read(yaml_format.MAX_BYTES + 1), str(file))
         protocol, user = loaded.protocol, commands.user_named(owner) if owner else None
-        blocking = publishing.problems(protocol)
+        blocking = publish_checks.problems(protocol)
         if publish and blocking:
             raise loaded.error(blocking)
-        warnings = [*loaded.warnings, *map(loaded.describe, blocking or publishing.advice(protocol))]
+        warnings = [*loaded.warnings, *map(loaded.describe, blocking or publish_checks.advice(protocol))]
         if study := Study.objects.filter(slug=protocol.slug).first():
             drafts.save_draft(study, protocol.model_dump(), study.revision)
             if user:
@@ -91,9 +91,9 @@ class Command(commands.Command):
         protocol = parsing.parse(document | {"slug": slug, "catalogue": catalogue_named(catalogue).name})
         if Study.objects.filter(slug=slug).exists():
             raise InputError(f"Another study is already called {slug!r}.")
-        if (blocking := publishing.problems(protocol)) and publish:
+        if (blocking := publish_checks.problems(protocol)) and publish:
             raise DocumentError(blocking)
-        warnings = [describe(each, "", {}) for each in blocking or publishing.advice(protocol)]
+        warnings = [describe(each, "", {}) for each in blocking or publish_checks.advice(protocol)]
         self._finish(drafts.create_study(protocol, user), publish, warnings, options)
 
     def _finish(self, study: Study, publish: bool, warnings: list[str], options: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from analysis.offline import to_study
 from analysis.results import stages
 from analysis.study_report import offline_comparison
 from core.errors import InputError
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from studyplatform.simulation.run import simulate
 from tests.support.admin import text_of
 from tests.support.designs import publish
@@ -81,7 +81,7 @@ def test_uploaded_runs_are_compared_and_their_names_stay_text(admin_client):
 def test_the_study_s_report_sets_the_stages_side_by_side(films, admin_user, tmp_path, seeded_testers):
     evaluation = evaluate(films, "random", "close=rerank:base=item_knn,goal=novelty,weight=0.1")
     study = to_study.make(evaluation, ["random", "close"], admin_user)
-    assert publishing.advice(publishing.publish(study).protocol) == []
+    assert publish_checks.advice(publishing.publish(study).protocol) == []
     simulate(study, 30, dropout=0, effects=["satisfaction:algorithm=random:5", "novelty:algorithm=random:5"])
     for command, kind in (("report", "html"), ("export", "bundle")):
         call_command(

@@ -32,7 +32,7 @@ from studies.protocol import parsing, yaml_format
 from studies.protocol.fieldwork.sources import Exit, SourceSpec
 from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.steps.base import StepSpec
-from studies.rights import erasure
+from studies.rights import erasure, retention
 from tests.support.api import Api, work
 from tests.support.commented import GROUPS, Member, commented
 from tests.support.designs import CONSENT, EXAMPLES, OPINION, PICK, SCREENER, design, example, factor, publish
@@ -427,7 +427,7 @@ def test_ids_stay_masked_after_retention_and_erasure(report, time):
     Visitor(id="Cd9310").finish()
     erasure.erase(Participant.objects.last())
     time.advance(days=2)
-    erasure.apply_retention()
+    retention.apply_retention()
     assert not Contact.objects.exists()
     assert "I am [id], and my friend is [id]." in report(study)[0].text
 

@@ -8,7 +8,7 @@ from analysis import stats as analysis_stats
 from analysis.document import numbers
 from studies.models import Participant
 from studies.protocol import parsing
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from studyplatform.simulation.run import simulate
 from tests.support.designs import (
     CONSENT,
@@ -216,7 +216,7 @@ def _two_sources(*sources):
 )
 def test_different_experiments_are_never_pooled(results_of, first, second, difference):
     complete(first, 2)
-    assert difference in publishing.advice(parsing.parse(second))[-1].message
+    assert difference in publish_checks.advice(parsing.parse(second))[-1].message
     for more, analysed, left_out in ((1, 2, 2), (2, 3, 1)):
         results = results_of(complete(second, more))
         assert results["analysed"] == results["outcomes"]["opinion.ease"]["comparison"]["n"] == analysed

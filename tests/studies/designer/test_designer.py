@@ -14,7 +14,7 @@ from studies.protocol.checks import draft_checks
 from studies.protocol.fieldwork.sources import SourceSpec
 from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.steps.base import StepSpec
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks
 from tests.support.designs import CONSENT, OPINION, PICK, block, design, factor, mixed_design, publish, quota
 from tests.support.visitor import Visitor
 
@@ -229,7 +229,7 @@ def test_a_duplicate_refers_to_its_own_steps_and_questions(admin_client, admin_u
         assert page["questions"][2]["text"] == f"Why {{answer:easy{ending}}}?"
         rules = page["questions"][2]["show_if"] + page["derived"][0]["when"]
         assert [rule["question"] for rule in rules] == [f"easy{ending}"] * 2
-    assert publishing.problems(Study.objects.get().draft_protocol()) == []
+    assert publish_checks.problems(Study.objects.get().draft_protocol()) == []
 
 
 def test_a_new_key_is_followed_by_whatever_names_it(admin_client, study):

@@ -11,7 +11,7 @@ from studies.enrolment import headcount
 from studies.models import Participant, Sitting, Slate
 from studies.protocol import parsing
 from studies.runtime import flow
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from studyplatform.simulation.run import simulate
 from surveys.models import Answer
 from tests.support.designs import (
@@ -176,7 +176,7 @@ def test_simulated_testers_come_back_for_every_wave():
 )
 def test_waves_that_cannot_work_block_publishing(steps, message):
     protocol = parsing.parse(design(steps=steps, factors=[factor("w", "within", "x", "y")]))
-    assert any(message in problem.message for problem in publishing.problems(protocol))
+    assert any(message in problem.message for problem in publish_checks.problems(protocol))
 
 
 def test_opening_a_page_just_before_the_close_leaves_time_to_send_it(time):

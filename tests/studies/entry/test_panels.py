@@ -4,7 +4,7 @@ import pytest
 
 from studies.models import Participant
 from studies.protocol import parsing
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from tests.support.designs import CONSENT, OPINION, PROLIFIC, design, recruiting, wave
 from tests.support.visitor import Visitor
 
@@ -21,7 +21,7 @@ PREVIEW = {**REAL, "SESSION_ID": "0k2m9xq7w1zp"}
 
 def problems(source, *waves):
     document = design(steps=[CONSENT, OPINION, *waves], recruitment={"source": source})
-    return " | ".join(problem.message for problem in publishing.problems(parsing.parse(document)))
+    return " | ".join(problem.message for problem in publish_checks.problems(parsing.parse(document)))
 
 
 def returns_to(visitor):

@@ -7,7 +7,7 @@ from core.schema.problems import DocumentError
 from studies.models import Contact, Participant
 from studies.protocol import parsing
 from studies.recruitment import invitations
-from studies.versioning import publishing
+from studies.versioning import publish_checks, publishing
 from surveys.steps.survey import SurveyStep
 from tests.support.designs import PROLIFIC, SHORT, design, publish, quota, recruiting
 from tests.support.visitor import Visitor
@@ -194,7 +194,9 @@ def test_with_an_open_link_they_are_known_by_their_browser():
 
 
 def problems(**sections):
-    return " | ".join(problem.message for problem in publishing.problems(parsing.parse(design(**sections))))
+    return " | ".join(
+        problem.message for problem in publish_checks.problems(parsing.parse(design(**sections)))
+    )
 
 
 def test_another_team_s_study_cannot_be_named():

@@ -15,7 +15,7 @@ from core.tables.uploads import Upload
 from studies.lists import uploaded_lists
 from studies.models import Impression, Participant, Slate, UploadedList
 from studies.rights import erasure
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from tests.support.designs import CONSENT, EXAMPLES, PICK, PROLIFIC, TASTES, design, factor, publish
 from tests.support.services import free_port, is_listening, wait_for
 from tests.support.visitor import Visitor
@@ -162,7 +162,7 @@ def test_without_any_list_a_fixed_recommender_falls_back_and_says_why():
 
 def test_a_fixed_list_that_is_used_up_is_warned_of_and_recorded(keys):
     study = study_with({"type": "fixed", "items": keys[:3]}, [OWN, {**OWN, "key": "again"}])
-    assert "see allow_repeats" in publishing.advice(study.draft_protocol())[0].message
+    assert "see allow_repeats" in publish_checks.advice(study.draft_protocol())[0].message
     Visitor().finish()
     assert "was shown before" in Slate.objects.latest("pk").failure
 

@@ -8,7 +8,7 @@ from studies.enrolment import headcount
 from studies.models import Participant
 from studies.protocol import parsing
 from studies.quality import exclusions, verdicts
-from studies.versioning import publishing
+from studies.versioning import publish_checks
 from tests.support.designs import CONSENT, SCREENER, design, factor, publish, quota, wave
 from tests.support.visitor import Visitor
 
@@ -154,5 +154,5 @@ def test_a_member_can_exclude_but_sees_no_contact_and_releases_no_place(client):
     ],
 )
 def test_a_check_that_nobody_could_pass_blocks_publishing(question, message):
-    [problem] = publishing.problems(parsing.parse(document([question])))
+    [problem] = publish_checks.problems(parsing.parse(document([question])))
     assert message in problem.message

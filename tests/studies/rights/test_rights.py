@@ -16,7 +16,7 @@ from studies.deliveries import queue
 from studies.enrolment import headcount
 from studies.models import Contact, Participant, Place
 from studies.recruitment import invitations
-from studies.rights import erasure
+from studies.rights import erasure, retention
 from surveys.models import Answer
 from tests.support.designs import (
     CONSENT,
@@ -180,7 +180,7 @@ def test_retention_erases_contact_details_after_each_tester_s_end_and_keeps_answ
 
     def left_after(**amount):
         time.advance(**amount)
-        erasure.apply_retention()
+        retention.apply_retention()
         return [name for name in ("early", "late", "never") if f"{name}@" in database() + files()]
 
     assert left_after(days=5) == ["early", "late", "never"]
@@ -222,7 +222,7 @@ def test_a_tester_who_goes_on_after_retention_is_still_paid(time):
     publish(design(steps=SHORT, recruitment={"source": source}, privacy={"retention_days": 1}))
     visitor = Visitor(id="1234").screen()
     time.advance(days=2)
-    erasure.apply_retention()
+    retention.apply_retention()
     assert not Contact.objects.exists()
     assert visitor.open(id="1234").finish().exits == ["https://panel.example/1234"]
 
@@ -232,5 +232,5 @@ def test_an_erased_address_is_not_invited_again_and_dropping_retention_keeps_no_
     invitations.add_list(publish(design(recruitment=plan, privacy={"retention_days": 1})), upload)
     study = publish(design(recruitment=plan))
     time.advance(days=2)
-    erasure.apply_retention()
+    retention.apply_retention()
     assert (invitations.add_list(study, upload).count, "a@example" in database()) == (0, False)

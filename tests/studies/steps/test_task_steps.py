@@ -229,7 +229,7 @@ def test_side_by_side_is_blind_and_every_ordered_pair_comes_equally_often():
         row["b_recommender"] for row in tasks
     ]
     assert len(rows("scores", construct="ease")) == 12
-    download = records.everything(Participant.objects.first())
+    download = records.data_copy(Participant.objects.first())
     assert "List B" in str(download)
     assert "zz_" not in str(download)
 
@@ -239,7 +239,7 @@ def test_the_first_rating_locks_and_the_details_are_not_in_its_page(time, most_r
     first, second, third = most_rated[:3]
     for secret in (first.title[:8], first.description[:20], first.attributes["director"], "data-item"):
         assert secret not in visitor.response.text
-    assert first.title not in str(records.everything(Participant.objects.get()))
+    assert first.title not in str(records.data_copy(Participant.objects.get()))
     old_form = visitor.fields(rating="5")
     time.advance(seconds=7)
     assert first.description in visitor.post(old_form).text

@@ -9,7 +9,7 @@ from catalogues.models import FittedModel
 from core.errors import InputError
 from studies.models import Study
 from studies.protocol import parsing
-from studies.versioning import drafts, publishing
+from studies.versioning import drafts, publish_checks, publishing
 from tests.support.designs import design, publish
 
 pytestmark = pytest.mark.usefixtures("films")
@@ -44,7 +44,7 @@ def test_a_version_keeps_its_catalogue_until_the_study_is_published_again(films,
     study = publish(design())
     newer = storage.save("films", replace(film_source, items=film_source.items[::-1]))
     assert publishing.has_changes(study)
-    assert "films, revision 2" in publishing.advice(study.draft_protocol())[0].message
+    assert "films, revision 2" in publish_checks.advice(study.draft_protocol())[0].message
     assert [version.catalogue for version in publish(design()).versions.all()] == [films, newer]
     assert FittedModel.objects.count() == 2
 
