@@ -15,7 +15,7 @@ from analysis.qualitative.suggestions import Passage
 from studies.models import Study
 
 
-def said(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
+def comment_set(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
     """Return the comments of the `analysed` testers, which maps their references to the report's ids."""
     of_mode = comments.of_mode(study, mode)
     remarks, consensus, codes = _remarks(of_mode, analysed), Consensus(of_mode), list(study.codes.all())
@@ -62,7 +62,7 @@ def _themes(codes: list[Code], passages: dict[int, list[Passage]]) -> list[Theme
     grouped, themes = defaultdict[str, list[Theme]](list), []
     for code in codes:
         if code.pk in passages:
-            part = Theme(code.name, sorted(passages[code.pk]), about=code.definition, tone=code.tone)
+            part = Theme(code.name, sorted(passages[code.pk]), description=code.definition, tone=code.tone)
             grouped[code.theme or code.name].append(part)
     for name, parts in grouped.items():
         tone = parts[0].tone if len({part.tone for part in parts}) == 1 else ""

@@ -122,7 +122,7 @@ def suggested(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if search and search.result:
         suggestions = Suggestions.from_json(search.result)
         context |= {
-            "found": suggestions,
+            "suggestions": suggestions,
             "new": len(texts.keys() - set(suggestions.comments)),
             "set_aside": sorted({texts[key] for key in suggestions.set_aside if key in texts})[:_MOST_LISTED],
             "themes": [_preview(theme, texts) for theme in suggestions.themes],

@@ -31,7 +31,7 @@ class Theme:
     name: str
     passages: list[Passage]
     is_machine_made: bool = False
-    about: str = ""
+    description: str = ""
     tone: str = ""
     codes: list["Theme"] = field(default_factory=list)
 

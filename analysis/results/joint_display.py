@@ -182,7 +182,7 @@ class _Display:
         return ThemeFigures(
             theme.name,
             theme.is_machine_made,
-            theme.about,
+            theme.description,
             len(people),
             len(people - {each.participant for each in remarks if not each.is_note}),
             quotes.of_theme(self._comment_set, theme),

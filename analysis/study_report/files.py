@@ -42,7 +42,7 @@ def write(
     inputs, frames = whole.shareable(), framing.read(whole.tables)
     design, ids = inputs.design, shareable_columns.new_ids(frames.participants["participant"])
     progress(0.1, "Reading the comments")
-    comment_set = for_report.said(
+    comment_set = for_report.comment_set(
         study, mode, {person: ids[person] for person in frames.analysed["participant"]}
     )
     computed = Computation(inputs, part_of(progress, 0.15, 0.5))
