@@ -8,7 +8,7 @@ class PlatformConfig(AppConfig):
         from core.accounts import password_reset  # noqa: F401 - importing it registers its task
         from core.background.jobs import JOB_KINDS
         from studyplatform import celery  # noqa: F401 - makes it the app that jobs are sent through
-        from studyplatform.launch import views as launch
+        from studyplatform.launch import job as launch
         from studyplatform.simulation import rehearsal
 
         JOB_KINDS.add("rehearse", rehearsal.run)

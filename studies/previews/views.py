@@ -1,6 +1,5 @@
-"""Views and jobs for the preview of a page, and for a pilot run in a chosen condition."""
+"""Views for the preview of a page, and for a pilot run in a chosen condition."""
 
-from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
@@ -8,19 +7,11 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from catalogues.models import Catalogue
 from core.background import jobs
 from core.models import User
 from studies.models import Study
 from studies.previews import draft_copies, step_previews
-from studies.protocol import parsing
-from studies.versioning import publishing
 from studies.workspace import render_tab, study_page
-
-
-def fit_job(progress: jobs.Progress, document: dict[str, Any]) -> None:
-    protocol = parsing.parse(document)
-    publishing.fit_all(protocol, Catalogue.objects.current().get(name=protocol.catalogue), progress)
 
 
 @study_page
@@ -47,10 +38,6 @@ def pilot(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     )
     jobs.send(job.pk)
     return redirect("job", job.pk)
-
-
-def prepare_job(progress: jobs.Progress, study_id: int) -> None:
-    draft_copies.prepare(Study.objects.get(pk=study_id), progress)
 
 
 @study_page

@@ -1,4 +1,4 @@
-"""The launch check's page, and the job that the page starts."""
+"""The page that starts the launch check and shows its result."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -8,34 +8,9 @@ from core.background import jobs
 from core.models import User
 from studies.designer import readiness
 from studies.models import LaunchCheck, Study
-from studies.previews.sample_tester import draft_version
-from studies.versioning import publish_checks, publishing
+from studies.versioning import publish_checks
+from studies.versioning import publishing
 from studies.workspace import render_tab, study_page
-
-
-def run(progress: jobs.Progress, study_id: int) -> str:
-    from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
-
-    study = Study.objects.get(pk=study_id)
-    protocol, catalogue = publish_checks.checked_draft(study)
-    models = publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
-    version = draft_version(protocol, catalogue, models)
-    trial = lists.Trial(study, version, jobs.part_of(progress, 0.4, 1))
-    rows, overlaps, powers = list(trial.rows()), list(trial.overlaps()), list(power.rows(version.protocol))
-    verdicts = [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)]
-    verdicts.sort(key=lambda verdict: verdict[0] != "problem")
-    if rows and catalogue.has_simulated_ratings:
-        note = "This catalogue’s ratings are simulated, so its lists say little about real ones."
-        verdicts.append(("note", note))
-    result = {
-        "profiles": trial.profiles,
-        "lists": rows,
-        "overlaps": overlaps,
-        "power": powers,
-        "verdicts": verdicts,
-    }
-    LaunchCheck.objects.update_or_create(study=study, defaults={"revision": study.revision, "result": result})
-    return "The launch check is done."
 
 
 @study_page
