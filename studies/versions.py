@@ -89,11 +89,11 @@ class PublishedVersion:
             self._resolved[name] = translated(step, self.voice.of_study)
         return self._resolved[name]
 
-    def way_out(self, wave: int) -> ExitRoute:
+    def exit_route(self, wave: int) -> ExitRoute:
         """Return the code and address for having finished a wave."""
         if following := self.waves.get(wave + 1):
             return self.source.complete(ExitRoute(following.completion_code, following.completion_url))
-        return self.source.way_out("completed")
+        return self.source.exit_route("completed")
 
     @cached_property
     def first_page_digest(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from studies.protocol.fieldwork.safeguards import SHORTEST_LINE
+from studies.protocol.fieldwork.safeguards import MIN_STRAIGHT_LINE
 from studies.protocol.questions.base import QuestionSpec
 
 
@@ -22,6 +22,6 @@ def of_answers(answers: Sequence[tuple[QuestionSpec, Any, int | None]]) -> dict[
         (value, item) for question, value, item in answers if question.has_points and question.check == "none"
     ]
     longest = max((len(list(run)) for (point, _), run in groupby(points) if point is not None), default=0)
-    if longest >= SHORTEST_LINE:
+    if longest >= MIN_STRAIGHT_LINE:
         indicators["same_answers"] = longest
     return indicators

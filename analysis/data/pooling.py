@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q
 
 from studies.models import ProtocolVersion, State, Study
-from studies.protocol.checks.compatibility import other_experiment
+from studies.protocol.checks.compatibility import incomparable_difference
 from studies.protocol.document import Protocol
 
 
@@ -28,7 +28,9 @@ def largest(study: Study, mode: str) -> Pool:
     used = [version for version in newest_first if version.started] or newest_first[:1]
 
     def difference(version: ProtocolVersion, pool: list[ProtocolVersion]) -> str | None:
-        return next(filter(None, (other_experiment(version.protocol, each.protocol) for each in pool)), None)
+        return next(
+            filter(None, (incomparable_difference(version.protocol, each.protocol) for each in pool)), None
+        )
 
     def pool_with(anchor: ProtocolVersion) -> list[ProtocolVersion]:
         pool = [anchor]

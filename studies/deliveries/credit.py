@@ -14,7 +14,7 @@ from studies.models import Delivery
 def grant(delivery: Delivery, now: datetime) -> str:
     """Call SONA's credit address for the tester, and return the delivery's new status."""
     participant = delivery.tester()
-    route = versions.load(participant.version_id).way_out(delivery.wave)
+    route = versions.load(participant.version_id).exit_route(delivery.wave)
     if not (url := rewards.fill_url(route.url, route.code, participant)):
         raise NotNeededError("there is no survey code")
     texts = _element_texts(outbound.get(url))

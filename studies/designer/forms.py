@@ -69,7 +69,7 @@ class _SpecForm(forms.Form):
         return name in self._specs and marker(self._specs[name], Advanced) is not None
 
     @property
-    def own_notes(self) -> list[str]:
+    def non_field_notes(self) -> list[str]:
         return self.notes.get(None, [])
 
     def _can_fold(self, name: str) -> bool:
@@ -138,7 +138,7 @@ class _Rows:
     is_advanced: bool
 
     @property
-    def can_wait(self) -> bool:
+    def is_folded(self) -> bool:
         return self.is_advanced and not any(form.is_filled_in for form in self.forms)
 
 

@@ -69,7 +69,7 @@ class Collection:
         return path_of(self.location)
 
     @property
-    def about(self) -> str:
+    def description(self) -> str:
         return self.family.__doc__ or ""
 
     @property

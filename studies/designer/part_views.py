@@ -131,7 +131,7 @@ class _PartPage:
         context |= {
             "editor": self._editor,
             "heading": heading,
-            "about": self._kind.__doc__,
+            "description": self._kind.__doc__,
             "has_preview": self._section in ("steps", "questionnaires") and not is_block,
             "factors": self._protocol.factors,
             "choices": self._choices(),

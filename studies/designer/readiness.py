@@ -58,7 +58,7 @@ def _consequences(study: Study, draft: Protocol) -> Iterator[str]:
         return
     for version in versions:
         who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
-        if difference := compatibility.other_experiment(version.protocol, new):
+        if difference := compatibility.incomparable_difference(version.protocol, new):
             yield (
                 f"{who} cannot be analysed with the new ones, because {difference} differs. "
                 "A report covers only the larger group."

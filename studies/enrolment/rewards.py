@@ -76,9 +76,9 @@ def owed_to(participant: Participant, arrival: Arrival | None, outcome: str | No
         finished = list(participant.sittings.exclude(finished_at=None).values_list("wave", flat=True))
         if version.source.study_parameter:
             finished = _waves_paid_by_link(participant, arrival, finished)
-    rewards = [_reward(participant, version.way_out(wave), wave) for wave in finished]
+    rewards = [_reward(participant, version.exit_route(wave), wave) for wave in finished]
     if outcome and not participant.completed_at and not participant.is_erased:
-        rewards.append(_reward(participant, version.source.way_out(outcome)))
+        rewards.append(_reward(participant, version.source.exit_route(outcome)))
     return [each for each in reversed(rewards) if each.code or each.url or each.credit]
 
 

@@ -24,7 +24,7 @@ def after_submit(participant: Participant, now: datetime) -> None:
         return
     is_in_time = wave == 1 or _finish_sitting(participant, now)
     is_person = participant.mode != Mode.SIMULATED
-    if is_in_time and is_person and version.source.is_called_by_server(version.way_out(wave).url):
+    if is_in_time and is_person and version.source.is_called_by_server(version.exit_route(wave).url):
         _delivery(participant, Delivery.Kind.CREDIT, wave, now).save()
     if wave == 1 and version.waves:
         _schedule(participant, now)

@@ -9,7 +9,7 @@ from core.errors import InputError
 from core.schema.specs import suggestion
 from core.tables import Table, plain
 from core.tables.uploads import Upload
-from studies.protocol.checks.feasibility import listed
+from studies.protocol.checks.feasibility import short_list
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.recruitment import MAX_QUOTAS, Quota
 from studies.protocol.questions.base import QuestionSpec
@@ -146,7 +146,7 @@ def quotas_from(protocol: Protocol, upload: Upload, interlocked: bool) -> tuple[
     shares = [share for groups in families for share in _shares(reader, protocol, groups, interlocked)]
     notes = reader.notes
     if reader.left_out:
-        notes.append(f"Left out, because nobody in them is eligible: {listed(list(reader.left_out))}.")
+        notes.append(f"Left out, because nobody in them is eligible: {short_list(list(reader.left_out))}.")
     if interlocked and len(families) > 1:
         notes.append("Questions that the table counts apart cannot interlock, so their quotas are marginal.")
     if len(shares) > MAX_QUOTAS:

@@ -26,11 +26,11 @@ class ScreenOuts:
 def count(study: Study) -> ScreenOuts | None:
     """Count the live testers who were given the screen-out code. Return None if the study has none."""
     source = versions.load(study.version_id).source
-    if not isinstance(source, ProlificSource) or not any(route := source.way_out("screened_out")):
+    if not isinstance(source, ProlificSource) or not any(route := source.exit_route("screened_out")):
         return None
     ends = (State.DECLINED, State.SCREENED_OUT, State.OVER_QUOTA, State.WITHDRAWN)
     # By transitions, since somebody who is let in later has used a slot all the same.
     screened_out = study.participants.filter(
-        mode=Mode.LIVE, transitions__target__in=[state for state in ends if source.way_out(state) == route]
+        mode=Mode.LIVE, transitions__target__in=[state for state in ends if source.exit_route(state) == route]
     )
     return ScreenOuts(screened_out.distinct().count(), source.screen_out_slots)

@@ -30,8 +30,8 @@ def recruit(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         return render_tab(request, study, "recruit")
     version, counts = versions.load(study.version_id), headcount.count(study, Mode.LIVE)
     plan, source = version.recruitment, version.source
-    exits = [(f"finished wave {wave}", version.way_out(wave)) for wave in range(1, version.last_wave)]
-    exits += [(outcome, source.way_out(outcome)) for outcome in ("completed", *Exit.outcomes())]
+    exits = [(f"finished wave {wave}", version.exit_route(wave)) for wave in range(1, version.last_wave)]
+    exits += [(outcome, source.exit_route(outcome)) for outcome in ("completed", *Exit.outcomes())]
     return render_tab(
         request,
         study,

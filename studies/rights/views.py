@@ -118,7 +118,7 @@ def data_copy(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
 def withdraw(request: HttpRequest, known: keys.KnownTester) -> HttpResponse:
     if request.method != "POST":
         version = versions.load(known.participant.version_id)
-        forgoes = any(version.way_out(version.last_wave)) and not known.participant.completed_at
+        forgoes = any(version.exit_route(version.last_wave)) and not known.participant.completed_at
         return _render(request, known, "withdraw", forgoes_reward=forgoes)
     erasure.withdraw(known.participant, "by the tester")
     return redirect(known.return_path)

@@ -16,7 +16,7 @@ from studies.entry.browsers import Browser, Entry
 from studies.entry.keys import KnownTester, Trust
 from studies.entry.refusal import RefusalError
 from studies.models import Mode, Study
-from studies.protocol.fieldwork.sources import OWN_PARAMETERS
+from studies.protocol.fieldwork.sources import RESERVED_PARAMETERS
 from studies.runtime import (
     first_page,
     languages,
@@ -53,7 +53,7 @@ def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> 
 def _respond(request: HttpRequest, browser: Browser, pilot_key: str | None, now: datetime) -> HttpResponse:
     """Work out whose request this is, and answer it. A known tester's request does not load the study."""
     study, arrival, is_post = None, None, request.method == "POST"
-    if not is_post and request.GET.keys() - OWN_PARAMETERS:
+    if not is_post and request.GET.keys() - RESERVED_PARAMETERS:
         study = _load_study(request, browser.slug, pilot_key)
         # The link counts before the cookie, because the next person may be at the same computer.
         if arrival := links.read(request, versions.load(study.version_id).source, browser):

@@ -76,7 +76,7 @@ def advice(protocol: Protocol) -> list[Problem]:
     warnings += _missing_lists(protocol)
     live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)
     for version in earlier.filter(Exists(live)):
-        if difference := compatibility.other_experiment(version.protocol, protocol):
+        if difference := compatibility.incomparable_difference(version.protocol, protocol):
             message = (
                 f"{difference} differs from version {version.number}, which has live testers. That makes "
                 "this another experiment: a report will cover only the one that more testers complete"

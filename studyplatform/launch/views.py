@@ -9,7 +9,6 @@ from core.models import User
 from studies.designer import readiness
 from studies.models import LaunchCheck, Study
 from studies.versioning import publish_checks
-from studies.versioning import publishing
 from studies.workspace import render_tab, study_page
 
 

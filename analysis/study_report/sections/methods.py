@@ -28,8 +28,7 @@ from analysis.sections import apa
 from analysis.sections.sentences import TESTING_RULES, software
 from analysis.study_report.report import StudyReport
 from core.schema.specs import Spec
-from studies.designer.fields import title_of
-from studies.designer.outline import Node
+from studies.designer.outline import Node, title_of
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES, Quality
 

@@ -82,7 +82,7 @@ def _experiment(protocol: Protocol) -> dict[str, Any]:
     return facts
 
 
-def other_experiment(one: Protocol, other: Protocol) -> str | None:
+def incomparable_difference(one: Protocol, other: Protocol) -> str | None:
     """Return the first difference that makes two versions' conditions incomparable, if there is one."""
     ours, theirs = _experiment(one), _experiment(other)
     return next((what for what in ours if what in theirs and ours[what] != theirs[what]), None)

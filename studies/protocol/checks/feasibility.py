@@ -43,11 +43,11 @@ class Outlook:
         if self.has_lost_quotas and not self.stranded:
             yield "too few places are left to fill every quota; a higher target with the same caps makes room"
         if self.stranded:
-            short = listed([f"{key} by {count}" for key, count in self.stranded.items()])
+            short = short_list([f"{key} by {count}" for key, count in self.stranded.items()])
             yield f"no eligible tester fits both these quotas and the rest, so they will fall short: {short}"
 
 
-def listed(names: Sequence[str]) -> str:
+def short_list(names: Sequence[str]) -> str:
     """Return the first few names for a message, and how many more there are."""
     text = "; ".join(names[:_MAX_LISTED])
     return f"{text}; and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else text
@@ -85,7 +85,7 @@ def outlook(coverage: Coverage, taken: int = 0, claimed: Mapping[str, int] | Non
         initial = outlook(coverage) if short and taken else None
         has_lost = bool(initial and initial.fills_every_quota)
         outside = {
-            listed([str(band) for band in bands]): fillable - fill_within(question)
+            short_list([str(band) for band in bands]): fillable - fill_within(question)
             for question, bands in groupby(coverage.uncovered(), lambda band: band.question)
         }
     except _UnsolvedError:

@@ -35,7 +35,7 @@ def blocking(protocol: Protocol, references: References) -> Iterator[Problem]:
     yield from _wave_problems(protocol)
     if plan.source.study_parameter:
         yield from _wave_code_problems(protocol)
-    addresses: dict[Location, str] = {_SOURCE: plan.source.way_out("completed").url}
+    addresses: dict[Location, str] = {_SOURCE: plan.source.exit_route("completed").url}
     for index, wave in _waves(protocol):
         addresses["steps", index] = url = plan.source.complete(ExitRoute("", wave.completion_url)).url
         if problem := plan.source.address_problem(url):
@@ -67,7 +67,9 @@ def _wave_problems(protocol: Protocol) -> Iterator[Problem]:
 
 def _wave_code_problems(protocol: Protocol) -> Iterator[Problem]:
     source = protocol.recruitment.source
-    used = {part for outcome in ("completed", *Exit.outcomes()) for part in source.way_out(outcome) if part}
+    used = {
+        part for outcome in ("completed", *Exit.outcomes()) for part in source.exit_route(outcome) if part
+    }
     for index, wave in _waves(protocol):
         route = source.complete(ExitRoute(wave.completion_code, wave.completion_url))
         place, reason = (
@@ -84,7 +86,7 @@ def _wave_code_problems(protocol: Protocol) -> Iterator[Problem]:
 def advice(protocol: Protocol) -> Iterator[Problem]:
     yield from quota_advice(Coverage(protocol))
     plan, source = protocol.recruitment, protocol.recruitment.source
-    if source.without_code and not any(source.way_out("over_quota")) and (plan.quotas or plan.eligibility):
+    if source.without_code and not any(source.exit_route("over_quota")) and (plan.quotas or plan.eligibility):
         message = "those who are screened out or over a quota have no exit"
         yield Problem(_SOURCE, f"{message}, so {source.panel} cannot pay them")
     if plan.exclude_studies and source.parameters() and not source.ids_span_studies:
@@ -102,12 +104,14 @@ def quota_advice(coverage: Coverage) -> Iterator[Problem]:
         return
     if empty := [q.key for q in quotas if q.percent and q.target is None and not caps[q.key]]:
         message = f"{len(empty)} quota(s) round to no place, so their people are always turned away"
-        yield Problem(_QUOTAS, f"{message}; use wider groups or a higher target: {feasibility.listed(empty)}")
+        yield Problem(
+            _QUOTAS, f"{message}; use wider groups or a higher target: {feasibility.short_list(empty)}"
+        )
     if uncovered := coverage.uncovered():
-        names = feasibility.listed([str(band) for band in uncovered])
+        names = feasibility.short_list([str(band) for band in uncovered])
         yield Problem(_QUOTAS, f"these answers fall in no quota on their question, and are admitted: {names}")
     if gaps := coverage.in_no_quota():
-        names = feasibility.listed([" with ".join(map(str, each.bands)) for each in gaps])
+        names = feasibility.short_list([" with ".join(map(str, each.bands)) for each in gaps])
         yield Problem(_QUOTAS, f"these combinations fall in no quota, and are admitted: {names}")
     outlook = feasibility.outlook(coverage)
     for warning in outlook.warnings() if outlook else ["there are too many combinations of answers to check"]:

@@ -27,7 +27,7 @@ FLAG_TITLES: dict[str, str] = {
     "repeated_identity": "Repeated identity",
     "second_browser": "Id used in a second browser",
 }
-SHORTEST_LINE = 3
+MIN_STRAIGHT_LINE = 3
 
 
 class ExclusionRule(Spec):
@@ -74,8 +74,8 @@ class Quality(Spec):
     )
 
     def problems(self) -> Iterator[Problem]:
-        if 0 < self.same_answers < SHORTEST_LINE:
-            yield Problem(("same_answers",), f"straight-lining takes at least {SHORTEST_LINE} answers")
+        if 0 < self.same_answers < MIN_STRAIGHT_LINE:
+            yield Problem(("same_answers",), f"straight-lining takes at least {MIN_STRAIGHT_LINE} answers")
         for index, rule in enumerate(self.exclude):
             if rule.flag in ("speeding", "second_browser", "repeated_identity") and rule.at_least > 1:
                 yield Problem(("exclude", index), f"a tester is flagged for {rule.flag} only once")

@@ -12,7 +12,7 @@ from core.schema.specs import Key, Line, Markdown, Problem, Spec, Typed, suggest
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _PAGE_PARAMETERS = ("after", "action", "_at")
-OWN_PARAMETERS = (*_PAGE_PARAMETERS, "lang", "_as")
+RESERVED_PARAMETERS = (*_PAGE_PARAMETERS, "lang", "_as")
 """The query parameters that testers' pages use themselves."""
 
 
@@ -110,7 +110,7 @@ class SourceSpec(Typed):
         """Return the route with whatever the panel's conventions add to it."""
         return route
 
-    def way_out(self, outcome: str) -> ExitRoute:
+    def exit_route(self, outcome: str) -> ExitRoute:
         """Return the code and address for a tester whose study ended with this outcome."""
         if outcome == "completed":
             return self.complete(self.completion())
@@ -125,7 +125,7 @@ class SourceSpec(Typed):
         return None
 
     def problems(self) -> Iterator[Problem]:
-        completion = self.way_out("completed")
+        completion = self.exit_route("completed")
         if problem := self.address_problem(completion.url):
             yield Problem((), problem)
         for index, each in enumerate(self.exits):
@@ -215,7 +215,7 @@ class EmailSource(InvitationSource, name="email"):
 
 def _paid_for_not_completing(source: SourceSpec) -> Iterator[Problem]:
     """Find exits that share the completion's code or address, for which the panel would pay in full."""
-    completion = source.way_out("completed")
+    completion = source.exit_route("completed")
     for index, each in enumerate(source.exits):
         if (each.code and each.code == completion.code) or (each.url and each.url == completion.url):
             message = f"{source.panel} would take {each.outcome} for a completion; give it an exit of its own"
@@ -273,9 +273,9 @@ class ProlificSource(SourceSpec, name="prolific"):
             return ExitRoute(route.code, url)
         return route
 
-    def way_out(self, outcome: str) -> ExitRoute:
-        route = super().way_out(outcome)
-        return super().way_out("screened_out") if outcome == "over_quota" and not any(route) else route
+    def exit_route(self, outcome: str) -> ExitRoute:
+        route = super().exit_route(outcome)
+        return super().exit_route("screened_out") if outcome == "over_quota" and not any(route) else route
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
@@ -323,7 +323,7 @@ class SonaSource(SourceSpec, name="sona"):
 
     def problems(self) -> Iterator[Problem]:
         yield from super().problems()
-        if "{id}" not in self.way_out("completed").url:
+        if "{id}" not in self.exit_route("completed").url:
             yield Problem(("credit_url",), "SONA needs its completion URL, with {id} for the survey code")
         for index, each in enumerate(self.exits):
             if _is_server_side(each.url):
