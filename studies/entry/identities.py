@@ -3,6 +3,7 @@
 from django.db import IntegrityError
 from django.db.models import Q
 
+from core.translation import gettext_noop
 from studies import versions
 from studies.entry import links
 from studies.entry.browsers import Arrival, Browser
@@ -80,7 +81,9 @@ def check_newcomer(study: Study, browser: Browser) -> None:
         if source.parameters() and browser.mode == Mode.LIVE:
             raise links.incomplete_link_error(source)
     elif source.needs_invitation and links.valid_invitation(study, browser.arrival.identity).used_at:
-        raise RefusalError("This invitation has been used", "Each invitation is for one person, once.")
+        raise RefusalError(
+            "This invitation has been used", gettext_noop("Each invitation is for one person, once.")
+        )
 
 
 def earlier_study_refusal(browser: Browser, participant: Participant) -> str:

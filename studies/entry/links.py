@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from django.http import HttpRequest
 
+from core.translation import gettext_noop
 from studies import versions
 from studies.entry.browsers import Arrival, Browser, Entry
 from studies.entry.refusal import RefusalError
@@ -24,13 +25,13 @@ _PLACEHOLDER_WORDS = re.compile(
 
 def incomplete_link_error(source: SourceSpec) -> RefusalError:
     if source.needs_invitation:
-        text = "This study is by invitation. Open the whole link that you were given."
+        text = gettext_noop("This study is by invitation. Open the whole link that you were given.")
     else:
-        text = (
+        text = gettext_noop(
             "It should say who you are, but does not. Open the study again from where you found it. "
             "If this page comes back, tell the researcher that the link has no id in it."
         )
-    return RefusalError("This link is incomplete", text, 400)
+    return RefusalError(gettext_noop("This link is incomplete"), text, 400)
 
 
 def _values(request: HttpRequest, name: str, pattern: re.Pattern[str]) -> set[str]:
@@ -52,7 +53,9 @@ def read(request: HttpRequest, source: SourceSpec, browser: Browser) -> Arrival 
     parameters = {name: min(values) for name in names[1:] if (values := _values(request, name, _PARAMETER))}
     if len(json.dumps(parameters)) > _MAX_PARAMETER_BYTES:
         raise RefusalError(
-            "This link is too long", "Tell the researcher that its parameters cannot be kept.", 400
+            gettext_noop("This link is too long"),
+            gettext_noop("Tell the researcher that its parameters cannot be kept."),
+            400,
         )
     return Arrival(source.type, identity.lower() if source.needs_invitation else identity, parameters)
 
@@ -104,5 +107,7 @@ def _personal_key(study: Study, browser: Browser, arrival: Arrival, mode: str) -
 def valid_invitation(study: Study, token: str) -> Invitation:
     if invitation := study.invitations.filter(token=token, is_revoked=False).first():
         return invitation
-    text = "It may have been cut off or withdrawn. Open the whole link, or ask the researcher for a new one."
-    raise RefusalError("This invitation is not valid", text, 404)
+    text = gettext_noop(
+        "It may have been cut off or withdrawn. Open the whole link, or ask the researcher for a new one."
+    )
+    raise RefusalError(gettext_noop("This invitation is not valid"), text, 404)

@@ -1,5 +1,7 @@
 """The errors that turn a visitor away."""
 
+from core.translation import gettext_noop
+
 
 class RefusalError(Exception):
     """A link that cannot be used. The tester reads the heading and the text, in their language."""
@@ -11,7 +13,7 @@ class RefusalError(Exception):
 
 def dead_link_error() -> RefusalError:
     return RefusalError(
-        "This link does not work",
-        "It may have been cut off, or the data that it led to has been erased.",
+        gettext_noop("This link does not work"),
+        gettext_noop("It may have been cut off, or the data that it led to has been erased."),
         404,
     )

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from core import clock
+from core.translation import gettext_noop
 from core.web import outbound
 from studies.entry.browsers import Arrival
 from studies.entry.refusal import RefusalError
@@ -48,8 +49,10 @@ class _Keys:
                 return self._keys[key_id]
             if self._fetched_at == self._tried_at:
                 return None
-        text = "Prolific could not be reached. Wait a minute, then open the study again from Prolific."
-        raise RefusalError("Your link cannot be checked just now", text, 503)
+        text = gettext_noop(
+            "Prolific could not be reached. Wait a minute, then open the study again from Prolific."
+        )
+        raise RefusalError(gettext_noop("Your link cannot be checked just now"), text, 503)
 
     def _fetch(self) -> None:
         try:
@@ -91,12 +94,14 @@ def verify(request: HttpRequest, source: SourceSpec, arrival: Arrival) -> None:
         if (workspace := source.signing_workspace()) and signed.get("workspace_id") != workspace:
             raise jwt.InvalidTokenError(f"it comes from the workspace {signed.get('workspace_id')!r}")
     except jwt.ExpiredSignatureError:
-        text = "It works for a few minutes only. Open the study again from Prolific."
-        raise RefusalError("This link has expired", text) from None
+        text = gettext_noop("It works for a few minutes only. Open the study again from Prolific.")
+        raise RefusalError(gettext_noop("This link has expired"), text) from None
     except (jwt.PyJWTError, ValueError, TypeError) as error:
         logger.warning("A link to %s was refused: %s", request.path, error if token else "it has no token")
-        text = "Open the study again from Prolific. If this page comes back, tell the researcher."
-        raise RefusalError("This link was not signed by Prolific", text) from None
+        text = gettext_noop(
+            "Open the study again from Prolific. If this page comes back, tell the researcher."
+        )
+        raise RefusalError(gettext_noop("This link was not signed by Prolific"), text) from None
 
 
 def _is_our_address(audience: str, request: HttpRequest) -> bool:

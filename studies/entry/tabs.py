@@ -6,6 +6,7 @@ from datetime import datetime
 from django.http import HttpRequest
 from django.urls import reverse
 
+from core.translation import gettext_noop
 from studies.entry import identities
 from studies.entry.browsers import Browser, Entry
 from studies.entry.keys import KnownTester, Trust
@@ -34,9 +35,12 @@ def select(request: HttpRequest, browser: Browser) -> bool:
 
 def lost_tab_error() -> RefusalError:
     return RefusalError(
-        "This page cannot go on here",
-        "It was opened in another browser, or this browser has since been used with another id. Whatever you "
-        "sent before is saved. Use your personal link, or open the study again from where you found it.",
+        gettext_noop("This page cannot go on here"),
+        gettext_noop(
+            "It was opened in another browser, or this browser has since been used with another id. "
+            "Whatever you sent before is saved. "
+            "Use your personal link, or open the study again from where you found it."
+        ),
         409,
     )
 

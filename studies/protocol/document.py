@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
 from core.schema.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
+from core.translation import gettext_noop
 from studies.protocol.analysis_plan import Analysis
 from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.fieldwork.safeguards import Privacy, Quality
@@ -103,27 +104,31 @@ class End(Spec):
     label = "Final pages"
     shown_texts = ("text", "declined", "screened_out", "over_quota", "withdrawn", "missed")
 
-    text: Markdown = Field("Study complete. Thank you.", title="After finishing", description=MARKDOWN_HELP)
+    text: Markdown = Field(
+        gettext_noop("Study complete. Thank you."), title="After finishing", description=MARKDOWN_HELP
+    )
     declined: Markdown = Field(
-        "You have chosen not to take part.",
+        gettext_noop("You have chosen not to take part."),
         title="After declining consent",
         description="For those who say no to a consent step.",
     )
     screened_out: Markdown = Field(
-        "This study is looking for a different group of people, so it ends here for you.",
+        gettext_noop("This study is looking for a different group of people, so it ends here for you."),
         title="When not eligible",
         description="For those who fail an eligibility rule, or took part in an excluded study.",
     )
     over_quota: Markdown = Field(
-        "The study is full: every place that you could have had is taken.",
+        gettext_noop("The study is full: every place that you could have had is taken."),
         title="When there is no place",
         description="For those who find the target or one of their quotas full.",
     )
     withdrawn: Markdown = Field(
-        "You have withdrawn from the study.", title="After withdrawing", description="For those who withdraw."
+        gettext_noop("You have withdrawn from the study."),
+        title="After withdrawing",
+        description="For those who withdraw.",
     )
     missed: Markdown = Field(
-        "The time for the next part has passed, so the study ends here for you.",
+        gettext_noop("The time for the next part has passed, so the study ends here for you."),
         title="After missing a wave",
         description="For those whom a missed wave puts out of the study.",
     )

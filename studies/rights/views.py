@@ -14,6 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from core import clock, translation
 from core.files.downloads import attachment
+from core.translation import gettext_noop
 from studies import versions
 from studies.deliveries import emails
 from studies.entry import keys, panel_previews, tabs
@@ -185,7 +186,11 @@ def opt_out(request: HttpRequest, slug: str, key: str) -> HttpResponse:
     try:
         digest = emails.opt_out_signer().unsign(key)
     except signing.BadSignature:
-        error = RefusalError("This link does not work", "It may have been cut off. Open the whole link.", 404)
+        error = RefusalError(
+            gettext_noop("This link does not work"),
+            gettext_noop("It may have been cut off. Open the whole link."),
+            404,
+        )
         return _refuse(request, slug, error)
     if request.method == "POST":
         OptOut.objects.get_or_create(digest=digest)

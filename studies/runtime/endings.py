@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from core.translation import translate
+from core.translation import gettext_noop, translate
 from core.web.addresses import site_address
 from studies import versions
 from studies.enrolment import admission, rewards, waves
@@ -18,7 +18,10 @@ from studies.models import Mode, Participant, Sitting, State
 from studies.protocol.steps.text import DebriefSpec
 from studies.runtime import languages, readmission
 
-_HEADINGS: dict[str, str] = {State.COMPLETED: "Finished", State.DECLINED: "Thank you for looking"}
+_HEADINGS: dict[str, str] = {
+    State.COMPLETED: gettext_noop("Finished"),
+    State.DECLINED: gettext_noop("Thank you for looking"),
+}
 _JUST_NOW = timedelta(minutes=10)
 _BASE_SECONDS, _SECONDS_PER_WORD = 6, 0.4
 _WAITING_PAGE_WORDS = 60
@@ -76,7 +79,7 @@ def final_page(
         "may_go_on": may_go_on,
         "return_seconds": _seconds_until_return(browser, known, ended_at, now, words),
         "outcome": outcome,
-        "heading": translate(_HEADINGS.get(outcome, "Thank you for your time")),
+        "heading": translate(_HEADINGS.get(outcome, gettext_noop("Thank you for your time"))),
         "text": text,
         "lost_place": is_over_quota and participant.admitted_at,
         "shows_reference": participant.admitted_at and known.rights_path,

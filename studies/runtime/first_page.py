@@ -9,6 +9,7 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from core.translation import gettext_noop
 from core.web import rate_limits
 from core.web.addresses import client_address
 from studies import versions
@@ -98,7 +99,7 @@ def _limit_rate(request: HttpRequest, study: Study) -> None:
     key = f"join-{study.pk}-{address}"
     if address and rate_limits.seconds_to_wait(key, settings.JOINS_PER_ADDRESS, _RATE_LIMIT_SECONDS):
         raise RefusalError(
-            "Please wait a little",
-            "Many people have just joined from your network. Reload this page in ten minutes.",
+            gettext_noop("Please wait a little"),
+            gettext_noop("Many people have just joined from your network. Reload this page in ten minutes."),
             429,
         )

@@ -10,6 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from core import clock, translation
+from core.translation import gettext_noop
 from studies import versions
 from studies.entry import identities, links, panel_previews, tabs, used_invitations
 from studies.entry.browsers import Browser, Entry
@@ -101,10 +102,12 @@ def _respond_to_known(
     may_ask_again = browser.digest == participant.token_digest and readmission.was_turned_away(participant)
     if known.trust == Trust.STRANGER and not participant.completed_at and not may_ask_again:
         raise RefusalError(
-            "This id has already been used",
-            "If you have not finished, go on with your personal link, which the researcher can give you. "
-            "The browser where you began works too, unless another id has used it since. "
-            "That keeps your answers private.",
+            gettext_noop("This id has already been used"),
+            gettext_noop(
+                "If you have not finished, go on with your personal link, which the researcher can give you. "
+                "The browser where you began works too, unless another id has used it since. "
+                "That keeps your answers private."
+            ),
         )
     if request.method == "POST":
         return later_pages.receive(request, known, browser, now)

@@ -7,16 +7,16 @@ from django import forms
 
 from catalogues.recommenders.base import NEUTRAL_STARS
 from catalogues.storage import Loaded
-from core.translation import translate
+from core.translation import gettext_noop, translate
 from studies.lists.slates import Controls
 from studies.models import Slate
 from studies.protocol.steps.choose import ChooseSpec
 
 _MOST_SLIDERS = 8
 _GOALS = {
-    "diversity": ("Variety", "Most varied"),
-    "novelty": ("Fame", "Least known"),
-    "serendipity": ("Surprise", "Most surprising"),
+    "diversity": (gettext_noop("Variety"), gettext_noop("Most varied")),
+    "novelty": (gettext_noop("Fame"), gettext_noop("Least known")),
+    "serendipity": (gettext_noop("Surprise"), gettext_noop("Most surprising")),
 }
 
 
@@ -62,7 +62,10 @@ def _rating_sliders(slate: Slate, controls: Controls, catalogue: Loaded) -> list
     for key, stars in ratings[:_MOST_SLIDERS]:
         title = catalogue.rows[catalogue.data.index_of[key]].title
         label = translate(
-            "You liked {title}" if stars > NEUTRAL_STARS else "You disliked {title}", title=title
+            gettext_noop("You liked {title}")
+            if stars > NEUTRAL_STARS
+            else gettext_noop("You disliked {title}"),
+            title=title,
         )
         rating_sliders.append(
             Slider(label, low, high, 200, 25, round(100 * controls.weights.get(key, 1)), key)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from django import forms
 from django.http import QueryDict
 
-from core.translation import translate
+from core.translation import gettext_noop, translate
 from studies.models import State
 from studies.protocol.steps.base import StepSpec
 from studies.protocol.steps.text import ConsentSpec, DebriefSpec, TextSpec
@@ -47,8 +47,8 @@ class WaveStep(StepType[WaveSpec]):
 class ConsentStep(StepType[TextSpec]):
     spec_class: ClassVar[type[StepSpec]] = ConsentSpec
     template = "studies/steps/consent.html"
-    question = "Do you agree to take part?"
-    answers = {"yes": "Yes, I agree", "no": "No, I do not want to take part"}
+    question = gettext_noop("Do you agree to take part?")
+    answers = {"yes": gettext_noop("Yes, I agree"), "no": gettext_noop("No, I do not want to take part")}
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         form = forms.Form(data)
@@ -91,8 +91,11 @@ class ConsentStep(StepType[TextSpec]):
 class DebriefStep(ConsentStep):
     spec: DebriefSpec
     spec_class = DebriefSpec
-    question = "Now that you know this, may we use your answers?"
-    answers = {"yes": "Yes, you may use them", "no": "No, withdraw me and leave them out of the results"}
+    question = gettext_noop("Now that you know this, may we use your answers?")
+    answers = {
+        "yes": gettext_noop("Yes, you may use them"),
+        "no": gettext_noop("No, withdraw me and leave them out of the results"),
+    }
 
     def form(self, data: QueryDict | None, action: str = "") -> forms.Form:
         return super().form(data) if self.spec.ask_again else forms.Form(data)

@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 from django.conf import settings as django_settings
+from django.core.management import call_command
 from django.template import Context, Template, TemplateSyntaxError
+from django.template.loader import render_to_string
 
 from analysis.data.dataset import Dataset
 from core import translation
@@ -56,6 +58,21 @@ def test_the_committed_mo_file_matches_its_po_file(code):
     assert translation.built_in(code) == compiled(translation.LOCALE_DIR / code / "LC_MESSAGES/django.po")
 
 
+@needs_gettext
+def test_the_message_files_have_exactly_the_phrases_of_the_code_and_templates(
+    tmp_path, monkeypatch, settings
+):
+    shutil.copytree(ROOT, tmp_path, ignore=shutil.ignore_patterns(".*", "__pycache__"), dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    settings.LOCALE_PATHS = [tmp_path / folder.relative_to(ROOT) for folder in settings.LOCALE_PATHS]
+    call_command("makemessages", locale=["de"], verbosity=0)
+
+    po_file = tmp_path / "core/locale/de/LC_MESSAGES/django.po"
+    assert subprocess.check_output(["msgattrib", "--untranslated", po_file], encoding="utf-8") == ""
+    assert subprocess.check_output(["msgattrib", "--only-fuzzy", po_file], encoding="utf-8") == ""
+    assert compiled(po_file) == translation.built_in("de")
+
+
 def render(source, code, overrides, **context):
     with translation.speaking(translation.Voice(code, overrides)):
         return Template(source).render(Context(context))
@@ -91,6 +108,13 @@ def test_a_translation_without_placeholders_is_escaped_too():
 def test_a_block_that_would_be_extracted_in_other_words_is_refused(start):
     with pytest.raises(TemplateSyntaxError, match="around plain text"):
         Template(start + "{% endblocktranslate %}")
+
+
+def test_a_tester_s_page_loses_its_template_s_indentation_but_not_that_of_their_text():
+    question = {"name": "comment", "typed": "\n  two spaces"}
+    page = render_to_string("surveys/text.html", {"question": question})
+    assert re.findall(r"(?m)^ +.*", page) == ["  two spaces</textarea>"]
+    assert ">\n\n  two spaces" in page
 
 
 def test_no_template_loads_django_s_tags_which_would_ignore_the_tester_s_language():

@@ -48,7 +48,7 @@ def options(name, parser):
 
 def commands():
     for name, app in get_commands().items():
-        if not app.startswith(("django", "drf", "rest")):
+        if name != "makemessages" and not app.startswith(("django", "drf", "rest")):
             yield from options(name, load_command_class(app, name).create_parser("studyplatform", name))
 
 

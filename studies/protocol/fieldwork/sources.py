@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from core.registry import Registry
 from core.schema.specs import Key, Line, Markdown, Problem, Spec, Typed, suggestion
+from core.translation import gettext_noop
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\}")
 _PAGE_PARAMETERS = ("after", "action", "_at")
@@ -229,7 +230,7 @@ class ProlificSource(SourceSpec, name="prolific"):
     ids_span_studies = True
     submission_parameter, study_parameter = "SESSION_ID", "STUDY_ID"
     may_ask_for_email = False
-    without_code = "Please return your submission on Prolific."
+    without_code = gettext_noop("Please return your submission on Prolific.")
 
     signed_links: bool = Field(
         False, description="Admit only links that Prolific has signed. Switch on its secure external URL too."
@@ -339,7 +340,7 @@ class ConnectSource(_WithAddress, name="cloudresearch"):
     ids_span_studies = True
     submission_parameter, study_parameter = "assignmentId", "projectId"
     may_ask_for_email = False
-    without_code = "Please return this project on Connect."
+    without_code = gettext_noop("Please return this project on Connect.")
 
     def parameters(self) -> list[str]:
         return ["participantId", "assignmentId", "projectId"]

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from core.schema.specs import Advanced, Line, Problem
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions import answer_ranges
 from studies.protocol.questions.answer_ranges import AnswerRange
@@ -14,15 +15,21 @@ from studies.protocol.questions.base import Check, ScaleSpec
 from studies.protocol.rules import AnswerRule
 
 _AGREEMENT = {
-    5: ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"],
+    5: [
+        gettext_noop("Strongly disagree"),
+        gettext_noop("Disagree"),
+        gettext_noop("Neither agree nor disagree"),
+        gettext_noop("Agree"),
+        gettext_noop("Strongly agree"),
+    ],
     7: [
-        "Strongly disagree",
-        "Disagree",
-        "Somewhat disagree",
-        "Neither agree nor disagree",
-        "Somewhat agree",
-        "Agree",
-        "Strongly agree",
+        gettext_noop("Strongly disagree"),
+        gettext_noop("Disagree"),
+        gettext_noop("Somewhat disagree"),
+        gettext_noop("Neither agree nor disagree"),
+        gettext_noop("Somewhat agree"),
+        gettext_noop("Agree"),
+        gettext_noop("Strongly agree"),
     ],
 }
 
@@ -48,7 +55,9 @@ class LikertSpec(ScaleSpec, name="likert"):
         return replace(super().measure(step), is_ordinal=True, labels=tuple(self.point_labels()))
 
     def _usual_labels(self) -> list[str]:
-        return _AGREEMENT.get(self.points, ["Strongly disagree", "Strongly agree"])
+        return _AGREEMENT.get(
+            self.points, [gettext_noop("Strongly disagree"), gettext_noop("Strongly agree")]
+        )
 
     def point_labels(self) -> list[str]:
         """Return the words at each point, from 1. Those between two labelled ends are empty."""
@@ -108,7 +117,13 @@ class VersusSpec(LikertSpec, name="versus"):
     labels: list[Line] = Field([], description="One for each point, or two for the ends, from A to B.")
 
     def _usual_labels(self) -> list[str]:
-        five = ["Clearly A", "Rather A", "No difference", "Rather B", "Clearly B"]
+        five = [
+            gettext_noop("Clearly A"),
+            gettext_noop("Rather A"),
+            gettext_noop("No difference"),
+            gettext_noop("Rather B"),
+            gettext_noop("Clearly B"),
+        ]
         return five if self.points == len(five) else [five[0], five[-1]]
 
     def measure(self, step: str) -> Measure:
@@ -121,7 +136,7 @@ class InstructedSpec(LikertSpec, name="instructed"):
     label = "Instructed response"
 
     text: Line = Field(
-        "To show that you are reading, choose “{expected}” here.",
+        gettext_noop("To show that you are reading, choose “{expected}” here."),
         description="{expected} is that answer's label.",
     )
     check: Annotated[Check, Advanced()] = Field(

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from core.schema.specs import Problem
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import Bindable
@@ -34,7 +35,7 @@ class ChooseSpec(TaskSpec, name="choose"):
         "time_limit_seconds profile_controls goal_control ranks shuffle correct"
     )
 
-    prompt: Prompt = "Pick one."
+    prompt: Prompt = gettext_noop("Pick one.")
     recommender: Source = ""
     length: Length = 10
     min_choices: Annotated[int, Bindable()] = Field(
@@ -75,7 +76,7 @@ class ChooseSpec(TaskSpec, name="choose"):
 
     def worded(self) -> Self:
         is_unfit = self.prompt == type(self).model_fields["prompt"].default and self.most_choices != 1
-        return self.model_copy(update={"prompt": "Make your choice."}) if is_unfit else self
+        return self.model_copy(update={"prompt": gettext_noop("Make your choice.")}) if is_unfit else self
 
     def heading(self) -> str:
         return super().heading() and self.worded().prompt

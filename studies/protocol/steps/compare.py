@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from core.schema.specs import Line, Pick, Problem
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps import task_measures
@@ -27,14 +28,14 @@ class CompareSpec(TaskSpec, name="compare"):
     shared_settings = "between lists length allow_no_opinion questionnaire details_on_request ranks shuffle"
     shared_wording = "question"
 
-    prompt: Prompt = "Compare these lists."
+    prompt: Prompt = gettext_noop("Compare these lists.")
     between: Annotated[list[Line], Pick("recommender")] = Field(
         [], title="Recommenders", description="Which of them a tester sees, and on which side, is balanced."
     )
     lists: int = Field(2, ge=2, le=3, title="Lists on the page", description="They are called A, B and C.")
     length: Length = 10
     question: Annotated[Line, Bindable()] = Field(
-        "Which list do you prefer?", min_length=1, description="It asks for the pick."
+        gettext_noop("Which list do you prefer?"), min_length=1, description="It asks for the pick."
     )
     allow_no_opinion: Annotated[bool, Bindable()] = Field(
         False, title="Offer “No preference”", description="Otherwise the tester must pick a list."

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from core.schema.specs import Problem
+from core.translation import gettext_noop
 from studies.protocol.rules import ShowIf, all_hold
 from studies.protocol.steps.base import Bindable, Show, StepSpec
 from studies.protocol.steps.item_fields import Filter, Layout, Prompt, Scale
@@ -21,7 +22,7 @@ class ElicitSpec(StepSpec, name="elicit"):
     shared_settings = "scale min_items length strategy pool search layout only show show_if"
     shared_wording = "prompt"
 
-    prompt: Prompt = "Rate the ones that you know"
+    prompt: Prompt = gettext_noop("Rate the ones that you know")
     scale: Scale = "stars"
     min_items: Annotated[int, Bindable()] = Field(
         5, ge=1, le=100, title="Ratings needed", description="The tester cannot go on with fewer."

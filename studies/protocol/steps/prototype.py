@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.schema.specs import Keyed, Line, Pick, Problem, WebAddress
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import Bindable
@@ -32,7 +33,7 @@ class PrototypeSpec(TaskSpec, name="prototype"):
     label = "Embedded prototype"
     shared_settings = "height recommender length time_limit_seconds results ranks correct"
 
-    prompt: Prompt = "Try this out."
+    prompt: Prompt = gettext_noop("Try this out.")
     url: Annotated[WebAddress, Bindable()] = Field(
         "", title="Address", description="Testers can see it. The page must allow being framed."
     )

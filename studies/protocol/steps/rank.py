@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import Bindable
@@ -32,7 +33,7 @@ class RankSpec(TaskSpec, name="rank"):
         "recommender length top layout details_on_request allow_give_up time_limit_seconds ranks shuffle"
     )
 
-    prompt: Prompt = "Put these in order, your favourite first."
+    prompt: Prompt = gettext_noop("Put these in order, your favourite first.")
     recommender: Source = ""
     length: Length = 5
     top: Annotated[int | None, Bindable()] = Field(

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import Bindable
@@ -34,7 +35,7 @@ class RateSpec(TaskSpec, name="rate"):
         "time_limit_seconds ranks shuffle"
     )
 
-    prompt: Prompt = "How well does each of these suit you?"
+    prompt: Prompt = gettext_noop("How well does each of these suit you?")
     recommender: Source = ""
     length: Length = 10
     scale: Scale = "stars"

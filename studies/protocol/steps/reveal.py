@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from core.schema.specs import Line, Problem
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.base import Bindable
@@ -24,9 +25,10 @@ class RevealSpec(TaskSpec, name="reveal"):
     shared_settings = "recommender length show_title allow_no_opinion replace_seen"
     shared_wording = "second_prompt"
 
-    prompt: Prompt = "How much do you think that you would like this?"
+    prompt: Prompt = gettext_noop("How much do you think that you would like this?")
     second_prompt: Annotated[Line, Bindable()] = Field(
-        "Now that you know more, how much would you like it?", description="After the details are shown."
+        gettext_noop("Now that you know more, how much would you like it?"),
+        description="After the details are shown.",
     )
     recommender: Source = ""
     length: Annotated[int, Bindable()] = Field(

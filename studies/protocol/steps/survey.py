@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from core.schema.specs import Line, Pick, Problem, suggestion
+from core.translation import gettext_noop
 from studies.protocol.measures import Measure
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.rules import ShowIf
@@ -19,7 +20,7 @@ class SurveySpec(StepSpec, name="survey"):
     can_come_first = can_ask_several_pages = True
     shared_settings = "questionnaire screener for_each from_step items max_items shuffle_items show show_if"
 
-    title: Annotated[Line, Bindable()] = Field("A few questions", description="The heading.")
+    title: Annotated[Line, Bindable()] = Field(gettext_noop("A few questions"), description="The heading.")
     questionnaire: Annotated[Line, Pick("questionnaire")] = Field("", description="The one to ask.")
     screener: bool = Field(False, description="Eligibility rules and quotas use these answers.")
     for_each: Literal["none", "shown", "chosen", "rated", "fixed"] = Field(

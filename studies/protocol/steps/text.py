@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from core.schema.specs import Line, Markdown, Problem
+from core.translation import gettext_noop
 from studies.protocol.rules import ShowIf
 from studies.protocol.steps.base import MARKDOWN_HELP, Bindable, Show, StepSpec
 
@@ -56,7 +57,9 @@ class DebriefSpec(TextSpec, name="debrief"):
     can_come_first = may_repeat = False
     shared_settings = "ask_again"
 
-    title: Annotated[Line, Bindable()] = Field("What this study was about", description="The heading.")
+    title: Annotated[Line, Bindable()] = Field(
+        gettext_noop("What this study was about"), description="The heading."
+    )
     ask_again: bool = Field(
         False,
         title="Ask for consent again",

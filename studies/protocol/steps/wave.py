@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field
 
 from core.schema.specs import Line, Markdown, Number, Problem
+from core.translation import gettext_noop
 from studies.protocol.fieldwork.sources import ADDRESS_HELP, Address
 from studies.protocol.steps.base import MARKDOWN_HELP, Bindable, StepSpec
 
@@ -51,7 +52,9 @@ class WaveSpec(StepSpec, name="wave"):
     completion_url: Address = Field(
         "", title="Completion address", description=f"For the sitting that ends here. {ADDRESS_HELP}"
     )
-    title: Annotated[Line, Bindable()] = Field("Welcome back", description="The heading once it is open.")
+    title: Annotated[Line, Bindable()] = Field(
+        gettext_noop("Welcome back"), description="The heading once it is open."
+    )
     text: Annotated[Markdown, Bindable()] = Field("", description=f"Shown once it is open. {MARKDOWN_HELP}")
 
     def window(self, start: datetime, zone: ZoneInfo) -> tuple[datetime, datetime]:
