@@ -38,33 +38,33 @@ def _messages(language: str) -> dict[str, str]:
     return {english: text for english, text in catalog.items() if english}
 
 
-def every() -> list[str]:
+def all_phrases() -> list[str]:
     """Return all of the platform's phrases in English. Every message file has the same ones."""
     return list(_messages(TRANSLATED[0]))
 
 
-def has(code: str) -> bool:
+def is_built_in(code: str) -> bool:
     """Return whether the platform's phrases come in this language."""
     return _without_region(code) in BUILT_IN
 
 
 @cache
-def built_in(code: str) -> Mapping[str, str]:
+def built_in_phrases(code: str) -> Mapping[str, str]:
     """Return the platform's phrases in this language by their English wording, or none if it lacks it."""
     language = _without_region(code)
     if language == "en":
-        return {phrase: phrase for phrase in every()}
+        return {phrase: phrase for phrase in all_phrases()}
     return _messages(language) if language in TRANSLATED else {}
 
 
 @cache
-def for_studies(code: str) -> Mapping[str, str]:
+def built_in_study_texts(code: str) -> Mapping[str, str]:
     """Return the built-in translations that may also be used for a study's text with the same wording."""
-    return {english: text for english, text in built_in(code).items() if english not in _AMBIGUOUS}
+    return {english: text for english, text in built_in_phrases(code).items() if english not in _AMBIGUOUS}
 
 
 @dataclass(frozen=True)
-class Voice:
+class Translator:
     """A language, together with a study's translations into it, which come before the platform's."""
 
     code: str = "en"
@@ -80,24 +80,24 @@ class Voice:
 
     def translate(self, phrase: str) -> str:
         """Return the translation of one of the platform's phrases, or the phrase if there is none."""
-        return self.overrides.get(phrase) or built_in(self.code).get(phrase, phrase)
+        return self.overrides.get(phrase) or built_in_phrases(self.code).get(phrase, phrase)
 
-    def of_study(self, text: str) -> str:
+    def translate_study_text(self, text: str) -> str:
         """Return the translation of a text of the study, or the text if there is none."""
-        return self.overrides.get(text) or for_studies(self.code).get(text, text)
+        return self.overrides.get(text) or built_in_study_texts(self.code).get(text, text)
 
 
-_ENGLISH = Voice()
+_ENGLISH = Translator()
 _current = ContextVar("translator", default=_ENGLISH)
 
 
-def voice() -> Voice:
+def current() -> Translator:
     """Return the translator of the page or message that is being made."""
     return _current.get()
 
 
 @contextmanager
-def speaking(translator: Voice = _ENGLISH) -> Iterator[None]:
+def override(translator: Translator = _ENGLISH) -> Iterator[None]:
     """Use this translator inside the block, and restore the earlier one afterwards."""
     token = _current.set(translator)
     try:
@@ -106,8 +106,8 @@ def speaking(translator: Voice = _ENGLISH) -> Iterator[None]:
         _current.reset(token)
 
 
-def switch(translator: Voice) -> None:
-    """Use this translator for the rest of the enclosing `speaking` block."""
+def activate(translator: Translator) -> None:
+    """Use this translator for the rest of the enclosing `override` block."""
     _current.set(translator)
 
 
@@ -117,7 +117,7 @@ def translate(phrase: str, /, **values: object) -> str:
     A placeholder without a value is kept, for a page's script to fill. This avoids `str.format`, through
     which a researcher's translation could read the values' attributes.
     """
-    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), voice().translate(phrase))
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), current().translate(phrase))
 
 
 def gettext_noop(phrase: str) -> str:
@@ -125,7 +125,7 @@ def gettext_noop(phrase: str) -> str:
     return phrase
 
 
-def count(number: int) -> str:
+def format_count(number: int) -> str:
     """Return a count with its thousands separated. Outside English a comma would read as a decimal sign."""
     with_commas = f"{number:,}"
-    return with_commas if voice().is_english else with_commas.replace(",", "\N{NARROW NO-BREAK SPACE}")
+    return with_commas if current().is_english else with_commas.replace(",", "\N{NARROW NO-BREAK SPACE}")

@@ -13,7 +13,7 @@ from catalogues import fitting, storage
 from catalogues.data import Array
 from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
-from core.translation import Voice
+from core.translation import Translator
 from studies.models import Participant, ProtocolVersion
 from studies.protocol import conditions
 from studies.protocol.fieldwork.sources import ExitRoute
@@ -43,7 +43,7 @@ class PublishedVersion:
         self.last_wave = len(self.waves) + 1
         self.asks_time_zone = any(wave.testers_clock for wave in self.waves.values())
         self.questionnaires = self.protocol.questionnaires_by_key()
-        self.voice = Voice()
+        self.translator = Translator()
         self.fragments: dict[object, str] = {}
         """Parts of pages that are the same for many testers."""
         self._row, self._unpinned_models = row, models
@@ -59,10 +59,19 @@ class PublishedVersion:
             return self
         if code not in self._translations:
             version = copy(self)
-            version.voice, version._resolved, version.fragments = Voice(code, language.texts), {}, {}
-            say = version.voice.of_study
-            version.questionnaires = {key: translated(page, say) for key, page in self.questionnaires.items()}
-            changes = {"title": say(self.protocol.title), "end": translated(self.protocol.end, say)}
+            version.translator, version._resolved, version.fragments = (
+                Translator(code, language.texts),
+                {},
+                {},
+            )
+            translate_text = version.translator.translate_study_text
+            version.questionnaires = {
+                key: translated(page, translate_text) for key, page in self.questionnaires.items()
+            }
+            changes = {
+                "title": translate_text(self.protocol.title),
+                "end": translated(self.protocol.end, translate_text),
+            }
             version.protocol = self.protocol.model_copy(update=changes)
             self._translations[code] = version
         return self._translations[code]
@@ -86,7 +95,7 @@ class PublishedVersion:
         if name not in self._resolved:
             step = self._steps[key].resolved(self.protocol.values(levels))
             step = (step.in_variant(variant) if variant else step).worded()
-            self._resolved[name] = translated(step, self.voice.of_study)
+            self._resolved[name] = translated(step, self.translator.translate_study_text)
         return self._resolved[name]
 
     def exit_route(self, wave: int) -> ExitRoute:

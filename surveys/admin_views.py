@@ -61,7 +61,7 @@ def library(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     context = {
         "form": form,
         "saved": _team_library(user, study),
-        "in_draft": study.draft_protocol().questionnaires,
+        "draft_questionnaires": study.draft_protocol().questionnaires,
         "built_in": LIBRARY.values(),
     }
     return render_tab(request, study, "design", "library", 422 if form.errors else 200, **context)

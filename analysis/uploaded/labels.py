@@ -65,7 +65,7 @@ def _known() -> dict[str, Label]:
                     high, sign * strength
                 )
     for code in phrases.BUILT_IN:
-        for english, translation in phrases.built_in(code).items():
+        for english, translation in phrases.built_in_phrases(code).items():
             if label := Label("", 0) if _MIDDLE.fullmatch(words(english)) else labels.get(words(english)):
                 labels.setdefault(words(translation), label)
     return labels

@@ -177,8 +177,8 @@ class Recommender(ABC, Generic[S]):
         if not self.data.user_count:
             return translate("From the catalogue")
         counts = {
-            "number": translation.count(self.data.rater_counts[item]),
-            "count": translation.count(self.data.user_count),
+            "number": translation.format_count(self.data.rater_counts[item]),
+            "count": translation.format_count(self.data.user_count),
         }
         if self.data.simulated:
             return translate("Rated by {number} of {count} simulated raters", **counts)

@@ -112,8 +112,8 @@ class _Why:
             "because": self._titles([shared[1]] if shared and "shared" in names else self._liked),
             "shared": shared[0] if shared else "",
             "title": item.title,
-            "raters": translation.count(self._data.rater_counts[self._entry.item]),
-            "users": translation.count(self._data.user_count),
+            "raters": translation.format_count(self._data.rater_counts[self._entry.item]),
+            "users": translation.format_count(self._data.user_count),
         }
         is_complete = all(values.get(name) for name in names)
         return PLACEHOLDER.sub(lambda match: values[match[1]], template) if is_complete else ""

@@ -11,7 +11,7 @@ from django.utils.html import escape
 from core import translation
 
 register = template.Library()
-register.simple_tag(translation.voice, name="get_translator")
+register.simple_tag(translation.current, name="get_translator")
 
 
 @register.simple_tag

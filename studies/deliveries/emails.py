@@ -52,7 +52,7 @@ def invite(delivery: Delivery, now: datetime) -> str:
     invitation = Invitation.objects.get(pk=delivery.invitation_id or 0)
     if invitation.is_revoked or invitation.used_at:
         raise NotNeededError("the invitation is used or withdrawn")
-    with translation.speaking(versions.load(delivery.study.version_id).in_first_language().voice):
+    with translation.override(versions.load(delivery.study.version_id).in_first_language().translator):
         return _send(delivery, invitation.email, *invitation_text(delivery.study, invitation))
 
 
@@ -62,7 +62,7 @@ def remind(delivery: Delivery, now: datetime) -> str:
     if participant.outcome(now) or sitting.finished_at or sitting.is_missed(now) or not sitting.closes_at:
         raise NotNeededError("the wave is finished or closed")
     version = versions.of(participant)
-    with translation.speaking(version.voice):
+    with translation.override(version.translator):
         values = {"number": wave, "count": version.last_wave, "title": version.protocol.title}
         closes = endings.local_time(sitting.closes_at, participant, wave)
         subject = translate("Part {number} of “{title}” is open", **values)
@@ -75,7 +75,7 @@ def remind(delivery: Delivery, now: datetime) -> str:
 def send_link(delivery: Delivery, now: datetime) -> str:
     participant = delivery.tester()
     version = versions.of(participant)
-    with translation.speaking(version.voice):
+    with translation.override(version.translator):
         subject = translate("Your personal link to “{title}”", title=version.protocol.title)
         return _send_personal_link(delivery, participant, subject)
 

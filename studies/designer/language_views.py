@@ -26,7 +26,7 @@ class _TextsForm(forms.Form):
         super().__init__(data)
         self._originals = {f"text_{number}": text for number, text in enumerate(originals)}
         for name, text in self._originals.items():
-            built_in = translation.for_studies(language.key).get(text, "")
+            built_in = translation.built_in_study_texts(language.key).get(text, "")
             size = min(12, 1 + text.strip().count("\n") + len(text) // 90)
             box = forms.Textarea({"rows": size, "dir": "auto", "lang": language.key, "placeholder": built_in})
             initial = language.texts.get(text, "")
@@ -75,7 +75,7 @@ def translate(request: HttpRequest, user: User, study: Study, code: str) -> Http
             return redirect("translate", study.slug, code)
     context = {
         "name": languages.name_of(language),
-        "is_built_in": translation.has(code) and not translation.Voice(code).is_english,
+        "is_built_in": translation.is_built_in(code) and not translation.Translator(code).is_english,
         "texts": texts,
         "upload": upload,
         "revision": revision,

@@ -28,8 +28,8 @@ def language_of(protocol: Protocol, code: str) -> Language:
 
 def rows(protocol: Protocol, language: Language) -> list[tuple[str, str]]:
     """Return the study's texts and then the platform's, each with the translation that testers would get."""
-    built_in = phrases.built_in(language.key)
-    originals = dict.fromkeys([*wording.texts(protocol), *phrases.every()])
+    built_in = phrases.built_in_phrases(language.key)
+    originals = dict.fromkeys([*wording.texts(protocol), *phrases.all_phrases()])
     return [(text, language.texts.get(text) or built_in.get(text, "")) for text in originals]
 
 
@@ -72,7 +72,7 @@ def read(protocol: Protocol, language: Language, upload: Upload) -> tuple[dict[s
 def save(study: Study, code: str, changes: Mapping[str, str], revision: int) -> int:
     """Save translations to the draft, and return how many texts still lack one. An empty one is removed."""
     protocol = study.draft_protocol()
-    language, built_in = language_of(protocol, code), phrases.built_in(code)
+    language, built_in = language_of(protocol, code), phrases.built_in_phrases(code)
     study_texts = set(wording.texts(protocol))
     # A platform phrase that is left as it is should follow the platform's corrections.
     texts = {

@@ -76,9 +76,9 @@ def page(
     sample = SampleTester(study, version.in_first_language(), 0, cells[0])
     for position, planned in enumerate(sample.plan):
         if planned["step"] == key and _agrees(planned["levels"], wanted):
-            with translation.speaking():
+            with translation.override():
                 step, _ = sample.step(position)
-                translation.switch(step.version.voice)
+                translation.activate(step.version.translator)
                 return middleware.allow_framing(
                     step_page.page(request, step, step.form(None), mode="preview")
                 )

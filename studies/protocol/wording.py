@@ -43,16 +43,18 @@ def needed(protocol: Protocol, language: Language) -> list[str]:
     if language.key == protocol.languages[0].key:  # then only what the library wrote, in English
         english = {text for entry in LIBRARY.values() for text in _shown_texts(entry)}
         study_texts = [
-            text for text in study_texts if text in english and not translation.Voice(language.key).is_english
+            text
+            for text in study_texts
+            if text in english and not translation.Translator(language.key).is_english
         ]
-    if translation.has(language.key):
+    if translation.is_built_in(language.key):
         return study_texts
-    return list(dict.fromkeys([*study_texts, *translation.every()]))
+    return list(dict.fromkeys([*study_texts, *translation.all_phrases()]))
 
 
 def lacking(protocol: Protocol, language: Language) -> list[str]:
     """Return the texts that testers would see untranslated in this language."""
-    built_in = translation.for_studies(language.key)
+    built_in = translation.built_in_study_texts(language.key)
     return [text for text in needed(protocol, language) if not (language.texts.get(text) or text in built_in)]
 
 

@@ -56,7 +56,7 @@ def _personal_page(
                 return _refuse(request, slug, dead_link_error())
             if hides_key and key == known.key and (local := tabs.local_key(request, known)):
                 return redirect(request.path.replace(key, local))
-            with translation.speaking(versions.of(known.participant).voice):
+            with translation.override(versions.of(known.participant).translator):
                 return view(request, known)
 
         # A form goes to the address with the key, so a forged one could do nothing that its maker cannot.
@@ -147,7 +147,7 @@ def erase(request: HttpRequest, slug: str, key: str) -> HttpResponse:
         "reference": participant.public_id,
         "debriefings": endings.unread_debriefings(participant),
     }
-    with translation.speaking(version.voice):
+    with translation.override(version.translator):
         return render(request, "studies/rights/erased.html", context)
 
 

@@ -109,7 +109,7 @@ def local_time(moment: datetime, participant: Participant, wave: int) -> str:
     zone = waves.zone_of(participant, wave)
     local = moment.astimezone(zone)
     place = zone.key.rpartition("/")[2].replace("_", " ")
-    day = languages.day(local)
+    day = languages.format_day(local)
     return translate("{day} at {time} ({place} time)", day=day, time=f"{local:%H:%M}", place=place)
 
 

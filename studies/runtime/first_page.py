@@ -80,7 +80,7 @@ def _unsaved_participant(
         mode=browser.mode,
         token_digest=browser.digest,
         plan=conditions.opening_plan(version.protocol),
-        language=languages.wanted(request, version.protocol),
+        language=languages.choose(request, version.protocol),
         time_zone=browser_data.time_zone(request.POST) if version.asks_time_zone else "",
         started_at=shown_at,
         hold_until=shown_at,

@@ -12,7 +12,7 @@ from studies.protocol.document import Protocol
 from studies.protocol.languages import Language
 
 
-def wanted(request: HttpRequest, protocol: Protocol) -> str:
+def choose(request: HttpRequest, protocol: Protocol) -> str:
     """Return the key of the language that a newcomer chose, or else their browser's, or else the first.
 
     It is empty if the study names no language. A code also matches the same language of another region.
@@ -36,9 +36,9 @@ def name_of(language: Language) -> str:
     return language.name or str(info.get("name_local", language.key))
 
 
-def day(moment: datetime) -> str:
+def format_day(moment: datetime) -> str:
     """Return the weekday and the date in the current language."""
-    if phrases.voice().is_english:
+    if phrases.current().is_english:
         return f"{moment:%A} {moment.day} {moment:%B %Y}"
-    with translation.override(phrases.voice().code.lower()):
+    with translation.override(phrases.current().code.lower()):
         return f"{formats.date_format(moment, 'l')}, {formats.date_format(moment)}"

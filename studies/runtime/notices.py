@@ -27,14 +27,14 @@ def published_study(slug: str) -> Study | None:
 def use_visitors_language(request: HttpRequest, study: Study) -> versions.PublishedVersion:
     """Switch to the language that the request asks for, and return the study's newest version in it."""
     version = versions.load(study.version_id)
-    version = version.in_language(languages.wanted(request, version.protocol))
-    translation.switch(version.voice)
+    version = version.in_language(languages.choose(request, version.protocol))
+    translation.activate(version.translator)
     return version
 
 
 @contextmanager
 def in_visitors_language(request: HttpRequest, slug: str) -> Iterator[None]:
-    with translation.speaking():
+    with translation.override():
         if study := published_study(slug):
             use_visitors_language(request, study)
         yield

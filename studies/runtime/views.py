@@ -35,7 +35,7 @@ def take_part(request: HttpRequest, slug: str, pilot_key: str | None = None) -> 
     browser = Browser(request, slug, mode, request.path)
     if request.method == "POST" and not browser.accept_form(request, keeps_entry=browser.action != "events"):
         return csrf_failure(request)
-    with translation.speaking():
+    with translation.override():
         try:
             response = _respond(request, browser, pilot_key, clock.now())
         except used_invitations.UsedInvitationError as error:
@@ -97,8 +97,8 @@ def _respond_to_known(
 ) -> HttpResponse:
     participant = known.participant
     if participant.is_erased:  # their language went with their data
-        participant.language = languages.wanted(request, versions.load(participant.version_id).protocol)
-    translation.switch(versions.of(participant).voice)
+        participant.language = languages.choose(request, versions.load(participant.version_id).protocol)
+    translation.activate(versions.of(participant).translator)
     may_ask_again = browser.digest == participant.token_digest and readmission.was_turned_away(participant)
     if known.trust == Trust.STRANGER and not participant.completed_at and not may_ask_again:
         raise RefusalError(

@@ -54,7 +54,7 @@ def card(shown: Any, spec: object) -> SafeString:
         item, explanation = shown.item, shown.explanation
     details = "" if getattr(spec, "details_on_request", False) else facts(item)
     text = f"<strong>{escape(item.title)}</strong>\n{details}{_span(explanation or '', 'reason')}"
-    return SafeString(f'{_cover(item)}\n<span class="about" dir="auto">{text}</span>')
+    return SafeString(f'{_cover(item)}\n<span class="item-text" dir="auto">{text}</span>')
 
 
 @register.simple_tag

@@ -21,7 +21,7 @@ _LARGEST_NUMBER = 10**15
 def _read_number(typed: str, low: float, high: float, whole: bool, message: str) -> float | None:
     """Read a number from a text box. A browser's number box would silently turn 2,5 into 25."""
     text = unicodedata.normalize("NFKC", typed).strip().replace("−", "-").replace("\u066b", ".")
-    thousands = "," if translation.voice().is_english else "[.,]"
+    thousands = "," if translation.current().is_english else "[.,]"
     if re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}({thousands}\d{{3}})+", text):
         raise ValidationError(translate("Leave out the sign between thousands, or give fewer decimals."))
     if not text:

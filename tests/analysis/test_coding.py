@@ -35,7 +35,9 @@ def rolled_back():
 
 
 def shown(response):
-    return [each.text for each in BeautifulSoup(response.text, "html.parser").select(".comment .said")]
+    return [
+        each.text for each in BeautifulSoup(response.text, "html.parser").select(".comment .comment-text")
+    ]
 
 
 def final():

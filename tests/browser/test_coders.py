@@ -33,21 +33,21 @@ def test_two_coders_work_apart_by_keyboard_and_mouse_and_settle_their_difference
         TEXTS[1]: ["2", "2", "2"],
         TEXTS[2]: ["c", *"Glad", "Enter"],
     }
-    for text in first.locator(".said").all_text_contents():
+    for text in first.locator(".comment-text").all_text_contents():
         for key in [*keys[text], "Enter"]:
             first.keyboard.press(key)
     expect(first.locator(".comment.done")).to_have_count(3)
-    expect(first.locator(".given li")).to_have_count(3)
+    expect(first.locator(".codings li")).to_have_count(3)
     first.wait_for_function("() => unsaved === 0")
     check(first)
 
     second.reload()
-    expect(second.locator(".given")).to_have_count(0)
+    expect(second.locator(".codings")).to_have_count(0)
     assert "zz_" not in second.content()
     slow, stale = (second.locator(".comment", has_text=words) for words in ("was slow", "Nothing new"))
-    slow.locator(".said").click()
+    slow.locator(".comment-text").click()
     second.get_by_role("button", name="1 Slow").click()
-    stale.locator(".said").dblclick(position={"x": 8, "y": 10})
+    stale.locator(".comment-text").dblclick(position={"x": 8, "y": 10})
     second.get_by_role("button", name="2 Stale").click()
     second.locator(".comment", has_text="A fine").get_by_role("button", name="Done").click()
     expect(second.locator("#read")).to_have_text("3")

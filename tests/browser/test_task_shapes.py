@@ -96,13 +96,13 @@ def test_choice_overload_with_details_and_a_change_of_mind(start, check):
 def test_control_and_inspection(start, check):
     keys, page, rows = start(only(example("control-and-inspection"), control="steered", inspection="open"))
     keys.press("Continue")
-    before = page.locator(".about strong").all_text_contents()
+    before = page.locator(".item-text strong").all_text_contents()
     keys.reach(page.get_by_label("Variety"))
     page.keyboard.press("End")
     page.keyboard.press("Tab")
     page.keyboard.press("Home")
     keys.enter()
-    assert page.locator(".about strong").all_text_contents() != before
+    assert page.locator(".item-text strong").all_text_contents() != before
     expect(page.locator(".reason").first).to_contain_text("Because you liked")
     for place in (0, 1):
         keys.tick(page.locator(".choice input").nth(place))
@@ -148,13 +148,13 @@ def test_item_judgements_and_ratings_that_outlive_the_browser(start, check, new_
     keys.rate(2)
     keys.enter()
 
-    titles = page.locator(".about strong").all_text_contents()
+    titles = page.locator(".item-text strong").all_text_contents()
     keys.rate(3, "4")
     visit = Visit.objects.filter(step="stars")
     wait_for(lambda: page.wait_for_timeout(100) or len(visit.get().draft or ()) == 3, "a batch of events")
     page.evaluate("sessionStorage.clear(); sessionStorage.setItem = Storage.prototype.setItem = () => {}")
     page.reload()
-    assert page.locator(".about strong").all_text_contents() == titles
+    assert page.locator(".item-text strong").all_text_contents() == titles
     expect(page.locator(".star :checked")).to_have_count(3)
     keys.press("Continue")
     expect(page.get_by_role("alert").get_by_role("link")).to_have_count(2)
@@ -181,12 +181,12 @@ def test_item_judgements_and_ratings_that_outlive_the_browser(start, check, new_
 def test_statements_on_each_item_and_the_chosen_title_in_a_question(start, check):
     keys, page, rows = start(example("serendipity-per-item"))
     for answer in ("Strongly agree", "I don’t remember"):
-        expect(page.locator("legend").first).to_contain_text(page.locator(".about strong").text_content())
+        expect(page.locator("legend").first).to_contain_text(page.locator(".item-text strong").text_content())
         for option in page.get_by_label(answer).all():
             keys.tick(option)
         check(page)
         keys.enter()
-    title = page.locator(".about strong").first.text_content()
+    title = page.locator(".item-text strong").first.text_content()
     keys.tick(page.locator(".choice input").first)
     keys.enter()
     expect(page.locator("legend")).to_have_text(f"I look forward to {title}.")

@@ -44,11 +44,11 @@ def test_back_reload_double_click_and_a_time_limit(new_page, check, live_server,
     page.go_back()
     on_page(3)
 
-    titles = page.locator(".about strong").all_text_contents()
+    titles = page.locator(".item-text strong").all_text_contents()
     for place in range(3):
         page.get_by_label("4 of 5 stars").nth(place).check()
     page.reload()
-    assert page.locator(".about strong").all_text_contents() == titles
+    assert page.locator(".item-text strong").all_text_contents() == titles
     expect(page.locator(".star :checked")).to_have_count(3)
     check(page)
     go_on(4)

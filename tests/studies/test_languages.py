@@ -44,18 +44,20 @@ def compiled(po_file):
 def test_every_phrase_and_default_text_is_in_every_language_with_its_placeholders():
     steps = [{"key": kind, "type": kind} for kind in StepSpec.registry]
     defaults = wording.texts(parsing.parse({"slug": "s", "title": "Continue", "steps": steps}))
-    assert set(defaults) - set(translation.every()) == set()
+    assert set(defaults) - set(translation.all_phrases()) == set()
     assert {folder.name for folder in translation.LOCALE_DIR.iterdir()} == set(translation.TRANSLATED)
     for code in translation.BUILT_IN:
-        messages = translation.built_in(code)
-        assert set(messages) == set(translation.every())
+        messages = translation.built_in_phrases(code)
+        assert set(messages) == set(translation.all_phrases())
         assert [english for english, text in messages.items() if places_differ(english, text)] == []
 
 
 @needs_gettext
 @pytest.mark.parametrize("code", translation.TRANSLATED)
 def test_the_committed_mo_file_matches_its_po_file(code):
-    assert translation.built_in(code) == compiled(translation.LOCALE_DIR / code / "LC_MESSAGES/django.po")
+    assert translation.built_in_phrases(code) == compiled(
+        translation.LOCALE_DIR / code / "LC_MESSAGES/django.po"
+    )
 
 
 @needs_gettext
@@ -70,11 +72,11 @@ def test_the_message_files_have_exactly_the_phrases_of_the_code_and_templates(
     po_file = tmp_path / "core/locale/de/LC_MESSAGES/django.po"
     assert subprocess.check_output(["msgattrib", "--untranslated", po_file], encoding="utf-8") == ""
     assert subprocess.check_output(["msgattrib", "--only-fuzzy", po_file], encoding="utf-8") == ""
-    assert compiled(po_file) == translation.built_in("de")
+    assert compiled(po_file) == translation.built_in_phrases("de")
 
 
 def render(source, code, overrides, **context):
-    with translation.speaking(translation.Voice(code, overrides)):
+    with translation.override(translation.Translator(code, overrides)):
         return Template(source).render(Context(context))
 
 

@@ -9,7 +9,7 @@ let saving = Promise.resolve();
 let unsaved = 0; // This counts the changes that the server has not answered yet.
 const failedComments = new Set();
 
-const textNode = () => current.querySelector(".said").firstChild;
+const textNode = () => current.querySelector(".comment-text").firstChild;
 
 function selectPassage(span) {
   passage = span;
@@ -51,7 +51,7 @@ function send(card, fields) {
       if (!response.ok) throw new Error(response.status === 422 ? await response.text() : "Reload the page.");
       showReply(card, new DOMParser().parseFromString(await response.text(), "text/html"));
     } catch (error) {
-      failedComments.add(`“${card.querySelector(".said").textContent.slice(0, 40)}”`);
+      failedComments.add(`“${card.querySelector(".comment-text").textContent.slice(0, 40)}”`);
       const quotes = [...failedComments].join(" and to ");
       byId("problem").textContent = `A change to ${quotes} was not saved. ${error.message}`;
     }

@@ -286,9 +286,9 @@ def test_the_download_and_the_researcher_s_page_hold_all_that_was_shown_and_give
     stars = {"key": "stars", "type": "rate", "recommender": "zz_crowd", "length": 2, "time_limit_seconds": 9}
     publish(design(steps=[CONSENT, {**TASTES, "search": True}, steer, stars]))
     visitor = Visitor().submit().submit("search", _search="amelie").submit().submit("update", goal="70")
-    reason, title = (visitor.page.select_one(each).text for each in (".reason", ".about strong"))
+    reason, title = (visitor.page.select_one(each).text for each in (".reason", ".item-text strong"))
     time.advance(seconds=61)
-    late = visitor.submit().page.select_one(".about strong").text
+    late = visitor.submit().page.select_one(".item-text strong").text
     time.advance(seconds=60)
     visitor.submit()
     pages = json.loads(visitor.client.get(personal_link(visitor) + "data.json").text)["pages"]
