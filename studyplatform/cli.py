@@ -1,5 +1,7 @@
 """The `studyplatform` command."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -66,6 +68,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Start-up makes many objects that live until the end. The collector would walk them often, and at exit.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     supervisor.end_with_parent()
     _allow_more_open_files()
     # Not setdefault: the variable may be left over from another Django project.

@@ -25,7 +25,7 @@ def load(threads: int, target: str) -> Gateway:
     _warm_up()
     health.keep_beating(health.WEB)
     gc.freeze()  # what is loaded by now lives for ever, and the collector need not walk it again
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000)  # A spawned process does not inherit the command's threshold.
     return Gateway(application, threads)
 
 
