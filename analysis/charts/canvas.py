@@ -52,11 +52,12 @@ def figure(height: float, mark: str) -> Iterator[tuple[Axes, Image]]:
         warnings.filterwarnings("ignore", "Glyph .* missing")
         strip = 0.2 if mark else 0  # inches, for the mark
         layout = ConstrainedLayoutEngine(rect=(0, strip / (height + strip), 1, height / (height + strip)))
-        whole, image, file = Figure(figsize=(7.4, height + strip), layout=layout), Image(), io.BytesIO()
+        whole = Figure(figsize=(7.4, height + strip), dpi=72, layout=layout)
+        canvas, image, file = FigureCanvasSVG(whole), Image(), io.BytesIO()
         yield whole.subplots(), image
         whole.text(0.005, 0.002, mark, color="#8a4b00", fontweight="bold", fontsize=9, va="bottom")
         # Not `savefig`, which draws everything once more just to lay it out.
-        FigureCanvasSVG(whole).print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+        canvas.print_svg(file, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     image.svg = visible(file.getvalue().decode())
 
 

@@ -1,8 +1,9 @@
 """The charts of recruitment: the flow of testers, and quotas."""
 
 import textwrap
-from typing import Any
+from typing import Any, cast
 
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.charts import canvas
@@ -64,6 +65,8 @@ def flow(design: Layout, counts: Recruitment, mark: str) -> str:
             axes.plot([0.5, 0.5, x, x], [0.68, 0.59, 0.59, 0.48], color=INK, linewidth=1)
             analysed = box(x, 0.07, f"In the results: {total['completed'] - total['excluded']:,}", shade)
             arrow(assigned.get_position(), analysed)
+        # Arrows are drawn before the boxes, and can end at the edge of one only if it has been placed.
+        cast(Figure, axes.figure).draw_without_rendering()
     return image.svg
 
 
