@@ -26,6 +26,7 @@ def api(admin_user):
     return Api(admin_user)
 
 
+@pytest.mark.slow
 def test_a_draft_is_saved_against_its_revision_and_published(api, films):
     made = api("POST", "studies/", {"yaml": yaml.safe_dump(design())}, 201)
     assert (made["slug"], made["status"], made["version"]) == ("trial", "draft", None)

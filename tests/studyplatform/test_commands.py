@@ -87,6 +87,7 @@ def test_tester_pages_do_not_load_the_analysis_libraries(installation):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("films")
 def test_the_recruit_commands(tmp_path, capsys):
     def recruit(*arguments):

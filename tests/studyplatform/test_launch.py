@@ -88,6 +88,7 @@ def test_a_rehearsal_shows_a_report_and_leaves_the_draft_unpublished(admin_clien
     assert "4 simulated testers started" in b"".join(again.streaming_content).decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_published", [True, False])
 def test_a_pilot_run_gets_the_condition_that_was_asked_for(admin_client, admin_user, is_published):
     (publish if is_published else lambda document, user: drafted(user, document))(mixed_design(), admin_user)

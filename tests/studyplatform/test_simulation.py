@@ -121,6 +121,7 @@ def test_an_effect_that_cannot_be_planted_is_refused(effect, message):
         simulate(publish(mixed_design()), 1, effects=[effect])
 
 
+@pytest.mark.slow
 def test_the_admin_sends_simulated_testers_as_a_job(admin_client):
     publish(mixed_design())
     form = {"testers": 3, "dropout": 0, "seed": 1, "outcome": "opinion.ease", "size": 0.5}

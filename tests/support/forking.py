@@ -19,12 +19,12 @@ PRELOADED = "tests.support.preloaded"
 class ForkedCommand:
     """A running command, with the methods of `psutil.Popen`. Its output is appended to two files."""
 
-    def __init__(self, arguments, environment, folder, stdout, stderr):
+    def __init__(self, arguments, environment, folder, stdout, stderr, new_session):
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload([PRELOADED])
         # As a daemon, it cannot keep pytest from ending.
         self._process = context.Process(
-            target=_run, args=[arguments, environment, folder, stdout, stderr], daemon=True
+            target=_run, args=[arguments, environment, folder, stdout, stderr, new_session], daemon=True
         )
         self._process.start()
         self.pid = self._process.pid
@@ -48,12 +48,14 @@ class ForkedCommand:
         return self.poll()
 
 
-def _run(arguments, environment, folder, stdout, stderr):
+def _run(arguments, environment, folder, stdout, stderr, new_session):
     """Put this process into the state of a new one, and run the command."""
     for descriptor, path in ((1, stdout), (2, stderr)):
         with path.open("a") as file:
             os.dup2(file.fileno(), descriptor)
     import_module(PRELOADED)  # the fork server hides an ImportError
+    if new_session:
+        os.setsid()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -50,18 +50,23 @@ class Installation:
         self.database.parent.mkdir(mode=0o700, exist_ok=True)
         shutil.copyfile(path, self.database)
 
-    def _launch(self, arguments, stdout, stderr):
+    def _launch(self, arguments, stdout, stderr, new_session=False):
         arguments = list(map(str, arguments))
         environment = {name: str(value) for name, value in self.environment.items()}
         stdout.touch()
         stderr.touch()
         # Python reads PYTHONPATH only when it starts.
         if self.forks and "PYTHONPATH" not in environment:
-            process = ForkedCommand(arguments, environment, self.folder, stdout, stderr)
+            process = ForkedCommand(arguments, environment, self.folder, stdout, stderr, new_session)
         else:
             with stdout.open("a") as output, stderr.open("a") as errors:
                 process = psutil.Popen(
-                    [COMMAND, *arguments], env=environment, cwd=self.folder, stdout=output, stderr=errors
+                    [COMMAND, *arguments],
+                    env=environment,
+                    cwd=self.folder,
+                    stdout=output,
+                    stderr=errors,
+                    start_new_session=new_session,
                 )
         self._started.append(process)
         return process
@@ -86,7 +91,9 @@ class Installation:
 
     def start(self, *arguments):
         """Start a command that writes to the log, and return its process."""
-        return self._launch(arguments, self.log, self.log)
+        # `serve` also gives each child a session. Linux shares the cores between sessions, so without one,
+        # other tests would starve the worker, which lowers its own priority.
+        return self._launch(arguments, self.log, self.log, new_session=True)
 
     def serve(self):
         """Start the command `serve`, and return its process once it is ready."""

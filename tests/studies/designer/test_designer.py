@@ -144,6 +144,7 @@ def test_an_error_appears_beside_its_field_and_keeps_what_was_typed(
     assert draft() == study.draft
 
 
+@pytest.mark.slow
 def test_the_second_of_two_editors_is_stopped_and_keeps_their_text(admin_client, study):
     opened = as_a_browser_sends(admin_client.get(HOME + "edit/basics/"))
     save(admin_client, "edit/basics/", title="First")
@@ -193,6 +194,7 @@ def keys(steps):
     return [keys(step["steps"]) if "steps" in step else step["key"] for step in steps]
 
 
+@pytest.mark.slow
 def test_duplicating_moving_into_a_block_and_undoing(admin_client, study):
     before = draft()
     arrange(admin_client, "steps/3", action="duplicate")
@@ -232,6 +234,7 @@ def test_a_duplicate_refers_to_its_own_steps_and_questions(admin_client, admin_u
     assert publish_checks.problems(Study.objects.get().draft_protocol()) == []
 
 
+@pytest.mark.slow
 def test_a_new_key_is_followed_by_whatever_names_it(admin_client, study):
     save(admin_client, "edit/steps/3/steps/0/", key="choice")
     save(admin_client, "edit/recommenders/0/", key="crowd")
@@ -242,6 +245,7 @@ def test_a_new_key_is_followed_by_whatever_names_it(admin_client, study):
     assert "years" in str(draft()["recruitment"]["quotas"])
 
 
+@pytest.mark.slow
 def test_a_second_editor_is_stopped_and_told_who_changed_what(admin_client, study):
     form = as_a_browser_sends(admin_client.get(HOME + "edit/steps/0/")) | {"text": "Mine"}
     save(admin_client, "edit/steps/0/", text="Theirs")
@@ -282,6 +286,7 @@ def test_a_preview_shows_unsaved_wording_and_stores_nothing(admin_client, study)
     assert draft() == before
 
 
+@pytest.mark.slow
 def test_changing_a_live_study_shows_the_difference_and_what_it_does(admin_client, films, admin_user):
     publish(mixed_design(analysis={"primary": ["ease"]}), admin_user)
     Visitor().finish()

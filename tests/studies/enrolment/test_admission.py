@@ -165,6 +165,7 @@ def test_renaming_an_option_does_not_empty_its_quota():
     assert [screening.submit().outcome, arrive(gender="female").outcome] == [None, "over_quota"]
 
 
+@pytest.mark.slow
 def test_listing_the_factors_in_another_order_keeps_the_balance():
     factors = [factor("f", "between", "a", "b"), factor("g", "between", "x", "y")]
     for listed, arrivals in ((factors, 7), (factors[::-1], 5)):
@@ -214,6 +215,7 @@ def levels():
     )
 
 
+@pytest.mark.slow
 def test_weights_set_the_shares_of_the_conditions():
     weighted = factor("f", "between", "a", "b", "c")
     for level, weight in zip(weighted["levels"], (2, 1, 0.5), strict=True):
@@ -225,6 +227,7 @@ def test_weights_set_the_shares_of_the_conditions():
         assert levels() == expected
 
 
+@pytest.mark.slow
 def test_returners_cannot_leave_one_condition_two_behind(time):
     study_with([factor("f", "between", "a", "b", "c")], steps=[CONSENT, OPINION], target=4)
     lapsed = []
@@ -293,6 +296,7 @@ def test_admission_takes_no_more_statements_in_a_large_study():
     assert (statements(), places.places_taken(study.pk, "live").by_quota()["w"]) == (few, 504)
 
 
+@pytest.mark.slow
 def test_targets_change_in_the_field_without_publishing_the_draft(admin_client):
     quotas = [quota("women", 1, gender="woman"), {**quota("men", None, gender="man"), "percent": 50}]
     study = study_with(target=2, quotas=quotas)

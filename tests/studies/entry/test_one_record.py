@@ -26,7 +26,7 @@ from tests.support.designs import (
 )
 from tests.support.visitor import Visitor
 
-pytestmark = pytest.mark.usefixtures("films", "time")
+pytestmark = [pytest.mark.usefixtures("films", "time"), pytest.mark.slow]
 
 SONA = {"type": "sona", "credit_url": "https://school.sona-systems.com/credit?survey_code={id}"}
 PANELS = [
@@ -108,7 +108,6 @@ def test_an_open_link_copied_from_the_address_bar_starts_a_friend_at_the_beginni
     assert Participant.objects.count() == 2
 
 
-@pytest.mark.slow
 def test_the_cookies_stay_small_however_many_runs_a_browser_has_begun():
     study, computer = recruiting(), Visitor()
     for _ in range(50):

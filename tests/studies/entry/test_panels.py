@@ -78,6 +78,7 @@ def test_somebody_who_comes_for_a_missed_wave_is_not_given_the_last_wave_s_code(
     assert "return your submission" in tester.text
 
 
+@pytest.mark.slow
 def test_prolific_s_preview_is_a_pilot_run_that_does_not_give_the_pilot_link_away():
     study = recruiting(source=PROLIFIC)
     preview = Visitor(**PREVIEW)
@@ -110,6 +111,7 @@ def test_a_researcher_who_comes_from_any_panel_is_asked_whether_it_is_a_preview(
     assert Participant.objects.get().mode == mode
 
 
+@pytest.mark.slow
 def test_the_researcher_is_told_before_prolific_s_screen_out_slots_run_out(admin_client):
     def told():
         return [admin_client.get(f"/admin/studies/trial/{tab}/").text for tab in ("recruit", "monitor")]

@@ -42,6 +42,7 @@ def test_funnel_times_leavers_and_expected_finish(admin_client, time):
     assert shown["finish"] == time.now + timedelta(hours=2)
 
 
+@pytest.mark.slow
 def test_a_tester_s_page_replays_the_lists_that_they_saw(admin_client):
     publish(design())
     Visitor().finish()

@@ -64,6 +64,7 @@ def test_percentages_that_make_a_whole_share_the_target_and_others_round_up():
     assert caps == {"woman": 34, "man": 33, "unsaid": 33, "a": 7, "b": 8}
 
 
+@pytest.mark.slow
 def test_each_answer_has_the_outcome_that_the_designer_showed(films, admin_client, admin_user):
     made = document({"required": False}, quotas=BANDS)
     made["recruitment"]["eligibility"] = [{"question": "gender", "one_of": ["woman", "man"]}]

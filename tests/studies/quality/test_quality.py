@@ -79,6 +79,7 @@ def test_speeding_goes_by_the_median_of_the_tester_s_own_condition(time):
     assert sorted(details) == ["19 s, where the least is 20 s", "190 s, where the least is 198 s"]
 
 
+@pytest.mark.slow
 def test_with_few_testers_only_the_fixed_minimum_counts(time):
     publish(document(quality={"min_seconds": 30}))
     people = [take(time, seconds) for seconds in (29, 30, 900, 900, 900)]
@@ -99,6 +100,7 @@ def test_the_same_address_for_reminders_is_a_repeated_identity():
     ]
 
 
+@pytest.mark.slow
 def test_rules_exclude_a_person_overrules_them_and_either_can_be_undone(admin_client):
     twice = [LOOK, {**LOOK, "key": "again"}]
     publish(document(twice, quality={"exclude": [{"flag": "attention", "at_least": 2}]}))

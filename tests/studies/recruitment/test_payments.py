@@ -24,6 +24,7 @@ def export(*rows):
     return uploads.Upload("\n".join(["Participant id,Status", *rows]).encode(), "export.csv")
 
 
+@pytest.mark.slow
 def test_each_submission_is_set_against_what_happened_here(admin_client):
     study = recruiting(source=PROLIFIC, eligibility=[{"question": "age", "min": 18}])
     for name in ("waiting", "careless", "timed_out", "absent", "paid", "twice", "short"):
@@ -68,6 +69,7 @@ def test_a_wrong_file_is_noticed():
         payments.reconcile(study, export("a,PAID"))
 
 
+@pytest.mark.slow
 def test_prolific_s_real_export_is_read_as_it_is(reference):
     path = reference / "data/exports/prolific_demographics.csv"
     ids = [row["Participant id"] for row in csv.DictReader(path.read_text().splitlines())]

@@ -97,6 +97,7 @@ def test_a_tester_can_withdraw_on_every_page_and_that_frees_their_place():
     assert Answer.objects.exists()
 
 
+@pytest.mark.slow
 def test_the_personal_link_works_elsewhere_and_gives_answers_without_the_conditions():
     publish(mixed_design(recruitment={"source": PROLIFIC}))
     link = rights(Visitor(PROLIFIC_PID="abc").finish(comment="Mine", easy="5")).here
@@ -168,6 +169,7 @@ def test_an_owner_finds_and_erases_a_tester_who_writes_in(admin_client):
     assert Answer.objects.count() == Contact.objects.count() == 0
 
 
+@pytest.mark.slow
 def test_retention_erases_contact_details_after_each_tester_s_end_and_keeps_answers(time, files):
     sections = {"steps": [*SHORT, *wave(2)], "recruitment": {"source": {"type": "email"}}}
     study = publish(design(**sections, privacy={"retention_days": 5}))

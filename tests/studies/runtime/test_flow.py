@@ -33,6 +33,7 @@ def test_an_unpublished_or_unknown_study_is_not_found():
     assert Visitor("/s/nothing/").response.status_code == 404
 
 
+@pytest.mark.slow
 def test_reloading_and_sending_any_old_form_again_change_nothing():
     publish(mixed_design())
     visitor, sent = Visitor(), []
@@ -130,6 +131,7 @@ def test_a_tester_stays_on_their_version_and_never_consents_to_text_that_they_di
     assert "Easy." in reading.submit().text
 
 
+@pytest.mark.slow
 def test_what_is_shown_is_stored_and_no_name_of_a_condition_reaches_the_page():
     publish(mixed_design())
     for _ in range(2):
@@ -158,6 +160,7 @@ def test_allow_repeats_lets_items_come_again():
     assert visitor.items == visitor.submit().items
 
 
+@pytest.mark.slow
 def test_asking_for_more_items_keeps_the_ratings_and_a_double_click_adds_one_list():
     publish(design(steps=[CONSENT, TASTES]))
     visitor = Visitor().submit()
@@ -215,6 +218,7 @@ def test_events_are_stored_once_and_broken_ones_cost_no_answer():
     assert (Event.objects.count(), Answer.objects.count(), len(visitor.items)) == (1, 2, 5)
 
 
+@pytest.mark.slow
 def test_the_number_of_statements_stays_small_whatever_the_length():
     long = {
         "key": "opinion",

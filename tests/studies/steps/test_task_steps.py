@@ -83,6 +83,7 @@ def test_a_task_that_cannot_work_is_not_published(step, message):
         study(step)
 
 
+@pytest.mark.slow
 def test_choosing_several_needs_the_right_number_and_all_must_be_correct(films):
     visitor = start({**PICK, "length": 20, "min_choices": 2, "max_choices": 3, "correct": COMEDY})
     right = [key for key in visitor.items if "Comedy" in films.items.get(key=key).attributes["genres"]]
@@ -95,6 +96,7 @@ def test_choosing_several_needs_the_right_number_and_all_must_be_correct(films):
     assert rows("tasks")[1]["chosen_item"] == "|".join(right[:2])
 
 
+@pytest.mark.slow
 def test_elicitation_by_search_keeps_what_was_rated_and_marks_what_was_not_seen(films):
     visitor = start({**TASTES, "scale": "likes", "search": True}, {**PICK, "recommender": "zz_near"})
     liked, unseen, *rest = visitor.rating_fields
@@ -293,6 +295,7 @@ def test_a_prototype_s_result_is_kept_whole_and_read_as_declared(most_rated):
     ]
 
 
+@pytest.mark.slow
 def test_variants_rotate_independently_of_the_condition_and_the_order():
     variants = [
         {"key": genre, "prompt": f"Find {genre}", "correct": [{"attribute": "genres", "contains": genre}]}
