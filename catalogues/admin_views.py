@@ -1,3 +1,5 @@
+"""The admin pages that list, import and show catalogues."""
+
 import uuid
 
 from django.contrib import messages
@@ -16,7 +18,7 @@ from core.errors import InputError
 from core.models import User
 from core.web import middleware
 
-_SAMPLE = 12
+_SHOWN_ITEMS = 12
 
 
 def _start_import(user: User, name: str, **source: str) -> HttpResponse:
@@ -56,8 +58,8 @@ def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -
         return redirect("catalogues")
     settings = Settings.model_validate(upload.settings)
     try:
-        with importing.files_of(upload) as given:
-            tables = columns.understand(given.items, given.ratings, settings, is_preview=True)
+        with importing.files_of(upload) as files:
+            tables = columns.assign_roles(files.items, files.ratings, settings, is_preview=True)
     except InputError as error:
         importing.discard(upload)
         messages.error(request, f"Nothing was imported. {error}")
@@ -71,31 +73,25 @@ def preview(request: HttpRequest, user: User, name: str, upload_id: uuid.UUID) -
         if is_free_for(user, name):
             return _start_import(user, name, upload=str(upload.pk))
         form.add_error(None, "Somebody else has now imported a catalogue with this name.")
-    warnings = [*given.warnings, *(text for table in tables if table for text in table.sheet.warnings)]
-    return render_page(
-        request,
-        "catalogues/preview",
-        f"Import {name}",
-        form=form,
-        warnings=warnings,
-        pictures=len(given.pictures),
-    )
+    warnings = [*files.warnings, *(text for table in tables if table for text in table.sheet.warnings)]
+    context = {"form": form, "warnings": warnings, "pictures": len(files.pictures)}
+    return render_page(request, "catalogues/preview", f"Import {name}", 200, **context)
 
 
 @admin_page
-def catalogue(request: HttpRequest, user: User, name: str) -> HttpResponse:
-    if (found := Catalogue.objects.current().filter(name=name).first()) is None:
+def catalogue_page(request: HttpRequest, user: User, name: str) -> HttpResponse:
+    if (catalogue := Catalogue.objects.current().filter(name=name).first()) is None:
         return redirect("catalogues")
-    items = found.items.order_by("-rater_count", "index")
+    items = catalogue.items.order_by("-rater_count", "index")
     if wanted := request.GET.get("q", "").replace("\x00", "").strip():
         items = items.filter(title__icontains=wanted) | items.filter(key=wanted)
-    shown = list(items[:_SAMPLE])
+    shown = list(items[:_SHOWN_ITEMS])
     response = render_page(
         request,
         "catalogues/one",
         f"Catalogue {name}",
-        catalogue=found,
-        summary=importing.summary(found),
+        catalogue=catalogue,
+        summary=importing.summary(catalogue),
         items=shown,
         attributes=sorted({attribute for item in shown for attribute in item.facts}),
         wanted=wanted,

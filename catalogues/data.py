@@ -45,42 +45,40 @@ class Ratings:
 
     @property
     def feedback(self) -> str:
-        return "none" if not len(self.values) else "implicit" if np.isnan(self.values).all() else "explicit"
+        if not len(self.values):
+            return "none"
+        return "implicit" if np.isnan(self.values).all() else "explicit"
 
     def only(self, rows: Array) -> "Ratings":
-        """A copy of the rows that a mask keeps, which knows nothing of the others or their users."""
+        """Return a copy of the rows that a mask keeps, with no trace of the others or their users."""
         users, renumbered = np.unique(self.users[rows], return_inverse=True)
-        return Ratings(
-            self.user_keys[users],
-            renumbered.astype(np.int32),
-            self.items[rows],
-            self.values[rows],
-            self.times[rows],
-        )
+        columns = self.items[rows], self.values[rows], self.times[rows]
+        return Ratings(self.user_keys[users], renumbered.astype(np.int32), *columns)
 
     def matrix(self, item_count: int, values: Array | None = None) -> sparse.csc_array:
-        """Users by items. By default an unrated use counts as the mean rating."""
+        """Return the matrix of users by items. By default an unrated use counts as the mean rating."""
         if values is None:
-            usual = float(np.nanmean(self.values)) if self.feedback == "explicit" else 1
-            values = np.nan_to_num(self.values, nan=usual)
+            mean = float(np.nanmean(self.values)) if self.feedback == "explicit" else 1
+            values = np.nan_to_num(self.values, nan=mean)
         shape = (len(self.user_keys), item_count)
         return sparse.csc_array((values.astype(np.float32), (self.users, self.items)), shape=shape)
 
     def _shares(self) -> Array:
-        """Each rating's place on the catalogue's own scale, from 0 to 1."""
+        """Return each rating's position on the catalogue's own scale, from 0 to 1."""
         if self.feedback != "explicit":
             return self.values
         low, high = np.nanmin(self.values), np.nanmax(self.values)
         return (self.values - low) / (high - low) if high > low else np.ones(len(self.values))
 
     def stars(self) -> Array:
-        """On the testers' scale, from 1 to 5."""
+        """Return the ratings on the testers' scale, from 1 to 5."""
         return 1 + 4 * self._shares()
 
     def liked(self) -> Array:
         return ~(self._shares() < LIKED_FROM)  # an unrated use counts
 
     def likes(self, item_count: int) -> sparse.csc_array:
+        """Return the matrix of users by items that has a 1 for each like."""
         liked = self.matrix(item_count, self.liked())
         liked.eliminate_zeros()
         return liked
@@ -111,7 +109,7 @@ class CatalogueData:
     is_implicit: bool = False
 
     def with_ratings(self, ratings: Ratings) -> "CatalogueData":
-        """The same items, with nothing left of this catalogue's own ratings."""
+        """Return the same items with other ratings, and nothing left of this catalogue's own."""
         counts = np.bincount(ratings.items, minlength=len(self.items))
         return CatalogueData(
             self.items, counts, len(ratings.user_keys), self.simulated, lambda: ratings, self.is_implicit
@@ -123,7 +121,7 @@ class CatalogueData:
         return np.argsort(-self.rater_counts, kind="stable")
 
     def novelty(self, items: Array) -> Array:
-        """Self-information: -log2((raters + 1) / (users + 1))."""
+        """Return each item's self-information: -log2((raters + 1) / (users + 1))."""
         return -np.log2((self.rater_counts[items] + 1) / (self.user_count + 1))
 
     @cached_property
@@ -135,8 +133,8 @@ class CatalogueData:
         """The entropy of each item's ratings in whole stars, in bits."""
         ratings = self.load_ratings()
         stars = ratings.stars()
-        given = ~np.isnan(stars)
-        cells = ratings.items[given] * 5 + np.rint(stars[given]).astype(int) - 1
+        is_rated = ~np.isnan(stars)
+        cells = ratings.items[is_rated] * 5 + np.rint(stars[is_rated]).astype(int) - 1
         counts = np.bincount(cells, minlength=5 * len(self.items)).reshape(-1, 5)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
@@ -149,7 +147,7 @@ class CatalogueData:
         return "cosine distance on ratings" if self.user_count else None
 
     def distances(self, rows: Array, columns: Array) -> Array:
-        """Jaccard distance on list attributes such as genres; cosine on ratings if no item has any.
+        """Return Jaccard distances on list attributes such as genres, or cosine on ratings if there are none.
 
         An item with nothing to compare is at distance 1 from every item.
         """
@@ -170,7 +168,7 @@ class CatalogueData:
 
     @cached_property
     def _few_tags(self) -> Array | None:
-        """For a short list, a dense array is many times quicker than a sparse one."""
+        """The tags as a dense array, if they are few: for a short list that is many times quicker."""
         return self._tags.astype(bool).toarray() if 0 < self._tags.shape[1] <= 100 else None
 
     @cached_property

@@ -23,9 +23,8 @@ def _signature(spec: RecommenderSpec) -> str:
 def check(catalogue: Catalogue, specs: Sequence[RecommenderSpec], items: Sequence[str] = ()) -> None:
     """Refuse recommenders that cannot work here, and unknown ids among their items or `items`."""
     for spec in specs:
-        if cause := spec.feedback_problem(catalogue.feedback) or (
-            spec.calls() and outbound.refusal(spec.calls())
-        ):
+        url = spec.calls()
+        if cause := spec.feedback_problem(catalogue.feedback) or (url and outbound.refusal(url)):
             raise InputError(sentence_end(f"{spec.key}: {cause}"))
     named = [*items, *(key for spec in specs for key in spec.named_items())]
     if unknown := [key for key in named if key not in storage.load(catalogue.pk).data.index_of]:
@@ -33,13 +32,13 @@ def check(catalogue: Catalogue, specs: Sequence[RecommenderSpec], items: Sequenc
 
 
 def is_ready(catalogue: Catalogue, spec: RecommenderSpec) -> bool:
-    """Whether `fit` would return at once."""
+    """Tell whether `fit` would return at once."""
     learns = RECOMMENDERS[spec.type].fit.__func__ is not Recommender.fit.__func__  # type: ignore[attr-defined]
     return not learns or FittedModel.objects.filter(catalogue=catalogue, signature=_signature(spec)).exists()
 
 
 def fit(catalogue: Catalogue, spec: RecommenderSpec) -> FittedModel | None:
-    """The model for `spec`, fitted now unless it exists; None for a recommender that learns nothing."""
+    """Return the model for `spec`, fitted now unless it exists, or None if the recommender learns nothing."""
     kind, signature = RECOMMENDERS[spec.type], _signature(spec)
     if fitted := FittedModel.objects.filter(catalogue=catalogue, signature=signature).first():
         return fitted
@@ -53,7 +52,7 @@ def fit(catalogue: Catalogue, spec: RecommenderSpec) -> FittedModel | None:
 def assemble(
     catalogue_id: int, key: str, specs: Mapping[str, RecommenderSpec], models: Mapping[str, FittedModel]
 ) -> Recommender[Any]:
-    """The recommender called `key`, with those that it builds on."""
+    """Build the recommender called `key`, with those that it builds on."""
     spec = specs[key]
     return RECOMMENDERS[spec.type](
         spec,

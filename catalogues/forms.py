@@ -1,3 +1,5 @@
+"""The forms that upload, fetch and preview a catalogue."""
+
 from typing import Any
 
 from django import forms
@@ -5,7 +7,7 @@ from django.http import QueryDict
 
 from catalogues import storage
 from catalogues.importing import files, grouplens
-from catalogues.importing.columns import Understood
+from catalogues.importing.columns import ImportTable
 from catalogues.importing.settings import ITEM_ROLES, RATING_ROLES, Settings
 from catalogues.models import Catalogue
 from core.errors import InputError
@@ -16,7 +18,10 @@ FILE_FIELDS = ("file", "ratings", "pictures")
 
 
 def is_free_for(user: User, name: str) -> bool:
-    """Other people's studies take a name's newest revision, so only its first importer may add one."""
+    """Tell whether the user may import under this name.
+
+    Other people's studies take a name's newest revision, so only its first importer may add one.
+    """
     first = Catalogue.objects.filter(name=name, revision=1).first()
     return first is None or user.is_superuser or first.created_by == user
 
@@ -103,7 +108,7 @@ class PreviewForm(forms.Form):
     )
 
     def __init__(
-        self, data: QueryDict | None, settings: Settings, items: Understood, ratings: Understood | None
+        self, data: QueryDict | None, settings: Settings, items: ImportTable, ratings: ImportTable | None
     ) -> None:
         super().__init__(data, initial=settings.model_dump())
         self._settings = settings
@@ -142,15 +147,14 @@ class PreviewForm(forms.Form):
 
     @property
     def changes_header(self) -> bool:
-        return any(
-            self.cleaned_data[f"{kind}_header"] != t.sheet.has_header for kind, t in self._tables.items()
-        )
+        tables = self._tables.items()
+        return any(self.cleaned_data[f"{kind}_header"] != table.sheet.has_header for kind, table in tables)
 
     def settings(self) -> Settings:
-        given = self._settings.model_dump() | {name: self.cleaned_data[name] for name in self._options}
+        values = self._settings.model_dump() | {name: self.cleaned_data[name] for name in self._options}
         for kind, table in self._tables.items():
-            given[f"{kind}s_header"] = self.cleaned_data[f"{kind}_header"]
+            values[f"{kind}s_header"] = self.cleaned_data[f"{kind}_header"]
             roles = {str(c.number): self.cleaned_data[f"{kind}_{c.number}"] for c in table.columns}
             # With another header, the columns are guessed afresh.
-            given[f"{kind}_columns"] = roles if given[f"{kind}s_header"] == table.sheet.has_header else {}
-        return Settings.model_validate(given)
+            values[f"{kind}_columns"] = roles if values[f"{kind}s_header"] == table.sheet.has_header else {}
+        return Settings.model_validate(values)

@@ -1,3 +1,5 @@
+"""Keep uploaded files until their columns are confirmed, and import a catalogue as a job."""
+
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -36,11 +38,11 @@ def files_of(upload: Upload) -> Iterator[files.Files]:
     if not upload.files or not all(default_storage.exists(stored) for stored, _ in upload.files.values()):
         raise InputError("The uploaded files are no longer kept. Upload them again.")
     with ExitStack() as copies:
-        given = {
-            part: files.Given(copies.enter_context(stored_files.on_disk(stored)), name)
+        paths = {
+            part: files.InputPath(copies.enter_context(stored_files.on_disk(stored)), name)
             for part, (stored, name) in upload.files.items()
         }
-        yield files.locate(given["file"], given.get("ratings"), given.get("pictures"))
+        yield files.locate(paths["file"], paths.get("ratings"), paths.get("pictures"))
 
 
 def discard(upload: Upload) -> None:
@@ -54,24 +56,22 @@ def discard_old_uploads() -> None:
         discard(upload)
 
 
-def keep(given: Mapping[str, Any], user: User) -> Upload:
-    """`given` is an `UploadForm`'s data."""
+def keep(form_data: Mapping[str, Any], user: User) -> Upload:
+    """Store the files of an `UploadForm` until their columns are confirmed."""
     discard_old_uploads()
     stored = {
         part: [default_storage.save(f"uploads/{uuid.uuid4().hex}", file), file.name]
         for part in FILE_FIELDS
-        if (file := given[part])
+        if (file := form_data[part])
     }
-    return Upload.objects.create(name=given["name"], files=stored, created_by=user)
+    return Upload.objects.create(name=form_data["name"], files=stored, created_by=user)
 
 
 def request(user: User, name: str, **source: str) -> Job:
-    # After a failure, an upload's page is where to mend it.
-    back = (
-        reverse("preview-catalogue", args=[name, source["upload"]])
-        if "upload" in source
-        else reverse("catalogue", args=[name])
-    )
+    """Queue the job that imports a catalogue."""
+    back = reverse("catalogue", args=[name])
+    if "upload" in source:  # after a failure, an upload's page is where to mend it
+        back = reverse("preview-catalogue", args=[name, source["upload"]])
     job = jobs.create(
         "import_catalogue", f"Importing {name}", user, back, name=name, user_id=user.pk, **source
     )
@@ -87,8 +87,8 @@ def import_catalogue(
     if upload:
         if not (row := Upload.objects.filter(pk=upload).first()):
             raise InputError("These files have been imported or discarded already.")
-        with files_of(row) as given:
-            source = reading.read(given, Settings.model_validate(row.settings), progress)
+        with files_of(row) as inputs:
+            source = reading.read(inputs, Settings.model_validate(row.settings), progress)
     else:
         source = grouplens.fetch(data_set, progress) if data_set else builtin.read()
     progress(0.9, "Storing the catalogue")

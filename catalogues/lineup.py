@@ -28,7 +28,7 @@ AnyRecommender = Annotated[
 
 
 def family(specs: Specs, key: str) -> list[RecommenderSpec]:
-    """A recommender, and all that it builds on."""
+    """Return a recommender's spec, and those of all that it builds on."""
     keys = [key]
     for each in keys:
         keys += [base for base in specs[each].builds_on() if base not in keys and base in specs]
@@ -36,7 +36,7 @@ def family(specs: Specs, key: str) -> list[RecommenderSpec]:
 
 
 def identity(specs: Specs, key: str) -> tuple[Any, ...]:
-    """Its settings and those of its bases, whatever they are called."""
+    """Return a recommender's settings and those of its bases, without their keys, for comparing."""
     settings = specs[key].model_dump(exclude={"key", "base", "fallback"})
     return settings, [identity(specs, base) for base in specs[key].builds_on()]
 
@@ -58,15 +58,17 @@ def problems(listed: Sequence[RecommenderSpec]) -> Iterator[Problem]:
 
 
 def as_text(spec: RecommenderSpec) -> str:
+    """Write a spec in the form that `from_texts` reads."""
     settings = spec.model_dump(exclude={"key", "type"}, exclude_defaults=True)
-    said = ",".join(
+    written = ",".join(
         f"{name}={'|'.join(map(str, value)) if isinstance(value, list) else value}"
         for name, value in settings.items()
     )
-    return f"{spec.key}=" * (spec.key != spec.type) + spec.type + f":{said}" * bool(said)
+    head = spec.type if spec.key == spec.type else f"{spec.key}={spec.type}"
+    return f"{head}:{written}" if written else head
 
 
-def _recommender(text: str) -> RecommenderSpec:
+def _parse(text: str) -> RecommenderSpec:
     head, _, rest = text.partition(":")
     key, _, kind = (part.strip() for part in head.rpartition("="))
     settings: dict[str, Any] = {"key": key or kind, "type": kind}
@@ -86,11 +88,11 @@ def _recommender(text: str) -> RecommenderSpec:
 
 
 def from_texts(texts: Sequence[str], listed: Sequence[RecommenderSpec] = ()) -> list[RecommenderSpec]:
-    """Each text is [NAME=]TYPE[:SETTING=VALUE,...]. A missing base that is a type's name is added."""
+    """Parse texts of the form [NAME=]TYPE[:SETTING=VALUE,...]. Add any missing base that is a type's name."""
     plain = (text.split(",") if ":" not in text else [text] for text in texts)
-    specs = [*listed, *(_recommender(part) for parts in plain for part in parts if part.strip())]
+    specs = [*listed, *(_parse(part) for parts in plain for part in parts if part.strip())]
     for spec in specs:
         for base in spec.builds_on():
             if base in RecommenderSpec.registry and all(each.key != base for each in specs):
-                specs.append(_recommender(base))
+                specs.append(_parse(base))
     return specs

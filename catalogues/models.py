@@ -1,3 +1,5 @@
+"""Catalogues, their items, waiting uploads and fitted models."""
+
 import uuid
 from functools import cached_property
 
@@ -11,7 +13,7 @@ from core.models import User
 
 class CatalogueQuerySet(models.QuerySet["Catalogue"]):
     def current(self) -> "CatalogueQuerySet":
-        """The newest revision of each name."""
+        """Return the newest revision of each name."""
         newer = Catalogue.objects.filter(name=OuterRef("name"), revision__gt=OuterRef("revision"))
         return self.filter(~Exists(newer)).order_by("name")
 
@@ -59,7 +61,7 @@ class Item(models.Model):
 
     @property
     def facts(self) -> dict[str, object]:
-        """What an answer key can test."""
+        """Everything about the item that an answer key can test."""
         return {**self.hidden, **self.attributes, "id": self.key, "title": self.title}
 
     @cached_property
@@ -83,10 +85,10 @@ class Item(models.Model):
 
 
 def _labelled(name: str, value: object) -> str:
-    """A bare number, date or yes would mean nothing."""
+    """Return a fact as text, with its name in front if it is a bare number, date, yes or no."""
     text = {"true": "yes", "false": "no"}.get(str(value).lower(), str(value))
-    speaks = any(map(str.isalpha, text)) and isinstance(value, str) and text.lower() not in ("yes", "no")
-    return text if speaks or name == "year" else f"{name.replace('_', ' ')}: {text}"
+    is_words = any(map(str.isalpha, text)) and isinstance(value, str) and text.lower() not in ("yes", "no")
+    return text if is_words or name == "year" else f"{name.replace('_', ' ')}: {text}"
 
 
 class Upload(models.Model):

@@ -27,26 +27,26 @@ class RecommenderSpec(Typed, Keyed):
     takes_uploads: ClassVar[bool] = False
 
     def builds_on(self) -> list[str]:
-        """The keys of the recommenders whose lists this one needs."""
+        """Return the keys of the recommenders whose lists this one needs."""
         return []
 
     def needs_ratings(self) -> bool:
-        """Whether its lists depend on what the tester has rated."""
+        """Tell whether its lists depend on what the tester has rated."""
         return False
 
     def reorders(self) -> str:
-        """The key of the recommender whose items it only puts in another order."""
+        """Return the key of the recommender whose items it only puts in another order, if any."""
         return ""
 
     def calls(self) -> str:
-        """The address that it asks for lists."""
+        """Return the address that it asks for lists, if any."""
         return ""
 
     def named_items(self) -> list[str]:
         return []
 
     def feedback_problem(self, feedback: str) -> str | None:
-        """Why it cannot work on a catalogue whose ratings are `explicit`, `implicit` or `none`."""
+        """Return why it cannot work on a catalogue whose ratings are `explicit`, `implicit` or `none`."""
         if self.learns_from and feedback == "none":
             return "the catalogue has no ratings to learn from; content, random, fixed and http need none"
         if self.learns_from == "explicit" and feedback == "implicit":
@@ -218,5 +218,5 @@ class RerankSpec(RecommenderSpec, name="rerank"):
         return self.goal == "serendipity"
 
     def feedback_problem(self, feedback: str) -> str | None:
-        is_blind = self.goal == "novelty" and feedback == "none"
-        return "novelty is worked out from ratings, and the catalogue has none" if is_blind else None
+        lacks_ratings = self.goal == "novelty" and feedback == "none"
+        return "novelty is worked out from ratings, and the catalogue has none" if lacks_ratings else None

@@ -1,4 +1,4 @@
-"""Catalogues and fitted models, between memory and the database and file store."""
+"""Save and load catalogues and fitted models."""
 
 import hashlib
 import io
@@ -40,9 +40,11 @@ def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
     for column in ratings.values():
         digest.update(np.ascontiguousarray(column).view(np.uint8).data)
     newest = Catalogue.objects.current().filter(name=name).first()
-    about = {"credit": source.credit, "warnings": source.warnings, "terms": source.terms}
+    provenance = {"credit": source.credit, "warnings": source.warnings, "terms": source.terms}
     if newest and newest.digest == digest.hexdigest():
-        Catalogue.objects.filter(pk=newest.pk).update(**{name: text for name, text in about.items() if text})
+        Catalogue.objects.filter(pk=newest.pk).update(
+            **{name: text for name, text in provenance.items() if text}
+        )
         newest.refresh_from_db()
         return newest
     file = save_arrays("ratings", ratings)
@@ -52,7 +54,7 @@ def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
             name=name,
             revision=newest.revision + 1 if newest else 1,
             digest=digest.hexdigest(),
-            **about,
+            **provenance,
             feedback=source.ratings.feedback,
             has_simulated_ratings=source.simulated,
             item_count=len(source.items),
@@ -87,7 +89,7 @@ class Loaded:
 
 @lru_cache(maxsize=8)
 def load(catalogue_id: int) -> Loaded:
-    """Catalogues never change, so each process reads one once."""
+    """Return a catalogue in memory. Catalogues never change, so each process reads one once."""
     catalogue = Catalogue.objects.get(pk=catalogue_id)
     rows = list(catalogue.items.order_by("index"))
     data = CatalogueData(
@@ -116,9 +118,9 @@ def load_arrays(name: str) -> dict[str, Array]:
 
 
 def catalogue_named(name: str) -> Catalogue:
-    """The built-in films are added on first use."""
-    if found := Catalogue.objects.current().filter(name=name).first():
-        return found
+    """Return the newest revision of a name. The built-in films are added on first use."""
+    if catalogue := Catalogue.objects.current().filter(name=name).first():
+        return catalogue
     if name != builtin.NAME:
         known = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
         raise InputError(f"There is no catalogue called {name!r}; {suggestion(name, dict.fromkeys(known))}")

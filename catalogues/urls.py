@@ -7,7 +7,7 @@ from catalogues import admin_views, views
 _admin = [
     path("catalogues/", admin_views.catalogues, name="catalogues"),
     path("catalogues/built-in/", admin_views.add_builtin, name="add-builtin-catalogue"),
-    path("catalogue/<slug:name>/", admin_views.catalogue, name="catalogue"),
+    path("catalogue/<slug:name>/", admin_views.catalogue_page, name="catalogue"),
     path("catalogue/<slug:name>/preview/<uuid:upload_id>/", admin_views.preview, name="preview-catalogue"),
 ]
 

@@ -27,7 +27,7 @@ _KEPT_BACKUPS = 3
 
 @contextmanager
 def changing_tables() -> Iterator[MigrationExecutor]:
-    """Commands that start together must not both create or change the tables."""
+    """Hold the lock on migrations, since commands that start together must not both change the tables."""
     try:
         connection.ensure_connection()
     except OperationalError as error:
@@ -62,7 +62,7 @@ def migrate(is_backed_up: bool = False) -> None:
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
-    """An argument type."""
+    """Return an argparse type for whole numbers from `low` to `high`."""
 
     def number(text: str) -> int:
         if not low <= int(text) <= high:
@@ -74,8 +74,7 @@ def whole_number(low: int, high: int) -> Callable[[str], int]:
 
 
 def user_named(username: str) -> User:
-    user = User.objects.filter(username=username).first()
-    if user is None:
+    if (user := User.objects.filter(username=username).first()) is None:
         raise InputError(f"There is no account called {username!r}.")
     return user
 
@@ -116,6 +115,7 @@ class Command(BaseCommand):
         return parser
 
     def answer(self, options: dict[str, Any], data: dict[str, Any], text: str) -> None:
+        """Print `data` as JSON if --json was given, and otherwise `text`."""
         self.say(json.dumps(data) if options.get("json") else text)
 
     def say(self, *lines: str) -> None:

@@ -1,3 +1,6 @@
+"""The errors that users can mend themselves."""
+
+
 class InputError(Exception):
     """Something that the user can mend. Its message is shown to them as it is, with no traceback."""
 
@@ -7,5 +10,5 @@ class ConflictError(InputError):
 
 
 def sentence_end(cause: str) -> str:
-    """A cause with its full stop, unless it ends in a question."""
+    """Return the cause with a full stop, unless it ends in a question mark."""
     return cause if cause.endswith("?") else f"{cause}."

@@ -10,7 +10,7 @@ from django.core.exceptions import DisallowedHost
 from django.db import InterfaceError, OperationalError
 
 # Any other exception's message may quote what a tester sent.
-_ABOUT_THE_MACHINE = (OperationalError, InterfaceError, OSError, MemoryError, ImportError)
+_SAFE_ERRORS = (OperationalError, InterfaceError, OSError, MemoryError, ImportError)
 _FIELDS = ("status_code", "milliseconds", "job", "kind")
 _ADVICE = "Check STUDYPLATFORM_PUBLIC_URL, and that the proxy passes on the Host header."
 _OTHER_HOST = f"A request named another host than ours. {_ADVICE}"
@@ -18,7 +18,7 @@ _OTHER_ORIGIN = f"A form was refused, because its page had another address than 
 
 
 def route_of(request: Any) -> str:
-    """With the names of its parts, and never their values."""
+    """Return a request's route, with the names of its parameters and never their values."""
     match = getattr(request, "resolver_match", None)
     return f"/{match.route}" if match else "(no route)"
 
@@ -28,11 +28,11 @@ class Formatter(logging.Formatter):
         super().__init__()
         self._as_json, self._with_causes = as_json, with_causes
 
-    def _error(self, error: BaseException) -> str:
-        is_safe = isinstance(error, _ABOUT_THE_MACHINE) or type(error).__module__.startswith(
-            ("redis", "kombu", "botocore")
-        )
-        return type(error).__name__ + f": {error}" * (is_safe or self._with_causes)
+    def _describe(self, error: BaseException) -> str:
+        is_from_service = type(error).__module__.startswith(("redis", "kombu", "botocore"))
+        if isinstance(error, _SAFE_ERRORS) or is_from_service or self._with_causes:
+            return f"{type(error).__name__}: {error}"
+        return type(error).__name__
 
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {
@@ -57,14 +57,13 @@ class Formatter(logging.Formatter):
             error = None
         line |= {name: getattr(record, name) for name in _FIELDS if hasattr(record, name)}
         if error:
-            line |= {
-                "error": self._error(error),
-                "traceback": "".join(traceback.format_tb(error.__traceback__)),
-            }
+            line["error"] = self._describe(error)
+            line["traceback"] = "".join(traceback.format_tb(error.__traceback__))
         if self._as_json:
             return json.dumps(line, default=str)
         time, level, logger, message, frames = (
             line.pop(name, "") for name in ("time", "level", "logger", "message", "traceback")
         )
         rest = "".join(f" {name}={value}" for name, value in line.items())
-        return f"{time} {level} {logger}: {message}{rest}" + f"\nTraceback:\n{frames}".rstrip() * bool(frames)
+        text = f"{time} {level} {logger}: {message}{rest}"
+        return f"{text}\nTraceback:\n{frames.rstrip()}" if frames else text

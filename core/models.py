@@ -1,3 +1,5 @@
+"""Accounts, jobs, and the rows through which processes coordinate."""
+
 import hashlib
 import secrets
 import uuid
@@ -9,7 +11,7 @@ from django.utils import timezone
 
 
 def secret_digest(secret: str) -> str:
-    """What is stored in place of a token. Tokens are random and long, so a fast hash is enough."""
+    """Return what is stored in place of a token. Tokens are random and long, so a fast hash is enough."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 

@@ -1,3 +1,5 @@
+"""Registries of plug-ins."""
+
 import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence

@@ -21,12 +21,17 @@ METRICS = {
 
 
 def retention_day(metric: str) -> int | None:
+    """Return the day of a metric such as retention_7, or None for any other metric."""
     match = re.fullmatch(r"retention_([1-9][0-9]{0,2})", metric)
     return int(match[1]) if match else None
 
 
+def is_standard(metric: str) -> bool:
+    return metric in METRICS or retention_day(metric) is not None
+
+
 def title_of(metric: str) -> str:
-    """An uploaded table's own columns keep their names."""
+    """Return a metric's title. An uploaded table's own columns keep their names."""
     return f"Day-{day} retention" if (day := retention_day(metric)) else METRICS.get(metric, metric)
 
 
@@ -116,17 +121,18 @@ class Design(Spec):
         return {spec.key: spec for spec in self.recommenders}
 
     def named_metrics(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, (self.primary, *(rail.metric for rail in self.guardrails)))))
+        names = [self.primary, *(guardrail.metric for guardrail in self.guardrails)]
+        return list(dict.fromkeys(filter(None, names)))
 
     def problems(self) -> Iterator[Problem]:
         yield from lineup.problems(self.recommenders)
         keys = [arm.key for arm in self.arms]
-        for place, arm in enumerate(self.arms):
-            if arm.key in keys[:place]:
-                yield Problem(("arms", place, "key"), f"two arms are called {arm.key!r}")
+        for index, arm in enumerate(self.arms):
+            if arm.key in keys[:index]:
+                yield Problem(("arms", index, "key"), f"two arms are called {arm.key!r}")
             if arm.recommender and arm.recommender not in self.specs:
                 yield Problem(
-                    ("arms", place, "recommender"), f"there is no recommender called {arm.recommender!r}"
+                    ("arms", index, "recommender"), f"there is no recommender called {arm.recommender!r}"
                 )
         if self.lifetime.observed_days > self.lifetime.horizon_days:
             yield Problem(("lifetime",), "more days are observed than the horizon has")

@@ -1,4 +1,4 @@
-"""Removing one user from an experiment for good."""
+"""Remove one user from an experiment for good."""
 
 import zlib
 from collections.abc import Callable
@@ -22,10 +22,10 @@ COPIES: Registry[Callable[[Experiment], None]] = Registry("store of copies")
 
 
 def forget(experiment: Experiment, user_id: str) -> int:
-    """Return how many events, or rows of an uploaded log, were deleted."""
-    as_in_a_log = identifier(user_id.strip())
-    person = hashing.Hasher(experiment).person(as_in_a_log if experiment.log else user_id)
-    digest = hashing.across_experiments(as_in_a_log)
+    """Forget a user, and return how many events, or rows of an uploaded log, were deleted."""
+    normalised_id = identifier(user_id.strip())
+    person = hashing.Hasher(experiment).person(normalised_id if experiment.log else user_id)
+    digest = hashing.across_experiments(normalised_id)
     ledger.record("forgotten", f"{experiment.salt}.{person}.{digest}")
     # A backup holds this lock, and must not get the row of the old log with the file of the new one.
     with locks.alone("migrate") if experiment.log else nullcontext():
@@ -35,7 +35,7 @@ def forget(experiment: Experiment, user_id: str) -> int:
 
 
 def _lock(salt: str, function: str) -> None:
-    """Batches share this lock. Under a row lock, a steady stream of them could keep forgetting waiting."""
+    """Take the lock that batches share. With a row lock, a stream of them could keep forgetting waiting."""
     if connection.vendor == "postgresql":  # on SQLite, the transaction itself keeps other writers out
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT {function}(%s)", [zlib.crc32(f"forgetting {salt}".encode())])
@@ -74,14 +74,14 @@ def _remove_from_log(experiment: Experiment, person: int, folder: str) -> int:
 
 
 def among(experiment: Experiment, people: set[int]) -> set[int]:
-    """Which of them are forgotten. No other is, until the caller's transaction ends."""
+    """Return the `people` who are forgotten. No other can be until the caller's transaction ends."""
     _lock(experiment.salt, "pg_advisory_xact_lock_shared")
     rows = ForgottenUser.objects.filter(salt=experiment.salt, person__in=people)
     return set(rows.values_list("person", flat=True))
 
 
 def digests_for(uploader: User | None) -> set[str]:
-    """The users to leave out of a log. Other teams' do not count, since their user 17 is somebody else."""
+    """Return the users to leave out of a log. Other teams' do not count: their user 17 is somebody else."""
     rows = ForgottenUser.objects.values_list("digest", "salt", "team")
     if uploader is None or uploader.is_superuser:
         return {digest for digest, _, _ in rows}
@@ -90,7 +90,7 @@ def digests_for(uploader: User | None) -> set[str]:
 
 
 def forget_again() -> None:
-    """After a restore."""
+    """Forget, after a restore, the users whom the ledger lists."""
     known = set(ForgottenUser.objects.values_list("salt", "person"))
     for salt, person, digest in (key.split(".") for key in ledger.keys("forgotten")):
         if (salt, int(person)) not in known:

@@ -1,3 +1,5 @@
+"""The admin's forms for an experiment."""
+
 from typing import Any
 
 from django import forms
@@ -11,11 +13,11 @@ from experiments import lifecycle
 from experiments.design import METRICS, MOST_ARMS, Design, Lifetime, title_of
 from experiments.models import Experiment, Role
 
-_PLAIN = ("title", "planned_users", "earlier_days", "notify")
+_TEXT_SETTINGS = ("title", "planned_users", "earlier_days", "notify")
 _BLANK_ROWS = 2
 
 
-def _metrics(experiment: Experiment | None, *used: str) -> dict[str, str]:
+def _metric_choices(experiment: Experiment | None, *used: str) -> dict[str, str]:
     columns = experiment.log["columns"] if experiment and experiment.log else []
     names = columns or [*METRICS, *(f"retention_{day}" for day in (1, 7, 14, 30))]
     return {"": "—"} | {name: title_of(name) for name in (*names, *used) if name}
@@ -57,33 +59,35 @@ class DesignForm(forms.Form):
     is_simulated = forms.BooleanField(required=False, label="Its users are simulated")
 
     def __init__(self, data: Any, experiment: Experiment | None) -> None:
-        self._design = design = experiment.design if experiment else _USUAL
+        self._design = design = experiment.design if experiment else _DEFAULT_DESIGN
         initial = design.model_dump() | design.lifetime.model_dump()
         initial |= {
             "notify": ", ".join(design.notify),
             "recommenders": "\n".join(map(lineup.as_text, design.recommenders)),
         }
         super().__init__(data, initial=initial)
-        self.fields |= {name: setting(Design, name) for name in _PLAIN}
+        self.fields |= {name: setting(Design, name) for name in _TEXT_SETTINGS}
         self.fields |= {name: setting(Lifetime, name) for name in Lifetime.model_fields}
         names = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
-        metrics = _metrics(experiment, *design.named_metrics())
+        metrics = _metric_choices(experiment, *design.named_metrics())
         self.fields["catalogue"].choices = {"": "None"} | {name: name for name in names}  # type: ignore[attr-defined]
         self.fields["primary"].choices = metrics  # type: ignore[attr-defined]
         self.is_started = bool(experiment and experiment.started_at)
         self.is_log = bool(experiment and experiment.log)
         arms = [arm.model_dump() | {"is_control": not place} for place, arm in enumerate(design.arms)]
-        arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS * (not self.is_started and not self.is_log))
-        rails = [*(rail.model_dump() for rail in design.guardrails), *[{}] * _BLANK_ROWS][:10]
-        self.arms = [_ArmForm(data, prefix=f"arm{n}", initial=own) for n, own in enumerate(arms)]
+        if not self.is_started and not self.is_log:
+            arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS)
+        guardrails = [*(each.model_dump() for each in design.guardrails), *[{}] * _BLANK_ROWS][:10]
+        self.arms = [_ArmForm(data, prefix=f"arm{n}", initial=row) for n, row in enumerate(arms)]
         self.guardrails = [
-            _GuardrailForm(data, prefix=f"rail{n}", initial=own) for n, own in enumerate(rails)
+            _GuardrailForm(data, prefix=f"rail{n}", initial=row) for n, row in enumerate(guardrails)
         ]
         for row in self.guardrails:
             row.fields["metric"].choices = metrics  # type: ignore[attr-defined]
-        for form in (self, *self.arms) if self.is_started else ():
-            for name, field in form.fields.items():
-                field.disabled = form is not self or name not in lifecycle.OPEN_AFTER_START
+        if self.is_started:
+            for form in (self, *self.arms):
+                for name, field in form.fields.items():
+                    field.disabled = form is not self or name not in lifecycle.OPEN_AFTER_START
         if experiment:
             del self.fields["slug"]
 
@@ -97,42 +101,38 @@ class DesignForm(forms.Form):
         return [self[name] for name in ("earlier_days", *Lifetime.model_fields)]
 
     def _arms(self) -> list[dict[str, Any]]:
-        """A row keeps what the form does not show. Of two ticked as the control, the newer tick wins."""
+        """Return the arms, with the control first. Each keeps the fields that the form does not show."""
         rows = [row for row in self.arms if row.cleaned_data["key"]]
-        rows.sort(key=lambda row: -row.cleaned_data["is_control"] * (1 + ("is_control" in row.changed_data)))
-        return [
-            {
-                name: value
-                for name, value in (dict(row.initial) | row.cleaned_data).items()
-                if name != "is_control"
-            }
-            for row in rows
-        ]
+        ticked = [row for row in rows if row.cleaned_data["is_control"]]
+        # Of two rows that are ticked as the control, the newer tick wins.
+        ticked.sort(key=lambda row: "is_control" not in row.changed_data)
+        rows = [*ticked, *(row for row in rows if row not in ticked)]
+        arms = [dict(row.initial) | row.cleaned_data for row in rows]
+        return [{name: value for name, value in arm.items() if name != "is_control"} for arm in arms]
 
     def changes(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        document = {name: given[name] or None for name in _PLAIN} | {
-            "planned_users": given["planned_users"].replace(",", "").replace(" ", "") or None,
-            "notify": entries(given["notify"]),
+        data = self.cleaned_data
+        document = {name: data[name] or None for name in _TEXT_SETTINGS} | {
+            "planned_users": data["planned_users"].replace(",", "").replace(" ", "") or None,
+            "notify": entries(data["notify"]),
             "guardrails": [row.cleaned_data for row in self.guardrails if row.cleaned_data["metric"]],
         }
         if self.is_started:
             return {name: document[name] for name in lifecycle.OPEN_AFTER_START}
         arms, specs = self._arms(), self._design.recommenders
-        if given["recommenders"].split() != self.initial["recommenders"].split():
-            specs = lineup.from_texts(given["recommenders"].splitlines())
-        types = {arm["recommender"] for arm in arms} & set(RecommenderSpec.registry) - {
-            spec.key for spec in specs
-        }
+        if data["recommenders"].split() != self.initial["recommenders"].split():
+            specs = lineup.from_texts(data["recommenders"].splitlines())
+        undefined = {arm["recommender"] for arm in arms} - {spec.key for spec in specs}
+        types = undefined & set(RecommenderSpec.registry)
         return document | {
-            **{name: given[name] for name in ("primary", "catalogue", "is_simulated")},
+            **{name: data[name] for name in ("primary", "catalogue", "is_simulated")},
             "arms": arms,
             "recommenders": lineup.from_texts(sorted(types), specs),
-            "lifetime": {name: given[name] or None for name in Lifetime.model_fields},
+            "lifetime": {name: data[name] or None for name in Lifetime.model_fields},
         }
 
 
-_USUAL = Design.model_validate(
+_DEFAULT_DESIGN = Design.model_validate(
     {"title": "An experiment", "primary": "click_through", "arms": [{"key": "control"}, {"key": "treatment"}]}
 )
 

@@ -1,4 +1,4 @@
-"""From a site's user id to a keyed hash, and from that to an arm."""
+"""Turn a site's user id into a keyed hash, and that into an arm."""
 
 import hmac
 from bisect import bisect_right
@@ -19,7 +19,7 @@ class ChangedSecretError(InputError):
 
 
 class Hasher:
-    """Keyed by the installation's secret and the experiment's salt, so the database alone reveals no id."""
+    """Hashes ids with the installation's secret and the experiment's salt, so the database reveals none."""
 
     def __init__(self, experiment: Experiment) -> None:
         self._key = salted_hmac("experiments", experiment.salt, algorithm="sha256").digest()
@@ -38,7 +38,7 @@ class Hasher:
 
 
 def across_experiments(user_id: str) -> str:
-    """Stored only for users who were forgotten."""
+    """Return a hash that is the same in every experiment. It is stored only for forgotten users."""
     return salted_hmac("forgotten user", user_id, algorithm="sha256").hexdigest()[:32]
 
 

@@ -1,4 +1,4 @@
-"""Batches of events from the site under test."""
+"""Check and store batches of events from the site under test."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -18,10 +18,10 @@ from experiments import forgetting, hashing
 from experiments.models import Event, Experiment, milliseconds
 from experiments.serving import Id
 
-MOST_EVENTS = 1_000
+MAX_EVENTS = 1_000
 KINDS = {str(kind.label): kind.value for kind in Event.Kind}
 
-EARLIEST, _AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
+EARLIEST, _MAX_AHEAD = datetime(2000, 1, 1, tzinfo=UTC), timedelta(days=1)
 _TIME = {
     "oneOf": [{"type": "string", "format": "date-time"}, {"type": "number", "minimum": EARLIEST.timestamp()}]
 }
@@ -45,68 +45,55 @@ class SiteEvent(Body):
 
 
 class Batch(Body):
-    events: list[SiteEvent] = Field(max_length=MOST_EVENTS)
+    events: list[SiteEvent] = Field(max_length=MAX_EVENTS)
 
 
 class Receipt(BaseModel):
     stored: int
     repeated: int = Field(description="Events that were there already, or whose user was forgotten.")
     outside: int = Field(
-        description=(
-            "Exposures of users who were not in the experiment at that time. They put nobody in an arm."
-        )
+        description="Exposures of users who were not in the experiment at that time. "
+        "They put nobody in an arm."
     )
 
 
 def _problems(batch: Batch, arms: dict[str, int]) -> Iterator[Problem]:
-    latest = clock.now() + _AHEAD
-    for place, event in enumerate(batch.events):
+    latest = clock.now() + _MAX_AHEAD
+    for index, event in enumerate(batch.events):
         if not EARLIEST <= event.time <= latest:
-            yield Problem(("events", place, "time"), "this is before the year 2000, or more than a day ahead")
+            yield Problem(("events", index, "time"), "this is before the year 2000, or more than a day ahead")
         if event.arm is not None and event.arm not in arms:
-            yield Problem(
-                ("events", place, "arm"),
-                f"there is no arm called {event.arm!r}; {suggestion(event.arm, arms)}",
-            )
+            message = f"there is no arm called {event.arm!r}; {suggestion(event.arm, arms)}"
+            yield Problem(("events", index, "arm"), message)
         if (event.value is None) == (event.type == "revenue"):
-            yield Problem(("events", place, "value"), "revenue needs a value, and no other event has one")
+            yield Problem(("events", index, "value"), "revenue needs a value, and no other event has one")
 
 
 def store(experiment: Experiment, batch: Batch) -> Receipt:
-    """All of it or none. Events before the start are kept too, as earlier data."""
+    """Store a whole batch, or none of it. Events before the start are kept too, as earlier data."""
     if experiment.log:
         raise ConflictError("This experiment is an uploaded log, and takes no events.")
     design, hasher = experiment.design, hashing.Hasher(experiment)
-    arms = {arm.key: place for place, arm in enumerate(design.arms)}
+    arms = {arm.key: index for index, arm in enumerate(design.arms)}
     weights = [arm.weight for arm in design.arms]
-    if found := list(_problems(batch, arms)):
-        raise DocumentError(found)
+    if problems := list(_problems(batch, arms)):
+        raise DocumentError(problems)
     if not experiment.key_check:
         Experiment.objects.filter(pk=experiment.pk).update(key_check=hasher.check)
-    steps = [
-        [0, 0],
-        *experiment.schedule,
-        *([[milliseconds(experiment.stopped_at), 0]] if experiment.stopped_at else []),
-    ]
-    moments, rows, outside = [moment for moment, _ in steps], [], 0
+    schedule = [[0, 0], *experiment.schedule]  # no traffic before the start, nor after the stop
+    if experiment.stopped_at:
+        schedule.append([milliseconds(experiment.stopped_at), 0])
+    moments, rows, outside = [moment for moment, _ in schedule], [], 0
     for event in batch.events:
         person, at, arm = hasher.person(event.user), milliseconds(event.time), Event.NO_ARM
         if event.type == "exposure":
-            if hashing.is_let_in(person, steps[bisect_right(moments, at) - 1][1]):
+            if hashing.is_let_in(person, schedule[bisect_right(moments, at) - 1][1]):
                 arm = hashing.arm_of(person, weights) if event.arm is None else arms[event.arm]
             else:
                 outside += 1
-        rows.append(
-            (
-                experiment.pk,
-                person,
-                hasher.event(f"{KINDS[event.type]} {event.id}"),
-                KINDS[event.type],
-                arm,
-                at,
-                event.value or 0.0,
-            )
-        )
+        kind = KINDS[event.type]
+        digest = hasher.event(f"{kind} {event.id}")
+        rows.append((experiment.pk, person, digest, kind, arm, at, event.value or 0.0))
     with transaction.atomic():
         forgotten = forgetting.among(experiment, {row[1] for row in rows})
         wanted = [row for row in rows if row[1] not in forgotten]
@@ -115,7 +102,7 @@ def store(experiment: Experiment, batch: Batch) -> Receipt:
 
 
 def _insert(rows: list[tuple[Any, ...]]) -> int:
-    """bulk_create cannot say how many rows were new, and takes several times as long."""
+    """Insert rows and return how many were new. bulk_create cannot tell, and takes several times as long."""
     rows.sort(key=lambda row: row[:3])  # so that two batches with the same events cannot deadlock
     marks = ", ".join(["(%s, %s, %s, %s, %s, %s, %s)"] * len(rows))
     with connection.cursor() as cursor:

@@ -17,7 +17,7 @@ from core.files import stored_files
 from core.models import Job, User
 from core.schema.problems import DocumentError, sound
 from core.schema.specs import KEY_PATTERN, Problem, suggestion
-from experiments.design import METRICS, Design, retention_day
+from experiments.design import METRICS, Design, is_standard
 from experiments.hashing import Hasher
 from experiments.models import Experiment, Role, milliseconds
 
@@ -27,35 +27,37 @@ Status = Experiment.Status
 OPEN_AFTER_START = ("title", "guardrails", "notify")
 
 
+def _refusal(message: str, *location: str | int) -> DocumentError:
+    return DocumentError([Problem(location, message)])
+
+
 def _checked(document: Any, log: dict[str, Any] | None) -> Design:
+    """Return the document as a design, or refuse it if it does not fit its log or its catalogue."""
     design, columns = sound(Design, document), log["columns"] if log else []
-    places = [(("primary",), design.primary)] * bool(design.primary)
-    for place, name in [
-        *places,
-        *((("guardrails", n), rail.metric) for n, rail in enumerate(design.guardrails)),
-    ]:
-        if name not in columns and (columns or not (name in METRICS or retention_day(name))):
+
+    def check_metric(name: str, *location: str | int) -> None:
+        if not (name in columns if columns else is_standard(name)):
             known = columns or [*METRICS, "retention_7"]
-            raise DocumentError(
-                [Problem(place, f"there is no metric called {name!r}; {suggestion(name, known)}")]
-            )
-    for number, rail in enumerate(design.guardrails):
-        if not (rail.metric in METRICS or retention_day(rail.metric)):
-            raise DocumentError(
-                [Problem(("guardrails", number), f"nothing says that more of {rail.metric} is better")]
-            )
+            raise _refusal(f"there is no metric called {name!r}; {suggestion(name, known)}", *location)
+
+    if design.primary:
+        check_metric(design.primary, "primary")
+    for index, guardrail in enumerate(design.guardrails):
+        check_metric(guardrail.metric, "guardrails", index)
+        if not is_standard(guardrail.metric):
+            raise _refusal(f"nothing says that more of {guardrail.metric} is better", "guardrails", index)
     if log and sorted(arm.key for arm in design.arms) != sorted(log["arms"]):
-        raise DocumentError([Problem(("arms",), f"the log has the arms {', '.join(log['arms'])}")])
+        raise _refusal(f"the log has the arms {', '.join(log['arms'])}", "arms")
     if design.recommenders:
         if not design.catalogue:
-            raise DocumentError([Problem(("catalogue",), "recommenders need a catalogue")])
+            raise _refusal("recommenders need a catalogue", "catalogue")
         fitting.check(catalogue_named(design.catalogue), design.recommenders)
     return design
 
 
 def check_slug(slug: str) -> None:
     if not re.fullmatch(KEY_PATTERN, slug):
-        raise DocumentError([Problem(("slug",), "use up to 64 letters, digits, - and _")])
+        raise _refusal("use up to 64 letters, digits, - and _", "slug")
     if Experiment.objects.filter(slug=slug).exists():
         raise ConflictError(f"Another experiment is already called {slug!r}.")
 
@@ -75,7 +77,7 @@ def create(slug: str, document: Any, owner: User | None, **more: Any) -> Experim
 
 @contextmanager
 def locked(experiment: Experiment) -> Iterator[None]:
-    """It is read afresh, and saved afterwards."""
+    """Lock the experiment's row and read it afresh. Save it afterwards."""
     with transaction.atomic():
         if not Experiment.objects.select_for_update(no_key=True).filter(pk=experiment.pk).values_list("pk"):
             raise ConflictError("The experiment has been deleted.")
@@ -105,7 +107,7 @@ def change(experiment: Experiment, changes: dict[str, Any], user: User, revision
 
 
 def obstacle(experiment: Experiment) -> str | None:
-    """Why it cannot start, if it cannot."""
+    """Return why the experiment cannot start, or None if it can."""
     if experiment.status != Status.DRAFT:
         return "Only a draft can start."
     if len(experiment.design.arms) < 2:
@@ -119,23 +121,13 @@ def _check_traffic(percent: float) -> None:
 
 
 def request_start(experiment: Experiment, traffic: float, user: User) -> Job:
-    """A job, because its recommenders have to be fitted."""
+    """Queue the start as a job, because the recommenders have to be fitted."""
     _check_traffic(traffic)
     if reason := obstacle(experiment):
         raise ConflictError(reason)
-    arguments = {
-        "experiment_id": experiment.pk,
-        "revision": experiment.revision,
-        "traffic": traffic,
-        "user_id": user.pk,
-    }
-    job = jobs.create(
-        "start_experiment",
-        f"Starting {experiment.slug}",
-        user,
-        reverse("experiment", args=[experiment.slug]),
-        **arguments,
-    )
+    title, page = f"Starting {experiment.slug}", reverse("experiment", args=[experiment.slug])
+    arguments = {"experiment_id": experiment.pk, "revision": experiment.revision, "traffic": traffic}
+    job = jobs.create("start_experiment", title, user, page, **arguments, user_id=user.pk)
     jobs.send(job.pk)
     return job
 
@@ -159,13 +151,13 @@ def start_job(
             experiment.catalogue, experiment.fitted = catalogue, fitted
             experiment.schedule = [[milliseconds(now), traffic]]
             experiment.key_check = Hasher(experiment).check
-            experiment.record(
-                f"Started with {traffic:g}% of traffic", User.objects.filter(pk=user_id).first()
-            )
+            user = User.objects.filter(pk=user_id).first()
+            experiment.record(f"Started with {traffic:g}% of traffic", user)
     return "The experiment has started."
 
 
 def ramp(experiment: Experiment, traffic: float, user: User) -> None:
+    """Raise the share of traffic that is let into the experiment."""
     _check_traffic(traffic)
     with locked(experiment):
         if experiment.status != Status.RUNNING:
@@ -181,7 +173,7 @@ def ramp(experiment: Experiment, traffic: float, user: User) -> None:
 
 
 def stop(experiment: Experiment, user: User | None, reason: str = "") -> None:
-    """From now on everyone gets the control arm, and later events do not count."""
+    """Stop the experiment: everyone gets the control arm, and later events do not count."""
     with locked(experiment):
         if not experiment.started_at:
             raise ConflictError("The experiment has not started.")
@@ -194,9 +186,8 @@ def stop(experiment: Experiment, user: User | None, reason: str = "") -> None:
 
 def set_role(experiment: Experiment, member: User, role: str | None, user: User) -> None:
     with locked(experiment):
-        if role != Role.OWNER and [each.user_id for each in experiment.members.filter(role=Role.OWNER)] == [
-            member.pk
-        ]:
+        owner_ids = [owner.user_id for owner in experiment.members.filter(role=Role.OWNER)]
+        if role != Role.OWNER and owner_ids == [member.pk]:
             raise ConflictError("An experiment needs an owner. Make somebody else one first.")
         if role:
             experiment.members.update_or_create(user=member, defaults={"role": role})
@@ -206,7 +197,7 @@ def set_role(experiment: Experiment, member: User, role: str | None, user: User)
 
 
 def folder(salt: str) -> str:
-    """Of an experiment's files. Unlike its id and slug, its salt is never used again."""
+    """Return the folder of an experiment's files. Unlike its id and slug, its salt is never used again."""
     return f"experiments/{salt}"
 
 

@@ -1,3 +1,5 @@
+"""Experiments, their teams and keys, and what their sites send."""
+
 import secrets
 from datetime import datetime
 
@@ -23,7 +25,7 @@ class Role(models.TextChoices):
 
 class ExperimentQuerySet(models.QuerySet["Experiment"]):
     def open_to(self, user: User, lowest: str = Role.ANALYST) -> "ExperimentQuerySet":
-        """The one access rule behind the admin, the API and downloads."""
+        """Keep those in which the user has at least this role. The admin, API and downloads all use it."""
         roles = Role.values[: Role.values.index(lowest) + 1]
         return self if user.is_superuser else self.filter(members__user=user, members__role__in=roles)
 
@@ -73,11 +75,9 @@ class Experiment(models.Model):
         return self.schedule[-1][1] if self.status == self.Status.RUNNING else 0
 
     def role_of(self, user: User) -> str:
-        return (
-            Role.OWNER
-            if user.is_superuser
-            else self.members.filter(user=user).values_list("role", flat=True).first() or ""
-        )
+        if user.is_superuser:
+            return Role.OWNER
+        return self.members.filter(user=user).values_list("role", flat=True).first() or ""
 
     def record(self, what: str, user: User | None) -> None:
         self.changes.create(who=user.username if user else "the server", what=what, at=clock.now())
@@ -108,7 +108,7 @@ class SiteKey(models.Model):
 
     @classmethod
     def issue(cls, experiment: Experiment, name: str, user: User | None) -> tuple["SiteKey", str]:
-        """With its secret, which cannot be read again."""
+        """Make a key, and return it with its secret, which cannot be read again."""
         if experiment.log:
             raise ConflictError(
                 "This experiment is an uploaded log, so no site connects to it and it needs no key."
@@ -178,6 +178,8 @@ class Alert(models.Model):
 
 
 class Change(models.Model):
+    """A line of an experiment's history."""
+
     experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="changes")
     who = models.CharField(max_length=200)
     what = models.TextField()

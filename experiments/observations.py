@@ -17,7 +17,7 @@ _ROW = np.dtype([("person", "i8"), ("kind", "i1"), ("arm", "i1"), ("at", "i8"), 
 
 @dataclass(frozen=True)
 class Events:
-    """As the columns of `Event`."""
+    """A log of events, with an array for each column of `Event`."""
 
     person: Array
     kind: Array
@@ -40,7 +40,7 @@ def metrics_among(columns: Iterable[str]) -> list[str]:
 
 
 def read(experiment: Experiment) -> Events | Totals:
-    """Arms are places in the design."""
+    """Return what the experiment has observed. An arm is given by its position in the design."""
     if (log := experiment.log) is None:
         names = _ROW.names or ()
         rows = np.fromiter(experiment.events.values_list(*names).iterator(20_000), _ROW)

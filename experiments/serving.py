@@ -1,4 +1,4 @@
-"""A user's arm, and that arm's list."""
+"""Assign a user to an arm, and make that arm's list."""
 
 from typing import Annotated, Any
 
@@ -65,22 +65,24 @@ class Assignment(BaseModel):
     unknown_items: list[str] = Field(description="Ids that the catalogue lacks. They were passed over.")
 
 
-def assign(experiment: Experiment, wish: AssignmentRequest) -> Assignment:
-    """Nothing is stored: the hash alone makes it sticky."""
+def assign(experiment: Experiment, request: AssignmentRequest) -> Assignment:
+    """Return a user's arm. Nothing is stored: the hash alone keeps it the same."""
     design = experiment.design
     if experiment.log or not design.arms:
         raise ConflictError("This experiment has no arms to give out.")
-    person = hashing.Hasher(experiment).person(wish.user)
+    person = hashing.Hasher(experiment).person(request.user)
     is_in = hashing.is_let_in(person, experiment.traffic)
     arm = design.arms[hashing.arm_of(person, [arm.weight for arm in design.arms]) if is_in else 0]
-    items, unknown = _list(experiment, design, arm, person, wish.recommend) if wish.recommend else (None, [])
+    items, unknown = (
+        _recommend(experiment, design, arm, person, request.recommend) if request.recommend else (None, [])
+    )
     return Assignment(
         arm=arm.key, in_experiment=is_in, settings=arm.settings, items=items, unknown_items=unknown
     )
 
 
-def _list(
-    experiment: Experiment, design: Design, arm: Arm, person: int, wish: ListRequest
+def _recommend(
+    experiment: Experiment, design: Design, arm: Arm, person: int, request: ListRequest
 ) -> tuple[Any, list[str]]:
     if not arm.recommender or not experiment.catalogue_id:
         return None, []
@@ -88,8 +90,10 @@ def _list(
     rows = FittedModel.objects.in_bulk(experiment.fitted.values())
     models = {key: rows[pk] for key, pk in experiment.fitted.items()}
     recommender = fitting.assemble(experiment.catalogue_id, arm.recommender, design.specs, models)
-    named = {key: data.index_of.get(key) for key in (*(each.item for each in wish.ratings), *wish.exclude)}
-    stars = {item: max(1, each.stars) for each in wish.ratings if (item := named[each.item]) is not None}
+    indices = {
+        key: data.index_of.get(key) for key in (*(each.item for each in request.ratings), *request.exclude)
+    }
+    stars = {item: max(1, each.stars) for each in request.ratings if (item := indices[each.item]) is not None}
     context = {
         "study": experiment.slug,
         "mode": "online",
@@ -97,22 +101,17 @@ def _list(
         "step": "",
         "condition": arm.key,
     }
-    query = Query(
-        stars,
-        {item for item in named.values() if item is not None},
-        wish.length,
-        person % 2**63,
-        context=context,
-    )
+    excluded = {item for item in indices.values() if item is not None}
+    query = Query(stars, excluded, request.length, person % 2**63, context=context)
     entries = recommender.recommend(query)
     items = [
         Recommended(
-            item=data.items[e.item].key,
-            title=data.items[e.item].title,
-            score=e.score,
+            item=data.items[entry.item].key,
+            title=data.items[entry.item].title,
+            score=entry.score,
             explanation=text,
-            is_fallback=e.is_fallback,
+            is_fallback=entry.is_fallback,
         )
-        for e, text in zip(entries, explanations.explain(recommender, entries, query), strict=True)
+        for entry, text in zip(entries, explanations.explain(recommender, entries, query), strict=True)
     ]
-    return items, [key for key, item in named.items() if item is None]
+    return items, [key for key, item in indices.items() if item is None]

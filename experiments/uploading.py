@@ -1,4 +1,4 @@
-"""Making an experiment of an uploaded log. The file itself is not kept, since it holds users' ids."""
+"""Make an experiment from an uploaded log. The file itself is not kept, since it holds users' ids."""
 
 import re
 from collections.abc import Mapping
@@ -55,14 +55,14 @@ class Reading(Spec):
     date_order: DateOrder = Field("auto", description="auto, day_first or month_first.")
 
     @classmethod
-    def from_texts(cls, typed: Mapping[str, Any]) -> "Reading":
-        """From a form's fields or a command's options."""
-        given = {name: typed[name] or None for name in cls.model_fields}
-        return validated(cls, given | {"weights": entries(given["weights"])})
+    def from_texts(cls, texts: Mapping[str, Any]) -> "Reading":
+        """Build it from a form's fields or a command's options."""
+        values = {name: texts[name] or None for name in cls.model_fields}
+        return validated(cls, values | {"weights": entries(values["weights"])})
 
 
 def _arms(log: Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
-    """The key of each of the log's arms, and the design's arms."""
+    """Return the key of each of the log's arms, and the design's arms."""
     if reading.control and reading.control not in log.arms:
         raise InputError(
             f"The log has no arm called {reading.control!r}; {suggestion(reading.control, log.arms)}"
@@ -85,17 +85,10 @@ def create(
 ) -> Experiment:
     lifecycle.check_slug(slug)
     unsaved, forgotten = Experiment(), forgetting.digests_for(owner)
-    log = logs.read(
-        upload,
-        Hasher(unsaved),
-        progress,
-        reading.user_column,
-        reading.arm_column,
-        reading.date_order,
-        forgotten,
-    )
+    columns = reading.user_column, reading.arm_column
+    log = logs.read(upload, Hasher(unsaved), progress, *columns, reading.date_order, forgotten)
     keys, arms = _arms(log, reading)
-    about = {
+    log_details = {
         "name": upload.name,
         "source": source,
         "arms": keys,
@@ -114,9 +107,9 @@ def create(
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
     with stored_files.Batch(lifecycle.folder(unsaved.salt)) as batch:
-        about["file"] = storage.save_arrays(batch.place, log.arrays)
+        log_details["file"] = storage.save_arrays(batch.place, log.arrays)
         with transaction.atomic():
             batch.keep()
             return lifecycle.create(
-                slug, document, owner, salt=unsaved.salt, status=Experiment.Status.UPLOADED, log=about
+                slug, document, owner, salt=unsaved.salt, status=Experiment.Status.UPLOADED, log=log_details
             )

@@ -5,7 +5,7 @@ from django.urls import URLPattern, URLResolver, include, path
 from experiments import views
 
 _experiment = [
-    path("", views.one, name="experiment"),
+    path("", views.overview, name="experiment"),
     path("design/", views.edit, name="edit-experiment"),
     path("change/", views.change, name="change-experiment"),
 ]

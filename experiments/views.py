@@ -28,7 +28,7 @@ _NEW_KEY = "new site key"
 
 
 def page_for(lowest: str) -> Callable[[View], View]:
-    """Passes its view the experiment. An InputError goes back to the experiment's page as a message."""
+    """Decorate a view that needs this role, and takes the experiment. An InputError becomes a message."""
 
     def decorate(view: View) -> View:
         @wraps(view)
@@ -59,9 +59,8 @@ def _design_page(request: HttpRequest, user: User, experiment: Experiment | None
     if form.is_valid():
         try:
             if experiment is None:
-                return redirect(
-                    "experiment", lifecycle.create(form.cleaned_data["slug"], form.changes(), user).slug
-                )
+                created = lifecycle.create(form.cleaned_data["slug"], form.changes(), user)
+                return redirect("experiment", created.slug)
             revision = request.POST.get("revision", "")
             lifecycle.change(experiment, form.changes(), user, int(revision) if revision.isdecimal() else 0)
             return redirect("experiment", experiment.slug)
@@ -84,18 +83,18 @@ def edit(request: HttpRequest, user: User, experiment: Experiment) -> HttpRespon
 
 
 @page_for(Role.ANALYST)
-def one(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
+def overview(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
     design, counts = experiment.design, dict(experiment.events.values_list("kind").annotate(count=Count("*")))
-    whole = sum(arm.weight for arm in design.arms)
+    total_weight = sum(arm.weight for arm in design.arms)
     context = {
         "experiment": experiment,
         "design": design,
         "secret": request.session.pop(_NEW_KEY, None),
         "role": experiment.role_of(user),
         "roles": Role.choices,
-        "arms": [(arm, 100 * arm.weight / whole) for arm in design.arms],
+        "arms": [(arm, 100 * arm.weight / total_weight) for arm in design.arms],
         "primary": title_of(design.primary),
-        "guardrails": [(title_of(rail.metric), rail) for rail in design.guardrails],
+        "guardrails": [(title_of(guardrail.metric), guardrail) for guardrail in design.guardrails],
         "obstacle": lifecycle.obstacle(experiment),
         "counts": [(kind.label, counts.get(kind, 0)) for kind in Event.Kind],
         "has_address": design.notify
@@ -108,28 +107,27 @@ def one(request: HttpRequest, user: User, experiment: Experiment) -> HttpRespons
 @page_for(Role.OWNER)
 @require_POST
 def change(request: HttpRequest, user: User, experiment: Experiment) -> HttpResponse:
-    sent = request.POST
-    match sent.get("action"):
+    data = request.POST
+    match data.get("action"):
         case "start":
-            return redirect(
-                "job", lifecycle.request_start(experiment, checked(TrafficForm(sent))["traffic"], user).pk
-            )
+            job = lifecycle.request_start(experiment, checked(TrafficForm(data))["traffic"], user)
+            return redirect("job", job.pk)
         case "ramp":
-            lifecycle.ramp(experiment, checked(TrafficForm(sent))["traffic"], user)
+            lifecycle.ramp(experiment, checked(TrafficForm(data))["traffic"], user)
         case "stop":
             lifecycle.stop(experiment, user)
         case "key":
             # Shown after a redirect, so that reloading the page makes no second key.
-            request.session[_NEW_KEY] = SiteKey.issue(experiment, checked(KeyForm(sent))["name"], user)[1]
+            request.session[_NEW_KEY] = SiteKey.issue(experiment, checked(KeyForm(data))["name"], user)[1]
         case "revoke":
             for key in experiment.keys.all():
-                if str(key.pk) == sent.get("key"):
+                if str(key.pk) == data.get("key"):
                     key.revoke(user)
         case "member":
-            given = checked(MemberForm(sent))
-            lifecycle.set_role(experiment, given["username"], given["role"] or None, user)
+            member = checked(MemberForm(data))
+            lifecycle.set_role(experiment, member["username"], member["role"] or None, user)
         case "forget":
-            deleted = forgetting.forget(experiment, checked(ForgetForm(sent))["user"])
+            deleted = forgetting.forget(experiment, checked(ForgetForm(data))["user"])
             messages.success(
                 request, f"The user is forgotten, and {deleted:,} row(s) of theirs were deleted."
             )

@@ -30,7 +30,7 @@ def read() -> Source:
 
 
 def _simulate_ratings(items: list[ItemData], fame: Array) -> Ratings:
-    """Raters have a taste for genres and for old or new films; they see what is famous or suits them."""
+    """Simulate raters with a taste for genres and old or new films, who see what is famous or suits them."""
     rng = np.random.RandomState(1895)  # this generator's stream is frozen across NumPy versions
     genres = sorted({genre for item in items for genre in item.attributes["genres"]})
     tags = np.array([[genre in item.attributes["genres"] for genre in genres] for item in items], dtype=float)

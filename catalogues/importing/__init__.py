@@ -1,1 +1,1 @@
-"""From users' files to a catalogue in memory."""
+"""Read users' files into a catalogue in memory."""

@@ -1,4 +1,4 @@
-"""What each column of an items or ratings table is taken to be."""
+"""Decide the role of each column in a table of items or ratings."""
 
 import re
 from contextlib import suppress
@@ -20,8 +20,20 @@ _PREVIEW_BYTES = 2**20
 _SHOWN_FACTS = 3
 _LONGEST_FACT = 120
 
-_THINGS = ("item", "movie", "film", "book", "product", "song", "track", "artist", "game", "article", "recipe")
-_IDS = (*(f"{thing}id" for thing in _THINGS), "id", "isbn", "asin", "sku")
+_ITEM_WORDS = (
+    "item",
+    "movie",
+    "film",
+    "book",
+    "product",
+    "song",
+    "track",
+    "artist",
+    "game",
+    "article",
+    "recipe",
+)
+_IDS = (*(f"{thing}id" for thing in _ITEM_WORDS), "id", "isbn", "asin", "sku")
 COUNTS = ("count", "plays", "playcount", "clicks", "click", "views", "purchases", "quantity", "weight")
 YEARS = ("year", "releaseyear", "publicationyear", "originalpublicationyear", "yearofpublication")
 _TAGS = ("genres", "genre", "tags", "tag", "categories", "category", "keywords", "topics")
@@ -30,9 +42,9 @@ _ITEM_HEADINGS = {
     "id": _IDS,
     "title": (
         "title",
-        *(f"{thing}{word}" for word in ("title", "name") for thing in _THINGS),
+        *(f"{thing}{word}" for word in ("title", "name") for thing in _ITEM_WORDS),
         "name",
-        *_THINGS,
+        *_ITEM_WORDS,
     ),
     "description": ("description", "summary", "overview", "plot", "synopsis", "abstract"),
     "picture": (
@@ -42,17 +54,10 @@ _ITEM_HEADINGS = {
 }
 _RATING_HEADINGS = {
     "user": (
-        "userid",
-        "user",
-        "uid",
-        "customerid",
-        "customer",
-        "visitorid",
-        "reviewerid",
-        "username",
-        "person",
+        *("userid", "user", "uid", "customerid", "customer"),
+        *("visitorid", "reviewerid", "username", "person"),
     ),
-    "item": (*_IDS[: len(_THINGS)], "isbn", "asin", "sku", "iid", *_THINGS),
+    "item": (*_IDS[: len(_ITEM_WORDS)], "isbn", "asin", "sku", "iid", *_ITEM_WORDS),
     "rating": ("rating", "bookrating", "score", "stars", "overall", "value", "liked", *COUNTS),
     "time": ("timestamp", "time", "date", "datetime", "ratedat", "createdat", "unixreviewtime"),
 }
@@ -79,35 +84,41 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Understood:
+class ImportTable:
+    """A table of items or ratings, with the role of each column."""
+
     sheet: Sheet
     columns: list[Column]
 
-    def of(self, role: str) -> Column | None:
+    def column_for(self, role: str) -> Column | None:
         return next((column for column in self.columns if column.role == role), None)
 
     @property
     def has_counts(self) -> bool:
         """Whether these ratings look like implicit feedback."""
-        return (column := self.of("rating")) is None or column.name in COUNTS
+        return (column := self.column_for("rating")) is None or column.name in COUNTS
 
-    def place(self, role: str) -> int | None:
-        return column.number - 1 if (column := self.of(role)) else None
+    def position_of(self, role: str) -> int | None:
+        return column.number - 1 if (column := self.column_for(role)) else None
 
     def check(self, needed: tuple[str, ...], single: tuple[str, ...], flag: str) -> None:
+        """Refuse a table that lacks a `needed` role, or has a `needed` or `single` one twice."""
         for role in (*needed, *single):
-            found = [column.heading for column in self.columns if column.role == role]
-            if len(found) > 1:
-                raise self.sheet.header_error(f"only one column can be the {role}, not {' and '.join(found)}")
-            if not found and role in needed:
-                headings = ", ".join(column.heading for column in self.columns[:12])
+            headings = [column.heading for column in self.columns if column.role == role]
+            if len(headings) > 1:
                 raise self.sheet.header_error(
-                    f"no column was recognised as the {role} among {headings}; "
+                    f"only one column can be the {role}, not {' and '.join(headings)}"
+                )
+            if not headings and role in needed:
+                candidates = ", ".join(column.heading for column in self.columns[:12])
+                raise self.sheet.header_error(
+                    f"no column was recognised as the {role} among {candidates}; "
                     f"choose it in the preview or with {flag} HEADING={role}, or add one to the file"
                 )
 
 
 def _content(member: Member, is_preview: bool) -> bytes:
+    """Return the file's content, or for a preview only its first whole lines."""
     if is_preview and member.size > _PREVIEW_BYTES:
         start = member.read(MAX_FILE_BYTES, only=_PREVIEW_BYTES)
         if not archives.is_zip(start):
@@ -116,15 +127,12 @@ def _content(member: Member, is_preview: bool) -> bytes:
     return member.read(MAX_FILE_BYTES)
 
 
-def _open(member: Member, known: list[str], has_header: bool | None, is_preview: bool) -> Understood:
-    known = [name for name in known if name not in _THINGS[1:]]  # "book" or "film" may well be data
+def _open_table(member: Member, known: list[str], has_header: bool | None, is_preview: bool) -> ImportTable:
+    known = [name for name in known if name not in _ITEM_WORDS[1:]]  # "book" or "film" may well be data
     content, layout = _content(member, is_preview), movielens.HEADERLESS.get(member.file_name.lower())
     sheet = Sheet(content, member.name, known, has_header)
-    if (
-        layout
-        and layout.separator.encode() in content[:200]
-        and not (sheet.has_header and not sheet.is_header_guessed)
-    ):
+    has_known_header = sheet.has_header and not sheet.is_header_guessed
+    if layout and layout.separator.encode() in content[:200] and not has_known_header:
         sheet = Sheet(content, member.name, known, False, layout.separator)
     if layout and not sheet.has_header and len(sheet.headings) == len(layout.roles):
         sheet.headings, sheet.is_header_guessed = list(layout.roles), False
@@ -141,33 +149,33 @@ def _open(member: Member, known: list[str], has_header: bool | None, is_preview:
     if layout:
         for column in columns:
             column.role = layout.roles[column.heading]
-    return Understood(sheet, columns)
+    return ImportTable(sheet, columns)
 
 
-def _correct(table: Understood, corrections: dict[str, str], roles: dict[str, str]) -> None:
+def _apply_corrections(table: ImportTable, corrections: dict[str, str], roles: dict[str, str]) -> None:
     for name, role in corrections.items():
         if role not in roles:
             raise InputError(
                 f"{role!r} is not a role for a column of {table.sheet.name}; {suggestion(role, roles)}"
             )
-        found = [c for c in table.columns if str(c.number) == name]
-        found = found or [c for c in table.columns if plain(c.heading) == plain(name)]
-        if len(found) != 1:
-            advice = "give its number" if found else suggestion(name, table.sheet.headings)
+        matches = [c for c in table.columns if str(c.number) == name]
+        matches = matches or [c for c in table.columns if plain(c.heading) == plain(name)]
+        if len(matches) != 1:
+            advice = "give its number" if matches else suggestion(name, table.sheet.headings)
             raise InputError(
-                f"{table.sheet.name} has {len(found) or 'no'} column(s) called {name!r}; {advice}"
+                f"{table.sheet.name} has {len(matches) or 'no'} column(s) called {name!r}; {advice}"
             )
-        found[0].role = role
+        matches[0].role = role
 
 
-def _by_heading(table: Understood, role: str, headings: tuple[str, ...]) -> None:
+def _assign_by_heading(table: ImportTable, role: str, headings: tuple[str, ...]) -> None:
     free = {column.name: column for column in reversed(table.columns) if not column.role}
-    if not table.of(role) and (name := next((each for each in headings if each in free), None)):
+    if not table.column_for(role) and (name := next((each for each in headings if each in free), None)):
         free[name].role = role
 
 
-def _by_position(table: Understood, roles: tuple[str, ...]) -> None:
-    missing = [role for role in roles if not table.of(role)]
+def _assign_by_position(table: ImportTable, roles: tuple[str, ...]) -> None:
+    missing = [role for role in roles if not table.column_for(role)]
     free = (column for column in table.columns if not column.role and column.name not in (*YEARS, *_TAGS))
     guessed = list(zip(missing, free, strict=False))
     for role, column in guessed:
@@ -178,48 +186,53 @@ def _by_position(table: Understood, roles: tuple[str, ...]) -> None:
         table.sheet.warnings.append(f"{table.sheet.name}: {why}, so the order of columns decided: {taken}.")
 
 
-def understand(
+def assign_roles(
     items_file: Member, ratings_file: Member | None, settings: Settings, is_preview: bool = False
-) -> tuple[Understood, Understood | None]:
+) -> tuple[ImportTable, ImportTable | None]:
+    """Open the tables, and give each column the role that the settings name or else a guessed one."""
     known = [*(name for names in _ITEM_HEADINGS.values() for name in names), *YEARS, *_TAGS]
-    items = _open(items_file, known, settings.items_header, is_preview)
-    _correct(items, settings.item_columns, ITEM_ROLES)
+    items = _open_table(items_file, known, settings.items_header, is_preview)
+    _apply_corrections(items, settings.item_columns, ITEM_ROLES)
     ratings = None
     if ratings_file:
         known = [name for names in _RATING_HEADINGS.values() for name in names]
-        ratings = _open(ratings_file, known, settings.ratings_header, is_preview)
+        ratings = _open_table(ratings_file, known, settings.ratings_header, is_preview)
         ids = {text for column in items.columns for text in column.samples}
         if ratings.sheet.is_header_guessed and ids.intersection(ratings.sheet.headings):
-            ratings = _open(ratings_file, known, False, is_preview)
-        _correct(ratings, settings.rating_columns, RATING_ROLES)
+            ratings = _open_table(ratings_file, known, False, is_preview)
+        _apply_corrections(ratings, settings.rating_columns, RATING_ROLES)
         _guess_ratings(ratings, items)
         # Of several ids, the one that the ratings use is the item's.
-        if (used := ratings.of("item")) and ratings.sheet.has_header and used.name not in _THINGS:
-            _by_heading(items, "id", (used.name,))
+        if (used := ratings.column_for("item")) and ratings.sheet.has_header and used.name not in _ITEM_WORDS:
+            _assign_by_heading(items, "id", (used.name,))
     _guess_items(items)
     return items, ratings
 
 
-def _guess_ratings(table: Understood, items: Understood) -> None:
-    if own_id := items.of("id"):
-        _by_heading(table, "item", (own_id.name,) if own_id.name != "id" and items.sheet.has_header else ())
+def _guess_ratings(table: ImportTable, items: ImportTable) -> None:
+    if (id_column := items.column_for("id")) and id_column.name != "id" and items.sheet.has_header:
+        _assign_by_heading(table, "item", (id_column.name,))
     for role, headings in _RATING_HEADINGS.items():
-        _by_heading(table, role, headings)
-    _by_heading(table, "rating", tuple(c.name for c in table.columns if c.name.endswith(("rating", "stars"))))
+        _assign_by_heading(table, role, headings)
+    _assign_by_heading(
+        table, "rating", tuple(c.name for c in table.columns if c.name.endswith(("rating", "stars")))
+    )
     is_named = table.sheet.has_header and not table.sheet.is_header_guessed
     if not is_named:
         for column in table.columns[2:]:
-            is_time = column.samples and all(
-                len(text) >= 8 and not _is_rating(text) for text in column.samples
-            )
-            if is_time and not column.role and not table.of("time"):
+            are_times = all(len(text) >= 8 and not _is_rating(text) for text in column.samples)
+            if column.samples and are_times and not column.role and not table.column_for("time"):
                 column.role = "time"
-    _by_position(table, ("user", "item") if is_named else ("user", "item", "rating"))
+    _assign_by_position(table, ("user", "item") if is_named else ("user", "item", "rating"))
     unused = [column for column in table.columns if not column.role]
     for column in unused:
         column.role = "ignore"
     if left := [column.heading for column in unused if column.samples]:
-        effect = "" if table.of("rating") else " None was taken for a rating, so every row counts as a like."
+        effect = (
+            ""
+            if table.column_for("rating")
+            else " None was taken for a rating, so every row counts as a like."
+        )
         table.sheet.warnings.append(
             f"{table.sheet.name}: the column(s) {', '.join(left)} were left out.{effect}"
         )
@@ -230,28 +243,28 @@ def _is_rating(text: str) -> bool:
     return value is not None and abs(value) < 10_000
 
 
-def _guess_items(table: Understood) -> None:
+def _guess_items(table: ImportTable) -> None:
     for role, headings in _ITEM_HEADINGS.items():
-        _by_heading(table, role, headings)
-    _by_heading(table, "id", tuple(column.name for column in table.columns if column.is_an_id))
+        _assign_by_heading(table, role, headings)
+    _assign_by_heading(table, "id", tuple(column.name for column in table.columns if column.is_an_id))
     first = table.columns[0]
     could_be_id = not first.role and len(set(first.samples)) == len(first.samples)
-    if table.of("id") or could_be_id or not table.sheet.has_header:
-        _by_position(table, ("id", "title"))
+    if table.column_for("id") or could_be_id or not table.sheet.has_header:
+        _assign_by_position(table, ("id", "title"))
     shown = 0
     for column in table.columns:
         if not column.role:
             column.role = _attribute_role(column, may_show=shown < _SHOWN_FACTS)
-            shown += column.role == "fact" and column.name not in YEARS
+            if column.role == "fact" and column.name not in YEARS:
+                shown += 1
 
 
 def _attribute_role(column: Column, may_show: bool) -> str:
     texts = [text for text in column.samples if not cells.is_missing(text)]
     if column.name in YEARS:
         return "fact"
-    if column.name in _TAGS or (
-        texts and sum("|" in t or t.startswith(('["', "['")) for t in texts) > len(texts) / 4
-    ):
+    list_count = sum("|" in text or text.startswith(('["', "['")) for text in texts)
+    if column.name in _TAGS or list_count > len(texts) / 4:
         return "tags"
     is_plain = texts and not any(len(text) > _LONGEST_FACT or "://" in text for text in texts)
     is_number = sum(cells.amount(text.strip("$€£% ")) is not None for text in texts) > len(texts) / 2

@@ -1,4 +1,4 @@
-"""Which files make up a catalogue."""
+"""Find the files that make up a catalogue."""
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -19,14 +19,14 @@ _NAMES = {
 
 
 @dataclass(frozen=True)
-class Given:
+class InputPath:
     """A file or folder, and what messages call it."""
 
     path: Path
     name: str = ""
 
     def members(self) -> list[Member] | None:
-        """What a folder or zip holds; None for any other file."""
+        """List the files in a folder or zip. Return None for any other file."""
         if self.path.is_dir():
             return archives.in_folder(self.path, str(self))
         with self.path.open("rb") as file:
@@ -47,30 +47,31 @@ class Files:
     warnings: list[str] = field(default_factory=list)
 
 
-def locate(main: Given, ratings: Given | None = None, images: Given | None = None) -> Files:
+def locate(main: InputPath, ratings: InputPath | None = None, images: InputPath | None = None) -> Files:
     """Find the files and check their sizes, without reading them."""
-    inside, warnings = main.members(), []
-    found: Member | None = None
-    items = _the_table(main, inside, "items")
+    members, warnings = main.members(), []
+    ratings_file: Member | None = None
+    items = _find_table(main, members, "items")
     if ratings:
-        found = _the_table(ratings, ratings.members(), "ratings")
-    elif inside is not None and not (found := _named(inside, "ratings", main)):
-        others = [member.file_name for member in _tables(inside) if member is not items]
-        advice = f" If they are in one of {', '.join(others[:8])}, give that as the ratings file."
-        warnings.append(f"{main} holds no file called ratings." + advice * bool(others))
-    for member in (items, found):
+        ratings_file = _find_table(ratings, ratings.members(), "ratings")
+    elif members is not None and not (ratings_file := _find_by_name(members, "ratings", main)):
+        others = [member.file_name for member in _tables(members) if member is not items]
+        warnings.append(f"{main} holds no file called ratings.")
+        if others:
+            warnings[-1] += f" If they are in one of {', '.join(others[:8])}, give that as the ratings file."
+    for member in (items, ratings_file):
         if member and member.size > MAX_FILE_BYTES:
             raise archives.too_large(member.name, MAX_FILE_BYTES)
-    return Files(items, found, _pictures(images, inside or []), warnings)
+    return Files(items, ratings_file, _pictures(images, members or []), warnings)
 
 
-def _pictures(images: Given | None, inside: list[Member]) -> list[Member]:
-    found = pictures.among((images.members() or []) if images else inside)
-    if images and not found:
+def _pictures(images: InputPath | None, members: list[Member]) -> list[Member]:
+    files = pictures.among((images.members() or []) if images else members)
+    if images and not files:
         raise InputError(f"{images} is not a zip or folder with JPEG, PNG, WebP or GIF pictures.")
-    if sum(member.size for member in found) > pictures.MAX_TOTAL_BYTES:
+    if sum(member.size for member in files) > pictures.MAX_TOTAL_BYTES:
         raise archives.too_large("Unpacked, the set of pictures", pictures.MAX_TOTAL_BYTES)
-    return found
+    return files
 
 
 def _tables(members: list[Member]) -> list[Member]:
@@ -78,28 +79,30 @@ def _tables(members: list[Member]) -> list[Member]:
     return [member for member, name in names if name.endswith(_ENDINGS) and not name.startswith("readme")]
 
 
-def _named(members: list[Member], kind: str, place: Given) -> Member | None:
+def _find_by_name(members: list[Member], kind: str, source: InputPath) -> Member | None:
     stems, whole_name = _NAMES[kind]
-    found = [m for m in _tables(members) if PurePosixPath(m.file_name.lower()).stem in stems]
-    found += [m for m in members if m.file_name.lower() == whole_name]
-    if kind == "ratings" and not found:
-        found = [member for member in _tables(members) if "rating" in member.file_name.lower()]
-    if len(found) > 1:
-        raise InputError(f"{place} holds more than one table of {kind}: {', '.join(m.name for m in found)}.")
-    return found[0] if found else None
+    matches = [m for m in _tables(members) if PurePosixPath(m.file_name.lower()).stem in stems]
+    matches += [m for m in members if m.file_name.lower() == whole_name]
+    if kind == "ratings" and not matches:
+        matches = [member for member in _tables(members) if "rating" in member.file_name.lower()]
+    if len(matches) > 1:
+        raise InputError(
+            f"{source} holds more than one table of {kind}: {', '.join(m.name for m in matches)}."
+        )
+    return matches[0] if matches else None
 
 
-def _the_table(given: Given, inside: list[Member] | None, kind: str) -> Member:
-    if inside is None:
-        return archives.single(given.path, str(given))
-    if found := _named(inside, kind, given):
-        return found
+def _find_table(source: InputPath, members: list[Member] | None, kind: str) -> Member:
+    if members is None:
+        return archives.single(source.path, str(source))
+    if table := _find_by_name(members, kind, source):
+        return table
     others = [
-        member for member in _tables(inside) if kind == "ratings" or "rating" not in member.file_name.lower()
+        member for member in _tables(members) if kind == "ratings" or "rating" not in member.file_name.lower()
     ]
     if len(others) != 1:
         raise InputError(
-            f"{given} holds no table of {kind} that can be recognised. Call it {kind}.csv (or .tsv, .xlsx, "
+            f"{source} holds no table of {kind} that can be recognised. Call it {kind}.csv (or .tsv, .xlsx, "
             ".jsonl), give a MovieLens data set, or give the table itself."
         )
     return others[0]

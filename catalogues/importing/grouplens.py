@@ -1,4 +1,4 @@
-"""Downloading MovieLens from its makers."""
+"""Download MovieLens from GroupLens, its makers."""
 
 import re
 import tempfile
@@ -38,18 +38,18 @@ def fetch(data_set: str, progress: Progress) -> Source:
             f"{url} could not be downloaded: {error}. Get it another way, and import the zip."
         ) from error
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        given = files.Given(Path(folder, "download.zip"), f"{data_set}.zip")
-        given.path.write_bytes(content)
-        return replace(reading.read(files.locate(given), Settings(), progress), terms=_terms(given))
+        download = files.InputPath(Path(folder, "download.zip"), f"{data_set}.zip")
+        download.path.write_bytes(content)
+        return replace(reading.read(files.locate(download), Settings(), progress), terms=_terms(download))
 
 
-def _terms(given: files.Given) -> str:
-    """As the download itself states them."""
-    for member in given.members() or ():
+def _terms(download: files.InputPath) -> str:
+    """Return the terms of use as the download itself states them."""
+    for member in download.members() or ():
         if member.file_name.lower().startswith("readme"):
             text = decode(member.read(2**20), member.name)[0].replace("\r\n", "\n")
-            if found := _LICENCE.search(text):
-                return found[1].strip()
+            if licence := _LICENCE.search(text):
+                return licence[1].strip()
             if not member.file_name.lower().endswith(".html"):
                 return text.strip()
     return (

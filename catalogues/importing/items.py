@@ -1,4 +1,4 @@
-"""Reading the table of items."""
+"""Read the table of items."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import Any
 
 from catalogues.data import ItemData
 from catalogues.importing import movielens
-from catalogues.importing.columns import YEARS, Column, Understood
+from catalogues.importing.columns import YEARS, Column, ImportTable
 from core.errors import InputError
 from core.tables import cells, identifier
 
@@ -18,10 +18,10 @@ _YES = {"1", "1.0", "true", "yes", "y", "x"}
 _NO = {"0", "0.0", "false", "no", "n", ""}
 
 
-def read(table: Understood, is_movielens: bool) -> list[ItemData]:
+def read(table: ImportTable, is_movielens: bool) -> list[ItemData]:
     table.check(("id", "title"), ("description", "picture"), "--column")
     sheet, rows, lines = table.sheet, list[list[str]](), dict[str, int]()
-    key_at, title_at = table.place("id") or 0, table.place("title") or 0
+    key_at, title_at = table.position_of("id") or 0, table.position_of("title") or 0
     flags = [column for column in table.columns if column.role == "flag"]
     for line, written in sheet.rows(max(key_at, title_at) + 1):
         row = [cell.strip() for cell in written]
@@ -41,10 +41,8 @@ def read(table: Understood, is_movielens: bool) -> list[ItemData]:
         if len(lines) > MAX_ITEMS:
             raise sheet.error(line, f"a catalogue may have {MAX_ITEMS:,} items")
         for flag in flags:
-            if row[flag.number - 1].lower() not in _YES | _NO:
-                raise sheet.error(
-                    line, f"{row[flag.number - 1]!r} under {flag.heading} is neither yes nor no"
-                )
+            if (cell := row[flag.number - 1]).lower() not in _YES | _NO:
+                raise sheet.error(line, f"{cell!r} under {flag.heading} is neither yes nor no")
         rows.append(row)
     if not rows:
         raise InputError(f"{sheet.name} has a header but no items.")
@@ -55,20 +53,26 @@ def read(table: Understood, is_movielens: bool) -> list[ItemData]:
 _Attribute = tuple[str, Column, Callable[[str], Any]]
 
 
-def _attributes(table: Understood, rows: list[list[str]]) -> list[_Attribute]:
-    """Each kept column's name for rules, and how to read its cells, which the whole column decides."""
-    found, taken = [], {"id", "title"}
+def _attributes(table: ImportTable, rows: list[list[str]]) -> list[_Attribute]:
+    """Return each kept column with its name for rules and a parser, which the whole column decides."""
+    attributes, taken = [], {"id", "title"}
     for column in (each for each in table.columns if each.role in ("tags", "fact", "hidden")):
         texts = [row[column.number - 1] for row in rows]
         name = re.sub(r"([^\w€$£¥%]|_)+", "_", column.heading.casefold()).strip("_")
         name = "year" if column.name in YEARS and "year" not in taken else name
         name = name if name and name not in taken else f"{name}_{column.number}".lstrip("_")
         taken.add(name)
-        found.append((name, column, _tags(texts) if column.role == "tags" else _fact(table, column, texts)))
-    return found
+        attributes.append(
+            (
+                name,
+                column,
+                _tags_parser(texts) if column.role == "tags" else _fact_parser(table, column, texts),
+            )
+        )
+    return attributes
 
 
-def _tags(texts: list[str]) -> Callable[[str], list[str]]:
+def _tags_parser(texts: list[str]) -> Callable[[str], list[str]]:
     separator = next((sign for sign in "|;" if any(sign in text for text in texts)), ",")
     nothing = "(no genres listed)"
     return lambda text: (
@@ -76,43 +80,50 @@ def _tags(texts: list[str]) -> Callable[[str], list[str]]:
     )
 
 
-def _fact(table: Understood, column: Column, texts: list[str]) -> Callable[[str], Any]:
-    given = [text for text in texts if not cells.is_missing(text)]
-    with_comma = [text for text in given if "," in text]
-    is_doubtful = bool(with_comma) and all(cells.may_be_thousands(text) for text in with_comma)
+def _fact_parser(table: ImportTable, column: Column, texts: list[str]) -> Callable[[str], Any]:
+    filled = [text for text in texts if not cells.is_missing(text)]
+    with_comma = [text for text in filled if "," in text]
+    is_ambiguous = bool(with_comma) and all(cells.may_be_thousands(text) for text in with_comma)
 
     def value_of(text: str) -> float | None:
-        value = None if re.match(r"0\d|\d{16}", text) or (is_doubtful and "," in text) else cells.amount(text)
+        # A leading zero or sixteen digits mark a code, which would not survive as a number.
+        value = (
+            None if re.match(r"0\d|\d{16}", text) or (is_ambiguous and "," in text) else cells.amount(text)
+        )
         return int(value) if value is not None and value.is_integer() and abs(value) < 2**53 else value
 
-    others = [text for text in given if value_of(text) is None]
+    others = [text for text in filled if value_of(text) is None]
     has_codes = any(re.match(r"0\d", text) for text in others)
-    if column.is_an_id or has_codes or (len(others) > len(given) / 2 and not is_doubtful):
+    if column.is_an_id or has_codes or (len(others) > len(filled) / 2 and not is_ambiguous):
         return lambda text: None if text in ("", "NULL", "\\N", "#N/A") else " ".join(text.split())
     if others:
         table.sheet.warnings.append(
             f"{table.sheet.name}: under {column.heading}, {len(others):,} cell(s) such as {others[0][:40]!r} "
             "are not clearly numbers. They were kept as text, which a rule's min and max never match."
         )
-    return lambda text: (
-        None if cells.is_missing(text) else text if (value := value_of(text)) is None else value
-    )
+
+    def parse(text: str) -> str | float | None:
+        if cells.is_missing(text):
+            return None
+        return text if (value := value_of(text)) is None else value
+
+    return parse
 
 
 def _item(
-    table: Understood, row: list[str], attributes: list[_Attribute], flags: list[Column], is_movielens: bool
+    table: ImportTable, row: list[str], attributes: list[_Attribute], flags: list[Column], is_movielens: bool
 ) -> ItemData:
     def cell(role: str) -> str:
-        return "" if (place := table.place(role)) is None else row[place]
+        return "" if (place := table.position_of(role)) is None else row[place]
 
     shown, hidden = dict[str, Any](), dict[str, Any]()
     for name, column, convert in attributes:
         if (value := convert(row[column.number - 1])) is not None:
             (hidden if column.role == "hidden" else shown)[name] = value
     if flags:
-        own = shown.get("genres")
+        genres = shown.get("genres")
         marked = [flag.heading for flag in flags if row[flag.number - 1].lower() in _YES]
-        shown["genres"] = [*(own if isinstance(own, list) else []), *marked]
+        shown["genres"] = [*(genres if isinstance(genres, list) else []), *marked]
     title = " ".join(cell("title").split())
     if is_movielens:
         title, year = movielens.title_and_year(title)

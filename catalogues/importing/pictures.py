@@ -3,6 +3,7 @@
 import hashlib
 import io
 import re
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -28,30 +29,32 @@ def among(members: list[Member]) -> list[Member]:
 
 
 def attach(items: list[ItemData], files: list[Member]) -> tuple[list[ItemData], list[str]]:
-    """A file belongs to the item whose picture column names it, or else whose id is its name."""
-    by_name: dict[str, list[Member]] = {}
+    """Give each item its picture, and return the items with warnings.
+
+    A file belongs to the item whose picture column names it, or else whose id is its name.
+    """
+    by_name = defaultdict[str, list[Member]](list)
     for member in files:
         for name in {member.file_name, PurePosixPath(member.file_name).stem}:
-            by_name.setdefault(name.casefold(), []).append(member)
+            by_name[name.casefold()].append(member)
     attached, stored, lost, faults = [], dict[str, str](), [], []
     for item in items:
         named = PurePosixPath(item.picture.replace("\\", "/")).name
-        found = by_name.get(named.casefold()) or by_name.get(item.key.casefold(), [])
-        if len(found) > 1:
-            raise InputError(
-                f"Both {found[0].name} and {found[1].name} could be the picture of item {item.key}."
-            )
-        if found:
-            if found[0].name not in stored:
-                try:
-                    stored[found[0].name] = _store(found[0])
-                except InputError as error:
-                    stored[found[0].name] = ""
-                    faults.append(str(error))
-            picture = stored[found[0].name]
-        else:
-            picture = item.picture if _ADDRESS.fullmatch(item.picture) else ""
-            lost += [item.picture] if picture != item.picture else []
+        match by_name.get(named.casefold()) or by_name.get(item.key.casefold()):
+            case [one, other, *_]:
+                raise InputError(f"Both {one.name} and {other.name} could be the picture of item {item.key}.")
+            case [member]:
+                if member.name not in stored:
+                    try:
+                        stored[member.name] = _store(member)
+                    except InputError as error:
+                        stored[member.name] = ""
+                        faults.append(str(error))
+                picture = stored[member.name]
+            case _:
+                picture = item.picture if _ADDRESS.fullmatch(item.picture) else ""
+                if picture != item.picture:
+                    lost.append(item.picture)
         attached.append(replace(item, picture=picture))
     warnings = [f"{len(faults):,} picture(s) were left out. {' '.join(faults[:5])}"] if faults else []
     if lost:
@@ -65,6 +68,7 @@ def attach(items: list[ItemData], files: list[Member]) -> tuple[list[ItemData], 
 
 
 def _store(member: Member) -> str:
+    """Store a picture as a small JPEG, and return its name."""
     from PIL import Image, ImageOps  # the web process never needs it
 
     content, buffer = member.read(_MAX_BYTES), io.BytesIO()

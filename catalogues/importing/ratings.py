@@ -1,4 +1,4 @@
-"""Reading the table of ratings. A row that is left out is always counted and explained."""
+"""Read the table of ratings. A row that is left out is always counted and explained."""
 
 import math
 from array import array
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from catalogues.data import Array, Ratings
-from catalogues.importing.columns import Understood
+from catalogues.importing.columns import ImportTable
 from catalogues.importing.items import MAX_ID_LENGTH
 from catalogues.importing.settings import Settings
 from core.errors import InputError
@@ -27,7 +27,7 @@ _REPORT_EVERY = 250_000
 
 @dataclass
 class _Rows:
-    """Those that name a known item."""
+    """The rows that name a known item."""
 
     user_keys: list[str]
     lines: Array
@@ -36,30 +36,32 @@ class _Rows:
     values: Array
     times: Array
     total: int
-    """The rows in the file."""
+    """The number of rows in the file."""
     warnings: list[str] = field(default_factory=list)
 
     def leave_out(self, dropped: Array, sheet: Sheet, reason: str) -> None:
         if dropped.any():
-            self.warnings.append(self.left_out(sheet, int(dropped.sum()), self.lines[dropped][0], reason))
+            self.warnings.append(
+                self.describe_left_out(sheet, int(dropped.sum()), self.lines[dropped][0], reason)
+            )
             for name in ("lines", "users", "items", "values", "times"):
                 setattr(self, name, getattr(self, name)[~dropped])
 
-    def left_out(self, sheet: Sheet, count: int, line: int, reason: str) -> str:
+    def describe_left_out(self, sheet: Sheet, count: int, line: int, reason: str) -> str:
         rows = f"{count:,} of {self.total:,} row(s), the first on {sheet.unit} {line},"
         return f"{sheet.name}: {rows} {reason} and were left out."
 
 
 def read(
-    table: Understood,
+    table: ImportTable,
     keys: list[str],
     settings: Settings,
     scale: tuple[float, float] | None,
     report: Callable[[int], None],
 ) -> tuple[Ratings, list[str]]:
-    """`report` is told the number of the line that has been reached."""
+    """Return the ratings and warnings. `report` is told the number of the line that has been reached."""
     table.check(("user", "item"), ("rating", "time"), "--ratings-column")
-    sheet, column = table.sheet, table.of("rating")
+    sheet, column = table.sheet, table.column_for("rating")
     _refuse_matrix(table, keys)
     rows = _parse(table, keys, settings, scale, report)
     if column is None and settings.feedback == "explicit":
@@ -69,7 +71,7 @@ def read(
         rows.values = np.full(len(rows.values), np.nan)
     else:
         rows.leave_out(np.isnan(rows.values), sheet, "have no rating")
-        _interpret(rows, sheet, settings)
+        _mark_unrated(rows, sheet, settings)
     rows.leave_out(_superseded(rows, len(keys)), sheet, "repeat a user and item that have a later row")
     if not len(rows.values):
         raise InputError(
@@ -80,7 +82,7 @@ def read(
     return Ratings(user_keys, users.astype(np.int32), rows.items, rows.values, rows.times), rows.warnings
 
 
-def _refuse_matrix(table: Understood, keys: list[str]) -> None:
+def _refuse_matrix(table: ImportTable, keys: list[str]) -> None:
     sheet = table.sheet
     first = sheet.headings if sheet.has_header else next(sheet.rows(1))[1]
     across = {cell.strip() for cell in first[1:]}
@@ -91,15 +93,15 @@ def _refuse_matrix(table: Understood, keys: list[str]) -> None:
 
 
 def _parse(
-    table: Understood,
+    table: ImportTable,
     keys: list[str],
     settings: Settings,
     scale: tuple[float, float] | None,
     report: Callable[[int], None],
 ) -> _Rows:
-    sheet, join, dates = table.sheet, _Join(keys), Dates(table.sheet.error, settings.date_order)
-    user_at, item_at = table.place("user") or 0, table.place("item") or 0
-    value_at, time_at = table.place("rating"), table.place("time")
+    sheet, item_index, dates = table.sheet, _ItemIndex(keys), Dates(table.sheet.error, settings.date_order)
+    user_at, item_at = table.position_of("user") or 0, table.position_of("item") or 0
+    value_at, time_at = table.position_of("rating"), table.position_of("time")
     # Each spelling is worked out once: this loop runs millions of times.
     user_of, item_of, value_of = dict[str, int](), dict[str, int](), dict[str, float]()
     user_index, unknown, first_unknown = dict[str, int](), Counter[str](), (0, "")
@@ -114,7 +116,7 @@ def _parse(
             user = user_of[row[user_at]] = user_index.setdefault(key, len(user_index))
         if (item := item_of.get(row[item_at])) is None:
             key = _id(sheet, line, row[item_at], "item")
-            item = item_of[row[item_at]] = join.find(key, settings.ignore_leading_zeros)
+            item = item_of[row[item_at]] = item_index.find(key, settings.ignore_leading_zeros)
         value: float | None = math.nan
         if value_at is not None and (value := value_of.get(row[value_at])) is None:
             value = value_of[row[value_at]] = _value(sheet, line, row[value_at].strip(), scale)
@@ -130,21 +132,22 @@ def _parse(
     for place, time in dates.corrections().items():
         times[place] = time
     moments = np.asarray(times)
-    given = moments[~np.isnan(moments)]
-    if len(given) and _DAY_NUMBERS[0] < given.min() <= given.max() < _DAY_NUMBERS[1]:
+    known_times = moments[~np.isnan(moments)]
+    if len(known_times) and _DAY_NUMBERS[0] < known_times.min() <= known_times.max() < _DAY_NUMBERS[1]:
         moments = (moments - _DAY_OF_1970) * 86_400
     columns = np.asarray(lines), np.asarray(users), np.asarray(items), np.asarray(values), moments
     rows = _Rows(list(user_index), *columns, len(lines) + unknown.total())
     if unknown:
         reason = f"name an item that is not in the catalogue, such as {first_unknown[1]!r},"
-        warning = rows.left_out(sheet, unknown.total(), first_unknown[0], reason)
+        warning = rows.describe_left_out(sheet, unknown.total(), first_unknown[0], reason)
         warning += (
             f" The other {len(lines):,} row(s) name {len(np.unique(rows.items)):,} of "
             f"its {len(keys):,} items."
         )
-        if near := sum(
-            n for key, n in unknown.items() if join.find(identifier(key.strip()), True) != _UNKNOWN
-        ):
+        matches_without_zeros = (
+            key for key in unknown if item_index.find(identifier(key.strip()), True) >= 0
+        )
+        if near := sum(unknown[key] for key in matches_without_zeros):
             warning += (
                 f" {near:,} more would match but for leading zeros, which spreadsheets remove; "
                 "import again and ignore leading zeros (--ignore-leading-zeros) to keep them."
@@ -153,7 +156,7 @@ def _parse(
     return rows
 
 
-class _Join:
+class _ItemIndex:
     def __init__(self, keys: list[str]) -> None:
         self._exact = {key: index for index, key in enumerate(keys)}
         self._bare: dict[str, int] = {}
@@ -194,7 +197,7 @@ def _value(sheet: Sheet, line: int, cell: str, scale: tuple[float, float] | None
     return value
 
 
-def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
+def _mark_unrated(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
     """Mark as NaN whatever shows use, but no opinion."""
     zeros = settings.zeros
     levels, counts = np.unique(rows.values, return_counts=True)
@@ -206,29 +209,29 @@ def _interpret(rows: _Rows, sheet: Sheet, settings: Settings) -> None:
                 "used but not rated. If 0 is the lowest rating, say so (--zeros rating)."
             )
         rows.values = np.where(rows.values == 0, np.nan, rows.values)
-    given = rows.values[~np.isnan(rows.values)]
-    if len(given) and given.min() == given.max():
+    rated = rows.values[~np.isnan(rows.values)]
+    if len(rated) and rated.min() == rated.max():
         rows.warnings.append(
-            f"{sheet.name}: every rating is {given[0]:g}, so they count as implicit feedback."
+            f"{sheet.name}: every rating is {rated[0]:g}, so they count as implicit feedback."
         )
         rows.values = np.full(len(rows.values), np.nan)
-    elif len(given):
-        if settings.feedback == "auto" and (stray := _stray(given)) is not None:
+    elif len(rated):
+        if settings.feedback == "auto" and (outlier := _outlier(rated)) is not None:
             raise sheet.error(
-                rows.lines[rows.values == stray][0],
-                f"the rating {stray:g} is far outside the others, and would distort the scale; "
+                rows.lines[rows.values == outlier][0],
+                f"the rating {outlier:g} is far outside the others, and would distort the scale; "
                 "mend it, or say whether the feedback is explicit or implicit (--feedback)",
             )
-        if (share := replace(Ratings.none(), values=given).liked().mean()) < _FEW_LIKES:
+        if (share := replace(Ratings.none(), values=rated).liked().mean()) < _FEW_LIKES:
             rows.warnings.append(
-                f"{sheet.name}: the ratings run from {given.min():g} to {given.max():g}, "
+                f"{sheet.name}: the ratings run from {rated.min():g} to {rated.max():g}, "
                 f"and only {share:.1%} of them are high enough to be likes, "
                 "so recommenders have little to learn from."
             )
 
 
-def _stray(values: Array) -> float | None:
-    """A rare value beyond a wide gap, such as a slip of the hand or a code for "missing"."""
+def _outlier(values: Array) -> float | None:
+    """Return a rare value beyond a wide gap, such as a slip of the hand or a code for "missing"."""
     levels, counts = np.unique(values, return_counts=True)
     below, gaps, rare = np.cumsum(counts)[:-1], np.diff(levels), 0.1 * len(values)
     # Within 0 to 5, a gap is more likely a star that nobody gave.
@@ -239,7 +242,7 @@ def _stray(values: Array) -> float | None:
 
 
 def _superseded(rows: _Rows, item_count: int) -> Array:
-    """All but the newest row of each user and item: by time, and then by place in the file."""
+    """Mark all but the newest row of each user and item: by time, and then by position in the file."""
     pairs = rows.users.astype(np.int64) * item_count + rows.items
     ordered = np.sort(pairs)
     places = np.flatnonzero(np.isin(pairs, ordered[1:][ordered[1:] == ordered[:-1]]))

@@ -1,3 +1,5 @@
+"""Read a catalogue's items, ratings and pictures."""
+
 from pathlib import Path
 
 from catalogues.data import Ratings, Source
@@ -6,15 +8,15 @@ from catalogues.importing.settings import Settings
 from core.background.jobs import Progress, no_progress
 
 
-def read(given: files.Files, settings: Settings, progress: Progress = no_progress) -> Source:
-    """Everything is read and checked before the catalogue is stored."""
+def read(inputs: files.Files, settings: Settings, progress: Progress = no_progress) -> Source:
+    """Read and check all the files, before anything is stored."""
     progress(0.02, "Reading the items")
-    item_table, rating_table = columns.understand(given.items, given.ratings, settings)
+    item_table, rating_table = columns.assign_roles(inputs.items, inputs.ratings, settings)
     is_movielens = (
-        movielens.has_its_headings(item_table.sheet.headings) or given.items.file_name.lower() == "u.item"
+        movielens.has_its_headings(item_table.sheet.headings) or inputs.items.file_name.lower() == "u.item"
     )
-    found = items.read(item_table, is_movielens)
-    rated, warnings = Ratings.none(), [*given.warnings, *item_table.sheet.warnings]
+    item_list = items.read(item_table, is_movielens)
+    rated, warnings = Ratings.none(), [*inputs.warnings, *item_table.sheet.warnings]
     if rating_table:
         sheet = rating_table.sheet
 
@@ -23,20 +25,20 @@ def read(given: files.Files, settings: Settings, progress: Progress = no_progres
 
         progress(0.1, "Reading the ratings")
         scale = movielens.SCALE if is_movielens and settings.feedback == "auto" else None
-        rated, notes = ratings.read(rating_table, [item.key for item in found], settings, scale, report)
+        rated, notes = ratings.read(rating_table, [item.key for item in item_list], settings, scale, report)
         warnings += [*sheet.warnings, *notes]
     progress(0.8, "Preparing the pictures")
-    found, notes = pictures.attach(found, given.pictures)
-    names = " and ".join(member.file_name for member in (given.items, given.ratings) if member)
+    item_list, notes = pictures.attach(item_list, inputs.pictures)
+    names = " and ".join(member.file_name for member in (inputs.items, inputs.ratings) if member)
     credit = settings.credit.strip() or (movielens.CREDIT if is_movielens else f"Imported from {names}")
-    described = {
+    roles = {
         name: {column.heading: column.role for column in table.columns}
         for name, table in (("items", item_table), ("ratings", rating_table))
         if table
     }
-    return Source(found, rated, credit, warnings=[*warnings, *notes], columns=described)
+    return Source(item_list, rated, credit, warnings=[*warnings, *notes], columns=roles)
 
 
 def read_path(path: Path) -> Source:
-    """A folder, zip or table, as it is guessed."""
-    return read(files.locate(files.Given(path)), Settings())
+    """Read a folder, zip or table, and guess every setting."""
+    return read(files.locate(files.InputPath(path)), Settings())

@@ -20,24 +20,13 @@ from core.registry import Registry
 logger = logging.getLogger(__name__)
 
 RECOMMENDERS: Registry[type[Recommender[Any]]] = Registry("recommender")
-for _kind in (
-    Random,
-    Popular,
-    ItemKnn,
-    UserKnn,
-    Content,
-    Ease,
-    ExplicitMf,
-    ImplicitMf,
-    Fixed,
-    Service,
-    Rerank,
-):
+_BUILT_IN = Random, Popular, ItemKnn, UserKnn, Content, Ease, ExplicitMf, ImplicitMf, Fixed, Service, Rerank
+for _kind in _BUILT_IN:
     RECOMMENDERS.add(_kind.spec_class.type_name, _kind)
 
 
 def load_plugins() -> None:
-    """A broken plug-in must not take down the studies that do not use it."""
+    """Register the installed plug-ins. A broken one is logged, so that studies without it keep running."""
     for point in entry_points(group="studyplatform.recommenders"):
         try:
             kind = point.load()

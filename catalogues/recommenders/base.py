@@ -1,3 +1,5 @@
+"""The base class of recommenders, and what goes into and comes out of one."""
+
 import logging
 import math
 import operator
@@ -43,13 +45,13 @@ class Query:
     """For each fixed recommender that has a list for this tester: its item ids and explanations."""
 
     def profile(self) -> tuple[Array, Array, Array]:
-        """The rated items in ascending order, their stars and their weights."""
+        """Return the rated items in ascending order, their stars and their weights."""
         rated = sorted(self.ratings)
         stars, weights = [self.ratings[item] for item in rated], [self.weights.get(item, 1) for item in rated]
         return np.array(rated, dtype=int), np.array(stars, dtype=float), np.array(weights, dtype=float)
 
     def opinions(self) -> tuple[Array, Array]:
-        """The rated items, and for each (stars - 3) * weight."""
+        """Return the rated items, and for each (stars - 3) * weight."""
         rated, stars, weights = self.profile()
         return rated, (stars - NEUTRAL_STARS) * weights
 
@@ -82,27 +84,27 @@ class Recommender(ABC, Generic[S]):
 
     @classmethod
     def fit(cls, spec: S, data: CatalogueData) -> dict[str, Array]:
-        """Whatever must be learnt before testers arrive."""
+        """Learn whatever is needed before testers arrive, and return it as named arrays."""
         return {}
 
     @abstractmethod
     def rank(self, query: Query) -> list[Recommendation]:
-        """Up to `query.length` allowed items, best first."""
+        """Return up to `query.length` allowed items, best first."""
 
     def scores(self, query: Query) -> Array | None:
-        """Every item's score, if `rank` lists the best of these; -inf for one that it would never list."""
+        """Return every item's score, if `rank` lists the best of these; -inf for one never to be listed."""
         return None
 
     def predict(self, query: Query) -> Array | None:
-        """Every item's stars, if it predicts them."""
+        """Return every item's predicted stars, if it predicts them."""
         return None
 
     def reason(self, item: int, query: Query) -> str:
-        """Why `rank` chose the item, in words for the tester, where `influences` has no answer."""
+        """Tell the tester why `rank` chose the item, where `influences` has no answer."""
         return ""
 
     def influences(self, items: Array, query: Query) -> Array | None:
-        """What each rated item (a row, in ascending order) adds to the score of each of `items`."""
+        """Return what each rated item (a row, in ascending order) adds to the score of each of `items`."""
         return None
 
     @property
@@ -111,18 +113,19 @@ class Recommender(ABC, Generic[S]):
         return False
 
     def allowed(self, items: Array, query: Query) -> Array:
-        """Those of `items` that the query neither excludes nor filters out, in their order."""
+        """Return the `items` that the query neither excludes nor filters out, in their order."""
         mask = np.ones(len(self.data.items), bool) if query.candidates is None else query.candidates.copy()
         mask[list(query.exclude)] = False
         return items[mask[items]]
 
     def ordered(self, scores: Array, query: Query, above: float = -math.inf) -> Array:
-        """The allowed items, from the highest score down. Of equals, the more rated comes first."""
+        """Return the allowed items from the highest score down. Of equals, the more rated comes first."""
         items = self.data.most_rated
         items = self.allowed(items[scores[items] > above], query)
         return items[np.argsort(-scores[items], kind="stable")]
 
     def best(self, scores: Array, query: Query, above: float = -math.inf) -> list[Recommendation]:
+        """Return the list of the allowed items with the highest scores."""
         # Only these can be among the best, and sorting all the rest would take most of the time.
         if (open_items := self.allowed(np.flatnonzero(scores > above), query)).size > query.length > 0:
             above = np.nextafter(np.partition(scores[open_items], -query.length)[-query.length], -np.inf)
@@ -130,9 +133,10 @@ class Recommender(ABC, Generic[S]):
         return [Recommendation(int(item), float(scores[item])) for item in top]
 
     def checked(self, query: Query) -> list[Recommendation]:
-        """What `rank` gives or, if that fails or breaks the rules, a list that says why."""
+        """Return what `rank` gives or, if that fails or breaks the rules, a fallback list that says why."""
+        is_built_in = type(self).__module__.startswith("catalogues.")
         try:
-            with nullcontext() if type(self).__module__.startswith("catalogues.") else sqlite_lock.given_up():
+            with nullcontext() if is_built_in else sqlite_lock.given_up():
                 ranked = list(self.rank(query))
             return self._valid(ranked[: query.length], query)
         except Exception as error:
@@ -146,7 +150,7 @@ class Recommender(ABC, Generic[S]):
         return [replace(entry, is_fallback=True, failure=failure) for entry in self.stand_in(query)]
 
     def stand_in(self, query: Query) -> list[Recommendation]:
-        """The most rated items."""
+        """Return the fallback list, which by default holds the most rated items."""
         items = self.allowed(self.data.most_rated, query)[: query.length]
         return [Recommendation(int(item), None, True, self.popularity(item)) for item in items]
 
@@ -164,16 +168,16 @@ class Recommender(ABC, Generic[S]):
         return entries
 
     def recommend(self, query: Query) -> list[Recommendation]:
-        """A full list, unless the catalogue itself runs out."""
+        """Return a full list, unless the catalogue itself runs out."""
         ranked = self.checked(query)
         if len(ranked) == query.length or (ranked and self.may_be_short):
             return ranked
         taken = query.exclude | {entry.item for entry in ranked}
-        return ranked + Recommender.stand_in(
-            self, replace(query, exclude=taken, length=query.length - len(ranked))
-        )
+        rest = replace(query, exclude=taken, length=query.length - len(ranked))
+        return ranked + Recommender.stand_in(self, rest)
 
     def popularity(self, item: int) -> str:
+        """Tell the tester how many people rated the item."""
         if not self.data.user_count:
             return translate("From the catalogue")
         counts = {

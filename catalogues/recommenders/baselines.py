@@ -1,3 +1,5 @@
+"""The recommenders that ignore the tester: random and most rated items."""
+
 import numpy as np
 
 from catalogues.data import Array

@@ -1,3 +1,5 @@
+"""The content-based recommender."""
+
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -60,11 +62,13 @@ def _words(item: ItemData) -> set[str]:
     return set(_WORD.findall(f"{item.title} {item.description}".casefold()))
 
 
-def _tf_idf(documents: Iterable[set[str]], most: float) -> sparse.csr_array:
-    """Rows of length 1. A term of one item alone links nothing, so it is left out."""
+def _tf_idf(documents: Iterable[set[str]], max_uses: float) -> sparse.csr_array:
+    """Return TF-IDF rows of length 1. A term of one item alone links nothing, so it is left out."""
     rows = list(documents)
     uses = Counter(term for row in rows for term in row)
-    columns = {term: place for place, term in enumerate(sorted(t for t, n in uses.items() if 1 < n <= most))}
+    columns = {
+        term: place for place, term in enumerate(sorted(t for t, n in uses.items() if 1 < n <= max_uses))
+    }
     cells = [
         (place, columns[term]) for place, row in enumerate(rows) for term in sorted(row) if term in columns
     ]

@@ -1,3 +1,5 @@
+"""The EASE recommender."""
+
 import numpy as np
 
 from catalogues.data import Array, CatalogueData
@@ -29,10 +31,10 @@ class Ease(Scorer[EaseSpec]):
         return {"items": kept, "places": places, "weights": np.ascontiguousarray(weights, np.float32)}
 
     def _rows(self, query: Query) -> tuple[Array, Array]:
-        """Each rated item's row of B and its opinion, which is 0 for an item outside the model."""
+        """Return each rated item's row of B and its opinion, which is 0 for an item outside the model."""
         rated, opinions = query.opinions()
         places = self.arrays["places"][rated]
-        return places, opinions * (places >= 0)
+        return places, np.where(places >= 0, opinions, 0)
 
     def scores(self, query: Query) -> Array:
         (rows, opinions), scores = self._rows(query), np.zeros(len(self.data.items))
@@ -41,4 +43,4 @@ class Ease(Scorer[EaseSpec]):
 
     def influences(self, items: Array, query: Query) -> Array:
         (rows, opinions), columns = self._rows(query), self.arrays["places"][items]
-        return opinions[:, None] * self.arrays["weights"][np.ix_(rows, columns)] * (columns >= 0)
+        return np.where(columns >= 0, opinions[:, None] * self.arrays["weights"][np.ix_(rows, columns)], 0)

@@ -18,8 +18,8 @@ from core import translation
 from core.tables.cells import storable
 from core.translation import translate
 
-_NAMED = 2
-_SHARED = 3
+_MAX_TITLES = 2
+_MAX_SHARED = 3
 
 
 def explain(
@@ -29,31 +29,29 @@ def explain(
     style: str = "own",
     template: str = "",
 ) -> list[str]:
-    """Where a style has nothing true to say of an item, the recommender's own explanation stands."""
+    """Return an explanation for each entry. Where a style has nothing true to say, use the default one."""
     influences = recommender.influences(np.array([entry.item for entry in entries], dtype=int), query)
     texts = []
     for place, entry in enumerate(entries):
         parts = np.empty(0) if influences is None or entry.is_fallback else influences[:, place]
-        why, text = _Why(recommender, entry, query, parts), ""
+        explainer, text = _Explainer(recommender, entry, query, parts), ""
         if style == "attributes":
-            text = why.shared_attributes()
+            text = explainer.shared_attributes()
         elif style == "popularity":
             text = recommender.popularity(entry.item)
         elif style == "template":
-            text = why.filled(template)
-        texts.append(storable(text or why.own())[:LONGEST_EXPLANATION])
+            text = explainer.from_template(template)
+        texts.append(storable(text or explainer.default())[:LONGEST_EXPLANATION])
     return texts
 
 
-def _listed(names: list[str]) -> str:
-    return (
-        translate("{one} and {other}", one=", ".join(names[:-1]), other=names[-1])
-        if names[1:]
-        else "".join(names)
-    )
+def _join_names(names: list[str]) -> str:
+    if len(names) < 2:
+        return "".join(names)
+    return translate("{one} and {other}", one=", ".join(names[:-1]), other=names[-1])
 
 
-class _Why:
+class _Explainer:
     def __init__(
         self, recommender: Recommender[Any], entry: Recommendation, query: Query, parts: Array
     ) -> None:
@@ -64,9 +62,9 @@ class _Why:
         self._liked = [item for item in self._causes if query.ratings[item] > NEUTRAL_STARS]
 
     def _titles(self, items: list[int]) -> str:
-        return _listed([self._data.items[item].title for item in items[:_NAMED]])
+        return _join_names([self._data.items[item].title for item in items[:_MAX_TITLES]])
 
-    def own(self) -> str:
+    def default(self) -> str:
         if self._entry.explanation or self._entry.is_fallback:
             return self._entry.explanation
         if self._liked:
@@ -76,29 +74,28 @@ class _Why:
         return self._recommender.reason(self._entry.item, self._query)
 
     def _values(self, item: int) -> list[tuple[str, str]]:
-        facts = sorted(
-            self._data.items[item].attributes.items(), key=lambda f: (isinstance(f[1], list), f[0])
-        )
+        attributes = self._data.items[item].attributes
+        facts = sorted(attributes.items(), key=lambda fact: (isinstance(fact[1], list), fact[0]))
         lists = ((name, value if isinstance(value, list) else [value]) for name, value in facts)
         return [(name, value) for name, values in lists for value in values if isinstance(value, str)]
 
     def _shared(self) -> tuple[str, int] | None:
-        """What it has in common with a liked item: of those that have anything, the one that added most."""
-        own = self._values(self._entry.item)
+        """Return the attributes shared with a liked item, and that item. The most influential comes first."""
+        values = self._values(self._entry.item)
         for item in self._liked:
-            if common := [value for name, value in own if (name, value) in self._values(item)][:_SHARED]:
-                return _listed(common), item
+            if common := [value for name, value in values if (name, value) in self._values(item)][
+                :_MAX_SHARED
+            ]:
+                return _join_names(common), item
         return None
 
     def shared_attributes(self) -> str:
-        shared = self._shared()
-        if shared is None:
+        if (shared := self._shared()) is None:
             return ""
-        return translate(
-            "Shares {things} with {title}, which you liked", things=shared[0], title=self._titles([shared[1]])
-        )
+        things, title = shared[0], self._titles([shared[1]])
+        return translate("Shares {things} with {title}, which you liked", things=things, title=title)
 
-    def filled(self, template: str) -> str:
+    def from_template(self, template: str) -> str:
         if self._entry.is_fallback:
             return ""  # the template speaks of a recommender that did not choose this item
         item, shared = self._data.items[self._entry.item], self._shared()

@@ -15,7 +15,7 @@ _BATCH_CELLS = 2_000_000
 
 
 def _solve(rows: sparse.csr_array, others: Array, base: Array, weight: float) -> Array:
-    """For each row r, the x with (base + weight * Y'Y) x = Y'r, where Y holds the factors of r's columns."""
+    """Solve (base + weight * Y'Y) x = Y'r for each row r, where Y holds the factors of r's columns."""
     size, counts = others.shape[1], np.diff(rows.indptr)
     solved = np.zeros((rows.shape[0], size))
     # Rows of one length make one stack of equations, which is far quicker than one by one.
@@ -25,10 +25,9 @@ def _solve(rows: sparse.csr_array, others: Array, base: Array, weight: float) ->
         for batch in np.split(alike, range(step, len(alike), step)):
             cells = rows.indptr[batch, None] + np.arange(count)
             factors = others[rows.indices[cells]]
-            across = factors.transpose(0, 2, 1)
-            solved[batch] = np.linalg.solve(
-                base + weight * across @ factors, across @ rows.data[cells, None]
-            )[..., 0]
+            transposed = factors.transpose(0, 2, 1)
+            normal = base + weight * transposed @ factors
+            solved[batch] = np.linalg.solve(normal, transposed @ rows.data[cells, None])[..., 0]
     return solved
 
 
@@ -39,8 +38,8 @@ def _item_factors(
     ridge = spec.regularisation * np.eye(spec.factors)
     items = np.random.default_rng(0).normal(0, 0.1, (targets.shape[1], spec.factors))
     for _ in range(spec.iterations):
-        users = _solve(by_user, items, ridge + counts_blanks * (items.T @ items), weight)
-        items = _solve(by_item, users, ridge + counts_blanks * (users.T @ users), weight)
+        users = _solve(by_user, items, ridge + items.T @ items if counts_blanks else ridge, weight)
+        items = _solve(by_item, users, ridge + users.T @ users if counts_blanks else ridge, weight)
     return items
 
 
@@ -53,9 +52,9 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
     def fit(cls, spec: ExplicitMfSpec, data: CatalogueData) -> dict[str, Array]:
         ratings, shape = data.load_ratings(), (data.user_count, len(data.items))
         stars = ratings.stars()
-        given = ~np.isnan(stars)
-        users, items, mean = ratings.users[given], ratings.items[given], stars[given].mean()
-        rest, user_bias = stars[given] - mean, np.zeros(shape[0])
+        is_rated = ~np.isnan(stars)
+        users, items, mean = ratings.users[is_rated], ratings.items[is_rated], stars[is_rated].mean()
+        rest, user_bias = stars[is_rated] - mean, np.zeros(shape[0])
         user_counts = np.bincount(users, minlength=shape[0])
         item_counts = np.bincount(items, minlength=shape[1])
         for _ in range(_BIAS_ROUNDS):
@@ -68,7 +67,7 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
         return {"mean": np.array(mean), "biases": item_bias, "factors": factors, "is_known": item_counts > 0}
 
     def _fold_in(self, query: Query) -> tuple[float, Array]:
-        """The tester's bias, and a column for what each rating adds to their factors."""
+        """Return the tester's bias, and a column for what each rating adds to their factors."""
         rated, stars, weights = query.profile()
         rest = stars - self.arrays["mean"] - self.arrays["biases"][rated]
         factors = self.arrays["factors"][rated]
@@ -77,7 +76,7 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
         return bias, np.linalg.solve(normal, factors.T * (weights * (rest - bias)))
 
     def predict(self, query: Query) -> Array:
-        """Every item's stars, not cut off at 1 and 5."""
+        """Return every item's stars, not cut off at 1 and 5."""
         bias, parts = self._fold_in(query)
         return self.arrays["mean"] + bias + self.arrays["biases"] + self.arrays["factors"] @ parts.sum(axis=1)
 
@@ -91,7 +90,7 @@ class ExplicitMf(Scorer[ExplicitMfSpec]):
         disappoints = stars < self.arrays["mean"] + bias + self.arrays["biases"][rated]
         is_misread = disappoints & (stars > NEUTRAL_STARS)
         # Where the ratings together lower an item, it is there in spite of them.
-        return parts * (parts.sum(axis=0) > 0) * ~is_misread[:, None]
+        return np.where((parts.sum(axis=0) > 0) & ~is_misread[:, None], parts, 0)
 
     def reason(self, item: int, query: Query) -> str:
         if self.arrays["biases"][item] <= 0:

@@ -1,3 +1,5 @@
+"""The recommender that serves lists made elsewhere."""
+
 import numpy as np
 
 from catalogues.recommenders.base import Query, Recommendation, Recommender, RecommenderError

@@ -1,3 +1,5 @@
+"""The item-based nearest-neighbour recommender."""
+
 import numpy as np
 
 from catalogues.data import Array, CatalogueData
@@ -39,7 +41,7 @@ class ItemKnn(Scorer[ItemKnnSpec]):
         return {"neighbours": neighbours, "weights": weights}
 
     def _spread(self, query: Query) -> tuple[Array, Array]:
-        """Each rated item's neighbours, and what it adds to their scores."""
+        """Return each rated item's neighbours, and what it adds to their scores."""
         rated, opinions = query.opinions()
         return self.arrays["neighbours"][rated], opinions[:, None] * self.arrays["weights"][rated]
 
@@ -54,7 +56,7 @@ class ItemKnn(Scorer[ItemKnnSpec]):
 
 
 def _highest(values: Array, ties: Array, count: int) -> Array:
-    """The places of the highest values, without sorting the rest."""
+    """Return the positions of the highest values, without sorting the rest."""
     places = np.arange(len(values))
     if len(values) > count:
         places = np.flatnonzero(values >= np.partition(values, -count)[-count])

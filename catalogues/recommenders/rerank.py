@@ -1,3 +1,5 @@
+"""The recommender that reorders another's items for diversity, novelty or serendipity."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +10,7 @@ from catalogues.specs import RerankSpec
 
 
 def _rank_normalised(values: Array) -> Array:
-    """Ranks scaled to 0..1, the highest value at 1; ties share their mean rank."""
+    """Return ranks scaled to 0..1, with the highest value at 1. Ties share their mean rank."""
     ordered = np.sort(values)
     ranks = (np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right") - 1) / 2
     return ranks / max(len(values) - 1, 1)
@@ -30,8 +32,8 @@ class Rerank(Recommender[RerankSpec]):
             return pool[: query.length]
         items = np.array([entry.item for entry in pool])
         # A list that comes without scores is relevant in its order.
-        given = [entry.score for entry in pool if entry.score is not None]
-        relevance = _rank_normalised(np.array(given) if len(given) == len(pool) else -np.arange(len(pool)))
+        known = [entry.score for entry in pool if entry.score is not None]
+        relevance = _rank_normalised(np.array(known) if len(known) == len(pool) else -np.arange(len(pool)))
         if self.spec.goal == "diversity":
             best = self._diversify(items, relevance, query.length)
         else:

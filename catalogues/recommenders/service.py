@@ -21,7 +21,7 @@ from catalogues.specs import HttpSpec
 from core.web import outbound
 
 _CONTRACT = 1
-_MOST_SILENCES, _PAUSE_SECONDS = 3, 10
+_MAX_TIMEOUTS, _PAUSE_SECONDS = 3, 10
 
 
 class _Entry(BaseModel):
@@ -45,27 +45,25 @@ class Service(Recommender[HttpSpec]):
 
         rated, stars, weights = query.profile()
         ratings = zip(keys(rated), stars.tolist(), weights.tolist(), strict=True)
-        candidates = (
-            None if query.candidates is None else self.allowed(np.flatnonzero(query.candidates), query)
-        )
+        mask = query.candidates
         return {
             "contract": _CONTRACT,
             **query.context,
             "length": query.length,
             "ratings": [{"item": key, "stars": value, "weight": weight} for key, value, weight in ratings],
             "exclude": keys(sorted(query.exclude)),
-            "candidates": None if candidates is None else keys(candidates),
+            "candidates": None if mask is None else keys(self.allowed(np.flatnonzero(mask), query)),
             "seed": query.seed % 2**32,
         }
 
     def _ask(self, query: Query) -> bytes:
-        """A hanging service would hold every web thread, so it gets a pause after a few time-outs."""
+        """Ask the service. After a few time-outs it gets a pause, or it would hold every web thread."""
         name = f"silent-{hashlib.sha256(self.spec.url.encode()).hexdigest()}"
-        silences, until = cache.get(name, (0, 0))
-        if silences >= _MOST_SILENCES:
+        timeouts, until = cache.get(name, (0, 0))
+        if timeouts >= _MAX_TIMEOUTS:
             if time.time() < until:
-                raise RecommenderError(f"it was not asked, after {_MOST_SILENCES} time-outs in a row")
-            cache.set(name, (silences, time.time() + self.spec.timeout_seconds))  # one request tries it
+                raise RecommenderError(f"it was not asked, after {_MAX_TIMEOUTS} time-outs in a row")
+            cache.set(name, (timeouts, time.time() + self.spec.timeout_seconds))  # one request tries it
         try:
             body = outbound.post_json(self.spec.url, self._request(query), self.spec.timeout_seconds)
         except outbound.SilenceError:
@@ -89,14 +87,11 @@ class Service(Recommender[HttpSpec]):
             raise RecommenderError(f"the reply breaks the contract at {place}: {first['msg']}") from None
         if not entries:
             raise RecommenderError("the reply has no items")
-        if unknown := [entry.item for entry in entries if str(entry.item) not in self.data.index_of]:
-            raise RecommenderError(
-                f"it listed the item {str(unknown[0])[:60]!r}, which is not in the catalogue"
-            )
+        index_of = self.data.index_of
+        if unknown := [str(entry.item) for entry in entries if str(entry.item) not in index_of]:
+            raise RecommenderError(f"it listed the item {unknown[0][:60]!r}, which is not in the catalogue")
         return [
-            Recommendation(
-                self.data.index_of[str(entry.item)], entry.score, explanation=entry.explanation or ""
-            )
+            Recommendation(index_of[str(entry.item)], entry.score, explanation=entry.explanation or "")
             for entry in entries
         ]
 

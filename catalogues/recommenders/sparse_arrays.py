@@ -1,4 +1,4 @@
-"""Sparse matrices among a model's plain arrays."""
+"""Store sparse matrices among a model's plain arrays."""
 
 from collections.abc import Mapping
 

@@ -1,3 +1,5 @@
+"""The user-based nearest-neighbour recommender."""
+
 import numpy as np
 from scipy import sparse
 
@@ -23,7 +25,7 @@ class UserKnn(Scorer[UserKnnSpec]):
         return sparse_arrays.pack("likes", liked) | sparse_arrays.pack("fans", liked.T.multiply(scale))
 
     def _neighbours(self, query: Query) -> tuple[Array, sparse.csr_array]:
-        """What each rated item adds to each neighbour's closeness, and those neighbours' likes."""
+        """Return what each rated item adds to each neighbour's closeness, and those neighbours' likes."""
         rated, opinions = query.opinions()
         fans = sparse_arrays.unpack("fans", self.arrays, len(self.arrays["likes_indptr"]) - 1)[rated]
         closeness = fans.T @ opinions

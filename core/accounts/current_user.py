@@ -8,7 +8,7 @@ _user_id: ContextVar[int | None] = ContextVar("actor", default=None)
 
 
 def current() -> int | None:
-    """None for a command, the scheduler or a tester."""
+    """Return the researcher's id, or None for a command, the scheduler or a tester."""
     return _user_id.get()
 
 

@@ -24,12 +24,12 @@ from core.web.outbound import OutboundError
 
 logger = logging.getLogger(__name__)
 
-_AROUND = {"site_header": "studyplatform", "site_title": "studyplatform"}
+_PAGE_CONTEXT = {"site_header": "studyplatform", "site_title": "studyplatform"}
 _RETRY, _GIVE_UP_AFTER = timedelta(minutes=10), timedelta(days=3)
 
 
-class _Request(views.PasswordResetView):
-    extra_context = _AROUND
+class _RequestView(views.PasswordResetView):
+    extra_context = _PAGE_CONTEXT
 
     def form_valid(self, form: Any) -> Any:
         try:
@@ -44,11 +44,8 @@ class _Request(views.PasswordResetView):
                 "Mail is held up just now. Your message will go once the mail server accepts it.",
             )
         for user in form.get_users(form.cleaned_data["email"]):
-            state = {
-                "site_address": site_address(self.request),
-                "asked_at": clock.now(),
-                "due_at": clock.now(),
-            }
+            now = clock.now()
+            state = {"site_address": site_address(self.request), "asked_at": now, "due_at": now}
             _send(PasswordReset.objects.update_or_create(user=user, defaults=state)[0])
         return redirect(self.get_success_url())
 
@@ -84,8 +81,8 @@ def _send(reset: PasswordReset) -> None:
 
 _task = shared_task(name="studyplatform.send_password_resets")(send_due)
 
-_done = {**_AROUND, "login_url": reverse_lazy("admin:login")}
-request_reset = _Request.as_view()
-sent = views.PasswordResetDoneView.as_view(extra_context=_AROUND)
-confirm = views.PasswordResetConfirmView.as_view(extra_context=_AROUND)
-complete = views.PasswordResetCompleteView.as_view(extra_context=_done)
+_complete_context = {**_PAGE_CONTEXT, "login_url": reverse_lazy("admin:login")}
+request_reset = _RequestView.as_view()
+sent = views.PasswordResetDoneView.as_view(extra_context=_PAGE_CONTEXT)
+confirm = views.PasswordResetConfirmView.as_view(extra_context=_PAGE_CONTEXT)
+complete = views.PasswordResetCompleteView.as_view(extra_context=_complete_context)

@@ -19,17 +19,17 @@ _WINDOW = timedelta(minutes=15)
 _REFUSAL = "There were too many tries. Wait 15 minutes."
 
 
-def attempt(request: HttpRequest, purpose: str, name: str, most: int) -> list[int]:
-    """Count a try for this name, or refuse it. Gives its rows.
+def attempt(request: HttpRequest, purpose: str, name: str, max_tries: int) -> list[int]:
+    """Count a try for this name and return the ids of its rows, or refuse it.
 
-    One address gets `most` tries at a name. From anywhere, or at any name, the limit is five times that,
+    One address gets `max_tries` tries at a name. From anywhere, or at any name, the limit is five times that,
     so that a stranger at one address cannot lock an account.
     """
     address, name = client_address(request), name.casefold()
-    limits = {f"{address} {name}": most, f"any {name}": 5 * most} | ({address: 5 * most} if address else {})
-    limits = {
-        salted_hmac(purpose, key, algorithm="sha256").hexdigest(): limit for key, limit in limits.items()
-    }
+    limits = {f"{address} {name}": max_tries, f"any {name}": 5 * max_tries}
+    if address:
+        limits[address] = 5 * max_tries
+    limits = {salted_hmac(purpose, key, algorithm="sha256").hexdigest(): n for key, n in limits.items()}
     Attempt.objects.filter(at__lt=timezone.now() - _WINDOW).delete()
     # Written first, so that tries at the same moment see each other.
     rows = [Attempt.objects.create(key=key).pk for key in limits]

@@ -1,3 +1,5 @@
+"""The admin site, and the helpers with which every app makes its pages."""
+
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast

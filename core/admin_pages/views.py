@@ -1,3 +1,5 @@
+"""The admin pages of jobs and API tokens."""
+
 from uuid import UUID
 
 from django import forms
@@ -11,13 +13,13 @@ from core.models import ApiToken, Job, User
 
 
 @admin_page
-def job(request: HttpRequest, user: User, job_id: UUID) -> HttpResponse:
-    """A job's progress, and then the page that shows its result."""
-    found = get_object_or_404(Job, pk=job_id, created_by=user)
-    if found.status == Job.Status.DONE:
-        messages.success(request, found.message)
-        return redirect(found.next_url)
-    return render_page(request, "job", found.title, job=found)
+def job_page(request: HttpRequest, user: User, job_id: UUID) -> HttpResponse:
+    """Show a job's progress, or go to its result once it is done."""
+    job = get_object_or_404(Job, pk=job_id, created_by=user)
+    if job.status == Job.Status.DONE:
+        messages.success(request, job.message)
+        return redirect(job.next_url)
+    return render_page(request, "job", job.title, job=job)
 
 
 @admin_page
@@ -25,11 +27,11 @@ def job_progress(request: HttpRequest, user: User, job_id: UUID) -> HttpResponse
     return progress_bar(request, get_object_or_404(Job, pk=job_id, created_by=user))
 
 
-def progress_bar(request: HttpRequest, shown: Job) -> HttpResponse:
-    """What admin.js polls for."""
-    if shown.is_finished:
+def progress_bar(request: HttpRequest, job: Job) -> HttpResponse:
+    """Return the fragment that admin.js polls for, or no content once the job has ended."""
+    if job.is_finished:
         return HttpResponse(status=204)
-    return render(request, "admin/progress.html", {"job": shown})
+    return render(request, "admin/progress.html", {"job": job})
 
 
 class _TokenForm(forms.Form):

@@ -1,4 +1,4 @@
-"""Whether the database answers and the background processes live."""
+"""Check that the database answers and that the background processes are alive."""
 
 import logging
 import socket
@@ -26,15 +26,19 @@ WEB, WORKER, SCHEDULER, QUEUE = "web", "worker", "scheduler", "queue"
 NEW_KEY = "new key"
 """Not a process: its time is when the web server last started with another key than before."""
 
-_SILENCE, _QUEUE_SILENCE = timedelta(seconds=30), timedelta(seconds=60)
-_WORK = {
+_MAX_SILENCE, _MAX_QUEUE_SILENCE = timedelta(seconds=30), timedelta(seconds=60)
+_WORK_OF_LANE = {
     Lane.PERIODIC: "mail, guardrails, retention and lost jobs",
     Lane.SHORT: "publishing and previews",
     Lane.LONG: "reports, exports and imports",
     Lane.BULK: "offline evaluations",
 }
 # How long jobs may wait in a busy lane in which none ends, before it counts as stuck.
-_PATIENCE = {Lane.SHORT: timedelta(minutes=15), Lane.LONG: timedelta(hours=2), Lane.BULK: timedelta(hours=24)}
+_STUCK_AFTER = {
+    Lane.SHORT: timedelta(minutes=15),
+    Lane.LONG: timedelta(hours=2),
+    Lane.BULK: timedelta(hours=24),
+}
 
 
 def worker_role(lane: Lane) -> str:
@@ -42,6 +46,7 @@ def worker_role(lane: Lane) -> str:
 
 
 def key_check() -> str:
+    """Return a short hash that shows whether two processes have the same secret key."""
     return salted_hmac("heartbeat", "", algorithm="sha256").hexdigest()[:16]
 
 
@@ -53,7 +58,7 @@ def beat(role: str) -> None:
 
 
 def note_a_new_key() -> None:
-    """Before the web server's first beat, which overwrites the last one's key."""
+    """Record a change of the secret key. Call it before the web server's first beat overwrites the old."""
     last = Heartbeat.objects.filter(role=WEB).order_by("at").last()
     if last and last.key_check != key_check():
         beat(NEW_KEY)
@@ -61,7 +66,7 @@ def note_a_new_key() -> None:
 
 
 def keep_beating(role: str) -> None:
-    """In a thread, so that a busy worker is not taken for a dead one."""
+    """Beat from a thread, so that a busy worker is not taken for a dead one."""
 
     def for_ever() -> None:
         while True:
@@ -74,37 +79,39 @@ def keep_beating(role: str) -> None:
 
 
 def background_problem() -> str:
-    """Empty if all is well."""
-    now, heard = timezone.now(), dict(Heartbeat.objects.order_by("at").values_list("role", "at"))
-    alive = {role for role, at in heard.items() if at >= now - _SILENCE}
+    """Describe what holds up background work, or return an empty string if all is well."""
+    now, last_beat = timezone.now(), dict(Heartbeat.objects.order_by("at").values_list("role", "at"))
+    alive = {role for role, at in last_beat.items() if at >= now - _MAX_SILENCE}
     unserved = [lane for lane in Lane if worker_role(lane) not in alive]
     if len(unserved) == len(Lane):
         missing = "“worker”" if SCHEDULER in alive else "“worker” and “beat”"
         return f"No worker is running, so reports, publishing and mail wait. Start “serve”, or {missing}."
     if unserved:
         lane = unserved[0]
-        return f"No worker serves the {lane} lane, so {_WORK[lane]} wait. Start “worker --lane {lane}”."
+        return (
+            f"No worker serves the {lane} lane, so {_WORK_OF_LANE[lane]} wait. Start “worker --lane {lane}”."
+        )
     if SCHEDULER not in alive:
         return (
             "The scheduler is not running, so mail, guardrails and lost jobs wait. Start “serve”, or “beat”."
         )
-    if heard.get(QUEUE, now) < now - _QUEUE_SILENCE:
-        return _unreached(Lane.PERIODIC)
-    return next(filter(None, (_stuck(lane, now) for lane in _PATIENCE)), "")
+    if last_beat.get(QUEUE, now) < now - _MAX_QUEUE_SILENCE:
+        return _unreached_message(Lane.PERIODIC)
+    return next(filter(None, (_why_stuck(lane, now) for lane in _STUCK_AFTER)), "")
 
 
-def _unreached(lane: Lane) -> str:
+def _unreached_message(lane: Lane) -> str:
     return (
-        f"No message reaches a worker in the {lane} lane, so {_WORK[lane]} wait. "
+        f"No message reaches a worker in the {lane} lane, so {_WORK_OF_LANE[lane]} wait. "
         "Check the broker with “doctor”, and restart the worker."
     )
 
 
-def _stuck(lane: Lane, now: datetime) -> str:
+def _why_stuck(lane: Lane, now: datetime) -> str:
     """Say why the lane's jobs do not move, although its worker lives. Empty if they do."""
     queued, running = Q(status=Job.Status.QUEUED), Q(status=Job.Status.RUNNING, lease_until__gt=now)
     # The lease of a queued job is never renewed, so it shows how long the job has waited.
-    if not Job.objects.filter(queued, lease_until__lt=now - _QUEUE_SILENCE).exists():
+    if not Job.objects.filter(queued, lease_until__lt=now - _MAX_QUEUE_SILENCE).exists():
         return ""
     kinds = [kind for kind in Job.objects.values_list("kind", flat=True).distinct() if lanes.of(kind) == lane]
     state = Job.objects.filter(kind__in=kinds).aggregate(
@@ -116,11 +123,11 @@ def _stuck(lane: Lane, now: datetime) -> str:
         return ""
     standstill = now - max(state["waiting_since"], state["last_end"] or state["waiting_since"])
     if not state["running"]:
-        return _unreached(lane) if standstill > _QUEUE_SILENCE else ""
-    if standstill > _PATIENCE[lane]:
+        return _unreached_message(lane) if standstill > _MAX_QUEUE_SILENCE else ""
+    if standstill > _STUCK_AFTER[lane]:
         return (
             f"No job in the {lane} lane has ended for {standstill // timedelta(minutes=1):,} minutes, so "
-            f"{_WORK[lane]} wait. Restart the worker, or add one with “worker --lane {lane}”."
+            f"{_WORK_OF_LANE[lane]} wait. Restart the worker, or add one with “worker --lane {lane}”."
         )
     return ""
 
@@ -139,7 +146,7 @@ def _status(with_workers: bool) -> HttpResponse:
 
 
 def answer(get_response: View) -> View:
-    """Before any other middleware, since a load balancer asks by IP address and without HTTPS."""
+    """Answer health checks. It comes first, since a load balancer asks by IP address and without HTTPS."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if request.path in ("/healthz", "/healthz/workers"):

@@ -49,32 +49,31 @@ class _Stopped(BaseException):
 
 
 def no_progress(share: float, message: str) -> None:
-    """For callers that have nobody to tell."""
+    """Ignore progress, for callers that have nobody to tell."""
 
 
 def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """For one stage of a job, which counts from 0 to 1 itself."""
+    """Return the `Progress` of one stage, which counts from 0 to 1 while the job goes from start to end."""
     return lambda share, message: progress(start + share * (end - start), message)
 
 
 def sparingly(progress: Progress) -> Progress:
-    """For a loop that is too quick to write each of its steps."""
+    """Return a `Progress` that reports at most twice a second, for a loop of quick steps."""
     due = 0.0
 
-    def tell(share: float, message: str) -> None:
+    def report(share: float, message: str) -> None:
         nonlocal due
         if time.monotonic() >= due:
             progress(share, message)
             due = time.monotonic() + 0.5
 
-    return tell
+    return report
 
 
 def create(kind: str, title: str, user: User | None, next_url: str = "", **arguments: Any) -> Job:
     """Store a job. Follow it with `send` for a worker to do it, or `run` to do it here."""
-    return Job.objects.create(
-        kind=kind, title=title, arguments=arguments, created_by=user, next_url=next_url, lease_until=_lease()
-    )
+    fields = {"kind": kind, "title": title, "arguments": arguments, "created_by": user, "next_url": next_url}
+    return Job.objects.create(**fields, lease_until=_lease_end())
 
 
 def send(*job_ids: UUID) -> None:
@@ -92,16 +91,16 @@ def send(*job_ids: UUID) -> None:
 
 
 def cancel(jobs: QuerySet[Job]) -> None:
-    """One that is running stops when it next tells its progress."""
+    """Cancel unfinished jobs. A running one stops when it next reports progress."""
     jobs.filter(status__in=_UNFINISHED).update(status=Job.Status.CANCELLED, finished_at=timezone.now())
 
 
 def retry(jobs: QuerySet[Job]) -> None:
-    """Queue those that failed or were cancelled."""
+    """Queue again the jobs that failed or were cancelled."""
     stopped = jobs.filter(status__in=[Job.Status.FAILED, Job.Status.CANCELLED])
     job_ids = list(stopped.order_by("created_at").values_list("pk", flat=True))
     stopped.update(
-        status=Job.Status.QUEUED, attempt=0, progress=0, error="", finished_at=None, lease_until=_lease()
+        status=Job.Status.QUEUED, attempt=0, progress=0, error="", finished_at=None, lease_until=_lease_end()
     )
     send(*job_ids)
 
@@ -109,34 +108,41 @@ def retry(jobs: QuerySet[Job]) -> None:
 def run(job_id: UUID | str) -> None:
     """Do a queued job. The claim is a conditional update, so a doubled message does nothing."""
     job = Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).first()
-    if job is None or not Job.objects.filter(pk=job.pk, status=job.status, attempt=job.attempt).update(
-        status=Job.Status.RUNNING, attempt=F("attempt") + 1, lease_until=_lease(), progress=0
+    if job is None:
+        return
+    unclaimed = Job.objects.filter(pk=job.pk, status=job.status, attempt=job.attempt)
+    if not unclaimed.update(
+        status=Job.Status.RUNNING, attempt=F("attempt") + 1, lease_until=_lease_end(), progress=0
     ):
         return
     # A worker that was presumed dead must not overwrite the attempt that replaced it.
-    ours = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempt=job.attempt + 1)
+    this_attempt = Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING, attempt=job.attempt + 1)
 
-    about = {"job": str(job.pk), "kind": job.kind}
+    log_fields = {"job": str(job.pk), "kind": job.kind}
 
     def progress(share: float, message: str) -> None:
-        if not ours.update(progress=round(100 * share), message=message):
+        if not this_attempt.update(progress=round(100 * share), message=message):
             raise _Stopped
 
     try:
-        with _renewing_lease(ours), current_user.acting(job.created_by_id):
+        with _renewing_lease(this_attempt), current_user.acting(job.created_by_id):
             message = JOB_KINDS[job.kind](progress, **job.arguments)
     except _Stopped:
         return
     except InputError as error:
-        _fail(ours, str(error))
+        _fail(this_attempt, str(error))
     except (db.OperationalError, db.InterfaceError):
-        logger.exception("The database failed during a job. The sweeper will send it again.", extra=about)
+        logger.exception(
+            "The database failed during a job. The sweeper will send it again.", extra=log_fields
+        )
     except Exception as error:
-        logger.exception("A job failed.", extra=about)
-        _fail(ours, _cause(error))
+        logger.exception("A job failed.", extra=log_fields)
+        _fail(this_attempt, _cause(error))
     else:
-        logger.info("A job is done.", extra=about)
-        ours.update(status=Job.Status.DONE, progress=100, message=message or "", finished_at=timezone.now())
+        logger.info("A job is done.", extra=log_fields)
+        this_attempt.update(
+            status=Job.Status.DONE, progress=100, message=message or "", finished_at=timezone.now()
+        )
 
 
 def _cause(error: Exception) -> str:
@@ -158,15 +164,15 @@ def wait(job_id: UUID, meanwhile: Callable[[], None] = lambda: None) -> None:
 
 
 def run_or_wait(job_id: UUID) -> None:
-    """For a command: do the job here, unless a worker has it. If that worker dies, take it over."""
+    """Run a command's job here, or wait for the worker that has it, and take over if that worker dies."""
 
-    def take() -> None:
+    def take_over() -> None:
         lapsed = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING, lease_until__lt=timezone.now())
         _fail(lapsed.filter(attempt__gte=MAX_ATTEMPTS), _OUT_OF_TRIES)
-        lapsed.update(status=Job.Status.QUEUED, lease_until=_lease())
+        lapsed.update(status=Job.Status.QUEUED, lease_until=_lease_end())
         run(job_id)
 
-    wait(job_id, take)
+    wait(job_id, take_over)
 
 
 def sweep() -> None:
@@ -178,7 +184,7 @@ def sweep() -> None:
         send(*_without_message())
     abandoned = overdue.filter(status=Job.Status.RUNNING)
     for pk in list(abandoned.order_by("created_at").values_list("pk", flat=True)):
-        if abandoned.filter(pk=pk).update(status=Job.Status.QUEUED, lease_until=_lease()):
+        if abandoned.filter(pk=pk).update(status=Job.Status.QUEUED, lease_until=_lease_end()):
             send(pk)
 
 
@@ -189,9 +195,8 @@ def _without_message() -> Iterator[UUID]:
     of the newest jobs. A wrong guess costs one doubled message, and a later sweep corrects it.
     """
     now, waiting = timezone.now(), defaultdict[lanes.Lane, list[Job]](list)
-    for job in (
-        Job.objects.filter(status=Job.Status.QUEUED).order_by("-lease_until").only("kind", "lease_until")
-    ):
+    queued = Job.objects.filter(status=Job.Status.QUEUED).only("kind", "lease_until")
+    for job in queued.order_by("-lease_until"):
         waiting[lanes.of(job.kind)].append(job)
     for lane, newest_first in waiting.items():
         missing = newest_first[messages_in(lane) :]
@@ -205,7 +210,7 @@ def messages_in(lane: lanes.Lane) -> int:
         return int(queue.queue_declare().message_count)
 
 
-def _lease() -> datetime:
+def _lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
 
 
@@ -220,7 +225,7 @@ def _renewing_lease(job: QuerySet[Job]) -> Iterator[None]:
     def renew() -> None:
         while not stop.wait(settings.JOB_LEASE_SECONDS / 4):
             try:
-                job.update(lease_until=_lease())
+                job.update(lease_until=_lease_end())
             except db.Error:
                 logger.exception("A job's lease could not be renewed.")
             finally:

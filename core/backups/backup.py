@@ -29,12 +29,12 @@ from core.errors import InputError
 from core.files import scratch, stored_files
 
 _FORMAT = 1
-_PASSING = ("core_heartbeat", "core_attempt")
-_OF_DJANGO = ("django_content_type", "auth_permission")
+_TRANSIENT_TABLES = ("core_heartbeat", "core_attempt")
+_DJANGO_TABLES = ("django_content_type", "auth_permission")
 
 
 def _tables(executor: MigrationExecutor) -> dict[str, Any]:
-    """Its models as the applied migrations have left them, which may be older than the code's."""
+    """Return each table's model as the applied migrations left it, which may be older than the code's."""
     state = executor._create_project_state(with_applied_migrations=True)  # type: ignore[attr-defined]
     return {model._meta.db_table: model for model in state.apps.get_models(include_auto_created=True)}
 
@@ -46,7 +46,7 @@ def refuse_newer(migrations: Any, executor: MigrationExecutor, what: str) -> Non
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """One moment of the database. Unlike `atomic` on SQLite, it keeps no tester waiting."""
+    """Read the database as of one moment. Unlike `atomic` on SQLite, this keeps no tester waiting."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -61,14 +61,14 @@ def _snapshot() -> Iterator[None]:
 
 
 def write(path: Path) -> dict[str, Any]:
-    """An earlier file at `path` stays until the new one is whole. Gives the manifest."""
+    """Write a backup and return its manifest. An earlier file at `path` stays until the new one is whole."""
     partial = path.with_name(f"{path.name}.part")
     try:
         with scratch.file_at(partial):
             partial.touch(mode=0o600)
             with partial.open("wb") as file:
                 with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-                    manifest = _fill(archive)
+                    manifest = _write_archive(archive)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
@@ -77,20 +77,15 @@ def write(path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _fill(archive: zipfile.ZipFile) -> dict[str, Any]:
-    executor, rows, files = MigrationExecutor(connection), dict[str, int](), 0
+def _write_archive(archive: zipfile.ZipFile) -> dict[str, Any]:
+    executor, files = MigrationExecutor(connection), 0
     refuse_newer(executor.loader.applied_migrations, executor, "The database")
     with _snapshot():
-        for table, model in _tables(executor).items():
-            if table not in _PASSING:
-                names, rows[table] = [field.attname for field in model._meta.concrete_fields], 0
-                with io.TextIOWrapper(
-                    archive.open(f"tables/{table}.jsonl", "w", force_zip64=True), "utf-8"
-                ) as out:
-                    out.write(json.dumps(names) + "\n")
-                    for row in model._base_manager.order_by().values_list(*names).iterator(5_000):
-                        out.write(json.dumps(row, default=str) + "\n")
-                        rows[table] += 1
+        rows = {
+            table: _write_table(archive, table, model)
+            for table, model in _tables(executor).items()
+            if table not in _TRANSIENT_TABLES
+        }
     for name in stored_files.every():
         # One that is gone by now was erased meanwhile.
         with (
@@ -100,11 +95,10 @@ def _fill(archive: zipfile.ZipFile) -> dict[str, Any]:
         ):
             shutil.copyfileobj(source, target)
             files += 1
-    applied = sorted(executor.loader.applied_migrations)
     manifest = {
         "format": _FORMAT,
         "made_at": timezone.now().isoformat(),
-        "migrations": applied,
+        "migrations": sorted(executor.loader.applied_migrations),
         "rows": rows,
         "files": files,
     }
@@ -113,15 +107,24 @@ def _fill(archive: zipfile.ZipFile) -> dict[str, Any]:
     return manifest
 
 
+def _write_table(archive: zipfile.ZipFile, table: str, model: Any) -> int:
+    """Write a line of column names and a line for each row. Return the number of rows."""
+    names, count = [field.attname for field in model._meta.concrete_fields], 0
+    with io.TextIOWrapper(archive.open(f"tables/{table}.jsonl", "w", force_zip64=True), "utf-8") as out:
+        out.write(json.dumps(names) + "\n")
+        for row in model._base_manager.order_by().values_list(*names).iterator(5_000):
+            out.write(json.dumps(row, default=str) + "\n")
+            count += 1
+    return count
+
+
 def is_empty() -> bool:
-    tables = _tables(MigrationExecutor(connection))
-    return not any(
-        model._base_manager.exists() for name, model in tables.items() if name not in (*_PASSING, *_OF_DJANGO)
-    )
+    tables, ignored = _tables(MigrationExecutor(connection)), (*_TRANSIENT_TABLES, *_DJANGO_TABLES)
+    return not any(model._base_manager.exists() for name, model in tables.items() if name not in ignored)
 
 
 class Backup:
-    """Opening one checks all of it, so that a damaged file changes nothing."""
+    """A backup file. Opening one checks all of it, so that a damaged file changes nothing."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -131,21 +134,18 @@ class Backup:
                 raise InputError(f"{path} comes from a newer studyplatform than this one. Upgrade first.")
             refuse_newer(self.manifest["migrations"], MigrationExecutor(connection), str(path))
             self.secret_key = archive.read("secret_key").decode()
-            self._files = [
-                name for name in archive.namelist() if name.startswith("files/") and not name.endswith("/")
-            ]
-            lacking = {f"tables/{table}.jsonl" for table in self.manifest["rows"]} - set(archive.namelist())
-            if (
-                damaged := archive.testzip()
-                or min(lacking, default="")
-                or "files/" * (len(self._files) != self.manifest["files"])
-            ):
+            names = archive.namelist()
+            self._files = [name for name in names if name.startswith("files/") and not name.endswith("/")]
+            missing = {f"tables/{table}.jsonl" for table in self.manifest["rows"]} - set(names)
+            if damaged := archive.testzip() or min(missing, default=""):
                 raise ValueError(f"{damaged} is damaged")
+            if len(self._files) != self.manifest["files"]:
+                raise ValueError("files/ is damaged")
         except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError) as error:
             raise InputError(f"{path} is not a whole backup of studyplatform: {error}.") from error
 
     def restore(self) -> None:
-        """In the place of whatever the database holds. The next migration replays the ledger."""
+        """Replace whatever the database holds. The next migration replays the ledger."""
         ledger.require_replay()
         for name in self._files:
             default_storage.delete(place := name.removeprefix("files/"))
@@ -153,11 +153,9 @@ class Backup:
                 default_storage.save(place, File(source))
         with connection.constraint_checks_disabled(), connection.cursor() as cursor:
             present = set(connection.introspection.table_names())
+            cascade = " CASCADE" if connection.vendor == "postgresql" else ""
             for table in present & {*_tables(MigrationExecutor(connection)), "django_migrations"}:
-                cursor.execute(
-                    f"DROP TABLE {connection.ops.quote_name(table)}"
-                    + " CASCADE" * (connection.vendor == "postgresql")
-                )
+                cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
         executor, wanted = MigrationExecutor(connection), set(map(tuple, self.manifest["migrations"]))
         plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
         executor.migrate([], [step for step in plan if (step[0].app_label, step[0].name) in wanted])
@@ -187,12 +185,14 @@ class Backup:
             size = connection.ops.bulk_batch_size(fields, [None] * 500)
             while batch := list(islice(rows, size)):
                 values = (
-                    _stored(field, value) for row in batch for field, value in zip(fields, row, strict=True)
+                    _database_value(field, value)
+                    for row in batch
+                    for field, value in zip(fields, row, strict=True)
                 )
                 cursor.execute(start + ", ".join([marks] * len(batch)), list(values))
 
 
-def _stored(field: Any, value: Any) -> Any:
-    return field.get_db_prep_save(
-        value if value is None or isinstance(field, models.JSONField) else field.to_python(value), connection
-    )
+def _database_value(field: Any, value: Any) -> Any:
+    if value is not None and not isinstance(field, models.JSONField):
+        value = field.to_python(value)
+    return field.get_db_prep_save(value, connection)

@@ -42,7 +42,7 @@ def collect() -> None:
 
 
 def require_replay() -> None:
-    """Call it before a restore. If that is killed, whichever command comes next does the replay."""
+    """Note that the ledger must be replayed, so that the next command does it even if a restore is killed."""
     with connection.cursor() as cursor:
         cursor.execute(f"CREATE TABLE IF NOT EXISTS {_UNFINISHED} (unused integer)")
 

@@ -1,3 +1,5 @@
+"""Locks that hold between processes."""
+
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +11,10 @@ from filelock import FileLock
 
 @contextmanager
 def alone(name: str) -> Iterator[None]:
-    """For long work that commits as it goes. It ends with its process, and on PostgreSQL spans hosts."""
+    """Hold a lock around long work that commits as it goes.
+
+    The lock ends with its process, and on PostgreSQL it spans hosts.
+    """
     if connection.vendor != "postgresql":
         with FileLock(settings.DATA_DIR / f"{name}.lock"):
             yield

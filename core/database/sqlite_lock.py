@@ -19,22 +19,23 @@ _idle: list[BaseDatabaseWrapper] = []
 
 @contextmanager
 def _latest_connection() -> Iterator[None]:
-    """In place of the thread's own, since SQLite empties a connection's cache when another has written."""
+    """Use the last request's connection, since SQLite empties one's cache when another has written."""
     if _idle:
-        lent = _idle.pop()
+        borrowed = _idle.pop()
     else:
-        lent = connections.create_connection(DEFAULT_DB_ALIAS)
-        lent.inc_thread_sharing()
-    own, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], lent
+        borrowed = connections.create_connection(DEFAULT_DB_ALIAS)
+        borrowed.inc_thread_sharing()
+    original, connections[DEFAULT_DB_ALIAS] = connections[DEFAULT_DB_ALIAS], borrowed
     try:
         yield
     finally:
-        connections[DEFAULT_DB_ALIAS] = own
-        _idle.append(lent)
+        connections[DEFAULT_DB_ALIAS] = original
+        _idle.append(borrowed)
 
 
 @contextmanager
 def taken() -> Iterator[None]:
+    """Wait for the turn, and hold it for one request."""
     # Inside a transaction it could hold the write lock that the turn's holder waits for.
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
@@ -49,7 +50,7 @@ def taken() -> Iterator[None]:
 
 @contextmanager
 def given_up() -> Iterator[None]:
-    """Around whatever may take long, such as another server or a plug-in."""
+    """Let other requests run during something slow, such as a call to another server or a plug-in."""
     if not _has_turn.get() or connection.in_atomic_block:
         yield
         return

@@ -22,15 +22,17 @@ def too_large(name: str, limit: int) -> InputError:
 
 @dataclass(frozen=True)
 class Member:
+    """One file, on disk or in a zip."""
+
     name: str
-    """As messages call it."""
+    """The name in messages."""
     file_name: str
     size: int
-    """Unpacked. A zip cannot lie about it: reading stops there."""
+    """The unpacked size. A zip cannot lie about it: reading stops there."""
     open: Callable[[], IO[bytes]]
 
     def read(self, limit: int, only: int | None = None) -> bytes:
-        """All of it, or `only` its first bytes."""
+        """Return the content, or `only` its first bytes. Refuse a file that is larger than `limit`."""
         if self.size > limit:
             raise too_large(self.name, limit)
         with _zip_faults(self.name), self.open() as file:
@@ -51,21 +53,20 @@ def single(path: Path, name: str = "") -> Member:
     return Member(name or str(path), Path(name or path).name, path.stat().st_size, lambda: path.open("rb"))
 
 
-def _is_litter(path: str) -> bool:
-    return any(
-        part.startswith(".") or part == "__MACOSX" for part in PurePosixPath(path).parts if part != ".."
-    )
+def _is_hidden(path: str) -> bool:
+    parts = set(PurePosixPath(path).parts) - {".."}
+    return any(part.startswith(".") or part == "__MACOSX" for part in parts)
 
 
 def in_folder(folder: Path, name: str) -> list[Member]:
-    """Two levels deep, since an unpacked zip often sits one folder down."""
+    """List the files two levels deep, since an unpacked zip often sits one folder down."""
     files = sorted(file for file in (*folder.glob("*"), *folder.glob("*/*")) if file.is_file())
     paths = {file: file.relative_to(folder).as_posix() for file in files}
-    return [single(file, f"{name}/{path}") for file, path in paths.items() if not _is_litter(path)]
+    return [single(file, f"{name}/{path}") for file, path in paths.items() if not _is_hidden(path)]
 
 
 def in_zip(file: Path | IO[bytes], name: str) -> list[Member]:
-    """Nothing is unpacked to disk, so a member's path is only a name. The zip closes with its last member."""
+    """List a zip's files, without unpacking, so a path is only a name. It closes with its last member."""
     with _zip_faults(name):
         archive = zipfile.ZipFile(file)
     if len(archive.infolist()) > MAX_MEMBERS:
@@ -74,7 +75,7 @@ def in_zip(file: Path | IO[bytes], name: str) -> list[Member]:
     return [
         Member(f"{name}: {path}", PurePosixPath(path).name, info.file_size, partial(archive.open, info))
         for path, info in paths
-        if not path.endswith("/") and not _is_litter(path)
+        if not path.endswith("/") and not _is_hidden(path)
     ]
 
 

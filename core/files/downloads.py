@@ -1,4 +1,4 @@
-"""Text and tables that people save."""
+"""Text and CSV files for people to download."""
 
 import csv
 import io
@@ -11,7 +11,7 @@ from django.utils.http import content_disposition_header
 
 
 def cell(value: object) -> object:
-    """A value as a CSV file holds it. Text that a spreadsheet would run gets an apostrophe."""
+    """Return a value as a CSV file holds it. Text that a spreadsheet would run gets an apostrophe."""
     value = "|".join(value) if isinstance(value, list) else value
     if isinstance(value, str):
         is_formula = value.startswith(("\t", "\r")) or value.lstrip().startswith(("=", "+", "-", "@"))

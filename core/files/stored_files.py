@@ -46,6 +46,7 @@ def read(stored: str) -> bytes:
 
 
 def every(folder: str = "") -> Iterator[str]:
+    """Yield the name of every stored file under a folder, which is empty or ends with a slash."""
     with suppress(FileNotFoundError):
         folders, names = default_storage.listdir(folder)
         yield from (folder + name for name in sorted(names))
@@ -55,7 +56,7 @@ def every(folder: str = "") -> Iterator[str]:
 
 @contextmanager
 def on_disk(stored: str) -> Iterator[Path]:
-    """Its own path, or for a store that is no folder, that of a copy."""
+    """Yield a stored file's path, or that of a temporary copy if the store is not a folder."""
     if isinstance(default_storage, FileSystemStorage):
         yield Path(default_storage.path(stored))
     else:
@@ -119,7 +120,7 @@ class Batch:
         return save(f"{self.place}/{inside}" if inside else self.place, paths)
 
     def keep(self) -> None:
-        """Call it in the transaction that stores the row which lists the files."""
+        """Keep the files. Call it in the transaction that stores the row which lists them."""
         if not Leftover.objects.filter(pk=self._row.pk, due_at__gt=timezone.now()).delete()[0]:
             raise InputError("Storing the files took more than an hour. Try again.")
 

@@ -8,7 +8,7 @@ from django.core.files.uploadhandler import FileUploadHandler, TemporaryFileUplo
 
 
 class UnnamedFileUploadHandler(TemporaryFileUploadHandler):
-    """Django's own temporary file has a name, and so outlives its process."""
+    """Spools to a file without a name. Django's own has one, and so outlives its process."""
 
     def new_file(self, *args: Any, **kwargs: Any) -> None:
         FileUploadHandler.new_file(self, *args, **kwargs)

@@ -28,7 +28,7 @@ def is_paused(pace: MailPace) -> bool:
 
 
 def has_room(pace: MailPace) -> bool:
-    """Whether a message of a batch may go now."""
+    """Tell whether a message of a batch may go now."""
     now, rate = clock.now().timestamp(), settings.EMAILS_PER_MINUTE
     ages = [abs(now - sent) for sent in pace.recent]
     # Deliveries run every ten seconds. Each run takes a sixth of the minute's messages, to spread them out.
@@ -69,7 +69,7 @@ def pause(reason: str) -> datetime:
 
 
 def note_unexplained_refusal(reason: str) -> None:
-    """Several in a row are probably a limit, in words that we do not know."""
+    """Count a refusal, and pause after several in a row: they are probably a limit in unknown words."""
     with _changing() as pace:
         pace.unexplained += 1
     if pace.unexplained >= _UNEXPLAINED_BEFORE_PAUSE:

@@ -36,7 +36,7 @@ def without_addresses(reply: str) -> str:
 
 
 def subject_of(command: str, reply: str) -> Subject:
-    """`command` is MAIL, RCPT or DATA, and `reply` starts with its three digits."""
+    """Return whom a refusal is about. `command` is MAIL, RCPT or DATA; `reply` starts with its code."""
     reply = without_addresses(reply)
     if command == "MAIL" or _SENDER.search(reply):
         return Subject.SENDER

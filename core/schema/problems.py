@@ -1,4 +1,4 @@
-"""Saying what is wrong with a document, and where. No Django."""
+"""Describe what is wrong with a document, and where. No Django."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -34,10 +34,10 @@ class DocumentError(InputError):
         self, problems: list[Problem], source: str = "", lines: Mapping[Location, int] | None = None
     ) -> None:
         self.problems = problems
-        told = [describe(problem, source, lines or {}) for problem in problems[:_SHOWN_PROBLEMS]]
-        if len(problems) > len(told):
-            told.append(f"... and {len(problems) - len(told)} more.")
-        super().__init__("\n".join(told))
+        descriptions = [describe(problem, source, lines or {}) for problem in problems[:_SHOWN_PROBLEMS]]
+        if len(problems) > len(descriptions):
+            descriptions.append(f"... and {len(problems) - len(descriptions)} more.")
+        super().__init__("\n".join(descriptions))
 
 
 def path_of(location: Location) -> str:
@@ -45,6 +45,7 @@ def path_of(location: Location) -> str:
 
 
 def describe(problem: Problem, source: str, lines: Mapping[Location, int]) -> str:
+    """Return a problem as a sentence, with the line of the nearest part of the document that has one."""
     location = problem.location
     line = next((lines[at] for end in range(len(location), -1, -1) if (at := location[:end]) in lines), None)
     path = path_of(location)
@@ -64,6 +65,7 @@ def validation_problems(error: ValidationError) -> list[Problem]:
 
 
 def validated(kind: type[M], document: Any) -> M:
+    """Return the document as a `kind`, or raise a DocumentError."""
     try:
         return kind.model_validate(document)
     except ValidationError as error:
@@ -71,8 +73,8 @@ def validated(kind: type[M], document: Any) -> M:
 
 
 def sound(kind: type[S], document: Any) -> S:
-    """Valid, and without problems."""
+    """Like `validated`, but also refuse a spec that reports problems of its own."""
     spec = validated(kind, document)
-    if found := list(spec.problems()):
-        raise DocumentError(found)
+    if problems := list(spec.problems()):
+        raise DocumentError(problems)
     return spec

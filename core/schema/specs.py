@@ -89,7 +89,7 @@ Number = Annotated[float, PlainSerializer(lambda value: int(value) if float(valu
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """The end of an error message about an unknown name."""
+    """Return the end of an error message about an unknown name: the nearest known one, or the choices."""
     names = list(known)
     if close := difflib.get_close_matches(name, names, n=1):
         return f"did you mean {close[0]!r}?"
@@ -97,6 +97,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def marker(field: FieldInfo, kind: type[M]) -> M | None:
+    """Return the field's annotation of this kind, such as a `Pick`, if it has one."""
     return next((entry for entry in field.metadata if isinstance(entry, kind)), None)
 
 
@@ -118,7 +119,7 @@ class Spec(BaseModel):
 
     @classmethod
     def document_fields(cls) -> dict[str, FieldInfo]:
-        """The fields, by the names that documents use."""
+        """Return the fields by the names that documents use."""
         return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @model_validator(mode="before")
@@ -128,23 +129,25 @@ class Spec(BaseModel):
             return {}
         if not isinstance(data, dict):
             return data
-        fields, read = cls.document_fields(), {}
+        fields, cleaned = cls.document_fields(), {}
         for name, value in data.items():
             field = fields.get(name)
             if field is None:
-                read[name] = suggestion(str(name), fields)  # the error for an unknown field quotes its value
+                cleaned[name] = suggestion(
+                    str(name), fields
+                )  # the error for an unknown field quotes its value
             elif not (value is None or isinstance(value, Blank)):
-                read[name] = value
+                cleaned[name] = value
             elif value and field.annotation is str and not marker(field, Pick):
-                read[name] = str(value)
-        return read
+                cleaned[name] = str(value)
+        return cleaned
 
     def problems(self) -> Iterator[Problem]:
-        """What is wrong with this part on its own. A draft may have problems; a version may not."""
+        """Yield what is wrong with this part on its own. A draft may have problems; a version may not."""
         return iter(())
 
     def parts(self, location: Location = ()) -> Iterator[tuple[Location, "Spec"]]:
-        """This spec and every spec inside it, with their places in the document."""
+        """Yield this spec and every spec inside it, with their locations in the document."""
         yield location, self
         for name, field in type(self).model_fields.items():
             value, here = getattr(self, name), (*location, field.alias or name)

@@ -1,4 +1,4 @@
-"""Between Django's forms and specs."""
+"""Helpers for Django forms whose data a spec validates."""
 
 from collections.abc import Iterable
 from typing import Any, get_origin
@@ -12,31 +12,30 @@ from core.schema.specs import Problem, Spec
 
 
 def setting(kind: type[Spec], name: str) -> forms.Field:
-    """It only carries text: the spec does the validating."""
+    """Return a form field for a spec's field. It only carries text, since the spec does the validating."""
     field = kind.model_fields[name]
     is_list = get_origin(field.annotation) is list
     return forms.CharField(
         required=False,
         label=field.title or capfirst(name.replace("_", " ")),
-        help_text=(field.description or "") + " Put commas between them." * is_list,
+        help_text=(field.description or "") + (" Put commas between them." if is_list else ""),
         initial=None if is_list or field.is_required() else field.default,
     )
 
 
 def entries(text: str | None) -> list[str]:
+    """Split a comma-separated text into its entries."""
     return [entry.strip() for entry in (text or "").split(",") if entry.strip()]
 
 
 def add_problems(form: forms.Form, problems: Iterable[Problem]) -> None:
     for location, message in problems:
-        form.add_error(
-            str(location[0]) if location and location[0] in form.fields else None,
-            f"{capfirst(message).rstrip('.')}.",
-        )
+        name = str(location[0]) if location and location[0] in form.fields else None
+        form.add_error(name, f"{capfirst(message).rstrip('.')}.")
 
 
 def refuse(form: forms.Form, error: InputError) -> None:
-    """Beside its field, if every problem has one."""
+    """Show an error on the form: beside the fields, if every problem has one, and otherwise at the top."""
     if isinstance(error, DocumentError) and all(
         len(p.location) == 1 and p.location[0] in form.fields for p in error.problems
     ):
@@ -46,7 +45,9 @@ def refuse(form: forms.Form, error: InputError) -> None:
 
 
 def checked(form: forms.BaseForm) -> dict[str, Any]:
-    """Its data, for a caller that does not show the form."""
+    """Return the form's cleaned data or raise a DocumentError, for a caller that does not show the form."""
     if not form.is_valid():
-        raise DocumentError([Problem((name,), str(own[0]).rstrip(".")) for name, own in form.errors.items()])
+        raise DocumentError(
+            [Problem((name,), str(errors[0]).rstrip(".")) for name, errors in form.errors.items()]
+        )
     return form.cleaned_data

@@ -1,3 +1,5 @@
+"""Middleware for the content security policy, proxies and the size of requests."""
+
 import logging
 import time
 from collections.abc import Callable
@@ -23,21 +25,20 @@ def _policy(images: str = "", frames: str = "'self'") -> str:
 
 def allow(response: HttpResponse, linked_images: bool, frame_origin: str = "") -> HttpResponse:
     """Let one page show pictures from other servers, or embed one outside page."""
-    response[_HEADER] = _policy(" https: http:" * linked_images, frame_origin or "'self'")
+    response[_HEADER] = _policy(" https: http:" if linked_images else "", frame_origin or "'self'")
     return response
 
 
 def allow_framing(response: HttpResponse) -> HttpResponse:
-    """By this site's own pages."""
-    response[_HEADER] = response.get(_HEADER, _policy()).replace(
-        "frame-ancestors 'none'", "frame-ancestors 'self'"
-    )
+    """Let this site's own pages show the response in a frame."""
+    policy = response.get(_HEADER, _policy())
+    response[_HEADER] = policy.replace("frame-ancestors 'none'", "frame-ancestors 'self'")
     response["X-Frame-Options"] = "SAMEORIGIN"
     return response
 
 
 def content_security_policy(get_response: View) -> View:
-    """A second wall behind escaping: no page may run inline script or reach a third party."""
+    """Forbid inline script and requests to third parties, as a second wall behind escaping."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -48,23 +49,23 @@ def content_security_policy(get_response: View) -> View:
 
 
 def behind_proxy(get_response: View) -> View:
+    """Assume HTTPS where the proxy does not say, and log each request."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
         if settings.SECURE_SSL_REDIRECT:  # a proxy that does not say would be redirected for ever
             request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
         started, response = time.perf_counter(), get_response(request)
         if logger.isEnabledFor(logging.INFO):
             spent = round(1_000 * (time.perf_counter() - started))
-            logger.info(
-                "A request",
-                extra={"request": request, "status_code": response.status_code, "milliseconds": spent},
-            )
+            fields = {"request": request, "status_code": response.status_code, "milliseconds": spent}
+            logger.info("A request", extra=fields)
         return response
 
     return middleware
 
 
 def limit_size(get_response: View) -> View:
-    """Django spools files to disk without a limit, and the CSRF check reads them before any view."""
+    """Refuse large bodies. Django spools files without a limit, and the CSRF check reads them first."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         stated, limit = request.META.get("CONTENT_LENGTH", ""), settings.DATA_UPLOAD_MAX_MEMORY_SIZE

@@ -21,7 +21,7 @@ _LONGEST_SILENCE = 60
 
 
 class OutboundError(Exception):
-    """Its message never holds the address, which may carry a secret."""
+    """A failed request. Its message never holds the address, which may carry a secret."""
 
     def __init__(self, message: str, may_pass: bool = True) -> None:
         super().__init__(message)
@@ -34,7 +34,7 @@ class SilenceError(OutboundError):
 
 
 def refusal(url: str) -> str | None:
-    """Why the server may not call this address, if it may not."""
+    """Return why the server may not call this address, or None if it may."""
     parts = urlsplit(url)
     host = parts.hostname or ""
     if parts.scheme not in ("http", "https") or parts.username is not None:
@@ -59,11 +59,11 @@ class _CheckedRedirects(urllib.request.HTTPRedirectHandler):
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, *arguments: Any) -> None:
-        """Following one would turn a POST into a GET."""
+        """Follow no redirect, since that would turn a POST into a GET."""
 
 
 class _Deadline(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-    """A socket's time-out starts again with each byte, so a server that trickles would never meet it."""
+    """Cuts connections at a deadline. A socket's own time-out restarts with each byte that trickles in."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()
@@ -95,9 +95,9 @@ def post_json(url: str, body: object, seconds: float) -> bytes:
 def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes:
     _check(url)
     host, deadline, body = urlsplit(url).hostname, time.monotonic() + seconds, bytearray()
-    watch = _Deadline(seconds)
-    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects, watch)
-    watch.timer.start()
+    cutter = _Deadline(seconds)
+    opener = urllib.request.build_opener(_NoRedirects if data else _CheckedRedirects, cutter)
+    cutter.timer.start()
     try:
         request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
         with sqlite_lock.given_up(), opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
@@ -121,5 +121,5 @@ def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes
             raise SilenceError(f"{host} did not answer within {seconds:g} s") from None
         raise OutboundError(f"{host} could not be reached ({cause})") from None
     finally:
-        watch.timer.cancel()
+        cutter.timer.cancel()
     return bytes(body)

@@ -6,7 +6,7 @@ from django.core.cache import cache
 
 
 def seconds_to_wait(name: str, most: int, seconds: int = 60) -> int:
-    """Count one more in this period. 0 if it may go ahead."""
+    """Count a request, and return 0 if it is within the limit, or else the seconds until the next period."""
     period, passed = divmod(int(time.time()), seconds)
     key = f"rate:{name}:{period}"
     try:

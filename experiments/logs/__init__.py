@@ -1,4 +1,4 @@
-"""Reading a past experiment's table: a row for each event, or for each user."""
+"""Read a past experiment's log, which has a row for each event or for each user."""
 
 from collections.abc import Collection
 
@@ -20,9 +20,9 @@ def read(
     date_order: DateOrder = "auto",
     forgotten: Collection[str] = (),
 ) -> Log:
-    """`user` and `arm` name those columns, where their headings are not the usual ones."""
+    """Read a log. `user` and `arm` name those columns, where their headings are not the usual ones."""
     reader = Reader(upload, {"user": user, "arm": arm}, hasher, progress, forgotten)
-    log = events.read(reader, date_order) if events.are_in(reader) else totals.read(reader)
+    log = events.read(reader, date_order) if events.recognises(reader) else totals.read(reader)
     if reader.left_out:
         log.cautions.append(
             f"{len(reader.left_out):,} user(s) were left out, because an experiment of yours has forgotten "

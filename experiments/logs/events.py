@@ -1,4 +1,4 @@
-"""A log with a row for each event."""
+"""Read a log with a row for each event."""
 
 import math
 from array import array
@@ -19,8 +19,8 @@ _KINDS = KINDS | {"impression": KINDS["exposure"], "view": KINDS["exposure"]}
 _DAY = 86_400
 
 
-def are_in(reader: Reader) -> bool:
-    """A column called type may as well hold a user's kind of device."""
+def recognises(reader: Reader) -> bool:
+    """Tell whether the log is one of events. A column called type may as well hold a kind of device."""
     if (place := reader.places.get("type")) is None:
         return False
     first = next((row[place] for _, row in reader.sheet.rows(place + 1)), "")
@@ -30,61 +30,54 @@ def are_in(reader: Reader) -> bool:
 def read(reader: Reader, order: DateOrder) -> Log:
     if "time" not in reader.places:
         raise reader.sheet.header_error("a log of events needs a column called time")
-    made: dict[str, array[Any]] = {
-        name: array(code)
-        for name, code in zip(("person", "kind", "arm", "at", "value", "id"), "qbbddq", strict=True)
-    }
-    dates, places, unused = Dates(reader.sheet.error, order), reader.places, 0
+    type_codes = {"person": "q", "kind": "b", "arm": "b", "at": "d", "value": "d", "id": "q"}
+    columns: dict[str, array[Any]] = {name: array(code) for name, code in type_codes.items()}
+    dates, places, unused_amounts = Dates(reader.sheet.error, order), reader.places, 0
     # A date whose day and month are still in doubt may lie up to a year ahead.
     latest = clock.now().timestamp() + 366 * _DAY
     for line, person, arm, row in reader.rows():
         if (kind := _KINDS.get(word := row[places["type"]].strip().casefold())) is None:
             raise reader.sheet.error(line, f"the event {word!r} is none of {', '.join(KINDS)}")
-        at = dates.read(line, row[places["time"]].strip(), len(made["at"]))
+        at = dates.read(line, row[places["time"]].strip(), len(columns["at"]))
         amount, value = row[places["value"]].strip() if "value" in places else "", 0.0
         if kind == Event.Kind.REVENUE:
             value = reader.number(line, places["value"], amount) if amount else math.nan
-        if math.isnan(at) or math.isnan(value):
-            raise reader.sheet.error(
-                line, "the time is missing" if math.isnan(at) else "revenue needs a value"
-            )
+        if math.isnan(at):
+            raise reader.sheet.error(line, "the time is missing")
+        if math.isnan(value):
+            raise reader.sheet.error(line, "revenue needs a value")
         if not EARLIEST.timestamp() <= at <= latest:
             raise reader.sheet.error(
                 line, "the time is before the year 2000, or in the future; write it like 2024-01-31 18:30"
             )
-        named = row[places["id"]].strip() if "id" in places else ""
-        digest = line if cells.is_missing(named) else reader.hasher.event(f"{kind} {named}")
-        unused += kind == Event.Kind.CONVERSION and bool(amount)
-        for column, own in zip(
-            made.values(),
-            (person, kind, arm if kind == Event.Kind.EXPOSURE else Event.NO_ARM, at, value, digest),
-            strict=True,
-        ):
-            column.append(own)
+        event_id = row[places["id"]].strip() if "id" in places else ""
+        digest = line if cells.is_missing(event_id) else reader.hasher.event(f"{kind} {event_id}")
+        if kind == Event.Kind.CONVERSION and amount:
+            unused_amounts += 1
+        event = person, kind, arm if kind == Event.Kind.EXPOSURE else Event.NO_ARM, at, value, digest
+        for column, entry in zip(columns.values(), event, strict=True):
+            column.append(entry)
     for place, at in dates.corrections().items():
-        made["at"][place] = at
-    arrays = {name: np.array(column) for name, column in made.items()}
+        columns["at"][place] = at
+    arrays = {name: np.array(column) for name, column in columns.items()}
     arrays["at"] = np.rint(1_000 * arrays["at"]).astype(np.int64)
     first = np.sort(np.unique(arrays["person"] ^ arrays.pop("id"), return_index=True)[1])
-    if repeats := len(made["at"]) - len(first):
+    if repeats := len(columns["at"]) - len(first):
         reader.notes.append(f"{repeats:,} row(s) repeat a user’s event id, and count once.")
-    if unused:
+    if unused_amounts:
         reader.cautions.append(
-            f"{unused:,} conversion(s) have an amount, which is not used. Only revenue events are revenue."
+            f"{unused_amounts:,} conversion(s) have an amount, which is not used. "
+            "Only revenue events are revenue."
         )
-    first = _without_strays(reader, first, arrays["at"])
+    first = _without_late_outliers(reader, first, arrays["at"])
     if len(first) and not (arrays["arm"] >= 0).any():
         raise InputError(f"{reader.sheet.name} has no exposure with an arm, so no user is in the experiment.")
-    return Log(
-        list(reader.arms),
-        {name: column[first] for name, column in arrays.items()},
-        reader.notes,
-        reader.cautions,
-    )
+    kept = {name: column[first] for name, column in arrays.items()}
+    return Log(list(reader.arms), kept, reader.notes, reader.cautions)
 
 
-def _without_strays(reader: Reader, rows: Array, times: Array) -> Array:
-    """A log ends at its last event, so one wrong date would make everybody seem to have left."""
+def _without_late_outliers(reader: Reader, rows: Array, times: Array) -> Array:
+    """Drop stray late events. A log ends at its last, so one would make everybody seem to have left."""
     ordered = np.sort(times[rows])
     tail = ordered[len(ordered) - 1 - len(ordered) // 100 :]
     if not len(gaps := np.flatnonzero(np.diff(tail) > 7 * 1_000 * _DAY)):

@@ -16,26 +16,12 @@ from experiments.models import Event
 
 _ROLES = {
     "user": (
-        "user",
-        "user id",
-        "uid",
-        "visitor",
-        "visitor id",
-        "customer",
-        "customer id",
-        "player",
-        "player id",
+        *("user", "user id", "uid", "visitor", "visitor id"),
+        *("customer", "customer id", "player", "player id"),
     ),
     "arm": (
-        "arm",
-        "variant",
-        "variation",
-        "version",
-        "group",
-        "test group",
-        "bucket",
-        "treatment",
-        "condition",
+        *("arm", "variant", "variation", "version", "group"),
+        *("test group", "bucket", "treatment", "condition"),
     ),
     "type": ("event", "type", "event type", "event name", "action"),
     "time": ("time", "timestamp", "date", "datetime", "event time", "at"),
@@ -47,12 +33,12 @@ _ROLES = {
 @dataclass
 class Log:
     arms: list[str]
-    """As the file names them."""
+    """The arms, as the file names them."""
     arrays: dict[str, Array]
     notes: list[str]
     cautions: list[str]
     table: list[str] = field(default_factory=list)
-    """For a row for each user, the columns."""
+    """The names of the columns, in a log with a row for each user."""
 
 
 class Reader:
@@ -74,12 +60,9 @@ class Reader:
         headings, self.places = [plain(heading) for heading in sheet.headings], dict[str, int]()
         for role, usual in _ROLES.items():
             wanted = map(plain, [named[role]] if named.get(role) else usual)
-            if found := [
-                headings.index(name)
-                for name in wanted
-                if name in headings and headings.index(name) not in self.places.values()
-            ]:
-                self.places[role] = found[0]
+            positions = [headings.index(name) for name in wanted if name in headings]
+            if free := [position for position in positions if position not in self.places.values()]:
+                self.places[role] = free[0]
             elif role in named:
                 name = named[role] or role
                 raise sheet.header_error(
@@ -92,7 +75,7 @@ class Reader:
         )
 
     def rows(self) -> Iterator[tuple[int, int, int, list[str]]]:
-        """Each row's line, person, arm and cells."""
+        """Yield each row's line, person, arm and cells."""
         user, arm = self.places["user"], self.places["arm"]
         for line, row in self.sheet.rows(len(self.sheet.headings)):
             if not line % 20_000:
@@ -110,7 +93,7 @@ class Reader:
             yield line, self._people[name], self._spellings[cell], row
 
     def _arm(self, line: int, cell: str) -> int:
-        """Whatever its case."""
+        """Return the number of the arm that a cell names, whatever its case."""
         label = normalize("NFKC", " ".join(identifier(cell.strip()).split()))
         label = "" if cells.is_missing(label) else label
         label = next((known for known in self.arms if known.casefold() == label.casefold()), label)
@@ -122,6 +105,7 @@ class Reader:
         return self.arms.setdefault(label, len(self.arms)) if label else Event.NO_ARM
 
     def number(self, line: int, place: int, cell: str) -> float:
+        """Return a cell's number, or NaN if it is empty."""
         if cells.is_missing(cell):
             return math.nan
         if cells.may_be_thousands(cell) and "commas" in self.sheet.kind:

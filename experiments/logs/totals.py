@@ -1,4 +1,4 @@
-"""A log with a row for each user."""
+"""Read a log with a row for each user."""
 
 import math
 import re
@@ -26,11 +26,11 @@ _IDENTIFYING = re.compile(
     r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:id|uid|key|phone|zip|postcode|account.?number)$"
     r"|^column \d+$|^Unnamed: "
 )
-_MOST_COLUMNS, _MOST_REPEATS = 100, 0.01
+_MAX_COLUMNS, _MAX_REPEATS = 100, 0.01
 
 
 def metric_of(heading: str) -> str:
-    """The name of the metric that a column holds, or of its earlier values."""
+    """Return the name of the metric that a column holds, or of its earlier values."""
     if earlier := re.fullmatch(r"(?i)(?:pre|earlier)[ _-](.+)|(.+)[ _-](?:before|pre)", heading):
         return EARLIER + metric_of(earlier[1] or earlier[2])
     if day := re.fullmatch(
@@ -41,7 +41,7 @@ def metric_of(heading: str) -> str:
 
 
 def _metric_columns(reader: Reader) -> dict[int, str]:
-    """The metric in each column that may hold one, by its place."""
+    """Return the metric in each column that may hold one, by the column's position."""
     sheet, skipped = reader.sheet, {reader.places.get(role) for role in ("user", "arm", "time", "id")}
     others = {place: heading for place, heading in enumerate(sheet.headings) if place not in skipped}
     names = {
@@ -49,10 +49,10 @@ def _metric_columns(reader: Reader) -> dict[int, str]:
     }
     if unread := [heading for place, heading in others.items() if place not in names]:
         reader.notes.append(f"These columns look like ids, and were not read: {', '.join(unread)}.")
-    if len(names) > _MOST_COLUMNS:
-        raise sheet.header_error(f"there are more than {_MOST_COLUMNS} columns")
-    if twins := [others[place] for place, name in names.items() if list(names.values()).count(name) > 1]:
-        raise sheet.header_error(f"the columns {' and '.join(twins)} hold the same metric; rename one")
+    if len(names) > _MAX_COLUMNS:
+        raise sheet.header_error(f"there are more than {_MAX_COLUMNS} columns")
+    if duplicates := [others[place] for place, name in names.items() if list(names.values()).count(name) > 1]:
+        raise sheet.header_error(f"the columns {' and '.join(duplicates)} hold the same metric; rename one")
     return names
 
 
@@ -88,48 +88,49 @@ def read(reader: Reader) -> Log:
                 faults[place] = first, count + 1
     table = {}
     for place, name in names.items():
-        given = int((~np.isnan(values := np.array(columns[place]))).sum())
+        filled = int((~np.isnan(values := np.array(columns[place]))).sum())
         # A few words among numbers are mistakes; a few numbers among words are words.
-        if place in faults and (
-            given >= faults[place][1] or retention_day(name) or name in _METRICS.values()
-        ):
+        is_metric = retention_day(name) or name in _METRICS.values()
+        if place in faults and (filled >= faults[place][1] or is_metric):
             raise faults[place][0]
-        if place in faults or not given:
+        if place in faults or not filled:
             reader.notes.append(f"The column {sheet.headings[place]} holds no figures, and was passed over.")
             continue
         _check_range(sheet, place, name, values, lines)
         if name.removeprefix(EARLIER) not in _METRICS.values() and _looks_like_ids(values):
             reader.notes.append(f"The column {sheet.headings[place]} looks like ids, and was not kept.")
             continue
-        if given < len(values):
+        if filled < len(values):
             # Many exports leave a cell empty where nothing happened, and then hold no zero at all.
             is_zero = name.removeprefix(EARLIER) in _COUNTED and not (values == 0).any()
             values, meaning = (np.nan_to_num(values), "zero") if is_zero else (values, "unknown, not as zero")
             reader.cautions.append(
-                f"{len(values) - given:,} empty cell(s) of {sheet.headings[place]} count as {meaning}."
+                f"{len(values) - filled:,} empty cell(s) of {sheet.headings[place]} count as {meaning}."
             )
         table[name] = values
     if EXPOSURES not in table:  # clicks for each user are then no rate
         table = {name.replace("click_through", "clicks"): values for name, values in table.items()}
     if people and not table:
         raise InputError(f"{sheet.name} has no column of figures, and none of events.")
-    kept = _once_each(reader, np.array(people), np.array(arms), lines)
+    kept = _first_rows(reader, np.array(people), np.array(arms), lines)
     arrays = {
         "person": np.array(people)[kept],
         "arm": np.array(arms)[kept],
-        "table": np.array([own[kept] for own in table.values()]),
+        "table": np.array([column[kept] for column in table.values()]),
     }
     return Log(list(reader.arms), arrays, reader.notes, reader.cautions, list(table))
 
 
-def _once_each(reader: Reader, people: Array, arms: Array, lines: Sequence[int]) -> Array:
+def _first_rows(reader: Reader, people: Array, arms: Array, lines: Sequence[int]) -> Array:
+    """Mark each user's first row in each arm. Refuse a log in which many are repeated."""
     kept = np.zeros(len(people), bool)
     kept[np.unique(people ^ arms, return_index=True)[1]] = True
-    if (repeats := int((~kept).sum())) > _MOST_REPEATS * len(kept):
+    if (repeats := int((~kept).sum())) > _MAX_REPEATS * len(kept):
         raise reader.sheet.error(
             lines[int(kept.argmin())],
             f"this user has a row already, as do {repeats - 1:,} more. "
             "Give one row for each user, or a column called event",
         )
-    reader.notes += [f"{repeats:,} row(s) repeat a user in the same arm; the first counts."] * bool(repeats)
+    if repeats:
+        reader.notes.append(f"{repeats:,} row(s) repeat a user in the same arm; the first counts.")
     return kept

@@ -25,7 +25,7 @@ def read(tmp_path):
         for name, content in (("items", items), ("ratings", ratings), ("pictures", pictures)):
             if content is not None:
                 (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-            given.append(None if content is None else files.Given(tmp_path / name, name))
+            given.append(None if content is None else files.InputPath(tmp_path / name, name))
         return reading.read(files.locate(*given), Settings(**settings))
 
     return run
@@ -230,6 +230,7 @@ def test_ml_latest_small_has_its_known_figures(movielens):
     assert movielens.warnings == []
 
 
+@pytest.mark.slow
 def test_goodbooks_has_its_known_figures(reference):
     source = reading.read_path(reference / "data/goodbooks")
     assert (len(source.items), len(source.ratings.values), len(source.ratings.user_keys)) == (10_000, 99, 5)
@@ -239,17 +240,18 @@ def test_goodbooks_has_its_known_figures(reference):
     assert source.items[0].title == "The Hunger Games (The Hunger Games, #1)"
 
 
+@pytest.mark.slow
 def test_book_crossing_joins_217_books_and_says_so(reference, read):
     books, ratings = (
         (reference / "data/book-crossing" / name).read_bytes()
         for name in ("BX-Books_reworked.csv", "BX-Book-Ratings_slice.csv")
     )
     source = read(books, ratings)
-    said = " ".join(source.warnings)
+    warnings = " ".join(source.warnings)
     assert (len(source.items), len(set(source.ratings.items))) == (3_639, 217)
-    assert f"{39_268 - len(source.ratings.values):,} of 39,268 row(s)" in said
-    assert "name 217 of its 3,639 items" in said
-    assert "leading zeros" in said
+    assert f"{39_268 - len(source.ratings.values):,} of 39,268 row(s)" in warnings
+    assert "name 217 of its 3,639 items" in warnings
+    assert "leading zeros" in warnings
     rated = {line.split(b'";"')[1].decode("latin-1").strip().lstrip("0") for line in ratings.splitlines()}
     mended = read(books, ratings, ignore_leading_zeros=True).ratings
     assert len(set(mended.items)) == sum(item.key.lstrip("0") in rated for item in source.items) > 1_000

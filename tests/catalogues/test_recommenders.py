@@ -24,8 +24,12 @@ def build(data, kind, base=None, **settings):
     return RECOMMENDERS[kind](spec, data, RECOMMENDERS[kind].fit(spec, data), [base] if base else [])
 
 
-@cache
 def fitted(data, kind, goal=None):
+    return _fitted_once(data, kind, goal)  # the cache would take an omitted goal for another call
+
+
+@cache
+def _fitted_once(data, kind, goal):
     """The web service has no address, so its list is the one that stands in for it."""
     settings = {"base": fitted(data, "item_knn"), "goal": goal} if goal else {}
     return build(data, kind, **settings, **({"items": list(data.index_of)} if kind == "fixed" else {}))
@@ -170,9 +174,9 @@ def test_implicit_fold_in_solves_the_weighted_least_squares_over_all_items(film_
     roots, targets = np.ones(300), np.zeros(300)
     roots[list(ratings)], targets[list(ratings)] = (1 + spec.confidence) ** 0.5, [1, 0.5, -1]
     stacked = np.vstack([roots[:, None] * factors, spec.regularisation**0.5 * np.eye(spec.factors)])
-    own = np.linalg.lstsq(stacked, np.append(roots * targets, np.zeros(spec.factors)))[0]
+    tester = np.linalg.lstsq(stacked, np.append(roots * targets, np.zeros(spec.factors)))[0]
     scores = scores_of(recommender, ratings)
-    assert list(scores.values()) == pytest.approx((factors @ own)[list(scores)])
+    assert list(scores.values()) == pytest.approx((factors @ tester)[list(scores)])
 
 
 def test_explicit_factorisation_recovers_a_matrix_of_rank_one():
@@ -197,11 +201,12 @@ def test_the_ratings_behind_an_item_add_up_to_its_score_and_a_weight_of_zero_rem
     entries = recommender.rank(query)
     parts = recommender.influences(np.array([entry.item for entry in entries]), query)
     assert parts.sum(axis=0) == pytest.approx([entry.score for entry in entries], rel=1e-5)
-    for text, own in zip(explain(recommender, entries, query), parts.T, strict=True):
+    for text, column in zip(explain(recommender, entries, query), parts.T, strict=True):
         named = {item for item in ratings if film_data.items[item].title in text}
         assert named
         assert (
-            named <= {item for item, part in zip(ratings, own, strict=True) if part > 0 and ratings[item] > 3}
+            named
+            <= {item for item, part in zip(ratings, column, strict=True) if part > 0 and ratings[item] > 3}
             or "how you rated" in text
         )
     without = scores_of(recommender, {7: 4, 20: 1, 31: 5})
@@ -236,16 +241,17 @@ def test_explicit_factorisation_says_liked_only_where_more_stars_would_raise_the
         for entry, text in zip(entries, explain(recommender, entries, query), strict=True):
             for item in (item for item in ratings if "liked" in text and film_data.items[item].title in text):
                 factors, named = recommender.arrays["factors"], named + 1
-                own = factors[sorted(ratings)]
-                pull = factors[entry.item] @ np.linalg.solve(own.T @ own + 12 * np.eye(32), factors[item])
+                rated = factors[sorted(ratings)]
+                pull = factors[entry.item] @ np.linalg.solve(rated.T @ rated + 12 * np.eye(32), factors[item])
                 assert pull > 0
     assert named > 100
 
 
+@pytest.mark.slow
 def test_on_held_out_ratings_the_learners_beat_the_baselines(db, movielens):
     learners = ["item_knn", "user_knn", "ease", "implicit_mf"]
     evaluation = evaluate(storage.save("ml", movielens), "popular", "explicit_mf", *learners, max_users=200)
-    found = {key: entry["metrics"] for key, entry in board(evaluation).items()}
+    metrics = {key: entry["metrics"] for key, entry in board(evaluation).items()}
     for kind in learners:
-        assert found[kind]["ndcg@10"]["estimate"] > found["popular"]["ndcg@10"]["estimate"] > 0.1
-    assert found["explicit_mf"]["rmse"]["estimate"] < evaluation.results["rating_baseline"]["rmse"] - 0.05
+        assert metrics[kind]["ndcg@10"]["estimate"] > metrics["popular"]["ndcg@10"]["estimate"] > 0.1
+    assert metrics["explicit_mf"]["rmse"]["estimate"] < evaluation.results["rating_baseline"]["rmse"] - 0.05

@@ -6,6 +6,7 @@ import os
 import zipfile
 from contextlib import suppress
 
+import pytest
 import xlsxwriter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -78,6 +79,7 @@ def examine(protocol):
     assert again.model_dump() == protocol.model_dump()
 
 
+@pytest.mark.slow
 @many
 @given(damaged(STUDIES))
 def test_a_damaged_study_file(content):
@@ -94,6 +96,7 @@ def places(value):
         yield from places(value[key])
 
 
+@pytest.mark.slow
 @many
 @given(
     st.sampled_from(sorted(TEMPLATES)),
@@ -157,9 +160,9 @@ def test_a_damaged_workbook(part, data):
     read(file.getvalue())
 
 
-CELLS = st.text(
-    st.characters(codec="utf-8", exclude_categories=["Cc"]) | st.sampled_from(',;\t"|\n'), max_size=8
-).map(lambda text: f"a{text}z")
+CELLS = st.text(st.characters(exclude_categories=["Cc", "Cs"]) | st.sampled_from(',;\t"|\n'), max_size=8).map(
+    lambda text: f"a{text}z"
+)
 
 
 @many

@@ -98,8 +98,8 @@ def test_a_workbook_names_its_rows_and_the_sheets_that_were_not_read():
 
 
 def test_a_workbook_that_would_fill_the_memory_is_refused_unread(monkeypatch):
-    stray = workbook([["item_id", "title"]], far=(1_000_000, 16_000))
-    with pytest.raises(InputError, match="row 1000001, past the limit"):
+    stray = workbook([["item_id", "title"]], far=(2_000, 16_000))
+    with pytest.raises(InputError, match="row 2001, past the limit"):
         Table(stray, "f.xlsx", COLUMNS)
     bomb = io.BytesIO(workbook([["item_id", "title"]]))
     with zipfile.ZipFile(bomb, "a", zipfile.ZIP_DEFLATED) as archive:

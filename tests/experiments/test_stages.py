@@ -10,6 +10,7 @@ from tests.support.designs import design, mixed_design, publish
 from tests.support.traffic import event
 
 
+@pytest.mark.slow
 def test_one_report_shows_where_the_three_stages_disagree(
     api, time, results, seeded_testers, django_user_model
 ):

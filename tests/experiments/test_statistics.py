@@ -83,8 +83,8 @@ def test_means_are_welchs_and_earlier_data_is_a_covariate():
     arms, earlier = (np.arange(4_000) % 4 == 0) * 1, rng.normal(size=4_000)
     values = 5 + 0.8 * earlier + 0.1 * arms + rng.normal(size=4_000) * 0.6
     plain, reduced = (
-        Comparison(Column(values, earlier=own), arms, ["a", "b"], 4_000).difference("b")
-        for own in (None, earlier)
+        Comparison(Column(values, earlier=covariate), arms, ["a", "b"], 4_000).difference("b")
+        for covariate in (None, earlier)
     )
     welch = stats.ttest_ind(values[arms == 1], values[arms == 0], equal_var=False)
     assert [plain.p, plain.interval.low, plain.interval.high] == pytest.approx(
@@ -105,12 +105,13 @@ def test_the_sequential_limit_is_where_the_mixture_of_likelihood_ratios_reaches_
     assert (mixed, inference.sequential_p(z, share)) == pytest.approx((20, 0.05))
 
 
+@pytest.mark.slow
 def test_daily_looks_at_no_difference_seldom_signal_one():
     metrics = ("click_through", "conversion", "revenue", "retention_1")
-    found = [
+    signals = [
         daily_signals(simulated_events(seed, 1_500, 10), design(1_500), 10, metrics) for seed in range(150)
     ]
-    sequential, naive = np.mean([[each[metric] for metric in metrics] for each in found], axis=0).T
+    sequential, naive = np.mean([[each[metric] for metric in metrics] for each in signals], axis=0).T
     assert sequential.max() <= 0.05
     assert naive.min() > 0.1
 
@@ -119,12 +120,12 @@ def test_a_planted_lift_is_found_within_its_interval():
     covered, signalled = [], []
     for seed in range(40):
         users = FromEvents(simulated_events(seed, 6_000, 10, lift=0.3), design(6_000), START + 10 * DAY)
-        own = results.compare(users, design(6_000), "click_through").difference("b")
+        difference = results.compare(users, design(6_000), "click_through").difference("b")
         # The chance of a click is one in eight.
-        assert own.sequential.low < 0.3 / 8 < own.sequential.high
-        assert own.variance_removed > 0.05
-        covered.append(own.lift.low < 0.3 < own.lift.high)
-        signalled.append(results.side(own.sequential) == 1)
+        assert difference.sequential.low < 0.3 / 8 < difference.sequential.high
+        assert difference.variance_removed > 0.05
+        covered.append(difference.lift.low < 0.3 < difference.lift.high)
+        signalled.append(results.side(difference.sequential) == 1)
     assert np.mean(covered) >= 0.875
     assert np.mean(signalled) > 0.8
 

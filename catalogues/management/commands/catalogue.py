@@ -1,3 +1,5 @@
+"""The `catalogue` command."""
+
 import argparse
 import sys
 from pathlib import Path
@@ -25,19 +27,19 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         actions = parser.add_subparsers(required=True)
-        own = self.add_action(actions, "import", self.import_path)
-        own.add_argument("name", help="The name that studies refer to.")
-        own.add_argument("path", type=Path, help="A table of items, or a folder or zip such as MovieLens.")
-        own.add_argument("--ratings", type=Path, metavar="FILE")
-        own.add_argument("--pictures", type=Path, metavar="PATH", help="A zip or folder.")
-        own.add_argument(
+        importer = self.add_action(actions, "import", self.import_path)
+        importer.add_argument("name", help="The name that studies refer to.")
+        importer.add_argument(
+            "path", type=Path, help="A table of items, or a folder or zip such as MovieLens."
+        )
+        importer.add_argument("--ratings", type=Path, metavar="FILE")
+        importer.add_argument("--pictures", type=Path, metavar="PATH", help="A zip or folder.")
+        importer.add_argument(
             "--preview", action="store_true", help="Show how the columns are understood, and stop."
         )
-        for flag, name, roles in (
-            ("--column", "item", ITEM_ROLES),
-            ("--ratings-column", "rating", RATING_ROLES),
-        ):
-            own.add_argument(
+        role_flags = ("--column", "item", ITEM_ROLES), ("--ratings-column", "rating", RATING_ROLES)
+        for flag, name, roles in role_flags:
+            importer.add_argument(
                 flag,
                 dest=f"{name}_columns",
                 action="append",
@@ -47,7 +49,7 @@ class Command(commands.Command):
             )
         for flag, name in (("--header", "items"), ("--ratings-header", "ratings")):
             help_text = f"Whether the first row of the {name} holds headings."
-            own.add_argument(
+            importer.add_argument(
                 flag, dest=f"{name}_header", action=argparse.BooleanOptionalAction, help=help_text
             )
         for name, help_text in (
@@ -56,32 +58,31 @@ class Command(commands.Command):
             ("date_order", "For dates such as 01/02/2024."),
         ):
             choices = get_args(Settings.model_fields[name].annotation)
-            own.add_argument(f"--{name.replace('_', '-')}", choices=choices, help=help_text)
-        own.add_argument(
+            importer.add_argument(f"--{name.replace('_', '-')}", choices=choices, help=help_text)
+        importer.add_argument(
             "--ignore-leading-zeros", action="store_true", help="Let a rating of 007 count for 7."
         )
-        own.add_argument("--credit", help="Whom reports should credit for the data.")
+        importer.add_argument("--credit", help="Whom reports should credit for the data.")
         fetch = self.add_action(actions, "fetch", self.fetch)
         fetch.add_argument("data_set", nargs="?", default="ml-latest-small", choices=grouplens.DATA_SETS)
         fetch.add_argument("--name", default="movielens", help="The name that studies refer to.")
         films = self.add_action(actions, "builtin", self.import_builtin)
         films.add_argument("name", nargs="?", default=builtin.NAME)
-        for action in (own, fetch, films):
+        for action in (importer, fetch, films):
             action.add_argument("--json", action="store_true")
 
     def import_path(self, name: str, path: Path, **options: Any) -> None:
         """Import items, and perhaps their ratings and pictures."""
         storage.check_name(name)
         chosen = {field: options[field] for field in Settings.model_fields if options[field] is not None}
-        settings = Settings(
-            **{k: dict(value) if k.endswith("_columns") else value for k, value in chosen.items()}
-        )
-        others = (options[part] and files.Given(options[part]) for part in ("ratings", "pictures"))
-        given = files.locate(files.Given(path), *others)
+        corrections = {field: dict(pairs) for field, pairs in chosen.items() if field.endswith("_columns")}
+        settings = Settings(**chosen | corrections)
+        others = (options[part] and files.InputPath(options[part]) for part in ("ratings", "pictures"))
+        inputs = files.locate(files.InputPath(path), *others)
         if options["preview"]:
-            self._preview(given, settings, options)
+            self._preview(inputs, settings, options)
         else:
-            self._save(name, reading.read(given, settings, self._progress), options)
+            self._save(name, reading.read(inputs, settings, self._progress), options)
 
     def fetch(self, data_set: str, name: str, **options: Any) -> None:
         """Download MovieLens from GroupLens, show its terms and import it."""
@@ -98,10 +99,13 @@ class Command(commands.Command):
         if sys.stderr.isatty():
             self.stderr.write(f"{share:4.0%} {message}", style_func=str)
 
-    def _preview(self, given: files.Files, settings: Settings, options: dict[str, Any]) -> None:
-        found = columns.understand(given.items, given.ratings, settings, is_preview=True)
-        tables = {name: table for name, table in zip(("items", "ratings"), found, strict=True) if table}
-        warnings, lines = [*given.warnings, *(text for t in tables.values() for text in t.sheet.warnings)], []
+    def _preview(self, inputs: files.Files, settings: Settings, options: dict[str, Any]) -> None:
+        opened = columns.assign_roles(inputs.items, inputs.ratings, settings, is_preview=True)
+        tables = {name: table for name, table in zip(("items", "ratings"), opened, strict=True) if table}
+        warnings, lines = (
+            [*inputs.warnings, *(text for t in tables.values() for text in t.sheet.warnings)],
+            [],
+        )
         for table in tables.values():
             lines.append(f"{table.sheet.name}: {table.sheet.kind}")
             lines += [

@@ -1,3 +1,5 @@
+"""The `token` command."""
+
 from typing import Any
 
 from django.core.management import CommandParser
