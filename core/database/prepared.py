@@ -36,7 +36,7 @@ _UNCONVERTED: dict[type, type] = {
     models.BigAutoField: int,
     models.ForeignKey: int,
 }
-_DATETIME = models.DateTimeField()
+_DATETIME: Any = models.DateTimeField()
 
 
 class _Result(NamedTuple):

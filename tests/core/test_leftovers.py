@@ -75,7 +75,7 @@ def test_erasure_removes_what_killed_exports_and_backups_left_and_spares_a_live_
     killed = [
         paused(site, "core.files.stored_files.save", EXPORT.format(formats=["csv"])),
         paused(site, "analysis.exports.workbook._fitting", EXPORT.format(formats=["jsonl", "xlsx"])),
-        paused(site, "core.backups.backup._fill", backup),
+        paused(site, "core.backups.backup._write_archive", backup),
     ]
     live = paused(site, "analysis.exports.csv_files.write", EXPORT.format(formats=["csv"]))
     for process in killed:
