@@ -1,36 +1,30 @@
-"""Text files as people really save them."""
-
-import codecs
+"""Decode the text files that people upload."""
 
 from charset_normalizer import from_bytes
 
 from core.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
+# What Windows saves in each region. With every code page as a candidate, rare ones win on short files.
+_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gbk", "big5")
 
 
 def decode(content: bytes, name: str) -> tuple[str, str | None]:
-    """Return the text, and a warning if its encoding had to be guessed."""
-    encoding = next((codec for mark, codec in _MARKS if content.startswith(mark)), "utf-8-sig")
-    warning = None
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        text, encoding = _guess(content)
-        warning = f"{name} is not UTF-8 and was read as {encoding}. Check its accented letters."
-    if "\x00" in text:
+    """Return the text, and a warning if it is in a code page, which can only be guessed."""
+    matches = from_bytes(
+        content,
+        cp_isolation=[*_UNICODE, *_CODE_PAGES],
+        threshold=float("inf"),  # a table is not prose, so much punctuation must not rule an encoding out
+        preemptive_behaviour=False,  # "charset=" in a cell says nothing about the file
+    )
+    # Not `best()`: it takes some valid UTF-8 for a code page, and gives ties to Windows-1250, which
+    # would turn the è of a mostly English catalogue into č.
+    western_first = sorted(matches, key=lambda each: "cp1252" not in each.could_be_from_charset)
+    match = min(western_first, key=lambda each: (each.encoding not in _UNICODE, each), default=None)
+    if match is None or "\x00" in str(match):
         raise InputError(f"{name} is not a text file. Save it as UTF-8 text; in a spreadsheet, as CSV.")
-    return text, warning
-
-
-def _guess(content: bytes) -> tuple[str, str]:
-    # A few accents in otherwise ASCII text are too little for a detector, and nearly always Western.
-    western = content.decode("cp1252", errors="replace")
-    sparse = len(western.encode("ascii", errors="ignore")) > 0.9 * len(western)
-    best = None if sparse and "\ufffd" not in western else from_bytes(content).best()
-    return (str(best), best.encoding) if best else (western, "Windows-1252")
+    if match.encoding in _UNICODE:
+        return str(match), None
+    encoding = "cp1252" if "cp1252" in match.could_be_from_charset else match.encoding
+    label = encoding.replace("cp125", "Windows-125")
+    return str(match), f"{name} is not UTF-8 and was read as {label}. Check its accented letters."
