@@ -26,11 +26,11 @@ SIZES, ARRIVALS, TARGET_MS = (500, 50_000), 300, 50
 
 def measure() -> dict[int, dict[str, float]]:
     from django.db import connection
-    from studies.originals import Participant, Study
 
     from catalogues import builtin, storage
     from core import clock, commands
     from studies.enrolment import places
+    from studies.models import Participant, Study
     from studyplatform import demo
     from tests.support.designs import publish
     from tests.support.visitor import Visitor

@@ -115,25 +115,18 @@ def report(site: Installation, users: int = 230_000) -> None:
 
     from tests.support.traffic import DAY, START, simulated_events
 
-    experiment, simulated = start_experiment(users), simulated_events(0, users, 28)
+    experiment, log = start_experiment(users), simulated_events(0, users, 28)
     experiment.status = "stopped"
     experiment.stopped_at = datetime.fromtimestamp((START + 28 * DAY) / 1_000, UTC)
     experiment.save()
-    columns = (
-        simulated.person,
-        np.arange(len(simulated.at)),
-        simulated.kind,
-        simulated.arm,
-        simulated.at,
-        simulated.value,
-    )
+    columns = (log.person, np.arange(len(log.at)), log.kind, log.arm, log.at, log.value)
     statement = "COPY experiments_event (experiment_id, person, digest, kind, arm, at, value) FROM STDIN"
     with connection.cursor() as cursor, cursor.copy(statement) as copy:
-        for start in range(0, len(simulated.at), 100_000):
+        for start in range(0, len(log.at), 100_000):
             for row in zip(*(column[start : start + 100_000].tolist() for column in columns), strict=True):
                 copy.write_row((experiment.pk, *row))
     seconds, megabytes = measure_command("experiment", "report", "bench", "--out", site.folder)
-    print(f"{len(simulated.at):,} events of {users:,} users: {seconds:.0f} s, {megabytes:.0f} MB")
+    print(f"{len(log.at):,} events of {users:,} users: {seconds:.0f} s, {megabytes:.0f} MB")
 
 
 def main() -> None:

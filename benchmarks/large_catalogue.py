@@ -55,7 +55,8 @@ def main() -> None:
             fit_seconds, fit_mb = measure_command("study", "import", folder / "study.yaml", "--publish")
         totals.append(import_seconds + fit_seconds)
         peak = max(import_mb, fit_mb) / 1024
-        print(f"{count:,} ratings: import {import_seconds:.1f} s, fit {fit_seconds:.1f} s, {peak:.2f} GB")
+        times = f"import {import_seconds:.1f} s, fit {fit_seconds:.1f} s"
+        print(f"{count:,} ratings: {times}, peak {peak:.2f} GB")
     print(f"Ten times the ratings take {totals[1] / totals[0]:.1f} times as long.")
 
 

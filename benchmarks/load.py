@@ -50,11 +50,8 @@ def _run_crowd(
         return finished
 
     with ThreadPoolExecutor(1) as pool:
-        reports, started, crowd = (
-            pool.submit(make_reports),
-            time.perf_counter(),
-            Crowd(site.port, slug, **shape),
-        )
+        reports, started = pool.submit(make_reports), time.perf_counter()
+        crowd = Crowd(site.port, slug, **shape)
         try:
             outcomes, seconds = crowd.finish(), time.perf_counter() - started
         finally:
