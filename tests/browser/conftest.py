@@ -26,12 +26,13 @@ OPTIONS = [
 WCAG = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not program:
         pytest.skip("Chromium is not on the PATH")
-    # Playwright keeps an event loop running, which makes Django take every later query for a mistake.
+    # Playwright keeps an event loop running, which makes Django take every query for a mistake. The browser
+    # ends with its module, so that the tests of other modules do not run inside that loop.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         launched = playwright.chromium.launch(executable_path=program, args=OPTIONS)

@@ -1,5 +1,6 @@
 """Back, reload, double clicks and time limits in a real browser."""
 
+import pytest
 from playwright.sync_api import expect
 
 from analysis.data.dataset import Dataset
@@ -94,3 +95,10 @@ def test_back_reload_double_click_and_a_time_limit(new_page, check, live_server,
     ]
     assert all(0 < row["active_seconds"] <= row["seconds"] for row in tasks)
     assert [row["item"] for row in tables["events"] if row["event"] == "select"] == [tasks[1]["chosen_item"]]
+
+
+def test_the_check_of_accessibility_notices_a_violation(new_page, check):
+    page = new_page()
+    page.set_content('<html lang="en"><title>A page</title><input>')
+    with pytest.raises(AssertionError, match="every form element has a label"):
+        check(page)

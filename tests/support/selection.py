@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 from django.db import connection
+from hypothesis import is_hypothesis_test
 
 _PROCESS_FIXTURES = {"browser", "empty_installation", "postgresql_url", "redis_url"}
 _SERVER_FIXTURES = {"live_server", "smtp", "web_server"}
@@ -14,7 +15,9 @@ _MOST_WORKERS = 8
 
 
 def is_slow(item):
-    """Return whether a test is marked as slow, or uses a fixture that makes it so."""
+    """Return whether a test is marked as slow, generates examples, or needs something slow."""
+    if is_hypothesis_test(item.obj):
+        return True
     if any(mark.kwargs.get("transaction") for mark in item.iter_markers("django_db")):
         return True
     slow_fixtures = _PROCESS_FIXTURES | _SERVER_FIXTURES | _COSTLY_FIXTURES
