@@ -88,11 +88,7 @@ def request_upload(slug: str, file: UploadedFile, reading: uploading.Reading, us
         raise too_large(str(file.name), uploading.MAX_BYTES)
     back = f"{reverse('upload-experiment')}?made={slug}"
     with stored_files.Batch("uploads", is_one_file=True) as batch:
-        arguments = {
-            "slug": slug,
-            "name": file.name,
-            "stored": default_storage.save(batch.place, file),
-        }
+        arguments = {"slug": slug, "name": file.name, "stored": default_storage.save(batch.place, file)}
         with transaction.atomic():
             job = jobs.create(
                 "read_log",

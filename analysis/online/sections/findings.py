@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Bullets,
-    Paragraph,
-    Row,
-    Table,
-    caution,
-)
+from analysis.document.model import Block, Bullets, Paragraph, Row, Table, caution
 from analysis.document.outline import section
 from analysis.document.phrases import plural
 from analysis.online import charts, wording

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Bullets,
-    Text,
-)
+from analysis.document.model import Block, Bullets, Text
 from analysis.document.outline import section
 from analysis.document.phrases import moment
 from analysis.online.results import OnlineReport

@@ -4,16 +4,7 @@ from collections.abc import Iterator
 
 from analysis import stats
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Details,
-    Paragraph,
-    Row,
-    Section,
-    Table,
-    quiet,
-    tagged,
-)
+from analysis.document.model import Block, Details, Paragraph, Row, Section, Table, quiet, tagged
 from analysis.document.outline import section
 from analysis.document.phrases import rounded
 from analysis.online import charts, columns, wording

@@ -4,13 +4,7 @@ from collections.abc import Iterator
 
 from analysis import stats
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Paragraph,
-    Table,
-    caution,
-    quiet,
-)
+from analysis.document.model import Block, Paragraph, Table, caution, quiet
 from analysis.document.outline import section
 from analysis.online import wording
 from analysis.online.results import OnlineReport

@@ -2,14 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Figure,
-    Paragraph,
-    bold,
-    caution,
-    link,
-)
+from analysis.document.model import Block, Figure, Paragraph, bold, caution, link
 from analysis.document.outline import section
 from analysis.document.phrases import counted, rounded, sentences
 from analysis.results import list_measures

@@ -10,16 +10,7 @@ from analysis.data import shareable_fields
 from analysis.data.design import Design
 from analysis.data.report_input import Version
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Bullets,
-    Paragraph,
-    Row,
-    Section,
-    Table,
-    Text,
-    code,
-)
+from analysis.document.model import Block, Bullets, Paragraph, Row, Section, Table, Text, code
 from analysis.document.outline import section
 from analysis.document.phrases import counted, sentences
 from analysis.qualitative.masking import hosts_only

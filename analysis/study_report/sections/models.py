@@ -4,12 +4,7 @@ from collections.abc import Iterator
 
 from analysis import stats
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Row,
-    Table,
-    caution,
-)
+from analysis.document.model import Block, Row, Table, caution
 from analysis.document.outline import section
 from analysis.results.result_types import Perception
 from analysis.sections import models, outcome_tables, outcomes

@@ -4,16 +4,7 @@ from collections.abc import Iterator
 
 from analysis.data.design import Design
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Details,
-    Paragraph,
-    Row,
-    Section,
-    Table,
-    caution,
-    quiet,
-)
+from analysis.document.model import Block, Details, Paragraph, Row, Section, Table, caution, quiet
 from analysis.document.outline import section
 from analysis.results import offline_metrics
 from analysis.results.offline_metrics import METRICS

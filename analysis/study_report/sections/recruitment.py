@@ -6,13 +6,7 @@ from dataclasses import replace
 from analysis.charts import recruitment as charts
 from analysis.data.design import Design
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Figure,
-    Row,
-    Table,
-    quiet,
-)
+from analysis.document.model import Block, Figure, Row, Table, quiet
 from analysis.document.outline import section
 from analysis.document.phrases import counted
 from analysis.results.result_types import Recruitment, Trait

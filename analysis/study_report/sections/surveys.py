@@ -4,11 +4,7 @@ from collections.abc import Iterator
 
 from analysis.data.design import Design
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Row,
-    Table,
-)
+from analysis.document.model import Block, Row, Table
 from analysis.document.outline import section
 from analysis.results.result_types import Tally
 from analysis.study_report.report import StudyReport

@@ -5,12 +5,7 @@ from collections.abc import Iterator
 from analysis.charts import canvas
 from analysis.data.design import Design
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Row,
-    Section,
-    Table,
-)
+from analysis.document.model import Block, Row, Section, Table
 from analysis.document.outline import section
 from analysis.results.result_types import Pair, SideBySide, Task
 from analysis.sections.rows import condition_row

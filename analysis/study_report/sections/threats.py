@@ -6,14 +6,7 @@ from dataclasses import replace
 from analysis import stats
 from analysis.data.design import Layout
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Row,
-    Section,
-    Table,
-    quiet,
-    without_empty,
-)
+from analysis.document.model import Block, Row, Section, Table, quiet, without_empty
 from analysis.document.outline import section
 from analysis.results.result_types import Balance, Outcome, Results
 from analysis.results.variables import factor_names

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Paragraph,
-)
+from analysis.document.model import Block, Paragraph
 from analysis.document.outline import section
 from analysis.sections.sentences import NO_COMMENTS
 from analysis.sections.words import every_comment, what_testers_said

@@ -2,12 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Figure,
-    Paragraph,
-    Section,
-)
+from analysis.document.model import Block, Figure, Paragraph, Section
 from analysis.document.outline import section
 from analysis.document.phrases import counted
 from analysis.sections import models, opening, outcome_tables

@@ -2,11 +2,7 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Bullets,
-    code,
-)
+from analysis.document.model import Block, Bullets, code
 from analysis.document.outline import section
 from analysis.sections import apa
 from analysis.sections.sentences import TESTING_RULES, software

@@ -3,19 +3,10 @@
 from collections.abc import Iterator
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Paragraph,
-    Row,
-    Table,
-    caution,
-)
+from analysis.document.model import Block, Paragraph, Row, Table, caution
 from analysis.document.outline import section
 from analysis.document.phrases import rounded
-from analysis.offline.report.tables import (
-    EvaluationReport,
-    recommender_row,
-)
+from analysis.offline.report.tables import EvaluationReport, recommender_row
 
 
 @section(50, "Clusters")

@@ -4,18 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Table,
-    quiet,
-)
+from analysis.document.model import Block, Table, quiet
 from analysis.document.outline import section
 from analysis.offline.report import charts
-from analysis.offline.report.tables import (
-    EvaluationReport,
-    of_metrics,
-    recommender_row,
-)
+from analysis.offline.report.tables import EvaluationReport, of_metrics, recommender_row
 from analysis.offline.results.leaderboard import Entry, Results
 from analysis.offline.splits import PROBED_USERS
 

@@ -3,20 +3,11 @@
 from collections.abc import Iterator
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Paragraph,
-    Table,
-    caution,
-)
+from analysis.document.model import Block, Paragraph, Table, caution
 from analysis.document.outline import section
 from analysis.document.phrases import plural, sentences
 from analysis.offline.plan import Threshold
-from analysis.offline.report.tables import (
-    EvaluationReport,
-    figure,
-    recommender_row,
-)
+from analysis.offline.report.tables import EvaluationReport, figure, recommender_row
 from analysis.offline.results.leaderboard import Results
 from analysis.results import offline_metrics
 from analysis.results.offline_metrics import METRICS

@@ -4,14 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Details,
-    Row,
-    Table,
-    caution,
-    quiet,
-)
+from analysis.document.model import Block, Details, Row, Table, caution, quiet
 from analysis.document.outline import section
 from analysis.offline.report import charts
 from analysis.offline.report.tables import (

@@ -2,18 +2,10 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import (
-    Block,
-    Bullets,
-    Section,
-    Text,
-)
+from analysis.document.model import Block, Bullets, Section, Text
 from analysis.document.outline import section
 from analysis.offline.contender import DEPTH
-from analysis.offline.report.tables import (
-    EvaluationReport,
-    beyond_accuracy,
-)
+from analysis.offline.report.tables import EvaluationReport, beyond_accuracy
 from analysis.offline.results.leaderboard import Results
 from analysis.sections.sentences import software
 

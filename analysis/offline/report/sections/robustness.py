@@ -4,18 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.document import numbers
-from analysis.document.model import (
-    Block,
-    Paragraph,
-    Row,
-    Table,
-    quiet,
-)
+from analysis.document.model import Block, Paragraph, Row, Table, quiet
 from analysis.document.outline import section
-from analysis.offline.report.tables import (
-    EvaluationReport,
-    recommender_row,
-)
+from analysis.offline.report.tables import EvaluationReport, recommender_row
 from analysis.offline.results.leaderboard import Results
 from analysis.offline.splits import PROBED_USERS
 
