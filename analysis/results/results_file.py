@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import fields
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -10,6 +11,7 @@ from analysis.qualitative.remarks import Quote
 _SOFTWARE = ("studyplatform", "numpy", "pandas", "scipy", "statsmodels", "scikit-learn", "matplotlib")
 
 
+@cache
 def software() -> dict[str, str]:
     """Return the version of each package that the figures depend on."""
     # A checkout run through manage.py may not be installed itself.

@@ -48,6 +48,7 @@ def test_a_shared_link_works_until_it_is_revoked_or_a_tester_is_erased(client):
     assert client.get(second).status_code == 404
 
 
+@pytest.mark.slow
 def test_a_full_study_gets_one_report_and_one_message_for_each_who_asked(smtp, time):
     study = commented("", recruitment={"target": 2})
     for name in ("one", "two", "gone"):

@@ -42,6 +42,7 @@ def text_of(pdf):
     return "".join(text.removesuffix(str(n)) for n, text in enumerate(pages, 1)).replace("\u200b", "")
 
 
+@pytest.mark.slow
 def test_text_stays_text_in_every_format_of_the_report(tmp_path):
     levels = [{"key": "a", "title": "[50%] \\input{x} & <b>_"}, {"key": "b"}]
     commented(*HOSTILE, "x" * 300, factors=[{**GROUPS[0], "levels": levels}], analysis={"primary": ["ease"]})

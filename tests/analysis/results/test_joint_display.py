@@ -11,6 +11,7 @@ from tests.support.visitor import Visitor
 pytestmark = pytest.mark.usefixtures("films")
 
 
+@pytest.mark.slow
 def test_themes_are_counted_in_people_and_quotes_follow_the_rule(report):
     left = [1, 1, 1, 2, 2, 2, 2, 5]
     study = scored_and_commented(

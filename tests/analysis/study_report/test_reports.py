@@ -67,6 +67,7 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(results_of, time):
     ]
 
 
+@pytest.mark.slow
 def test_a_planted_effect_is_found_and_no_other(report):
     study = publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
     simulate(study, 50, effects=["ease:explanation=zz_on:1", "pick.seconds:algorithm=zz_b:-1.5"])
