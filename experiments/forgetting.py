@@ -73,7 +73,7 @@ def _remove_from_log(experiment: Experiment, person: int, folder: str) -> int:
     return int((~kept).sum())
 
 
-def among(experiment: Experiment, people: set[int]) -> set[int]:
+def forgotten_among(experiment: Experiment, people: set[int]) -> set[int]:
     """Return the `people` who are forgotten. No other can be until the caller's transaction ends."""
     _lock(experiment.salt, "pg_advisory_xact_lock_shared")
     rows = ForgottenUser.objects.filter(salt=experiment.salt, person__in=people)

@@ -95,7 +95,7 @@ def store(experiment: Experiment, batch: Batch) -> Receipt:
         digest = hasher.event(f"{kind} {event.id}")
         rows.append((experiment.pk, person, digest, kind, arm, at, event.value or 0.0))
     with transaction.atomic():
-        forgotten = forgetting.among(experiment, {row[1] for row in rows})
+        forgotten = forgetting.forgotten_among(experiment, {row[1] for row in rows})
         wanted = [row for row in rows if row[1] not in forgotten]
         stored = _insert(wanted) if wanted else 0
     return Receipt(stored=stored, repeated=len(rows) - stored, outside=outside)

@@ -66,7 +66,7 @@ def locate(main: InputPath, ratings: InputPath | None = None, images: InputPath 
 
 
 def _pictures(images: InputPath | None, members: list[Member]) -> list[Member]:
-    files = pictures.among((images.members() or []) if images else members)
+    files = pictures.picture_files((images.members() or []) if images else members)
     if images and not files:
         raise InputError(f"{images} is not a zip or folder with JPEG, PNG, WebP or GIF pictures.")
     if sum(member.size for member in files) > pictures.MAX_TOTAL_BYTES:
@@ -94,7 +94,7 @@ def _find_by_name(members: list[Member], kind: str, source: InputPath) -> Member
 
 def _find_table(source: InputPath, members: list[Member] | None, kind: str) -> Member:
     if members is None:
-        return archives.single(source.path, str(source))
+        return archives.from_path(source.path, str(source))
     if table := _find_by_name(members, kind, source):
         return table
     others = [

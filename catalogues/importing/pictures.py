@@ -24,7 +24,7 @@ _ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".gif")
 _ADDRESS = re.compile(r"https?://[^\s/]+/.{0,2000}", re.IGNORECASE)
 
 
-def among(members: list[Member]) -> list[Member]:
+def picture_files(members: list[Member]) -> list[Member]:
     return [member for member in members if member.file_name.lower().endswith(_ENDINGS)]
 
 

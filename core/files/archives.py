@@ -49,7 +49,7 @@ def _zip_faults(name: str) -> Iterator[None]:
         ) from error
 
 
-def single(path: Path, name: str = "") -> Member:
+def from_path(path: Path, name: str = "") -> Member:
     return Member(name or str(path), Path(name or path).name, path.stat().st_size, lambda: path.open("rb"))
 
 
@@ -62,7 +62,7 @@ def in_folder(folder: Path, name: str) -> list[Member]:
     """List the files two levels deep, since an unpacked zip often sits one folder down."""
     files = sorted(file for file in (*folder.glob("*"), *folder.glob("*/*")) if file.is_file())
     paths = {file: file.relative_to(folder).as_posix() for file in files}
-    return [single(file, f"{name}/{path}") for file, path in paths.items() if not _is_hidden(path)]
+    return [from_path(file, f"{name}/{path}") for file, path in paths.items() if not _is_hidden(path)]
 
 
 def in_zip(file: Path | IO[bytes], name: str) -> list[Member]:
