@@ -33,7 +33,7 @@ _TRUTH_COLUMNS = {
     "score": ("score",),
 }
 _TEXT_COLUMNS = ("user", "item", "recommender")
-_BATCH_ROWS = 250_000
+_BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class _IdCodes(dict[str, float]):
         self[cell] = self.ids.setdefault(text, len(self.ids)) if text else np.nan
         return self[cell]
 
-    def of(self, texts: list[str]) -> np.ndarray:
-        positions, spellings = pd.factorize(np.fromiter(texts, object, len(texts)))
+    def of(self, texts: Sequence[str]) -> np.ndarray:
+        positions, spellings = pd.factorize(np.asarray(texts, object))
         return np.array([self[spelling] for spelling in spellings], float)[positions]
 
 
@@ -82,6 +82,29 @@ def _numbers(column: str, texts: list[str]) -> np.ndarray:
     return np.array([_number(column, cell.strip()) for cell in texts], float)
 
 
+def _convert_bare_rows(
+    table: Table, codes: Mapping[str, _IdCodes], columns: Sequence[str]
+) -> pd.DataFrame | None:
+    """Convert a large table's rows in one step, if the reader finds them bare and every cell is ordinary.
+
+    pandas makes no Python object for each cell, so a million rows take a third of the time that batches do.
+    """
+    if table.line_count < _BATCH_ROWS or not (bare := table.bare_rows()):
+        return None
+    text, separator, first_line = bare
+    types = {table.found[column]: object if column in codes else float for column in columns}
+    with suppress(ValueError):
+        rows = pd.read_csv(
+            text, sep=separator, header=None, usecols=list(types), dtype=types, na_filter=False
+        )
+        values = {column: rows[table.found[column]].to_numpy() for column in columns}
+        values |= {column: codes[column].of(values[column]) for column in codes}
+        if all(np.isfinite(column).all() for column in values.values()):
+            values |= {column: values[column].astype(np.int32) for column in codes}
+            return pd.DataFrame(values, rows.index + first_line)
+    return None
+
+
 def _frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
     """Read these columns of a table, with ids as categories and everything else as numbers."""
     codes = {column: _IdCodes() for column in columns if column in _TEXT_COLUMNS}
@@ -99,10 +122,10 @@ def _frame(table: Table, columns: Sequence[str]) -> pd.DataFrame:
         values |= {column: values[column].astype(np.int32) for column in codes}
         return pd.DataFrame(values, np.fromiter(lines, np.int32))
 
-    frames = list(starmap(convert, table.batches(_BATCH_ROWS)))
-    if not frames:
-        raise InputError(f"{table.name} has no rows.")
-    rows = pd.concat(frames)
+    if (rows := _convert_bare_rows(table, codes, columns)) is None:
+        if not (frames := list(starmap(convert, table.batches(_BATCH_ROWS)))):
+            raise InputError(f"{table.name} has no rows.")
+        rows = pd.concat(frames)
     return rows.assign(
         **{column: pd.Categorical.from_codes(rows[column], list(codes[column].ids)) for column in codes}
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from operator import itemgetter
+from typing import IO
 
 from core.errors import InputError
 from core.tables import cells
@@ -154,6 +155,11 @@ class Table(_Reader):
         positions = [self.found.get(column) for column in self._columns]
         for line, row in self.rows(self._needed):
             yield line, ["" if position is None else row[position].strip() for position in positions]
+
+    def bare_rows(self) -> tuple[IO[bytes], str, int] | None:
+        """Return the rows' text, separator and first line, if splitting is all that they need."""
+        body = self._source.bare_rows(self._separator, self._header_line, len(self.headings))
+        return (body, self._separator, self._header_line + 1) if body else None
 
     def batches(self, size: int) -> Iterator[tuple[list[int], dict[str, list[str]]]]:
         """Yield about `size` rows at a time, as their line numbers and each column's cells, unstripped.

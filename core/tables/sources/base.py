@@ -39,6 +39,10 @@ class Source(ABC):
     def first_lines(self, count: int) -> list[str]:
         return [",".join(row).strip(",") for row in self.first_rows("", count)]
 
+    def bare_rows(self, separator: str, after: int, width: int) -> io.BytesIO | None:
+        """Return the UTF-8 text below the line `after`, if each line is just `width` cells and separators."""
+        return None
+
     def span(self, row: list[str]) -> int:
         """Return how many lines a row takes."""
         return 1

@@ -1,6 +1,7 @@
 """CSV and its relatives: text whose cells are set apart by a separator."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -37,6 +38,19 @@ class Delimited(TextSource):
                 _, row = next(self._read([rest[0].rstrip("\n") + '"'], separator, is_trial=True))
             rows += [row, *([] for _ in range(self.span(row) - 1))]
         return rows
+
+    def bare_rows(self, separator: str, after: int, width: int) -> io.BytesIO | None:
+        if len(separator) > 1 or self.content.count(b"\r") != self.content.count(b"\r\n"):
+            return None
+        other_bytes = bytes(set(range(256)) - set(f'{separator}"\n'.encode()))
+        *lines_above, structure = self.content.translate(None, other_bytes).split(b"\n", after)
+        row = (separator * (width - 1) + "\n").encode()
+        if structure.removesuffix(row[:-1]) != row * structure.count(b"\n"):
+            return None
+        file = io.BytesIO(self.content)
+        for _ in lines_above:
+            file.readline()
+        return file
 
     def _read(self, lines: Iterable[str], separator: str, first: int = 1, is_trial: bool = False) -> Rows:
         """Split lines into rows. The first line has the number `first`."""

@@ -89,6 +89,8 @@ def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
         (RUN + "u,f,high\n", TRUTH, "line 7: the score 'high' is not a number"),
         (RUN + "u,f,nan\n", TRUTH, "line 7: the score 'nan' is not a number"),
         (RUN + "u,f,1_0\n,g,1\n", TRUTH, "line 7: the score '1_0' is not a number"),
+        (RUN + "u,f,inf\n", TRUTH, "line 7: the score 'inf' is not a number"),
+        (RUN + "u,f\nu,g,1,2\n", TRUTH, "line 7: the row has 2 cells"),
         (RUN + ",f,1\n", TRUTH, "line 7: the user is missing"),
         ("u,a,1\nu,b,2\n", TRUTH, "could be a score or a rank"),
         ("who,what,how\nu,a,9\n", TRUTH, "no header row"),
@@ -100,7 +102,9 @@ def test_ids_are_text_and_a_user_without_a_list_counts_as_zero(score):
         ("user,item,prediction\nv,a,3\n", "user,item,rating\nu,a,3\n", "Do they use the same ids"),
     ],
 )
-def test_a_faulty_file_is_refused_with_its_line(score, run, truth, message):
+@pytest.mark.parametrize("batch_rows", [100, 1], ids=["small", "large"])
+def test_a_faulty_file_is_refused_with_its_line(score, monkeypatch, run, truth, message, batch_rows):
+    monkeypatch.setattr(run_files, "_BATCH_ROWS", batch_rows)
     with pytest.raises(CommandError, match=message):
         score(run, truth)
 
@@ -146,16 +150,28 @@ def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_pa
         ('5,"x",1\n', (5, "5", "x", 1)),
         ("\n5,x,1\n", (6, "5", "x", 1)),
         (",,\n\n\n5,x,1\n", (8, "5", "x", 1)),
+        (" 5 ,é,1", (5, "5", "é", 1)),
+        ("5,x,-inf\n", (5, "5", "x", -np.inf)),
+        (",,\n5,x,1\n", (6, "5", "x", 1)),
         ("5,x,1,\n", (5, "5", "x", 1)),
     ],
 )
-def test_a_file_of_many_batches_reads_as_one_of_a_single_batch(monkeypatch, odd, last_row):
+def test_a_large_file_reads_as_a_small_one(monkeypatch, odd, last_row):
     upload = Upload(("user,item,score\r\n1,007,0.1\r\n1,7,1e-3\r\n2,8,-2\r\n" + odd).encode(), "run")
     whole = list(run_files.read_run(upload).rows.itertuples())
     monkeypatch.setattr(run_files, "_BATCH_ROWS", 1)
     monkeypatch.setattr("core.tables.table._ROWS_AT_ONCE", 2)
+    if not odd:
+        monkeypatch.delattr("core.tables.table.Table.batches")
     assert list(run_files.read_run(upload).rows.itertuples()) == whole
     assert (whole[:2], whole[-1]) == ([(2, "1", "007", 0.1), (3, "1", "7", 0.001)], last_row)
+
+
+@pytest.mark.parametrize("start", ["user,item\r", 'A "title\n\nuser,item\n'])
+def test_a_large_file_loses_no_row_below_an_unusual_header(monkeypatch, start):
+    monkeypatch.setattr(run_files, "_BATCH_ROWS", 1)
+    rows = run_files.read_run(Upload(f"{start}u,a\nu,b\n".encode(), "run")).rows
+    assert (rows["item"].tolist(), rows.index[-1]) == (["a", "b"], len(start.splitlines()) + 2)
 
 
 def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_path):
