@@ -1,12 +1,28 @@
 """Decode the text files that people upload."""
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from core.errors import InputError
 
 _UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
-# What Windows saves in each region. With every code page as a candidate, rare ones win on short files.
-_CODE_PAGES = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gbk", "big5")
+# What spreadsheets save in each region. With every code page as a candidate, rare ones win on short files.
+_CODE_PAGES = (
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "koi8_r"),
+    *("cp932", "euc_jp", "cp949", "gbk", "big5"),
+)
+
+
+def _rank(match: CharsetMatch) -> tuple[bool, float]:
+    """Rank the library's readings: valid Unicode first, and Western European text where the scores are close.
+
+    Its own `best()` takes some valid UTF-8 for a code page, and turns the è of an English catalogue into č.
+    """
+    is_western = "cp1252" in match.could_be_from_charset and match.language not in (
+        "Czech",
+        "Polish",
+        "Slovak",
+    )
+    return match.encoding in _UNICODE, match.coherence - 0.2 * match.chaos + (0.02 if is_western else 0)
 
 
 def decode(content: bytes, name: str) -> tuple[str, str | None]:
@@ -17,10 +33,7 @@ def decode(content: bytes, name: str) -> tuple[str, str | None]:
         threshold=float("inf"),  # a table is not prose, so much punctuation must not rule an encoding out
         preemptive_behaviour=False,  # "charset=" in a cell says nothing about the file
     )
-    # Not `best()`: it takes some valid UTF-8 for a code page, and gives ties to Windows-1250, which
-    # would turn the è of a mostly English catalogue into č.
-    western_first = sorted(matches, key=lambda each: "cp1252" not in each.could_be_from_charset)
-    match = min(western_first, key=lambda each: (each.encoding not in _UNICODE, each), default=None)
+    match = max(matches, key=_rank, default=None)
     if match is None or "\x00" in str(match):
         raise InputError(f"{name} is not a text file. Save it as UTF-8 text; in a spreadsheet, as CSV.")
     if match.encoding in _UNICODE:

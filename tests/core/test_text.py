@@ -5,7 +5,7 @@ import pytest
 from core.files.text import decode
 
 TITLES = [
-    # Czech needs this much. Its bytes are Western letters too, so a few titles are read as Windows-1252.
+    ("Windows-1250", "Pelíšky|Obecná škola|Ostře sledované vlaky|Tři oříšky pro Popelku|Hoří, má panenko"),
     (
         "Windows-1250",
         "Pelíšky|Obecná škola|Ostře sledované vlaky|Tři oříšky pro Popelku|Vesničko má středisková|"
@@ -16,6 +16,8 @@ TITLES = [
     ("Windows-1251", "Летят журавли|Бриллиантовая рука|Москва слезам не верит|Ирония судьбы"),
     ("Windows-1252", "La Cité des enfants perdus|À bout de souffle|La Règle du jeu|Le Goût des autres"),
     ("Windows-1252", "Die Brücke|Der Himmel über Berlin|Die Fälscher|Das weiße Band"),
+    ("Windows-1252", "As recomendações foram ótimas|Não gostei|Você podia mostrar mais ação|É razoável"),
+    ("koi8_r", "Летят журавли|Бриллиантовая рука|Москва слезам не верит|Ирония судьбы"),
     ("Windows-1252", "Amélie"),
     ("Windows-1252", "Señor|The Thing"),
     ("Windows-1252", "It’s “good”"),
