@@ -40,8 +40,9 @@ def test_a_long_evaluation_holds_up_nothing_else(installation, request, setup):
         (plugins / "sitecustomize.py").write_text(
             "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n"
         )
-    installation.serve()
-    del installation.environment["PYTHONPATH"]  # the remaining commands need no plug-in
+        installation.serve()  # its children are new processes, which read that file
+    else:
+        installation.serve_apart()
     token = installation.json("token", "create", "admin")["token"]
 
     def call(route, body=None):

@@ -21,7 +21,7 @@ def test_the_web_server_works_in_processes_that_are_not_forked(installation, tmp
         f"import multiprocessing\nmultiprocessing.set_start_method({method!r})\n"
     )
     installation.publish(mixed_design())
-    installation.environment["PYTHONPATH"] = str(tmp_path)
+    installation.environment["PYTHONPATH"], installation.forks = str(tmp_path), False
     web = installation.start("web", "--port", installation.port)
     wait_for(lambda: is_listening(installation.port) or installation.log.read_text(), "the server")
     assert installation.log.read_text() == ""

@@ -59,6 +59,7 @@ def _run(arguments, environment, folder, stdout, stderr, new_session):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
+    sys.path[:0] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     tempfile.tempdir = None
     multiprocessing.current_process().daemon = False
     multiprocessing.set_start_method(None, force=True)

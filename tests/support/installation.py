@@ -25,7 +25,7 @@ class Installation:
     """A data directory in `folder`, and the commands that work on it.
 
     With `forks`, a command starts from a process that has imported the libraries, which is much quicker.
-    Turn it off where a test is about what a new process imports or inherits.
+    Turn it off where a test is about what a new process imports or inherits, such as `sitecustomize`.
     """
 
     def __init__(self, folder, forks=False):
@@ -55,8 +55,7 @@ class Installation:
         environment = {name: str(value) for name, value in self.environment.items()}
         stdout.touch()
         stderr.touch()
-        # Python reads PYTHONPATH only when it starts.
-        if self.forks and "PYTHONPATH" not in environment:
+        if self.forks:
             process = ForkedCommand(arguments, environment, self.folder, stdout, stderr, new_session)
         else:
             with stdout.open("a") as output, stderr.open("a") as errors:
@@ -105,12 +104,13 @@ class Installation:
             self.password = shown[1]
         return process
 
-    def serve_apart(self):
-        """Make the account `admin` and start `web`, `worker` and `beat`, as `serve` does.
+    def serve_apart(self, has_admin=False):
+        """Make the account `admin` if need be, and start `web`, `worker` and `beat`, as `serve` does.
 
         This is quicker, because the children of `serve` are never forked. Nothing restarts them.
         """
-        self.create_admin()
+        if not has_admin:
+            self.create_admin()
         processes = [self.start("web", "--port", self.port), self.start("worker"), self.start("beat")]
         wait_for(lambda: is_listening(self.port) or processes[0].poll() is not None, "the web server")
         assert [process.poll() for process in processes] == [None] * 3, self.log.read_text()

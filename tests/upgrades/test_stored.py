@@ -70,7 +70,7 @@ def test_from_a_laptop_to_postgresql_and_s3_and_back(
         each["Key"].startswith("ours/models/") for each in s3[0].list_objects_v2(Bucket="lab")["Contents"]
     )
 
-    empty_installation.serve()
+    empty_installation.serve_apart(has_admin=True)
     token = empty_installation.json("token", "create", "admin")["token"]
     form = (
         f'--b\r\nContent-Disposition: form-data; name="name"\r\n\r\nnew\r\n--b\r\nContent-Disposition: '
