@@ -62,7 +62,7 @@ def test_an_experiment_is_designed_run_with_the_example_shop_and_reported(instal
     page.on("request", lambda request: asked.append(request.url))
     page.goto(f"{installation.url}/api/v1/docs/")
     page.get_by_text("Send events").click()
-    expect(page.get_by_text("All are stored, or none.")).to_be_visible()
+    expect(page.get_by_text("Store all of a batch's events, or none.")).to_be_visible()
     assert all(url.startswith((installation.url, "data:")) for url in asked)
 
 
