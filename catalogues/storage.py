@@ -72,7 +72,7 @@ def save(name: str, source: Source, user_id: int | None = None) -> Catalogue:
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedCatalogue:
     """A catalogue's rows, in index order, and the same catalogue as recommenders read it."""
 
     rows: list[Item]
@@ -88,7 +88,7 @@ class Loaded:
 
 
 @lru_cache(maxsize=8)
-def load(catalogue_id: int) -> Loaded:
+def load(catalogue_id: int) -> LoadedCatalogue:
     """Return a catalogue in memory. Catalogues never change, so each process reads one once."""
     catalogue = Catalogue.objects.get(pk=catalogue_id)
     rows = list(catalogue.items.order_by("index"))
@@ -103,7 +103,7 @@ def load(catalogue_id: int) -> Loaded:
         load_ratings=lambda: Ratings(**load_arrays(catalogue.ratings_file)),
         is_implicit=catalogue.feedback == "implicit",
     )
-    return Loaded(rows, data)
+    return LoadedCatalogue(rows, data)
 
 
 def save_arrays(folder: str, arrays: Mapping[str, Any]) -> str:

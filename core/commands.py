@@ -32,7 +32,7 @@ def changing_tables() -> Iterator[MigrationExecutor]:
         connection.ensure_connection()
     except OperationalError as error:
         raise InputError(f"The database cannot be opened: {error}") from error
-    with locks.alone("migrate"):
+    with locks.exclusive("migrate"):
         yield MigrationExecutor(connection)
 
 

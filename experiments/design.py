@@ -10,7 +10,7 @@ from catalogues import lineup
 from catalogues.specs import RecommenderSpec
 from core.schema.specs import Key, Keyed, Line, Markdown, Problem, Spec
 
-MOST_ARMS = 20
+MAX_ARMS = 20
 
 METRICS = {
     "click_through": "Click-through",
@@ -89,7 +89,7 @@ class Lifetime(Spec):
 
 class Design(Spec):
     title: Line = Field(min_length=1)
-    arms: list[Arm] = Field([], max_length=MOST_ARMS, description="The first is the control.")
+    arms: list[Arm] = Field([], max_length=MAX_ARMS, description="The first is the control.")
     primary: Line = Field(
         "",
         title="Primary metric",

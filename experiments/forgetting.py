@@ -28,7 +28,7 @@ def forget(experiment: Experiment, user_id: str) -> int:
     digest = hashing.across_experiments(normalised_id)
     ledger.record("forgotten", f"{experiment.salt}.{person}.{digest}")
     # A backup holds this lock, and must not get the row of the old log with the file of the new one.
-    with locks.alone("migrate") if experiment.log else nullcontext():
+    with locks.exclusive("migrate") if experiment.log else nullcontext():
         deleted = _remove(experiment.salt, person, digest)
     stored_files.sweep()
     return deleted

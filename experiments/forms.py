@@ -10,7 +10,7 @@ from catalogues.specs import RecommenderSpec
 from core.models import User
 from core.web.forms import entries, setting
 from experiments import lifecycle
-from experiments.design import METRICS, MOST_ARMS, Design, Lifetime, title_of
+from experiments.design import MAX_ARMS, METRICS, Design, Lifetime, title_of
 from experiments.models import Experiment, Role
 
 _TEXT_SETTINGS = ("title", "planned_users", "earlier_days", "notify")
@@ -76,7 +76,7 @@ class DesignForm(forms.Form):
         self.is_log = bool(experiment and experiment.log)
         arms = [arm.model_dump() | {"is_control": not place} for place, arm in enumerate(design.arms)]
         if not self.is_started and not self.is_log:
-            arms += [{}] * min(MOST_ARMS - len(arms), _BLANK_ROWS)
+            arms += [{}] * min(MAX_ARMS - len(arms), _BLANK_ROWS)
         guardrails = [*(each.model_dump() for each in design.guardrails), *[{}] * _BLANK_ROWS][:10]
         self.arms = [_ArmForm(data, prefix=f"arm{n}", initial=row) for n, row in enumerate(arms)]
         self.guardrails = [

@@ -15,7 +15,7 @@ from core.background import jobs
 from core.errors import ConflictError, InputError
 from core.files import stored_files
 from core.models import Job, User
-from core.schema.problems import DocumentError, sound
+from core.schema.problems import DocumentError, validated_without_problems
 from core.schema.specs import KEY_PATTERN, Problem, suggestion
 from experiments.design import METRICS, Design, is_standard
 from experiments.hashing import Hasher
@@ -33,7 +33,7 @@ def _refusal(message: str, *location: str | int) -> DocumentError:
 
 def _checked(document: Any, log: dict[str, Any] | None) -> Design:
     """Return the document as a design, or refuse it if it does not fit its log or its catalogue."""
-    design, columns = sound(Design, document), log["columns"] if log else []
+    design, columns = validated_without_problems(Design, document), log["columns"] if log else []
 
     def check_metric(name: str, *location: str | int) -> None:
         if not (name in columns if columns else is_standard(name)):

@@ -19,7 +19,7 @@ from core.tables.dates import DateOrder
 from core.tables.uploads import Upload
 from core.web.forms import entries
 from experiments import forgetting, lifecycle, logs, observations
-from experiments.design import MOST_ARMS
+from experiments.design import MAX_ARMS
 from experiments.hashing import Hasher
 from experiments.logs.reader import Log
 from experiments.logs.totals import metric_of
@@ -42,7 +42,7 @@ class Reading(Spec):
     )
     weights: list[Annotated[float, Field(gt=0)]] = Field(
         [],
-        max_length=MOST_ARMS,
+        max_length=MAX_ARMS,
         description="The planned split, control first and then by name. By default, even.",
     )
     primary: Line = Field(

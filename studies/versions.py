@@ -112,7 +112,7 @@ class PublishedVersion:
         return sha256("".join(part.model_dump_json() for part in parts if part).encode()).hexdigest()
 
     @property
-    def catalogue(self) -> storage.Loaded:
+    def catalogue(self) -> storage.LoadedCatalogue:
         return storage.load(self.catalogue_id)
 
     def recommender(self, key: str) -> Recommender[Any]:

@@ -87,7 +87,7 @@ def _rows(upload: Upload) -> tuple[list[tuple[int, dict[str, str]]], list[str], 
         if _is_table([_NUMBERING.sub("", line) for line in lines if line], upload.name):
             raise
         return list(_statements(lines)), [warning] if warning else [], "line"
-    used = table.found.values()
+    used = table.positions.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
     warnings = [f"The column(s) {', '.join(unused)} were left out."] if unused else []
     return (

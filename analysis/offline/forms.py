@@ -168,7 +168,7 @@ class ScoringForm(_StartForm):
     def start(self, owner: User) -> Evaluation:
         values = self.cleaned_data
         truth, *runs = (
-            uploads.limited(file, file.name, running.MAX_UPLOAD_BYTES)
+            uploads.from_file(file, file.name, running.MAX_UPLOAD_BYTES)
             for file in (values["truth"], *values["runs"])
         )
         catalogue = catalogue_named(values["catalogue"]) if values["catalogue"] else None

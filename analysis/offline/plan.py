@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from analysis.results import offline_metrics
 from catalogues import lineup
 from catalogues.specs import RecommenderSpec
-from core.schema.problems import sound
+from core.schema.problems import validated_without_problems
 from core.schema.specs import Line, Problem, Spec
 
 MetricName = Annotated[str, AfterValidator(offline_metrics.known)]
@@ -125,4 +125,4 @@ class Plan(Spec):
 
 
 def parse(document: Any) -> Plan:
-    return sound(Plan, document)
+    return validated_without_problems(Plan, document)

@@ -37,7 +37,7 @@ _BATCH_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Read:
+class RunFile:
     """A run or the truth, as read from its file."""
 
     name: str
@@ -92,12 +92,12 @@ def _convert_bare_rows(
     if table.line_count < _BATCH_ROWS or not (bare := table.bare_rows()):
         return None
     text, separator, first_line = bare
-    types = {table.found[column]: object if column in codes else float for column in columns}
+    types = {table.positions[column]: object if column in codes else float for column in columns}
     with suppress(ValueError):
         rows = pd.read_csv(
             text, sep=separator, header=None, usecols=list(types), dtype=types, na_filter=False
         )
-        values = {column: rows[table.found[column]].to_numpy() for column in columns}
+        values = {column: rows[table.positions[column]].to_numpy() for column in columns}
         values |= {column: codes[column].of(values[column]) for column in codes}
         if all(np.isfinite(column).all() for column in values.values()):
             values |= {column: values[column].astype(np.int32) for column in codes}
@@ -136,7 +136,7 @@ def _read(
     optional: Mapping[str, Sequence[str]],
     trec_headings: Sequence[str],
     headings_by_width: Mapping[int, list[str]],
-) -> Read:
+) -> RunFile:
     """Read the ids and the `optional` columns. `headings_by_width` serves for a table without a header."""
 
     def name_cells(row: list[str]) -> list[str]:
@@ -153,8 +153,10 @@ def _read(
             raise  # headings that are not understood
     # Of columns that say the same, such as a score and a rank, the first counts.
     numeric = [column for column in optional if column not in _TEXT_COLUMNS]
-    alternatives = [column for column in numeric if column in table.found and column != "prediction"]
-    used = {column: position for column, position in table.found.items() if column not in alternatives[1:]}
+    alternatives = [column for column in numeric if column in table.positions and column != "prediction"]
+    used = {
+        column: position for column, position in table.positions.items() if column not in alternatives[1:]
+    }
     notes = list(table.warnings)
     if is_guessed:
         notes.append(
@@ -171,16 +173,16 @@ def _read(
         raise InputError(
             f"The third column of {upload.name} could be a score or a rank. Add a line of headings."
         )
-    return Read(upload.name, rows, notes)
+    return RunFile(upload.name, rows, notes)
 
 
-def read_run(upload: Upload) -> Read:
+def read_run(upload: Upload) -> RunFile:
     """Read users and items, with any `score` or `rank`, `prediction` and `recommender`."""
     trec_headings = ("user", "", "item", "", "score", "recommender")
     return _read(upload, _RUN_COLUMNS, trec_headings, {2: [*_IDS], 3: [*_IDS, "score"]})
 
 
-def read_truth(upload: Upload) -> Read:
+def read_truth(upload: Upload) -> RunFile:
     """Read users and items, and at most one of `relevance`, `rating` and `score`."""
     headings_by_width = {2: [*_IDS], 3: [*_IDS, "relevance"], 4: [*_IDS, "rating", "time"]}
     return _read(upload, _TRUTH_COLUMNS, ("user", "", "item", "relevance"), headings_by_width)

@@ -176,7 +176,7 @@ def do_part(progress: jobs.Progress, part_id: str) -> None:
     else:
         progress(0, "Waiting its turn")
         with _one_at_a_time:
-            result, arrays = parts.measure(part, jobs.sparingly(progress))
+            result, arrays = parts.measure(part, jobs.throttled(progress))
         finish(part, result, storage.save_arrays(folder(part.evaluation), arrays) if arrays else "")
 
 

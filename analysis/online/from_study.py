@@ -9,7 +9,7 @@ from catalogues import lineup
 from core.errors import InputError
 from core.models import User
 from experiments import lifecycle
-from experiments.design import MOST_ARMS
+from experiments.design import MAX_ARMS
 from experiments.models import Experiment, Role
 from studies.models import Study
 from studies.protocol import conditions
@@ -58,9 +58,9 @@ def make(study: Study, user: User) -> Experiment:
     """Create a draft with an arm for each condition, and the study's team."""
     protocol = study.published().protocol
     arms = _arms(protocol)
-    if not 2 <= len(arms) <= MOST_ARMS:
+    if not 2 <= len(arms) <= MAX_ARMS:
         raise InputError(
-            f"An experiment has 2 to {MOST_ARMS} arms, and this study has {len(arms)} condition(s)."
+            f"An experiment has 2 to {MAX_ARMS} arms, and this study has {len(arms)} condition(s)."
         )
     specs = protocol.recommenders_by_key()
     used = {

@@ -136,7 +136,7 @@ class Recommender(ABC, Generic[S]):
         """Return what `rank` gives or, if that fails or breaks the rules, a fallback list that says why."""
         is_built_in = type(self).__module__.startswith("catalogues.")
         try:
-            with nullcontext() if is_built_in else sqlite_lock.given_up():
+            with nullcontext() if is_built_in else sqlite_lock.released():
                 ranked = list(self.rank(query))
             return self._valid(ranked[: query.length], query)
         except Exception as error:

@@ -57,7 +57,7 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda share, message: progress(start + share * (end - start), message)
 
 
-def sparingly(progress: Progress) -> Progress:
+def throttled(progress: Progress) -> Progress:
     """Return a `Progress` that reports at most twice a second, for a loop of quick steps."""
     due = 0.0
 
@@ -180,7 +180,7 @@ def sweep() -> None:
     health.beat(health.QUEUE)
     overdue = Job.objects.filter(status__in=_UNFINISHED, lease_until__lt=timezone.now())
     _fail(overdue.filter(attempt__gte=MAX_ATTEMPTS), _OUT_OF_TRIES)
-    with locks.alone("sweep"):  # two sweeps at once would each send what is missing
+    with locks.exclusive("sweep"):  # two sweeps at once would each send what is missing
         send(*_without_message())
     abandoned = overdue.filter(status=Job.Status.RUNNING)
     for pk in list(abandoned.order_by("created_at").values_list("pk", flat=True)):

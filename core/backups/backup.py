@@ -86,7 +86,7 @@ def _write_archive(archive: zipfile.ZipFile) -> dict[str, Any]:
             for table, model in _tables(executor).items()
             if table not in _TRANSIENT_TABLES
         }
-    for name in stored_files.every():
+    for name in stored_files.walk():
         # One that is gone by now was erased meanwhile.
         with (
             suppress(FileNotFoundError),
@@ -172,7 +172,7 @@ class Backup:
             ) from error
 
     def remove_other_files(self) -> None:
-        for name in set(stored_files.every()) - {name.removeprefix("files/") for name in self._files}:
+        for name in set(stored_files.walk()) - {name.removeprefix("files/") for name in self._files}:
             if not name.startswith(ledger.FOLDER):
                 default_storage.delete(name)
 

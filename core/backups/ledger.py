@@ -33,7 +33,7 @@ def record(kind: str, key: str) -> None:
 
 
 def keys(kind: str) -> set[str]:
-    return {name.rpartition("/")[2] for name in stored_files.every(f"{FOLDER}{kind}/")}
+    return {name.rpartition("/")[2] for name in stored_files.walk(f"{FOLDER}{kind}/")}
 
 
 def collect() -> None:

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 
 @contextmanager
-def alone(name: str) -> Iterator[None]:
+def exclusive(name: str) -> Iterator[None]:
     """Hold a lock around long work that commits as it goes.
 
     The lock ends with its process, and on PostgreSQL it spans hosts.

@@ -34,7 +34,7 @@ def _latest_connection() -> Iterator[None]:
 
 
 @contextmanager
-def taken() -> Iterator[None]:
+def turn() -> Iterator[None]:
     """Wait for the turn, and hold it for one request."""
     # Inside a transaction it could hold the write lock that the turn's holder waits for.
     if connection.vendor != "sqlite" or connection.in_atomic_block:
@@ -49,7 +49,7 @@ def taken() -> Iterator[None]:
 
 
 @contextmanager
-def given_up() -> Iterator[None]:
+def released() -> Iterator[None]:
     """Let other requests run during something slow, such as a call to another server or a plug-in."""
     if not _has_turn.get() or connection.in_atomic_block:
         yield

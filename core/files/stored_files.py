@@ -45,13 +45,13 @@ def read(stored: str) -> bytes:
         return file.read()
 
 
-def every(folder: str = "") -> Iterator[str]:
+def walk(folder: str = "") -> Iterator[str]:
     """Yield the name of every stored file under a folder, which is empty or ends with a slash."""
     with suppress(FileNotFoundError):
         folders, names = default_storage.listdir(folder)
         yield from (folder + name for name in sorted(names))
         for inner in sorted(folders):
-            yield from every(f"{folder}{inner}/")
+            yield from walk(f"{folder}{inner}/")
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def remove(files: Files) -> None:
 
 
 def remove_folder(folder: str) -> None:
-    for stored in every(f"{folder}/"):
+    for stored in walk(f"{folder}/"):
         _delete(stored)
 
 
@@ -99,7 +99,7 @@ def sweep() -> None:
 
 
 def _remove_leftover(leftover: Leftover) -> None:
-    for stored in every(leftover.place) if leftover.place.endswith("/") else [leftover.place]:
+    for stored in walk(leftover.place) if leftover.place.endswith("/") else [leftover.place]:
         _delete(stored)
     Leftover.objects.filter(pk=leftover.pk).delete()
 

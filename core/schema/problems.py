@@ -72,7 +72,7 @@ def validated(kind: type[M], document: Any) -> M:
         raise DocumentError(validation_problems(error)) from error
 
 
-def sound(kind: type[S], document: Any) -> S:
+def validated_without_problems(kind: type[S], document: Any) -> S:
     """Like `validated`, but also refuse a spec that reports problems of its own."""
     spec = validated(kind, document)
     if problems := list(spec.problems()):

@@ -123,15 +123,15 @@ class Table(_Reader):
             expected = ", ".join(names[0] for names in required)
             raise NoHeaderError(str(self.error(1, f"no header row with the columns {expected} was found")))
         self._columns = list(columns)
-        self.found: dict[str, int] = {}
+        self.positions: dict[str, int] = {}
         """The position of each wanted column that the file has."""
         for column, names in columns.items():
             positions = _positions(headings, names)
             if len(positions) > 1:
                 raise self.header_error(f"more than one column could be the {column}")
             if positions:
-                self.found[column] = positions[0]
-        self._needed = max(self.found.values(), default=0) + 1
+                self.positions[column] = positions[0]
+        self._needed = max(self.positions.values(), default=0) + 1
         self.headings = [heading.strip() for heading in headings]
 
     def _candidates(
@@ -152,7 +152,7 @@ class Table(_Reader):
 
     def __iter__(self) -> Rows:
         """Yield each row's line number and wanted cells, stripped."""
-        positions = [self.found.get(column) for column in self._columns]
+        positions = [self.positions.get(column) for column in self._columns]
         for line, row in self.rows(self._needed):
             yield line, ["" if position is None else row[position].strip() for position in positions]
 
@@ -168,7 +168,7 @@ class Table(_Reader):
         """
         remaining, width = self._source.rows(self._separator, self._header_line), len(self.headings)
         while True:
-            lines, batch = list[int](), {column: list[str]() for column in self.found}
+            lines, batch = list[int](), {column: list[str]() for column in self.positions}
             while len(lines) < size and (numbered := list(islice(remaining, _ROWS_AT_ONCE))):
                 rows = list(map(itemgetter(1), numbered))
                 # Checking row by row is slow, and needed only where one is short, long or empty.
@@ -176,7 +176,7 @@ class Table(_Reader):
                     numbered = list(self._checked(numbered, self._needed))
                     rows = list(map(itemgetter(1), numbered))
                 lines += map(itemgetter(0), numbered)
-                for column, position in self.found.items():
+                for column, position in self.positions.items():
                     batch[column] += map(itemgetter(position), rows)
             if not lines:
                 return

@@ -15,7 +15,7 @@ class Upload(NamedTuple):
     name: str
 
 
-def limited(file: IO[bytes], name: str, limit: int = MAX_TABLE_BYTES) -> Upload:
+def from_file(file: IO[bytes], name: str, limit: int = MAX_TABLE_BYTES) -> Upload:
     """Read a whole file, or refuse it if it has more than `limit` bytes."""
     content = file.read(limit + 1)
     if len(content) > limit:
@@ -25,7 +25,7 @@ def limited(file: IO[bytes], name: str, limit: int = MAX_TABLE_BYTES) -> Upload:
 
 def from_path(path: Path, limit: int = MAX_TABLE_BYTES) -> Upload:
     with path.open("rb") as file:
-        return limited(file, str(path), limit)
+        return from_file(file, str(path), limit)
 
 
 class TableForm(forms.Form):
@@ -42,5 +42,5 @@ class TableForm(forms.Form):
 
     def upload(self) -> Upload:
         if file := self.cleaned_data["file"]:
-            return limited(file, file.name)
+            return from_file(file, file.name)
         return Upload(self.cleaned_data["pasted"].encode(), "The pasted table")

@@ -100,7 +100,7 @@ def _send(url: str, data: bytes | None, seconds: float, max_bytes: int) -> bytes
     cutter.timer.start()
     try:
         request = urllib.request.Request(url, data, {"Content-Type": "application/json"} if data else {})
-        with sqlite_lock.given_up(), opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
+        with sqlite_lock.released(), opener.open(request, timeout=min(seconds, _LONGEST_SILENCE)) as response:
             while chunk := response.read1(2**16):
                 body += chunk
                 if len(body) > max_bytes:

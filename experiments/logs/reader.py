@@ -10,7 +10,7 @@ from core.background.jobs import Progress
 from core.schema.specs import suggestion
 from core.tables import Sheet, cells, identifier, plain
 from core.tables.uploads import Upload
-from experiments.design import MOST_ARMS
+from experiments.design import MAX_ARMS
 from experiments.hashing import Hasher, across_experiments
 from experiments.models import Event
 
@@ -97,10 +97,10 @@ class Reader:
         label = normalize("NFKC", " ".join(identifier(cell.strip()).split()))
         label = "" if cells.is_missing(label) else label
         label = next((known for known in self.arms if known.casefold() == label.casefold()), label)
-        if label and label not in self.arms and len(self.arms) == MOST_ARMS:
+        if label and label not in self.arms and len(self.arms) == MAX_ARMS:
             heading = self.sheet.headings[self.places["arm"]]
             raise self.sheet.error(
-                line, f"there are more than {MOST_ARMS} arms; is {heading} the right column?"
+                line, f"there are more than {MAX_ARMS} arms; is {heading} the right column?"
             )
         return self.arms.setdefault(label, len(self.arms)) if label else Event.NO_ARM
 

@@ -95,7 +95,7 @@ def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
             f" They name {len(people):,} people, of whom "
             f"{len(people & set(_known_people(study))):,} have started."
         )
-    used = table.found.values()
+    used = table.positions.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
     left_out = [f"The column(s) {', '.join(unused)} were left out."] if unused else []
     return [summary, *table.warnings, *left_out]
@@ -133,9 +133,9 @@ def _read(study: Study, table: Table) -> dict[tuple[str, tuple[tuple[str, str], 
                 line, f"this list already has the item {item!r}, on {table.unit} {listed.lines[item]}"
             )
         order: float = line
-        if "rank" in table.found:
+        if "rank" in table.positions:
             order = table.number(line, "rank", rank)
-        elif "score" in table.found:
+        elif "score" in table.positions:
             order = -table.number(line, "score", score)
         listed.entries.append((order, item, text))
     if not lists:

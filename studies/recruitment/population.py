@@ -76,19 +76,19 @@ class _Reader:
         """Return the columns that hold figures, each with the answer that it stands for, if any."""
         table = self.table
         crossed = defaultdict[str, list[str]](list)
-        for column in table.found:
-            if (question := column.partition(":")[0]) and ":" in column and question not in table.found:
+        for column in table.positions:
+            if (question := column.partition(":")[0]) and ":" in column and question not in table.positions:
                 crossed[question].append(column)
         width = max(map(len, crossed.values()), default=0)
         widest = [key for key, columns in crossed.items() if len(columns) == width]
         if len(widest) > 1:
             names = " or ".join(widest)
             raise table.header_error(f"these columns could be options of {names}; give each a column")
-        column = next((column for column in (":count", ":percent") if column in table.found), "")
+        column = next((column for column in (":count", ":percent") if column in table.positions), "")
         if widest and (width > 1 or not column):
             [key] = widest
             for place, heading in enumerate(table.headings):
-                if heading and place not in table.found.values() and plain(heading) not in _TOTALS:
+                if heading and place not in table.positions.values() and plain(heading) not in _TOTALS:
                     raise table.header_error(f"the column {heading!r} is not an option of {key}")
             return {c: (AnswerRule(question=key, one_of=[c.partition(":")[2]]),) for c in crossed[key]}
         if not column:
@@ -101,7 +101,7 @@ class _Reader:
 
     def _labels(self, line: int, row: dict[str, str]) -> dict[str, str]:
         """Return the row's label for each question that it names."""
-        if ":question" not in self.table.found:
+        if ":question" not in self.table.positions:
             return {key: row[key] for key in self.questions if row[key]}
         name = row[":question"]
         for key, spec in self.questions.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django import forms
 
 from catalogues.recommenders.base import NEUTRAL_STARS
-from catalogues.storage import Loaded
+from catalogues.storage import LoadedCatalogue
 from core.translation import gettext_noop, translate
 from studies.lists.slates import Controls
 from studies.models import Slate
@@ -42,7 +42,7 @@ class Slider:
         )
 
 
-def sliders(spec: ChooseSpec, slate: Slate, catalogue: Loaded) -> list[Slider]:
+def sliders(spec: ChooseSpec, slate: Slate, catalogue: LoadedCatalogue) -> list[Slider]:
     """Return the page's sliders, each at the position that this list was made with."""
     controls = Controls(**slate.settings)
     goal = [_goal_slider(spec.goal_control, controls)] if spec.goal_control != "none" else []
@@ -54,7 +54,7 @@ def _goal_slider(goal: str, controls: Controls) -> Slider:
     return Slider(label, translate("Best matches"), high, 100, 10, round(100 * controls.goal_weight))
 
 
-def _rating_sliders(slate: Slate, controls: Controls, catalogue: Loaded) -> list[Slider]:
+def _rating_sliders(slate: Slate, controls: Controls, catalogue: LoadedCatalogue) -> list[Slider]:
     """Return a slider for each of the tester's strongest ratings."""
     ratings = [(key, stars) for key, stars in slate.profile if stars != NEUTRAL_STARS]
     ratings.sort(key=lambda rating: (-abs(rating[1] - NEUTRAL_STARS), -rating[1]))

@@ -101,7 +101,7 @@ class Score(_EvaluationEndpoint):
         """Score lists or predictions that other tools made."""
         plan = plans.parse(read_json(plans.Plan, body.settings, "settings"))
         files = (body.truth, *body.runs)
-        truth, *runs = (uploads.limited(file, str(file.name), running.MAX_UPLOAD_BYTES) for file in files)
+        truth, *runs = (uploads.from_file(file, str(file.name), running.MAX_UPLOAD_BYTES) for file in files)
         catalogue = catalogue_named(body.catalogue) if body.catalogue else None
         row = running.start_scoring(truth, runs, catalogue, plan, self.user, body.title, body.formats)
         return self.view(row.pk)

@@ -262,7 +262,7 @@ class Lists(StudyEndpoint):
     def post(self, slug: str, body: ListsUpload) -> Notes:
         """Replace a fixed recommender's lists."""
         study = self.study(slug, Role.OWNER)
-        upload = uploads.limited(body.file, str(body.file.name))
+        upload = uploads.from_file(body.file, str(body.file.name))
         return Notes(notes=uploaded_lists.replace(study, body.recommender, upload))
 
 

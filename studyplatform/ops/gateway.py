@@ -138,7 +138,7 @@ class Gateway:
 
     def _run_django(self, environ: Message) -> _Reply:
         headers: list[tuple[str, str]] = []
-        with sqlite_lock.taken() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
+        with sqlite_lock.turn() if environ["PATH_INFO"].startswith("/s/") else nullcontext():
             response = self._application(environ, lambda status, pairs: headers.extend(pairs))
             if response.streaming:
                 response.block_size = _BLOCK_BYTES

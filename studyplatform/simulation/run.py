@@ -49,7 +49,7 @@ def simulate(
     if not 0 <= dropout <= 1:
         raise InputError(f"The dropout is a share from 0 to 1, which {dropout:g} is not.")
     # Two runs at once would count on from the same number, and so send the same people twice.
-    with locks.alone(f"simulation-{study.pk}"):
+    with locks.exclusive(f"simulation-{study.pk}"):
         earlier = study.participants.filter(mode=Mode.SIMULATED)
         if replace:
             # A report copies comments under this lock, and one copied in mid-deletion would be orphaned.

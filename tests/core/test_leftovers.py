@@ -99,10 +99,10 @@ def test_a_batch_that_was_never_kept_is_swept_once_its_time_is_up(db, tmp_path):
         kept.keep()
     stored_files.Batch("tables").__enter__().save([path])  # as if its process had been killed here
     retention.apply_retention()
-    assert len(list(stored_files.every())) == 2
+    assert len(list(stored_files.walk())) == 2
     Leftover.objects.update(due_at=timezone.now() - timedelta(seconds=1))
     retention.apply_retention()
-    assert (list(stored_files.every()), Leftover.objects.count()) == ([stays], 0)
+    assert (list(stored_files.walk()), Leftover.objects.count()) == ([stays], 0)
 
 
 def test_a_file_that_is_open_on_windows_is_removed_by_the_next_sweep(db, monkeypatch, tmp_path):
@@ -115,16 +115,16 @@ def test_a_file_that_is_open_on_windows_is_removed_by_the_next_sweep(db, monkeyp
         patch.setattr(default_storage._wrapped, "delete", refuse)
         stored_files.remove_folder("outputs/1")
     stored_files.sweep()
-    assert list(stored_files.every()) == []
+    assert list(stored_files.walk()) == []
 
 
 def test_a_log_whose_job_ran_out_of_tries_is_removed(admin_user):
     job = running.request_upload("shop", SimpleUploadedFile("l.csv", b"user,arm"), Reading(), admin_user)
     retention.apply_retention()
-    assert len(list(stored_files.every())) == 1
+    assert len(list(stored_files.walk())) == 1
     Job.objects.filter(pk=job.pk).update(status=Job.Status.FAILED)
     retention.apply_retention()
-    assert list(stored_files.every()) == []
+    assert list(stored_files.walk()) == []
 
 
 def test_a_large_upload_has_no_name_on_disk(monkeypatch, tmp_path):

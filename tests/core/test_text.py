@@ -5,7 +5,7 @@ import pytest
 from core.files.text import decode
 
 TITLES = [
-    ("Windows-1250", "Pelíšky|Obecná škola|Ostře sledované vlaky|Tři oříšky pro Popelku|Hoří, má panenko"),
+    ("Windows-1250", "Doporučení byla většinou dobrá, ale některé filmy už jsem viděl.|Nevím, těžko říct."),
     (
         "Windows-1250",
         "Pelíšky|Obecná škola|Ostře sledované vlaky|Tři oříšky pro Popelku|Vesničko má středisková|"

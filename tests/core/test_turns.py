@@ -17,7 +17,7 @@ def in_a_thread(request):
 
 
 def sign_up():
-    with sqlite_lock.taken():
+    with sqlite_lock.turn():
         User.objects.create(username=f"user{User.objects.count()}")
         return connections["default"]
 
@@ -26,8 +26,8 @@ def test_requests_share_a_connection_unless_one_is_waiting_with_it(transactional
     monkeypatch.setattr(sqlite_lock, "_idle", idle := [])
     own, first = connections["default"], in_a_thread(sign_up)
     assert in_a_thread(sign_up) is first
-    with sqlite_lock.taken():
-        with sqlite_lock.given_up():
+    with sqlite_lock.turn():
+        with sqlite_lock.released():
             meanwhile = in_a_thread(sign_up)
         assert connections["default"] is first is not meanwhile
         assert User.objects.count() == 3

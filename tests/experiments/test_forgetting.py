@@ -25,7 +25,7 @@ LOG = "user,arm,event,time,value\n17,a,exposure,2026-01-01,\n17,,revenue,2026-01
 
 
 def stored_text():
-    return "".join(stored_files.read(name).decode(errors="ignore") for name in stored_files.every())
+    return "".join(stored_files.read(name).decode(errors="ignore") for name in stored_files.walk())
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_an_uploaded_log_loses_the_user_also_when_it_is_uploaded_again(db, clien
     assert users(first) == 9
     assert Api(owner)("POST", "experiments/first/forgotten-users/", {"user": 17})["deleted"] > 0
     assert users(first) == 8
-    assert list(stored_files.every("experiments/")) == [first.log["file"]]
+    assert list(stored_files.walk("experiments/")) == [first.log["file"]]
     client.force_login(owner)
     client.post("/admin/experiments/first/change/", {"action": "forget", "user": "u1"})
     assert users(first) == 7

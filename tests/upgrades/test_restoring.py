@@ -60,7 +60,7 @@ comments = Answer.objects.filter(question="comment")
 print(json.dumps({
     "testers": dict(comments.values_list("value", "visit__participant__state")),
     "erased": Participant.objects.filter(is_erased=True).count(),
-    "exports": [name for name in stored_files.every() if name.endswith("export.zip")],
+    "exports": [name for name in stored_files.walk() if name.endswith("export.zip")],
     "links": list(Output.objects.exclude(share_token="").values_list("ticked_words", flat=True)),
     "opted out": OptOut.objects.count(),
     "events": Event.objects.count(),

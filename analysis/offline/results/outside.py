@@ -14,7 +14,7 @@ from analysis.offline import run_files
 from analysis.offline.plan import Plan
 from analysis.offline.results import aggregation
 from analysis.offline.results.measured import Findings, Measured, Predictions
-from analysis.offline.run_files import Read
+from analysis.offline.run_files import RunFile
 from catalogues import storage
 from catalogues.data import CatalogueData
 from catalogues.models import Catalogue
@@ -24,7 +24,7 @@ from core.tables.uploads import Upload
 MOST_RUNS = 30
 
 
-def _runs(uploads: Sequence[Upload], notes: list[str]) -> Iterator[tuple[str, Read]]:
+def _runs(uploads: Sequence[Upload], notes: list[str]) -> Iterator[tuple[str, RunFile]]:
     """Yield each recommender's name and rows. One file may hold several."""
     for upload in uploads:
         read = run_files.read_run(upload)
@@ -39,7 +39,7 @@ def _runs(uploads: Sequence[Upload], notes: list[str]) -> Iterator[tuple[str, Re
 
 
 class _Scorer:
-    def __init__(self, truth: Read, data: CatalogueData | None, plan: Plan) -> None:
+    def __init__(self, truth: RunFile, data: CatalogueData | None, plan: Plan) -> None:
         self.truth, self.data, self.k = truth, data, plan.k
         rows = truth.rows
         self._refuse_repeats(truth)
@@ -67,12 +67,12 @@ class _Scorer:
         return 3.5 if high <= 5 else 7
 
     @staticmethod
-    def _refuse_repeats(read: Read) -> None:
+    def _refuse_repeats(read: RunFile) -> None:
         if (repeats := read.rows.duplicated(["user", "item"]).to_numpy()).any():
             user, item = read.rows[["user", "item"]].iloc[row := int(repeats.argmax())]
             raise read.error(row, RepeatedPairError("", row, user, item).cause)
 
-    def lists(self, measured: Measured, read: Read) -> None:
+    def lists(self, measured: Measured, read: RunFile) -> None:
         rows, notes = read.rows, self.findings.notes
         if "score" not in rows:
             rows = rows.assign(score=-rows["rank"] if "rank" in rows else -np.arange(len(rows)))
@@ -153,7 +153,7 @@ class _Scorer:
         groups = pd.Series(ratings.items[kept]).groupby(users[kept])
         return {self.users[user]: rated.tolist() for user, rated in groups}
 
-    def predictions(self, measured: Measured, read: Read) -> None:
+    def predictions(self, measured: Measured, read: RunFile) -> None:
         if not self.column:
             raise InputError(f"{read.name} holds predictions, so {self.truth.name} needs a rating column.")
         self._refuse_repeats(read)

@@ -76,6 +76,6 @@ class Command(commands.Command):
         commands.migrate(is_backed_up=True)
         counts = {"rows": sum(source.manifest["rows"].values()), "files": source.manifest["files"]}
         text = f"{counts['rows']:,} rows and {counts['files']:,} files are restored."
-        if any(stored_files.every(ledger.FOLDER)):
+        if any(stored_files.walk(ledger.FOLDER)):
             text += " The erasures, withdrawals and revoked links in this installation’s ledger still hold."
         self.answer(options, counts, text)

@@ -232,7 +232,7 @@ def test_each_recommender_and_fold_is_a_job_that_can_be_cancelled_and_resumed(fi
     jobs.run(first.job_id)
     assert (evaluation.status, evaluation.progress) == ("running", 20)
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "sparingly", lambda progress: progress)
+        patch.setattr(jobs, "throttled", lambda progress: progress)
         patch.setattr(RECOMMENDERS["random"], "fit", lambda spec, data: running.cancel(evaluation) or {})
         jobs.run(second.job_id)
     work()
