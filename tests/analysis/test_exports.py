@@ -93,6 +93,7 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_are_untouched(export, tmp_
     assert list(pd.read_csv(tmp_path / "wide.csv")["opinion.comment"]) == comments
 
 
+@pytest.mark.slow
 def test_earlier_data_exports_as_before_after_a_question_is_reworded_or_deleted(export):
     study = publish(design())
     Visitor().finish(easy="4", hard="5")

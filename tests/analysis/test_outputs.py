@@ -29,6 +29,7 @@ def test_the_tab_makes_an_export_in_the_ticked_formats():
     assert {name.partition(".")[2] for name in zipfile.ZipFile(io.BytesIO(content)).namelist()} == {"jsonl"}
 
 
+@pytest.mark.slow
 def test_a_shared_link_works_until_it_is_revoked_or_a_tester_is_erased(client):
     study = commented("Hello there")
     owner, output = Member(study, "owner", "owner"), outputs.create(study, "report", "live", None)

@@ -77,6 +77,7 @@ def test_a_study_gives_its_design_and_number_of_tests(films):
     assert (within["assumptions"]["design"], within["available"]["analysed"]) == ("within", 500)
 
 
+@pytest.mark.slow
 def test_the_page_plans_from_a_pilot_that_one_may_see(films, admin_client, client, time):
     study = publish(design(factors=[factor("g", "between", "a", "b")], steps=[CONSENT, OPINION]))
     answers = {"a": [1, 2, 3, 4], "b": [2, 3, 4, 5]}

@@ -87,6 +87,7 @@ def test_real_comments_give_the_themes_that_their_readers_found(reference, files
     assert result.separation.is_weak == is_weak
 
 
+@pytest.mark.slow
 def test_embeddings_group_sentences_that_share_no_word(monkeypatch, tmp_path):
     food = [
         "The soup was delicious.",

@@ -168,6 +168,7 @@ def test_ease_equals_a_ridge_regression_of_each_item_on_the_others(film_data):
     assert scores_of(fitted(film_data, "ease"), {up: 5, down: 2})[target] == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_implicit_fold_in_solves_the_weighted_least_squares_over_all_items(film_data):
     recommender, ratings = fitted(film_data, "implicit_mf"), {0: 5, 7: 4, 20: 1}
     factors, spec = recommender.arrays["factors"], recommender.spec
@@ -232,6 +233,7 @@ def test_each_style_says_only_what_holds_of_the_item(tiny, style, template, expe
     assert explain(recommender, recommender.recommend(query), query, style, template) == expected
 
 
+@pytest.mark.slow
 def test_explicit_factorisation_says_liked_only_where_more_stars_would_raise_the_item(film_data):
     recommender, rng, named = fitted(film_data, "explicit_mf"), np.random.default_rng(1), 0
     for _ in range(30):

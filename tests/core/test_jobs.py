@@ -62,6 +62,7 @@ def messages():
     return take
 
 
+@pytest.mark.slow
 def test_each_kind_goes_to_its_lane(messages, django_capture_on_commit_callbacks):
     made = {kind: jobs.create(kind, "", None).pk for kind in ("publish", "make_output", "evaluate", "new")}
     with django_capture_on_commit_callbacks(execute=True):

@@ -97,6 +97,7 @@ def test_a_workbook_names_its_rows_and_the_sheets_that_were_not_read():
     assert str(table.error(4, "bad")) == "f.xlsx, row 4: bad."
 
 
+@pytest.mark.slow
 def test_a_workbook_that_would_fill_the_memory_is_refused_unread(monkeypatch):
     stray = workbook([["item_id", "title"]], far=(2_000, 16_000))
     with pytest.raises(InputError, match="row 2001, past the limit"):

@@ -22,6 +22,7 @@ def upload(text, slug="shop", **settings):
     )
 
 
+@pytest.mark.slow
 def test_cookie_cats_gives_its_known_figures(admin_client, reference, results):
     with (reference / "data/cookie_cats.csv").open("rb") as file:
         job = admin_client.post("/admin/upload-experiment/", {"slug": "shop", "file": file}).url
@@ -39,6 +40,7 @@ def test_cookie_cats_gives_its_known_figures(admin_client, reference, results):
     assert list(found["metrics"]) == ["sum_gamerounds", "retention_1", "retention_7"]
 
 
+@pytest.mark.slow
 def test_an_exported_log_of_events_gives_the_same_figures_again(api, results, settings):
     made, kinds = simulated_events(0, 500, 5), ["Impression", "click", "conversion", "revenue"]
     rows = zip(*(column.tolist() for column in vars(made).values()), strict=True)

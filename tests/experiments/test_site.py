@@ -22,6 +22,7 @@ def arms_of(slug, count=6_000):
     return [each.arm if each.in_experiment else None for each in given]
 
 
+@pytest.mark.slow
 def test_arms_follow_the_weights_and_a_ramp_moves_nobody(api, launch, settings):
     settings.SECRET_KEY = "fixed, so that the draws are"
     arms = [{"key": "a", "weight": 1}, {"key": "b", "weight": 3}]
@@ -46,6 +47,7 @@ def test_arms_follow_the_weights_and_a_ramp_moves_nobody(api, launch, settings):
     assert set(arms_of("shop", 50)) == {None}
 
 
+@pytest.mark.slow
 def test_an_arm_brings_its_settings_and_its_recommenders_list(films, launch):
     arms = [
         {"key": "a", "recommender": "popular", "settings": {"colour": "red"}},

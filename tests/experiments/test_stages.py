@@ -9,8 +9,9 @@ from tests.support.api import Api
 from tests.support.designs import design, mixed_design, publish
 from tests.support.traffic import event
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_one_report_shows_where_the_three_stages_disagree(
     api, time, results, seeded_testers, django_user_model
 ):

@@ -116,6 +116,7 @@ def test_daily_looks_at_no_difference_seldom_signal_one():
     assert naive.min() > 0.1
 
 
+@pytest.mark.slow
 def test_a_planted_lift_is_found_within_its_interval():
     covered, signalled = [], []
     for seed in range(40):

@@ -183,6 +183,7 @@ def test_a_translation_must_keep_its_insertions(films):
         publish(design(languages=[{"key": "de", "texts": {"{number} s left": "noch {Zahl} s"}}]))
 
 
+@pytest.mark.slow
 def test_translating_in_the_form_and_by_spreadsheet_clears_the_warning(study, admin_client):
     def warnings():
         study.refresh_from_db()

@@ -54,6 +54,7 @@ def test_a_branch_that_is_not_taken_leaves_answers_and_choices_standing(gate):
     assert f"Why {Impression.objects.get(judgements__isnull=False).item.title}?" in visitor.text
 
 
+@pytest.mark.slow
 def test_speeding_allows_for_a_short_branch(time):
     pages = {"g": [GATE], "q": [question(key, new_page=True) for key in "abcdefg"]}
     made = study([CONSENT, survey("g"), survey("q", show_if=IF_YES)], pages)
@@ -132,6 +133,7 @@ def test_a_loop_does_not_ask_about_another_condition_s_items():
     assert rows("answers", "condition") == [("on",), ("on",)]
 
 
+@pytest.mark.slow
 def test_a_loop_over_a_comparison_takes_the_lists_in_turns():
     pair = {"key": "pair", "type": "compare", "between": ["zz_crowd", "zz_near"]}
     publish(design(steps=[CONSENT, TASTES, pair, survey("opinion", for_each="shown", from_step="pair")]))

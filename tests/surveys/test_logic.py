@@ -56,6 +56,7 @@ def rows(table, *columns):
     ]
 
 
+@pytest.mark.slow
 def test_each_page_is_stored_once_and_a_follow_up_waits_for_its_answer():
     pages = {"q": [GATE, question("more", show_if=IF_YES), question("last", new_page=True)]}
     study([CONSENT, survey("q")], pages)
@@ -75,6 +76,7 @@ def test_each_page_is_stored_once_and_a_follow_up_waits_for_its_answer():
     ]
 
 
+@pytest.mark.slow
 def test_steps_that_an_answer_rules_out_are_passed_over_even_at_the_end(tmp_path):
     steps = [CONSENT, survey("q"), {**PICK, "show_if": IF_YES}, survey("extra", show_if=IF_YES)]
     made = study(steps, {"q": [GATE], "extra": [question("why")]})
@@ -114,6 +116,7 @@ def test_a_screener_of_two_pages_decides_on_both():
     assert [Visitor().submit().submit(gate="yes").submit().outcome for _ in range(2)] == [None, "over_quota"]
 
 
+@pytest.mark.slow
 def test_what_is_inserted_and_what_researchers_write_stays_text_everywhere(admin_client, tmp_path, films):
     wild = (
         '[a](javascript:alert(1)) <script>alert(2)</script> ![i](http://x/y) [t](http://x "{answer:said}") '
@@ -233,6 +236,7 @@ def test_a_loop_with_no_item_is_passed_over():
     assert Visitor().submit().submit("give_up").outcome == "completed"
 
 
+@pytest.mark.slow
 def test_a_loop_s_derived_variable_reaches_the_wide_table_and_the_report(tmp_path, time):
     made = publish(example("serendipity-per-item"))
     for first in ({"unexpected": "5", "liked": "4"}, {"unexpected": ":dont_remember", "liked": "5"}):
@@ -286,6 +290,7 @@ def test_logic_that_cannot_work_is_not_published(steps, questions, message):
         study(steps, {"q": questions})
 
 
+@pytest.mark.slow
 def test_a_submit_takes_as_many_queries_for_a_hundred_questions_as_for_five():
     pages = {f"n{count}": [question(f"q{n}") for n in range(count)] for count in (5, 100)}
     study([CONSENT, survey("n5"), survey("n100"), PICK], pages)

@@ -109,6 +109,7 @@ def test_an_answer_of_several_parts_is_stored_whole_or_refused_with_its_cause(fi
         assert Answer.objects.values_list("value", "missing_reason", "other_text").get() == stored
 
 
+@pytest.mark.slow
 def test_several_options_and_rankings_in_the_export_and_the_report(films, tmp_path):
     page = {
         "key": "opinion",

@@ -24,6 +24,8 @@ from tests.support.commented import commented
 from tests.support.designs import CONSENT, OPINION, factor, mixed_design, publish
 from tests.support.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 
 def in_r(folder):
     if not shutil.which("Rscript"):
@@ -76,7 +78,6 @@ def test_a_bundle_names_nobody_and_rebuilds_the_report_without_a_database(
     assert re.search(r"\b([1-9]\d*) of \1 checked tests agree", in_r(folder).stdout)
 
 
-@pytest.mark.slow
 def test_changed_or_missing_data_is_noticed(films, tmp_path):
     folder = unpacked(commented(*[""] * 4), "live", tmp_path)
     scores, table = folder / "data/scores.jsonl", next(folder.glob("outcomes/*"))
@@ -91,7 +92,6 @@ def test_changed_or_missing_data_is_noticed(films, tmp_path):
     assert (result.returncode, "DIFFERS" in result.stdout) == (1, True)
 
 
-@pytest.mark.slow
 def test_r_agrees_on_every_method(tmp_path):
     each = TRIALS.groupby(["participant", "arm", "round"], as_index=False).first()
     whole = each.groupby("participant").filter(lambda rows: len(rows) == 3)

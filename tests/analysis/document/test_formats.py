@@ -104,6 +104,7 @@ def test_diverging_bars_count_each_point_and_results_are_in_apa_style(report):
         assert part in page.text
 
 
+@pytest.mark.slow
 def test_a_spreadsheet_shows_the_text_and_runs_nothing(tmp_path, monkeypatch):
     document = design(factors=GROUPS, steps=[CONSENT, SCREENER, OPINION])
     document["questionnaires"][1]["questions"][2]["max_length"] = 50_000

@@ -18,10 +18,11 @@ from tests.support.admin import text_of
 from tests.support.designs import publish
 from tests.support.evaluations import evaluate, file_of, work
 
+pytestmark = pytest.mark.slow
+
 NEW = {"catalogue": "films", "recommenders": ["random", "item_knn"], "split": "holdout", "max_users": 100}
 
 
-@pytest.mark.slow
 def test_thresholds_decide_who_may_go_on_and_a_late_change_is_told(admin_client):
     page = admin_client.post("/admin/evaluations/new/", NEW | {"ndcg-at_least": "0.1"}).url
     assert "Waiting for a worker" in text_of(admin_client.get(page + "progress/"))
@@ -79,7 +80,6 @@ def test_uploaded_runs_are_compared_and_their_names_stay_text(admin_client):
     assert "\n'=<b>x," in file_of(evaluation, "leaderboard.csv")
 
 
-@pytest.mark.slow
 def test_the_study_s_report_sets_the_stages_side_by_side(films, admin_user, tmp_path, seeded_testers):
     evaluation = evaluate(films, "random", "close=rerank:base=item_knn,goal=novelty,weight=0.1")
     study = to_study.make(evaluation, ["random", "close"], admin_user)

@@ -21,12 +21,13 @@ from core.errors import InputError
 from core.models import Job
 from tests.support.evaluations import board, evaluate, file_of, start, work
 
+pytestmark = pytest.mark.slow
+
 
 def users_of(evaluation):
     return pd.read_csv(io.StringIO(file_of(evaluation, "users.csv")))
 
 
-@pytest.mark.slow
 def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(films):
     evaluation = evaluate(films, "popular", "explicit_mf", "item_knn", k=5)
     fold = Splitter(plan.parse(evaluation.settings), storage.load(films.pk).data).fold(0)
@@ -82,7 +83,6 @@ def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(film
 
 
 @pytest.mark.parametrize("split", plan.SPLITS)
-@pytest.mark.slow
 def test_random_scores_at_chance_on_real_ratings(db, movielens, split):
     catalogue = storage.save("ml", movielens)
     evaluation = evaluate(catalogue, "random", split=split, folds=2, k=100, max_users=300)
@@ -132,7 +132,6 @@ def test_planted_tastes_are_the_clusters(db):
     assert found["within"] < found["between"] / 2
 
 
-@pytest.mark.slow
 def test_clusters_of_noise_say_nothing_of_the_held_out_ratings(db):
     items = np.random.default_rng(0).random((1_500, 20)).argsort()[:, :3].ravel().astype(np.int32)
     nothing = np.full(len(items), np.nan)
@@ -146,7 +145,6 @@ def test_clusters_of_noise_say_nothing_of_the_held_out_ratings(db):
     assert stats.f_oneway(*(own for _, own in rows.groupby("cluster")["ndcg@3"])).pvalue > 0.01
 
 
-@pytest.mark.slow
 def test_the_further_checks_show_what_each_kind_of_recommender_must_do(db):
     settings = {
         "checks": list(plan.CHECKS),
@@ -191,7 +189,6 @@ def test_clicks_cannot_sink_an_item(db):
     assert [each["aim"] for each in evaluation.results["detector"]] == ["push"] * 3
 
 
-@pytest.mark.slow
 def test_the_detector_finds_most_random_fakes_among_real_raters(db, movielens):
     fold = Splitter(plan.Plan(), storage.load(storage.save("ml", movielens).pk).data).fold(0)
     found = attacks.detect(plan.Plan(), "", fold, no_progress)[0]["attacks"]
@@ -224,7 +221,6 @@ def test_fixed_lists_are_not_padded_and_a_reranking_keeps_the_whole_catalogue(fi
         assert found["same"]["metrics"][name] == found["item_knn"]["metrics"][name]
 
 
-@pytest.mark.slow
 def test_each_recommender_and_fold_is_a_job_that_can_be_cancelled_and_resumed(films, monkeypatch):
     evaluation = start(films, "popular", "random", split="kfold", folds=2)
     first, second, *rest = evaluation.parts.all()

@@ -109,6 +109,7 @@ def test_a_faulty_file_is_refused_with_its_line(score, monkeypatch, run, truth, 
         score(run, truth)
 
 
+@pytest.mark.slow
 def test_predictions_equal_scikit_learns_and_missing_ones_are_told(score, tmp_path):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(
@@ -174,6 +175,7 @@ def test_a_large_file_loses_no_row_below_an_unusual_header(monkeypatch, start):
     assert (rows["item"].tolist(), rows.index[-1]) == (["a", "b"], len(start.splitlines()) + 2)
 
 
+@pytest.mark.slow
 def test_lists_on_a_written_split_score_as_they_did_inside(films, score, tmp_path):
     call_command(
         "evaluate",
@@ -211,6 +213,7 @@ def test_a_win_with_every_user_is_clear_and_a_threshold_that_cannot_apply_is_tol
     assert "It is clearly ahead of bad." in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_and_its_report_agree_on_a_threshold_for_the_auc_of_predictions(score, tmp_path):
     actual, predicted = [5, 4, 2, 1], [4.5, 3, 3.2, 1]
     run, truth = (

@@ -95,6 +95,7 @@ def test_a_rated_list_s_measures_reach_the_export_and_the_report(films, time, tm
     assert results["tasks"][0]["lists"][0]["coverage"] == 5 / 300
 
 
+@pytest.mark.slow
 def test_side_by_side_picks_are_decoded_and_tested_with_overlap_and_coverage(
     films, time, tmp_path, seeded_testers
 ):

@@ -38,7 +38,7 @@ from tests.support.commented import GROUPS, Member, commented
 from tests.support.designs import CONSENT, EXAMPLES, OPINION, PICK, SCREENER, design, example, factor, publish
 from tests.support.visitor import Visitor
 
-pytestmark = pytest.mark.usefixtures("films")
+pytestmark = [pytest.mark.usefixtures("films"), pytest.mark.slow]
 
 REPORTS = "/admin/studies/trial/reports/"
 FILES = ("", "report.pdf", "report.docx")
@@ -301,7 +301,6 @@ def markers_in(text):
     return set(re.findall(r"zq[a-z\d]+?qz", text.lower())) | {each for each in typed if each in text.lower()}
 
 
-@pytest.mark.slow
 def test_no_marker_leaves_in_a_bundle_or_by_a_link(marked_study, client, tmp_path):
     assert len(mark_the_protocol(marked_study)) > 15
     marked_study.refresh_from_db()
@@ -390,7 +389,6 @@ def test_a_link_keeps_the_figures_of_its_report_and_the_api_adds_no_words(client
     assert "The first thing" not in report.read()
 
 
-@pytest.mark.slow
 def test_a_withdrawal_takes_a_tester_s_words_off_every_file_at_once(client):
     slow = [f"{name} found the loading slow" for name in ("Ann", "Bea", "Cem", "Dan")]
     nice = [f"{name} adored those colourful posters" for name in ("Eve", "Fay", "Gus", "Hal")]

@@ -211,6 +211,7 @@ def test_sparse_proportions_get_an_exact_test(successes, sizes, p):
     assert counted(successes, sizes).effects[0].test.p == pytest.approx(p)
 
 
+@pytest.mark.slow
 def test_too_many_tables_for_the_exact_test_are_sampled():
     test = counted([1, 90, 100, 110, 85], [3, 200, 200, 200, 200]).effects[0].test
     assert "random tables" in test.method

@@ -136,6 +136,7 @@ def test_repeated_times_that_were_cut_off_are_means_of_logs():
     assert (cut.effects, cut.survival, "cut off" in cut.warnings[0]) == (plain.effects, [], True)
 
 
+@pytest.mark.slow
 def test_people_and_items_crossed_with_slopes_a_period_and_a_covariate():
     table = TRIALS.assign(value=TRIALS["score"])
     result = stats.compare(

@@ -17,7 +17,7 @@ from studies.rights import erasure
 from tests.support.designs import CONSENT, OPINION, PROLIFIC, design, factor, publish, recruiting, wave
 from tests.support.visitor import Visitor
 
-pytestmark = pytest.mark.usefixtures("films", "time")
+pytestmark = [pytest.mark.usefixtures("films", "time"), pytest.mark.slow]
 
 ARMS = [factor("f", "between", "a", "b")]
 
@@ -27,7 +27,6 @@ def report(study, folder):
     return page.read_text(), json.loads(figures.read_text())
 
 
-@pytest.mark.slow
 def test_unequal_dropout_ends_in_equal_groups_and_the_report_says_so(time, seeded_testers, tmp_path):
     study = recruiting([CONSENT, OPINION], ARMS, target=141)
     chance, assigned, lost, working = random.Random(3), Counter(), {"a": 0, "b": 0}, []
@@ -103,7 +102,6 @@ def test_changing_the_exclusion_rules_afterwards_is_disclosed(tmp_path):
     assert "data quality settings were changed" in report(study, tmp_path)[0]
 
 
-@pytest.mark.slow
 def test_attrition_is_shown_by_wave_and_condition_and_no_code_is_in_the_report(time, tmp_path):
     study = recruiting([CONSENT, OPINION, *wave(2, completion_code="SECRET")], ARMS, source=PROLIFIC)
     visitors = [Visitor(PROLIFIC_PID=f"id{number}").finish() for number in range(6)]

@@ -23,7 +23,7 @@ from tests.support.designs import (
 from tests.support.evaluations import evaluate
 from tests.support.visitor import Visitor
 
-pytestmark = pytest.mark.usefixtures("films", "time")
+pytestmark = [pytest.mark.usefixtures("films", "time"), pytest.mark.slow]
 
 GROUPS = [factor("group", "between", "a", "b")]
 
@@ -36,7 +36,6 @@ def p_of(comparison, place=0):
     return comparison["effects"][place]["test"]["p"]
 
 
-@pytest.mark.slow
 def test_testers_who_send_r_s_table_get_r_s_results(report, time):
     numbers = [{"key": key, "type": "number", "text": key} for key in ("score", "felt", "other")]
     job = {
@@ -119,7 +118,6 @@ def test_planned_contrasts_and_equivalence_tests_are_corrected_together(report):
     assert "gain" in page.select_one(".finding").text
 
 
-@pytest.mark.slow
 def test_a_primary_result_is_shown_with_exclusions_weights_and_subgroups(report, time):
     quotas = [quota("women", 50, gender="woman"), quota("men", 50, gender="man")]
     document = design(
@@ -170,7 +168,6 @@ def test_an_effect_of_order_is_told_from_one_of_the_condition(report):
     assert "also depends on which repeat came first" in page.text
 
 
-@pytest.mark.slow
 def test_change_over_waves(report, time):
     steps = [CONSENT, OPINION, *wave(2)[:2]]
     study = publish(design(steps=steps, analysis={"primary": ["waves.ease"]}))

@@ -23,7 +23,7 @@ from tests.support.designs import (
 )
 from tests.support.visitor import Visitor
 
-pytestmark = pytest.mark.usefixtures("films")
+pytestmark = [pytest.mark.usefixtures("films"), pytest.mark.slow]
 
 TWO_GROUPS = [factor("group", "between", "a", "b")]
 
@@ -67,7 +67,6 @@ def test_figures_agree_with_scipy_on_what_testers_really_sent(results_of, time):
     ]
 
 
-@pytest.mark.slow
 def test_a_planted_effect_is_found_and_no_other(report):
     study = publish(mixed_design(analysis={"primary": ["ease", "pick.seconds"]}))
     simulate(study, 50, effects=["ease:explanation=zz_on:1", "pick.seconds:algorithm=zz_b:-1.5"])

@@ -19,7 +19,7 @@ from tests.analysis.stats.test_models import FOLDER, from_r
 from tests.support.files import workbook
 from tests.support.oracles import Oracle
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 
 PLAIN = "id,arm,score,said\n1,a,3,<b>x\n2,a,4.5,\n3,a,2,\n4,b,6,=1+1\n5,b,5,\n6,b,8.5,\n"
 PLAIN_P = ttest_ind([3, 4.5, 2], [6, 5, 8.5], equal_var=False).pvalue
@@ -82,7 +82,6 @@ BETWEEN, WITHIN = "--between condition --outcome value", "--within condition --o
         ("cfa", "--scale a=x1..x3 --scale b=x4..x6 --scale c=x7..x9", ("fit", "loading", "ave")),
     ],
 )  # fmt: skip
-@pytest.mark.slow
 def test_r_s_figures_are_in_the_results(analyse, reference, name, options, keys):
     oracle = Oracle(reference, name)
     order = ["--levels", ",".join(oracle.params["levels"])] if "condition" in options else []
@@ -100,7 +99,6 @@ def test_covariates_contrasts_and_equivalence_reach_the_model(analyse):
     assert [equivalence["equivalence"]["p"]] == from_r("ancova equivalence")
 
 
-@pytest.mark.slow
 def test_the_published_table_of_the_fairness_study(analyse, reference):
     published = {
         "Q1": ([5.64, 5.51, 5.81, 5.92, 5.50, 5.91], [1.48, 1.56, 1.11, 1.25, 1.55, 1.31], 0.214190),
@@ -224,7 +222,6 @@ def test_an_upload_in_the_admin_gives_its_owner_alone_a_report(admin_client, cli
     assert default_storage.listdir(f"tables/{stored.pk}")[1] == []
 
 
-@pytest.mark.slow
 def test_a_notebook_needs_no_django():
     code = (
         "import sys; sys.modules['django'] = None; from analysis.stats import holm; print(holm([.01, .04]))"
