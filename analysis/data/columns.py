@@ -179,6 +179,15 @@ _BY_VISIT = {
         **_VERSUS,
     },
 }
+OF_TASKS = _BY_VISIT["tasks"]
+SET_FOR_EVERY_TASK = {
+    *_WHO_IN_VERSION,
+    *_VISIT,
+    *task_measures.OF_BROWSERS,
+    *("outcome", "completed", "correct", "solvable", "seconds", "active_seconds", "hidden_seconds"),
+    *("time_limit_seconds", "shown_at", "submitted_at"),
+}
+"""The columns of the table of tasks that a type of step cannot fill itself."""
 _COMMENT = {
     "comment": "VISIT:QUESTION, with :ITEM in a loop; PARTICIPANT:note-… for a researcher's note",
     "question": "STEP.QUESTION; blank for a note",

@@ -29,14 +29,9 @@ class PlugInSpec(RecommenderSpec):
     label = "Plug-in"
 
 
-def _listed(spec: Spec, attribute: str) -> set[str]:
-    """Return the fields that a spec's classes list in `shared_settings` or `shared_wording`."""
-    return {name for kind in type(spec).__mro__ for name in vars(kind).get(attribute, "").split()}
-
-
 def names(spec: Spec) -> set[str]:
     """Return the fields of this part that may leave."""
-    return _listed(spec, _SETTINGS) | _listed(spec, _WORDING)
+    return spec.listed(_SETTINGS) | spec.listed(_WORDING)
 
 
 def _values(spec: Spec) -> Iterator[tuple[str, Any]]:
@@ -87,7 +82,7 @@ class _Copier:
                 for part in parts
                 if isinstance(part, StepSpec)
                 for field, variable in part.variables().items()
-                if field in _listed(part, attribute)
+                if field in part.listed(attribute)
             }
             for attribute in (_SETTINGS, _WORDING)
         )
@@ -99,13 +94,13 @@ class _Copier:
         }
 
     def _wording_of(self, part: Spec) -> Iterator[Any]:
-        wording = _listed(part, _WORDING)
+        wording = part.listed(_WORDING)
         yield from (value for name, value in _values(part) if name in wording)
         if isinstance(part, Level):
             yield from (text for name, text in part.set.items() if name in self._wording_variables)
 
     def part(self, spec: Spec) -> dict[str, Any]:
-        settings, wording, copy = _listed(spec, _SETTINGS), _listed(spec, _WORDING), {}
+        settings, wording, copy = spec.listed(_SETTINGS), spec.listed(_WORDING), {}
         for name, value in _values(spec):
             if name in settings:
                 copy[name] = self._setting(value)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from analysis.data import columns
 from analysis.metrics import beyond_accuracy, ranking
 from catalogues.data import CatalogueData
 from studies.lists.shown_lists import Kind, ShownItem, ShownList
@@ -92,4 +93,18 @@ class TaskVisit:
             row["chosen_item"] = "|".join(self._data.items[item.index].key for item in chosen) or None
             row["chosen_rank"] = mean(item.rank for item in chosen)
         attempt = Attempt(details, self._is_completed, self._lists, list_rows)
-        return row | self._type.measure_values(self._spec, attempt)
+        values = self._type.measure_values(self._spec, attempt)
+        self._check_names(values)
+        return row | values
+
+    def _check_names(self, values: Row) -> None:
+        """Raise if a type gives a value that no table would hold, since it would be lost without a word."""
+        declared = {measure.name for measure in self._spec.measures({})}
+        for name in values:
+            if name in columns.SET_FOR_EVERY_TASK:
+                raise ValueError(f"{self._type.__name__} has a measure {name!r}, but that name is taken.")
+            # A practice trial declares no measures.
+            if declared and name not in declared and name not in columns.OF_TASKS:
+                raise ValueError(
+                    f"{self._type.__name__} gives a value {name!r} that its spec does not declare."
+                )

@@ -13,6 +13,7 @@ from analysis.qualitative.masking import Masker
 from analysis.results import list_measures, result_types
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
+from studies.protocol.steps import task_measures
 
 
 def median_minutes(analysed: pd.DataFrame) -> float | None:
@@ -101,9 +102,10 @@ def comments(design: Design, frames: Frames, mask: Masker) -> list[result_types.
 
 def tasks(design: Design, frames: Frames, named: list[str]) -> list[result_types.Task]:
     described: dict[str, result_types.Task] = {}
-    for measure in _of_kind(design, "time"):
-        if measure.step not in described:
-            cells = [_task_cell(*group) for group in _by_condition(design, frames, measure)]
+    for measure in design.measures.values():
+        if measure.table == "tasks" and measure.step not in described:
+            [seconds] = task_measures.declared(measure.step, "seconds")
+            cells = [_task_cell(*group) for group in _by_condition(design, frames, seconds)]
             described[measure.step] = result_types.Task(
                 measure.step,
                 design.headings[measure.step],

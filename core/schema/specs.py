@@ -116,6 +116,13 @@ class Spec(BaseModel):
     """
     shared_wording: ClassVar[str] = ""
     """Like `shared_settings`, for texts. They leave without any code or address that was typed into them."""
+    withheld: ClassVar[str] = ""
+    """The fields that are private on purpose. A step or question names each field in one of these lists."""
+
+    @classmethod
+    def listed(cls, attribute: str) -> set[str]:
+        """Return the fields that this class and its parents name in one of those three lists."""
+        return {name for kind in cls.__mro__ for name in vars(kind).get(attribute, "").split()}
 
     @classmethod
     def document_fields(cls) -> dict[str, FieldInfo]:

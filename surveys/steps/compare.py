@@ -13,6 +13,7 @@ from studies.lists.shown_lists import ShownList
 from studies.lists.slates import UnsavedSlate
 from studies.protocol.questions.questionnaires import Questionnaire
 from studies.protocol.steps.compare import SIDES, CompareSpec
+from studies.protocol.steps.task_measures import OF_LISTS
 from studies.simulated_testers.scene import Move, Scene
 from studies.steps.attempts import Attempt, Row
 from studies.steps.base import Conclusion
@@ -106,7 +107,7 @@ class CompareStep(TaskStep[CompareSpec]):
     def measure_values(cls, spec: CompareSpec, attempt: Attempt) -> Row:
         values: Row = {}
         for row in attempt.list_rows:
-            values |= {f"{row['side']}_{name}": value for name, value in row.items() if name != "items"}
+            values |= {f"{row['side']}_{name}": row[name] for name in ("recommender", *OF_LISTS)}
             values[f"picked_{row['recommender']}"] = row["picked"]
         if attempt.is_completed:
             values["picked_list"] = next(

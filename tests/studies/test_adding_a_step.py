@@ -1,4 +1,4 @@
-"""The example of docs/contributing.md works as it is printed, in a copy of the source."""
+"""The example of docs/contributing.md works as it is printed, and a newcomer's mistakes get clear errors."""
 
 import csv
 import json
@@ -8,6 +8,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+from analysis.data.task_values import TaskVisit
+from studies.protocol.steps.rate import RateSpec
+from studies.steps.base import STEP_TYPES
+from studies.steps.rate import RateStep
+from studyplatform import plugin_types
 from tests.support.designs import CONSENT, design, factor
 
 ROOT = Path(__file__).parents[2]
@@ -54,7 +62,10 @@ def test_three_new_files_make_a_step_that_is_designed_taken_simulated_exported_a
             file.write(text)
     study = design(
         factors=[factor("size", "between", "few", "many", count=[12, 30])],
-        steps=[CONSENT, {"key": "guess", "type": "estimate", "truth": "$count"}],
+        steps=[
+            CONSENT,
+            {"key": "guess", "type": "estimate", "prompt": "How many were there?", "truth": "$count"},
+        ],
         analysis={"primary": ["guess.error"]},
     )
     (folder / "study.yaml").write_text(json.dumps(study))
@@ -76,3 +87,32 @@ def test_three_new_files_make_a_step_that_is_designed_taken_simulated_exported_a
     [outcome] = json.loads((folder / "simulated/results.json").read_text())["outcomes"]
     assert outcome["name"] == "guess.error"
     assert outcome["p_holm"]["size"] < 0.001
+    report = (folder / "simulated/report.html").read_text(encoding="utf-8")
+    assert "Task guess" in report
+    assert 'id="guess.error"' in report
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (
+            lambda patch: patch.setattr(RateSpec, "shared_settings", "length"),
+            "RateSpec must list recommender",
+        ),
+        (lambda patch: patch.delitem(STEP_TYPES._entries, "rate"), "No StepType has RateSpec"),
+        (lambda patch: patch.delattr(RateStep, "simulate"), "RateStep needs a simulate method"),
+    ],
+)
+def test_a_half_written_type_stops_the_start(monkeypatch, mistake, message):
+    monkeypatch.setattr(STEP_TYPES, "_entries", dict(STEP_TYPES))
+    mistake(monkeypatch)
+    with pytest.raises(ImproperlyConfigured, match=message):
+        plugin_types.load()
+
+
+@pytest.mark.parametrize(("name", "message"), [("seconds", "is taken"), ("precison", "does not declare")])
+def test_a_value_that_no_table_would_hold_is_an_error(monkeypatch, name, message):
+    monkeypatch.setattr(RateStep, "measure_values", lambda spec, attempt: {name: 1})
+    visit = TaskVisit(RateSpec(key="rate", type="rate"), [], None, is_completed=True)
+    with pytest.raises(ValueError, match=message):
+        visit.task_row([], {})

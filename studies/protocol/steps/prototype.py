@@ -32,6 +32,7 @@ class PrototypeSpec(TaskSpec, name="prototype"):
 
     label = "Embedded prototype"
     shared_settings = "height recommender length time_limit_seconds results ranks correct"
+    withheld = "url"
 
     prompt: Prompt = gettext_noop("Try this out.")
     url: Annotated[WebAddress, Bindable()] = Field(

@@ -19,6 +19,7 @@ class SurveySpec(StepSpec, name="survey"):
     label = "Survey"
     can_come_first = can_ask_several_pages = True
     shared_settings = "questionnaire screener for_each from_step items max_items shuffle_items show show_if"
+    withheld = "title"
 
     title: Annotated[Line, Bindable()] = Field(gettext_noop("A few questions"), description="The heading.")
     questionnaire: Annotated[Line, Pick("questionnaire")] = Field("", description="The one to ask.")

@@ -19,6 +19,7 @@ class TextSpec(StepSpec, name="text"):
     label = "Text"
     can_come_first = True
     shared_settings = "show show_if"
+    withheld = "title text"
 
     title: Annotated[Line, Bindable()] = Field("", description="The heading. Empty means the study's title.")
     text: Annotated[Markdown, Bindable()] = Field("", description=MARKDOWN_HELP)

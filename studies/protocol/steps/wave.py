@@ -27,6 +27,7 @@ class WaveSpec(StepSpec, name="wave"):
     may_repeat = False
     starts_wave = True
     shared_settings = "after_days at testers_clock open_days if_missed reminder remind_after_hours"
+    withheld = "title text completion_code completion_url"
 
     after_days: Number = Field(7, gt=0, le=3_650, description="Counted from the tester's own start.")
     at: Annotated[Line, AfterValidator(_time_of_day)] = Field(
