@@ -28,7 +28,9 @@ class _UploadForm(forms.Form):
         help_text="A row for each event, with user, arm, event, time and value; or for each user, with "
         "user, arm and a column for each metric. Ids are hashed, and the file is not kept.",
     )
-    slug = forms.SlugField(max_length=64, label="Name in links")
+    slug = forms.SlugField(
+        max_length=64, label="Name in links", help_text="A short name without spaces, such as spring-test."
+    )
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)

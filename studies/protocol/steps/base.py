@@ -140,6 +140,9 @@ class StepSpec(Typed, Keyed):
         """Return whether it can turn a tester away. Testers get their place after the last such step."""
         return False
 
+    def fits_in_block(self) -> bool:
+        return self.may_repeat and not self.decides_admission()
+
     def must_come_last(self) -> bool:
         return False
 

@@ -26,6 +26,9 @@ class BlockSpec(StepSpec, name="block"):
         [], max_length=200, description="Any but consent, screeners, debriefings, waves and blocks."
     )
 
+    def fits_in_block(self) -> bool:
+        return False
+
     def problems(self) -> Iterator[Problem]:
         if not self.steps:
             yield Problem(("steps",), "the block has no steps")

@@ -309,3 +309,12 @@ def test_a_clone_has_the_design_without_the_run_s_codes(admin_client, films, adm
     original, clone = Study.objects.order_by("pk")
     assert (clone.slug, clone.version, clone.draft["steps"]) == ("again", None, original.draft["steps"])
     assert "PAY1" not in str(clone.draft)
+
+
+def test_every_step_that_may_repeat_has_a_button_into_the_block(admin_client, films):
+    document = mixed_design()
+    document["steps"].append({"key": "last", "type": "choose", "recommender": "zz_near"})
+    publish(document)
+    page = BeautifulSoup(admin_client.get(HOME).text, "html.parser")
+    labels = [button["aria-label"] for button in page.select("button[aria-label*=' into ']")]
+    assert [label.split()[1] for label in labels] == ["tastes", "last"]
