@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from typing import Any
+from unicodedata import normalize
 
 from django.utils.text import slugify
 from pydantic import ValidationError
@@ -159,7 +160,7 @@ def _question(
         raise ValueError(
             "a reversed question needs a construct: a line such as “# Ease” above it, or a column"
         )
-    if title := fields.get("construct"):
+    if title := normalize("NFC", fields.get("construct", "")):  # An é can be one character or two.
         if _A_SCALE.fullmatch(title):
             raise ValueError(f"{title!r} cannot name a construct; head that column “points” or “labels”")
         known = {each.casefold(): key for key, each in constructs.items()}

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from core.errors import InputError
 from core.schema.specs import suggestion
@@ -74,7 +75,8 @@ class Source:
         return len(self._columns)
 
     def at(self, place: int) -> Column:
-        return replace(self._columns[place], cells=[row[place] for _, row in self._rows])
+        # An é can be stored as one character or as two, and both must name the same level or person.
+        return replace(self._columns[place], cells=[normalize("NFC", row[place]) for _, row in self._rows])
 
     def _place_of(self, *headings: str) -> int | None:
         wanted = set(map(plain, headings))

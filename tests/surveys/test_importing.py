@@ -114,3 +114,8 @@ def test_the_team_s_library_reaches_the_team_and_nobody_else(films, client, tmp_
         study.draft_protocol().questionnaires[-1].questions[0].text for study in Study.objects.order_by("pk")
     ]
     assert last == ["Easy.", "Easy.", "Mine."]
+
+
+def test_both_spellings_of_an_accent_name_one_construct():
+    questionnaire = read("text,construct\nOne.,Vari\u00e9t\u00e9\nTwo.,Varie\u0301te\u0301\n", "f.csv")
+    assert [construct.key for construct in questionnaire.constructs] == ["variete"]

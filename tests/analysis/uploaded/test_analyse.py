@@ -257,3 +257,9 @@ def test_the_questions_of_a_scale_without_a_range_are_counted_on_the_same_points
     answers = analyse(table, "--scale liking=q1,q2,q3")["outcomes"][0]["answers"]
     assert [each["points"] for each in answers] == [["1", "2", "3", "4", "5"]] * 3
     assert [each["counts"][0] for each in answers] == [[1, 1, 0, 2, 0], [0, 1, 1, 0, 2], [0, 0, 3, 1, 0]]
+
+
+def test_both_spellings_of_an_accent_name_one_level(analyse):
+    table = PLAIN.replace(",a,", ",caf\u00e9,", 2).replace(",a,", ",cafe\u0301,")
+    [outcome] = analyse(table, "--between arm --outcome score")["outcomes"]
+    assert outcome["comparison"]["effects"][0]["test"]["p"] == pytest.approx(PLAIN_P)
