@@ -1,21 +1,30 @@
 """Real database and broker servers, on ports of their own."""
 
+import itertools
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
+# A port is often chosen long before it is used. So each worker has a range of its own, which lies below the
+# ports that the system hands out by itself. Starting by process id keeps two runs apart.
+_FIRST_PORT = 20_000 + 1_000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 12)
+_turns = itertools.count(37 * os.getpid())
+
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Return a port that is free now, and that no other test of this run is given meanwhile."""
+    while True:
+        port = _FIRST_PORT + next(_turns) % 1_000
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def wait_for(condition, what, seconds=90):
