@@ -1,43 +1,37 @@
-"""Decode the text files that people upload."""
+"""Decode the text files that people upload.
 
-from charset_normalizer import CharsetMatch, from_bytes
+charset-normalizer is not used because it misreads Turkish, and takes short Western files for Chinese.
+"""
+
+import chardet
 
 from core.errors import InputError
 
-_UNICODE = ("ascii", "utf_8", "utf_16", "utf_32")
-# What spreadsheets save in each region. With every code page as a candidate, rare ones win on short files.
-_CODE_PAGES = (
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "koi8_r"),
-    *("cp932", "euc_jp", "cp949", "gbk", "big5"),
+# Unicode, and what spreadsheets save in each region. Rare code pages would win on short files.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "koi8-r"),
+    *("cp932", "euc_jp", "cp949", "gb18030", "big5"),
 )
-
-
-def _rank(match: CharsetMatch) -> tuple[bool, float]:
-    """Rank the library's readings: valid Unicode first, and Western European text where the scores are close.
-
-    Its own `best()` takes some valid UTF-8 for a code page, and turns the è of an English catalogue into č.
-    """
-    is_western = "cp1252" in match.could_be_from_charset and match.language not in (
-        "Czech",
-        "Polish",
-        "Slovak",
-    )
-    return match.encoding in _UNICODE, match.coherence - 0.2 * match.chaos + (0.02 if is_western else 0)
+# English text with a few accents fits several code pages almost equally, and is nearly always Western.
+_HEAD_START = {"Windows-1252": 0.015}
 
 
 def decode(content: bytes, name: str) -> tuple[str, str | None]:
     """Return the text, and a warning if it is in a code page, which can only be guessed."""
-    matches = from_bytes(
-        content,
-        cp_isolation=[*_UNICODE, *_CODE_PAGES],
-        threshold=float("inf"),  # a table is not prose, so much punctuation must not rule an encoding out
-        preemptive_behaviour=False,  # "charset=" in a cell says nothing about the file
+    guesses = chardet.detect_all(
+        content, ignore_threshold=True, include_encodings=_ENCODINGS, max_bytes=len(content) + 1
     )
-    match = max(matches, key=_rank, default=None)
-    if match is None or "\x00" in str(match):
-        raise InputError(f"{name} is not a text file. Save it as UTF-8 text; in a spreadsheet, as CSV.")
-    if match.encoding in _UNICODE:
-        return str(match), None
-    encoding = "cp1252" if "cp1252" in match.could_be_from_charset else match.encoding
-    label = encoding.replace("cp125", "Windows-125")
-    return str(match), f"{name} is not UTF-8 and was read as {label}. Check its accented letters."
+    best = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START.get(guess["encoding"] or "", 0))
+    # chardet names no encoding for a short text with a few control characters.
+    encoding = best["encoding"] or "utf-8"
+    refusal = InputError(f"{name} is not a text file. Save it as UTF-8 text; in a spreadsheet, as CSV.")
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise refusal from error
+    if "\x00" in text:
+        raise refusal
+    if encoding.lower().startswith(("ascii", "utf")):
+        return text, None
+    return text, f"{name} is not UTF-8 and was read as {encoding}. Check its accented letters."

@@ -8,7 +8,7 @@ import os
 from importlib import import_module
 
 _MODULES = """
-    celery.apps.beat celery.apps.worker celery.app.task celery.fixups.django charset_normalizer
+    celery.apps.beat celery.apps.worker celery.app.task celery.fixups.django chardet
     dj_database_url docx filelock granian jsonschema jwt kombu.transport.redis kombu.transport.sqlalchemy
     markdown_it platformdirs psycopg pytest sqlalchemy.dialects.sqlite xlsxwriter yaml
     django.contrib.admin django.core.management.commands.migrate
