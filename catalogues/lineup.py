@@ -35,6 +35,14 @@ def family(specs: Specs, key: str) -> list[RecommenderSpec]:
     return [specs[each] for each in keys]
 
 
+def learns_from_ratings(specs: Specs, key: str) -> bool:
+    """Return whether the catalogue's ratings decide its lists. A fallback that may never run is left out."""
+    spec = specs[key]
+    if base := spec.reorders():
+        return getattr(spec, "goal", "") == "novelty" or learns_from_ratings(specs, base)
+    return bool(spec.learns_from)
+
+
 def identity(specs: Specs, key: str) -> tuple[Any, ...]:
     """Return a recommender's settings and those of its bases, without their keys, for comparing."""
     settings = specs[key].model_dump(exclude={"key", "base", "fallback"})

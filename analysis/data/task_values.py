@@ -17,11 +17,13 @@ class TaskVisit:
     """One visit to a task, with its lists. The task's type adds the measures particular to it."""
 
     def __init__(
-        self, spec: StepSpec, lists: list[ShownList], data: CatalogueData, is_completed: bool
+        self, spec: StepSpec, lists: list[ShownList], data: CatalogueData, is_completed: bool | None
     ) -> None:
-        self._spec, self._lists, self._data, self._is_completed = spec, lists, data, is_completed
+        """`is_completed` is None if the visit was no attempt, such as a page that was never sent."""
+        self._spec, self._lists, self._data = spec, lists, data
+        self._is_completed, self._has_failed = bool(is_completed), is_completed is False
         self._type = STEP_TYPES[spec.type]
-        self.counted = self._type.counted_lists(lists, is_completed)
+        self.counted = self._type.counted_lists(lists, self._is_completed)
 
     def list_row(self, shown: ShownList) -> Row:
         """Return the row of one list in the table of lists."""
@@ -92,7 +94,7 @@ class TaskVisit:
             chosen = [item for item in items if item.is_chosen(self._is_completed)]
             row["chosen_item"] = "|".join(self._data.items[item.index].key for item in chosen) or None
             row["chosen_rank"] = mean(item.rank for item in chosen)
-        attempt = Attempt(details, self._is_completed, self._lists, list_rows)
+        attempt = Attempt(details, self._is_completed, self._lists, list_rows, self._has_failed)
         values = self._type.measure_values(self._spec, attempt)
         self._check_names(values)
         return row | values

@@ -22,6 +22,8 @@ class Attempt:
     """Every list that was shown, with the tester's judgements of its items."""
     list_rows: list[Row]
     """The measures of each list that counts."""
+    has_failed: bool = False
+    """Whether the tester gave up or ran out of time."""
 
 
 def mean(values: Iterable[float | None]) -> float | None:
