@@ -11,22 +11,24 @@ from django.template.loader import render_to_string
 from analysis import stats
 from analysis.results.result_types import Outcome, Pair
 from analysis.results.variables import Variable, term_name
+from analysis.stats.regression.robust import ROBUST, ROBUST_RANKS
+from analysis.stats.regression.shared_items import SHARED_ITEMS
 
 _MOST_PERIODS = 12
-# By the start of the method's name. They run on `d`, which has one row for each person and condition.
+# By the start of the method's name. They run on the table `d`.
 _CALLS = {
     "Welch t": "t.test(value ~ {terms}, d)$p.value",
     "Welch ANOVA": "oneway.test(value ~ {terms}, d)$p.value",
     "Paired t": "t.test(wide(d, d${terms}) %*% c(-1, 1))$p.value",
     "Repeated": 'anova(lm(wide(d, d${terms}) ~ 1), X = ~1, test = "Spherical")[1, "G-G Pr"]',
-    "Type III": "type3(lm(value ~ {terms}, d))",
-    "Linear mixed": "mixed(value ~ {terms} + {random}, d)",
+    ROBUST_RANKS: "robust(~ {terms}, transform(d, value = rank(value)), {design})",
+    ROBUST: "robust(~ {terms}, d, {design})",
+    SHARED_ITEMS: "larger(mixed(value ~ {terms} + {random}, d), robust(~ {terms}, d, {design}))",
     "Fisher": "fisher.test(table(d${terms}, d$value), workspace = 2e8)$p.value",
     "Pearson": "chisq.test(table(d${terms}, d$value), correct = FALSE)$p.value",
     "Exact McNemar": "mcnemar(wide(d, d${terms}))",
     "Cochran": "friedman.test(wide(d, d${terms}))$p.value",
     "Logistic GEE": "gee(value ~ {terms}, d, df = {df})",
-    "Proportional odds": "wald(ordinal::clm(ordered(value) ~ {terms}, data = d), ~ {terms}, d)",
     "Log-rank": (
         "with(survival::survdiff(survival::Surv(value, event) ~ {terms}, d), "
         "pchisq(chisq, sum(exp > 0) - 1, lower.tail = FALSE))"
@@ -83,7 +85,10 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
     tests = {term_name(e): e for e in comparison.effects if isinstance(e.test, stats.Test)}
     terms = " + ".join([" * ".join(names[key] for key in factors), *(names[name] for name in adjusted)])
     call = next((text for start, text in _CALLS.items() if method.startswith(start)), "")
-    is_mixed = method.startswith("Linear mixed")
+    is_mixed = method == SHARED_ITEMS
+    between = [names[key] for key in factors if key in variable.between]
+    by = ", ".join(map(json.dumps, ["participant", *within]))
+    design = f"by = c({by}), between = c({', '.join(map(json.dumps, between))})"
     random = (
         _random_effects(comparison, names, within, names.get(roles.get("waves", ""), "")) if is_mixed else ""
     )
@@ -96,10 +101,13 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
             f"c({', '.join(map(json.dumps, (variable.between | variable.within).get(key, ())))})"
             for key in (*factors, *categories)
         ),
+        "has_unfinished": "event" in roles and not comparison.survival,
         "is_logged": variable.kind == "time" and not comparison.survival,
-        "is_averaged": "of trials" not in method and "item)" not in random,
-        "by": ", ".join(map(json.dumps, ["participant", *within])),
-        "call": call.format(terms=terms, random=random, df=_degrees_of_freedom(comparison.effects)),
+        "is_averaged": method not in (ROBUST, ROBUST_RANKS, SHARED_ITEMS),
+        "by": by,
+        "call": call.format(
+            terms=terms, random=random, design=design, df=_degrees_of_freedom(comparison.effects)
+        ),
         "expected": ", ".join(
             f"{json.dumps(':'.join(names[key] for key in e.factors))} = {getattr(e.test, 'p', 1)!r}"
             for e in tests.values()

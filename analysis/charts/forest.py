@@ -33,20 +33,27 @@ def _sizes(design: Layout, outcomes: list[Outcome], has_all: bool) -> Iterator[_
                     yield _Size(outcome.title, name, size, is_finding)
 
 
+def _no_effect(size: stats.EffectSize) -> float:
+    """Return the value that this sort of size has if the levels do not differ."""
+    if size.name == stats.CHANCE_OF_HIGHER:
+        return 0.5
+    return 1.0 if "ratio" in size.name else 0.0
+
+
 def draw(design: Layout, outcomes: list[Outcome], mark: str) -> list[str]:
-    """Return an SVG of the standardised differences and one of the ratios, as far as there are any."""
+    """Return an SVG for each sort of size that there is: standardised differences, chances and ratios."""
     sizes, svgs = list(_sizes(design, outcomes, True)), []
     sizes = sizes if len(sizes) <= _MOST_ROWS else list(_sizes(design, outcomes, False))
-    for is_ratio in (False, True):
-        rows = [row for row in sizes if ("ratio" in row.size.name) == is_ratio]
+    for no_effect in (0.0, 0.5, 1.0):
+        rows = [row for row in sizes if _no_effect(row.size) == no_effect]
         # If there are still too many to read, the findings come first.
         kept = sorted(range(len(rows)), key=lambda at: not rows[at].is_finding)[:_MOST_ROWS]
         if kept:
-            svgs.append(_forest([rows[at] for at in sorted(kept)], is_ratio, mark))
+            svgs.append(_forest([rows[at] for at in sorted(kept)], no_effect, mark))
     return svgs
 
 
-def _forest(rows: list[_Size], is_ratio: bool, mark: str) -> str:
+def _forest(rows: list[_Size], no_effect: float, mark: str) -> str:
     with canvas.figure(0.9 + 0.23 * len(rows), mark) as (axes, image):
         for row, (outcome, _, size, is_finding) in enumerate(rows):
             line, fill = (INK, INK) if is_finding else (FAINT, "white")
@@ -57,9 +64,9 @@ def _forest(rows: list[_Size], is_ratio: bool, mark: str) -> str:
         names = [f"{shortened(each.outcome, 28)}: {shortened(each.pair, 40)}" for each in rows]
         axes.set_yticks(range(len(rows)), names, fontsize=8)
         axes.set_ylim(len(rows) - 0.4, -0.6)
-        if is_ratio:
+        if no_effect == 1:
             canvas.log_scale(axes, most_ticks=12)
         axes.set_xlabel(", ".join(dict.fromkeys(numbers.size_name(each.size) for each in rows)), fontsize=9)
-        axes.axvline(float(is_ratio), color=FAINT, linewidth=0.8)
+        axes.axvline(no_effect, color=FAINT, linewidth=0.8)
         canvas.lighten(axes)
     return image.svg

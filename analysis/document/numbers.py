@@ -57,8 +57,10 @@ def centre(value: stats.Interval | None, kind: stats.Kind) -> str:
 
 def contrast(value: stats.Interval | None, kind: stats.Kind, scale: stats.Scale = "difference") -> str:
     """Return a difference or a ratio, with its limits."""
-    if scale != "difference":
+    if "ratio" in scale:
         return interval(value, "×")
+    if scale == "mean rank":
+        return interval(value, " in mean rank")
     if kind == "binary":
         return interval(value, " points", 100, 1)
     return interval(value, "×" if kind == "time" else "")

@@ -87,7 +87,7 @@ def _by_testers(outcome: dict[str, Any], arm: Arm, control: Arm) -> int | None:
     overall = outcome["p_holm"].get(factor, effect["test"].get("p"))
     if contrast is None or overall is None:
         return None
-    gain = contrast["interval"]["estimate"] - (0 if contrast["scale"] == "difference" else 1)
+    gain = contrast["interval"]["estimate"] - (1 if "ratio" in contrast["scale"] else 0)
     if contrast["later"] != arm.condition[factor]:
         gain = -gain
     if outcome["measure"]["name"] in _LESS_IS_BETTER or contrast["scale"] == "ratio":  # a ratio of times

@@ -14,7 +14,6 @@ from studies.protocol.measures import Measure
 
 _CROWDED_END = 0.3
 _EXTREME_RATE = 0.95
-_FEW_TO_RESAMPLE = 50
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def term_name(effect: stats.Effect) -> str:
 
 def rises(pair: stats.Contrast) -> bool:
     """Return whether the later level is higher: a difference above 0, or a ratio above 1."""
-    return pair.interval.estimate > (0 if pair.scale == "difference" else 1)
+    return pair.interval.estimate > (1 if "ratio" in pair.scale else 0)
 
 
 def factor_names(design: Layout, effect: stats.Effect, joint: str = " × ") -> str:
@@ -167,10 +166,6 @@ def explain(
     warnings = []
     if not isinstance(result, stats.NotEstimable):
         warnings = list(dict.fromkeys(warning for each in result for warning in each.warnings))
-        if min(each.n for each in result) < _FEW_TO_RESAMPLE:
-            warnings.append(
-                f"With fewer than {_FEW_TO_RESAMPLE} testers, bootstrap intervals are too narrow."
-            )
         if any("event" in each.roles for each in (outcome, *mediators)):
             warnings.append("Times that were cut off count as they are, which shrinks their paths.")
         if outcome.kind == "binary":

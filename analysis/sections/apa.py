@@ -16,8 +16,12 @@ _SYMBOLS = {
     "Cramér V": "V",
     "Kendall W": "W",
 }
-_UPRIGHT = {"partial eta squared": "partial η²", "eta squared": "η²"}
-_AT_MOST_ONE = {*_UPRIGHT, "Cramér V", "Kendall W"}
+_UPRIGHT = {
+    "partial eta squared": "partial η²",
+    "eta squared": "η²",
+    "partial eta squared of ranks": "partial η² of ranks",
+}
+_AT_MOST_ONE = {*_UPRIGHT, "Cramér V", "Kendall W", stats.CHANCE_OF_HIGHER}
 
 
 def _p(value: float) -> list[Inline]:

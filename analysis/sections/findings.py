@@ -11,11 +11,6 @@ from analysis.results.result_types import ALPHA, Outcome, Pair, PlannedTest
 from analysis.results.variables import factor_names, term_name
 from studies.protocol.plan_names import WAVE_FACTOR
 
-_RATIOS = {
-    "odds ratio": ("Lower", "Higher", "the odds of a higher answer"),
-    "hazard ratio": ("Slower", "Faster", "the rate of finishing"),
-}
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -83,10 +78,12 @@ def main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Findi
 def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Outcome) -> str:
     later, earlier = (f"“{design.label({factor: level})}”" for level in (contrast.later, contrast.earlier))
     amount = numbers.contrast(contrast.interval, outcome.comparison.kind, contrast.scale)
-    if contrast.scale in _RATIOS:
-        lower, higher, unit = _RATIOS[contrast.scale]
-        way = higher if contrast.interval.estimate > 1 else lower
-        return f"{way} with {later} than with {earlier}: {amount} {unit}."
+    if contrast.scale == "hazard ratio":
+        way = "Faster" if contrast.interval.estimate > 1 else "Slower"
+        return f"{way} with {later} than with {earlier}: {amount} the rate of finishing."
+    if contrast.scale == "mean rank":
+        way = "Higher" if contrast.interval.estimate > 0 else "Lower"
+        return f"{way} with {later} than with {earlier}: {_ranked(factor, contrast, outcome, later)}."
     if contrast.scale == "ratio":
         way = "Slower" if contrast.interval.estimate > 1 else "Faster"
         amount = f"{amount} the time"
@@ -99,6 +96,21 @@ def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Ou
             amount += f" in {outcome.measure.coding[0].lower()}{outcome.measure.coding[1:]}"
     size = f", {numbers.effect_size(contrast.effect_size)}" if contrast.effect_size else ""
     return f"{way} with {later} than with {earlier}: {amount}{size}."
+
+
+def _ranked(factor: str, contrast: stats.Contrast, outcome: Outcome, later: str) -> str:
+    """Word a difference in ranks, after the mean answers, which are easier to picture."""
+    [effect] = (each for each in outcome.comparison.effects if each.factors == [factor])
+    means = {cell.levels[factor]: numbers.estimate(cell.summary.centre, "ordinal") for cell in effect.levels}
+    text = f"mean answers of {means[contrast.later]} and {means[contrast.earlier]}"
+    if bounds := outcome.measure.bounds:
+        text += f" on a scale from {bounds[0]:g} to {bounds[1]:g}"
+    if (size := contrast.effect_size) and size.name == stats.CHANCE_OF_HIGHER:
+        chance = numbers.interval(size, "%", 100, 0)
+        return (
+            f"{text}. An answer with {later} is the higher one {chance} of the time, with ties counting half"
+        )
+    return f"{text}. On ranks from 0 to 1, the difference is {numbers.interval(contrast.interval)}"
 
 
 def planned_name(design: Layout, test: PlannedTest, kind: stats.Kind) -> str:

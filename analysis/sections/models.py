@@ -86,6 +86,7 @@ def _mediation(design: Layout, explanation: Explanation, mark: str) -> Iterator[
             "A path diagram. The table below has the same figures.",
         )
         yield _paths(model)
+        yield Details("The same paths with classical errors", [_classical_paths(model)])
 
 
 def _sentence(model: stats.Mediation, later: str, earlier: str, outcome: str) -> str:
@@ -111,3 +112,11 @@ def _paths(model: stats.Mediation) -> Table:
         rows += [path(f"a: to {each.mediator}", each.a), path(f"b: from {each.mediator}", each.b)]
     caption = f"{model.method}: {model.n} testers, {model.resamples:,} resamples, seed {model.seed}"
     return Table(caption, ["Path", "Estimate [95% CI]", "p", "In SDs of the outcome"], rows)
+
+
+def _classical_paths(model: stats.Mediation) -> Table:
+    rows = [
+        Row(each.name, [numbers.interval(each.interval), numbers.p_value(each.test.p)])
+        for each in model.classical
+    ]
+    return Table("Least squares with one pooled variance", ["Path", "Estimate [95% CI]", "p"], rows)

@@ -69,14 +69,14 @@ def tests(design: Layout, comparison: stats.Comparison, p_holm: dict[str, float]
 
 
 def pair_name(design: Layout, factor: str, pair: stats.Contrast) -> str:
-    sign = " − " if pair.scale == "difference" else " ÷ "
+    sign = " ÷ " if "ratio" in pair.scale else " − "
     return sign.join(design.label({factor: level}) for level in (pair.later, pair.earlier))
 
 
 def pairs(design: Layout, comparison: stats.Comparison) -> Table:
     every = [(effect.factors[0], pair) for effect in comparison.effects for pair in effect.contrasts]
     scale = every[0][1].scale if every else ""
-    has_size = scale in ("difference", "ratio")  # a ratio of odds or hazards is its own effect size
+    has_size = scale != "hazard ratio"  # that is its own effect size
     rows = []
     for factor, pair in every:
         size = [numbers.effect_size(pair.effect_size)] if has_size else []
@@ -84,7 +84,7 @@ def pairs(design: Layout, comparison: stats.Comparison) -> Table:
         rows.append(
             Row(pair_name(design, factor, pair), [pair.n, amount, *size, numbers.p_value(pair.p_holm)])
         )
-    header = ["Pair", "Testers", f"{scale.capitalize()} [95% CI]"]
+    header = ["Pair", "Testers", f"{scale.capitalize() if 'ratio' in scale else 'Difference'} [95% CI]"]
     if has_size:
         header.append("Effect size [95% CI]")
     return Table("Pairs of levels", [*header, "p (Holm, per factor)"], rows)
@@ -173,6 +173,6 @@ def floors_and_ceilings(outcomes: list[Outcome]) -> Table:
     rows = [
         Row(each.title, [f"{each.at_floor:.0%}", f"{each.at_ceiling:.0%}"])
         for each in outcomes
-        if each.at_floor is not None and each.at_ceiling is not None
+        if each.at_floor is not None and each.at_ceiling is not None and each.comparison.kind != "binary"
     ]
     return Table("Floors and ceilings", ["Outcome", "At the lowest value", "At the highest"], rows)

@@ -19,6 +19,7 @@ from analysis.stats.measurement.factor_analysis import (
 from analysis.stats.measurement.reliability import reliability
 from analysis.stats.regression.mediation import Indirect, Mediation, mediate
 from analysis.stats.results import (
+    CHANCE_OF_HIGHER,
     Cell,
     Check,
     Coefficient,
@@ -41,6 +42,7 @@ from analysis.stats.results import (
 )
 
 __all__ = [
+    "CHANCE_OF_HIGHER",
     "Association",
     "Cell",
     "Check",

@@ -5,7 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["number", "binary", "ordinal", "time"]
-Scale = Literal["difference", "ratio", "odds ratio", "hazard ratio"]
+Scale = Literal["difference", "ratio", "odds ratio", "hazard ratio", "mean rank"]
+"""What a contrast is: a ratio if its name says so, and otherwise a difference. Ranks run from 0 to 1."""
+
+CHANCE_OF_HIGHER = "chance of a higher answer"
+"""The effect size of two levels of one Likert question. Ties count half, so 0.5 means no difference."""
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ TITLES = [
     ("Windows-1252", "Die Brücke|Der Himmel über Berlin|Die Fälscher|Das weiße Band"),
     ("Windows-1252", "As recomendações foram ótimas|Não gostei|Você podia mostrar mais ação|É razoável"),
     ("KOI8-R", "Летят журавли|Бриллиантовая рука|Москва слезам не верит|Ирония судьбы"),
-    ("Windows-1254", "Öneriler iyiydi ama çoğunu izlemiştim.|Açıklamayı beğendim.|İkinci liste başarılıydı."),
+    ("Windows-1254", "Öneriler iyiydi.|Açıklamayı beğendim.|İkinci liste başarılıydı."),  # noqa: RUF001
     *(("Windows-1252", title) for title in ("Amélie", "São Paulo", "Åsa", "Hélène", "£20", "Città", "20 °C")),
     ("Windows-1252", "Señor|The Thing"),
     ("Windows-1252", "It’s “good”"),

@@ -11,7 +11,8 @@ from analysis.stats.data.scales import is_constant, is_zero_or_one
 from analysis.stats.inference.findings import Findings
 from analysis.stats.one_factor import means, proportions
 from analysis.stats.one_factor.freeman_halton import FREEMAN_HALTON
-from analysis.stats.regression import linear, mixed, ordinal, sandwich, survival
+from analysis.stats.regression import robust, sandwich, survival
+from analysis.stats.regression.shared_items import SHARED_ITEMS, shared_items
 from analysis.stats.regression.unpooled import LINEAR_PROBABILITY, linear_probability
 from analysis.stats.results import Kind
 
@@ -27,7 +28,7 @@ class Method:
     """Takes over, with a warning, if this one cannot be fitted at all."""
     is_model: bool = False
     replaces_means: bool = False
-    """Whether it compares odds or hazards, so that a test of means is only a check."""
+    """Whether it compares ranks or hazards, so that a test of means is only a check."""
 
 
 def with_usable_items(sample: Sample) -> tuple[Sample, list[str]]:
@@ -48,9 +49,10 @@ def with_usable_items(sample: Sample) -> tuple[Sample, list[str]]:
     return replace(sample, rows=replace(sample.rows, items=None)), [warning]
 
 
-def _is_plain(sample: Sample) -> bool:
-    """Return whether a model of one row for each person can hold all that is known."""
-    return sample.is_one_row_each and sample.rows.items is None and sample.rows.weights is None
+def _is_ranked(sample: Sample, kind: Kind) -> bool:
+    """Return whether each value is one answer on an ordered scale. A mean of several is taken as a number."""
+    rows = sample.rows
+    return kind == "ordinal" and not sample.has_trials and rows.items is None and rows.weights is None
 
 
 def choose_method(sample: Sample, kind: Kind) -> Method:
@@ -60,15 +62,10 @@ def choose_method(sample: Sample, kind: Kind) -> Method:
     of_means = for_numbers(sample)
     if kind == "binary" and sample.rows.items is None and sample.rows.weights is None:
         return _for_binary(sample)
-    if kind == "ordinal" and _is_plain(sample):
-        return Method(
-            ordinal.PROPORTIONAL_ODDS, ordinal.proportional_odds, otherwise=of_means, replaces_means=True
-        )
-    if not sample.is_cut_off:
+    if _is_ranked(sample, kind):
+        return Method(robust.ROBUST_RANKS, robust.of_ranks, is_model=True, replaces_means=True)
+    if not (sample.is_cut_off and sample.is_plain):
         return of_means
-    if not _is_plain(sample):
-        warning = "Some times were cut off. They count as they are, which shrinks differences."
-        return replace(of_means, warning=warning)
     if sample.is_simple and not sample.rows.adjustments:
         return Method(survival.LOG_RANK, survival.log_rank, replaces_means=True)
     return Method(survival.COX, survival.cox, otherwise=of_means, replaces_means=True)
@@ -91,17 +88,19 @@ def explain_choice(sample: Sample, kind: Kind, adjusted: list[str]) -> str:
     else:
         design = "Participants met several conditions, but some lack a value for one or more"
     clauses, rows = [design], sample.rows
-    if sample.is_cut_off and _is_plain(sample):
+    if sample.is_cut_off and sample.is_plain:
         clauses.append("some times were cut off, so the rates of finishing are compared")
     elif kind == "time":
         clauses.append("times are skewed, so their logarithms are compared")
+        if sample.is_cut_off:
+            clauses.append("an attempt that was not finished counts as the slowest")
     elif kind == "binary":
         outcome = "yes or no" if is_zero_or_one(sample.values) else "each person's rate over repeated trials"
         clauses.append(f"the outcome is {outcome}")
-    elif kind == "ordinal" and _is_plain(sample):
-        clauses.append("the outcome is one answer on an ordered scale")
+    elif _is_ranked(sample, kind):
+        clauses.append("the outcome is one answer on an ordered scale, so ranks are compared")
     elif kind == "ordinal":
-        clauses.append("proportional odds need one plain answer from each, so means are compared")
+        clauses.append("answers are averaged, weighted or about shared items, so means are compared")
     if rows.items is not None and rows.weights is None:
         clauses.append("participants share items")
     if adjusted:
@@ -118,17 +117,14 @@ def for_numbers(sample: Sample) -> Method:
         return Method(
             sandwich.WEIGHTED, partial(sandwich.linear_model, method=sandwich.WEIGHTED), is_model=True
         )
-    if rows.items is not None or (rows.has_period and sample.has_trials):
-        name = mixed.TRIALS_MODEL if sample.has_trials else mixed.MIXED_MODEL
-        return Method(name, mixed.trials_model, otherwise=_for_means(sample), is_model=True)
+    if rows.items is not None:
+        return Method(SHARED_ITEMS, shared_items, otherwise=_for_means(sample), is_model=True)
     return _for_means(sample)
 
 
 def _for_means(sample: Sample) -> Method:
     if sample.rows.adjustments or not sample.is_simple:
-        if sample.within:
-            return Method(mixed.MIXED_MODEL, mixed.means_model, is_model=True)
-        return Method(linear.ANCOVA if sample.rows.adjustments else linear.ANOVA, linear.anova, is_model=True)
+        return Method(robust.ROBUST, robust.of_means, is_model=True)
     if _level_count(sample) == 2:
         return (
             Method(means.WELCH_T, means.welch_t) if sample.between else Method(means.PAIRED_T, means.paired_t)

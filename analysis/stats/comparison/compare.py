@@ -77,6 +77,9 @@ def compare(
     follow each other in time. `equivalence` gives a factor the bound against which each pair of its levels
     is tested: a difference, or for times a ratio. `checks` adds the tests beside the main one.
 
+    Times that were cut off get a survival analysis if each person has one. Otherwise they count as the
+    slowest time in the table, or with `item`, as the slowest time for that item.
+
     NaN values are dropped. Impossible values, unlisted levels and participants in several groups are
     dropped with a warning. An effect that the data cannot support is `NotEstimable`, and the descriptives
     still stand. Only a wrong call raises ValueError: an unknown kind, a missing column, values that are
@@ -94,6 +97,9 @@ def compare(
         if factor not in sample.factors:
             raise ValueError(f"the equivalence test names {factor!r}, which is no factor")
     tested, item_warnings = with_usable_items(sample.testable())
+    if sample.is_cut_off and not tested.is_plain:
+        sample = sample.with_unfinished_slowest()
+        tested, _ = with_usable_items(sample.testable())
     method, findings = _run(choose_method(tested, kind), tested)
     analysis = _Analysis(sample, tested, kind, method, findings, equivalence)
     warnings += _empty_level_warnings(sample, tested)
@@ -116,7 +122,7 @@ def compare(
         adjustments=findings.adjustments,
         checks=others,
         models=[findings.model, *models] if findings.model else models,
-        survival=curves(sample) if sample.is_cut_off and sample.is_one_row_each else [],
+        survival=curves(sample) if sample.is_cut_off and tested.is_plain else [],
     )
 
 
@@ -166,7 +172,7 @@ class _Analysis:
 
     @cached_property
     def fit_of_means(self) -> Fit | NotEstimable:
-        """The model for equivalence tests, whose bounds are in the outcome's unit, not in odds or hazards."""
+        """The model for equivalence tests, whose bounds are in the outcome's unit, never in ranks."""
         if self.method.replaces_means:
             return _fit_of(*_run(for_numbers(self.tested), self.tested), self.tested)
         return self.fit

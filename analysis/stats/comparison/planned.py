@@ -62,7 +62,7 @@ def planned_contrast(
     if difference is None:
         return Planned(contrast, n, _NO_VARIANCE)
     scale, interval = as_reported(difference.interval, fit.scale, "number" if kind == "binary" else kind)
-    if scale == "difference":
+    if "ratio" not in scale:
         interval = _multiplied(interval, multiple)
     return Planned(contrast, n, difference.test, scale, interval, difference.effect_size)
 
@@ -93,4 +93,6 @@ def tost(fit: Fit | NotEstimable, weights: Floats, bound: float, kind: Kind) -> 
     to_unit = math.exp if kind == "time" else float
     lower, upper = (float(special.stdtr(df, (sign * estimate - limit) / error)) for sign in (-1, 1))
     limits = to_unit(estimate), to_unit(estimate - margin), to_unit(estimate + margin)
-    return Equivalence(to_unit(limit), *limits, float(df), lower, upper, max(lower, upper))
+    result = Equivalence(to_unit(limit), *limits, float(df), lower, upper, max(lower, upper))
+    rival = fit.rival and tost(fit.rival, weights, bound, kind)
+    return rival if isinstance(rival, Equivalence) and rival.p > result.p else result

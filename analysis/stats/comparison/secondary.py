@@ -10,8 +10,8 @@ from analysis.stats.data.sample import Sample
 from analysis.stats.data.scales import LARGEST_EXPONENT, is_zero_or_one
 from analysis.stats.inference.findings import Finding, Findings
 from analysis.stats.one_factor import means, proportions, ranks
-from analysis.stats.regression import linear, mixed, ordinal, sandwich
-from analysis.stats.regression.unpooled import UNPOOLED, unpooled_tests
+from analysis.stats.regression import linear, mixed, ordinal, robust, sandwich
+from analysis.stats.regression.shared_items import SHARED_ITEMS
 from analysis.stats.results import Check, Kind, Model, NotEstimable, NotEstimableError
 
 _Run = Callable[[Sample], Sequence[Check | Model]]
@@ -40,26 +40,31 @@ def _applicable(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str,
     def as_model(name: str, method: Callable[[Sample], Findings]) -> tuple[str, _Run]:
         return name, lambda sample: _model_and_tests(name, method(sample))
 
-    if main.name == ordinal.PROPORTIONAL_ODDS:
+    if main.name == robust.ROBUST_RANKS and sample.is_plain:
+        yield as_model(ordinal.PROPORTIONAL_ODDS, ordinal.proportional_odds)
         yield ordinal.LIKELIHOOD_RATIO, ordinal.likelihood_ratios
     if main.name == means.WELCH_T:
         yield means.STUDENT_T, means.student_t
     if main.replaces_means:
         of_means = for_numbers(sample)
         yield as_checks(of_means.name, of_means.run)
+    if main.name == robust.ROBUST and sample.within:
+        yield as_model(mixed.MIXED_MODEL, mixed.means_model)
+    elif main.name == robust.ROBUST:
+        yield as_model(linear.ANCOVA if sample.rows.adjustments else linear.ANOVA, linear.anova)
+        yield as_checks(sandwich.HC3, partial(sandwich.linear_model, method=sandwich.HC3))
+    if main.name == SHARED_ITEMS:
+        yield as_checks(mixed.TRIALS_MODEL if sample.has_trials else mixed.MIXED_MODEL, mixed.trials_model)
+        yield as_checks(robust.ROBUST, robust.of_means)
     if sample.is_simple and kind == "binary" and is_zero_or_one(sample.values):
         yield "Chi-square test", proportions.chi_square_checks
     elif sample.is_simple and not sample.is_cut_off:
         yield ranks.method_name(sample), ranks.rank_tests
-    if main.name in (linear.ANOVA, linear.ANCOVA):
-        yield as_checks(sandwich.HC3, partial(sandwich.linear_model, method=sandwich.HC3))
-    if main.name == mixed.MIXED_MODEL and not sample.rows.adjustments:
-        yield as_checks(UNPOOLED, unpooled_tests)
     if kind == "binary" and sample.has_trials:
         logistic = partial(sandwich.logistic, rows=sample.rows)
         yield as_model(_REDUCED_GEE, partial(logistic, method=_REDUCED_GEE))
         yield as_model(_PLAIN_GEE, partial(logistic, method=_PLAIN_GEE, bias_reduced=False))
-    elif sample.has_trials and main.name != mixed.TRIALS_MODEL:
+    elif sample.has_trials and main.name != SHARED_ITEMS:
         yield as_model(mixed.TRIALS_MODEL, mixed.trials_model)
     if sample.rows.items is not None and sample.rows.weights is None:
         yield as_model(mixed.INTERCEPTS_MODEL, partial(mixed.trials_model, has_slopes=False))

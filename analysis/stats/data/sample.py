@@ -34,10 +34,6 @@ class Rows:
     finished: Flags | None = None
     weights: Floats | None = None
 
-    @property
-    def has_period(self) -> bool:
-        return any(each.is_period for each in self.adjustments.values())
-
     def averaged(self) -> "Rows":
         """Return one row for each person and condition, with the means of their rows."""
         keys = self.people * (self.conditions.max(initial=0) + 1) + self.conditions
@@ -46,12 +42,19 @@ class Rows:
         def mean(column: Floats) -> Floats:
             return np.bincount(places, column, len(first)) / counts
 
+        def adjustment(column: Floats) -> Floats:
+            # Where everyone's trials had the same periods, only rounding error is left.
+            means = mean(column)
+            return means if means.std() > 1e-9 * column.std() else np.zeros(len(means))
+
         return Rows(
             self.people[first],
             self.conditions[first],
             mean(self.values),
             {
-                name: replace(each, columns=np.column_stack([mean(column) for column in each.columns.T]))
+                name: replace(
+                    each, columns=np.column_stack([adjustment(column) for column in each.columns.T])
+                )
                 for name, each in self.adjustments.items()
             },
             weights=None if self.weights is None else mean(self.weights),
@@ -100,6 +103,11 @@ class Sample:
         return not self.within and len(self.rows.values) == self.n
 
     @property
+    def is_plain(self) -> bool:
+        """Whether a model of one row for each person can hold all that is known."""
+        return self.is_one_row_each and self.rows.items is None and self.rows.weights is None
+
+    @property
     def is_simple(self) -> bool:
         """Whether there is one factor, and nobody lacks a condition."""
         return len(self.factors) == 1 and bool(self.observed.all())
@@ -112,6 +120,12 @@ class Sample:
     def cells_of(self, rows: Rows) -> Indices:
         """Return each row's place in the cross of all factors."""
         return self.groups[rows.people] * self.values.shape[1] + rows.conditions
+
+    def spread_out(self, rows: Rows, columns: Floats, missing: float) -> Floats:
+        """Lay out what is known of each row like `values`. Nobody may have two rows in one condition."""
+        table = np.full(self.values.shape + columns.shape[1:], missing)
+        table[rows.people, rows.conditions] = columns
+        return table
 
     def by_group(self) -> list[Floats]:
         return [self.values[self.groups == group] for group in range(self.group_count)]
@@ -143,6 +157,25 @@ class Sample:
         wanted = {factor: levels}
         rows = _matches(self.between, wanted)[self.groups]
         return int(self.observed[rows][:, _matches(self.within, wanted)].any(axis=1).sum())
+
+    def with_values(self, values: Floats) -> "Sample":
+        """Return the sample with another value in each row."""
+        rows = replace(self.rows, values=values)
+        averaged = rows.averaged()
+        return replace(self, rows=rows, values=self.spread_out(averaged, averaged.values, np.nan))
+
+    def with_unfinished_slowest(self) -> "Sample":
+        """Raise each unfinished time to the slowest of any condition, so that giving up is never fast.
+
+        Rows with items are compared with those of the same item, if anybody finished it.
+        """
+        rows = self.rows
+        assert rows.finished is not None
+        items = np.zeros(len(rows.values), dtype=np.intp) if rows.items is None else rows.items
+        slowest = np.full(items.max() + 1, -np.inf)
+        np.maximum.at(slowest, items, rows.values)
+        slowest[np.bincount(items, rows.finished) == 0] = rows.values.max()
+        return self.with_values(np.where(rows.finished, rows.values, slowest[items]))
 
     def testable(self) -> "Sample":
         """Return the sample without its empty levels, and without factors that then have one level."""

@@ -58,7 +58,7 @@ def clipped(interval: Interval, low: float, high: float) -> Interval:
 
 def as_reported(difference: Interval, scale: Scale, kind: Kind) -> tuple[Scale, Interval]:
     """Convert a difference on a model's scale to the ratio or difference that a reader gets."""
-    if scale != "difference":
+    if "ratio" in scale:
         return scale, exponentiated(difference)
     if kind == "time":
         return "ratio", exponentiated(difference)

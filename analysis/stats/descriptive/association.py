@@ -1,7 +1,6 @@
 """How two variables go together, with the participant as the unit.
 
-Pearson's r is tested here, because SciPy's `pearsonr` cannot take the fewer degrees of freedom of a
-repeated-measures correlation.
+Pearson's r is tested here, because SciPy's `pearsonr` has no repeated-measures correlation.
 """
 
 import math
@@ -12,9 +11,10 @@ import pandas as pd
 from scipy import stats
 
 from analysis.stats.data.reading import numbers, require_columns
-from analysis.stats.data.scales import is_negligible, is_valid
+from analysis.stats.data.scales import Floats, Indices, clipped, is_negligible, is_valid
 from analysis.stats.inference.findings import chi_square_test, exact_test, t_test
-from analysis.stats.inference.intervals import Z
+from analysis.stats.inference.intervals import Z, t_interval
+from analysis.stats.regression.cr2 import CR2
 from analysis.stats.results import EffectSize, NotEstimable, Test
 
 _DRAWS = 10_000
@@ -33,7 +33,8 @@ def correlate(
 ) -> Association | NotEstimable:
     """Return Pearson's r of each participant's means, with Fisher's interval.
 
-    With `within`, it is the repeated-measures correlation, of each row's distance from those means.
+    With `within`, it is the repeated-measures correlation, of each row's distance from those means. Its
+    error is clustered by person, because the relation may be stronger in some people than in others.
     """
     require_columns(table, ["participant", first, second])
     values, people = numbers(table[[first, second]]), pd.factorize(table["participant"])[0]
@@ -49,10 +50,25 @@ def correlate(
     if any(is_negligible(float(offsets[:, at].std()), rows[:, at]) for at in (0, 1)):
         return NotEstimable("one of the two does not vary")
     r = float(np.clip(np.corrcoef(offsets[:, 0], offsets[:, 1])[0, 1], -1 + 1e-15, 1 - 1e-15))
+    if within:
+        return _clustered(r, offsets / offsets.std(axis=0), people, n)
     z, margin = math.atanh(r), Z / math.sqrt(df - 1)
     size = EffectSize("r", r, math.tanh(z - margin), math.tanh(z + margin))
-    method = "Repeated-measures correlation" if within else "Pearson correlation"
-    return Association(n, size, t_test(method, r * math.sqrt(df / (1 - r * r)), df))
+    return Association(n, size, t_test("Pearson correlation", r * math.sqrt(df / (1 - r * r)), df))
+
+
+def _clustered(r: float, scores: Floats, people: Indices, n: int) -> Association | NotEstimable:
+    """Test r as the slope of one standard score on the other, from each person's own slope."""
+    squares, products = (np.bincount(people, scores[:, 0] * column) for column in scores.T)
+    x = np.sqrt(squares)
+    y = np.divide(products, x, out=np.zeros_like(x), where=x > 1e-9)
+    sandwich = CR2(x[:, None, None], y[:, None], np.zeros(len(x), dtype=np.intp), 1.0)
+    if math.isnan(df := sandwich.df(np.ones(1))):
+        return NotEstimable("too few people show how the two go together")
+    error = math.sqrt(sandwich.covariance.item())
+    limits = clipped(t_interval(r, error, df), -1.0, 1.0)
+    test = t_test("Repeated-measures correlation (robust errors)", r / error, df)
+    return Association(n, EffectSize("r", r, limits.low, limits.high), test)
 
 
 def independence(first: pd.Series, second: pd.Series) -> Association | NotEstimable:

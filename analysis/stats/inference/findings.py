@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from scipy import special
 
@@ -25,6 +25,17 @@ class Difference:
     interval: Interval
     effect_size: EffectSize | None
     test: Test
+
+
+def more_cautious(one: Difference, other: Difference | None) -> Difference:
+    """Return the difference with the larger p, with an interval that spans both of theirs."""
+    if other is None:
+        return one
+    chosen, intervals = max(one, other, key=lambda each: each.test.p), (one.interval, other.interval)
+    limits = [limit for each in intervals for limit in (each.low, each.high) if limit is not None]
+    if len(limits) < 4:
+        return replace(chosen, interval=Interval(chosen.interval.estimate, None, None))
+    return replace(chosen, interval=Interval(chosen.interval.estimate, min(limits), max(limits)))
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,8 @@ class Fit:
     scale: Scale = "difference"
     is_sandwich: bool = False
     unit: float = 1.0  # a typical spread, against which a variance can be called zero
+    test: Callable[[Floats], Test | NotEstimable] | None = None  # of rows of weights, if not Wald's
+    rival: "Fit | None" = None  # another fit of the same cells; a contrast must convince both
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,19 @@ def t_interval(estimate: float, error: float, df: float) -> Interval:
     return Interval(float(estimate), float(estimate - margin), float(estimate + margin))
 
 
+def agreeing(interval: Interval, p: float) -> Interval:
+    """Return the interval of a difference, made to hold zero exactly when another formula's `p` is ≥ .05.
+
+    Where the two disagree, the limit nearer to zero becomes Miettinen's test-based one.
+    """
+    estimate, low, high = interval.estimate, interval.low, interval.high
+    if low is None or high is None or (low <= 0 <= high) == (p >= 2 * TAIL):
+        return interval
+    z = float(-special.ndtri(min(p, 0.5) / 2))
+    limit = estimate * (1 - Z / z)
+    return Interval(estimate, limit, high) if estimate > 0 else Interval(estimate, low, limit)
+
+
 def wilson(outcomes: Floats) -> Interval:
     """Return the share of ones with Wilson's interval, which unlike Wald's has a width at 0% and 100%."""
     return Interval(float(outcomes.mean()), *_wilson_limits(outcomes))

@@ -36,13 +36,17 @@ def welch_t(sample: Sample) -> Findings:
 
 
 def student_t(sample: Sample) -> list[Check]:
-    """Return Student's test of two groups with Cohen's d, which is Hedges g without its correction."""
+    """Return Student's test of two groups with Cohen's d, and the classical limits of Hedges g."""
     earlier, later = sample.level_scores()
     if (sd := _pooled_sd(earlier, later)) is None:
         raise NotEstimableError(_CONSTANT_GROUPS)
     t, _, df = CompareMeans.from_data(later, earlier).ttest_ind(usevar="pooled")
     d = float((later.mean() - earlier.mean()) / sd)
-    return [Check(list(sample.factors), STUDENT_T, t_test(STUDENT_T, t, df), {"Cohen d": d})]
+    g = hedges_g(d, math.sqrt(1 / len(earlier) + 1 / len(later)), df)
+    figures = {"Cohen d": d}
+    if g.low is not None and g.high is not None:
+        figures |= {g.name: g.estimate, "from": g.low, "to": g.high}
+    return [Check(list(sample.factors), STUDENT_T, t_test(STUDENT_T, t, df), figures)]
 
 
 def welch_anova(sample: Sample) -> Findings:
@@ -57,7 +61,8 @@ def welch_anova(sample: Sample) -> Findings:
         return Findings({tuple(sample.factors): Finding(reason, None, differences)})
     welch, pooled = anova_oneway(groups, use_var="unequal"), anova_oneway(groups, use_var="equal")
     test = f_test(WELCH_ANOVA, welch.statistic, welch.df_num, welch.df_denom)
-    size = eta_squared(pooled.statistic, pooled.df_num, pooled.df_denom, name="eta squared")
+    classical = pooled.statistic, pooled.df_num, pooled.df_denom
+    size = eta_squared(welch.statistic, welch.df_num, welch.df_denom, "eta squared", classical)
     return Findings({tuple(sample.factors): Finding(test, size, differences)})
 
 
@@ -106,9 +111,9 @@ def _welch_difference(earlier: Floats, later: Floats) -> Difference | None:
         return None
     groups, estimate = CompareMeans.from_data(later, earlier), later.mean() - earlier.mean()
     t, _, df = groups.ttest_ind(usevar="unequal")
-    unit_error = math.sqrt(1 / len(earlier) + 1 / len(later))
-    size = hedges_g(estimate / sd, unit_error, len(earlier) + len(later) - 2)
-    return Difference(t_interval(estimate, groups.std_meandiff_separatevar, df), size, t_test(WELCH_T, t, df))
+    error = groups.std_meandiff_separatevar
+    size = hedges_g(estimate / sd, error / sd, df, len(earlier) + len(later) - 2)
+    return Difference(t_interval(estimate, error, df), size, t_test(WELCH_T, t, df))
 
 
 def _paired_difference(earlier: Floats, later: Floats) -> Difference | None:

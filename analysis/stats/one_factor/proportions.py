@@ -22,7 +22,7 @@ from analysis.stats.inference.findings import (
     exact_test,
     pairs_of,
 )
-from analysis.stats.inference.intervals import newcombe, paired_newcombe
+from analysis.stats.inference.intervals import agreeing, newcombe, paired_newcombe
 from analysis.stats.one_factor.freeman_halton import freeman_halton
 from analysis.stats.results import Check, EffectSize, NotEstimableError
 
@@ -124,7 +124,8 @@ def _fisher_difference(earlier: Floats, later: Floats) -> Difference:
         size = EffectSize("odds ratio", float(ratio.statistic), float(low), float(high))
     else:
         size = cohens_h(earlier.mean(), later.mean())
-    return Difference(newcombe(earlier, later), size, exact_test(FISHER, stats.fisher_exact(table).pvalue))
+    test = exact_test(FISHER, stats.fisher_exact(table).pvalue)
+    return Difference(agreeing(newcombe(earlier, later), test.p), size, test)
 
 
 def _mcnemar_difference(earlier: Floats, later: Floats) -> Difference:
@@ -136,4 +137,4 @@ def _mcnemar_difference(earlier: Floats, later: Floats) -> Difference:
     else:
         size = cohens_h(earlier.mean(), later.mean())
     test = exact_test(MCNEMAR, mcnemar([[0, gains], [losses, 0]], exact=True).pvalue)
-    return Difference(paired_newcombe(earlier, later), size, test)
+    return Difference(agreeing(paired_newcombe(earlier, later), test.p), size, test)

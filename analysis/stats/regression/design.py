@@ -43,13 +43,20 @@ def design_matrix(sample: Sample, rows: Rows) -> DesignMatrix:
                 places.setdefault(name, []).append(x.shape[1])
                 units[x.shape[1]] = label, unit
                 x = np.column_stack([x, scaled])
-        if len(places.get(name, ())) < len(adjustment.labels):
+        if len(places.get(name, ())) < _independent_columns(adjustment.columns):
             extent = "not fully" if name in places else "not"
             warnings.append(
                 f"The conditions or other covariates determine {name}, so the results are {extent} adjusted "
                 "for it, and its effect may be mixed up with theirs."
             )
     return DesignMatrix(x, count, places, units, warnings)
+
+
+def _independent_columns(columns: Floats) -> int:
+    """Count them, because averaging a person's trials can make one period's column repeat another's."""
+    centred = columns - columns.mean(axis=0)
+    sizes = np.linalg.svd(centred, compute_uv=False)
+    return int((sizes > 1e-5 * sizes.max()).sum())
 
 
 def require_room(entries: int) -> None:

@@ -8,8 +8,7 @@ from statsmodels.regression.linear_model import OLS
 from analysis.stats.data.sample import Rows, Sample
 from analysis.stats.data.scales import Floats, is_negligible
 from analysis.stats.inference.effect_sizes import eta_squared, standardiser
-from analysis.stats.inference.findings import NO_VARIATION, TOO_FEW_PEOPLE, Findings, Fit
-from analysis.stats.regression.assumptions import spread_warnings
+from analysis.stats.inference.findings import NO_VARIATION, TOO_FEW_PEOPLE, Findings, Fit, Term
 from analysis.stats.regression.design import DesignMatrix, design_matrix
 from analysis.stats.regression.wald import findings_of
 from analysis.stats.results import EffectSize, NotEstimableError, Test
@@ -28,9 +27,7 @@ def anova(sample: Sample) -> Findings:
     size = standardiser(sample, np.array([[ols.scale + explained_variance(matrix, rows, ols.params)]]))
     method = ANCOVA if rows.adjustments else ANOVA
     fit = Fit(method, ols.params, ols.cov_params(), lambda _: ols.df_resid, size, unit=math.sqrt(ols.scale))
-    findings = findings_of(sample, matrix, fit, partial_eta_squared, {"residual": float(ols.scale)})
-    findings.warnings.extend(spread_warnings(sample))
-    return findings
+    return findings_of(sample, matrix, fit, partial_eta_squared, {"residual": float(ols.scale)})
 
 
 def least_squares(sample: Sample, matrix: DesignMatrix, rows: Rows) -> tuple[Floats, Floats]:
@@ -64,5 +61,5 @@ def explained_variance(matrix: DesignMatrix, rows: Rows, estimates: Floats) -> f
     return float((matrix.x[:, columns] @ estimates[columns]).var())
 
 
-def partial_eta_squared(test: Test) -> EffectSize:
+def partial_eta_squared(_: Term, test: Test) -> EffectSize:
     return eta_squared(test.statistic or 0.0, test.df1 or 0.0, test.df2 or 0.0)

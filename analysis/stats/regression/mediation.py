@@ -1,26 +1,29 @@
-"""Mediation by least squares, with percentile bootstrap intervals over people.
+"""Mediation by least squares, with robust errors for the paths and bootstrap intervals over people.
 
 statsmodels' `Mediation` takes one mediator and no within factor, and SciPy's `bootstrap` would refit each
 resample in turn. Here the resamples are solved together.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import special
 from statsmodels.regression.linear_model import OLS
 
 from analysis.stats.data.reading import is_blank, numbers, require_columns
 from analysis.stats.data.sample import as_factors
-from analysis.stats.data.scales import Floats, is_negligible, is_valid
+from analysis.stats.data.scales import Floats, Indices, is_negligible, is_valid
 from analysis.stats.inference.intervals import TAIL
+from analysis.stats.regression.cr2 import CR2
 from analysis.stats.regression.wald import coefficient
 from analysis.stats.results import Coefficient, Interval, NotEstimable, NotEstimableError
 
-_BETWEEN = "Mediation by least squares, percentile bootstrap"
-_WITHIN = "Within-participant mediation of differences, percentile bootstrap"
+_BETWEEN = "Mediation by least squares, expanded percentile bootstrap"
+_WITHIN = "Within-participant mediation of differences, expanded percentile bootstrap"
 _ENTRIES_AT_ONCE = 2_000_000
 
 
@@ -39,7 +42,11 @@ class Indirect:
 
 @dataclass(frozen=True)
 class Mediation:
-    """One level against the first. `total` is `direct` plus every indirect effect."""
+    """One level against the first. `total` is `direct` plus every indirect effect.
+
+    The paths' errors pool no variances. `classical` has the same paths with the usual pooled errors: the
+    total, the direct one, and then a and b of each mediator.
+    """
 
     method: str
     factor: str
@@ -52,6 +59,7 @@ class Mediation:
     resamples: int
     seed: int
     warnings: list[str]
+    classical: list[Coefficient]
 
 
 def mediate(
@@ -95,11 +103,24 @@ def mediate(
         return NotEstimable(str(error))
     everybody = table["participant"][measured["value"].notna()].nunique()
     method, results = _WITHIN if within else _BETWEEN, []
-    for later, (n, total, direct, indirect) in zip(levels[1:], paths, strict=True):
+    for later, (n, total, direct, indirect, classical) in zip(levels[1:], paths, strict=True):
         left_out = f"{everybody - n} of {everybody} people lack a value that it needs and are left out."
         warnings = [left_out] if n < everybody else []
         results.append(
-            Mediation(method, factor, levels[0], later, n, total, direct, indirect, resamples, seed, warnings)
+            Mediation(
+                method,
+                factor,
+                levels[0],
+                later,
+                n,
+                total,
+                direct,
+                indirect,
+                resamples,
+                seed,
+                warnings,
+                classical,
+            )
         )
     return results
 
@@ -111,6 +132,12 @@ class _Variables:
     mediators: Floats
     controls: Floats  # predict the outcome alone
     outcome: Floats
+    groups: Indices
+
+
+class _Path(NamedTuple):
+    robust: Coefficient
+    classical: Coefficient
 
 
 def _groups(means: pd.DataFrame, levels: list[str], traits: pd.DataFrame) -> _Variables:
@@ -121,12 +148,13 @@ def _groups(means: pd.DataFrame, levels: list[str], traits: pd.DataFrame) -> _Va
     for name in traits:
         is_known &= ~is_blank(traits[name])
     values, assigned = means.to_numpy()[is_known], means.index.get_level_values(1)[is_known]
+    groups = pd.factorize(assigned)[0]
     base = np.column_stack([np.ones(len(assigned)), *(assigned == level for level in levels[1:])])
     if len(traits.columns) and len(assigned):
         for column in pd.get_dummies(traits[is_known], drop_first=True).to_numpy(dtype=float).T:
             wider = np.column_stack([base, (column - column.mean()) / (column.std() or 1)])
             base = wider if np.linalg.matrix_rank(wider, tol=1e-6) == wider.shape[1] else base
-    return _Variables(base, list(range(1, len(levels))), values[:, :-1], values[:, :0], values[:, -1])
+    return _Variables(base, list(range(1, len(levels))), values[:, :-1], values[:, :0], values[:, -1], groups)
 
 
 def _differences(means: pd.DataFrame, earlier: str, later: str) -> _Variables:
@@ -135,48 +163,80 @@ def _differences(means: pd.DataFrame, earlier: str, later: str) -> _Variables:
         raise NotEstimableError("nobody has values in both conditions")
     changes, middles = second - first, ((first + second) / 2)[:, :-1]
     controls = (middles - middles.mean(axis=0))[:, middles.std(axis=0) > 1e-12]
-    return _Variables(np.ones((len(changes), 1)), [0], changes[:, :-1], controls, changes[:, -1])
+    base, groups = np.ones((len(changes), 1)), np.zeros(len(changes), dtype=np.intp)
+    return _Variables(base, [0], changes[:, :-1], controls, changes[:, -1], groups)
 
 
-def _regress(x: Floats, y: Floats, name: str) -> list[Coefficient]:
+def _regress(x: Floats, y: Floats, groups: Indices, name: str, wanted: Iterable[int]) -> dict[int, _Path]:
+    """Return the path from each wanted column of `x` to `y`."""
     units = np.sqrt((x**2).mean(axis=0))
     if units.min() < 1e-50 or np.linalg.matrix_rank(x / units, tol=1e-6) < x.shape[1]:
         raise NotEstimableError("a mediator does not vary apart from the condition and the other mediators")
     fit = OLS(y, x / units).fit()
     if is_negligible(math.sqrt(fit.scale) / 1e3, y):
         raise NotEstimableError(f"{name} has no variance left to explain")
-    return [
-        coefficient(name, "Least squares", estimate, se, fit.df_resid)
-        for estimate, se in zip(fit.params / units, fit.bse / units, strict=True)
-    ]
+    sandwich, paths = CR2((x / units)[:, None], fit.resid[:, None], groups, math.sqrt(fit.scale)), {}
+    for at in wanted:
+        estimate, df = fit.params[at] / units[at], sandwich.df(np.eye(len(units))[at])
+        if math.isnan(df):
+            raise NotEstimableError(f"too few people decide a path to {name}")
+        error = math.sqrt(sandwich.covariance[at, at]) / units[at]
+        paths[at] = _Path(
+            coefficient(name, "Least squares with robust errors", estimate, error, df),
+            coefficient(name, "Least squares", estimate, fit.bse[at] / units[at], fit.df_resid),
+        )
+    return paths
+
+
+def _tail(n: int, df: int) -> float:
+    """Return the share of resamples beyond each limit: Hesterberg's (2015) expanded percentile.
+
+    Resamples vary less than new samples would, so the plain 2.5% is too narrow for a small study.
+    """
+    return float(special.ndtr(math.sqrt(n / df) * special.stdtrit(df, TAIL)))
 
 
 def _paths(
     variables: _Variables, names: list[str], resamples: int, seed: int
-) -> list[tuple[int, Coefficient, Coefficient, list[Indirect]]]:
-    """Return n and the total, direct and indirect effects, for each of the factor's columns."""
+) -> list[tuple[int, Coefficient, Coefficient, list[Indirect], list[Coefficient]]]:
+    """Return n, the total, direct and indirect effects and the classical paths, for each later level."""
     x = np.column_stack([variables.base, variables.mediators, variables.controls])
-    n, k = variables.base.shape
+    (n, k), groups, effects = variables.base.shape, variables.groups, variables.effects
     if n < x.shape[1] + 3:
         raise NotEstimableError("too few people have every value")
     to_mediators = [
-        _regress(variables.base, variables.mediators[:, at], name) for at, name in enumerate(names)
+        _regress(variables.base, variables.mediators[:, at], groups, name, effects)
+        for at, name in enumerate(names)
     ]
-    totals = _regress(variables.base, variables.outcome, "the outcome")
-    directs = _regress(x, variables.outcome, "the outcome")
-    resampled = _bootstrap(x, variables.outcome, k, len(names), resamples, seed)
-    limits = np.quantile(resampled, [TAIL, 1 - TAIL], axis=0)
+    totals = _regress(variables.base, variables.outcome, groups, "the outcome", effects)
+    directs = _regress(x, variables.outcome, groups, "the outcome", [*effects, *range(k, k + len(names))])
+    tail = _tail(n, n - x.shape[1])
+    limits = np.quantile(
+        _bootstrap(x, variables.outcome, k, len(names), resamples, seed), [tail, 1 - tail], axis=0
+    )
 
     def indirect(effect: int, place: int) -> Indirect:
-        a, b = to_mediators[place][effect], directs[k + place]
+        (a, pooled_a), (b, pooled_b) = to_mediators[place][effect], directs[k + place]
         product = a.interval.estimate * b.interval.estimate
-        sobel = math.hypot(a.interval.estimate * b.se, b.interval.estimate * a.se)
+        sobel = math.hypot(a.interval.estimate * pooled_b.se, b.interval.estimate * pooled_a.se)
         interval = Interval(product, *map(float, limits[:, effect, place]))
         return Indirect(names[place], a, b, interval, sobel, float(product / variables.outcome.std(ddof=1)))
 
+    def classical(effect: int) -> list[Coefficient]:
+        paths = [("Total effect", totals[effect]), ("Direct effect", directs[effect])]
+        for place, name in enumerate(names):
+            paths += [(f"a: to {name}", to_mediators[place][effect]), (f"b: from {name}", directs[k + place])]
+        return [replace(path.classical, name=name) for name, path in paths]
+
     return [
-        (n, totals[effect], directs[effect], [indirect(effect, place) for place in range(len(names))])
-        for effect in variables.effects
+        (
+            n,
+            totals[effect].robust,
+            directs[effect].robust,
+            [indirect(effect, place) for place in range(len(names))],
+            classical(effect),
+        )
+        for effect in effects
     ]
 
 

@@ -1,7 +1,7 @@
 """Linear mixed models: the random effects that a design gets, and the tests of the fitted model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from analysis.stats.data.sample import Factors, Rows, Sample, cross
 from analysis.stats.data.scales import Floats, Indices
 from analysis.stats.inference.effect_sizes import standardiser
 from analysis.stats.inference.findings import Findings, Fit, terms_of
-from analysis.stats.regression.assumptions import sphericity_warnings, spread_warnings
 from analysis.stats.regression.design import design_matrix
 from analysis.stats.regression.linear import explained_variance, least_squares, partial_eta_squared
 from analysis.stats.regression.reml import fit_reml
@@ -18,6 +17,10 @@ from analysis.stats.regression.wald import findings_of
 MIXED_MODEL = "Linear mixed model (REML, Satterthwaite)"
 TRIALS_MODEL = "Linear mixed model of trials (REML, Satterthwaite)"
 INTERCEPTS_MODEL = "Linear mixed model with intercepts alone (REML, Satterthwaite)"
+SINGULAR = (
+    "A variance was estimated at zero, or a correlation at 1 (a singular fit). The tests stand, unless the "
+    "conditions compete, so that more in one is less in another: then p can be too small."
+)
 
 _MOST_CORRELATED = 3
 _MOST_ITEM_EFFECTS = 1_000
@@ -33,9 +36,7 @@ class _PersonEffects:
 
 def means_model(sample: Sample) -> Findings:
     """Model each person's mean in each condition."""
-    findings = _fit(sample, sample.rows.averaged(), MIXED_MODEL, has_slopes=False)
-    warnings = spread_warnings(sample) + sphericity_warnings(sample) + findings.warnings
-    return replace(findings, warnings=warnings)
+    return _fit(sample, sample.rows.averaged(), MIXED_MODEL, has_slopes=False)
 
 
 def trials_model(sample: Sample, has_slopes: bool = True) -> Findings:
@@ -142,8 +143,5 @@ def _fit(
     fit = Fit(method, estimates, unit**2 * reml.covariance, reml.satterthwaite_df, size, unit=unit)
     findings = findings_of(sample, matrix, fit, partial_eta_squared, scaled)
     if reml.singular and has_person_effects:
-        findings.warnings.append(
-            "A variance was estimated at zero, or a correlation at 1 (a singular fit). The tests stand, "
-            "unless the conditions compete, so that more in one is less in another: then p can be too small."
-        )
+        findings.warnings.append(SINGULAR)
     return findings

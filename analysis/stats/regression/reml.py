@@ -179,6 +179,21 @@ def fit_reml(
     )
 
 
+def intercept_ratio(x: Floats, y: Floats, people: Indices) -> float:
+    """Return the variance of people over the residual variance in the model (1 | p). It never fails."""
+    problem = _Problem(x, y, people, np.ones((len(y), 1)), np.ones((1, 1, 1)), [])
+
+    def slope(point: float) -> float:
+        return float(problem.objective(np.array([point]))[1][0])
+
+    # Beyond the upper end, rounding error swamps the slope, and a larger ratio changes no estimate.
+    low, high = _ZERO, _LARGEST / 1.5
+    if not slope(low) < 0:
+        return 0.0
+    point = optimize.brentq(slope, low, high, xtol=1e-9) if slope(high) > 0 else high
+    return float(np.sinh(point) ** 2)
+
+
 def _whitened_slopes(problem: _Problem, point: Floats, best: _Point) -> Floats:
     """Return the slopes of the estimates' covariance in uncorrelated parameters of variance 1.
 

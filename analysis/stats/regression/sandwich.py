@@ -18,7 +18,7 @@ from analysis.stats.data.scales import Floats
 from analysis.stats.inference.effect_sizes import standardiser
 from analysis.stats.inference.findings import TOO_FEW_PEOPLE, Findings, Fit
 from analysis.stats.inference.hypotheses import pair_weights
-from analysis.stats.inference.intervals import t_interval
+from analysis.stats.inference.intervals import agreeing, t_interval
 from analysis.stats.regression.design import DesignMatrix, design_matrix, require_room
 from analysis.stats.regression.linear import least_squares
 from analysis.stats.regression.wald import findings_of, weighted_sum
@@ -54,7 +54,7 @@ def rates_model(sample: Sample) -> Findings:
         for pair, difference in differences.items():
             total = weighted_sum(rates, pair_weights(sample.factors, factor, pair))
             interval = t_interval(*total) if total else Interval(0.0, None, None)
-            differences[pair] = replace(difference, interval=interval)
+            differences[pair] = replace(difference, interval=agreeing(interval, difference.test.p))
     return replace(findings, fit=rates)
 
 
@@ -94,8 +94,8 @@ def linear_model(sample: Sample, method: str) -> Findings:
     x = matrix.x * roots[:, None]
     step = np.linalg.solve(x.T @ x, x.T @ (roots * residuals))
     covariance = _sandwich(*_of_people(rows, x, roots * residuals - x @ step, 0.0), bias_reduced=True)
-    df, spread = _df(sample, rows, matrix), np.zeros_like(sample.values)
-    spread[rows.people, rows.conditions] = rows.values - sample.cell_means().ravel()[sample.cells_of(rows)]
+    df = _df(sample, rows, matrix)
+    spread = sample.spread_out(rows, rows.values - sample.cell_means().ravel()[sample.cells_of(rows)], 0.0)
     spread /= np.sqrt(np.maximum(sample.observed.sum(axis=0) - sample.group_count, 1))
     size, unit = standardiser(sample, spread.T @ spread), float(residuals.std())
     fit = Fit(method, estimates + step, covariance, lambda _: df, size, is_sandwich=method != HC3, unit=unit)

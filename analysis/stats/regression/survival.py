@@ -14,9 +14,9 @@ from statsmodels.duration.survfunc import SurvfuncRight
 from analysis.stats.data.sample import Sample, cross
 from analysis.stats.data.scales import Flags, Floats, Indices
 from analysis.stats.inference.findings import Finding, Findings, chi_square_test
-from analysis.stats.inference.intervals import Z
+from analysis.stats.inference.intervals import Z, agreeing
 from analysis.stats.regression.design import design_matrix, require_room
-from analysis.stats.regression.wald import findings_of, fit_against_first_cell
+from analysis.stats.regression.wald import findings_of, fit_against_first_cell, ratio_difference
 from analysis.stats.results import NotEstimable, NotEstimableError, Survival, Test
 
 LOG_RANK = "Log-rank test"
@@ -103,8 +103,12 @@ def log_rank(sample: Sample) -> Findings:
         in_pair = np.isin(groups, pair)
         pair_test = _log_rank(times[in_pair], finished[in_pair], groups[in_pair])
         if isinstance(pair_test, Test):
-            differences[pair] = replace(ratio, test=pair_test)
-    return replace(findings, terms={term: Finding(test, findings.terms[term].effect_size, differences)})
+            differences[pair] = ratio_difference(
+                agreeing(ratio.interval, pair_test.p), "hazard ratio", pair_test
+            )
+    is_one_pair = list(findings.terms[term].differences) == list(differences) == [(0, 1)]
+    size = (differences[0, 1] if is_one_pair else findings.terms[term]).effect_size
+    return replace(findings, terms={term: Finding(test, size, differences)})
 
 
 def cox(sample: Sample) -> Findings:

@@ -34,7 +34,6 @@ from analysis.stats.inference.intervals import t_interval
 from analysis.stats.results import NotEstimable, NotEstimableError
 
 LINEAR_PROBABILITY = "Linear probability model (unequal variances)"
-UNPOOLED = "ANOVA-type test (unequal covariances)"
 
 _NO_SPREAD = 1e-9  # as a share of the residuals' own
 
@@ -67,11 +66,7 @@ class _Model:
 
 
 def linear_probability(sample: Sample) -> Findings:
-    return unpooled_tests(sample, LINEAR_PROBABILITY)
-
-
-def unpooled_tests(sample: Sample, method: str = UNPOOLED) -> Findings:
-    model = _model(sample, method)
+    model = _model(sample, LINEAR_PROBABILITY)
     return Findings({term: _test_term(model, term) for term in terms_of(sample.factors)})
 
 
@@ -155,5 +150,5 @@ def _difference(model: _Model, factor: str, pair: Pair) -> Difference | None:
     error, df = math.sqrt(spread[0].item()), spread[1]
     earlier, later = float(model.means[weights < 0].mean()), float(model.means[weights > 0].mean())
     test = t_test(model.method, (later - earlier) / error, df)
-    size = cohens_h(earlier, later) if model.method == LINEAR_PROBABILITY else None
+    size = cohens_h(earlier, later)
     return Difference(t_interval(later - earlier, error, df), size, test)

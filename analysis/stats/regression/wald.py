@@ -19,6 +19,7 @@ from analysis.stats.inference.findings import (
     Term,
     chi_square_test,
     f_test,
+    more_cautious,
     pairs_of,
     t_test,
     terms_of,
@@ -26,7 +27,7 @@ from analysis.stats.inference.findings import (
 from analysis.stats.inference.hypotheses import pair_weights, term_weights
 from analysis.stats.inference.intervals import t_interval
 from analysis.stats.regression.design import DesignMatrix
-from analysis.stats.results import Check, Coefficient, EffectSize, Model, NotEstimable, Scale, Test
+from analysis.stats.results import Check, Coefficient, EffectSize, Interval, Model, NotEstimable, Scale, Test
 
 _NO_VARIANCE = 1e-12
 
@@ -37,7 +38,8 @@ def weighted_sum(fit: Fit, weights: Floats) -> tuple[float, float, float] | None
     variance = float(weights @ fit.covariance @ weights)
     if not variance > _least_variance(fit, weights[None]):
         return None
-    return float(weights @ fit.estimates), math.sqrt(variance), fit.df(weights)
+    df = fit.df(weights)
+    return None if math.isnan(df) else (float(weights @ fit.estimates), math.sqrt(variance), df)
 
 
 def wald_test(fit: Fit, weights: Floats) -> Test | NotEstimable:
@@ -47,6 +49,8 @@ def wald_test(fit: Fit, weights: Floats) -> Test | NotEstimable:
     like Hotelling's T².
     """
     weights = _padded(fit, weights)
+    if fit.test:
+        return fit.test(weights)
     variances, rotation = np.linalg.eigh(weights @ fit.covariance @ weights.T)
     contrasts, q = rotation.T @ weights, len(weights)
     too_few = NotEstimable("too few people's outcomes differ between the conditions")
@@ -90,10 +94,17 @@ def difference_of(fit: Fit, factor: str, weights: Floats) -> Difference | None:
         return None
     estimate, error, df = total
     interval, test = t_interval(estimate, error, df), t_test(fit.method, estimate / error, df)
-    if fit.scale == "difference":
-        return Difference(interval, fit.size(factor, weights, estimate, error, df), test)
-    ratio = exponentiated(interval)
-    return Difference(interval, EffectSize(fit.scale, ratio.estimate, ratio.low, ratio.high), test)
+    if "ratio" not in fit.scale:
+        difference = Difference(interval, fit.size(factor, weights, estimate, error, df), test)
+        return (
+            more_cautious(difference, difference_of(fit.rival, factor, weights)) if fit.rival else difference
+        )
+    return ratio_difference(interval, fit.scale, test)
+
+
+def ratio_difference(logarithm: Interval, scale: Scale, test: Test) -> Difference:
+    ratio = exponentiated(logarithm)
+    return Difference(logarithm, EffectSize(scale, ratio.estimate, ratio.low, ratio.high), test)
 
 
 def fit_against_first_cell(method: str, estimates: Floats, covariance: Floats, scale: Scale) -> Fit:
@@ -107,7 +118,7 @@ def findings_of(
     sample: Sample,
     matrix: DesignMatrix,
     fit: Fit,
-    size_of_term: Callable[[Test], EffectSize] | None = None,
+    size_of_term: Callable[[Term, Test], EffectSize | None] | None = None,
     variances: dict[str, float] | None = None,
     figures: dict[str, float] | None = None,
 ) -> Findings:
@@ -125,7 +136,7 @@ def findings_of(
         }
         test = wald_test(fit, term_weights(sample.factors, term))
         if size_of_term and isinstance(test, Test):
-            return Finding(test, size_of_term(test), differences)
+            return Finding(test, size_of_term(term, test), differences)
         if len(pairs) == 1 and differences:
             return Finding(test, differences[0, 1].effect_size, differences)
         return Finding(test, _cohens_w(test, sample.n), differences)

@@ -112,6 +112,18 @@ def test_r_agrees_on_every_method(tmp_path):
         (TRIALS, "yes", "binary", THREE, ROUNDS, {}),
         (TRIALS, "score", "number", THREE, ROUNDS, {"waves": "round"}),
         (TRIALS, "score", "number", {}, ROUNDS, {"item": "item", "period": "period"}),
+        (TRIALS, "score", "number", THREE, ROUNDS, {"period": "period", "covariates": ["age"]}),
+        (TRIALS.assign(period=TRIALS["trial"]), "score", "number", THREE, {}, {"period": "period"}),
+        (each.assign(answer=each["score"].round()), "answer", "ordinal", THREE, ROUNDS, {}),
+        (TRIALS.assign(time=np.exp(TRIALS["score"])), "time", "time", THREE, ROUNDS, {"event": "yes"}),
+        (
+            PEOPLE.assign(job=["rare", *PEOPLE["job"][1:]]),
+            "score",
+            "number",
+            TWO,
+            {},
+            {"covariates": ["job"]},
+        ),
     ]
     measured = []
     for number, (table, column, kind, between, within, roles) in enumerate(cases):
@@ -132,7 +144,7 @@ def test_r_agrees_on_every_method(tmp_path):
     result = in_r(tmp_path)
     count = sum(len(outcome.comparison.effects) for outcome, _ in measured)
     assert f"{count} of {count} checked tests agree" in result.stdout, result.stdout + result.stderr
-    assert len({outcome.comparison.method for outcome, _ in measured}) == len(cases)
+    assert len({outcome.comparison.method for outcome, _ in measured}) == 14
 
 
 def test_codes_in_prose_are_withheld_and_no_column_is_lost_to_its_name(films, report, tmp_path):

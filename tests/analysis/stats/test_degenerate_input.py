@@ -51,7 +51,7 @@ def assert_plain(result):
         (groups(a=[1, 1], b=[1, 1]), "binary", "between", "same outcome"),
         (repeated((0.1, 0.2), (0.2, 0.3), (0.7, 0.8)), "number", "within", "same for everyone"),
         (repeated((1, 2), (2, 3), (7, 8), (4, None)), "number", "within", "same for everyone"),
-        (repeated((1, None), (2, None), (None, 8), (None, 4)), "number", "within", "too few people"),
+        (repeated((1, 3), (2, None), (4, None)), "number", "within", "one person alone"),
         (repeated((1, 1), (0, 0)), "binary", "within", "nobody's outcome differed"),
     ],
 )
@@ -135,7 +135,7 @@ def test_a_wrong_call_raises(arguments, message):
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1e-9, 0), (1e9, 0), (1, 1e7)])
-def test_the_mixed_model_does_not_depend_on_the_unit(unit, offset):
+def test_the_robust_test_does_not_depend_on_the_unit(unit, offset):
     table = repeated((3, 5, 9), (5, 6, None), (4, 4, 8), (6, 9, 14), (None, 5, 6))
     moved = table.assign(value=table["value"] * unit + offset)
     first, second = (

@@ -4,11 +4,11 @@ import itertools
 import math
 from dataclasses import astuple
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from analysis.stats import compare, describe, holm, reliability
+from analysis.stats.inference.effect_sizes import eta_squared
 
 ARMS = {"arm": ["a", "b"]}
 THREE_ARMS = {"arm": ["a", "b", "c"]}
@@ -58,44 +58,45 @@ def limits_and_p(contrast):
     return *astuple(contrast.interval), contrast.p
 
 
+def classical(result):
+    """The tests and the coefficients of the classical model that stands beside the main test."""
+    model = result.models[1]
+    tests = [numbers(check.test) for check in result.checks if check.method == model.method]
+    return tests, [(*astuple(each.interval), each.test.p) for each in model.coefficients]
+
+
 def test_between_by_within_with_unequal_groups_and_missing_cells():
     result = run(MIXED, between=THREE_ARMS, within=ROUNDS)
     arm, round_, interaction = result.effects
-    assert result.method.startswith("Linear mixed model")
+    tests, coefficients = classical(result)
     # m <- lmerTest::lmer(y ~ arm * round + (1 | p)); anova(m)
-    assert numbers(arm.test) == close(0.12775476, 2, 10.951916, 0.88136161)
-    assert numbers(round_.test) == close(6.98675253, 2, 16.612362, 0.00628231)
-    assert numbers(interaction.test) == close(4.85188226, 4, 16.599866, 0.00885338)
+    assert tests == [
+        close(0.12775476, 2, 10.951916, 0.88136161),
+        close(6.98675253, 2, 16.612362, 0.00628231),
+        close(4.85188226, 4, 16.599866, 0.00885338),
+    ]
     # pairs(emmeans(m, factor, lmer.df = "satterthwaite"), reverse = TRUE, adjust = "none", infer = TRUE)
-    assert [limits_and_p(contrast) for contrast in arm.contrasts + round_.contrasts] == [
+    assert coefficients == [
         close(-1.22526336, -7.7946796, 5.3441529, 0.68955823),
         close(0.25752385, -5.8764119, 6.3914596, 0.92791014),
-        close(1.48278722, -5.3310882, 8.2966627, 0.64127172),
         close(0.69204074, -1.2687202, 2.6528017, 0.46636154),
         close(3.30958840, 1.3488275, 5.2703493, 0.00242478),
-        close(2.61754767, 0.6231211, 4.6119742, 0.01326845),
     ]
+    # The robust test keeps the model's estimates.
+    assert tuple(pair.interval.estimate for pair in arm.contrasts + round_.contrasts) == close(
+        -1.22526336, 0.25752385, 1.48278722, 0.69204074, 3.30958840, 2.61754767
+    )
     assert [contrast.n for contrast in arm.contrasts + round_.contrasts] == [10, 11, 9, 15, 15, 13]
     assert (interaction.factors, interaction.levels, interaction.contrasts) == (["arm", "round"], [], [])
 
 
-def test_mixed_model_effect_sizes_use_one_persons_standard_deviation():
-    arm, round_, _ = run(MIXED, between=THREE_ARMS, within=ROUNDS).effects
-    person, residual = 4.3556450, 2.2143996  # VarCorr(m)
-    correction = math.gamma(11.095971 / 2) / math.gamma(10.095971 / 2) / math.sqrt(11.095971 / 2)
-    g, d = arm.contrasts[0].effect_size, round_.contrasts[1].effect_size
-    assert (g.name, d.name) == ("Hedges g", "d_z")
-    assert (g.estimate, d.estimate) == close(
-        correction * -1.22526336 / math.sqrt(person**2 + residual**2 / 3), 3.30958840 / (residual * 2**0.5)
-    )
-
-
 def test_times_in_a_mixed_design_are_ratios():
-    round_ = run(MIXED, "time", THREE_ARMS, ROUNDS).effects[1]
+    result = run(MIXED, "time", THREE_ARMS, ROUNDS)
+    (tests, coefficients), pair = classical(result), result.effects[1].contrasts[1]
     # As above, with log(y)
-    assert numbers(round_.test) == close(7.98131401, 2, 16.075824, 0.00391435)
-    assert round_.contrasts[1].scale == "ratio"
-    assert astuple(round_.contrasts[1].interval) == close(*np.exp([0.15936512, 0.06582953, 0.25290070]))
+    assert tests[1] == close(7.98131401, 2, 16.075824, 0.00391435)
+    assert coefficients[3][:3] == close(0.15936512, 0.06582953, 0.25290070)
+    assert (pair.scale, pair.interval.estimate) == close("ratio", math.exp(0.15936512))
 
 
 def test_two_within_factors_get_a_random_effect_each():
@@ -103,42 +104,42 @@ def test_two_within_factors_get_a_random_effect_each():
         "21 23 29 26 30 34, 37 38 39 38 36 32, 24 30 - 31 32 34, - 37 - 30 31 29, 25 27 37 28 27 -,"
         "33 35 31 32 38 30, 26 22 31 26 28 32, 39 40 47 28 33 39, 25 24 29 36 36 39"
     )
-    effects = run([people], within=ARMS | ROUNDS).effects
+    tests, coefficients = classical(run([people], within=ARMS | ROUNDS))
     # anova(lmer(y ~ arm * round + (1 | p) + (1 | p:arm) + (1 | p:round), control = lmerControl("bobyqa")))
-    assert [numbers(effect.test) for effect in effects] == [
+    assert tests == [
         close(0.076922872, 1, 7.9975521, 0.788545773),
         close(4.926036955, 2, 15.530101, 0.022044037),
         close(2.196705737, 2, 13.550266, 0.149169544),
     ]
-    assert limits_and_p(effects[0].contrasts[0]) == close(0.56958378, -4.1664315, 5.305599, 0.78854577)
+    assert coefficients[0] == close(0.56958378, -4.1664315, 5.305599, 0.78854577)
 
 
 def test_singular_fit():
     result = run(["3 8, 7 4, 5 6, 2 9, 6 -", "4 9, 8 5, 6 10, 5 7"], between=ARMS, within=TWO_ROUNDS)
     # anova(lmer(y ~ arm * round + (1 | p)))
-    assert [numbers(effect.test) for effect in result.effects] == [
+    assert classical(result)[0] == [
         close(1.1407621850, 1, 13, 0.304924083),
         close(4.2502491576, 1, 13, 0.059829576),
         close(0.0055526553, 1, 13, 0.941734138),
     ]
-    assert "singular" in result.warnings[-1]
+    assert (result.models[1].variances["participant"], result.warnings) == (0, [])
 
 
 def test_unbalanced_crossed_between_factors():
     cells = ["4,6,5,8", "7,9", "6,10,11", "5,3,6", "9,12,10,14,11", "15,12"]
     result = run(cells, between={"2nd list-type": ["x", "y"], **THREE_ARMS})
     # m <- lm(y ~ a * arm); car::Anova(m, type = 3)
-    assert [numbers(effect.test) for effect in result.effects] == [
+    tests, coefficients = classical(result)
+    assert tests == [
         close(5.5193995, 1, 13, 0.035269426),
         close(15.6058419, 2, 13, 0.00035046199),
         close(3.4396284, 2, 13, 0.063245678),
     ]
     arm = result.effects[1]
-    # pairs(emmeans(m, "arm"), reverse = TRUE), with adjust = "none" and "holm"
-    assert limits_and_p(arm.contrasts[0]) == close(4.3916667, 2.02283219, 6.7605011, 0.001497392)
-    assert tuple(contrast.p_holm for contrast in arm.contrasts) == close(0.002994784, 0.000475278, 0.19186308)
+    # pairs(emmeans(m, "arm"), reverse = TRUE)
+    assert coefficients[1] == close(4.3916667, 2.02283219, 6.7605011, 0.001497392)
     # ncp / (ncp + 16), from uniroot() on pf(F, 2, 13, ncp)
-    assert (arm.effect_size.low, arm.effect_size.high) == close(0.27874787, 0.81382276)
+    assert astuple(eta_squared(*tests[1][:3]))[1:] == close(arm.effect_size.estimate, 0.27874787, 0.81382276)
     assert result.cells[1].levels == {"2nd list-type": "x", "arm": "b"}
     assert result.cells[1].values == [7, 9]
     assert arm.levels[2].values == [6, 10, 11, 15, 12]
@@ -228,8 +229,9 @@ def test_well_filled_proportions_get_chi_square():
 def test_mcnemar():
     people = ["1 1"] * 10 + ["0 1"] * 9 + ["1 0"] * 2 + ["0 0"] * 4
     [effect] = run([",".join(people)], "binary", within=ARMS).effects
-    # binom.test(9, 11); Newcombe's formula on the limits of prop.test(correct = FALSE)
-    assert limits_and_p(effect.contrasts[0]) == close(0.28, 0.021426834, 0.491472515, 0.065429688)
+    # binom.test(9, 11); Newcombe's formula on the limits of prop.test(correct = FALSE). His lower limit
+    # of 0.021 would exclude zero beside p = .065, so it is 0.28 * (1 - qnorm(0.975) / qnorm(1 - p / 2)).
+    assert limits_and_p(effect.contrasts[0]) == close(0.28, -0.017881274, 0.491472515, 0.065429688)
     assert astuple(effect.effect_size) == close("paired odds ratio", 4.5, 0.931412258, 42.799715935)
 
 
@@ -243,18 +245,6 @@ def test_cochran():
 def test_trials_become_one_value_a_person(kind, values, reduced):
     result = compare(pd.DataFrame({"participant": "p", "value": values}), kind=kind)
     assert (result.n, result.overall.centre.estimate) == close(1, reduced)
-
-
-def test_groups_that_differ_in_size_and_spread_are_flagged():
-    wide, narrow = "0,30,10,40", "19,20,21,22,18,20,21,19"
-    assert "differ in spread" in run([wide, narrow, narrow, narrow], between=ARMS | TWO_ROUNDS).warnings[0]
-    assert run([narrow] * 4, between=ARMS | TWO_ROUNDS).warnings == []
-
-
-def test_a_lack_of_sphericity_is_flagged():
-    group = "10 11 30, 50 50 40, 30 29 45, 70 71 55, 20 20 20"
-    [warning] = run([group, group], between=ARMS, within=ROUNDS).warnings
-    assert "sphericity" in warning
 
 
 def test_describe():

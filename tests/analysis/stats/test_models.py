@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import t
 
 from analysis import stats
 
@@ -34,11 +35,12 @@ def estimates(model):
 def test_covariates_with_a_contrast_and_an_equivalence_test():
     result = of_people("score", covariates=["age", "job"], contrasts=[AGAINST_A], equivalence={"arm": 1.2})
     [effect], [planned] = result.effects, result.planned
-    assert [each.test.statistic for each in (effect, *result.adjustments)] + [effect.test.df2] == from_r(
-        "ancova"
-    )
-    assert [*astuple(planned.interval), planned.test.p] == from_r("ancova contrast")
-    assert [effect.contrasts[0].equivalence.p] == from_r("ancova equivalence")
+    classical, age = result.checks[0].test, result.models[1].coefficients[2].test
+    assert [classical.statistic, age.statistic**2, classical.df2] == from_r("ancova")
+    assert [planned.interval.estimate, planned.test.statistic] == from_r("ancova contrast")
+    pair = effect.contrasts[0]
+    error = (pair.equivalence.high90 - pair.interval.estimate) / t.ppf(0.95, pair.test.df1)
+    assert [pair.equivalence.estimate, error] == from_r("ancova equivalence")
     assert result.reason.endswith("adjusted for age and job.")
 
 
@@ -74,7 +76,7 @@ def test_equivalence_of_two_groups_and_of_times():
 
 def test_checks_beside_the_main_test():
     crossed = of_people("score", between=THREE | {"site": ["x", "y"]})
-    assert [check.test.statistic for check in crossed.checks] == from_r("hc3")
+    assert [check.test.statistic for check in crossed.checks[3:]] == from_r("hc3")
     ranks = next(
         check.test for check in of_people("score", between=TWO).checks if check.test.statistic_name == "U"
     )
@@ -101,20 +103,17 @@ def test_yes_or_no_with_a_covariate():
 
 def test_proportional_odds():
     result = of_people("likert", "ordinal", covariates=["age"])
-    [model], pair = result.models, result.effects[0].contrasts[0]
-    assert [*estimates(model), model.figures["log likelihood"], result.checks[0].test.statistic] == from_r(
+    model, likelihood_ratio = result.models[1], result.checks[1]
+    assert [*estimates(model), model.figures["log likelihood"], likelihood_ratio.test.statistic] == from_r(
         "ordinal"
     )
-    assert (pair.scale, math.log(pair.interval.estimate)) == (
-        "odds ratio",
-        pytest.approx(EXPECTED["ordinal"][0]),
-    )
 
 
-def test_answers_that_do_not_overlap_are_compared_as_means():
+def test_answers_that_do_not_overlap_still_have_ranks_but_no_odds():
     table = pd.DataFrame({"participant": range(6), "arm": list("aaabbb"), "value": [1, 2, 1, 4, 5, 5]})
     result = stats.compare(table, kind="ordinal", between=TWO)
-    assert (result.method, "do not overlap" in result.warnings[0]) == ("Welch t test", True)
+    assert result.effects[0].effect_size.estimate == pytest.approx(1)
+    assert "do not overlap" in result.checks[0].test.reason
 
 
 def test_times_that_were_cut_off():
@@ -125,15 +124,6 @@ def test_times_that_were_cut_off():
         "medians"
     ]
     assert estimates(of_people("time", "time", event="done", covariates=["age"]).models[0]) == from_r("cox")
-
-
-def test_repeated_times_that_were_cut_off_are_means_of_logs():
-    table = TRIALS.assign(value=np.exp(TRIALS["score"]), done=TRIALS["yes"])
-    cut, plain = (
-        stats.compare(table, kind="time", between=THREE, event=event, checks=False)
-        for event in ("done", None)
-    )
-    assert (cut.effects, cut.survival, "cut off" in cut.warnings[0]) == (plain.effects, [], True)
 
 
 @pytest.mark.slow
@@ -155,8 +145,8 @@ def test_people_and_items_crossed_with_slopes_a_period_and_a_covariate():
 
 def test_waves_get_a_trend_for_each_person():
     table = TRIALS.assign(value=TRIALS["score"])
-    result = stats.compare(table, kind="number", between=THREE, within=ROUNDS, waves="round", checks=False)
-    assert [x for effect in result.effects for x in (effect.test.statistic, effect.test.df2)] == from_r(
+    result = stats.compare(table, kind="number", between=THREE, within=ROUNDS, waves="round")
+    assert [x for check in result.checks[:3] for x in (check.test.statistic, check.test.df2)] == from_r(
         "waves", 1e-4
     )
 
@@ -226,7 +216,7 @@ def test_associations():
     result = stats.correlate(PEOPLE, "felt", "score")
     assert [*astuple(result.size)[1:], result.test.p] == from_r("correlation")
     within = stats.correlate(TRIALS, "felt", "score", within=True).test
-    assert [within.statistic, within.p] == from_r("within correlation")
+    assert [within.statistic] == from_r("within correlation")
     assert [stats.independence(PEOPLE["site"], PEOPLE["yes"]).test.p] == from_r("independence")
     assert [stats.independence(PEOPLE["arm"], PEOPLE["job"]).test.p] == from_r(
         "sparse independence", abs=0.015

@@ -48,6 +48,10 @@ def beside(result, method):
     return next((check for check in result.checks if check.method.startswith(method)), None)
 
 
+def model_of(result, method):
+    return next(model for model in result.models if model.method.startswith(method))
+
+
 def first_pair(result):
     return result.effects[0].contrasts[0]
 
@@ -72,12 +76,8 @@ def lmm(oracle, model, test):
     return {"coef": by_level(oracle, model), "omnibus": f_test(test), "var": variances}
 
 
-def main_lmm(oracle, result):
-    return lmm(oracle, result.models[0], result.effects[0].test)
-
-
 def lmm_beside(oracle, result):
-    return lmm(oracle, result.models[0], beside(result, "Linear mixed").test)
+    return lmm(oracle, model_of(result, "Linear mixed"), beside(result, "Linear mixed").test)
 
 
 def intercept_only(oracle, **more):
@@ -92,7 +92,11 @@ def two_groups(oracle):
         "desc": cells(result),
         "welch": t_test(first_pair(result)),
         "cohen_d": beside(result, "Student").figures["Cohen d"],
-        "hedges_g": limits(result.effects[0].effect_size),
+        "hedges_g": {
+            "estimate": result.effects[0].effect_size.estimate,
+            "ci_low": beside(result, "Student").figures["from"],
+            "ci_high": beside(result, "Student").figures["to"],
+        },
         "mann_whitney": {
             "U": ranks.test.statistic,
             "p_asymptotic": ranks.test.p,
@@ -111,18 +115,19 @@ def multi_groups(oracle):
 def factorial(oracle):
     names = ["factor_a", "factor_b", "interaction"]
     result = stats.compare(oracle.data, kind="number", between=dict.fromkeys(names[:2], ("low", "high")))
-    residual = result.models[0].variances["residual"]
+    residual = model_of(result, "Type III").variances["residual"]
+    classical, hc3 = result.checks[:3], result.checks[3:]
     return {
         "type3": {
             name: {
-                **f_test(each.test),
-                "ss": each.test.statistic * residual,
+                **f_test(check.test),
+                "ss": check.test.statistic * residual,
                 "partial_eta2": each.effect_size.estimate,
             }
-            for name, each in zip(names, result.effects, strict=True)
+            for name, each, check in zip(names, result.effects, classical, strict=True)
         },
-        "df_resid": result.effects[0].test.df2,
-        "type3_hc3": {name: f_test(check.test) for name, check in zip(names, result.checks, strict=True)},
+        "df_resid": classical[0].test.df2,
+        "type3_hc3": {name: f_test(check.test) for name, check in zip(names, hc3, strict=True)},
     }
 
 
@@ -145,9 +150,13 @@ def within_3plus(oracle):
     }
 
 
-def within_missing(oracle, read=main_lmm):
+def within_missing(oracle):
     result = compare(oracle, "within")
-    return {"n_obs": result.models[0].observations, "n_participants": result.n, "lmm": read(oracle, result)}
+    return {
+        "n_obs": result.models[-1].observations,
+        "n_participants": result.n,
+        "lmm": lmm_beside(oracle, result),
+    }
 
 
 def repeated_trials(oracle):
@@ -191,9 +200,10 @@ def binary_repeated(oracle):
 
 def ordinal_item(oracle):
     result = compare(oracle, "between", "ordinal")
-    *thresholds, log_likelihood = result.models[0].figures.values()
+    model = model_of(result, "Proportional")
+    *thresholds, log_likelihood = model.figures.values()
     return {
-        "coef": by_level(oracle, result.models[0]),
+        "coef": by_level(oracle, model),
         "threshold": dict(enumerate(thresholds, start=1)),
         "loglik": log_likelihood,
         "lr": chi2(beside(result, "Likelihood").test),
@@ -266,7 +276,7 @@ def cfa(oracle):
 def mediation(oracle):
     [result] = stats.mediate(oracle.data, between=oracle.factor, mediators=["mediator"])
     [path], effect = result.indirect, result.indirect[0].effect
-    paths = {"a": path.a, "b": path.b, "direct": result.direct, "total": result.total}
+    paths = dict(zip(("total", "direct", "a", "b"), result.classical, strict=True))
     indirect = {
         "estimate": effect.estimate,
         "sobel_se": path.sobel_se,
@@ -305,7 +315,31 @@ def power(oracle):
     return values
 
 
+def robust(oracle):
+    params, levels = oracle.params, oracle.params["levels"]
+    result = stats.compare(
+        oracle.data.rename(columns={"id": "participant", "y": "value"}),
+        kind=params["kind"],
+        covariates=params["covariates"],
+        **{role: {name: levels[name] for name in params[role]} for role in ("between", "within")},
+    )
+    terms = {":".join(effect.factors): f_test(effect.test) for effect in result.effects}
+    contrasts = {
+        f"{effect.factors[0]}.{pair.later}-{pair.earlier}": {
+            **asdict(pair.interval),
+            "se": pair.interval.estimate / pair.test.statistic,
+            "df2": pair.test.df1,
+            "p": pair.p,
+        }
+        for effect in result.effects
+        for pair in effect.contrasts
+    }
+    return {"term": terms, "pair": contrasts}
+
+
+ROBUST = ("covariate", "crossed", "likert", "missing_cell", "mixed_unequal", "nonspherical")
 CASES = {
+    **{f"robust_{name}": robust for name in ROBUST},
     "binary_between": two_proportions,
     "binary_zero_cell": two_proportions,
     "cfa_likert": cfa,
@@ -314,8 +348,8 @@ CASES = {
     "survival_no_median": survival,
     "tost_paired": tost,
     "two_groups_small": two_groups,
-    "within_period": lambda oracle: {"lmm": main_lmm(oracle, compare(oracle, "within", period="period"))},
-    "within_singular": lambda oracle: within_missing(oracle, lmm_beside),
+    "within_period": lambda oracle: {"lmm": lmm_beside(oracle, compare(oracle, "within", period="period"))},
+    "within_singular": within_missing,
 } | {
     read.__name__: read
     for read in (
@@ -337,9 +371,9 @@ CASES = {
 
 
 def test_no_case_is_left_out(reference):
-    """The reference data also has cases of robust tests and structural models, which the product lacks."""
+    """The reference data also has cases of structural models, which the product lacks."""
     names = {folder.name for folder in (reference / "oracles").iterdir()}
-    assert set(CASES) == {name for name in names if not name.startswith(("robust_", "sem_"))}
+    assert set(CASES) == {name for name in names if not name.startswith("sem_")}
 
 
 @pytest.mark.parametrize("name", sorted(CASES))
