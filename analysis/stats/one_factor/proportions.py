@@ -115,15 +115,20 @@ def _mcnemar_chi_square(sample: Sample) -> Check:
     return Check(list(sample.factors), test.method, test, figures)
 
 
+def _odds_ratio(table: Indices) -> EffectSize:
+    ratio = odds_ratio(table)
+    return EffectSize("odds ratio", float(ratio.statistic), *map(float, ratio.confidence_interval()))
+
+
+def _paired_odds_ratio(gains: int, losses: int) -> EffectSize:
+    low, high = map(float, stats.binomtest(gains, gains + losses).proportion_ci())
+    return EffectSize("paired odds ratio", gains / losses, low / (1 - low), high / (1 - high))
+
+
 def _fisher_difference(earlier: Floats, later: Floats) -> Difference:
     """Compare two groups. The size is the conditional odds ratio, or Cohen's h if a count is zero."""
     table = _table([later, earlier])
-    if table.all():
-        ratio = odds_ratio(table)
-        low, high = ratio.confidence_interval()
-        size = EffectSize("odds ratio", float(ratio.statistic), float(low), float(high))
-    else:
-        size = cohens_h(earlier.mean(), later.mean())
+    size = _odds_ratio(table) if table.all() else cohens_h(earlier.mean(), later.mean())
     test = exact_test(FISHER, stats.fisher_exact(table).pvalue)
     return Difference(agreeing(newcombe(earlier, later), test.p), size, test)
 
@@ -131,10 +136,6 @@ def _fisher_difference(earlier: Floats, later: Floats) -> Difference:
 def _mcnemar_difference(earlier: Floats, later: Floats) -> Difference:
     """Compare two conditions. The size is gains over losses, or Cohen's h if either is zero."""
     gains, losses = gains_and_losses(earlier, later)
-    if gains and losses:
-        low, high = map(float, stats.binomtest(gains, gains + losses).proportion_ci())
-        size = EffectSize("paired odds ratio", gains / losses, low / (1 - low), high / (1 - high))
-    else:
-        size = cohens_h(earlier.mean(), later.mean())
+    size = _paired_odds_ratio(gains, losses) if gains and losses else cohens_h(earlier.mean(), later.mean())
     test = exact_test(MCNEMAR, mcnemar([[0, gains], [losses, 0]], exact=True).pvalue)
     return Difference(agreeing(paired_newcombe(earlier, later), test.p), size, test)
