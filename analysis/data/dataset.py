@@ -59,7 +59,7 @@ class _VisitInfo:
     columns: Row
 
     def as_task(self, lists: list[shown_lists.ShownList]) -> TaskVisit:
-        return TaskVisit(self.spec, lists, self.version.catalogue.data, bool(_completed(self.visit)))
+        return TaskVisit(self.spec, lists, self.version.catalogue.data, _completed(self.visit))
 
 
 class Dataset:

@@ -1,7 +1,7 @@
 """The input of a study's report, which its database and its replication bundle both give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from operator import itemgetter
@@ -18,6 +18,7 @@ from catalogues import lineup
 from studies import versions
 from studies.models import ProtocolVersion, State, Study
 from studies.monitoring import interim_analyses
+from studies.protocol import exposure
 from studies.protocol.document import Protocol
 from studies.protocol.fieldwork.safeguards import Quality
 
@@ -31,6 +32,8 @@ class Version:
     catalogue_credit: str
     distance: str | None
     has_simulated_ratings: bool
+    factors_to_come: dict[str, list[str]] = field(default_factory=dict)
+    """By step, the factors that cannot have acted yet. The shared protocol no longer tells."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,7 @@ class ReportInput:
                     each.catalogue_credit,
                     each.distance,
                     each.has_simulated_ratings,
+                    exposure.factors_to_come(each.protocol),
                 )
                 for each in self.versions
             ],

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
+from analysis.data import task_times
 from analysis.data.dataset import Dataset, Row
 from analysis.data.design import Design
 from studies.protocol import conditions
@@ -69,7 +70,8 @@ def rows(dataset: Dataset) -> Iterator[Row]:
                     value.index(key) + 1 if measure.kind == "ranking" else key in value
                 )
 
-    for row in dataset.tasks():
+    analysed = {person["participant"] for person in dataset.participants() if person["analysed"]}
+    for row in task_times.with_scores(dataset.tasks(), analysed):
         for name, value in row.items():
             put(row, name, value, "tasks")
     for row in dataset.answers():

@@ -1,5 +1,6 @@
 """The job that runs the launch check and stores its result."""
 
+from catalogues import lineup
 from core.background import jobs
 from studies.models import LaunchCheck, Study
 from studies.previews.sample_tester import draft_version
@@ -17,7 +18,12 @@ def run(progress: jobs.Progress, study_id: int) -> str:
     rows, overlaps, powers = list(trial.rows()), list(trial.overlaps()), list(power.rows(version.protocol))
     verdicts = [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)]
     verdicts.sort(key=lambda verdict: verdict[0] != "problem")
-    if rows and catalogue.has_simulated_ratings:
+    specs = protocol.recommenders_by_key()
+    if (
+        rows
+        and catalogue.has_simulated_ratings
+        and any(lineup.learns_from_ratings(specs, key) for key in specs)
+    ):
         note = "This catalogue’s ratings are simulated, so its lists say little about real ones."
         verdicts.append(("note", note))
     result = {
