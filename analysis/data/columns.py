@@ -201,6 +201,7 @@ OF_CODING = {
         "starred": "1 if a coder starred it",
         "coders": "How many have done it",
         "codes": "Those that apply by settlement or majority, joined with |",
+        "undecided_codes": "Those that nobody has judged for it, or on which coders are tied; not a no",
     },
     "codings": {
         **_WHO,
@@ -213,6 +214,7 @@ OF_CODING = {
         "end": "Where it ends",
         "passage": "Its words",
         "origin": "own, or accepted suggestion",
+        "not_judged": "The codes made since this coder did the comment, on which they have no vote",
     },
 }
 
