@@ -53,7 +53,7 @@ def main_findings(
         sections.append(Section(link(title, "tasks"), blocks, style="finding"))
     yield from sections
     if not sections:
-        yield Paragraph("No primary outcome has data, so every comparison below is exploratory.")
+        yield Paragraph("There is no primary outcome with data, so every comparison below is exploratory.")
     if family_size:
         yield quiet(
             "Brackets hold 95% intervals. "

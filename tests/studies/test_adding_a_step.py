@@ -28,6 +28,7 @@ from core.models import User
 from tests.support.visitor import Visitor
 
 call_command("catalogue", "builtin")
+call_command("study", "import", "guessing.yaml", "--publish")
 call_command("study", "import", "study.yaml", "--publish")
 call_command("simulate", "trial", "--testers=24", "--dropout=0.3", "--effect=guess.error:size=many:3")
 call_command("report", "trial", "--mode", "simulated", "--out", "simulated")
@@ -60,6 +61,7 @@ def test_three_new_files_make_a_step_that_is_designed_taken_simulated_exported_a
     for name, text in files:
         with (folder / name).open("x", encoding="utf-8") as file:
             file.write(text)
+    (folder / "guessing.yaml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.S)[1], encoding="utf-8")
     study = design(
         factors=[factor("size", "between", "few", "many", count=[12, 30])],
         steps=[
