@@ -118,6 +118,11 @@ class Spec(BaseModel):
     """Like `shared_settings`, for texts. They leave without any code or address that was typed into them."""
     withheld: ClassVar[str] = ""
     """The fields that are private on purpose. A step or question names each field in one of these lists."""
+    without_meaning: ClassVar[str] = ""
+    """The fields that alter neither a tester's task nor its scoring. Data is pooled across changes to these.
+
+    A change to any other field keeps the data from before and after it apart.
+    """
 
     @classmethod
     def listed(cls, attribute: str) -> set[str]:

@@ -19,6 +19,7 @@ class Construct(Keyed):
     """What several questions on one scale measure together."""
 
     label = "Construct"
+    without_meaning = "title definition origin"
     shared_settings = "origin method min_answered score_from score_to includes"
     shared_wording = "title definition"
 
@@ -64,6 +65,7 @@ class Derived(Keyed):
     """A yes-or-no variable: whether every one of its thresholds is met."""
 
     label = "Derived variable"
+    without_meaning = "title"
     shared_settings = "when"
     shared_wording = "title"
 

@@ -70,6 +70,8 @@ class StepSpec(Typed, Keyed):
     """Whether its stored lists, of one item each, make one list together."""
     can_ask_several_pages: ClassVar[bool] = False
     """Whether the questionnaire that it asks may have more than one page."""
+    is_treatment: ClassVar[bool] = True
+    """Whether a change to it also changes what the steps after it measure."""
 
     @field_validator("*", mode="wrap")
     @classmethod

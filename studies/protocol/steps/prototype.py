@@ -18,6 +18,7 @@ class Result(Keyed):
     """A value that a prototype reports, which becomes the outcome result_KEY."""
 
     label = "Result"
+    without_meaning = "title"
     shared_settings = "kind"
     shared_wording = "title"
 

@@ -17,6 +17,7 @@ class SurveySpec(StepSpec, name="survey"):
     """One questionnaire."""
 
     label = "Survey"
+    is_treatment = False
     can_come_first = can_ask_several_pages = True
     shared_settings = "questionnaire screener for_each from_step items max_items shuffle_items show show_if"
     withheld = "title"

@@ -43,6 +43,7 @@ class ConsentSpec(TextSpec, name="consent"):
     """What the study involves, with a choice to take part or not."""
 
     label = "Consent"
+    is_treatment = False
 
     def decides_admission(self) -> bool:
         return True

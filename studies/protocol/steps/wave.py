@@ -24,6 +24,7 @@ class WaveSpec(StepSpec, name="wave"):
     """A break: one sitting ends here, and the steps after it open later."""
 
     label = "New wave"
+    without_meaning = "reminder remind_after_hours completion_code completion_url"
     may_repeat = False
     starts_wave = True
     shared_settings = "after_days at testers_clock open_days if_missed reminder remind_after_hours"
