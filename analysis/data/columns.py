@@ -143,9 +143,9 @@ _BY_VISIT = {
             "1 if half of it was on the screen at some time. This and the rest are blank without JavaScript"
         ),
         "view_seconds": "For how long, by the browser",
-        "dwell_seconds": "Time with the mouse or the keyboard's focus on it, by the browser",
+        "dwell_seconds": "Time on the screen under the mouse or with the keyboard's focus, by the browser",
         "details_opened": "How often its details were opened",
-        "details_seconds": "For how long they were open, by the browser",
+        "details_seconds": "For how long they were open and on the screen, by the browser",
         "clicks": "Clicks and taps on it",
     },
     "answers": {
@@ -163,7 +163,8 @@ _BY_VISIT = {
         "page_load": "Which load of the page, from 1",
         "sequence": "The order within that load",
         "event": (
-            "Its kind, such as load, hide, seen, open, select, rate or change; app:NAME from a prototype"
+            "Its kind, such as load, hide, seen, open, select, rate or change; app:NAME from a prototype; "
+            "lost if the page had more events than could be kept"
         ),
         "list": "The list that the item is in",
         "item": "The item that it concerns",

@@ -8,29 +8,42 @@ from typing import Annotated, Any, NamedTuple
 
 from django.db import IntegrityError, transaction
 from django.http import QueryDict
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from core.database import prepared
 from core.tables.cells import storable
 from studies.models import Event, Visit
 from studies.steps.base import StepType
 
-MAX_PER_REQUEST = 500
 MAX_PER_VISIT = 5_000
+LONGEST_TEXT = 10_000
+LOST = "lost"
+"""The kind of the event that says that others of its page could not be kept."""
 
 ACTIONS = ("select", "unselect", "rate", "place", "control", "open", "click")
 """What a tester does. A prototype's own events, whose kinds begin with `app:`, are actions too."""
-_OTHER_KINDS = ("load", "hide", "show", "viewport", "seen", "view", "dwell", "close", "change")
+_OTHER_KINDS = ("load", "hide", "show", "viewport", "seen", "view", "dwell", "close", "change", LOST)
 
 _KINDS = "|".join(ACTIONS + _OTHER_KINDS)
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
-_Text = Annotated[str, Field(max_length=200)]
+_LAST = 2**31 - 1
+
+
+def _shortened(text: str) -> str:
+    """Cut a text that is too long, and say so in it."""
+    if len(text) <= LONGEST_TEXT:
+        return text
+    mark = f"… [cut from {len(text)} characters]"
+    return text[: LONGEST_TEXT - len(mark)] + mark
+
+
+_Text = Annotated[str, AfterValidator(_shortened)]
 
 
 class _PostedEvent(NamedTuple):
     page_load: _Count
     sequence: _Count
-    kind: Annotated[str, Field(pattern=rf"^({_KINDS}|app:[A-Za-z0-9_.-]{{1,28}})$")]
+    kind: Annotated[str, Field(max_length=204, pattern=rf"^({_KINDS}|app:[\p{{L}}\p{{M}}\p{{N}}_.-]+)$")]
     item: _Text
     milliseconds: _Count
     value: _Text = ""
@@ -48,7 +61,7 @@ def _read(posted: Mapping[str, Any]) -> Iterator[_PostedEvent]:
         return
     if not isinstance(batch, list):
         return
-    for row in batch[:MAX_PER_REQUEST]:
+    for row in batch[:MAX_PER_VISIT]:
         with suppress(ValidationError, TypeError):
             yield _EVENT.validate_python([storable(part) if isinstance(part, str) else part for part in row])
 
@@ -62,6 +75,10 @@ def store_batch(visit: Visit, posted: Mapping[str, Any], now: datetime) -> None:
     with suppress(IntegrityError), transaction.atomic():  # the tester may be erased at this very moment
         if visit.events.count() < MAX_PER_VISIT:
             store(visit, posted, now)
+        elif any(_read(posted)):
+            # Its fixed numbers put it last, and keep it to one row however many batches follow.
+            lost = _PostedEvent(_LAST, _LAST, LOST, "", 0, f"over {MAX_PER_VISIT} events")
+            prepared.insert_new(Event(visit_id=visit.pk, received_at=now, **lost._asdict()))
 
 
 def store_draft(step: StepType[Any], posted: QueryDict) -> None:

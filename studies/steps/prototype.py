@@ -19,7 +19,6 @@ from studies.steps.base import Conclusion
 from studies.steps.task import TaskForm, TaskStep
 
 _RESULT = "_result"
-_LONGEST_RESULT = 50_000
 
 
 def _parsed(text: str) -> dict[str, Any]:
@@ -34,7 +33,8 @@ def _parsed(text: str) -> dict[str, Any]:
 def _as_kind(value: object, kind: str) -> object:
     """Return a reported value as the kind that was declared for it, or None if it is of another kind."""
     if kind == "text":
-        return None if value in (None, "") else cells.storable(str(value))
+        text = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+        return None if value in (None, "") else cells.storable(text)
     number = float(value) if isinstance(value, bool) else cells.number(str(value))
     return number if kind == "number" or number in (0, 1) else None
 
@@ -48,10 +48,6 @@ class _ResultForm(TaskForm):
         if self.counts and not self.result:
             raise forms.ValidationError(
                 translate("Finish the task in the frame first. If it does not work, you can give up.")
-            )
-        if self.counts and len(self.result) > _LONGEST_RESULT:
-            raise forms.ValidationError(
-                translate("The result is too long to be stored. Please tell the researcher, and give up.")
             )
 
 
@@ -94,9 +90,7 @@ class PrototypeStep(TaskStep[PrototypeSpec]):
         correct = (
             item is not None and self.is_correct(item) if self.spec.correct and not self.is_empty else None
         )
-        return Conclusion(
-            form.outcome, correct, {"result": form.result[:_LONGEST_RESULT]} if form.result else {}
-        )
+        return Conclusion(form.outcome, correct, {"result": form.result} if form.result else {})
 
     def record(self, form: Any) -> None:
         item = self._chosen(form)
@@ -112,10 +106,10 @@ class PrototypeStep(TaskStep[PrototypeSpec]):
     @classmethod
     def measure_values(cls, spec: PrototypeSpec, attempt: Attempt) -> Row:
         """Return the declared values, and in `result` the whole text that the prototype sent."""
-        if "result" not in attempt.details:
-            return {}
-        row = {"result": attempt.details["result"]}
-        result = _parsed(row["result"]) if attempt.is_completed else {}
+        row: Row = {"result": attempt.details["result"]} if "result" in attempt.details else {}
+        if attempt.has_failed:
+            return row | {f"result_{each.key}": each.unfinished_value() for each in spec.results}
+        result = _parsed(row.get("result", "")) if attempt.is_completed else {}
         if isinstance(item := result.get("item"), str | int):
             row["chosen_item"] = cells.storable(str(item))
         if isinstance(values := result.get("values"), dict):

@@ -1,10 +1,15 @@
 """A real Chromium, and the check of a page's accessibility."""
 
 import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
+
+from tests.support.designs import EXAMPLES
 
 # The first two lines switch off processes that Chromium starts for every window and every page load. The
 # rest is Playwright's own list, which ours replaces.
@@ -56,6 +61,18 @@ def new_page(browser):
     for page in pages:
         page.context.close()
     assert faults == []
+
+
+@pytest.fixture
+def examples_url():
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=EXAMPLES)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture

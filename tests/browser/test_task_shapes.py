@@ -1,16 +1,12 @@
 """The example studies, each taken at phone width with the keyboard alone."""
 
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from playwright.sync_api import expect
 
 from analysis.data.dataset import Dataset
 from studies.models import Visit
 from tests.browser.keys import Keys
-from tests.support.designs import CONSENT, EXAMPLES, PICK, design, example, publish
+from tests.support.designs import CONSENT, PICK, design, example, publish
 from tests.support.services import wait_for
 
 
@@ -209,18 +205,6 @@ def test_longitudinal_in_a_carousel(start, check):
     keys.finish()
     chosen = rows("tasks")[0]["chosen_item"]
     assert f"{chosen}=4" in rows("lists")[-1]["profile"].split("|")
-
-
-@pytest.fixture
-def examples_url():
-    class Quiet(SimpleHTTPRequestHandler):
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=EXAMPLES)) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 def test_an_embedded_prototype(start, check, examples_url):

@@ -19,13 +19,22 @@ class Result(Keyed):
 
     label = "Result"
     without_meaning = "title"
-    shared_settings = "kind"
+    shared_settings = "kind if_unfinished"
     shared_wording = "title"
 
     kind: Literal["number", "binary", "text"] = Field(
         "number", description="A value of another kind is left blank."
     )
     title: Line = Field("", description="Its name in reports.")
+    if_unfinished: Literal["no", "yes", "blank"] = Field(
+        "no",
+        title="After giving up or timing out",
+        description="For a binary result: what such an attempt counts as. Choose yes if a yes means failure.",
+    )
+
+    def unfinished_value(self) -> float | None:
+        """Return what an attempt that was given up or timed out counts as."""
+        return {"no": 0.0, "yes": 1.0}.get(self.if_unfinished) if self.kind == "binary" else None
 
 
 class PrototypeSpec(TaskSpec, name="prototype"):
@@ -61,9 +70,10 @@ class PrototypeSpec(TaskSpec, name="prototype"):
     def _own_measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
         for result in self.results:
             title = result.title or result.key
-            yield Measure(
-                self.key, f"result_{result.key}", title, result.kind, "tasks", "As the prototype reported it"
-            )
+            coding = "As the prototype reported it"
+            if (value := result.unfinished_value()) is not None:
+                coding += f"; {value:g} after giving up or timing out"
+            yield Measure(self.key, f"result_{result.key}", title, result.kind, "tasks", coding)
         if self.recommender:
             yield from self._declared("chosen_rank", is_detail=True)
             yield from super()._own_measures(questionnaires)

@@ -52,7 +52,7 @@ OF_LISTS = {
 }
 OF_BROWSERS = {
     "first_action_seconds": Meaning(
-        "Time to first action", "time", "By the browser, on the page's first load"
+        "Time to first action", "time", "The browser's visible time, on the page's first load"
     ),
     "items_seen": Meaning("Items seen", "number", "Those that were at least half on the screen"),
     "details_opened": Meaning("Details opened", "number", "Items whose details were opened"),

@@ -34,8 +34,20 @@
     };
   }
 
+  // Call `report` whenever an element comes onto the screen or leaves it. Half of it must be there, or half a screenful.
+  function screenWatcher(report) {
+    const check = (changes) => {
+      for (const { target, intersectionRatio, intersectionRect } of changes) {
+        report(target, intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2, intersectionRatio > 0);
+      }
+    };
+    return new IntersectionObserver(check, { threshold: Array.from({ length: 21 }, (_, step) => step / 20) });
+  }
+  const setMember = (set, element, isMember) => (isMember ? set.add(element) : set.delete(element));
+
   const timeView = stopwatch("view", 200);
   const onScreen = new Set();
+  const partlyOnScreen = new Set();
   const seen = new Set();
   function logSeen() {
     if (document.hidden) return;
@@ -44,43 +56,54 @@
       seen.add(entry);
     }
   }
-  const observer = new IntersectionObserver(
-    (changes) => {
-      for (const { target, intersectionRatio, intersectionRect } of changes) {
-        const isOn = intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
-        if (isOn) onScreen.add(target);
-        else onScreen.delete(target);
-        timeView(target, isOn);
-      }
-      logSeen();
-    },
-    { threshold: [0, 0.1, 0.25, 0.5, 0.75] },
-  );
+  const entryWatcher = screenWatcher((entry, isOn, isPartlyOn) => {
+    setMember(onScreen, entry, isOn);
+    setMember(partlyOnScreen, entry, isPartlyOn);
+    timeView(entry, isOn);
+    timeDwell(entry, isPartlyOn && entry === attended);
+    logSeen();
+  });
   document.addEventListener("visibilitychange", logSeen);
 
   // Attention goes with the mouse or the keyboard, whichever moved last. A finger leaves no trace between taps.
   const timeDwell = stopwatch("dwell", 200);
   let attended = null;
-  function attend(entry) {
+  let followsMouse = false;
+  function attend(entry, byMouse) {
     if (attended && attended !== entry) timeDwell(attended, false);
     attended = entry;
-    if (entry) timeDwell(entry, true);
+    followsMouse = byMouse;
+    if (entry) timeDwell(entry, partlyOnScreen.has(entry));
   }
   addEventListener("pointermove", (event) => {
-    if (event.pointerType === "mouse") attend(entryOf(event.target));
+    if (event.pointerType === "mouse") attend(entryOf(event.target), true);
   });
-  document.documentElement.addEventListener("pointerleave", () => attend(null));
-  form.addEventListener("focusin", ({ target }) => {
-    if (target.matches(":focus-visible")) attend(entryOf(target));
+  // Scrolling brings another item under a mouse that has not moved.
+  addEventListener("pointerover", (event) => {
+    if (followsMouse && event.pointerType === "mouse") attend(entryOf(event.target), true);
+  });
+  document.documentElement.addEventListener("pointerleave", () => attend(null, false));
+  addEventListener("focusin", ({ target }) => {
+    if (target.matches?.(":focus-visible")) attend(entryOf(target), false);
   });
 
+  // Details count while they are open and on the screen.
   const timeDetails = stopwatch("close", 0);
+  const detailsOnScreen = new Set();
+  const checkDetails = (details) => timeDetails(entryOf(details), details.open && detailsOnScreen.has(details));
+  const detailsWatcher = screenWatcher((details, isOn) => {
+    setMember(detailsOnScreen, details, isOn);
+    checkDetails(details);
+  });
   for (const entry of entries) {
-    observer.observe(entry);
+    entryWatcher.observe(entry);
     entry.addEventListener("pointerup", () => logItemEvent(entry, "click"));
-    entry.querySelector("details")?.addEventListener("toggle", ({ target }) => {
-      if (target.open) logItemEvent(entry, "open");
-      timeDetails(entry, target.open);
+    const details = entry.querySelector("details");
+    if (!details) continue;
+    detailsWatcher.observe(details);
+    details.addEventListener("toggle", () => {
+      if (details.open) logItemEvent(entry, "open");
+      checkDetails(details);
     });
   }
 

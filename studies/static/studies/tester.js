@@ -68,21 +68,42 @@ const page = (() => {
   }
 
   // Events wait here until the server has confirmed them. It ignores any that it already has.
-  const MAX_WAITING = 500;
+  const MAX_WAITING = 5000;
+  const BATCH = { events: 150, bytes: 50_000 };
+  const WITH_SUBMIT = { events: MAX_WAITING, bytes: 500_000 };
   state.loads = Math.max(state.loads + 1, Number(form.dataset.load));
   const load = state.loads;
   let sequence = 0;
-  function logEvent(kind, item = "", value = "", list = null) {
-    const at = Math.round(performance.now() - start);
+  function newEvent(kind, item = "", value = "", list = null) {
     sequence += 1;
-    if (state.events.length < MAX_WAITING) state.events.push([load, sequence, kind, item, at, `${value}`, list]);
-    save();
+    return [load, sequence, kind, item, Math.round(performance.now() - start), `${value}`, list];
   }
-  let isSending = false;
+  function logEvent(...parts) {
+    if (state.events.length < MAX_WAITING) state.events.push(newEvent(...parts));
+    else if (state.events.length === MAX_WAITING) state.events.push(newEvent("lost"));
+    if (state.events.length <= BATCH.events) save();
+    else send();
+  }
+  const bytesOf = (value) => new URLSearchParams({ value: JSON.stringify(value) }).toString().length;
+  // Return the oldest waiting events that keep within these limits, and at least one.
+  function oldestEvents({ events, bytes }) {
+    const oldest = state.events.slice(0, events);
+    const firstTooMany = oldest.findIndex((event) => (bytes -= bytesOf(event)) < 0);
+    return firstTooMany < 0 ? oldest : oldest.slice(0, Math.max(1, firstTooMany));
+  }
+  let sending = null;
   let isLeaving = false;
-  async function send() {
-    if (isSending || isLeaving || !state.events.length || state.page === "first") return;
-    const batch = state.events.slice(0, 150);
+  // Send batches until few events are left, or one batch fails.
+  function send() {
+    sending ??= (async () => {
+      while ((await sendBatch()) && oldestEvents(BATCH).length < state.events.length);
+      sending = null;
+    })();
+    return sending;
+  }
+  async function sendBatch() {
+    if (isLeaving || !state.events.length || state.page === "first") return false;
+    const batch = oldestEvents(BATCH);
     const body = new URLSearchParams({ _events: JSON.stringify(batch) });
     // Ratings and places go too; what a tester has typed does not, until they send it.
     for (const [name, value] of new FormData(form)) {
@@ -90,14 +111,14 @@ const page = (() => {
       const isJudgement = form.querySelector(".items") && /^(rating|place)_/.test(name);
       if (identifiesPage || isJudgement) body.append(name, value);
     }
-    isSending = true;
-    const options = { method: "POST", body, keepalive: true };
+    // Requests that outlive their page share 64 kB, which the browser is slow to give back.
+    const keepalive = body.toString().length < (document.hidden ? 60_000 : 8_000);
+    const options = { method: "POST", body, keepalive };
     const response = await fetch(`${location.pathname}?action=events`, options).catch(() => null);
-    isSending = false;
-    if (response?.status === 204 && !isLeaving) {
-      state.events = state.events.filter((event) => !batch.includes(event));
-      save();
-    }
+    if (response?.status !== 204 || isLeaving) return false;
+    state.events.splice(0, batch.length);
+    save();
+    return true;
   }
   // A page with nothing but its load to report can wait for its submit.
   setInterval(() => {
@@ -157,15 +178,28 @@ const page = (() => {
     else hasClicked = true;
   });
 
-  form.addEventListener("submit", () => {
+  // Too many events would make the submit too large to be received, so they get five seconds to go ahead of it.
+  let hasWaited = false;
+  form.addEventListener("submit", (submit) => {
     finishTiming();
+    const events = oldestEvents(WITH_SUBMIT);
+    const leftOver = state.events.length - events.length;
+    if (leftOver && !hasWaited) {
+      submit.preventDefault();
+      hasWaited = true;
+      const patience = new Promise((resolve) => setTimeout(resolve, 5000));
+      // A form cannot be submitted again while its submit event is still running.
+      Promise.race([send(), patience]).then(() => setTimeout(() => isLeaving || form.requestSubmit(submit.submitter)));
+      return;
+    }
+    if (leftOver) events[events.length - 1] = newEvent("lost", "", leftOver + 1);
     // If the submit does not arrive, the tester is still here.
     isLeaving = true;
     setTimeout(() => (isLeaving = false), 10000);
     const extras = {
       _active_ms: Math.round(state.visible),
       _hidden_ms: Math.round(state.hidden),
-      _events: JSON.stringify(state.events),
+      _events: JSON.stringify(events),
     };
     for (const [name, value] of Object.entries(extras)) {
       const input = hiddenField(name) || Object.assign(document.createElement("input"), { type: "hidden", name });
@@ -174,5 +208,5 @@ const page = (() => {
     }
   });
 
-  return { form, logEvent, beforeLeaving, start };
+  return { form, logEvent, beforeLeaving, start, bytesOf };
 })();

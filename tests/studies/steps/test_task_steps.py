@@ -320,6 +320,18 @@ def test_variants_rotate_independently_of_the_condition_and_the_order():
         assert row["correct"] == (row["variant"].title() in genres)
 
 
+def test_a_page_with_too_many_events_says_so_and_gives_no_counts(monkeypatch):
+    monkeypatch.setattr("studies.runtime.events.MAX_PER_VISIT", 2)
+    visitor = start(PICK)
+    item = visitor.items[0]
+    for batch in ([(1, "viewport", "375x800"), (2, "click", "")], [(3, "click", "")], [(4, "click", "")]):
+        events = [[1, number, kind, item, number, value] for number, kind, value in batch]
+        visitor.client.post(visitor.path + "?action=events", visitor.fields(_events=json.dumps(events)))
+    visitor.submit()
+    assert [row["event"] for row in rows("events")] == ["viewport", "click", "lost"]
+    assert (rows("tasks")[0].get("clicks"), rows("impressions")[0].get("clicks")) == (None, None)
+
+
 def test_a_level_switches_steps_off_also_before_a_later_wave(time):
     factors = [factor("f", "between", "short", "long", more=[False, True])]
     study(
