@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from analysis.data import task_times
 from analysis.data.design import level_column
 from studies.models import State
 from studies.protocol.conditions import Levels
@@ -37,7 +39,7 @@ class Frames:
         return analysed_of(self.participants)
 
     def rows(self, measure: Measure) -> pd.DataFrame:
-        """Return a measure's rows, with its value in `value`. Times are capped at the task's limit."""
+        """Return a measure's rows, with its value in `value`. Unfinished times count as the slowest."""
         table = getattr(self, measure.table)
         if measure.table in _NAMED_BY:
             if measure.table not in self._places:
@@ -46,6 +48,8 @@ class Frames:
         table = attempts(table, measure.step)
         if not measure.is_comparable:
             return table.assign(value=table[measure.name])
+        if is_time_to_finish(measure):
+            return with_scored_times(table, measure.name)
         values = table[measure.name].astype(float)
         if measure.kind == "time":
             values = values.clip(upper=table["time_limit_seconds"].astype(float))
@@ -62,6 +66,16 @@ def read(tables: dict[str, pd.DataFrame]) -> Frames:
         return wider
     tasks, answers, scores, lists = (table[table["participant"].isin(analysed)] for table in every)
     return Frames(everybody, tasks, answers, scores, waves, lists, wider)
+
+
+def is_time_to_finish(measure: Measure) -> bool:
+    return measure.table == "tasks" and measure.name in task_times.TIMES_TO_FINISH
+
+
+def with_scored_times(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Return a task's attempts with the time that counts for each in `value`."""
+    records: Any = rows[[name, "completed", "time_limit_seconds"]].to_dict("records")
+    return rows.assign(value=np.array(task_times.scores(records, name), dtype=float))
 
 
 def analysed_of(participants: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
 
 ALPHA = 0.05
+OPTION_FACTOR = "answer option"  # no key holds a space
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class TaskCell:
     solvable: int
     fallback_lists: int
     median_seconds: float | None
+    """Of all attempts, with those that were not finished scored as the slowest."""
+    median_finished_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -186,6 +189,16 @@ class Answers:
     counts: list[list[int]]
 
 
+@dataclass(frozen=True)
+class Finishes:
+    """How many attempts were finished in one condition, and the times of those alone."""
+
+    levels: Levels
+    attempts: int
+    finished: int
+    times: stats.Summary
+
+
 @dataclass
 class Outcome:
     name: str
@@ -208,6 +221,34 @@ class Outcome:
     variants: list[Variant] = field(default_factory=list)
     subgroups: list[Subgroup] = field(default_factory=list)
     answers: list[Answers] = field(default_factory=list)
+    finishes: list[Finishes] = field(default_factory=list)
+    """For a task's measure, if any attempt was given up or timed out."""
+
+
+@dataclass(frozen=True)
+class OptionEffect:
+    """The effect of one factor on one option's share, or on its place in a ranking."""
+
+    option: str
+    effect: stats.Effect
+    p_holm: float | None
+    """Corrected over the question's options."""
+
+    def p_of(self, pair: stats.Contrast) -> float:
+        """Return a pair's corrected p. It is never below the option's, which must be rejected first."""
+        return max(pair.p_holm, 1 if self.p_holm is None else self.p_holm)
+
+
+@dataclass
+class Choice(Outcome):
+    """A choice or a ranking. Its comparison tests all the options together."""
+
+    options: list[OptionEffect] = field(default_factory=list)
+    """Only if it is primary, or some effect has a p below .05."""
+
+    @property
+    def kind_of_options(self) -> stats.Kind:
+        return "number" if self.measure.kind == "ranking" else "binary"
 
 
 @dataclass(frozen=True)
@@ -242,7 +283,7 @@ class Perception:
 
 @dataclass(frozen=True)
 class Balance:
-    """Whether a screener answer differs between the levels of a factor."""
+    """Whether something that a factor cannot have affected differs between its levels."""
 
     question: str
     factor: str
@@ -250,11 +291,15 @@ class Balance:
     test: stats.Test | stats.NotEstimable
     effect_size: stats.EffectSize | None
     p_holm: float | None = None
+    name: str = ""
+    kind: stats.Kind = "number"
+    levels: list[stats.Cell] = field(default_factory=list)
+    """Empty for a choice or a ranking, whose tally has its counts."""
 
 
 @dataclass(frozen=True)
 class Tally:
-    """The answers to a question that is described, not tested, under each condition."""
+    """The answers to a choice or a ranking under each condition."""
 
     measure: Measure
     conditions: list[Levels]
@@ -374,3 +419,4 @@ class Results:
     preferred: list[str] = field(default_factory=list)
     """The primary outcomes that compare lists side by side."""
     offline: Offline | None = None
+    choices: list[Choice] = field(default_factory=list)

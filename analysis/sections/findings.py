@@ -7,7 +7,7 @@ from analysis import stats
 from analysis.data.design import Layout
 from analysis.document import numbers
 from analysis.document.model import Block, Bullets, Paragraph, bold
-from analysis.results.result_types import ALPHA, Outcome, Pair, PlannedTest
+from analysis.results.result_types import ALPHA, OPTION_FACTOR, Choice, Outcome, Pair, PlannedTest
 from analysis.results.variables import factor_names, term_name
 from studies.protocol.plan_names import WAVE_FACTOR
 
@@ -63,6 +63,8 @@ def main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Findi
     evidence = f"({numbers.p_clause(p_holm, 'corrected p')})"
     if p_holm >= ALPHA:
         return Finding(f"No clear difference by {name} {evidence}.", [])
+    if isinstance(outcome, Choice):
+        return _choice(design, outcome, effect, evidence)
     clear = [contrast for contrast in effect.contrasts if contrast.p_holm < ALPHA]
     details = [_contrast(design, factor, contrast, outcome) for contrast in clear]
     if not effect.contrasts:
@@ -70,9 +72,43 @@ def main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Findi
             f"With “{design.label(curve.levels)}”, {curve.events} of {curve.n} finished."
             for curve in outcome.comparison.survival
         ]
-    is_assigned = bool(outcome.measure.step) and factor != WAVE_FACTOR  # a table's factors may be anything
-    headline = f"{name[0].upper()}{name[1:]} made a difference" if is_assigned else f"It differed by {name}"
-    return Finding(f"{headline} {evidence}.", details or ["No single pair differs clearly."], True)
+    return Finding(
+        _headline(design, outcome, effect, evidence), details or ["No single pair differs clearly."], True
+    )
+
+
+def _headline(design: Layout, outcome: Outcome, effect: stats.Effect, evidence: str) -> str:
+    name = factor_names(design, effect)
+    # A table's factors may be anything.
+    if outcome.measure.step and effect.factors[0] != WAVE_FACTOR:
+        return f"{name[0].upper()}{name[1:]} made a difference {evidence}."
+    return f"It differed by {name} {evidence}."
+
+
+def _choice(design: Layout, choice: Choice, effect: stats.Effect, evidence: str) -> Finding:
+    """Return the finding on a choice or a ranking that differs, with the options that account for it."""
+    factor, texts = effect.factors[0], dict(choice.measure.options)
+    is_ranking = choice.measure.kind == "ranking"
+
+    def detail(pair: stats.Contrast, subject: str, other: str) -> str:
+        rises = pair.interval.estimate > (0 if pair.scale == "difference" else 1)
+        ways = ("ranked higher", "ranked lower") if is_ranking else ("chosen less often", "chosen more often")
+        amount = numbers.contrast(pair.interval, choice.kind_of_options, pair.scale)
+        unit = " in mean place" if is_ranking else "" if pair.scale == "difference" else " the odds"
+        return f"“{texts.get(subject, subject)}” was {ways[rises]} {other}: {amount}{unit}."
+
+    if factor == OPTION_FACTOR:
+        clear = [pair for pair in effect.contrasts if pair.p_holm < ALPHA]
+        details = [detail(pair, pair.later, f"than “{texts[pair.earlier]}”") for pair in clear]
+        return Finding(f"Testers favoured some options over others {evidence}.", details, True)
+    details = []
+    for each in choice.options:
+        for pair in each.effect.contrasts if each.effect.factors == [factor] else ():
+            if each.p_of(pair) < ALPHA:
+                later, earlier = (design.label({factor: level}) for level in (pair.later, pair.earlier))
+                details.append(detail(pair, each.option, f"with “{later}” than with “{earlier}”"))
+    headline = _headline(design, choice, effect, evidence)
+    return Finding(headline, details or ["No single option differs clearly."], True)
 
 
 def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Outcome) -> str:

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 from analysis.data import frames as framing
 from analysis.data.frames import Frames
-from analysis.data.report_input import ReportInput
+from analysis.data.report_input import ReportInput, Version
 from analysis.results import list_measures, measurement, variables
 from analysis.results.result_types import Outcome, Results, VersionUsed
 from analysis.results.results_file import software
 from analysis.study_report import (
+    balance,
+    choices,
     descriptives,
     explanations,
     fieldwork,
@@ -20,6 +22,7 @@ from analysis.study_report import (
     threats,
 )
 from analysis.study_report.study_variables import Variables
+from catalogues import lineup
 from core.background.jobs import Progress
 from studies.protocol.checks.compatibility import changed_parts
 from studies.protocol.document import Protocol
@@ -32,7 +35,9 @@ class Computation:
 
     def __init__(self, inputs: ReportInput, progress: Progress) -> None:
         self.frames, plan = framing.read(inputs.tables), plans.read(inputs)
-        data = Variables(inputs.design, self.frames, plan.registered)
+        models = [*plan.registered.mediation, *plan.newest.mediation]
+        named = {*plan.named, *(name for model in models for name in (model.outcome, *model.through))}
+        data = Variables(inputs.design, self.frames, plan.registered, inputs.versions, named)
         self.measured = outcomes.analyse(data, plan, inputs.plan.recruitment, progress)
         self.results = _results(inputs, data, plan, [outcome for outcome, _ in self.measured])
         self._data, self._plan = data, plan
@@ -55,7 +60,7 @@ def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: 
     preferred = list_measures.preferences(tasks, plan.registered.primary)
     pairs = [pair for *_, of_outcome in preferred for pair in of_outcome]
     done = frames.analysed
-    absent = _absent(data, plan)
+    absent, chosen = _absent(data, plan), choices.analyse(data, plan)
     results = Results(
         study=inputs.study,
         title=newest.title,
@@ -63,11 +68,13 @@ def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: 
         made_at=inputs.made_at.isoformat(timespec="seconds"),
         analysed=len(done),
         median_minutes=descriptives.median_minutes(done),
-        holm_family_size=variables.correct(compared, plan.registered.interactions, pairs, len(absent)),
+        holm_family_size=variables.correct(
+            [*compared, *chosen], plan.registered.interactions, pairs, len(absent)
+        ),
         planted_effects=inputs.planted_effects,
         cautions=[],
         recruitment=fieldwork.recruitment(design, newest.recruitment, frames),
-        traits=descriptives.traits(design, frames),
+        traits=descriptives.traits(data),
         tallies=descriptives.tallies(design, frames, inputs.versions),
         missing=descriptives.missing(design, frames),
         tasks=tasks,
@@ -91,9 +98,10 @@ def _results(inputs: ReportInput, data: Variables, plan: plans.Plans, compared: 
         ],
         explanations=explanations.mediations(data, plan),
         perceptions=explanations.perceptions(data),
-        balance=threats.balance(design, frames),
+        balance=balance.tests(data),
         preferred=[name for name, *_ in preferred],
         offline=offline_comparison.compare(inputs.offline, frames, compared),
+        choices=chosen,
     )
     return replace(results, cautions=_every_caution(inputs, frames, data, plan, results))
 
@@ -118,6 +126,13 @@ def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
             f"Not every version had the level(s) {', '.join(partial)}. A difference from such a level may be "
             "due to when it ran, or to other changes between the versions."
         )
+
+
+def _rests_on_simulated_ratings(version: Version, frames: Frames) -> bool:
+    """Return whether a tester in the results got a list from a recommender that learnt from such ratings."""
+    specs = version.protocol.recommenders_by_key()
+    used = specs.keys() & set(frames.lists["recommender"][frames.lists["version"].eq(version.number)])
+    return version.has_simulated_ratings and any(lineup.learns_from_ratings(specs, key) for key in used)
 
 
 def _cautions(inputs: ReportInput, frames: Frames, results: Results) -> list[str]:
@@ -156,7 +171,7 @@ def _cautions(inputs: ReportInput, frames: Frames, results: Results) -> list[str
         )
     if empty := int(frames.tasks["completed"].isna().sum()):
         cautions.append(f"{empty} task(s) had no items left to show and are left out.")
-    if results.tasks and any(version.has_simulated_ratings for version in inputs.versions):
+    if any(_rests_on_simulated_ratings(version, frames) for version in inputs.versions):
         cautions.append(
             "The recommenders learnt from simulated ratings, so their lists say little about real ones."
         )

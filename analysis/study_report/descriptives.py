@@ -11,6 +11,7 @@ from analysis.data.frames import Frames, by_condition, count_of
 from analysis.data.report_input import Version
 from analysis.qualitative.masking import Masker
 from analysis.results import list_measures, result_types
+from analysis.study_report.study_variables import Variables
 from studies.protocol.conditions import Levels
 from studies.protocol.measures import Measure
 from studies.protocol.steps import task_measures
@@ -20,17 +21,16 @@ def median_minutes(analysed: pd.DataFrame) -> float | None:
     return stats.describe([seconds / 60 for seconds in analysed["seconds_on_pages"]], "number").median
 
 
-def traits(design: Design, frames: Frames) -> list[result_types.Trait]:
-    """Describe the screener's numbers, such as age."""
-    return [
-        result_types.Trait(measure, stats.describe(frames.rows(measure)["value"].dropna().tolist(), "number"))
-        for measure in _of_kind(design, "number")
-        if measure.step in design.screening_steps and measure.table == "answers" and not measure.is_detail
-    ]
-
-
-def _of_kind(design: Design, kind: str) -> list[Measure]:
-    return [measure for measure in design.measures.values() if measure.kind == kind]
+def traits(data: Variables) -> list[result_types.Trait]:
+    """Describe the numbers that tell who the testers were, such as age."""
+    described = []
+    for measure in data.design.measures.values():
+        is_answer = measure.kind == "number" and measure.table == "answers" and not measure.is_detail
+        if is_answer and data.describes_sample(measure):
+            rows = data.rows(measure)
+            values = rows["value"].astype(float).groupby(rows["participant"]).mean().dropna()
+            described.append(result_types.Trait(measure, stats.describe(values.tolist(), "number")))
+    return described
 
 
 def _by_condition(design: Design, frames: Frames, measure: Measure) -> list[tuple[Levels, pd.DataFrame]]:
@@ -118,6 +118,7 @@ def tasks(design: Design, frames: Frames, named: list[str]) -> list[result_types
 
 
 def _task_cell(levels: Levels, rows: pd.DataFrame) -> result_types.TaskCell:
+    finished = rows["value"][rows["completed"].eq(True)]
     return result_types.TaskCell(
         levels,
         attempts=len(rows),
@@ -129,4 +130,5 @@ def _task_cell(levels: Levels, rows: pd.DataFrame) -> result_types.TaskCell:
         solvable=int(rows["solvable"].sum()),
         fallback_lists=int((rows["fallback_items"] > 0).sum()),
         median_seconds=float(rows["value"].median()) if len(rows) else None,
+        median_finished_seconds=float(finished.median()) if len(finished) else None,
     )

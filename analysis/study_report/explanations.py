@@ -44,11 +44,12 @@ def _usual_models(data: Variables) -> Iterator[MediationModel]:
     design = data.design
     scores = [each for each in measurement.constructs(design) if each.is_comparable]
     for outcome in (each for each in scores if each.name == "satisfaction"):
-        through = [
-            each.full_name for each in scores if each.name in _PERCEPTIONS and _is_beside(data, each, outcome)
-        ]
-        for factor in design.factors_at(outcome.step) if through else ():
-            yield MediationModel(key="usual", factor=factor.key, through=through, outcome=outcome.full_name)
+        beside = [each for each in scores if each.name in _PERCEPTIONS and _is_beside(data, each, outcome)]
+        for factor in data.factors_of(outcome):
+            if through := [each.full_name for each in beside if factor in data.factors_of(each)]:
+                yield MediationModel(
+                    key="usual", factor=factor.key, through=through, outcome=outcome.full_name
+                )
 
 
 def _is_beside(data: Variables, one: Measure, other: Measure) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
-from analysis.data.design import Design
-from analysis.data.frames import by_condition
+from analysis import stats
+from analysis.data.frames import by_condition, is_time_to_finish
 from analysis.results import likert, measurement, variables
-from analysis.results.result_types import Answers, Outcome
+from analysis.results.result_types import Answers, Finishes, Outcome
 from analysis.results.variables import Questions, Variable
 from analysis.study_report import threats
 from analysis.study_report.plans import Plans
@@ -15,8 +15,7 @@ from analysis.study_report.study_variables import Variables
 from core.background.jobs import Progress
 from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.measures import Measure
-
-_MANY_UNFINISHED = 0.1
+from studies.protocol.plan_names import WAVE_FACTOR
 
 
 def analyse(
@@ -24,11 +23,12 @@ def analyse(
 ) -> list[tuple[Outcome, Variable]]:
     """Test the outcomes that a plan names, in its order, and then the exploratory ones."""
     design = data.design
-    # A construct from before assignment has nothing to compare, but still needs its score and reliability.
+    # A construct or a task from before the conditions has nothing to compare, but is still described.
     usable = {
         name: m
         for name, m in data.measures.items()
-        if m.is_comparable and (m.step not in design.screening_steps or m.table == "scores")
+        if m.is_comparable
+        and not (data.describes_sample(m) and (m.table == "answers" or name in data.series))
     }
     named = [name for name in plans.named if name in usable]
     chosen = list(dict.fromkeys([*named, *(name for name, m in usable.items() if not m.is_detail)]))
@@ -39,11 +39,10 @@ def analyse(
         variable = data.read(measure)
         planned, later = (_possible(each, variable) for each in plans.questions(name))
         outcome = variables.analyse(variable, name, name in plans.registered.primary, planned, later)
-        if name in design.measures:
-            if measure.table == "scores" and measure.name in design.constructs:
-                outcome.reliability = measurement.reliability(design, data.frames, measure)
-            if measure.kind == "time" and not (outcome.comparison.survival and outcome.comparison.effects):
-                outcome.cautions += _unfinished(design, measure, data.rows(measure))
+        if name in design.measures and measure.table == "scores" and measure.name in design.constructs:
+            outcome.reliability = measurement.reliability(design, data.frames, measure)
+        if measure.table == "tasks" and measure.name != "completed":
+            outcome.finishes = _finishes(data, measure)
         if solvable := data.when_given(variable):
             outcome.when_solvable = solvable.briefly()
         if name in (*plans.registered.primary, *plans.newest.primary) and outcome.comparison.effects:
@@ -71,15 +70,19 @@ def _possible(questions: Questions, variable: Variable) -> Questions:
     )
 
 
-def _unfinished(design: Design, measure: Measure, rows: pd.DataFrame) -> list[str]:
-    """Warn if many attempts in a condition were not finished, because their times mislead."""
-    shares = [
-        (attempts["completed"].eq(False).mean(), design.label(levels))
-        for levels, attempts in by_condition(rows, design.factors, design.conditions(measure.step))
-        if len(attempts)
-    ]
-    share, label = max(shares, default=(0, ""))
-    caution = (
-        f"In “{label}”, {share:.0%} of attempts were given up or timed out, so less time is not success."
-    )
-    return [caution] if share >= _MANY_UNFINISHED else []
+def _finishes(data: Variables, measure: Measure) -> list[Finishes]:
+    """Count the finished attempts in each condition and describe their times, unless all were finished."""
+    rows, design, parts = data.rows(measure), data.design, data.parts(measure)
+    if rows["completed"].all():
+        return []
+    column, cells = measure.name if is_time_to_finish(measure) else "seconds", []
+    for part in parts:
+        wave = {WAVE_FACTOR: str(design.waves[part.step])} if len(parts) > 1 else {}
+        of_step = rows[rows["step"].eq(part.step)]
+        for levels, attempts in by_condition(of_step, design.factors, design.conditions(part.step)):
+            finished = attempts[attempts["completed"].eq(True)]
+            times = finished[column].astype(float)
+            logs = np.log(times[times > 0]).groupby(finished["participant"]).mean()
+            summary = stats.describe(np.exp(logs).tolist(), "time")
+            cells.append(Finishes(levels | wave, len(attempts), len(finished), summary))
+    return cells

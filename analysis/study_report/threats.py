@@ -7,17 +7,14 @@ from functools import cached_property
 import pandas as pd
 
 from analysis import stats
-from analysis.data.design import Design, level_column
-from analysis.data.frames import Frames
+from analysis.data.design import Design
 from analysis.document import numbers
 from analysis.results.result_types import ALPHA, Balance, Outcome, Subgroup, Task, Variant
-from analysis.results.variables import Variable, holm_of
+from analysis.results.variables import Variable
 from analysis.study_report.plans import Plans
 from analysis.study_report.study_variables import PERIOD, Variables
 from studies.models import State
-from studies.protocol.document import Factor
 from studies.protocol.fieldwork.recruitment import Recruitment
-from studies.protocol.measures import Measure
 
 _WEIGHT, _IN_QUOTA = "the weight", "in the quota"
 _FEWEST_IN_SUBGROUP, _MOST_SUBGROUPS = 4, 24
@@ -46,7 +43,7 @@ class RobustnessChecks:
     def _variants(self, variable: Variable) -> Iterator[Variant]:
         data, people, plans = self._data, self._people, self._plans
         if data.frames.wider:
-            everyone = Variables(data.design, data.frames.wider, data.plan).read(variable.measure)
+            everyone = replace(data, frames=data.frames.wider).read(variable.measure)
             completed = people["state"].eq(State.COMPLETED)
             dropped = people["state"].eq(State.EXPIRED) & people["excluded"].eq(False)
             for name, more in (
@@ -70,7 +67,7 @@ class RobustnessChecks:
                 worth = f"{name} (worth {weights.sum() ** 2 / (weights**2).sum():.0f} testers)"
                 yield Variant(worth, replace(variable, rows=rows).briefly(weight=_WEIGHT))
         if plans.has_other_model:
-            newer = Variables(data.design, data.frames, plans.newest).read(variable.measure)
+            newer = replace(data, plan=plans.newest).read(variable.measure)
             yield Variant("As the changed plan adjusts it", newer.briefly())
 
     @cached_property
@@ -115,34 +112,6 @@ def _cautions(design: Design, outcome: Outcome) -> Iterator[str]:
                     f"The test of {design.factor_title(effect.factors[0])} is not firm: its uncorrected "
                     f"{numbers.p_clause(before)} becomes {numbers.p_clause(after)} under “{variant.name}”."
                 )
-
-
-def balance(design: Design, frames: Frames) -> list[Balance]:
-    """Test each screener question against each between factor, among the testers in the results."""
-    people, tests = frames.participants.set_index("participant"), list[Balance]()
-    factors = [factor for factor in design.between if len(factor.levels) > 1]
-    for measure in design.measures.values():
-        if measure.step in design.screening_steps and not measure.is_detail:
-            rows = frames.rows(measure)
-            for factor in factors:
-                levels = rows["participant"].map(people[level_column(factor.key)])
-                tests += _test_balance(measure, factor, rows[["participant", "value"]].assign(level=levels))
-    adjusted = holm_of([getattr(each.test, "p", None) for each in tests])
-    return [replace(each, p_holm=p_holm) for each, p_holm in zip(tests, adjusted, strict=True)]
-
-
-def _test_balance(measure: Measure, factor: Factor, rows: pd.DataFrame) -> Iterator[Balance]:
-    if measure.kind == "category":
-        result = stats.independence(rows["value"], rows["level"])
-        if isinstance(result, stats.NotEstimable):
-            yield Balance(measure.title, factor.key, int(rows["value"].count()), result, None)
-        else:
-            yield Balance(measure.title, factor.key, result.n, result.test, result.size)
-    elif measure.kind in ("number", "binary"):
-        between = {"level": [level.key for level in factor.levels]}
-        compared = stats.compare(rows, kind=measure.kind, between=between, checks=False)
-        [effect] = compared.effects
-        yield Balance(measure.title, factor.key, compared.n, effect.test, effect.effect_size)
 
 
 def cautions(design: Design, balanced: list[Balance], tasks: list[Task]) -> Iterator[str]:

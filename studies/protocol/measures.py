@@ -30,6 +30,8 @@ class Measure:
     """Whether its numbers are the points of one question's scale."""
     labels: tuple[str, ...] = ()
     """The words at each of those points, from 1; some may be empty."""
+    is_background: bool = False
+    """Whether it is a fact about the tester, such as age, which no condition can change."""
 
     @property
     def full_name(self) -> str:
@@ -38,3 +40,8 @@ class Measure:
     @property
     def is_comparable(self) -> bool:
         return self.kind in ("number", "binary", "time")
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether it is a choice among its options, or a ranking of them."""
+        return self.kind in ("category", "several", "ranking") and bool(self.options)

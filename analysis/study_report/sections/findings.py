@@ -6,7 +6,7 @@ from analysis.document.model import Block, Figure, Paragraph, bold, caution, lin
 from analysis.document.outline import section
 from analysis.document.phrases import counted, rounded, sentences
 from analysis.results import list_measures
-from analysis.results.result_types import Results
+from analysis.results.result_types import OPTION_FACTOR, Results
 from analysis.sections import opening, outcomes, words
 from analysis.study_report.report import StudyReport
 from analysis.study_report.sections import offline
@@ -23,7 +23,14 @@ def findings(report: StudyReport) -> Iterator[Block]:
             yield _what_was_planted(results.planted_effects)
         preferred = list_measures.preferences(results.tasks, results.preferred)
         preferences = [(title, pairs) for _, title, pairs in preferred]
-        yield from opening.main_findings(design, results.outcomes, results.holm_family_size, preferences)
+        # That some options are more popular than others is no lead, unless the plan asked.
+        choices = [
+            each
+            for each in results.choices
+            if each.is_primary or each.comparison.effects[0].factors != [OPTION_FACTOR]
+        ]
+        compared = [*results.outcomes, *choices]
+        yield from opening.main_findings(design, compared, results.holm_family_size, preferences)
         yield from words.commonest_themes(design, report.display)
     else:
         reason = f"No {results.mode} tester has completed the study"

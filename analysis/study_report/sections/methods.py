@@ -14,10 +14,11 @@ from analysis.document.model import Block, Bullets, Paragraph, Row, Section, Tab
 from analysis.document.outline import section
 from analysis.document.phrases import counted, sentences
 from analysis.qualitative.masking import hosts_only
-from analysis.results.result_types import Results
+from analysis.results.result_types import Results, Tally
 from analysis.sections import apa
 from analysis.sections.sentences import TESTING_RULES, software
 from analysis.study_report.report import StudyReport
+from analysis.study_report.sections import surveys
 from core.schema.specs import Spec
 from studies.designer.outline import Node, title_of
 from studies.protocol.document import Protocol
@@ -30,14 +31,14 @@ def methods(report: StudyReport) -> Iterator[Block]:
     newest, quality = report.inputs.versions[-1], report.inputs.quality
     paragraphs = {
         "Design": _design(newest.protocol),
-        "Participants": _participants(newest.protocol, quality, results, design),
+        "Participants": _participants(newest.protocol, quality, results, surveys.of_sample(report)),
         "Procedure": _procedure(newest.protocol, results, design),
         "Measures": _measures(results, design),
     }
     for title, parts in paragraphs.items():
         yield Section(title, [Paragraph(sentences(*parts))])
     yield Section("Analysis", [Bullets(list(_analysis(results)))])
-    yield from apa.results(design, results.outcomes)
+    yield from apa.results(design, [*results.outcomes, *results.choices])
     yield Section("The record", [Bullets(list(_record(results))), _design_table(newest, quality)])
 
 
@@ -68,7 +69,9 @@ def _design(protocol: Protocol) -> Iterator[str]:
         )
 
 
-def _participants(protocol: Protocol, quality: Quality, results: Results, design: Design) -> Iterator[str]:
+def _participants(
+    protocol: Protocol, quality: Quality, results: Results, tallies: list[Tally]
+) -> Iterator[str]:
     counts, plan = results.recruitment, protocol.recruitment
     if results.mode == "simulated":
         yield "The testers were simulated by a program."
@@ -95,12 +98,8 @@ def _participants(protocol: Protocol, quality: Quality, results: Results, design
         if centre := trait.summary.centre:
             mean, sd = numbers.number(centre.estimate, 1), numbers.number(trait.summary.sd, 1)
             yield f"For “{trait.measure.title}”, the mean was {mean} (SD = {sd})."
-    for tally in results.tallies:
-        if (
-            tally.measure.step in design.screening_steps
-            and tally.measure.kind == "category"
-            and any(tally.answered)
-        ):
+    for tally in tallies:
+        if tally.measure.kind == "category" and any(tally.answered):
             totals = ((text, sum(tally.counts[key])) for key, text in tally.measure.options)
             yield f"For “{tally.measure.title}”, {_listed(f'{n} chose “{text}”' for text, n in totals if n)}."
 
@@ -139,7 +138,8 @@ def _measures(results: Results, design: Design) -> Iterator[str]:
     yield from (
         f"The wording for {_listed(titles)} is from {origin}." for origin, titles in origins.items() if origin
     )
-    primary = [each.title for each in results.outcomes if each.is_primary] + results.preferred
+    primary = [each.title for each in (*results.outcomes, *results.choices) if each.is_primary]
+    primary += results.preferred
     yield f"The primary outcomes were: {_listed(primary)}." if primary else "No outcome was named as primary."
 
 
@@ -153,11 +153,24 @@ def _analysis(results: Results) -> Iterator[Text]:
         yield f"The analysis plan is that of version {version}, the first in which a live tester had a place."
     yield (
         "Times are the server’s, from first display to submit, capped at any time limit and compared as "
-        "logarithms. They include attempts that were given up or timed out, so read them beside completion. "
-        "Where a task is done once and some did not finish, rates of finishing are compared, and whoever "
-        "gave up never finishes. Unfinished attempts count as incorrect. "
+        "logarithms. An attempt that was given up or timed out is scored at the task’s limit, or without one "
+        "at its slowest finish in any condition. Where a task is done once and some did not finish, rates of "
+        "finishing are compared, and whoever gave up never finishes. Unfinished attempts count as incorrect. "
         "A task is solvable if a correct item was on offer."
     )
+    if results.balance:
+        yield (
+            "What was measured before a factor could act, and facts about testers such as age, are no "
+            "outcomes of that factor. They are tested for balance between its levels."
+        )
+    if results.choices:
+        yield (
+            "A choice or a ranking has one test of all its options. For one choice from each tester in "
+            "separate groups it is Pearson’s chi-square, or an exact test if an expected count is below 5. "
+            "Otherwise it is a permutation test with up to 10,000 draws, of the squared distance between the "
+            "conditions’ shares or mean places over its unpooled variance. Single options are then compared "
+            "with Holm’s correction."
+        )
     if results.tasks:
         yield (
             "Of a list: popularity is the mean share of the catalogue’s users who rated an item; novelty the "

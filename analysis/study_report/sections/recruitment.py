@@ -81,7 +81,7 @@ def _reasons(caption: str, counts: dict[str, int]) -> Table:
 def sample(report: StudyReport) -> Iterator[Block]:
     if report.results.analysed:
         yield _traits(report.results.traits)
-        yield from surveys.tallies(report, in_screener=True)
+        yield from surveys.sample_tables(report)
 
 
 def _traits(described: list[Trait]) -> Table:
@@ -90,4 +90,4 @@ def _traits(described: list[Trait]) -> Table:
         summary = trait.summary
         figures = (summary.centre.estimate if summary.centre else None, summary.sd, summary.median)
         rows.append(Row(trait.measure.title, [summary.n, *(numbers.number(value, 1) for value in figures)]))
-    return Table("Screener answers", ["Question", "Testers", "Mean", "SD", "Median"], rows)
+    return Table("Who took part", ["Question", "Testers", "Mean", "SD", "Median"], rows)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from analysis.data.design import Design
 from analysis.document import numbers
-from analysis.document.model import Block, Row, Table
+from analysis.document.model import Block, Row, Section, Table
 from analysis.document.outline import section
-from analysis.results.result_types import Tally
+from analysis.results.result_types import Choice, Tally
 from analysis.study_report.report import StudyReport
+from analysis.study_report.sections.choices import choice_section
 from surveys.models import Answer
 
 
@@ -18,7 +19,8 @@ def surveys(report: StudyReport) -> Iterator[Block]:
     for outcome in report.results.outcomes:
         if outcome.measure.table != "tasks" and outcome.name not in report.design.series:
             yield report.outcome_section(outcome)
-    yield from tallies(report, in_screener=False)
+    yield from (_choice(report, each) for each in report.results.choices if not _is_series(report, each))
+    yield from (_tally(report.design, each) for each in _untested(report) if _is_check(report, each))
 
 
 @section(61)
@@ -40,13 +42,38 @@ def waves(report: StudyReport) -> Iterator[Block]:
     for outcome in report.results.outcomes if report.results.analysed else ():
         if outcome.name in report.design.series:
             yield report.outcome_section(outcome)
+    for choice in report.results.choices if report.results.analysed else ():
+        if _is_series(report, choice):
+            yield _choice(report, choice)
 
 
-def tallies(report: StudyReport, in_screener: bool) -> Iterator[Table]:
-    """Yield a table for each question with options, either of the screener or of the rest."""
-    for tally in report.results.tallies:
-        if (tally.measure.step in report.design.screening_steps) == in_screener:
-            yield _tally(report.design, tally)
+def _is_series(report: StudyReport, choice: Choice) -> bool:
+    return choice.name not in report.design.measures
+
+
+def _choice(report: StudyReport, choice: Choice) -> Section:
+    counts = [
+        _tally(report.design, each) for each in report.results.tallies if each.measure == choice.measure
+    ]
+    return choice_section(report.design, choice, counts)
+
+
+def _untested(report: StudyReport) -> list[Tally]:
+    tested = {choice.name for choice in report.results.choices}
+    return [each for each in report.results.tallies if each.measure.full_name not in tested]
+
+
+def _is_check(report: StudyReport, tally: Tally) -> bool:
+    return tally.measure.is_detail and tally.measure.step not in report.design.screening_steps
+
+
+def of_sample(report: StudyReport) -> list[Tally]:
+    """Return the tallies that tell who the testers were."""
+    return [each for each in _untested(report) if not _is_check(report, each)]
+
+
+def sample_tables(report: StudyReport) -> list[Table]:
+    return [_tally(report.design, each) for each in of_sample(report)]
 
 
 def _tally(design: Design, tally: Tally) -> Table:

@@ -28,6 +28,10 @@ def tasks(report: StudyReport) -> Iterator[Block]:
                 yield report.outcome_section(outcome)
 
 
+def _seconds(value: float | None) -> str:
+    return numbers.NONE if value is None else f"{numbers.number(value, 1)} s"
+
+
 def _attempts(design: Design, task: Task) -> Table:
     cells = task.cells
     columns: dict[str, list[object]] = {
@@ -41,10 +45,9 @@ def _attempts(design: Design, task: Task) -> Table:
         columns["Solvable"] = [numbers.share(c.solvable, c.marked) for c in cells]
     if any(c.fallback_lists for c in cells):
         columns["Padded lists"] = [c.fallback_lists for c in cells]
-    columns["Median time"] = [
-        numbers.NONE if c.median_seconds is None else f"{numbers.number(c.median_seconds, 1)} s"
-        for c in cells
-    ]
+    columns["Median time"] = [_seconds(c.median_seconds) for c in cells]
+    if any(c.completed < c.attempts for c in cells):
+        columns["Median of finishes"] = [_seconds(c.median_finished_seconds) for c in cells]
     rows = [condition_row(design, c.levels, *row) for c, *row in zip(cells, *columns.values(), strict=True)]
     return Table("What happened in each condition", ["Condition", *columns], rows)
 

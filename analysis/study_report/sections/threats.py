@@ -55,8 +55,8 @@ def _checks(design: Layout, results: Results) -> list[Table]:
     return [
         Table("Does dropping out depend on the condition?", ["Factor", *header], dropout),
         Table(
-            "Do the conditions differ in who took part?",
-            ["Question", *header, "Corrected p"],
+            "Balance: do the conditions differ in what they cannot have affected?",
+            ["Measure", *header, "Corrected p"],
             [_balance(design, each) for each in results.balance],
         ),
         Table("Does the order of the repeats matter?", ["Outcome", *header], order),
@@ -66,10 +66,11 @@ def _checks(design: Layout, results: Results) -> list[Table]:
 
 
 def _balance(design: Layout, each: Balance) -> Row:
-    row = _tested(
-        f"{each.question}, by {design.factor_title(each.factor)}", each.n, each.test, each.effect_size
-    )
-    return _with_p(row, each.p_holm)
+    name = f"{each.question}, by {design.factor_title(each.factor)}"
+    centres = [(cell.levels, numbers.estimate(cell.summary.centre, each.kind)) for cell in each.levels]
+    if centres:
+        name += f" ({'; '.join(f'{design.label(levels)}: {centre}' for levels, centre in centres)})"
+    return _with_p(_tested(name, each.n, each.test, each.effect_size), each.p_holm)
 
 
 def _with_p(row: Row, p: float | None) -> Row:

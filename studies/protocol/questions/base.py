@@ -33,8 +33,11 @@ class QuestionSpec(Typed, Keyed):
 
     registry = Registry("question")
     shown_texts: ClassVar[tuple[str, ...]] = ("text", "hint", "labels")
-    shared_settings = "required ask_again not_applicable dont_remember new_page check expected show_if"
+    shared_settings = (
+        "required ask_again not_applicable dont_remember new_page background check expected show_if"
+    )
     shared_wording = "text hint"
+    without_meaning = "background"
 
     typical_seconds: ClassVar[float] = 7
     """How long a tester takes to answer it, as a rule of thumb."""
@@ -68,6 +71,11 @@ class QuestionSpec(Typed, Keyed):
         False,
         title="Start a new page with it",
         description="The page before is stored, and there is no way back.",
+    )
+    background: Annotated[bool, Advanced()] = Field(
+        False,
+        title="A fact about the tester, which no condition can change",
+        description="It describes the sample and is no outcome. Age, gender and the like count anyway.",
     )
     check: Annotated[Check, Advanced()] = Field(
         "none", description="A check flags the testers who give none of its expected answers."

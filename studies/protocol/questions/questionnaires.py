@@ -11,6 +11,7 @@ from core.schema.specs import Keyed, Line, Markdown, Number, Pick, Problem
 from studies.protocol import insertions
 from studies.protocol.measures import Measure
 from studies.protocol.questions.base import QuestionSpec, ScaleSpec
+from studies.protocol.questions.demographics import is_demographic
 from studies.protocol.questions.instruments import Instrument
 from studies.protocol.rules import Threshold
 
@@ -142,14 +143,18 @@ class Questionnaire(Keyed):
         return pages
 
     def measures(self, step: str) -> Iterator[Measure]:
+        background = {q.key for q in self.questions if q.background or is_demographic(q.key, q.text)}
         for construct in self.constructs:
             if scale := self.scale(construct.key):
-                yield construct.measure(step, scale)
+                if all(question.key in background for question in scale):
+                    background.add(construct.key)
+                yield replace(construct.measure(step, scale), is_background=construct.key in background)
         for each in self.derived:
             coding = "1 if " + " and ".join(map(str, each.when))
-            yield Measure(step, each.key, each.title or each.key, "binary", "scores", coding)
+            measure = Measure(step, each.key, each.title or each.key, "binary", "scores", coding)
+            yield replace(measure, is_background=all(rule.question in background for rule in each.when))
         for question in self.questions:
-            measure = question.measure(step)
+            measure = replace(question.measure(step), is_background=question.key in background)
             yield measure if question.check == "none" else replace(measure, is_detail=True)
 
     def _sources(self) -> dict[str, "Questionnaire"]:

@@ -1,6 +1,7 @@
 """The spec of the step that asks a questionnaire."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -83,4 +84,6 @@ class SurveySpec(StepSpec, name="survey"):
 
     def measures(self, questionnaires: Mapping[str, Questionnaire]) -> Iterator[Measure]:
         if questionnaire := self.asks(questionnaires):
-            yield from questionnaire.measures(self.key)
+            for measure in questionnaire.measures(self.key):
+                # In a loop, a question called age or country is about the item.
+                yield replace(measure, is_background=False) if self.is_loop() else measure

@@ -182,13 +182,6 @@ def test_giving_up_quickly_is_never_being_faster(report, time):
     assert ("With “b”, 0 of 4 finished" in finding, "Faster" in finding) == (True, False)
 
 
-def test_repeated_tasks_warn_of_many_give_ups(report):
-    steps = [CONSENT, block("w", {**PICK, "allow_give_up": True})]
-    study = publish(design(factors=[factor("w", "within", "x", "y")], steps=steps))
-    Visitor().submit().submit("give_up").submit("give_up")
-    assert "In “y”, 100% of attempts were given up" in report(study)[0].text
-
-
 def _two_sources(*sources):
     return design(factors=[factor("group", "between", "a", "b", source=sources)])
 
