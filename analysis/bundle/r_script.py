@@ -125,7 +125,8 @@ def make(
 ) -> tuple[str, dict[str, pd.DataFrame]]:
     """Return the script and its tables by file name.
 
-    `results` has the study, the mode and the size of Holm's family, which `pairs` of lists belong to.
+    `results` has the study, the mode, the choices and the size of Holm's family, which `pairs` of lists
+    also belong to.
     """
     blocks, tables = [], {}
     for number, (outcome, variable) in enumerate(measured, start=1):
@@ -133,7 +134,10 @@ def make(
             file = f"outcomes/{number:02}-{outcome.name}.csv"
             block, tables[file] = _block(outcome, variable, file)
             blocks.append(block)
-    p_values = ", ".join(repr(getattr(pair.comparison.effects[0].test, "p", 1)) for pair in pairs)
+    tests = [pair.comparison.effects[0].test for pair in pairs]
+    for choice in results["choices"]:
+        tests += [effect.test for effect in choice.comparison.effects if term_name(effect) in choice.p_holm]
+    p_values = ", ".join(repr(getattr(test, "p", 1)) for test in tests)
     script = render_to_string(
         "analysis/analysis.R", {"blocks": blocks, "results": results, "p_values": p_values}
     )

@@ -147,6 +147,8 @@ def explain(
 
     def means(variable: Variable) -> pd.Series:
         values = variable.rows["value"]
+        if event := variable.roles.get("event"):  # giving up must never count as fast
+            values = values.mask(variable.rows[event].eq(0) & values.notna(), values.max())
         values = np.log(values.where(values > 0)) if variable.kind == "time" else values
         return values.groupby([variable.rows[key] for key in keys]).mean()
 
@@ -166,8 +168,6 @@ def explain(
     warnings = []
     if not isinstance(result, stats.NotEstimable):
         warnings = list(dict.fromkeys(warning for each in result for warning in each.warnings))
-        if any("event" in each.roles for each in (outcome, *mediators)):
-            warnings.append("Times that were cut off count as they are, which shrinks their paths.")
         if outcome.kind == "binary":
             warnings.append(
                 "The outcome is yes or no, so the paths are linear differences in its probability."

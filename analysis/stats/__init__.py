@@ -1,6 +1,7 @@
 """Statistics for user studies: pure functions on tables, with the participant as the unit."""
 
 from analysis.planning.power import PowerTest, detectable_effect, power, sample_size
+from analysis.stats.comparison.categorical import compare_choices, compare_options
 from analysis.stats.comparison.chosen_models import Regression, gee, mixed_model
 from analysis.stats.comparison.compare import compare
 from analysis.stats.descriptive.association import Association, correlate, independence
@@ -75,6 +76,8 @@ __all__ = [
     "Weights",
     "cohen_kappa",
     "compare",
+    "compare_choices",
+    "compare_options",
     "correlate",
     "describe",
     "detectable_effect",

@@ -116,7 +116,8 @@ if (is.null(compared)) {
   quit()
 }
 
-# Holm's correction. The p of lists side by side is the report's, and a test that could not be made is 1.
+# Holm's correction. The p of lists side by side, choices and rankings is the report's. A test that could not
+# be made is 1.
 planned <- !is.na(compared$holm)
 family <- c(compared$R[planned], c({{ p_values }}))
 family <- c(family, rep(1, {{ results.holm_family_size }} - length(family)))

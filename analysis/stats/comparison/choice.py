@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -114,9 +113,7 @@ def for_numbers(sample: Sample) -> Method:
     """Return the method that compares the outcome's means, whatever its kind."""
     rows = sample.rows
     if rows.weights is not None:
-        return Method(
-            sandwich.WEIGHTED, partial(sandwich.linear_model, method=sandwich.WEIGHTED), is_model=True
-        )
+        return Method(robust.ROBUST_WEIGHTED, robust.of_means, is_model=True)
     if rows.items is not None:
         return Method(SHARED_ITEMS, shared_items, otherwise=_for_means(sample), is_model=True)
     return _for_means(sample)

@@ -52,7 +52,7 @@ def _applicable(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str,
         yield as_model(mixed.MIXED_MODEL, mixed.means_model)
     elif main.name == robust.ROBUST:
         yield as_model(linear.ANCOVA if sample.rows.adjustments else linear.ANOVA, linear.anova)
-        yield as_checks(sandwich.HC3, partial(sandwich.linear_model, method=sandwich.HC3))
+        yield as_checks(sandwich.HC3, sandwich.hc3)
     if main.name == SHARED_ITEMS:
         yield as_checks(mixed.TRIALS_MODEL if sample.has_trials else mixed.MIXED_MODEL, mixed.trials_model)
         yield as_checks(robust.ROBUST, robust.of_means)

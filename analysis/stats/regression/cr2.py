@@ -19,10 +19,13 @@ class CR2:
     """The least-squares fit of `y` (person, condition) on `x` (person, condition, column).
 
     Both are zero where a person lacks a condition. `groups` numbers the people who may share a spread, and
-    `unit` is a typical spread, against which a variance can be called zero.
+    `unit` is a typical spread, against which a variance can be called zero. `weights` are those of the
+    people, if `x` and `y` were multiplied by their roots.
     """
 
-    def __init__(self, x: Floats, y: Floats, groups: Indices, unit: float) -> None:
+    def __init__(
+        self, x: Floats, y: Floats, groups: Indices, unit: float, weights: Floats | None = None
+    ) -> None:
         stacked = x.reshape(-1, x.shape[2])
         self.inverse = np.linalg.inv(stacked.T @ stacked)
         self._pulls = x @ self.inverse  # how far each value moves each estimate
@@ -38,11 +41,12 @@ class CR2:
         self._decided_alone = pulls[~is_free]
         self.covariance = self._influences.T @ self._influences
         self._members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        self._weights = 1.0 if weights is None else weights / weights.mean()
         self._least_variance = _ROUNDING * unit**2 / len(y)
 
     def _spread(self, weights: Floats) -> tuple[Floats, float] | NotEstimable:
         """Return the covariance V of the weighted sums, and tr(V)² / Σ tr(V_g²) / df_g over the groups."""
-        loads = ((self._pulls @ weights.T) ** 2).sum(axis=(1, 2))
+        loads = ((self._pulls @ weights.T) ** 2).sum(axis=(1, 2)) * self._weights
         # Somebody who is alone in a covariate's category decides its estimate, but harms no other.
         if ((self._decided_alone @ weights.T) ** 2).sum() > _ROUNDING * loads.sum():
             return NotEstimable("one person alone decides the estimate, so its error is unknown")

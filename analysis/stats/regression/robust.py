@@ -23,12 +23,13 @@ from analysis.stats.regression.wald import findings_of
 from analysis.stats.results import CHANCE_OF_HIGHER, EffectSize, NotEstimable, Scale, Test
 
 ROBUST = "Robust ANOVA-type F test"
+ROBUST_WEIGHTED = "Robust ANOVA-type F test of weighted means"
 ROBUST_RANKS = "Robust ANOVA-type F test of ranks"
 
 
 def of_means(sample: Sample) -> Findings:
     """Compare the means of one value for each person and condition."""
-    return _findings(sample, ROBUST, "difference")
+    return _findings(sample, ROBUST if sample.rows.weights is None else ROBUST_WEIGHTED, "difference")
 
 
 def of_ranks(sample: Sample) -> Findings:
@@ -53,7 +54,11 @@ def _findings(sample: Sample, method: str, scale: Scale) -> Findings:
     start, residuals = least_squares(sample, matrix, rows)
     unit = float(residuals.std())
     # Fitting standardised residuals makes every tolerance free of the outcome's unit.
-    sandwich = CR2(*_whitened(sample, matrix, rows, residuals / unit), sample.groups, 1.0)
+    x, y = _whitened(sample, matrix, rows, residuals / unit)
+    of_people = (
+        None if rows.weights is None else np.bincount(rows.people, rows.weights) / np.bincount(rows.people)
+    )
+    sandwich = CR2(x, y, sample.groups, 1.0, of_people)
     estimates = start + unit * sandwich.estimates
     pooled = PooledSpread(sample, matrix, rows, estimates, " of ranks" if scale == "mean rank" else "")
     size = standardiser(
@@ -83,7 +88,10 @@ def _whitened(sample: Sample, matrix: DesignMatrix, rows: Rows, y: Floats) -> tu
     and no adjustments, whitening changes nothing and is skipped.
     """
     require_room(sample.values.size * matrix.x.shape[1])
-    data = sample.spread_out(rows, np.column_stack([matrix.x, y]), 0.0)
+    data = np.column_stack([matrix.x, y])
+    if rows.weights is not None:
+        data *= np.sqrt(rows.weights / rows.weights.mean())[:, None]
+    data = sample.spread_out(rows, data, 0.0)
     if len(y) > sample.n and (matrix.places or not sample.observed.all()):
         counts = sample.observed.sum(axis=1)
         kept = 1 / np.sqrt(1 + counts * intercept_ratio(matrix.x, y, rows.people))

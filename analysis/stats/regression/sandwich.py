@@ -1,10 +1,10 @@
-"""Estimating equations with a sandwich covariance over people: logistic GEE, HC3 and weighted means.
+"""Estimating equations with a sandwich covariance over people: logistic GEE and HC3.
 
 A person adds A to the information and U to the score. Their influence is (ΣA)⁻¹ U, or with Mancl and
 DeRouen's correction (ΣA - A)⁻¹ U, which for one row each is HC3.
 
 statsmodels' `GEE` gives the same errors, but loops over people in Python and takes 15 times as long for 500.
-Its HC3 does not cluster by person, as weighted means need, and is NaN if a cell has one person.
+Its HC3 is NaN if a cell has one person.
 """
 
 import math
@@ -15,7 +15,6 @@ from scipy import sparse, special
 
 from analysis.stats.data.sample import Rows, Sample, size_of
 from analysis.stats.data.scales import Floats
-from analysis.stats.inference.effect_sizes import standardiser
 from analysis.stats.inference.findings import TOO_FEW_PEOPLE, Findings, Fit
 from analysis.stats.inference.hypotheses import pair_weights
 from analysis.stats.inference.intervals import agreeing, t_interval
@@ -26,7 +25,6 @@ from analysis.stats.results import Interval, NotEstimableError
 
 GEE = "Logistic GEE (bias-reduced)"
 HC3 = "Type III test with HC3 errors"
-WEIGHTED = "Weighted means (bias-reduced sandwich errors)"
 
 _EDGE = 1e-9
 
@@ -85,21 +83,16 @@ def logistic(
     return findings_of(sample, matrix, fit, figures={"correlation": correlation} if exchangeable else {})
 
 
-def linear_model(sample: Sample, method: str) -> Findings:
-    """Fit least squares, weighted if the rows are. HC3 keeps the classical F, as R's car::Anova does."""
+def hc3(sample: Sample) -> Findings:
+    """Fit least squares with HC3 errors. It keeps the classical F, as R's car::Anova does."""
     rows = sample.rows.averaged()
     matrix = design_matrix(sample, rows)
     estimates, residuals = least_squares(sample, matrix, rows)
-    roots = np.ones(len(residuals)) if rows.weights is None else np.sqrt(rows.weights / rows.weights.mean())
-    x = matrix.x * roots[:, None]
-    step = np.linalg.solve(x.T @ x, x.T @ (roots * residuals))
-    covariance = _sandwich(*_of_people(rows, x, roots * residuals - x @ step, 0.0), bias_reduced=True)
+    covariance = _sandwich(*_of_people(rows, matrix.x, residuals, 0.0), bias_reduced=True)
     df = _df(sample, rows, matrix)
-    spread = sample.spread_out(rows, rows.values - sample.cell_means().ravel()[sample.cells_of(rows)], 0.0)
-    spread /= np.sqrt(np.maximum(sample.observed.sum(axis=0) - sample.group_count, 1))
-    size, unit = standardiser(sample, spread.T @ spread), float(residuals.std())
-    fit = Fit(method, estimates + step, covariance, lambda _: df, size, is_sandwich=method != HC3, unit=unit)
-    return findings_of(sample, matrix, fit)
+    return findings_of(
+        sample, matrix, Fit(HC3, estimates, covariance, lambda _: df, unit=float(residuals.std()))
+    )
 
 
 def _df(sample: Sample, rows: Rows, matrix: DesignMatrix) -> float:

@@ -136,7 +136,7 @@ def test_r_agrees_on_every_method(tmp_path):
             (variables.analyse(variable, f"case{number}", True, Questions(), Questions()), variable)
         )
     size = variables.correct([outcome for outcome, _ in measured], False)
-    script, tables = r_script.make(measured, {"holm_family_size": size}, [])
+    script, tables = r_script.make(measured, {"holm_family_size": size, "choices": []}, [])
     (tmp_path / "outcomes").mkdir()
     (tmp_path / "analysis.R").write_text(script)
     for name, table in tables.items():

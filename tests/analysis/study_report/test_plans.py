@@ -81,7 +81,7 @@ def test_testers_who_send_r_s_table_get_r_s_results(report, time):
         results["outcomes"][name] for name in ("opinion.score", "opinion.likert", "pick.seconds")
     )
     for outcome, name in ((likert, "ordinal"), (timing, "cox")):
-        terms = outcome["comparison"]["models"][0]["coefficients"]
+        terms = outcome["comparison"]["models"][-1]["coefficients"]
         assert [term["interval"]["estimate"] for term in terms] == pytest.approx(EXPECTED[name][:3])
     paths = results["explanations"][0]["result"][1]
     felt, other = paths["indirect"]
@@ -91,7 +91,9 @@ def test_testers_who_send_r_s_table_get_r_s_results(report, time):
     assert page.select("img[alt^='A path']")
 
     [changed], [added] = score["variants"], score["planned_tests"]
-    assert changed["comparison"]["effects"][0]["test"]["statistic"] == pytest.approx(EXPECTED["ancova"][0])
+    pair = changed["comparison"]["effects"][0]["contrasts"][0]
+    difference = pair["interval"]["estimate"]
+    assert [difference, difference / pair["test"]["statistic"]] == from_r("ancova equivalence")
     assert (added["is_planned"], added["p_holm"], results["holm_family_size"]) == (False, None, 3)
     assert "The analysis plan was changed after live data began (contrasts, covariates)" in page.text
     welch = stats.f_oneway(*(own["age"] for _, own in PEOPLE.groupby("arm")), equal_var=False)

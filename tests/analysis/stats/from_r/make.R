@@ -44,7 +44,7 @@ keep("hc3", car::Anova(lm(score ~ arm * site, p), type = 3, white.adjust = "hc3"
 v <- tapply(p$score, p$arm, function(x) var(x) / length(x)) * c(1, 0.25, 0.25)
 keep("welch contrast", sum(tapply(p$score, p$arm, mean) * c(-1, 0.5, 0.5)) / sqrt(sum(v)), sum(v)^2 / sum(v^2 / (table(p$arm) - 1)))
 m <- lm(score ~ I(1 * (arm == "b")), ab, weights = weight)
-keep("weighted", coef(m)[2], sqrt(sandwich::vcovHC(m, "HC3")[2, 2]))
+keep("weighted", coef(m)[2], sqrt(sandwich::vcovHC(m, "HC2")[2, 2]))
 m <- glm(yes ~ I(1 * (arm == "b")) + age, binomial, ab, control = list(epsilon = 1e-14))
 keep("logistic", coef(m)[2:3], sqrt(diag(sandwich::vcovHC(m, "HC3")))[2:3])
 m <- clm(ordered(likert) ~ relevel(factor(arm), "a") + age, data = p, contrasts = list(`relevel(factor(arm), "a")` = "contr.treatment"))
