@@ -15,7 +15,6 @@ from analysis.offline.results.leaderboard import Results
 from analysis.offline.results.measured import Findings
 from analysis.results.results_file import as_json
 
-_FEW_USERS = 30
 _MUCH_PADDING = 0.1
 
 
@@ -41,8 +40,6 @@ def write(
 
 def _cautions(results: Results, has_late_thresholds: bool) -> list[str]:
     cautions = ["The thresholds were changed after the results could be seen."] if has_late_thresholds else []
-    if 0 < results.users < _FEW_USERS:
-        cautions.append(f"Only {results.users} user(s) could be scored, so intervals and tests are rough.")
     for entry in results.leaderboard:
         if (share := entry.metrics["padding"]) and share.estimate >= _MUCH_PADDING:
             cautions.append(

@@ -5,20 +5,18 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from analysis import stats
+from analysis.inversion import limits, means
 from analysis.metrics import RatingErrors, Roc
 from analysis.offline.plan import Plan
 from analysis.offline.results.measured import Findings, Measured, Predictions
-from analysis.offline.splits import generator
 from analysis.results import offline_metrics
 from analysis.results.offline_metrics import METRICS
 from analysis.results.results_file import software
 from catalogues.data import Array
 from core import clock
 
-_RESAMPLES = 1_000
 _ROC_POINTS = 200
 
 
@@ -67,7 +65,9 @@ class PairedTest:
     users: int
     difference: stats.Interval
     p: float
-    p_holm: float = 1
+    p_holm: float
+    corrected: stats.Interval
+    """The interval that agrees with `p_holm`, as `difference` does with `p`."""
 
 
 @dataclass(frozen=True)
@@ -91,35 +91,38 @@ class Results:
 
 
 def _summary(label: str, values: Array) -> stats.Summary:
-    """Describe users' values, with the interval of a share kept between 0 and 1."""
-    summary = stats.describe(values, "number")
-    centre, is_share = summary.centre, METRICS[offline_metrics.name_of(label)].is_share
-    if is_share and centre and centre.low is not None and centre.high is not None:
-        return replace(summary, centre=replace(centre, low=max(centre.low, 0.0), high=min(centre.high, 1.0)))
-    return summary
+    """Describe users' values, with an interval that allows for skew, and for the range of a share."""
+    summary, known = stats.describe(values, "number"), values[~np.isnan(values)]
+    if not len(known):
+        return summary
+    is_share = METRICS[offline_metrics.name_of(label)].is_share
+    return replace(summary, centre=means.bounded_interval(known) if is_share else means.interval(known))
 
 
 def _user_sums(predictions: Predictions, count: int) -> Array:
     gaps = predictions.predicted - predictions.actual
-    columns = (np.ones(len(gaps)), np.abs(gaps), gaps**2, predictions.actual, predictions.actual**2)
+    columns = (
+        np.ones(len(gaps)),
+        np.abs(gaps),
+        gaps**2,
+        (predictions.actual - predictions.actual.mean()) ** 2,
+    )
     return np.column_stack([np.bincount(predictions.users, column, count) for column in columns])
 
 
-def _rating_limits(predictions: Predictions, count: int, seed: int) -> dict[str, list[float | None]]:
-    """Return 95% limits by a bootstrap over users, since one user's errors are alike."""
-    sums, rng = _user_sums(predictions, count), generator(seed, "bootstrap")
-    sums = sums[sums[:, 0] > 0]
-    if len(sums) < 2:
+def _rating_limits(predictions: Predictions, count: int) -> dict[str, list[float | None]]:
+    """Return 95% limits with the user as the unit, since one user's errors are alike."""
+    sums = _user_sums(predictions, count)
+    if len(sums := sums[sums[:, 0] > 0]) < 2:
         return {}
-    weights = (
-        np.bincount(rng.integers(len(sums), size=len(sums)), minlength=len(sums)) for _ in range(_RESAMPLES)
-    )
-    totals = np.array([each @ sums for each in weights])
-    mae, mse, mean, square = (totals[:, 1:] / totals[:, :1]).T
-    drawn = {"mae": mae, "mse": mse, "rmse": np.sqrt(mse)}
-    if ((variance := square - mean**2) > 1e-12).all():
-        drawn["r2"] = 1 - mse / variance
-    return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in drawn.items()}
+    ratings, absolute, squared, spread = sums.T
+    mae, mse = means.interval(absolute, ratings), means.interval(squared, ratings)
+    ends = {"mae": [mae.low, mae.high], "mse": [mse.low, mse.high]}
+    ends["rmse"] = [None if end is None else end**0.5 for end in ends["mse"]]
+    if spread.any():
+        unexplained = means.interval(squared, spread)
+        ends["r2"] = [None if end is None else 1 - end for end in (unexplained.high, unexplained.low)]
+    return ends
 
 
 def per_user(measured: Measured, count: int) -> dict[str, Array]:
@@ -127,18 +130,14 @@ def per_user(measured: Measured, count: int) -> dict[str, Array]:
     if measured.predictions is None:
         return measured.per_user
     sums = _user_sums(measured.predictions, count)
-    means = np.divide(sums[:, 1:3], sums[:, :1], out=np.full((count, 2), np.nan), where=sums[:, :1] > 0)
-    return measured.per_user | {"mae": means[:, 0], "mse": means[:, 1]}
+    errors = np.divide(sums[:, 1:3], sums[:, :1], out=np.full((count, 2), np.nan), where=sums[:, :1] > 0)
+    return measured.per_user | {"mae": errors[:, 0], "mse": errors[:, 1]}
 
 
 def _intervals(measured: Measured, findings: Findings) -> dict[str, stats.Interval | None]:
-    limits = (
-        _rating_limits(measured.predictions, len(findings.users), findings.plan.seed)
-        if measured.predictions
-        else {}
-    )
+    ends = _rating_limits(measured.predictions, len(findings.users)) if measured.predictions else {}
     intervals = {
-        name: None if value is None else stats.Interval(value, *limits.get(name, (None, None)))
+        name: None if value is None else stats.Interval(value, *ends.get(name, (None, None)))
         for name, value in measured.figures().items()
     }
     intervals |= {name: _summary(name, values).centre for name, values in measured.per_user.items()}
@@ -201,17 +200,17 @@ def _entry(measured: Measured, findings: Findings, target: float | None) -> Entr
     )
 
 
-def _paired(metric: str, first: str, second: str, differences: Array) -> PairedTest | None:
-    summary = stats.describe(differences, "number")
-    if summary.centre is None:
-        return None
-    if summary.sd:
-        p = float(
-            2 * special.stdtr(summary.n - 1, -abs(summary.centre.estimate) / summary.sd * summary.n**0.5)
-        )
-    else:  # every user has the same difference, which leaves no t but an exact sign test
-        p = 1.0 if abs(summary.centre.estimate) < 1e-12 else min(1.0, 2 * 0.5**summary.n)
-    return PairedTest(metric, first, second, summary.n, summary.centre, p)
+def _paired_p(differences: Array) -> float:
+    if len(differences) > 1 and (sample := means.Moments.of(differences)).variance:
+        return limits.p_of(means.one_mean(sample)(0))
+    # Every user has the same difference, which leaves no t but an exact sign test.
+    return 1.0 if not differences.any() else min(1.0, 2 * 0.5 ** len(differences))
+
+
+def _differences(first: Array, second: Array) -> Array:
+    """Return the differences of the users who have both values, without the noise of rounding."""
+    differences = (first - second)[~np.isnan(first - second)]
+    return np.where(np.abs(differences) < 1e-12, 0, differences)
 
 
 def _pairs(values: dict[str, dict[str, Array]]) -> list[PairedTest]:
@@ -219,12 +218,19 @@ def _pairs(values: dict[str, dict[str, Array]]) -> list[PairedTest]:
     pairs = []
     for metric in dict.fromkeys(name for columns in values.values() for name in columns):
         keys = [key for key, columns in values.items() if metric in columns]
-        made = (
-            _paired(metric, a, b, values[a][metric] - values[b][metric]) for a, b in combinations(keys, 2)
-        )
-        tests = [test for test in made if test]
-        corrected = stats.holm([test.p for test in tests])
-        pairs += [replace(test, p_holm=p) for test, p in zip(tests, corrected, strict=True)]
+        family = {
+            (a, b): differences
+            for a, b in combinations(keys, 2)
+            if len(differences := _differences(values[a][metric], values[b][metric]))
+        }
+        p_values = list(map(_paired_p, family.values()))
+        for ((a, b), differences), p, (p_holm, level) in zip(
+            family.items(), p_values, limits.holm_steps(p_values), strict=True
+        ):
+            plain, corrected = (
+                means.difference_interval(differences, each) for each in (limits.ALPHA, level)
+            )
+            pairs.append(PairedTest(metric, a, b, len(differences), plain, p, p_holm, corrected))
     return pairs
 
 

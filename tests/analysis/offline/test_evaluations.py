@@ -49,8 +49,9 @@ def test_the_leaderboard_equals_what_other_libraries_make_of_the_same_split(film
         "map": "map",
         "recip_rank": "mrr",
     }.items():
-        limits = stats.ttest_1samp(theirs[name], 0).confidence_interval()
-        expected = {"estimate": theirs[name].mean(), "low": limits.low, "high": limits.high}
+        # The users are few for such skewed values, so each limit counts one more at its end of the range.
+        low, high = (stats.ttest_1samp([*theirs[name], end], 0).confidence_interval() for end in (0, 1))
+        expected = {"estimate": theirs[name].mean(), "low": low.low, "high": high.high}
         assert ours["metrics"][own] == pytest.approx(expected)
     classes = {user: [item in truth[user] for item in own] for user, own in run.items()}
     areas = [sk.roc_auc_score(classes[user], list(own.values())) for user, own in run.items()]

@@ -240,3 +240,14 @@ def test_a_run_without_the_metric_that_orders_the_table_comes_last(tmp_path):
         arguments += ["--truth" if name == "truth" else "--run", tmp_path / f"{name}.csv"]
     call_command("score", *arguments, stdout=out)
     assert [line.split()[0] for line in out.getvalue().splitlines()[1:4]] == ["near", "far", "lists"]
+
+
+def test_a_leaderboard_by_rmse_says_who_is_clearly_ahead(score, tmp_path):
+    rows = (
+        f"{user},x,{3 + miss + user / 100},{name}\n"
+        for user in range(20)
+        for name, miss in (("near", 0.1), ("far", 1))
+    )
+    truth = "user,item,rating\n" + "".join(f"{user},x,3\n" for user in range(20))
+    score("user,item,prediction,model\n" + "".join(rows), truth, "--out", tmp_path)
+    assert "It is clearly ahead of far." in (tmp_path / "report.html").read_text()

@@ -38,8 +38,10 @@ def _winner(results: Results, label: str) -> Finding:
     if tied := [entry.key for entry in others if entry.metrics[label] == best.metrics[label]]:
         return Finding(f"{', '.join([best.key, *tied])} share the best {name}: {value}.", [])
     sign = METRICS[offline_metrics.name_of(label)].better or 1
-    tests = [test for test in results.pairs if test.metric == label and test.first == best.key]
-    beaten = [test.second for test in tests if test.p_holm < ALPHA and sign * test.difference.estimate > 0]
+    tested = "mse" if label in ("rmse", "r2") else label  # both are functions of the squared errors
+    tests = [test for test in results.pairs if test.metric == tested and test.first == best.key]
+    gain = METRICS[offline_metrics.name_of(tested)].better or 1
+    beaten = [test.second for test in tests if test.p_holm < ALPHA and gain * test.difference.estimate > 0]
     close = [test.second for test in tests if test.second not in beaten]
     details = [f"It is clearly ahead of {', '.join(beaten)}."] if beaten else []
     if close:

@@ -43,7 +43,7 @@ def leaderboard(report: EvaluationReport) -> Iterator[Block]:
     errors = _rating_errors(results)
     yield errors
     yield quiet(
-        "Brackets hold unadjusted 95% intervals. "
+        "The brackets above hold unadjusted 95% intervals. "
         "A dash means that a figure is not defined, which is not zero."
         + ("" if errors.rows else " None of these predicts ratings, so there is no MAE or RMSE.")
     )
@@ -66,14 +66,14 @@ def _pairs(results: Results, label: str, only_neighbours: bool = False) -> Table
     rows = [
         Row(
             f"{pair.first} minus {pair.second}",
-            [figure(label, pair.difference), f"{pair.users:,}", numbers.p_value(pair.p_holm)],
+            [figure(label, pair.corrected), f"{pair.users:,}", numbers.p_value(pair.p_holm)],
         )
         for pair in results.pairs
         if pair.metric == label and (not only_neighbours or (pair.first, pair.second) in neighbours)
     ]
     return Table(
         f"Paired tests of each user’s {offline_metrics.title(label)}",
-        ["Pair", "Difference", "Users", "Holm p"],
+        ["Pair", "Difference, with Holm interval", "Users", "Holm p"],
         rows,
     )
 

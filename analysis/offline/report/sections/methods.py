@@ -60,8 +60,12 @@ def _methods(results: Results, is_outside: bool) -> Iterator[Text]:
     folds = "" if is_outside else ", each averaged over their folds"
     yield (
         f"A figure of lists is a mean over the users who have a relevant item{folds}, with a t interval. "
-        "Pairs get paired t tests, with Holm’s correction within each metric. Errors of ratings are pooled "
-        "over ratings, with a bootstrap over users; the confusion matrices are pooled too."
+        "If the users are too few for their skewness, it is widened towards the long tail; for a figure from "
+        "0 to 1, each limit then counts one more user at its end of the range. A hit rate gets Wilson’s "
+        "interval, or with a count below five the exact one. Pairs get paired t tests with the same "
+        "allowance for skew, and Holm’s correction within each metric. A pair’s interval has the level at "
+        "which Holm’s procedure decided its test. Errors of ratings are pooled over ratings, with a variance "
+        "over users by the delta method; the confusion matrices are pooled too."
     )
     if beyond_accuracy(results):
         yield (

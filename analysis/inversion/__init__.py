@@ -1,0 +1,1 @@
+"""Tests of means and shares whose intervals hold exactly the values that they do not reject. No Django."""
