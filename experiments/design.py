@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -65,7 +65,9 @@ class Arm(Keyed):
 
 class Guardrail(Spec):
     metric: Line
-    margin_percent: float = Field(0, ge=0, lt=100, description="How far below the control an arm may fall.")
+    margin_percent: float = Field(
+        0, ge=0, lt=100, description="How much worse than the control an arm may be."
+    )
     stops: bool = Field(False, description="Whether breaking it sends everyone to the control arm.")
 
 
@@ -96,6 +98,14 @@ class Design(Spec):
         description="click_through, conversion, revenue, lifetime_value, or retention_7 for day 7.",
     )
     guardrails: list[Guardrail] = Field([], max_length=10)
+    better: dict[Line, Literal["higher", "lower"]] = Field(
+        {},
+        max_length=100,
+        description=(
+            "For a metric, which way is better. By default that is higher for the standard metrics. "
+            "A log’s other columns have no default, so their guardrails watch both ways."
+        ),
+    )
     planned_users: int = Field(
         10_000,
         ge=2,
@@ -119,6 +129,12 @@ class Design(Spec):
     @property
     def specs(self) -> dict[str, RecommenderSpec]:
         return {spec.key: spec for spec in self.recommenders}
+
+    def direction(self, metric: str) -> int:
+        """Return 1 if more of the metric is better, -1 if less is, and 0 if nobody has said."""
+        if metric in self.better:
+            return 1 if self.better[metric] == "higher" else -1
+        return 1 if is_standard(metric) else 0
 
     def named_metrics(self) -> list[str]:
         names = [self.primary, *(guardrail.metric for guardrail in self.guardrails)]

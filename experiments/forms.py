@@ -10,7 +10,7 @@ from catalogues.specs import RecommenderSpec
 from core.models import User
 from core.web.forms import entries, setting
 from experiments import lifecycle
-from experiments.design import MAX_ARMS, METRICS, Design, Lifetime, title_of
+from experiments.design import MAX_ARMS, METRICS, Design, Lifetime, is_standard, title_of
 from experiments.models import Experiment, Role
 
 _TEXT_SETTINGS = ("title", "planned_users", "earlier_days", "notify")
@@ -34,13 +34,36 @@ class _ArmForm(forms.Form):
 class _GuardrailForm(forms.Form):
     metric = forms.ChoiceField(required=False)
     margin_percent = forms.FloatField(
-        required=False, label="May fall by, %", widget=forms.NumberInput({"placeholder": 0, "step": "any"})
+        required=False, label="May worsen by, %", widget=forms.NumberInput({"placeholder": 0, "step": "any"})
     )
     stops = forms.BooleanField(required=False, label="If broken, send everyone to the control")
 
     def clean(self) -> None:
         if not self.cleaned_data.get("metric") and any(self.cleaned_data.values()):
             self.add_error("metric", "Choose its metric, or empty the row.")
+
+
+class _DirectionsForm(forms.Form):
+    """Asks of each metric which way is better. An empty answer leaves the metric's default."""
+
+    def __init__(self, data: Any, metrics: list[str], design: Design) -> None:
+        super().__init__(data, prefix="better")
+        # A column's heading may hold any character, so a field is named by its position.
+        self._metrics = {str(place): metric for place, metric in enumerate(metrics)}
+        for name, metric in self._metrics.items():
+            said = design.better.get(metric, "")
+            choices = {"": "Watch both ways", "higher": "Higher is better"}
+            if is_standard(metric):
+                choices = {"higher" if said == "higher" else "": "Higher is better"}
+            self.fields[name] = forms.ChoiceField(
+                choices=choices | {"lower": "Lower is better"},
+                required=False,
+                label=title_of(metric),
+                initial=said,
+            )
+
+    def directions(self) -> dict[str, str]:
+        return {self._metrics[name]: way for name, way in self.cleaned_data.items() if way}
 
 
 class DesignForm(forms.Form):
@@ -69,7 +92,7 @@ class DesignForm(forms.Form):
         self.fields |= {name: setting(Design, name) for name in _TEXT_SETTINGS}
         self.fields |= {name: setting(Lifetime, name) for name in Lifetime.model_fields}
         names = [*Catalogue.objects.current().values_list("name", flat=True), builtin.NAME]
-        metrics = _metric_choices(experiment, *design.named_metrics())
+        metrics = _metric_choices(experiment, *design.named_metrics(), *design.better)
         self.fields["catalogue"].choices = {"": "None"} | {name: name for name in names}  # type: ignore[attr-defined]
         self.fields["primary"].choices = metrics  # type: ignore[attr-defined]
         self.is_started = bool(experiment and experiment.started_at)
@@ -84,6 +107,7 @@ class DesignForm(forms.Form):
         ]
         for row in self.guardrails:
             row.fields["metric"].choices = metrics  # type: ignore[attr-defined]
+        self.better = _DirectionsForm(data, list(filter(None, metrics)), design)
         if self.is_started:
             for form in (self, *self.arms):
                 for name, field in form.fields.items():
@@ -92,7 +116,9 @@ class DesignForm(forms.Form):
             del self.fields["slug"]
 
     def is_valid(self) -> bool:
-        return all([super().is_valid(), *(row.is_valid() for row in (*self.arms, *self.guardrails))])
+        return all(
+            [super().is_valid(), *(row.is_valid() for row in (*self.arms, *self.guardrails, self.better))]
+        )
 
     def first(self) -> list[forms.BoundField]:
         return [self[name] for name in ("title", "slug", "primary", "planned_users") if name in self.fields]
@@ -116,6 +142,7 @@ class DesignForm(forms.Form):
             "planned_users": data["planned_users"].replace(",", "").replace(" ", "") or None,
             "notify": entries(data["notify"]),
             "guardrails": [row.cleaned_data for row in self.guardrails if row.cleaned_data["metric"]],
+            "better": self.better.directions(),
         }
         if self.is_started:
             return {name: document[name] for name in lifecycle.OPEN_AFTER_START}

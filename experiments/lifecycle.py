@@ -24,7 +24,7 @@ from experiments.models import Experiment, Role, milliseconds
 Status = Experiment.Status
 
 # The rest would move users between arms, or let the results choose their own analysis.
-OPEN_AFTER_START = ("title", "guardrails", "notify")
+OPEN_AFTER_START = ("title", "guardrails", "better", "notify")
 
 
 def _refusal(message: str, *location: str | int) -> DocumentError:
@@ -44,8 +44,8 @@ def _checked(document: Any, log: dict[str, Any] | None) -> Design:
         check_metric(design.primary, "primary")
     for index, guardrail in enumerate(design.guardrails):
         check_metric(guardrail.metric, "guardrails", index)
-        if not is_standard(guardrail.metric):
-            raise _refusal(f"nothing says that more of {guardrail.metric} is better", "guardrails", index)
+    for name in design.better:
+        check_metric(name, "better")
     if log and sorted(arm.key for arm in design.arms) != sorted(log["arms"]):
         raise _refusal(f"the log has the arms {', '.join(log['arms'])}", "arms")
     if design.recommenders:
@@ -97,13 +97,27 @@ def change(experiment: Experiment, changes: dict[str, Any], user: User, revision
             raise ConflictError(
                 f"After the start, these cannot change: {', '.join(fixed)}. Make a new experiment."
             )
-        if experiment.started_at and "guardrails" in changed and experiment.role_of(user) != Role.OWNER:
+        can_stop = {"guardrails", "better"}.intersection(changed)
+        if experiment.started_at and can_stop and experiment.role_of(user) != Role.OWNER:
             raise ConflictError(
-                "After the start, only an owner can change the guardrails, since they can stop it."
+                "After the start, only an owner can change the guardrails or which way is better, "
+                "since they can stop it."
             )
         if changed:
+            earlier = experiment.design
             experiment.document, experiment.revision = after, experiment.revision + 1
-            experiment.record(f"Changed {', '.join(changed)}", user)
+            words = ("which way is better" if name == "better" else name for name in changed)
+            experiment.record(f"Changed {', '.join(words)}", user)
+            _withdraw_alerts(experiment, earlier, user)
+
+
+def _withdraw_alerts(experiment: Experiment, earlier: Design, user: User) -> None:
+    """Withdraw the alerts of metrics whose direction has changed, or they would silence the next one."""
+    design = experiment.design
+    for alert in experiment.alerts.all():
+        if design.direction(alert.metric) != earlier.direction(alert.metric):
+            experiment.record(f"Withdrew the alert: {alert.message}", user)
+            alert.delete()
 
 
 def obstacle(experiment: Experiment) -> str | None:

@@ -48,6 +48,22 @@ class Reading(Spec):
     primary: Line = Field(
         "", title="Primary metric", description="Such as conversion or retention_7, if one was planned."
     )
+    guardrails: list[Line] = Field(
+        [],
+        max_length=10,
+        description="Metrics that must not suffer. Write errors:5 to let one worsen by 5 per cent.",
+    )
+    lower_is_better: list[Line] = Field(
+        [], max_length=100, description="Metrics such as errors, complaints or latency."
+    )
+    higher_is_better: list[Line] = Field(
+        [],
+        max_length=100,
+        description=(
+            "Conversion, revenue, click-through and retention are so already. "
+            "A guardrail on a column that is in neither list watches both ways."
+        ),
+    )
     user_column: Line = Field("", description="If its heading is not user, user_id or the like.")
     arm_column: Line = Field(
         "", description="If its heading is not arm, variant, version, group or the like."
@@ -58,7 +74,31 @@ class Reading(Spec):
     def from_texts(cls, texts: Mapping[str, Any]) -> "Reading":
         """Build it from a form's fields or a command's options."""
         values = {name: texts[name] or None for name in cls.model_fields}
-        return validated(cls, values | {"weights": entries(values["weights"])})
+        lists = ("weights", "guardrails", "lower_is_better", "higher_is_better")
+        return validated(cls, values | {name: entries(values[name]) for name in lists})
+
+
+def _metric(log: Log, heading: str) -> str:
+    """Return the log's name for a metric that a researcher has typed."""
+    name = metric_of(heading)
+    if name == "click_through" and "clicks" in log.table:  # as they are called without exposures
+        return "clicks"
+    return name
+
+
+def _guardrail(log: Log, text: str) -> dict[str, Any]:
+    with_margin = re.fullmatch(r"(.+):\s*(-?[0-9.]+)\s*%?", text)
+    if with_margin and _metric(log, text) not in log.table:
+        return {"metric": _metric(log, with_margin[1]), "margin_percent": with_margin[2]}
+    return {"metric": _metric(log, text)}
+
+
+def _directions(log: Log, reading: Reading) -> dict[str, str]:
+    lower = {_metric(log, name): "lower" for name in reading.lower_is_better}
+    higher = {_metric(log, name): "higher" for name in reading.higher_is_better}
+    if both := [name for name in lower if name in higher]:
+        raise InputError(f"{both[0]} cannot be better both when it is lower and when it is higher.")
+    return lower | higher
 
 
 def _arms(log: Log, reading: Reading) -> tuple[list[str], list[dict[str, Any]]]:
@@ -97,13 +137,12 @@ def create(
         "notes": log.notes,
         "cautions": log.cautions,
     }
-    primary = metric_of(reading.primary)
-    if primary == "click_through" and "clicks" in log.table:  # as they are called without exposures
-        primary = "clicks"
     document = {
         "title": reading.title or slug,
         "arms": arms,
-        "primary": primary,
+        "primary": _metric(log, reading.primary),
+        "guardrails": [_guardrail(log, text) for text in reading.guardrails],
+        "better": _directions(log, reading),
         "planned_users": max(2, len(set(log.arrays["person"][log.arrays["arm"] >= 0].tolist()))),
     }
     with stored_files.Batch(lifecycle.folder(unsaved.salt)) as batch:

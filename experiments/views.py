@@ -25,6 +25,7 @@ from experiments.models import Event, Experiment, Role, SiteKey
 View = Callable[..., HttpResponseBase]
 
 _NEW_KEY = "new site key"
+_WORSENS = {1: "fall", -1: "rise", 0: "rise or fall"}
 
 
 def page_for(lowest: str) -> Callable[[View], View]:
@@ -94,7 +95,11 @@ def overview(request: HttpRequest, user: User, experiment: Experiment) -> HttpRe
         "roles": Role.choices,
         "arms": [(arm, 100 * arm.weight / total_weight) for arm in design.arms],
         "primary": title_of(design.primary),
-        "guardrails": [(title_of(guardrail.metric), guardrail) for guardrail in design.guardrails],
+        "guardrails": [
+            (title_of(guardrail.metric), _WORSENS[design.direction(guardrail.metric)], guardrail)
+            for guardrail in design.guardrails
+        ],
+        "lower_is_better": [title_of(metric) for metric, way in design.better.items() if way == "lower"],
         "obstacle": lifecycle.obstacle(experiment),
         "counts": [(kind.label, counts.get(kind, 0)) for kind in Event.Kind],
         "has_address": design.notify

@@ -1,22 +1,23 @@
 """Each arm against the control: for one look, and for a look at any time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from analysis import stats
+from analysis.inversion import means, shares
+from analysis.inversion.limits import ALPHA, UNBOUNDED, critical_z, invert, p_of
+from analysis.inversion.means import Moments, TwoMeans
+from analysis.inversion.shares import TwoShares
 from analysis.online.columns import Column
 from analysis.stats import Interval
 from catalogues.data import Array
 
-ALPHA = 0.05
 FEWEST_USERS, FEWEST_EVENTS = 100, 10
 
 # The mixture's variance over the estimate's that makes a 95% sequence narrowest.
 _BEST_RATIO = 8.2
-_Z = float(special.ndtri(1 - ALPHA / 2))
 _FEWEST_WITH_EARLIER = 30
 
 
@@ -43,7 +44,8 @@ class ArmValue:
 class Difference:
     """The arm minus the control, after any variance reduction.
 
-    Only the sequential figures allow for other arms.
+    `interval` and `lift` invert the test of `p`, `sequential` that of `sequential_p`, and `corrected` that of
+    `corrected_p`. Only the last two pairs allow for other arms.
     """
 
     arm: str
@@ -51,38 +53,71 @@ class Difference:
     lift: Interval | None
     """As a share of the control's value."""
     statistic: float | None
-    """t; or for a share without earlier data, the z whose square is Pearson's chi-square."""
+    """Welch's t, before any allowance for skew; or for a share without earlier data, the z of `p`."""
     p: float | None
     sequential: Interval
     sequential_p: float | None
     variance_removed: float | None
+    corrected: Interval | None = None
+    corrected_p: float | None = None
+    """By Holm's correction, if the findings rest on this test."""
 
 
 @dataclass(frozen=True)
 class _Sample:
-    n: int
-    mean: float
-    variance: float
-    raw_variance: float
+    raw: Moments
+    adjusted: Moments
     unusual: int
     """Users whose value is not zero."""
 
 
-def _around(estimate: float, margin: float | None) -> Interval:
-    return (
-        Interval(estimate, estimate - margin, estimate + margin) if margin else Interval(estimate, None, None)
-    )
+@dataclass(frozen=True)
+class Pair:
+    """An arm and the control, with the test from which all their intervals come."""
+
+    arm: float
+    control: float
+    test: TwoMeans | TwoShares
+    lowest_lift: float
+    variance_removed: float | None = None
+
+    @property
+    def z(self) -> float | None:
+        """The z score of no difference, or None if the values allow no test."""
+        return self.test.z(1, 0) if self.test.error else None
+
+    @property
+    def statistic(self) -> float | None:
+        if isinstance(self.test, TwoShares):
+            return self.z
+        error = math.hypot(self.test.arm.error, self.test.control.error)
+        return (self.arm - self.control) / error if error else None
+
+    def interval(self, critical: float | None, factor: float = 1) -> Interval:
+        """Return the arm minus `factor` times the control, with limits unless `critical` is None."""
+        estimate = self.arm - factor * self.control
+        if critical is None or not (step := self.test.error):
+            return Interval(estimate, None, None)
+        bounds = (-factor, 1.0) if isinstance(self.test, TwoShares) else UNBOUNDED
+        return invert(lambda value: self.test.z(factor, value), estimate, step, critical, bounds)
+
+    def lift(self) -> Interval | None:
+        """Return the relative difference. It has no limits if the control's true value may be zero."""
+        if self.control <= 0:
+            return None
+        estimate, step = self.arm / self.control - 1, self.test.error / self.control
+        if not step:
+            return Interval(estimate, None, None)
+        bounds = (self.lowest_lift if estimate >= self.lowest_lift else -math.inf, math.inf)
+        return invert(lambda lift: self.test.z(1 + lift, 0), estimate, step, critical_z(), bounds)
 
 
 def _linear(column: Column, rows: Array) -> Array | None:
-    """Return values whose mean is the metric, and whose variance is that of the delta method."""
+    """Return values whose mean is the metric, or None if these users do not have it."""
     values = column.values[rows]
     if column.per is None:
         return values if len(values) else None
-    if not (per := column.per[rows]).sum():
-        return None
-    ratio = values.sum() / per.sum()
-    return ratio + (values - ratio * per) / per.mean()
+    return means.linearised(values, per) if (per := column.per[rows]).sum() else None
 
 
 class Comparison:
@@ -92,29 +127,33 @@ class Comparison:
         self.is_binary, self.is_ratio, self._keys = column.is_binary, column.per is not None, keys
         known = ~np.isnan(column.values)
         rows = {key: np.flatnonzero(known & (arms == place)) for place, key in enumerate(keys)}
+        self._column, self._rows, self._share_of_plan = column, rows, int(known.sum()) / planned
+        self._lowest_lift = -math.inf if (column.values < 0).any() else -1.0
         values = {key: of_arm for key in keys if (of_arm := _linear(column, rows[key])) is not None}
-        self.arms = [ArmValue(key, len(rows[key]), self._summary(values.get(key))) for key in keys]
         adjusted = self._adjusted(values, {key: rows[key] for key in values}, column.earlier)
-        self._is_adjusted = adjusted is not values
-        self._samples = {
-            key: _Sample(
-                len(of_arm),
-                float(of_arm.mean()),
-                float(of_arm.var(ddof=1)),
-                float(values[key].var(ddof=1)),
+        self._is_adjusted, self._samples = adjusted is not values, dict[str, _Sample]()
+        for key in (key for key, of_arm in values.items() if len(of_arm) > 1):
+            raw = Moments.of(values[key], per := self._per(key))
+            self._samples[key] = _Sample(
+                raw,
+                Moments.of(adjusted[key], per) if self._is_adjusted else raw,
                 int(np.count_nonzero(column.values[rows[key]])),
             )
-            for key, of_arm in adjusted.items()
-            if len(of_arm) > 1
-        }
-        self._share_of_plan = int(known.sum()) / planned
 
-    def _summary(self, values: Array | None) -> Interval | None:
-        return (
-            None
-            if values is None
-            else stats.describe(values, "binary" if self.is_binary else "number").centre
-        )
+    def _per(self, key: str) -> Array | None:
+        return None if self._column.per is None else self._column.per[self._rows[key]]
+
+    @property
+    def arms(self) -> list[ArmValue]:
+        return [ArmValue(key, len(self._rows[key]), self._value(key)) for key in self._keys]
+
+    def _value(self, key: str) -> Interval | None:
+        values, per = self._column.values[self._rows[key]], self._per(key)
+        if not len(values) or (per is not None and not per.sum()):
+            return None
+        if self.is_binary:
+            return shares.interval(int(values.sum()), len(values))
+        return means.interval(values, per, 1 if per is not None and (values <= per).all() else math.inf)
 
     @staticmethod
     def _adjusted(
@@ -132,72 +171,79 @@ class Comparison:
         slope = sum(centred[key] @ of_arm for key, of_arm in values.items()) / spread
         return {key: of_arm - slope * (earlier[rows[key]] - every.mean()) for key, of_arm in values.items()}
 
-    def _pair(self, key: str) -> tuple[_Sample, _Sample] | None:
+    def pair(self, key: str, is_sequential: bool = False) -> Pair | None:
+        """Return an arm with the control, or None unless each has two users."""
         arm, control = self._samples.get(key), self._samples.get(self._keys[0])
-        return (arm, control) if arm and control else None
+        if not arm or not control:
+            return None
+        if self.is_binary:
+            counts = TwoShares(arm.unusual, arm.raw.n, control.unusual, control.raw.n)
+            # A few events cannot bear an adjustment, which leans on a normal approximation.
+            if counts.is_sparse or not self._is_adjusted:
+                return Pair(arm.raw.mean, control.raw.mean, counts, self._lowest_lift)
+        # A sequence reaches further into the tails, where skew matters at any size.
+        is_plain = not is_sequential and means.are_plentiful(
+            arm.raw, arm.adjusted, control.raw, control.adjusted
+        )
+        # Earlier data makes the difference surer, but not the level of which a lift or a margin is a share.
+        shared = max(0, control.raw.variance - control.adjusted.variance) / (arm.raw.n + control.raw.n)
+        test = TwoMeans(arm.adjusted, control.adjusted, not is_plain, shared)
+        pair = Pair(arm.adjusted.mean, control.adjusted.mean, test, self._lowest_lift)
+        if self._is_adjusted and (raw := arm.raw.error**2 + control.raw.error**2):
+            return replace(
+                pair, variance_removed=1 - (arm.adjusted.error**2 + control.adjusted.error**2) / raw
+            )
+        return pair
 
-    def _sequential_error(self, arm: _Sample, control: _Sample, factor: float = 1) -> float | None:
-        """Return the standard error of arm - factor * control, or None if there is too little data."""
-        total, unusual, smaller = arm.n + control.n, arm.unusual + control.unusual, min(arm.n, control.n)
+    def sequential_limit(self, key: str, alpha: float) -> float | None:
+        """Return the critical z of a sequence, or None if there is too little data for one."""
+        arm, control = self._samples[key], self._samples[self._keys[0]]
+        total, smaller = arm.raw.n + control.raw.n, min(arm.raw.n, control.raw.n)
+        unusual = arm.unusual + control.unusual
         unusual = min(unusual, total - unusual) if self.is_binary else unusual
         # The sequence leans on a normal approximation.
         if smaller < FEWEST_USERS or unusual * smaller / total < FEWEST_EVENTS:
             return None
-        # A small arm that has met none of the rare big spenders underrates its own variance.
-        pooled = (arm.n * arm.variance + control.n * control.variance) / total
-        apart = arm.variance / arm.n + factor**2 * control.variance / control.n
-        return math.sqrt(max(apart, pooled * (1 / arm.n + factor**2 / control.n))) or None
+        return sequential_factor(self._share_of_plan, alpha)
+
+    def sequential(self, key: str) -> tuple[Interval, float | None] | None:
+        """Return the difference's sequential interval and p, both corrected for the other arms."""
+        if not (pair := self.pair(key, is_sequential=True)):
+            return None
+        others = len(self._keys) - 1
+        critical, z = self.sequential_limit(key, ALPHA / others), pair.z
+        p = None if critical is None or z is None else min(1.0, others * sequential_p(z, self._share_of_plan))
+        return pair.interval(critical), p
 
     def difference(self, key: str) -> Difference | None:
-        if not (pair := self._pair(key)):
+        if not (pair := self.pair(key)) or not (sequential := self.sequential(key)):
             return None
-        (arm, control), others = pair, len(self._keys) - 1
-        estimate, parts = arm.mean - control.mean, [each.variance / each.n for each in pair]
-        error, statistic, p, margin = math.sqrt(sum(parts)), None, None, None
-        if error > 1e-12 * max(abs(arm.mean), abs(control.mean)):
-            df = sum(parts) ** 2 / sum(part**2 / (each.n - 1) for part, each in zip(parts, pair, strict=True))
-            margin, statistic = float(special.stdtrit(df, 1 - ALPHA / 2)) * error, estimate / error
-            p = float(2 * special.stdtr(df, -abs(statistic)))
-        if (
-            self.is_binary
-            and not self._is_adjusted
-            and 0 < (share := (arm.unusual + control.unusual) / (arm.n + control.n)) < 1
-        ):
-            statistic = estimate / math.sqrt(share * (1 - share) * (1 / arm.n + 1 / control.n))
-            p = float(2 * special.ndtr(-abs(statistic)))
-        lift = None
-        if control.mean > 0:
-            ratio = arm.mean / control.mean
-            lift = _around(
-                ratio - 1, margin and _Z * math.sqrt(parts[0] + ratio**2 * parts[1]) / control.mean
-            )
-        wide, raw = self._sequential_error(arm, control), sum(each.raw_variance / each.n for each in pair)
+        p = None if (z := pair.z) is None else p_of(z)
         return Difference(
             key,
-            _around(estimate, margin),
-            lift,
-            statistic,
+            pair.interval(critical_z()),
+            pair.lift(),
+            pair.statistic,
             p,
-            _around(estimate, wide and wide * sequential_factor(self._share_of_plan, ALPHA / others)),
-            wide and min(1.0, others * sequential_p(estimate / wide, self._share_of_plan)),
-            1 - sum(parts) / raw if self._is_adjusted and raw else None,
+            *sequential,
+            pair.variance_removed,
         )
 
-    def headroom(self, key: str, margin: float, tests: int) -> Interval | None:
-        """Return the arm minus the lowest that a guardrail allows, with an interval corrected for `tests`."""
-        if not (pair := self._pair(key)):
+    def headroom(
+        self, key: str, better: int, margin: float, tests: int, is_sequential: bool
+    ) -> Interval | None:
+        """Return how far the arm is on the safe side of a guardrail's limit, corrected for `tests`.
+
+        `better` is 1 for a limit below the control, and -1 for a limit above it.
+        """
+        if not (pair := self.pair(key, is_sequential)):
             return None
-        arm, control = pair
-        factor = 1 - math.copysign(margin, control.mean)
-        error = self._sequential_error(arm, control, factor)
-        if error:  # the margin is a share of the control's level, which the earlier data does not make surer
-            error = math.sqrt(
-                error**2 + margin**2 * max(0, control.raw_variance - control.variance) / (arm.n + control.n)
-            )
-        return _around(
-            arm.mean - factor * control.mean,
-            error and error * sequential_factor(self._share_of_plan, ALPHA / tests),
-        )
+        critical = self.sequential_limit(key, ALPHA / tests) if is_sequential else critical_z(ALPHA / tests)
+        room = pair.interval(critical, 1 - better * math.copysign(margin, pair.control))
+        if better > 0:
+            return room
+        low, high = (None if end is None else -end for end in (room.high, room.low))
+        return Interval(-room.estimate, low, high)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """Every figure of an experiment's report, as it is also written to results.json."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from analysis import stats
+from analysis.inversion.limits import critical_z, holm_steps
 from analysis.online import inference
 from analysis.online.columns import DAY, FromEvents, FromTotals, Users
-from analysis.online.inference import ArmValue, Comparison, Difference, SampleRatio
+from analysis.online.inference import ArmValue, Comparison, Difference, Pair, SampleRatio
 from analysis.results.results_file import software
 from core import clock
 from experiments import hashing, observations
-from experiments.design import Design, title_of
+from experiments.design import Design, Guardrail, title_of
 from experiments.models import Experiment, milliseconds
 
 _MOST_LOOKS = 30
@@ -24,6 +25,8 @@ class Metric:
     is_share: bool
     arms: list[ArmValue]
     differences: list[Difference]
+    better: int
+    """1 if more is better, -1 if less is, and 0 if nobody has said."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class GuardrailState:
     headroom: stats.Interval | None
     state: str
     """broken, holds, or open while the interval has zero in it."""
+    limit: str
+    """Whether `headroom` is to a limit below or above the control. Of two limits, it is to the nearer."""
 
 
 @dataclass(frozen=True)
@@ -100,18 +105,27 @@ def compare(users: Users, design: Design, metric: str, until: int | None = None)
     )
 
 
-def guardrails(users: Users, design: Design) -> list[GuardrailState]:
-    states, tests = [], len(design.guardrails) * (len(design.arms) - 1)
+def _check(
+    design: Design, guardrail: Guardrail, comparison: Comparison | None, arm: str, is_sequential: bool
+) -> GuardrailState:
+    """Check an arm against its limit, or against one on each side if the metric has no direction."""
+    tests, margin = len(design.guardrails) * (len(design.arms) - 1), guardrail.margin_percent
+    ways = [way] if (way := design.direction(guardrail.metric)) else [1, -1]
+    rooms = {
+        way: comparison.headroom(arm, way, margin / 100, tests, is_sequential) if comparison else None
+        for way in ways
+    }
+    nearest = min(ways, key=lambda way: (side(room := rooms[way]), room.estimate if room else 0))
+    state = {-1: "broken", 0: "open", 1: "holds"}[side(rooms[nearest])]
+    limit = "below" if nearest > 0 else "above"
+    return GuardrailState(guardrail.metric, arm, margin, guardrail.stops, rooms[nearest], state, limit)
+
+
+def guardrails(users: Users, design: Design, is_sequential: bool = True) -> list[GuardrailState]:
+    states = []
     for guardrail in design.guardrails:
         comparison = compare(users, design, guardrail.metric)
-        for arm in design.arms[1:]:
-            room = comparison.headroom(arm.key, guardrail.margin_percent / 100, tests) if comparison else None
-            state = {-1: "broken", 0: "open", 1: "holds"}[side(room)]
-            states.append(
-                GuardrailState(
-                    guardrail.metric, arm.key, guardrail.margin_percent, guardrail.stops, room, state
-                )
-            )
+        states += [_check(design, guardrail, comparison, arm.key, is_sequential) for arm in design.arms[1:]]
     return states
 
 
@@ -120,10 +134,6 @@ def side(interval: stats.Interval | None) -> int:
     if interval is None or interval.low is None or interval.high is None:
         return 0
     return (interval.low > 0) - (interval.high < 0)
-
-
-def _differences(comparison: Comparison, design: Design) -> list[Difference]:
-    return list(filter(None, (comparison.difference(arm.key) for arm in design.arms[1:])))
 
 
 def _looks(users: Users, design: Design) -> list[Look]:
@@ -135,9 +145,9 @@ def _looks(users: Users, design: Design) -> list[Look]:
     for until in (*range(users.start + step, users.end, step), users.end):
         if comparison := compare(users, design, design.primary, until):
             intervals = {
-                each.arm: each.sequential
-                for each in _differences(comparison, design)
-                if each.sequential.low is not None
+                arm.key: sequential[0]
+                for arm in design.arms[1:]
+                if (sequential := comparison.sequential(arm.key)) and sequential[0].low is not None
             }
             if intervals:
                 looks.append(Look((until - users.start) / DAY, intervals))
@@ -150,17 +160,40 @@ def _in_another_arm(users: Users, design: Design) -> int:
     return sum(hashing.arm_of(person, weights) != arm for person, arm in pairs)
 
 
-def compute(experiment: Experiment, users: Users) -> Results:
-    design, metrics, absent = experiment.design, {}, []
-    for name in dict.fromkeys([*design.named_metrics(), *users.metrics]):
+def _metrics(users: Users, design: Design, names: list[str], is_one_look: bool) -> dict[str, Metric]:
+    """Return those of the metrics that some user has."""
+    metrics, pairs = {}, dict[tuple[str, str], Pair | None]()
+    for name in names:
         comparison = compare(users, design, name)
-        if comparison and any(each.value for each in comparison.arms):
+        arms = comparison.arms if comparison else []
+        if comparison and any(each.value for each in arms):
             is_share = comparison.is_binary or (name == "click_through" and comparison.is_ratio)
-            metrics[name] = Metric(
-                name, title_of(name), is_share, comparison.arms, _differences(comparison, design)
-            )
-        else:
-            absent.append(name)
+            differences = list(filter(None, (comparison.difference(arm.key) for arm in design.arms[1:])))
+            metrics[name] = Metric(name, title_of(name), is_share, arms, differences, design.direction(name))
+            if is_one_look and design.primary in ("", name):
+                pairs |= {(name, each.arm): comparison.pair(each.arm) for each in differences}
+    _correct(metrics, pairs)
+    return metrics
+
+
+def _correct(metrics: dict[str, Metric], pairs: dict[tuple[str, str], Pair | None]) -> None:
+    """Give these tests Holm's correction, with the intervals that agree with it."""
+    family = [
+        (metric.differences, place, pair, difference.p)
+        for metric in metrics.values()
+        for place, difference in enumerate(metric.differences)
+        if (pair := pairs.get((metric.name, difference.arm))) and difference.p is not None
+    ]
+    steps = holm_steps([p for *_, p in family])
+    for (differences, place, pair, _), (p, level) in zip(family, steps, strict=True):
+        corrected = pair.interval(critical_z(level))
+        differences[place] = replace(differences[place], corrected=corrected, corrected_p=p)
+
+
+def compute(experiment: Experiment, users: Users) -> Results:
+    design, is_one_look = experiment.design, bool(experiment.log)
+    names = list(dict.fromkeys([*design.named_metrics(), *users.metrics]))
+    metrics = _metrics(users, design, names, is_one_look)
     ratio = inference.sample_ratio(users.arms, [arm.weight for arm in design.arms])
     shared = design.model_dump(
         exclude={"recommenders": True, "notify": True, "arms": {"__all__": {"settings"}}}
@@ -179,8 +212,8 @@ def compute(experiment: Experiment, users: Users) -> Results:
         users.event_counts,
         ratio,
         metrics,
-        absent,
-        guardrails(users, design),
+        [name for name in names if name not in metrics],
+        guardrails(users, design, not is_one_look),
         _looks(users, design),
         experiment.log["notes"] if experiment.log else [],
         software(),

@@ -15,7 +15,12 @@ from core.files import stored_files
 from experiments.design import Arm, Design, title_of
 from studies.models import Mode, Study
 
-_LESS_IS_BETTER = ("choice_difficulty", "task_complexity")
+_LESS_IS_BETTER = ("choice_difficulty", "task_complexity", "absolute_gap", "chosen_rank", "response_ms")
+_MORE_IS_BETTER = (
+    *("satisfaction", "trust", "novelty", "serendipity", "diversity", "perceived_accuracy", "transparency"),
+    *("control", "interface_preference", "intention_to_use"),
+    *("completed", "correct", "mean_rating", "precision", "ndcg", "rank_agreement"),
+)
 _WHERE = {"offline": "offline", "study": "in the user study", "online": "online"}
 
 
@@ -25,7 +30,7 @@ class StageRow:
     recommender: str
     figures: dict[str, stats.Interval | None]
     against_control: dict[str, int | None]
-    """1 or -1 if it is clearly better or worse, 0 if neither, and None if they were not compared."""
+    """1 or -1 if it is clearly better or worse, 0 if neither, and None if there is no verdict."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,19 @@ def _perceived(outcome: dict[str, Any], arm: Arm) -> stats.Interval | None:
     return stats.Interval(**centre) if centre else None
 
 
+def _better(outcome: dict[str, Any]) -> int:
+    """Return 1 if more of a study's outcome is better, -1 if less is, and 0 if that is not known."""
+    name = outcome["measure"]["name"]
+    if name in _LESS_IS_BETTER or outcome["comparison"]["kind"] == "time":
+        return -1
+    return 1 if name in _MORE_IS_BETTER else 0
+
+
 def _by_testers(outcome: dict[str, Any], arm: Arm, control: Arm) -> int | None:
-    """Return the arm's direction against the control, if the two differ in only one factor."""
+    """Return 1 or -1 if the arm is clearly higher or lower than the control, and 0 if it is neither.
+
+    The two must differ in only one factor.
+    """
     differing = [key for key, level in arm.condition.items() if control.condition.get(key, level) != level]
     effects = [each for each in outcome["comparison"]["effects"] if each["factors"] == differing]
     if len(differing) != 1 or not effects:
@@ -90,7 +106,7 @@ def _by_testers(outcome: dict[str, Any], arm: Arm, control: Arm) -> int | None:
     gain = contrast["interval"]["estimate"] - (1 if "ratio" in contrast["scale"] else 0)
     if contrast["later"] != arm.condition[factor]:
         gain = -gain
-    if outcome["measure"]["name"] in _LESS_IS_BETTER or contrast["scale"] == "ratio":  # a ratio of times
+    if contrast["scale"] == "hazard ratio":  # a higher rate of finishing is a shorter time
         gain = -gain
     return stages.direction(gain, max(overall, contrast["p_holm"]))
 
@@ -141,6 +157,7 @@ def compare(study: Study, design: Design, results: Results) -> Stages:
         f"{key} is not as it was in the study, so its arm has no earlier figures." for key in sorted(changed)
     ]
     online, control, rows = results.metrics.get(design.primary), design.arms[0], []
+    unjudged = []
     for place, arm in enumerate(design.arms):
         values = dict[str, stats.Interval | None].fromkeys(_WHERE)
         signs = dict[str, int | None].fromkeys(_WHERE)
@@ -151,11 +168,19 @@ def compare(study: Study, design: Design, results: Results) -> Stages:
             signs["offline"] = stages.direction(difference, p) if is_pair and difference is not None else None
         if outcome and arm.recommender not in changed:
             values["study"] = _perceived(outcome, arm)
-            signs["study"] = _by_testers(outcome, arm, control) if is_pair else None
+            change, better = _by_testers(outcome, arm, control) if is_pair else None, _better(outcome)
+            if change and not better:
+                unjudged.append(
+                    f"In the user study, {outcome['title']} is {'higher' if change > 0 else 'lower'} with "
+                    f"{arm.name} than with {control.name}. Nothing says which way is better."
+                )
+            elif change is not None:
+                signs["study"] = change * better
         if online:
             values["online"] = online.arms[place].value
             signs["online"] = next(
-                (side(each.sequential) for each in online.differences if each.arm == arm.key), None
+                (online.better * side(each.sequential) for each in online.differences if each.arm == arm.key),
+                None,
             )
         rows.append(StageRow(arm.key, arm.recommender, values, signs))
     measures = {
@@ -164,4 +189,4 @@ def compare(study: Study, design: Design, results: Results) -> Stages:
         "online": title_of(design.primary),
     }
     kind = outcome["comparison"]["kind"] if outcome else "number"
-    return Stages(study.slug, measures, kind, rows, _sentences(design, rows), cautions)
+    return Stages(study.slug, measures, kind, rows, _sentences(design, rows) + unjudged, cautions)

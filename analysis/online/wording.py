@@ -4,6 +4,7 @@ from analysis import stats
 from analysis.charts.canvas import COLOURS
 from analysis.document import numbers
 from analysis.document.model import Row
+from analysis.inversion.limits import ALPHA
 from analysis.online import inference
 from analysis.online.inference import Difference
 from analysis.online.results import GuardrailState, Metric, Results, side
@@ -45,15 +46,25 @@ def gap(metric: Metric, interval: stats.Interval | None) -> str:
     return numbers.interval(interval, " points", 100) if metric.is_share else value(metric, interval)
 
 
-def rule(guardrail: GuardrailState) -> str:
-    return f"more than {guardrail.margin_percent:g}% below" if guardrail.margin_percent else "below"
+def rule(guardrail: GuardrailState, limit: str = "") -> str:
+    limit = limit or guardrail.limit
+    return f"more than {guardrail.margin_percent:g}% {limit}" if guardrail.margin_percent else limit
 
 
 def broken(design: Design, guardrail: GuardrailState) -> str:
+    unsaid = " The design does not say which way is better, so a change either way breaks it."
     return (
         f"{title_of(guardrail.metric)} of {name(design, guardrail.arm)} is clearly {rule(guardrail)} that of "
-        f"{design.arms[0].name}."
+        f"{design.arms[0].name}.{'' if design.direction(guardrail.metric) else unsaid}"
     )
+
+
+def _verdict(metric: Metric, arm: str, sign: int) -> str:
+    """Return whether a clear difference is a win or a loss for the arm."""
+    if not metric.better:
+        return "The design does not say which way is better, so this is neither a win nor a loss."
+    outcome = "win" if sign == metric.better else "loss"
+    return f"{'Higher' if metric.better > 0 else 'Lower'} is better, so this is a {outcome} for {arm}."
 
 
 def _finding(design: Design, metric: Metric, difference: Difference, sign: int, evidence: str) -> Finding:
@@ -65,9 +76,10 @@ def _finding(design: Design, metric: Metric, difference: Difference, sign: int, 
         else f"shows no clear difference between {arm} and"
     )
     both = f"{values[difference.arm]} against {values[design.arms[0].key]}"
+    details = [_verdict(metric, arm, sign), evidence] if sign else [evidence]
     if difference.variance_removed is None:
-        return Finding(f"{metric.title} {claim} {control}: {both}.", [evidence], bool(sign))
-    details = [evidence, f"Without that allowance, the values are {both}."]
+        return Finding(f"{metric.title} {claim} {control}: {both}.", details, bool(sign))
+    details.append(f"Without that allowance, the values are {both}.")
     return Finding(
         f"{metric.title} {claim} {control}, allowing for users’ earlier data.", details, bool(sign)
     )
@@ -75,24 +87,22 @@ def _finding(design: Design, metric: Metric, difference: Difference, sign: int, 
 
 def _findings_of_one_look(design: Design, results: Results) -> list[Finding]:
     """Return the findings of one look, corrected over the arms and, with no primary metric, over all."""
-    metrics = [each for each in results.metrics.values() if design.primary in ("", each.name)]
     tests = [
-        (metric, difference)
-        for metric in metrics
+        (metric, difference, difference.corrected_p)
+        for metric in results.metrics.values()
         for difference in metric.differences
-        if difference.p is not None
+        if difference.corrected_p is not None
     ]
-    listed = []
-    for (metric, difference), p in zip(
-        tests, stats.holm([difference.p or 0 for _, difference in tests]), strict=True
-    ):
+    listed, corrected = [], "corrected " if len(tests) > 1 else ""
+    for metric, difference, p in tests:
         sign = 1 if difference.interval.estimate > 0 else -1
-        if p >= inference.ALPHA:
+        if p >= ALPHA:
             sign = 0
         evidence = (
-            f"The difference is {gap(metric, difference.interval)}, "
-            f"{numbers.p_clause(p, 'corrected p' if len(tests) > 1 else 'p')}."
+            f"The difference is {gap(metric, difference.corrected)}, {numbers.p_clause(p, f'{corrected}p')}."
         )
+        if corrected:
+            evidence += " The interval is corrected too."
         if sign and difference.sequential.low is not None and not side(difference.sequential):
             evidence += (
                 " If somebody stopped it on seeing this, go by the sequential interval, "
@@ -126,7 +136,8 @@ def findings(design: Design, results: Results) -> list[Finding]:
             "That sequential interval holds however often you look."
             if difference.sequential.low is not None
             else (
-                f"A sequential interval needs {inference.FEWEST_USERS} users in each arm, and about "
+                f"It is too early for a sequential interval, which needs at least "
+                f"{inference.FEWEST_USERS} users in each arm, and about "
                 f"{inference.FEWEST_EVENTS} with the event."
             )
         )

@@ -118,7 +118,7 @@ class OneExperiment(_ExperimentEndpoint):
 
     @operation("change_experiment", ExperimentView, body=DesignChange)
     def patch(self, slug: str, body: DesignChange) -> ExperimentView:
-        """Change the design. After the start, only title, guardrails and notify can change."""
+        """Change the design. After the start, only title, guardrails, better and notify can change."""
         lifecycle.change(row := self.experiment(slug, Role.EDITOR), body.design, self.user, body.revision)
         return _view(row)
 

@@ -7,19 +7,12 @@ from pathlib import Path
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core.background.jobs import no_progress
 from core.errors import InputError
-from core.tables.uploads import Upload
-from experiments import observations, uploading
+from experiments import observations
 from tests.support.admin import text_of
 from tests.support.api import work
+from tests.support.experiment_logs import upload
 from tests.support.traffic import simulated_events
-
-
-def upload(text, slug="shop", **settings):
-    return uploading.create(
-        slug, Upload(text.encode(), "log.csv"), uploading.Reading(**settings), None, no_progress
-    )
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import pytest
 
-from analysis.online import from_study
+from analysis.online import from_study, three_stages
 from core.errors import InputError
 from studies.study_templates.templates import TEMPLATES
 from tests.support.api import Api
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_one_report_shows_where_the_three_stages_disagree(
-    api, time, results, seeded_testers, django_user_model
+    api, time, results, seeded_testers, django_user_model, monkeypatch
 ):
     recommenders = [{"key": name, "type": name} for name in ("random", "item_knn")]
     started = api(
@@ -59,6 +59,12 @@ def test_one_report_shows_where_the_three_stages_disagree(
         "study; worse online." in page
     )
     assert "from simulated testers, not live ones" in page
+    api("PATCH", f"experiments/{slug}/", {"design": {"better": {"click_through": "lower"}}})
+    assert results(slug)["stages"]["rows"][1]["against_control"] == {"offline": 1, "study": 1, "online": 1}
+    monkeypatch.setattr(three_stages, "_MORE_IS_BETTER", ())  # as for a construct of the researcher's own
+    stages = results(slug)["stages"]
+    assert stages["rows"][1]["against_control"] == {"offline": 1, "study": None, "online": 1}
+    assert "is higher with Item neighbours than with Random. Nothing says" in stages["sentences"][1]
 
     outsider = django_user_model.objects.create(username="web", is_staff=True)
     api("POST", f"experiments/{slug}/members/", {"username": "web", "role": "analyst"})

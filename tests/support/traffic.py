@@ -40,21 +40,18 @@ def simulated_events(seed, users, days, shares=(0.5, 0.5), lift=0.0):
 
 def daily_signals(events, design, days, metrics):
     """By metric: whether a sequential interval ever left zero out, and whether a p was ever below .05."""
+    from analysis.inversion.limits import critical_z
     from analysis.online import results
     from analysis.online.columns import FromEvents
 
     users, signals = FromEvents(events, design, START + days * DAY), {}
     for metric in metrics:
         looks = (results.compare(users, design, metric, START + day * DAY) for day in range(1, days + 1))
-        differences = [
-            difference
-            for look in looks
-            if look
-            for arm in design.arms[1:]
-            if (difference := look.difference(arm.key))
-        ]
-        signals[metric] = (
-            any(results.side(difference.sequential) for difference in differences),
-            any((difference.p or 1) < 0.05 for difference in differences),
-        )
+        sequential = naive = False
+        for look in filter(None, looks):
+            for key in (arm.key for arm in design.arms[1:] if look.pair(arm.key)):
+                limit = look.sequential_limit(key, 0.05 / (len(design.arms) - 1)) or np.inf
+                sequential |= abs(look.pair(key, is_sequential=True).z or 0) > limit
+                naive |= abs(look.pair(key).z or 0) > critical_z()
+        signals[metric] = sequential, naive
     return signals

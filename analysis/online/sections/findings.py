@@ -26,20 +26,22 @@ def findings(report: OnlineReport) -> Iterator[Block]:
     yield from blocks(wording.findings(design, results))
     yield from map(caution, results.cautions)
     yield from charts.looks(design, results, report.mark)
-    yield _guardrails(design, results)
+    yield _guardrails(design, results, is_log=bool(report.experiment.log))
 
 
-def _guardrails(design: Design, results: Results) -> Table:
+def _guardrails(design: Design, results: Results, is_log: bool) -> Table:
     rows = []
     for each in results.guardrails:
         arm = wording.name(design, each.arm)
-        name = f"{title_of(each.metric)} of {arm}, not {wording.rule(each)} the control’s"
+        rule = wording.rule(each, "" if design.direction(each.metric) else "above or below")
+        name = f"{title_of(each.metric)} of {arm}, not {rule} the control’s"
         room = wording.gap(results.metrics[each.metric], each.headroom) if each.headroom else numbers.NONE
-        cells = [_STATES[each.state], room, "Stops" if each.stops else "Alerts"]
-        rows.append(Row(name, cells, wording.colour(design, each.arm)))
-    return Table(
-        "Guardrails, with sequential intervals", ["Guardrail", "State", "Room to spare", "If broken"], rows
-    )
+        action = [] if is_log else ["Stops" if each.stops else "Alerts"]
+        rows.append(Row(name, [_STATES[each.state], room, *action], wording.colour(design, each.arm)))
+    header = ["Guardrail", "State", "Room to spare"]
+    if is_log:
+        return Table("Guardrails, with intervals that are corrected for their number", header, rows)
+    return Table("Guardrails, with sequential intervals", [*header, "If broken"], rows)
 
 
 @section(30, "Can it be trusted?")

@@ -33,16 +33,28 @@ def _methods(report: OnlineReport) -> Iterator[Text]:
         )
     period = f" (from the {design.earlier_days} days before their first exposure)" if has_events else ""
     yield (
-        "For one look, means get Welch’s t test and shares Pearson’s chi-square. Where users have earlier "
-        f"data{period}, differences are adjusted for it (CUPED) and get a t test; each arm’s own value is "
-        "not adjusted."
+        "For one look, shares get the score test, which is Pearson’s chi-square, or with a count below five "
+        "the likelihood-ratio test with Yates’s correction. Means get Welch’s t test. Where an arm is too "
+        "small for its skewness, the variance grows towards the long tail, and the test must also hold with "
+        "a pooled variance. Each interval of a difference or lift holds the values that its test does not "
+        f"reject. Where users have earlier data{period}, differences are adjusted for it (CUPED) and get the "
+        "t test, unless a count is below five; each arm’s own value is not adjusted."
     )
+    if experiment.log:
+        yield (
+            "The findings have Holm’s correction, and each of their intervals has the level at which Holm’s "
+            "procedure decided its test."
+        )
     yield (
         f"Sequential intervals are normal-mixture confidence sequences, tuned for {design.planned_users:,} "
         "users and corrected for the number of arms. The chance that a metric’s ever miss the truth is about "
-        "5% at most, however often you look. A guardrail is broken when such an interval, corrected for all "
-        "guardrails, lies wholly below its margin."
+        "5% at most, however often you look."
     )
+    if design.guardrails:
+        yield (
+            f"A guardrail is broken when its {'' if experiment.log else 'sequential '}interval, corrected "
+            "for all guardrails and arms, lies wholly on the harmful side of its margin."
+        )
     yield (
         "The split is called uneven at p < .01. That test is for one look, so now and then one of many will "
         "cross it by chance."

@@ -13,14 +13,16 @@ from analysis.online.wording import arm_row
 from experiments.design import Design, Lifetime, retention_day, title_of
 
 _UNFOLDED_DAYS = (1, 7, 30)
+_DIRECTIONS = {1: ", where higher is better", -1: ", where lower is better", 0: ""}
 
 
 @section(40, "Metrics")
 def metrics(report: OnlineReport) -> Iterator[Block]:
     design, results = report.design, report.results
     yield quiet(
-        "Brackets hold 95% intervals for one look at the end. While an experiment runs, go by the sequential "
-        "interval. Nothing here is corrected for the number of metrics."
+        "Brackets hold 95% intervals for one look at the end, each from the same test as the p beside it. "
+        "While an experiment runs, go by the sequential interval. Nothing here is corrected for the number "
+        "of metrics, so the findings rest on corrected tests instead."
     )
     if results.not_measured:
         yield Paragraph(
@@ -60,14 +62,15 @@ def _tables(design: Design, metric: Metric) -> Iterator[Table]:
     rows = [
         arm_row(design, arm.arm, f"{arm.users:,}", wording.value(metric, arm.value)) for arm in metric.arms
     ]
-    yield Table(metric.title, ["Arm", "Users", "Value"], rows)
-    header, rows = ["Arm", "Difference", "p, for one look", "Sequential interval", "Lift"], []
+    yield Table(metric.title + _DIRECTIONS[metric.better], ["Arm", "Users", "Value"], rows)
+    header = ["Arm", "Difference", "Lift", "p, for one look", "Sequential interval", "Sequential p"]
+    rows = []
     if is_reduced := any(each.variance_removed is not None for each in metric.differences):
         header.append("Variance removed")
     for each in metric.differences:
         limits = wording.gap(metric, each.sequential).partition("[")[2].rstrip("]").replace(", ", " to ")
-        cells = [wording.gap(metric, each.interval), numbers.p_value(each.p), limits or "Too few yet"]
-        cells.append(numbers.interval(each.lift, "%", 100, 1))
+        cells = [wording.gap(metric, each.interval), numbers.interval(each.lift, "%", 100, 1)]
+        cells += [numbers.p_value(each.p), limits or "Too few yet", numbers.p_value(each.sequential_p)]
         if is_reduced:
             cells.append(f"{numbers.number(100 * (each.variance_removed or 0), 0)}%")
         rows.append(arm_row(design, each.arm, *cells))

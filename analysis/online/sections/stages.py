@@ -40,5 +40,6 @@ def stages(report: OnlineReport) -> Iterator[Block]:
     yield quiet(
         f"From the newest report of the study {compared.study}, and the evaluation behind it. Each stage has "
         "its own people, measure and corrected test; online, the sequential interval. A stage that shows no "
-        "difference may have had too few people. A dash means that the two were not compared there."
+        "difference may have had too few people. A dash means that the two were not compared there, or that "
+        "it is not known which way is better."
     )
