@@ -33,11 +33,19 @@ _ROLES = {
         "covariate": "Covariate",
         "mediator": "Mediator",
         "event": "Finished (1) or cut off (0)",
+        "gave_up": "Gave up (1) or not (0)",
         "weight": "Weight",
         "text": "Comments",
     },
 }
-_SINGLE = ("participant", "item", "period", "event", "weight")
+_SINGLE = {role: role for role in ("participant", "item", "period", "event", "weight")} | {
+    "gave_up": "mark of giving up"
+}
+
+
+def for_the_page(message: str) -> str:
+    """Return a message with the form's field in place of the command's option for a scale's range."""
+    return message.replace("such as --range ", "under “Range of each scale”, such as ")
 
 
 def _text(label: str, hint: str, **more: Any) -> forms.CharField:
@@ -45,7 +53,12 @@ def _text(label: str, hint: str, **more: Any) -> forms.CharField:
 
 
 class RolesForm(forms.Form):
-    range = _text("Range of the scales", "Such as 1:7. Needed to reverse answers that are numbers.")
+    range = _text("Range of the scales", "Such as 1:7, for the scales that have no range of their own.")
+    ranges = _text(
+        "Range of each scale",
+        "One on each line, with the name of a scale or a column: trust=1:5",
+        widget=forms.Textarea({"rows": 2}),
+    )
     labels = _text(
         "Labels of the scale", "Only if they are not understood: from lowest to highest, with commas."
     )
@@ -90,8 +103,9 @@ class RolesForm(forms.Form):
         request = Request(
             **{name: data[name] for name in ("range", "labels", "levels", "equivalence", "keep_unfinished")}
         )
-        request.contrast, request.where = (
-            [line for line in data[name].splitlines() if line.strip()] for name in ("contrast", "where")
+        request.contrast, request.where, request.ranges = (
+            [line for line in data[name].splitlines() if line.strip()]
+            for name in ("contrast", "where", "ranges")
         )
         request.mediator = [name.strip() for name in data["mediators"].split(",") if name.strip()]
         latest = "Scale"
@@ -106,7 +120,7 @@ class RolesForm(forms.Form):
                     f"“{column.name}” has a scale’s name, but is no question of a scale."
                 )
             if role in _SINGLE and getattr(request, role):
-                raise forms.ValidationError(f"Only one column can be the {role}.")
+                raise forms.ValidationError(f"Only one column can be the {_SINGLE[role]}.")
             if scale:
                 scales[scale].append(f"-{name}" if role == "reversed" else name)
             elif role in _SINGLE:
@@ -120,5 +134,5 @@ class RolesForm(forms.Form):
         request.scale = [f"{name}={','.join(questions)}" for name, questions in scales.items()]
         # The form has no other way to say so: every scale that is no mediator is an outcome too.
         if request.outcome:
-            request.outcome += [name for name in scales if name not in request.mediator]
+            request.outcome += [f"{name}:scale" for name in scales if name not in request.mediator]
         return request

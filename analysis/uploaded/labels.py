@@ -87,6 +87,15 @@ def on_ladder(texts: Collection[str]) -> dict[str, int]:
     return {text: fitting[0].index(each) for text, each in plain.items()} if len(fitting) == 1 else {}
 
 
+def count_shown(labels: Collection[Label]) -> int | None:
+    """Return how many points a scale has, if its own labels leave no doubt."""
+    leans = {each.lean for each in labels}
+    strengths = {abs(lean) for lean in leans}
+    if {0, 1, 2} <= strengths:
+        return 7
+    return 5 if len(leans) == 5 and {0, 3} <= strengths and len(strengths) == 3 else None
+
+
 def points(
     labels: Collection[Label], nearby: Iterable[Label], numbers: Collection[float], count: int | None
 ) -> tuple[dict[int, int], int]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from analysis.uploaded.request import KINDS, Request
+from analysis.uploaded import ranges
+from analysis.uploaded.request import KINDS, Bounds, Request
 from analysis.uploaded.source import MEASURE, Column, Source
-from analysis.uploaded.values import Bounds, Reader
+from analysis.uploaded.values import Reader, Values
 from core.errors import InputError
 from core.schema.specs import suggestion
 
@@ -30,7 +31,26 @@ class Measured:
 class Measures:
     def __init__(self, source: Source, reader: Reader, request: Request) -> None:
         self.source, self._reader, self.request = source, reader, request
-        self.scales = [self._scale(text) for text in request.scale]
+        definitions = [self._definition(text) for text in request.scale]
+        self._asked = dict(definitions)
+        if len(self._asked) < len(definitions):
+            raise InputError("Two scales have the same name.")
+        wanted = [self._meant_by(text, may_be_both=True) for text in request.outcome]
+        mediating = [self._meant_by(text, may_be_both=False) for text in request.mediator]
+        columns = [each for meant in (*wanted, *mediating) for each, _ in meant if isinstance(each, Column)]
+        columns += [column for questions in self._asked.values() for column, _ in questions]
+        self._ranges = ranges.Ranges(source, request, list(self._asked), columns)
+        self._scales = {name: self._scale(name, questions) for name, questions in self._asked.items()}
+        self._columns: dict[tuple[int, str], Measured] = {}
+        self.scales = list(self._scales.values())
+        self.outcomes, self.mediators = (
+            list(
+                {
+                    id(each): each for each in (self._measured(*pair) for meant in group for pair in meant)
+                }.values()
+            )
+            for group in (wanted, mediating)
+        )
 
     def _questions(self, text: str) -> Iterator[tuple[Column, bool]]:
         """Yield each column and whether it is reversed. A heading may hold commas, and A..B is a run."""
@@ -49,47 +69,103 @@ class Measures:
             elif name:
                 yield self.source.claim(name, MEASURE), is_reversed
 
-    def _scale(self, text: str) -> Measured:
+    def _definition(self, text: str) -> tuple[str, list[tuple[Column, bool]]]:
+        """Return a scale's name, and each of its columns with whether it is reversed."""
         name, _, rest = (part.strip() for part in text.partition("="))
         # Naming a question again with a minus reverses it, so that Q1..Q9,-Q4 works.
         asked = {column.place: (column, is_reversed) for column, is_reversed in self._questions(rest)}
         if not name or not asked:
             raise InputError(f"Write the scale {text!r} as NAME=Q1,Q2,-Q3.")
-        columns = [column for column, _ in asked.values()]
-        read = self._reader.numbers(columns)
-        bounds, questions = read.bounds or self._reader.bounds, {}
-        for (column, is_reversed), values in zip(asked.values(), read.columns, strict=True):
+        if re.fullmatch(r"#\d+", name):
+            raise InputError(f"{name!r} names a column by its position, so give the scale another name.")
+        return name, list(asked.values())
+
+    def _read(self, columns: list[Column], stated: Bounds | None, may_be_two: bool = False) -> Values:
+        """Read a measure's columns on the range that was stated for it, or else on the general one."""
+        is_in_doubt = not stated and self._ranges.is_meant_for_another(columns)
+        return self._reader.numbers(columns, stated or self._ranges.general, is_in_doubt, may_be_two)
+
+    def _scale(self, name: str, asked: list[tuple[Column, bool]]) -> Measured:
+        columns = [column for column, _ in asked]
+        stated = self._ranges.of_scale(name, columns)
+        read = self._read(columns, stated)
+        bounds, questions = read.bounds or stated, {}
+        if not bounds:
+            answers = [value for values in read.columns for value in values if value is not None]
+            bounds = self._ranges.from_answers(name, columns, answers, any(flag for _, flag in asked))
+        for (column, is_reversed), values in zip(asked, read.columns, strict=True):
+            if self._ranges.of_column(column) not in (None, bounds):
+                raise InputError(
+                    f"{column.name} has another range than the rest of {name}, so their mean has no meaning. "
+                    "Give the whole scale one range, or leave that question out."
+                )
             self._reader.check_range(column, values, bounds)
-            if is_reversed and not bounds:
-                raise InputError(f"To reverse {column.name}, give the scale's range, such as --range 1:7.")
+            shown = ranges.shown_by([value for value in values if value is not None])
+            if is_reversed and bounds and shown and shown != bounds and not read.bounds:
+                self.source.notes.append(
+                    f"{column.name} was reversed on {ranges.written(bounds)}, the range of {name}, "
+                    f"although its own answers run from {ranges.written(shown)}. "
+                    "If it has fewer points, leave it out."
+                )
             top = sum(bounds or ())
             questions[column.name] = [top - v if is_reversed and v is not None else v for v in values]
         answered = (
             [value for value in row if value is not None] for row in zip(*questions.values(), strict=True)
         )
         description = "The mean of the answered questions: " + "; ".join(
-            f"{column.name} (reversed)" if is_reversed else column.name
-            for column, is_reversed in asked.values()
+            f"{column.name} (reversed)" if is_reversed else column.name for column, is_reversed in asked
         )
         return Measured(
             name, "number", [fmean(row) if row else None for row in answered], bounds, description, questions
         )
 
-    def outcome(self, text: str) -> Measured:
-        """Read an outcome that is written as COLUMN, COLUMN:KIND or the name of a scale."""
+    def _meant_by(self, text: str, may_be_both: bool) -> list[tuple[Column | str, str]]:
+        """Return the scale's name or the column that NAME or NAME:KIND stands for, each with the kind.
+
+        An outcome that names both a scale and a column of numbers stands for both, so that neither is lost.
+        """
         name, colon, kind = text.rpartition(":")
-        if not colon or (kind not in KINDS and (self.source.find(text) or not self.source.find(name))):
+        if kind == "scale" and name in self._asked:
+            return [(name, "")]
+        is_whole = text in self._asked or self.source.find(text) or not self.source.find(name)
+        if not colon or (kind not in KINDS and is_whole):
             name, kind = text, ""
         elif kind not in KINDS:
             raise InputError(f"{kind!r} is no kind of outcome; {suggestion(kind, KINDS)}")
-        if scale := next((each for each in self.scales if each.name == name), None):
-            return scale
-        column = self.source.claim(name, MEASURE)
-        read = self._reader.numbers([column], may_be_two=kind in ("", "binary"))
-        [values], bounds = read.columns, read.bounds or self._reader.bounds
+        if name not in self._asked:
+            return [(self.source.claim(name, MEASURE), kind)]
+        namesakes = [column for column in map(self.source.at, self.source.find(name)) if column.name == name]
+        for column in namesakes:
+            if may_be_both and self._reader.is_numeric(column) and self.source.may_be_measure(column):
+                self.source.notes.append(
+                    f"{name} is both a scale and a column, so both are outcomes. For one alone, write "
+                    f"{name}:scale or #{column.place + 1}."
+                )
+                return [(name, ""), (self.source.claim(f"#{column.place + 1}", MEASURE), kind)]
+            self.source.notes.append(
+                f"{name} was taken for the scale, and not for column #{column.place + 1}."
+            )
+        return [(name, "")]
+
+    def _measured(self, meant: Column | str, kind: str) -> Measured:
+        """Return a scale or a column's measure. Each is made once, and has a name that no other has."""
+        if isinstance(meant, str):
+            return self._scales[meant]
+        measured = self._outcome(meant, kind)
+        if (key := (meant.place, measured.kind)) not in self._columns:
+            taken = {*self._scales, *(each.name for each in self._columns.values())}
+            while measured.name in taken:
+                measured.name += " (column)" if measured.name in self._scales else f" ({measured.kind})"
+            self._columns[key] = measured
+        return self._columns[key]
+
+    def _outcome(self, column: Column, kind: str) -> Measured:
+        stated = self._ranges.of_column(column) or self._range_of_its_scale(column)
+        read = self._read([column], stated, may_be_two=kind in ("", "binary"))
+        [values], bounds = read.columns, read.bounds or stated
         distinct = {value for value in values if value is not None}
         if not kind:
-            kind = self._guess(column, distinct, read.bounds)
+            kind = self._guess(column, distinct, read.bounds, stated)
             self.source.notes.append(f"{column.name} was taken for an outcome of the kind {kind}.")
         description = column.question
         if kind == "binary" and len(distinct) == 2:
@@ -104,14 +180,28 @@ class Measures:
             self.source.notes.append(
                 f"In {column.name}, {max(distinct):g} counts as yes and {min(distinct):g} as no."
             )
-        self._reader.check_range(column, values, {"binary": (0, 1), "ordinal": bounds}.get(kind))
-        is_on_scale = kind == "ordinal" or (kind == "number" and read.bounds)
+        if kind == "ordinal" and not bounds and self._ranges.general:
+            answers = [value for value in values if value is not None]
+            bounds = self._ranges.from_answers(column.name, [column], answers, is_reversed=False)
+        self._reader.check_range(column, values, (0, 1) if kind == "binary" else bounds)
+        is_on_scale = kind in ("ordinal", "number")
         return Measured(column.name, kind, values, bounds if is_on_scale else None, description)
 
-    def _guess(self, column: Column, distinct: set[float], labelled: Bounds | None) -> str:
+    def _range_of_its_scale(self, column: Column) -> Bounds | None:
+        """Return the range of a scale that has this column among its questions."""
+        owners = (name for name, asked in self._asked.items() if column.place in {c.place for c, _ in asked})
+        return next((self._scales[name].bounds for name in owners), None)
+
+    def _guess(
+        self, column: Column, distinct: set[float], labelled: Bounds | None, stated: Bounds | None
+    ) -> str:
         """Guess an outcome's kind from its values and its heading."""
-        low, high = self._reader.bounds or (1, 7)
-        is_only_timed = self.request.event and len(self.request.outcome) == 1 and not self.request.mediator
+        low, high = stated or self._ranges.general or (1, 7)
+        is_only_timed = (
+            (self.request.event or self.request.gave_up)
+            and len(self.request.outcome) == 1
+            and not self.request.mediator
+        )
         if labelled:
             return "ordinal"
         if distinct and distinct <= {0, 1}:

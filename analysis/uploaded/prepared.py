@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from analysis.uploaded import unfinished
 from analysis.uploaded.measures import Measured, Measures
 from analysis.uploaded.request import Request, listed
-from analysis.uploaded.source import Column, Source
+from analysis.uploaded.source import Source
 from analysis.uploaded.values import Reader, loose
 from core.errors import InputError
 from core.schema.specs import suggestion
@@ -38,23 +39,23 @@ class Prepared:
 
     def __init__(self, upload: Upload, request: Request) -> None:
         self.request, self.source = request, Source(upload, request.likely_headings, request.keep_unfinished)
-        self._reader = Reader(self.source, request.bounds, listed(request.labels))
+        self._reader = Reader(self.source, listed(request.labels))
         self.sha256 = hashlib.sha256(upload.content).hexdigest()
         for rule in request.where:
             self._keep(rule)
+        self._names: dict[object, str] = {}
         self.people = self._people()
         self.factors = [self._factor(role, name, not at) for at, (role, name) in enumerate(request.factors)]
         self._drop_strays()
         measures = Measures(self.source, self._reader, request)
-        self.scales = measures.scales
-        self.outcomes = list({each.name: each for each in map(measures.outcome, request.outcome)}.values())
-        self.mediators = [measures.outcome(name) for name in request.mediator]
+        self.scales, self.outcomes, self.mediators = measures.scales, measures.outcomes, measures.mediators
         self.columns: dict[str, list[Any]] = {}
         """The values of the columns that `roles` names."""
         self.roles = dict(self._further_roles())
         self.texts = [self.source.column(name) for name in request.text]
         self.contrasts = [(name, self._weights(name, weights)) for name, weights in request.contrasts]
         self._check()
+        self._score_unfinished()
 
     def _keep(self, rule: str) -> None:
         """Keep only the rows that meet a rule, which is written as COLUMN=VALUE."""
@@ -100,7 +101,7 @@ class Prepared:
             raise InputError(
                 f"{column.name} has {len(levels)} different values; a factor has up to {_MOST_LEVELS}."
             )
-        return Grouping(_column_name(column), role, levels, values)
+        return Grouping(self._name(column.place, column.name), role, levels, values)
 
     def _drop_strays(self) -> None:
         """Drop the rows that no result can use, so that they are counted once and sway no guess."""
@@ -135,26 +136,80 @@ class Prepared:
         for role in ("item", "period", "event", "weight"):
             if name := getattr(self.request, role):
                 column = self.source.claim(name, f"the {role}")
+                key = self._name(column.place, column.name)
                 if role == "item" or (role == "period" and not reader.is_numeric(column)):
-                    self.columns[_column_name(column)] = reader.categories(column)
+                    self.columns[key] = reader.categories(column)
                 else:
-                    [values] = reader.numbers([column]).columns
-                    reader.check_range(column, values, (0, 1) if role == "event" else None)
-                    self.columns[_column_name(column)] = values
-                yield role, _column_name(column)
-        for name in self.request.covariate:
+                    [self.columns[key]] = reader.numbers([column]).columns
+                    reader.check_range(column, self.columns[key], (0, 1) if role == "event" else None)
+                yield role, key
+        for name in dict.fromkeys(self.request.covariate):
             if scale := next((each for each in self.scales if each.name == name), None):
-                covariates.append(f"{name} (scale)")
+                covariates.append(self.covariate_name(scale))
                 self.columns[covariates[-1]] = scale.values
                 continue
             column = self.source.claim(name, "a covariate")
-            covariates.append(_column_name(column))
-            is_numeric = reader.is_numeric(column)
-            self.columns[covariates[-1]] = (
-                reader.numbers([column]).columns[0] if is_numeric else reader.categories(column)
-            )
+            covariates.append(self._name(column.place, column.name))
+            if reader.is_numeric(column):
+                is_in_doubt = bool(self.request.scale or self.request.outcome)
+                [self.columns[covariates[-1]]] = reader.numbers(
+                    [column], self.request.bounds, is_in_doubt
+                ).columns
+            else:
+                self.columns[covariates[-1]] = reader.categories(column)
         yield "covariates", covariates
         yield from (("waves", factor.name) for factor in self.factors if factor.role == "waves")
+
+    def _name(self, owner: object, wanted: str) -> str:
+        """Return a name for a column of the statistics' table that no other has, and that is not reserved."""
+        if owner not in self._names:
+            name = wanted.capitalize() if wanted in ("participant", "value") else wanted
+            while name in self._names.values():
+                name += " (2)"
+            self._names[owner] = name
+        return self._names[owner]
+
+    def covariate_name(self, scale: Measured) -> str:
+        return self._name(scale.name, f"{scale.name} (scale)")
+
+    def _score_unfinished(self) -> None:
+        """Keep the times of those who gave up, or were cut off early, from counting as fast."""
+        rows, event = range(len(self.people)), self.roles.get("event")
+        is_given_up = [False for _ in rows]
+        if self.request.gave_up:
+            column = self.source.claim(self.request.gave_up, "the mark of giving up")
+            [marks] = self._reader.numbers([column]).columns
+            self._reader.check_range(column, marks, (0, 1))
+            is_given_up = [mark == 1 for mark in marks]
+            self.roles["event"] = finished = event or self._name(column.place, f"not {column.name}")
+            before = self.columns.get(finished, [1.0 for _ in rows])
+            self.columns[finished] = [0.0 if is_given_up[row] else before[row] for row in rows]
+        elif not event:
+            return
+        # Only a model of one plain row for each person can treat a time as cut off. The others average it.
+        is_averaged = len(set(self.people)) < len(self.people) or bool({"item", "weight"} & self.roles.keys())
+        is_unfinished = [each == 0 for each in self.columns[self.roles["event"]]]
+        tasks = self.columns[self.roles["item"]] if "item" in self.roles else [None for _ in rows]
+        for measured in {
+            each.name: each for each in (*self.outcomes, *self.mediators) if each.kind == "time"
+        }.values():
+            times = measured.values
+            flags = [
+                is_unfinished[row] and (is_averaged or is_given_up[row] or not times[row]) for row in rows
+            ]
+            measured.values = unfinished.at_the_longest(times, flags, tasks)
+            if count := sum(old != new for old, new in zip(times, measured.values, strict=True)):
+                self.source.notes.append(
+                    f"In {measured.name}, {count} unfinished task(s) count as taking the longest time that "
+                    "anybody took, so that stopping early does not look fast."
+                )
+            longest = max(filter(None, times), default=0)
+            early = sum(is_unfinished[row] and not flags[row] and times[row] != longest for row in rows)
+            if early and not self.request.gave_up:
+                self.source.notes.append(
+                    f"In {measured.name}, {early} time(s) were cut off before the longest, and count as "
+                    "interrupted. If those people gave up, mark that in a column of its own."
+                )
 
     def _weights(self, name: str, weights: dict[str, float]) -> dict[str, float]:
         levels = {loose(level): level for factor in self.factors[:1] for level in factor.levels}
@@ -173,18 +228,18 @@ class Prepared:
     def _check(self) -> None:
         request, bound = self.request, self.request.bound
         conditions = math.prod(len(factor.levels) for factor in self.factors)
-        names, kinds = [each.name for each in self.scales], {each.kind for each in self.primary}
+        kinds = {each.kind for each in self.primary}
         needs_factor = request.mediator or request.equivalence or request.levels
         if not (self.primary or self.scales or self.texts):
             raise InputError("Name an outcome, a scale or a column of comments.")
-        if len(set(names)) < len(names):
-            raise InputError("Two scales have the same name.")
         if needs_factor and not self.factors:
             raise InputError("Mediation, equivalence and the order of levels need a factor.")
         if self.mediators and all(each in self.mediators for each in self.primary):
             raise InputError("Mediation needs an outcome besides its mediators.")
         if request.event and "time" not in kinds:
             raise InputError("An event column needs an outcome of the kind time.")
+        if request.gave_up and "time" not in kinds:
+            raise InputError("A column that marks giving up needs an outcome of the kind time.")
         if conditions > _MOST_CONDITIONS:
             raise InputError(f"The factors make {conditions:,} conditions; the limit is {_MOST_CONDITIONS}.")
         if len(self.outcomes + self.scales) > _MOST_OUTCOMES:
@@ -193,11 +248,6 @@ class Prepared:
             raise InputError("For a yes-or-no outcome, the equivalence bound is a share, such as 0.1.")
         if "time" in kinds and bound == 1:
             raise InputError("For a time, the equivalence bound is a ratio, such as 1.25.")
-
-
-def _column_name(column: Column) -> str:
-    """Return the name, capitalised if it is one of the two that the statistics keep for themselves."""
-    return column.name.capitalize() if column.name in ("participant", "value") else column.name
 
 
 def _natural(text: str) -> list[tuple[float, str]]:

@@ -8,6 +8,8 @@ from core.tables import cells
 
 KINDS = ("number", "binary", "ordinal", "time")
 
+Bounds = tuple[float, float]
+
 
 @dataclass
 class Request:
@@ -18,10 +20,14 @@ class Request:
     outcome: list[str] = field(default_factory=list)
     scale: list[str] = field(default_factory=list)
     range: str = ""
+    """The general range, as MIN:MAX, for the measures that have none of their own."""
+    ranges: list[str] = field(default_factory=list)
+    """The ranges of single scales and columns, each as NAME=MIN:MAX."""
     labels: str = ""
     item: str = ""
     period: str = ""
     event: str = ""
+    gave_up: str = ""
     weight: str = ""
     covariate: list[str] = field(default_factory=list)
     mediator: list[str] = field(default_factory=list)
@@ -42,14 +48,21 @@ class Request:
         return [name for name in named if name and not re.fullmatch(r"#?\d+", name)]
 
     @property
-    def bounds(self) -> tuple[float, float] | None:
-        if not self.range:
-            return None
-        low, _, high = self.range.partition(":")
-        ends = cells.number(low.strip()), cells.number(high.strip())
-        if ends[0] is None or ends[1] is None or not -1e9 < ends[0] < ends[1] < 1e9:
-            raise InputError(f"Write the range as LOWEST:HIGHEST, such as 1:7, not {self.range!r}.")
-        return ends[0], ends[1]
+    def bounds(self) -> Bounds | None:
+        return _bounds(self.range) if self.range else None
+
+    @property
+    def named_bounds(self) -> list[tuple[str, Bounds]]:
+        named: dict[str, Bounds] = {}
+        for text in self.ranges:
+            name, _, ends = (part.strip() for part in text.rpartition("="))
+            if not name:
+                raise InputError(
+                    f"Write a scale's range as NAME=LOWEST:HIGHEST, such as trust=1:5, not {text!r}."
+                )
+            if named.setdefault(name, _bounds(ends)) != _bounds(ends):
+                raise InputError(f"Two different ranges are given for {name}.")
+        return list(named.items())
 
     @property
     def bound(self) -> float | None:
@@ -73,6 +86,14 @@ class Request:
                 raise InputError(f"The weights of the contrast {name!r} must add up to zero.")
             parsed.append((name.strip(), known))
         return parsed
+
+
+def _bounds(text: str) -> Bounds:
+    low, _, high = text.partition(":")
+    ends = cells.number(low.strip()), cells.number(high.strip())
+    if ends[0] is None or ends[1] is None or not -1e9 < ends[0] < ends[1] < 1e9:
+        raise InputError(f"Write the range as LOWEST:HIGHEST, such as 1:7, not {text!r}.")
+    return ends[0], ends[1]
 
 
 def listed(text: str) -> list[str]:

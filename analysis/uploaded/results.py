@@ -100,7 +100,8 @@ class _Table:
             for role, name in self.prepared.roles.items()
             if role != "event" or measured.kind == "time"
         }
-        roles["covariates"] = [name for name in roles["covariates"] if name != f"{measured.name} (scale)"]
+        itself = self.prepared.covariate_name(measured) if measured.questions else None
+        roles["covariates"] = [name for name in roles["covariates"] if name != itself]
         is_ordinal = measured.kind == "ordinal"
         measure = Measure(
             "",

@@ -154,6 +154,10 @@ class Source:
             )
         return self.at(places[0])
 
+    def may_be_measure(self, column: Column) -> bool:
+        """Return whether the column has no role yet that rules out measuring it."""
+        return self._roles.get(column.place, MEASURE) == MEASURE
+
     def claim(self, name: str, role: str) -> Column:
         """Return a column and give it its one role. It may serve several measures."""
         column = self.column(name)

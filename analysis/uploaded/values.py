@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analysis.uploaded import labels
+from analysis.uploaded.request import Bounds
 from analysis.uploaded.source import Column, Source
 from core.errors import InputError
 from core.tables import cells, identifier
-
-Bounds = tuple[float, float]
 
 _NO_ANSWER = {
     *("not applicable", "no answer", "data expired", "prefer not to say", "prefer not to answer"),
@@ -42,10 +41,9 @@ class Values:
 class Reader:
     """Reads cells as numbers or categories. `own_labels` run from a scale's lowest point to its highest."""
 
-    def __init__(self, source: Source, bounds: Bounds | None, own_labels: Sequence[str]) -> None:
-        self._source, self.bounds = source, bounds
-        low = bounds[0] if bounds else 1
-        self._listed = {labels.words(text) or text: low + place for place, text in enumerate(own_labels)}
+    def __init__(self, source: Source, own_labels: Sequence[str]) -> None:
+        self._source = source
+        self._listed = {labels.words(text) or text: place for place, text in enumerate(own_labels)}
 
     def is_missing(self, cell: str) -> bool:
         is_code = cell == "." or (self._source.tool == "Qualtrics" and cell == "-99")
@@ -78,14 +76,28 @@ class Reader:
         }
         return set(filter(None, map(labels.label, every)))
 
-    def numbers(self, columns: Sequence[Column], may_be_two: bool = False) -> Values:
-        """Read columns that share a scale. With `may_be_two`, any two words can be 0 and 1."""
+    def numbers(
+        self,
+        columns: Sequence[Column],
+        stated: Bounds | None = None,
+        is_in_doubt: bool = False,
+        may_be_two: bool = False,
+    ) -> Values:
+        """Read columns that share a scale. With `may_be_two`, any two words can be 0 and 1.
+
+        `stated` is the range that labels are laid out on. If it `is_in_doubt`, it may be meant for another
+        scale, and what the labels show comes first.
+        """
         texts = dict.fromkeys(cell for column in columns for cell in column.cells)
         filled = [cell for cell in texts if not self.is_missing(cell)]
         values = {cell: value for cell in filled if (value := _number(cell)) is not None}
         self._check_commas(columns, values)
         worded, bounds = self._worded(
-            columns[0], [cell for cell in filled if cell not in values], list(values.values())
+            columns[0],
+            [cell for cell in filled if cell not in values],
+            list(values.values()),
+            stated,
+            is_in_doubt,
         )
         unknown = [cell for cell in filled if cell not in values and cell not in worded]
         if (
@@ -122,14 +134,20 @@ class Reader:
         return Values([[values.get(cell) for cell in column.cells] for column in columns], bounds)
 
     def _worded(
-        self, column: Column, texts: list[str], numbers: list[float]
+        self, column: Column, texts: list[str], numbers: list[float], stated: Bounds | None, is_in_doubt: bool
     ) -> tuple[dict[str, float], Bounds | None]:
         """Return the numbers that the texts stand for, and the scale's ends if its labels tell them."""
         values, taught = dict[str, float](), dict[str, float]()
+        low, count = (stated[0], round(stated[1] - stated[0]) + 1) if stated else (1, None)
+        # The listed labels may be those of a longer or shorter scale, which shares some words with this one.
+        is_known = all(map(labels.label, texts))
+        given = (
+            {} if is_known and count not in (None, len(self._listed)) and not is_in_doubt else self._listed
+        )
         for text in texts:
             match = next(filter(None, (pattern.fullmatch(text) for pattern in _NUMBERED)), None)
-            if (listed := self._listed.get(labels.words(text) or text)) is not None:
-                values[text] = listed
+            if (listed := given.get(labels.words(text) or text)) is not None:
+                values[text] = low + listed
             elif (
                 match
                 and abs(point := int(match["point"])) <= _MOST_POINTS
@@ -142,18 +160,24 @@ class Reader:
             for text in texts
             if text not in values and (key := labels.words(text)) and key in known
         }
-        if self._listed and any(labels.words(text) in self._listed for text in texts):
-            return values, (min(self._listed.values()), max(self._listed.values()))
-        if ladder := labels.on_ladder([text for text in texts if text not in values]):
-            low = self.bounds[0] if self.bounds else 1
-            if not self.bounds or self.bounds[1] - low == 4:
-                return values | {text: low + step for text, step in ladder.items()}, (low, low + 4)
+        if any(labels.words(text) in given for text in texts):
+            return values, (low, low + max(given.values()))
+        ladder = labels.on_ladder([text for text in texts if text not in values])
+        if ladder and (is_in_doubt or count in (None, 5)):
+            low = low if count == 5 else 1
+            return values | {text: low + step for text, step in ladder.items()}, (low, low + 4)
         leaning = {text: label for text in texts if text not in values and (label := labels.label(text))}
         if not leaning or len(leaning) + len(values) < len(texts):
             return values | dict.fromkeys(leaning, 0.0), None  # an unknown word is about to be refused
-        low, count = (
-            (self.bounds[0], round(self.bounds[1] - self.bounds[0]) + 1) if self.bounds else (1, None)
-        )
+        if (is_in_doubt or not count) and not numbers and not values:
+            if (shown := labels.count_shown(leaning.values())) and shown != count:
+                low, count = 1, shown
+            elif not shown and count and count > 5:
+                raise InputError(
+                    f"{self._source.name}: the labels in {column.name} ({', '.join(list(leaning)[:7])}) may "
+                    f"have fewer than {count} points. Give their scale its own range, "
+                    "such as --range NAME=1:5."
+                )
         try:
             points, count = labels.points(leaning.values(), self._nearby, [*numbers, *values.values()], count)
         except labels.UnclearError:
@@ -164,7 +188,7 @@ class Reader:
             )
             raise InputError(
                 f"{self._source.name}: the labels in {column.name} ({', '.join(list(leaning)[:7])}) {cause}. "
-                "Give its range, such as --range 1:5, or its labels from lowest to highest (--labels)."
+                "Give its range, such as --range NAME=1:5, or its labels from lowest to highest (--labels)."
             ) from None
         values |= {text: low - 1 + points[label.lean] for text, label in leaning.items()}
         return values, (low, low + count - 1)

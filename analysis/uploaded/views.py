@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from analysis import downloads
 from analysis.models import TableAnalysis
 from analysis.uploaded import storage
-from analysis.uploaded.forms import MOST_COLUMNS, RolesForm
+from analysis.uploaded.forms import MOST_COLUMNS, RolesForm, for_the_page
 from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.source import Source
 from core.admin_pages.admin_site import admin_page, render_page
@@ -53,7 +53,7 @@ def table_analysis(request: HttpRequest, user: User, analysis_id: UUID) -> HttpR
             Prepared(upload, asked)
             return redirect("job", storage.start(analysis, asdict(asked), form.cleaned_data))
         except (InputError, forms.ValidationError) as error:
-            form.add_error(None, str(error) if isinstance(error, InputError) else error)
+            form.add_error(None, for_the_page(str(error)) if isinstance(error, InputError) else error)
     context = {
         "form": form,
         "analysis": analysis,

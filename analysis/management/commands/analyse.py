@@ -13,22 +13,24 @@ from analysis.uploaded.prepared import Prepared
 from analysis.uploaded.request import KINDS, Request
 from core import commands
 from core.background.jobs import no_progress
+from core.errors import InputError
 from core.tables import uploads
 
 _ONCE = {
     "participant": ("COL", "Who each row is. Without it, each row is a person."),
     "levels": ("A,B", "The order of the first factor's levels; a difference is the later minus the earlier."),
-    "range": ("MIN:MAX", "The ends of the scales."),
     "labels": ("A,B", "A scale's labels from lowest to highest, if they are not understood."),
     "item": ("COL", "A stimulus that people share."),
     "period": ("COL", "A row's place in the order."),
     "event": ("COL", "With a time: 1 finished, 0 cut off."),
+    "gave-up": ("COL", "With a time: 1 gave up, 0 did not."),
     "weight": ("COL", "Each person's weight."),
     "equivalence": ("BOUND", "Test that levels differ by less; for times a ratio such as 1.25."),
 }
 _REPEATED = {
     "outcome": ("COL[:KIND]", f"KIND is {', '.join(KINDS)}; it is guessed if left out."),
     "scale": ("NAME=Q1,Q2,-Q3", "A construct; - reverses a question, and Q1..Q5 is a run of columns."),
+    "range": ("[NAME=]MIN:MAX", "The ends of the named scale or column, or of those that have no others."),
     "covariate": ("COL", "A column or scale to adjust for."),
     "mediator": ("COL", "A column or scale through which the first factor may act."),
     "contrast": ("NAME=A:-1,B:1", "A planned contrast of the first factor."),
@@ -83,6 +85,10 @@ class Command(commands.Command):
 
     def run(self, **options: Any) -> None:
         upload = uploads.from_path(options["file"])
+        general = [text for text in options["range"] if "=" not in text]
+        if len(set(general)) > 1:
+            raise InputError("Say which scale each range belongs to, such as --range trust=1:5.")
+        options |= {"range": next(iter(general), ""), "ranges": [t for t in options["range"] if "=" in t]}
         request = Request(**{f.name: options[f.name] for f in fields(Request)})
         prepared = Prepared(upload, request)
         from analysis.uploaded import report  # after the checks, since pandas takes seconds to load

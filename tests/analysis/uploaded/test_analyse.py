@@ -1,15 +1,13 @@
 """The command and the admin page for tables that were collected elsewhere."""
 
-import io
 import json
 import subprocess
 import sys
 
 import pytest
-from bs4 import BeautifulSoup
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from scipy.stats import ttest_ind
 
 from analysis.models import TableAnalysis
@@ -23,20 +21,6 @@ pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 
 PLAIN = "id,arm,score,said\n1,a,3,<b>x\n2,a,4.5,\n3,a,2,\n4,b,6,=1+1\n5,b,5,\n6,b,8.5,\n"
 PLAIN_P = ttest_ind([3, 4.5, 2], [6, 5, 8.5], equal_var=False).pvalue
-
-
-@pytest.fixture
-def analyse(tmp_path):
-    def run(table, options, *more):
-        if isinstance(table, str | bytes):
-            path = tmp_path / ("table.csv" if isinstance(table, str) else "table.xlsx")
-            path.write_bytes(table.encode() if isinstance(table, str) else table)
-            table = path
-        call_command("analyse", table, "--out", tmp_path, *options.split(), *more, stdout=io.StringIO())
-        run.page = BeautifulSoup((tmp_path / "report.html").read_text(), "html.parser")
-        return json.loads((tmp_path / "results.json").read_text())
-
-    return run
 
 
 def numbers_in(value):
