@@ -54,6 +54,7 @@ def move(source: Code, target: Code, comments: Collection[int]) -> None:
         target.settlements.filter(comment=comment).delete()
         if kept and (kept.applies or len(settled) == len(verdicts)):
             target.settlements.create(comment_id=comment, applies=kept.applies, by=kept.by)
+    target.leave_unjudged(source.unjudged_in.filter(comment__in={each.comment_id for each in moved}))
     source.settlements.filter(comment__in=comments).delete()
     source.codings.filter(comment__in=comments).delete()
     for each in moved:
@@ -62,7 +63,23 @@ def move(source: Code, target: Code, comments: Collection[int]) -> None:
 
 
 @transaction.atomic
+def split(source: Code, name: str, comments: Collection[int]) -> Code:
+    """Move these comments to the code of this name, and return it."""
+    is_new = find(source.study, name) is None
+    target = named(source.study, name, theme=source.theme, tone=source.tone)
+    if not comments or target == source:
+        raise InputError("Tick the comments to move, and name another code for them.")
+    if is_new:  # It is a part of the source, so a no to the source is a no to it.
+        target.unjudged_in.clear()
+        target.leave_unjudged(source.unjudged_in.all())
+    move(source, target, comments)
+    return target
+
+
+@transaction.atomic
 def merge(source: Code, target: Code) -> None:
+    """Join two codes. A coder has said no to the joined code only where they said no to both."""
+    target.leave_unjudged(source.unjudged_in.all())
     move(source, target, set(source.codings.values_list("comment", flat=True)))
     target.theme, target.tone = target.theme or source.theme, target.tone or source.tone
     target.definition = "\n".join(dict.fromkeys(filter(None, (target.definition, source.definition))))

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from analysis.coding import codebook, comments, pages, table
-from analysis.models import Code
+from analysis.models import Code, Reading
 from core.errors import InputError
 from core.files.downloads import csv_attachment
 from core.models import User
@@ -56,10 +56,17 @@ def codes(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if form.is_valid():
         form.save()
         return pages.back_to(request, study, "codebook")
-    by_user = Q(codings__coder__user=user, codings__comment__participant__mode=pages.mode_of(request, study))
+    mode = pages.mode_of(request, study)
+    by_user = Q(codings__coder__user=user, codings__comment__participant__mode=mode)
     uses = Count("codings__comment", filter=by_user, distinct=True)
     listed = study.codes.annotate(uses=uses).order_by("theme", "pk")
-    context: dict[str, Any] = {"form": form, "codes": listed, "themes": _themes(study)}
+    readings = Reading.objects.filter(coder__user=user, coder__study=study, comment__participant__mode=mode)
+    context: dict[str, Any] = {
+        "form": form,
+        "codes": listed,
+        "themes": _themes(study),
+        "unjudged": set(readings.values_list("unjudged_codes", flat=True).distinct()),
+    }
     return pages.render(request, study, "codebook", status=422 if form.errors else 200, **context)
 
 
@@ -74,10 +81,7 @@ def _change_code(posted: Any, study: Study, code: Code, user: User) -> str:
         return f"“{code.name}” is merged into “{target.name}”. Later codes now have other number keys."
     if posted["action"] == "split":
         chosen = [pages.number(each) for each in posted.getlist("comment")]
-        target = codebook.named(study, posted.get("target", ""), theme=code.theme, tone=code.tone)
-        if not chosen or target == code:
-            raise InputError("Tick the comments to move, and name another code for them.")
-        codebook.move(code, target, chosen)
+        target = codebook.split(code, posted.get("target", ""), chosen)
         return f"{len(chosen)} comment(s) now have “{target.name}”."
     if code.codings.exclude(coder__user=user).exists() and not is_owner(user, study):
         raise InputError("Other coders have used this code, so only an owner can delete it.")
@@ -92,6 +96,15 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
     if form.is_valid():
         form.save()
         return pages.back_to(request, study, "codebook")
+    earlier = Reading.unjudged_codes.through.objects.filter(
+        code=code,
+        reading__coder__user=user,
+        reading__comment__participant__mode=pages.mode_of(request, study),
+    )
+    if action == "confirm":
+        count, _ = earlier.delete()
+        messages.success(request, f"{count} earlier comment(s) now count as judged for “{code.name}”.")
+        return pages.back_to(request, study, "codebook")
     if action in ("merge", "split", "delete"):
         try:
             messages.success(request, _change_code(request.POST, study, code, user))
@@ -104,6 +117,7 @@ def one_code(request: HttpRequest, user: User, study: Study, code_id: int) -> Ht
     context: dict[str, Any] = {
         "form": form,
         "code": code,
+        "earlier": earlier.count(),
         "others": study.codes.exclude(pk=code_id),
         "coded": coded.order_by("key") if "split" in request.GET else None,
         "ticked": [pages.number(each) for each in request.POST.getlist("comment")],

@@ -10,6 +10,7 @@ from core.models import User
 from core.tables import cells
 from studies.enrolment import admission
 from studies.models import Participant, State, Study, Visit
+from studies.quality import verdicts
 from surveys.models import Answer
 
 
@@ -63,6 +64,15 @@ def of_study(study: Study) -> QuerySet[Comment]:
 def of_mode(study: Study, mode: str) -> QuerySet[Comment]:
     collect(study, mode)
     return of_study(study).filter(participant__mode=mode)
+
+
+def analysed(study: Study, mode: str) -> set[int]:
+    """Return the ids of the comments whose testers completed the study and are not excluded."""
+    verdict_of = verdicts.assess(study, mode)
+    completed = of_study(study).filter(participant__mode=mode, participant__state=State.COMPLETED)
+    return {
+        pk for pk, person in completed.values_list("pk", "participant") if not verdict_of[person].excluded_by
+    }
 
 
 def answer_texts(study: Study, mode: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
@@ -13,6 +14,8 @@ from analysis.qualitative import agreement
 from analysis.qualitative.remarks import CodingEffort, CommentSet, Remark, Theme
 from analysis.qualitative.suggestions import Passage
 from studies.models import Study
+from studies.protocol.conditions import Levels
+from surveys.models import Answer
 
 
 def comment_set(study: Study, mode: str, analysed: Mapping[str, str]) -> CommentSet:
@@ -25,6 +28,10 @@ def comment_set(study: Study, mode: str, analysed: Mapping[str, str]) -> Comment
         if vote.applies:
             shortest = min(vote.spans, key=lambda span: span[1] - span[0])
             passages[code].append(Passage(remarks[comment].key, *shortest))
+    undecided = {
+        code.pk: {each.key for pk, each in remarks.items() if not consensus.is_decided(pk, code.pk)}
+        for code in codes
+    }
     # Reports are shared, so coders have numbers in place of their accounts' names.
     names = {coder: f"coder {number}" for number, coder in enumerate(sorted(consensus.coders()), start=1)}
     effort = CodingEffort(
@@ -33,7 +40,9 @@ def comment_set(study: Study, mode: str, analysed: Mapping[str, str]) -> Comment
         read=len(remarks.keys() & consensus.readers.keys()),
         accepted=len(remarks.keys() & consensus.accepted),
         open_disagreements=sum(vote.is_open for vote in votes.values()),
-        agreement=agreement.of_codes({code.name: consensus.decisions(code.pk) for code in codes}, names),
+        agreement=agreement.of_codes(
+            {code.name: consensus.decisions(code.pk, remarks) for code in codes}, names
+        ),
     )
     texts = {each.key: each.text for each in remarks.values() if not each.is_note}
     is_coded = effort.read == len(remarks) and passages
@@ -41,9 +50,24 @@ def comment_set(study: Study, mode: str, analysed: Mapping[str, str]) -> Comment
         {each.key: each for each in remarks.values()},
         known_ids.masker_of(study),
         searches.for_report(study, mode, texts) if texts and not is_coded else None,
-        _themes(codes, passages),
+        _themes(codes, passages, undecided),
         effort,
+        _asked(study, mode, analysed),
     )
+
+
+def _asked(study: Study, mode: str, analysed: Mapping[str, str]) -> list[tuple[str, Levels]]:
+    """Return each tester who was shown a text question, with the levels that it was shown under."""
+    written = {m.full_name: m.name for m in comments.design_of(study).measures.values() if m.kind == "text"}
+    shown = Answer.objects.filter(
+        question__in=written.values(), visit__participant__study=study, visit__participant__mode=mode
+    ).exclude(missing_reason=Answer.Missing.NOT_SHOWN)
+    context = ("visit__participant__public_id", "visit__participant__levels", "visit__levels")
+    return [
+        (analysed[person], between | (within or {}))
+        for step, question, person, between, within in shown.values_list("visit__step", "question", *context)
+        if person in analysed and f"{step}.{question}" in written
+    ]
 
 
 def _remarks(of_mode: QuerySet[Comment], analysed: Mapping[str, str]) -> dict[int, Remark]:
@@ -57,15 +81,32 @@ def _remarks(of_mode: QuerySet[Comment], analysed: Mapping[str, str]) -> dict[in
     return remarks
 
 
-def _themes(codes: list[Code], passages: dict[int, list[Passage]]) -> list[Theme]:
+def _themes(
+    codes: list[Code], passages: dict[int, list[Passage]], undecided: Mapping[int, set[str]]
+) -> list[Theme]:
     """Group the used codes by theme. A code without a theme is a theme itself."""
-    grouped, themes = defaultdict[str, list[Theme]](list), []
+    grouped, themes = defaultdict[str, list[Code]](list), []
     for code in codes:
-        if code.pk in passages:
-            part = Theme(code.name, sorted(passages[code.pk]), description=code.definition, tone=code.tone)
-            grouped[code.theme or code.name].append(part)
-    for name, parts in grouped.items():
+        grouped[code.theme or code.name].append(code)
+    for name, members in grouped.items():
+        parts = [
+            Theme(
+                code.name,
+                sorted(passages[code.pk]),
+                description=code.definition,
+                tone=code.tone,
+                undecided=undecided[code.pk],
+            )
+            for code in members
+            if code.pk in passages
+        ]
+        if not parts:
+            continue
+        # A code that nobody has given yet may still apply to the comments that were not judged for it.
+        unknown = {key for code in members for key in undecided[code.pk]}
         tone = parts[0].tone if len({part.tone for part in parts}) == 1 else ""
         whole = Theme(name, [each for part in parts for each in part.passages], tone=tone, codes=parts)
-        themes.append(parts[0] if [part.name for part in parts] == [name] else whole)
+        themes.append(
+            replace(parts[0] if [part.name for part in parts] == [name] else whole, undecided=unknown)
+        )
     return themes

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.coding import codebook, comments, pages, searches
+from analysis.coding import codebook, comments, pages, readings, searches
 from analysis.coding.consensus import Consensus
 from analysis.models import Coding
 from analysis.qualitative.suggestions import METHODS, MOST_THEMES, SuggestedTheme, Suggestions
@@ -21,15 +21,16 @@ from studies.workspace import needs_version, team_page
 _MOST_LISTED = 500
 
 
-def _agreement_table(consensus: Consensus, codes: dict[int, Any], coders: dict[int, str]) -> Any:
-    if not any(len(readers) > 1 for readers in consensus.readers.values()):
+def _agreement_table(
+    consensus: Consensus, codes: dict[int, Any], coders: dict[int, str], analysed: set[int]
+) -> Any:
+    decisions = {code.name: consensus.decisions(pk, analysed) for pk, code in codes.items()}
+    if not any(decisions.values()):
         return None
     from analysis.qualitative import agreement  # pandas is loaded only once two coders have met
     from analysis.sections import comment_tables
 
-    return comment_tables.agreement(
-        agreement.of_codes({c.name: consensus.decisions(pk) for pk, c in codes.items()}, coders)
-    )
+    return comment_tables.agreement(agreement.of_codes(decisions, coders))
 
 
 @team_page
@@ -48,13 +49,18 @@ def disagreements(request: HttpRequest, user: User, study: Study) -> HttpRespons
         return redirect(f"{request.get_full_path()}#disagreements")
     consensus, codes = Consensus(of_mode), study.codes.in_bulk()
     coders, viewer = dict(study.coders.values_list("pk", "name")), comments.coder_of(study, user).pk
+    analysed = comments.analysed(study, pages.mode_of(request, study))
     disputed = sorted(
-        (pair for pair, vote in consensus.votes.items() if vote.no or vote.settled is not None),
+        (
+            pair
+            for pair, vote in consensus.votes.items()
+            if pair[0] in analysed and (vote.no or vote.settled is not None)
+        ),
         key=lambda pair: (not consensus.votes[pair].is_open, pair),
     )
     # Somebody who is coding must not learn what others made of a comment before they have judged it.
     is_coding = any(viewer in readers for readers in consensus.readers.values())
-    visible = [pair for pair in disputed if not is_coding or viewer in consensus.readers[pair[0]]]
+    visible = [pair for pair in disputed if not is_coding or viewer in consensus.judges(*pair)]
     page = Paginator(visible, 30).get_page(request.GET.get("page"))
     texts = of_mode.in_bulk([comment for comment, _ in page])
     rows = [
@@ -72,10 +78,11 @@ def disagreements(request: HttpRequest, user: User, study: Study) -> HttpRespons
         request,
         study,
         "agreement",
-        table=_agreement_table(consensus, codes, coders),
+        table=_agreement_table(consensus, codes, coders, analysed),
+        left_out=of_mode.count() - len(analysed),
         progress=[
-            (name, sum(pk in readers for readers in consensus.readers.values()))
-            for pk, name in coders.items()
+            (coder.name, of_mode.filter(pk__in=readings.done_by(coder)).count())
+            for coder in study.coders.all()
         ],
         total=of_mode.count(),
         open=sum(consensus.votes[pair].is_open for pair in disputed),

@@ -1,6 +1,7 @@
 """Downloading codings as a table, and uploading them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -28,9 +29,10 @@ COLUMNS = (
     "end",
     "passage",
     "origin",
+    "not_judged",
 )
 
-_READ = ("comment", "code", "coder", "theme", "definition", "start", "end", "passage", "origin")
+_READ = ("comment", "code", "coder", "theme", "definition", "start", "end", "passage", "origin", "not_judged")
 _OTHER_HEADINGS = {
     "comment": ["comment id", "key"],
     "code": ["codes"],
@@ -42,20 +44,31 @@ _ACCEPTED = "accepted suggestion"
 
 def rows(wanted: QuerySet[Comment], only: Coder | None = None) -> Iterator[dict[str, Any]]:
     """Yield a row for each coding and each reading without one. A comment with neither gets a blank row."""
-    related = wanted.order_by("key").prefetch_related("codings__code", "codings__coder", "readings__coder")
+    related = wanted.order_by("key").prefetch_related(
+        "codings__code", "codings__coder", "readings__coder", "readings__unjudged_codes"
+    )
     for comment in related.iterator(500):
         blank = {"comment": comment.key, "question": comment.question, "text": comment.text}
         codings = [each for each in comment.codings.all() if only in (None, each.coder)]
-        readers = [each.coder for each in comment.readings.all() if only in (None, each.coder)]
+        readers = {
+            each.coder: "; ".join(code.name for code in each.unjudged_codes.all()) or None
+            for each in comment.readings.all()
+            if only in (None, each.coder)
+        }
         for coding in codings:
             code, start, end = coding.code, coding.start, coding.end
             row: dict[str, Any] = {"code": code.name, "theme": code.theme, "definition": code.definition}
             row.update(blank, coder=coding.coder.name, origin=_ACCEPTED if coding.is_accepted else "own")
+            row["not_judged"] = readers.get(coding.coder)
             if end - start < len(comment.text):
                 row.update(start=start, end=end, passage=comment.text[start:end])
             yield row
         have_coded = {each.coder for each in codings if not each.is_accepted}
-        yield from (blank | {"coder": coder.name} for coder in readers if coder not in have_coded)
+        yield from (
+            blank | {"coder": coder.name, "not_judged": names}
+            for coder, names in readers.items()
+            if coder not in have_coded
+        )
         if not codings and not readers:
             yield blank
 
@@ -77,6 +90,42 @@ def _span(text: str, start: str, end: str, passage: str) -> tuple[int, int]:
     if not (match := words.search(text)):
         raise InputError(f"the comment does not hold the passage {passage[:60]!r}")
     return match.span() if passage else (0, len(text))
+
+
+def _names(cell: str) -> list[str]:
+    return list(filter(str.strip, re.split(f"[{codebook.SEPARATORS}]", cell)))
+
+
+def _store_readings(study: Study, read: dict[tuple[int, int], set[str]], codings: list[Coding]) -> None:
+    """Mark comments as done. `read` gives the names of the codes that are not judged, by comment and coder.
+
+    A table may be older than a code. So on a comment that was done before, a coder catches up only with the
+    codes that they give somewhere in the table.
+    """
+    given = {(each.coder_id, each.code_id) for each in codings}
+    codes = {code.name.casefold(): code.pk for code in study.codes.all()}
+    link, stored = Reading.unjudged_codes.through, Reading.objects.filter(coder__study=study)
+    before = set(stored.values_list("comment", "coder"))
+    fresh = [Reading(comment_id=comment, coder_id=coder) for comment, coder in read.keys() - before]
+    Reading.objects.bulk_create(fresh, batch_size=500, ignore_conflicts=True)
+    listed = {pair: {codes[name] for name in names if name in codes} for pair, names in read.items()}
+    links = link.objects.filter(code__study=study).values_list(
+        "pk", "reading__comment", "reading__coder", "code"
+    )
+    judged = [
+        pk
+        for pk, comment, coder, code in links
+        if (comment, coder) in listed and (coder, code) in given and code not in listed[comment, coder]
+    ]
+    for start in range(0, len(judged), 500):
+        link.objects.filter(pk__in=judged[start : start + 500]).delete()
+    unjudged = [
+        link(reading_id=pk, code_id=code)
+        for pk, comment, coder in stored.values_list("pk", "comment", "coder")
+        if (comment, coder) not in before
+        for code in listed.get((comment, coder), ())
+    ]
+    link.objects.bulk_create(unjudged, batch_size=400, ignore_conflicts=True)
 
 
 @transaction.atomic
@@ -109,9 +158,9 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
             unchanged.add(code.name)
         return code
 
-    codings, readings = list[Coding](), list[Reading]()
+    codings, readings = list[Coding](), defaultdict[tuple[int, int], set[str]](set)
     for line, row in table:
-        key, names, who, theme, definition, start, end, passage, origin = map(_unguarded, row)
+        key, names, who, theme, definition, start, end, passage, origin, not_judged = map(_unguarded, row)
         if not names and not who:
             continue
         try:
@@ -120,7 +169,7 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
             coder = coder_named(codebook.tidy(who)) if who else uploader
             is_accepted = origin.casefold() == _ACCEPTED
             span = dict(zip(("start", "end"), _span(comment.text, start, end, passage), strict=True))
-            for name in filter(str.strip, re.split(f"[{codebook.SEPARATORS}]", names)):
+            for name in _names(names):
                 code = code_named(name, theme, definition)
                 codings.append(
                     Coding(comment=comment, code=code, coder=coder, is_accepted=is_accepted, **span)
@@ -128,13 +177,13 @@ def read(study: Study, upload: Upload, user: User, is_owner: bool) -> tuple[int,
         except InputError as error:
             raise table.error(line, str(error).rstrip(".")) from None
         if not is_accepted:
-            readings.append(Reading(comment=comment, coder=coder))
+            readings[comment.pk, coder.pk] |= {codebook.tidy(name).casefold() for name in _names(not_judged)}
     if not codings and not readings:
         raise InputError(f"{upload.name} has no row with a code or a coder.")
     stored = Coding.objects.filter(code__study=study)
     before = stored.count()
     Coding.objects.bulk_create(codings, batch_size=500, ignore_conflicts=True)
-    Reading.objects.bulk_create(readings, batch_size=500, ignore_conflicts=True)
+    _store_readings(study, readings, codings)
     read_columns = {name.casefold() for names in (COLUMNS, *_OTHER_HEADINGS.values()) for name in names}
     notices: dict[str, list[str]] = {
         "New in the codebook": [code.name for code in study.codes.exclude(pk__in=old_codes)],

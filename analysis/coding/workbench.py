@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from analysis.coding import codebook, comments, pages, searches
+from analysis.coding import codebook, comments, pages, readings, searches
 from analysis.data.design import Design
 from analysis.models import Coder, Coding, Comment, Reading
 from core.errors import InputError
@@ -40,8 +40,8 @@ def _is_revealed(request: HttpRequest, study: Study) -> bool:
 
 def _filtered(request: HttpRequest, of_mode: QuerySet[Comment], coder: Coder) -> QuerySet[Comment]:
     chosen = {
-        "unread": of_mode.exclude(readings__coder=coder),
-        "uncoded": of_mode.filter(readings__coder=coder).exclude(codings__coder=coder),
+        "unread": of_mode.exclude(pk__in=readings.done_by(coder)),
+        "uncoded": of_mode.filter(pk__in=readings.done_by(coder)).exclude(codings__coder=coder),
         "starred": of_mode.filter(is_starred=True),
         "notes": of_mode.filter(question=""),
     }.get(request.GET.get("show", ""), of_mode)
@@ -77,13 +77,17 @@ def _cards(request: HttpRequest, ids: list[int], coder: Coder, design: Design) -
         .in_bulk(ids)
     )
     is_revealed = _is_revealed(request, coder.study)
-    read = set(coder.readings.filter(comment__in=ids).values_list("comment", flat=True))
+    new_codes = {
+        reading.comment_id: [code.name for code in reading.unjudged_codes.all()]
+        for reading in coder.readings.filter(comment__in=ids).prefetch_related("unjudged_codes")
+    }
     for comment in (by_id[pk] for pk in ids if pk in by_id):
         levels = comment.participant.levels | (comment.visit.levels if comment.visit else {})
         yield {
             "comment": comment,
             "asked": getattr(design.measures.get(comment.question), "title", ""),
-            "is_read": comment.pk in read,
+            "is_read": new_codes.get(comment.pk) == [],
+            "new_codes": new_codes.get(comment.pk),
             "codings": [(coding, _passage(coding, comment.text)) for coding in comment.coders_codings],
             "condition": is_revealed and design.label(levels),
         }
@@ -118,7 +122,7 @@ def workbench(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         after=rest[_AT_ONCE - 1][0] if len(rest) > _AT_ONCE else "",
         codes=list(study.codes.all()),
         total=of_mode.count(),
-        read=of_mode.filter(readings__coder=coder).count(),
+        read=of_mode.filter(pk__in=readings.done_by(coder)).count(),
         matching=len(matching),
         shows=_SHOW,
         questions={name: design.measures[name].title for name in asked},
@@ -157,7 +161,7 @@ def _apply(posted: Any, comment: Comment, coder: Coder) -> None:
     else:
         if action != "done":
             _add_coding(posted, comment, coder)
-        Reading.objects.get_or_create(comment=comment, coder=coder)
+        readings.mark_done(comment, coder)
 
 
 @team_page
@@ -184,7 +188,9 @@ def change(request: HttpRequest, user: User, study: Study, comment_id: int) -> H
         "card": card,
         "mode": mode,
         "codes": study.codes.all(),
-        "read": comments.of_study(study).filter(participant__mode=mode, readings__coder=coder).count(),
+        "read": comments.of_study(study)
+        .filter(participant__mode=mode, pk__in=readings.done_by(coder))
+        .count(),
         "has_search": study.theme_searches.filter(mode=mode, result__isnull=False).exists(),
     }
     return render(request, "admin/study/coding/changed.html", context)

@@ -78,6 +78,7 @@ def _comments(dataset: Dataset) -> Iterator[Row]:
             "starred": is_starred,
             "coders": len(consensus.readers.get(pk, ())),
             "codes": [c.name for c in codes if (vote := consensus.votes.get((pk, c.pk))) and vote.applies],
+            "undecided_codes": [c.name for c in codes if not consensus.is_decided(pk, c.pk)],
         }
 
 

@@ -1,6 +1,8 @@
 """The rows of qualitative coding: comments, codes, and who gave which to what."""
 
-from django.db import models
+from typing import Any
+
+from django.db import models, transaction
 
 from core.models import Job, User
 from studies.models import Mode, Participant, Study, Visit
@@ -40,6 +42,20 @@ class Code(models.Model):
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_code_name")]
 
+    @transaction.atomic
+    def save(self, *args: Any, **options: Any) -> None:
+        """Save the code. Whoever finished a comment before it existed has yet to judge it there."""
+        is_new = self._state.adding
+        super().save(*args, **options)
+        if is_new:
+            self.leave_unjudged(Reading.objects.filter(coder__study=self.study_id))
+
+    def leave_unjudged(self, readings: "models.QuerySet[Reading]") -> None:
+        """Record that these readings say nothing about this code."""
+        link = Reading.unjudged_codes.through
+        links = [link(reading_id=pk, code_id=self.pk) for pk in readings.values_list("pk", flat=True)]
+        link.objects.bulk_create(links, batch_size=400, ignore_conflicts=True)
+
 
 class Coder(models.Model):
     """Somebody who codes a study's comments. One without an account came in through a table."""
@@ -58,6 +74,11 @@ class Reading(models.Model):
 
     comment = models.ForeignKey(Comment, on_delete=models.CASCADE, related_name="readings", db_index=False)
     coder = models.ForeignKey(Coder, on_delete=models.CASCADE, related_name="readings")
+    unjudged_codes = models.ManyToManyField(
+        Code,
+        related_name="unjudged_in",
+        help_text="The codes that were made since, on which the coder has no vote.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["comment", "coder"], name="one_reading")]

@@ -1,6 +1,6 @@
 """How far coders agree on whether each code applies to a comment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis import stats
 
-Decisions = Sequence[Mapping[int, bool]]
+Decisions = Mapping[int, Mapping[int, bool]]
 """For each comment, what each of its coders decided."""
 
 
@@ -24,15 +24,17 @@ class Agreement:
 def of_codes(codes: Mapping[str, Decisions], coders: Mapping[int, str]) -> list[Agreement]:
     """Return the agreement on each code, and then on all decisions together."""
     tables = [
-        (name, pd.DataFrame(list(decisions), dtype=float)) for name, decisions in codes.items() if decisions
+        (name, pd.DataFrame(list(decisions.values()), index=list(decisions), dtype=float))
+        for name, decisions in codes.items()
+        if decisions
     ]
     # A code that nobody gave would add agreement that took no judgement.
     if len(used := [table for _, table in tables if table.eq(1).any(axis=None)]) > 1:
-        tables.append(("All used codes together", pd.concat(used, ignore_index=True)))
+        tables.append(("All used codes together", pd.concat(used)))
     return [
         Agreement(
             name,
-            len(tables[0][1]),
+            table.index.nunique(),
             stats.krippendorff_alpha(table),
             {
                 f"{coders[first]} and {coders[second]}": stats.cohen_kappa(table[[first, second]])

@@ -34,6 +34,8 @@ class Theme:
     description: str = ""
     tone: str = ""
     codes: list["Theme"] = field(default_factory=list)
+    undecided: set[str] = field(default_factory=set)
+    """The keys of the comments that nobody has judged for one of its codes, or on which coders are tied."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class CommentSet:
     suggestions: Suggestions | None
     coded: list[Theme] = field(default_factory=list)
     effort: CodingEffort = field(default_factory=CodingEffort)
+    asked: list[tuple[str, Levels]] = field(default_factory=list)
+    """In a study, each tester who was shown a text question, with the levels that it was shown under."""
 
     def themes(self) -> list[Theme]:
         """Return the coded themes, then the suggested ones that have not become codes."""

@@ -1,7 +1,7 @@
 """The joint display: who raised each theme, in which condition, and how they scored."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -21,6 +21,9 @@ from studies.protocol.conditions import Levels
 _MOST_OUTCOMES, _MOST_COLUMNS, _MOST_MISFITS = 8, 8, 8
 _FEWEST_TO_LINK = 5
 
+_Case = tuple[str, ...]
+"""A tester, followed by their levels."""
+
 
 @dataclass
 class Spread:
@@ -29,6 +32,8 @@ class Spread:
     conditions: list[Levels]
     raised: list[int]
     people: list[int]
+    unknown: list[int]
+    """Of the people, those who may yet turn out to have raised it."""
     effects: list[stats.Effect]
     p_holm: dict[str, float] = field(default_factory=dict)
 
@@ -58,6 +63,12 @@ class ThemeFigures:
     spreads: list[Spread]
     versus: list[Versus]
     codes: list["ThemeFigures"]
+    undecided: int
+    """The comments that could still change who raised it. While there are any, nothing is tested.
+
+    Coders choose what to read first, by searching or by accepting a suggestion, so the comments that they
+    have judged are no fair sample of the rest.
+    """
 
 
 @dataclass(frozen=True)
@@ -165,11 +176,25 @@ class _Display:
         self._layout, self._comment_set, self._measured = layout, comment_set, measured
         self._places = pd.DataFrame([{**levels, "participant": person} for person, levels in places])
         self._varying = [f for f in layout.factors if len(f.levels) > 1 and f.key in self._places]
-        self._scopes = sorted({self._scope(each) for each in comment_set.remarks.values()} - {()})
+        self._scopes = sorted({self._scope(each.levels) for each in comment_set.remarks.values()} - {()})
 
-    def _scope(self, remark: Remark) -> tuple[str, ...]:
-        """Return the factors under which a comment was written."""
-        return tuple(factor.key for factor in self._varying if factor.key in remark.levels)
+    def _scope(self, levels: Levels) -> tuple[str, ...]:
+        """Return the factors under which a comment with these levels was written."""
+        return tuple(factor.key for factor in self._varying if factor.key in levels)
+
+    def _cases(
+        self, places: Iterable[tuple[str, Levels]], scope: tuple[str, ...], keys: list[str]
+    ) -> set[_Case]:
+        """Return the places that are in the scope, each as its tester and its levels of these factors."""
+        return {
+            (who, *(levels[key] for key in keys)) for who, levels in places if self._scope(levels) == scope
+        }
+
+    def _undecided(self, theme: Theme) -> list[Remark]:
+        """Return the undecided comments, except where their writer raised the theme in that condition."""
+        raised = {(each.participant, frozenset(each.levels.items())) for each in self._remarks(theme)}
+        remarks = (self._comment_set.remarks[key] for key in theme.undecided)
+        return [each for each in remarks if (each.participant, frozenset(each.levels.items())) not in raised]
 
     def _remarks(self, theme: Theme) -> list[Remark]:
         return [
@@ -177,7 +202,8 @@ class _Display:
         ]
 
     def figures(self, theme: Theme, is_code: bool = False) -> ThemeFigures:
-        remarks = self._remarks(theme)
+        remarks, undecided = self._remarks(theme), self._undecided(theme)
+        is_tested = not is_code and not undecided
         people = {each.participant for each in remarks}
         return ThemeFigures(
             theme.name,
@@ -186,24 +212,35 @@ class _Display:
             len(people),
             len(people - {each.participant for each in remarks if not each.is_note}),
             quotes.of_theme(self._comment_set, theme),
-            [spread for scope in self._scopes for spread in self._spreads(remarks, scope, not is_code)],
-            [] if is_code else [self._versus(remarks, *pair) for pair in self._measured],
+            [each for scope in self._scopes for each in self._spreads(remarks, undecided, scope, is_tested)],
+            [self._versus(remarks, *pair) for pair in self._measured] if is_tested else [],
             [self.figures(code, True) for code in theme.codes],
+            len(undecided),
         )
 
-    def _spreads(self, remarks: list[Remark], scope: tuple[str, ...], is_tested: bool) -> Iterator[Spread]:
+    def _could_write(self, scope: tuple[str, ...], keys: list[str]) -> pd.DataFrame:
+        """Return the testers in each condition, without those who were never asked for a comment there."""
+        rows = self._places[["participant", *keys]].dropna().drop_duplicates()
+        asked = self._cases(self._comment_set.asked, scope, keys)
+        # Notes and "other" boxes can hold words of those who were not asked, and then everybody counts.
+        if self._cases(_places_of(self._comment_set.remarks.values()), scope, keys) <= asked:
+            return rows[[row in asked for row in rows.itertuples(index=False, name=None)]].copy()
+        return rows
+
+    def _spreads(
+        self, remarks: list[Remark], undecided: list[Remark], scope: tuple[str, ...], is_tested: bool
+    ) -> Iterator[Spread]:
         """Count a theme by condition. Comments from inside a block and from outside it count apart."""
         factors = [factor for factor in self._varying if factor.key in scope]
         is_narrow = len(conditions.cross(factors)) <= _MOST_COLUMNS
         for crossed in [factors] if is_narrow else [[factor] for factor in factors]:
             keys = [factor.key for factor in crossed]
-            raised = {
-                (r.participant, *(r.levels[key] for key in keys)) for r in remarks if self._scope(r) == scope
-            }
-            rows = self._places[["participant", *keys]].dropna().drop_duplicates()
-            rows["value"] = [float(row in raised) for row in rows.itertuples(index=False, name=None)]
+            raised, rows = self._cases(_places_of(remarks), scope, keys), self._could_write(scope, keys)
+            unknown = self._cases(_places_of(undecided), scope, keys) - raised
+            cases = list(rows.itertuples(index=False, name=None))
+            rows["value"] = [float(case in raised) for case in cases]
             cells, effects = conditions.cross(crossed), []
-            members = [rows["value"][(rows[keys] == pd.Series(levels)[keys]).all(axis=1)] for levels in cells]
+            members = [{c for c in cases if c[1:] == tuple(levels[key] for key in keys)} for levels in cells]
             for factor in crossed if is_tested else ():
                 table = rows.groupby(["participant", factor.key], as_index=False)["value"].max()
                 levels = {factor.key: [level.key for level in factor.levels]}
@@ -211,27 +248,45 @@ class _Display:
                 effects += stats.compare(
                     table, kind="binary", between=between, within=within, checks=False
                 ).effects
-            yield Spread(cells, [int(each.sum()) for each in members], list(map(len, members)), effects)
+            yield Spread(
+                cells,
+                [len(each & raised) for each in members],
+                list(map(len, members)),
+                [len(each & unknown) for each in members],
+                effects,
+            )
 
     def _versus(self, remarks: list[Remark], outcome: Outcome, variable: Variable) -> Versus:
-        rows = _with_raisers(remarks, variable)
-        table = rows.assign(theme=np.where(rows["raised"], "raised", "rest"))
-        event = variable.roles.get("event")
+        rows, is_raised = _with_raisers(remarks, variable)
+        # A new table, because a user's own column may be called anything.
+        table = rows[["participant", "value"]].assign(theme=np.where(is_raised, "raised", "rest"))
+        if event := variable.roles.get("event"):
+            table["event"] = rows[event]
+        asked = {who for who, _ in self._comment_set.asked}
+        if all(each.participant in asked for each in self._comment_set.remarks.values()):
+            table = table[table["participant"].isin(asked)]
         sides = {"theme": ["rest", "raised"]}
-        comparison = stats.compare(table, kind=variable.kind, between=sides, event=event, checks=False)
+        comparison = stats.compare(
+            table, kind=variable.kind, between=sides, event="event" if event else None, checks=False
+        )
         return Versus(outcome.name, replace(comparison, survival=[]))
 
     def misfits(self, theme: Theme, figures: ThemeFigures) -> Iterator[Quote]:
         """Quote those who raised a theme, yet scored in the quarter opposite to the one it goes with."""
         scores = [
-            (versus, *pair)
-            for versus, pair in zip(figures.versus, self._measured, strict=True)
-            if pair[0].measure.table != "tasks" and pair[1].kind in ("number", "ordinal")
+            (outcome, variable)
+            for outcome, variable in self._measured
+            if outcome.measure.table != "tasks" and variable.kind in ("number", "ordinal")
         ]
-        scores.sort(key=lambda each: each[1].measure.table != "scores")  # a single question may be reversed
-        linked = [each for each in scores if each[0].p_holm is not None and each[0].p_holm < ALPHA]
+        scores.sort(key=lambda each: each[0].measure.table != "scores")  # a single question may be reversed
+        clear = {
+            each.outcome: each for each in figures.versus if each.p_holm is not None and each.p_holm < ALPHA
+        }
+        linked = [
+            (clear[outcome.name], outcome, variable) for outcome, variable in scores if outcome.name in clear
+        ]
         if theme.tone and scores:
-            (_, outcome, variable), is_high = scores[0], theme.tone == "praise"
+            (outcome, variable), is_high = scores[0], theme.tone == "praise"
             claim = f"“{theme.name}” is {'praise' if is_high else 'a complaint'}"
         elif linked:
             versus, outcome, variable = min(linked, key=lambda each: each[0].p_holm or 0)
@@ -240,9 +295,9 @@ class _Display:
             claim = f"{name} goes with {'high' if is_high else 'low'} {outcome.title}"
         else:
             return
-        rows = _with_raisers(self._remarks(theme), variable)
+        rows, is_raised = _with_raisers(self._remarks(theme), variable)
         means, sign = rows.groupby("participant")["value"].mean(), 1 if is_high else -1
-        raisers = sign * rows[rows["raised"]].groupby("participant")["value"].mean()
+        raisers = sign * rows[is_raised].groupby("participant")["value"].mean()
         passages = {self._comment_set.remarks[p.comment].participant: p for p in reversed(theme.passages)}
         is_opposite = (raisers <= (sign * means).quantile(0.25)) & (raisers < (sign * means).median())
         for person, value in raisers[is_opposite].nsmallest(2).items():
@@ -253,8 +308,12 @@ class _Display:
             yield self._comment_set.quote(*passages[person], why=why)
 
 
-def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
-    """Return the values with a `raised` column.
+def _places_of(remarks: Iterable[Remark]) -> list[tuple[str, Levels]]:
+    return [(each.participant, each.levels) for each in remarks]
+
+
+def _with_raisers(remarks: list[Remark], variable: Variable) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the values, and for each whether its tester raised the theme.
 
     Of somebody who raised the theme under one within condition, only that condition's values are kept.
     """
@@ -268,4 +327,5 @@ def _with_raisers(remarks: list[Remark], variable: Variable) -> pd.DataFrame:
         cases = zip(*(rows[key].to_numpy() for key in ("participant", *keys)), strict=True)
         is_raised |= np.array([case in wanted for case in cases], dtype=bool)
     never_raised = ~rows["participant"].isin(rows["participant"][is_raised])
-    return rows.assign(raised=is_raised)[is_raised | never_raised]
+    is_kept = is_raised | never_raised.to_numpy()
+    return rows[is_kept], is_raised[is_kept]

@@ -6,8 +6,9 @@ from analysis import stats
 from analysis.data.design import Layout
 from analysis.document import numbers
 from analysis.document.model import Row, Table
+from analysis.document.phrases import counted
 from analysis.qualitative.agreement import Agreement
-from analysis.results.joint_display import ThemeFigures, Versus
+from analysis.results.joint_display import Spread, ThemeFigures, Versus
 from analysis.results.result_types import ALPHA
 from studies.protocol.conditions import Levels
 
@@ -38,16 +39,31 @@ def origin(theme: ThemeFigures) -> str:
 
 def of_themes(layout: Layout, themes: list[ThemeFigures], titles: dict[str, str]) -> list[Table]:
     """Return the tables of themes that have one origin. `titles` are those of the outcomes, by name."""
-    return [*_by_condition(layout, themes), *_against_the_rest(themes, titles)] if themes else []
+    return (
+        [*_by_condition(layout, themes), *_against_the_rest([t for t in themes if t.versus], titles)]
+        if themes
+        else []
+    )
+
+
+def _counts(spread: Spread, is_final: bool) -> list[str]:
+    """Return each condition's count. It has a share only once the theme is decided in every condition."""
+    if is_final:
+        return [numbers.share(*pair) for pair in zip(spread.raised, spread.people, strict=True)]
+    return [
+        f"{raised} so far, {unknown} unknown"
+        for raised, unknown in zip(spread.raised, spread.unknown, strict=True)
+    ]
 
 
 def _by_condition(layout: Layout, themes: list[ThemeFigures]) -> Iterator[Table]:
     for place, first in enumerate(themes[0].spreads):
-        tested, rows = [effect.factors[0] for effect in first.effects], []
+        effects = max((theme.spreads[place].effects for theme in themes), key=len)
+        tested, rows = [effect.factors[0] for effect in effects], []
         for theme in themes:
             for each in (theme, *theme.codes):
                 spread = each.spreads[place]
-                shares = [numbers.share(*pair) for pair in zip(spread.raised, spread.people, strict=True)]
+                shares = _counts(spread, is_final=not each.undecided)
                 tests = [numbers.p_value(spread.p_holm.get(factor)) for factor in tested]
                 rows.append(Row(each.name if each is theme else f"– {each.name}", [*shares, *tests]))
         header = ["Theme"]
@@ -80,7 +96,7 @@ def _against_the_rest(themes: list[ThemeFigures], titles: dict[str, str]) -> Ite
     def cell(versus: Versus) -> str:
         return " / ".join(_centres(versus)) + (" *" if _is_clear(versus) else "")
 
-    for start in range(0, len(themes[0].versus), _OUTCOMES_IN_A_TABLE):
+    for start in range(0, len(themes[0].versus) if themes else 0, _OUTCOMES_IN_A_TABLE):
         part = slice(start, start + _OUTCOMES_IN_A_TABLE)
         rows = [Row(theme.name, [theme.people, *map(cell, theme.versus[part])]) for theme in themes]
         header = ["Theme", "Testers", *(titles[each.outcome] for each in themes[0].versus[part])]
@@ -104,6 +120,10 @@ def condition_links(layout: Layout, theme: ThemeFigures) -> Iterator[str]:
 
 def links(layout: Layout, theme: ThemeFigures, titles: dict[str, str]) -> str:
     """Return a sentence for each of the theme's clear links to a condition or an outcome."""
+    if theme.undecided:
+        return (
+            f"It has no share or test yet, because it is undecided for {counted(theme.undecided, 'comment')}."
+        )
     sentences = list(condition_links(layout, theme))
     for versus in filter(_is_clear, theme.versus):
         raisers, rest = _centres(versus)

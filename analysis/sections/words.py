@@ -26,7 +26,7 @@ from analysis.qualitative.remarks import Quote
 from analysis.results.joint_display import JointDisplay, ThemeFigures
 from analysis.results.quotes import OutcomeQuotes
 from analysis.results.result_types import Comments, Outcome
-from analysis.sections import comment_tables, findings, suggested_themes
+from analysis.sections import comment_tables, findings, suggested_themes, unfinished_coding
 
 _MOST_IN_THE_OPENING = 3
 _RULE_FOR_FINDINGS = (
@@ -45,7 +45,7 @@ _RULE_FOR_MISFITS = (
 
 def _raised_by(theme: ThemeFigures) -> str:
     notes = f", {theme.only_in_notes} only in a researcher’s note" if theme.only_in_notes else ""
-    return counted(theme.people, "tester") + notes
+    return ("at least " if theme.undecided else "") + counted(theme.people, "tester") + notes
 
 
 def commonest_themes(layout: Layout, display: JointDisplay | None) -> Iterator[Section]:
@@ -58,6 +58,11 @@ def commonest_themes(layout: Layout, display: JointDisplay | None) -> Iterator[S
     text = (
         f"The commonest {comment_tables.origin(first)} {'themes are' if themes[1:] else 'theme is'} {names}."
     )
+    if any(theme.undecided for theme in display.themes):
+        text = (
+            f"The coding is not finished. Coders have so far found {names}. "
+            "A theme gets its shares and tests once every comment is judged for it."
+        )
     if first.is_machine_made and separation and separation.is_weak:
         text += " Their structure is weak."
     leads: list[Text] = [
@@ -94,7 +99,7 @@ def what_testers_said(
             )
             blocks += [note, *_themes(layout, suggested, titles)]
         yield Section(tagged("Suggested themes", "machine-made"), blocks)
-    if display.themes and display.themes[0].versus:
+    if display.misfits or any(theme.versus for theme in display.themes):
         misfits = _quotes(layout, display.misfits) or [Paragraph("Nobody meets this rule.")]
         yield Section("Where words and numbers disagree", [quiet(_RULE_FOR_MISFITS), *misfits])
     if display.starred:
@@ -129,14 +134,15 @@ def _coding_effort(display: JointDisplay) -> Iterator[Block]:
     accepted = f"On {coding.accepted}, a coder accepted a machine’s suggestion. " if coding.accepted else ""
     yield Paragraph(
         f"{counted(coding.coders, 'coder')} went through {coding.read} of {coding.comments} comments and "
-        "notes. A code counts as it was settled, or else if most of a comment’s coders gave it. "
+        "notes. A code counts as it was settled, or else if most of the coders who judged it gave it. "
+        "Whoever finished a comment before a code existed has no vote on that code. "
         f"{accepted}Quotes are the starred ones, then those of middling length."
     )
-    if coding.read < coding.comments:
-        yield caution("The coding is not finished, so these counts may be too low.")
+    if any(theme.undecided for theme in display.themes):
+        yield unfinished_coding.notice()
     if count := coding.open_disagreements:
         subject = "1 disagreement is" if count == 1 else f"{count} disagreements are"
-        yield caution(f"{subject} not settled. On a tie, the code does not count.")
+        yield caution(f"{subject} not settled. The majority decides, and a tie stays undecided.")
     table = comment_tables.agreement(coding.agreement)
     yield table if table.rows else quiet("No comment was coded twice, so agreement is not known.")
 
@@ -149,8 +155,8 @@ def _themes(layout: Layout, themes: list[ThemeFigures], titles: dict[str, str]) 
             "* marks a corrected p under .05, with five testers or more on each side. "
         )
         yield quiet(
-            "Each tester counts once in a condition, among all its testers in the results. "
-            f"{scores if themes[0].versus else ''}These comparisons are exploratory. "
+            "Each tester counts once in a condition, among those who were asked for a comment in it. "
+            f"{scores if any(theme.versus for theme in themes) else ''}These comparisons are exploratory. "
             "Holm’s correction covers all themes, once for conditions and once for outcomes. "
             "Those who raised a theme may differ from the rest in their condition too."
         )

@@ -18,6 +18,7 @@ from analysis.document.model import (
     tagged,
 )
 from analysis.document.phrases import counted
+from analysis.sections import unfinished_coding
 from analysis.sections.sentences import NO_COMMENTS
 
 
@@ -114,7 +115,7 @@ def _themes(words: dict[str, Any], group: dict[str, Any]) -> Iterator[Block]:
             )
     else:
         if words["is_coding_unfinished"]:
-            yield caution("The coding is not finished, so these counts may be too low.")
+            yield unfinished_coding.notice()
         yield words["agreement"]
     if group["tables"]:
         yield from group["tables"]
@@ -124,7 +125,8 @@ def _themes(words: dict[str, Any], group: dict[str, Any]) -> Iterator[Block]:
         )
     for theme in group["themes"]:
         if theme["links"] or theme["quotes"] or not group["tables"]:
-            people = Run(counted(theme["people"], "tester"), "quiet")
+            least = "at least " if theme.get("undecided") else ""
+            people = Run(least + counted(theme["people"], "tester"), "quiet")
             yield Section(
                 [theme["title"], " ", people], [Paragraph(theme["links"]), *_quotes(theme["quotes"])]
             )

@@ -40,6 +40,7 @@ def offer(
             "themes": [
                 {
                     "people": theme.people,
+                    "undecided": theme.undecided,
                     "links": comment_tables.links(design, theme, titles),
                     "names": passages.names(theme, originals[theme.name]),
                     "label": theme.name,
@@ -55,7 +56,7 @@ def offer(
     return {
         "comments": display.comments,
         "writers": display.writers,
-        "is_coding_unfinished": display.coding.read < display.coding.comments,
+        "is_coding_unfinished": any(theme.undecided for theme in display.themes),
         "is_structure_weak": bool(separation and separation.is_weak),
         "agreement": asdict(comment_tables.agreement(numbered.coding.agreement)),
         "findings": findings,

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from pydantic import AliasPath, Field
 
-from analysis.coding import codebook, comments
+from analysis.coding import codebook, comments, readings
 from analysis.coding.codebook_views import CodeForm
-from analysis.models import Code, Coding, Comment, Reading
-from core.models import User
+from analysis.coding.consensus import Consensus
+from analysis.models import Code, Coding, Comment
 from core.schema.request_bodies import Body
 from core.web.forms import checked
 from studies.models import Study
@@ -25,6 +25,12 @@ class CommentView(Reply):
     key: str
     question: str = Field(description="STEP.QUESTION; empty for an observer's note.")
     text: str
+    analysed: bool = Field(
+        description="Whether its tester completed and is not excluded. Only such comments count in agreement."
+    )
+    undecided_codes: list[str] = Field(
+        description="The codes that nobody has judged for it, or on which coders are tied. They are not a no."
+    )
 
 
 class _CommentFilter(Paging):
@@ -35,10 +41,25 @@ class _CommentFilter(Paging):
 class Comments(StudyEndpoint):
     @operation("list_comments", list[CommentView], query=_CommentFilter)
     def get(self, slug: str, query: _CommentFilter) -> object:
-        rows = comments.of_mode(self.study(slug, Role.CODER), query.mode).order_by("key")
+        study = self.study(slug, Role.CODER)
+        rows = comments.of_mode(study, query.mode).order_by("key")
         if query.question is not None:
             rows = rows.filter(question=query.question)
-        return self.paginate(rows, CommentView.model_validate)
+        consensus, codes = Consensus(rows), list(study.codes.all())
+        analysed = comments.analysed(study, query.mode) if rows.exists() else set()
+
+        def view(comment: Comment) -> CommentView:
+            return CommentView(
+                key=comment.key,
+                question=comment.question,
+                text=comment.text,
+                analysed=comment.pk in analysed,
+                undecided_codes=[
+                    code.name for code in codes if not consensus.is_decided(comment.pk, code.pk)
+                ],
+            )
+
+        return self.paginate(rows, view)
 
 
 class CodeView(Reply):
@@ -109,11 +130,10 @@ class NewCoding(Read):
     end: int | None = Field(None, ge=1, description="By default, the comment's end.")
 
 
-def _mark_read(study: Study, key: str, user: User) -> tuple[Comment, Reading]:
+def _comment(study: Study, key: str) -> Comment:
     if (comment := comments.of_study(study).filter(key=key).first()) is None:
         raise field_error("comment", "there is no such comment")
-    reading, _ = Reading.objects.get_or_create(comment=comment, coder=comments.coder_of(study, user))
-    return comment, reading
+    return comment
 
 
 class Codings(StudyEndpoint):
@@ -129,14 +149,15 @@ class Codings(StudyEndpoint):
         """Code a passage in your own name, and mark the comment as read by you. It is safe to repeat."""
         study = self.study(slug, Role.CODER)
         with transaction.atomic():
-            comment, reading = _mark_read(study, body.comment, self.user)
+            comment, coder = _comment(study, body.comment), comments.coder_of(study, self.user)
             length = len(comment.text)
             end = body.end or length
             if not body.start < end <= length:
                 raise field_error("end", f"that passage is not in the comment, which has {length} characters")
             code = codebook.named(study, body.code)
+            readings.mark_done(comment, coder)
             coding, _ = Coding.objects.get_or_create(
-                comment=comment, coder=reading.coder, code=code, start=body.start, end=end
+                comment=comment, coder=coder, code=code, start=body.start, end=end
             )
         return CodingView.model_validate(coding)
 
@@ -152,5 +173,6 @@ class OneCoding(StudyEndpoint):
 class Readings(StudyEndpoint):
     @operation("mark_comment_read", body=Read)
     def post(self, slug: str, body: Read) -> None:
-        """Record that you have read a comment, so that a code which you did not give counts as a no."""
-        _mark_read(self.study(slug, Role.CODER), body.comment, self.user)
+        """Record that you have read a comment, so that each present code which you did not give is a no."""
+        study = self.study(slug, Role.CODER)
+        readings.mark_done(_comment(study, body.comment), comments.coder_of(study, self.user))

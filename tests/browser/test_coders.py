@@ -36,8 +36,12 @@ def test_two_coders_work_apart_by_keyboard_and_mouse_and_settle_their_difference
     for text in first.locator(".comment-text").all_text_contents():
         for key in [*keys[text], "Enter"]:
             first.keyboard.press(key)
-    expect(first.locator(".comment.done")).to_have_count(3)
     expect(first.locator(".codings li")).to_have_count(3)
+    first.wait_for_function("() => unsaved === 0")
+    first.reload()  # The comments that came before the new code have yet to be judged for it.
+    for _ in TEXTS:
+        first.keyboard.press("Enter")
+    expect(first.locator(".comment.done")).to_have_count(3)
     first.wait_for_function("() => unsaved === 0")
     check(first)
 

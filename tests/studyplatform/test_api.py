@@ -89,7 +89,14 @@ def test_comments_are_coded(api, films):
         == made
         == coding | {"id": made["id"], "coder": "admin"}
     )
+
+    def undecided():
+        listed = api("GET", "studies/trial/comments/")["results"]
+        return {each["text"]: each["undecided_codes"] for each in listed if each["analysed"]}
+
+    assert undecided() == {"It was slow. Very.": [], "Fine.": ["Slow"]}
     api("POST", "studies/trial/readings/", {"comment": keys["Fine."]})
+    assert undecided() == {"It was slow. Very.": [], "Fine.": []}
     assert Reading.objects.count() == 2
     [code] = api("GET", "studies/trial/codes/")["results"]
     assert api("PATCH", f"studies/trial/codes/{code['id']}/", {"theme": "Speed"}) == code | {"theme": "Speed"}

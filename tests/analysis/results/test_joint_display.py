@@ -60,6 +60,8 @@ def test_a_comment_inside_a_block_counts_under_its_within_condition(report):
     one = Member(study, "one")
     for number in (0, 1, 3):
         one.code(f"y{number}", "Dark")
+    for text in ("x0", "x1", "x2", "y2"):  # The excluded tester's other comment stays unread.
+        one.code(text)
     page, results = report(study)
     [theme] = results["joint_display"]["themes"]
     assert (theme["spreads"][0]["raised"], theme["spreads"][0]["people"]) == ([0, 2], [3, 3])
@@ -67,7 +69,7 @@ def test_a_comment_inside_a_block_counts_under_its_within_condition(report):
         cell["summary"]["centre"]["estimate"] for cell in theme["versus"][0]["comparison"]["cells"]
     )
     assert (rest, raised, "y3 some" in page.text) == (3, 2, False)
-    assert "The coding is not finished" in page.text
+    assert "The coding is not finished" not in page.text
 
 
 def test_the_lowest_of_a_larger_and_higher_group_is_no_dissenter(report):
