@@ -17,8 +17,14 @@ class Meaning(NamedTuple):
 OF_ATTEMPTS = {
     "completed": Meaning("Completion", "binary", "1 did the task, 0 gave up or timed out"),
     "correct": Meaning("Accuracy", "binary", "1 met the answer key, 0 did not, gave up or timed out"),
-    "seconds": Meaning("Time", "time", "Server time from first display to submit"),
-    "active_seconds": Meaning("Visible time", "time", "The browser's visible time; blank without JavaScript"),
+    "seconds": Meaning(
+        "Time", "time", "Server time from first display to submit; if unfinished, scored as the slowest"
+    ),
+    "active_seconds": Meaning(
+        "Visible time",
+        "time",
+        "The browser's visible time, scored as the slowest if unfinished; blank without JavaScript",
+    ),
     "chosen_rank": Meaning("Rank chosen", "number", "1 is the top of the list as shown; the mean of several"),
 }
 OF_JUDGEMENTS = {
