@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import django
 import numpy as np
@@ -101,6 +102,14 @@ class Cell:
     draw_arm: Draw | None = None
 
 
+class Rates(NamedTuple):
+    false: float
+    covered: list[float]
+    power: float
+    classical_false: float
+    classical_power: float
+
+
 ONLINE = [
     Cell("Normal", normal, (12, 12), (5, 6)),
     Cell("Normal, the small arm 3 times as spread", normal, (60, 12), (5, 7.5), wide),
@@ -153,8 +162,7 @@ def covers(interval: Interval, truth: float) -> bool:
     return interval.low is None or interval.high is None or interval.low <= truth <= interval.high
 
 
-def online(cell: Cell, runs: int) -> tuple[float, list[float], float, float]:
-    """Return false positives, the coverage of difference, lift and arm, power, and the classical power."""
+def online(cell: Cell, runs: int) -> Rates:
     from analysis.online.columns import Column
     from analysis.online.inference import Comparison
 
@@ -171,12 +179,13 @@ def online(cell: Cell, runs: int) -> tuple[float, list[float], float, float]:
             scores.append([pair.test.z(*claim) if pair and pair.test.error else 0 for claim in claims])
         return np.abs(scores), both
 
-    false = (z_scores(base, [(1, 0)])[0] > CRITICAL).mean()
+    null_scores, alike = z_scores(base, [(1, 0)])
     scores, both = z_scores(raised, [(1, 0), (1, raised - base), (raised / base, 0)])
     power, *missed = (scores > CRITICAL).mean(axis=0)
     of_arm = {name: rows[:, arms == 1] for name, rows in both.items()}
     level = np.mean([covers(each, raised) for each in levels(of_arm, is_binary)])
-    return false, [*(1 - each for each in missed), level], power, classical_power(both, arms, is_binary)
+    classical = (classical_rate(each, arms, is_binary) for each in (alike, both))
+    return Rates((null_scores > CRITICAL).mean(), [*(1 - each for each in missed), level], power, *classical)
 
 
 def sequential(cell: Cell, runs: int) -> float:
@@ -205,8 +214,8 @@ def levels(drawn: dict[str, Array], is_binary: bool) -> Iterator[Interval]:
             yield means.interval(values, drawn["per"][run] if "per" in drawn else None)
 
 
-def classical_power(both: dict[str, Array], arms: Array, is_binary: bool) -> float:
-    """Return the power of Welch's test, or for shares of Student's, which is all but Pearson's."""
+def classical_rate(both: dict[str, Array], arms: Array, is_binary: bool) -> float:
+    """Return how often Welch's test rejects, or for shares Student's, which is all but Pearson's."""
     samples = []
     for place in (0, 1):
         values = both["values"][:, arms == place]
@@ -216,8 +225,7 @@ def classical_power(both: dict[str, Array], arms: Array, is_binary: bool) -> flo
     return float((stats.ttest_ind(*samples, axis=1, equal_var=is_binary).pvalue < ALPHA).mean())
 
 
-def offline(cell: Cell, runs: int) -> tuple[float, list[float], float, float]:
-    """Return false positives, the coverage of difference and figure, power, and the paired t test's power."""
+def offline(cell: Cell, runs: int) -> Rates:
     base, raised = cell.means
     drawn = [cell.draw((runs, cell.sizes[0]), mean) for mean in (base, base, raised)]
     first, alike, better = (each["values"] / each.get("per", 1) for each in drawn)
@@ -230,8 +238,8 @@ def offline(cell: Cell, runs: int) -> tuple[float, list[float], float, float]:
 
     figures = levels(drawn[0], False) if "per" in drawn[0] else map(means.bounded_interval, first)
     covered = [1 - rejected(better - first, raised - base), np.mean([covers(each, base) for each in figures])]
-    classical = (stats.ttest_rel(better, first, axis=1).pvalue < ALPHA).mean()
-    return rejected(alike - first, 0), covered, rejected(better - first, 0), classical
+    classical = ((stats.ttest_rel(each, first, axis=1).pvalue < ALPHA).mean() for each in (alike, better))
+    return Rates(rejected(alike - first, 0), covered, rejected(better - first, 0), *classical)
 
 
 def percent(rate: float, is_miss: bool) -> str:
@@ -246,14 +254,15 @@ def main() -> None:
     tables = ((online, ONLINE, ["difference", "lift", "arm"]), (offline, OFFLINE, ["difference", "figure"]))
     for measure, cells, intervals in tables:
         header = ["Data", "Users", "False positives", *(f"Coverage: {name}" for name in intervals)]
-        header += ["Power", "Classical power"]
+        header += ["Power", "Classical false positives", "Classical power"]
         print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
         for cell in cells:
-            false, covered, *powers = measure(cell, runs)
+            false, covered, power, classical_false, classical_power = measure(cell, runs)
             users = " and ".join(f"{size:,}" for size in cell.sizes[: 2 if measure is online else 1])
             row = [cell.name, users, percent(false, false > MOST_FALSE)]
             row += [percent(rate, rate < LEAST_COVERED) for rate in covered]
-            print(f"| {' | '.join([*row, *(f'{100 * power:.0f}' for power in powers)])} |", flush=True)
+            row += [f"{100 * power:.0f}", f"{100 * classical_false:.1f}", f"{100 * classical_power:.0f}"]
+            print(f"| {' | '.join(row)} |", flush=True)
     print(f"\n| Data | Users | False positives in {LOOKS} looks |\n|---|---|---|")
     for cell in SEQUENTIAL:
         false, (control, arm) = sequential(cell, runs), cell.sizes
