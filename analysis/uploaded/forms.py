@@ -27,6 +27,7 @@ _ROLES = {
         "binary": "Outcome: yes or no",
         "ordinal": "Outcome: one Likert question",
         "time": "Outcome: a time",
+        "choice": "Outcome: a choice among options",
     },
     "Scale": {"question": "Question of a scale", "reversed": "Reversed question of a scale"},
     "Other": {

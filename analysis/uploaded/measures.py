@@ -8,7 +8,7 @@ from statistics import fmean
 from analysis.uploaded import ranges
 from analysis.uploaded.request import KINDS, Bounds, Request
 from analysis.uploaded.source import MEASURE, Column, Source
-from analysis.uploaded.values import Reader, Values
+from analysis.uploaded.values import MOST_OPTIONS, Reader, Values
 from core.errors import InputError
 from core.schema.specs import suggestion
 
@@ -26,6 +26,8 @@ class Measured:
     description: str = ""
     questions: dict[str, list[float | None]] = field(default_factory=dict)
     """A scale's answers, reversed where they are to be."""
+    options: list[str] = field(default_factory=list)
+    """A choice's options. Its values are places in this list."""
 
 
 class Measures:
@@ -159,7 +161,26 @@ class Measures:
             self._columns[key] = measured
         return self._columns[key]
 
+    def _choice(self, column: Column) -> Measured:
+        named = zip(column.cells, self._reader.categories(column), strict=True)
+        answers = [None if self._reader.is_missing(cell) else option for cell, option in named]
+        options = sorted(set(filter(None, answers)))
+        if not 1 < len(options) <= MOST_OPTIONS:
+            raise InputError(
+                f"{column.name} has {len(options)} different answers; a choice has 2 to {MOST_OPTIONS}."
+            )
+        values = [float(options.index(answer)) if answer else None for answer in answers]
+        return Measured(column.name, "choice", values, description=column.question, options=options)
+
     def _outcome(self, column: Column, kind: str) -> Measured:
+        if not kind and self._reader.is_choice(column):
+            kind = "choice"
+            self.source.notes.append(
+                f"{column.name} was taken for a choice among options that have no order. "
+                "If they are the points of a scale, list its labels from lowest to highest."
+            )
+        if kind == "choice":
+            return self._choice(column)
         stated = self._ranges.of_column(column) or self._range_of_its_scale(column)
         read = self._read([column], stated, may_be_two=kind in ("", "binary"))
         [values], bounds = read.columns, read.bounds or stated

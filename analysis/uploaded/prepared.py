@@ -236,6 +236,14 @@ class Prepared:
             raise InputError("Mediation, equivalence and the order of levels need a factor.")
         if self.mediators and all(each in self.mediators for each in self.primary):
             raise InputError("Mediation needs an outcome besides its mediators.")
+        if any(each.options for each in self.mediators):
+            raise InputError("A choice among options cannot be a mediator.")
+        if request.weight and "choice" in kinds:
+            raise InputError(
+                "A choice among options cannot be weighted. Analyse it on its own, without weights."
+            )
+        if kinds == {"choice"} and (request.mediator or request.equivalence or request.contrast):
+            raise InputError("Mediation, equivalence and contrasts need an outcome that is no choice.")
         if request.event and "time" not in kinds:
             raise InputError("An event column needs an outcome of the kind time.")
         if request.gave_up and "time" not in kinds:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from core.errors import InputError
 from core.tables import cells
 
-KINDS = ("number", "binary", "ordinal", "time")
+KINDS = ("number", "binary", "ordinal", "time", "choice")
 
 Bounds = tuple[float, float]
 

@@ -9,9 +9,17 @@ import pandas as pd
 
 from analysis import stats
 from analysis.data.design import Layout, named_factor
-from analysis.results import joint_display, likert, variables
+from analysis.results import choice_tests, joint_display, likert, variables
 from analysis.results.joint_display import JointDisplay
-from analysis.results.result_types import Answers, Comments, Explanation, Outcome, ScaleReliability, Structure
+from analysis.results.result_types import (
+    Answers,
+    Choice,
+    Comments,
+    Explanation,
+    Outcome,
+    ScaleReliability,
+    Structure,
+)
 from analysis.results.results_file import software
 from analysis.results.variables import Questions, Variable
 from analysis.uploaded import words
@@ -37,6 +45,7 @@ class Results:
     notes: list[str]
     holm_family_size: int
     outcomes: list[Outcome]
+    choices: list[Choice]
     structures: list[Structure]
     explanations: list[Explanation]
     comments: list[Comments]
@@ -55,7 +64,8 @@ class TableReport:
 def compute(data: Prepared, progress: Progress) -> TableReport:
     table, compared = _Table(data), []
     measured = list({id(each): each for each in (*data.primary, *data.scales, *data.mediators)}.values())
-    for done, each in enumerate(measured):
+    choices = [table.choice(each) for each in measured if each.options]
+    for done, each in enumerate(each for each in measured if not each.options):
         progress(0.6 * done / len(measured), f"Comparing {each.name}")
         compared.append(table.outcome(each))
     outcomes, comment_set = [outcome for outcome, _ in compared], words.comment_set(data)
@@ -68,8 +78,9 @@ def compute(data: Prepared, progress: Progress) -> TableReport:
         rows=len(data.people),
         analysed=len(set(filter(None, data.people))),
         notes=list(dict.fromkeys(data.source.notes)),
-        holm_family_size=variables.correct(outcomes, with_interactions=False),
+        holm_family_size=variables.correct([*outcomes, *choices], with_interactions=False),
         outcomes=outcomes,
+        choices=choices,
         structures=table.structures(),
         explanations=table.explanations(),
         comments=words.by_condition(data, comment_set.mask),
@@ -135,6 +146,37 @@ class _Table:
         outcome.answers = _counted(measured, variable)
         return outcome, variable
 
+    def choice(self, measured: Measured) -> Choice:
+        options, name = measured.options, measured.name
+        measure = Measure(
+            "",
+            name,
+            name,
+            "category",
+            "answers",
+            measured.description,
+            options=tuple(zip(options, options, strict=True)),
+        )
+        chosen = [None if place is None else options[int(place)] for place in measured.values]
+        rows = self._rows.assign(value=pd.Series(chosen, dtype=object))
+        roles = {
+            role: column for role, column in self.prepared.roles.items() if role in ("covariates", "period")
+        }
+        variable = Variable(name, measure, "binary", rows, self._between, self._within, roles)
+        choice = choice_tests.analyse(variable, name, options, is_primary=True)
+        if "item" in self.prepared.roles:
+            choice.comparison.warnings.append("The test holds for these items, and perhaps for no others.")
+        groups = [
+            {factor: level} for factor, levels in (self._between | self._within).items() for level in levels
+        ]
+        given = [
+            rows["value"],
+            *(rows["value"][rows[f] == level] for group in groups for f, level in group.items()),
+        ]
+        counts = [[int(each.eq(option).sum()) for option in options] for each in given]
+        choice.answers = [Answers(name, options, [{}, *groups], counts)]
+        return choice
+
     def _answers(self, questions: dict[str, list[float | None]]) -> list[tuple[dict[str, str], pd.DataFrame]]:
         """Return each within condition's answers, with one row for each person in a listed group."""
         answers, tables = pd.DataFrame(questions, dtype=float), []
@@ -164,7 +206,8 @@ class _Table:
     def explanations(self) -> list[Explanation]:
         data = self.prepared
         mediators, models = list(map(self._variable, data.mediators)), []
-        for outcome in (each for each in data.primary if mediators and each not in data.mediators):
+        explicable = [each for each in data.primary if not each.options and each not in data.mediators]
+        for outcome in explicable if mediators else ():
             explained = variables.explain(
                 data.factors[0].name, mediators, self._variable(outcome), True, data.request.seed
             )

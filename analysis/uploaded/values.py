@@ -29,6 +29,7 @@ _UNIT = re.compile(r"(m?s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b.*", r
 _GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _MISSING_CODES = {-9, -99, -999, 99, 999, 9999}
 _MOST_POINTS = 11
+MOST_OPTIONS = 20
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,20 @@ class Reader:
         """Return whether most cells are numbers, so that a slip is refused instead of making categories."""
         filled = [cell for cell in column.cells if not self.is_missing(cell)]
         return 2 * sum(_number(cell) is not None or bool(labels.label(cell)) for cell in filled) > len(filled)
+
+    def is_choice(self, column: Column) -> bool:
+        """Return whether the cells name three or more options, with no number or label among them."""
+        texts = {loose(cell) for cell in column.cells if not self.is_missing(cell)}
+        known = {*self._listed, *_YES_OR_NO}
+        is_point = any(
+            text[0].isdigit()
+            or _number(text) is not None
+            or labels.label(text)
+            or labels.words(text) in known
+            for text in texts
+        )
+        is_numbered = any(pattern.fullmatch(cell) for cell in set(column.cells) for pattern in _NUMBERED)
+        return 2 < len(texts) <= MOST_OPTIONS and not (is_point or is_numbered or labels.on_ladder(texts))
 
     @cached_property
     def _nearby(self) -> set[labels.Label]:

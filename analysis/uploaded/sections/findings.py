@@ -2,10 +2,14 @@
 
 from collections.abc import Iterator
 
-from analysis.document.model import Block, Figure, Paragraph, Section
+from analysis.data.design import Layout
+from analysis.document import numbers
+from analysis.document.model import Block, Figure, Paragraph, Row, Section, Table
 from analysis.document.outline import section
 from analysis.document.phrases import counted
+from analysis.results.result_types import Answers
 from analysis.sections import models, opening, outcome_tables
+from analysis.sections.choices import choice_section
 from analysis.sections.outcomes import forest_plots, outcome_section
 from analysis.sections.sentences import NO_COMMENTS
 from analysis.sections.words import commonest_themes, every_comment, what_testers_said
@@ -17,8 +21,8 @@ def findings(report: TableReport) -> Iterator[Block]:
     results = report.results
     size = f"The table has {counted(results.rows, 'usable row')} of {counted(results.analysed, 'tester')}."
     yield Paragraph([size, *opening.factors(report.layout)])
-    if results.outcomes:
-        yield from opening.main_findings(report.layout, results.outcomes, results.holm_family_size)
+    if compared := [*results.outcomes, *results.choices]:
+        yield from opening.main_findings(report.layout, compared, results.holm_family_size)
     yield from commonest_themes(report.layout, report.display)
 
 
@@ -40,7 +44,18 @@ def words(report: TableReport) -> Iterator[Block]:
 def outcomes(report: TableReport) -> Iterator[Block]:
     for outcome in report.results.outcomes:
         yield outcome_section(report.layout, outcome, is_reversed=True)
+    for choice in report.results.choices:
+        yield choice_section(report.layout, choice, [_counts(report.layout, each) for each in choice.answers])
     yield outcome_tables.floors_and_ceilings(report.results.outcomes)
+
+
+def _counts(layout: Layout, answers: Answers) -> Table:
+    rows = [
+        Row(option, [numbers.share(counts[place], sum(counts)) for counts in answers.counts])
+        for place, option in enumerate(answers.points)
+    ]
+    header = [layout.label(levels) if levels else "All" for levels in answers.groups]
+    return Table(answers.question, ["Answer", *header], rows)
 
 
 @section(60, "Measurement")

@@ -27,4 +27,4 @@ def methods(report: TableReport) -> Iterator[Block]:
             software(results.software),
         ]
     )
-    yield from apa.results(report.layout, results.outcomes)
+    yield from apa.results(report.layout, [*results.outcomes, *results.choices])

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
-from scipy.stats import ttest_ind
+from scipy.stats import t, ttest_ind
 
 from analysis.models import TableAnalysis
 from core.background import jobs
@@ -79,8 +79,10 @@ def test_covariates_contrasts_and_equivalence_reach_the_model(analyse):
     options = "--between arm --outcome score --covariate age --covariate job --equivalence 1.2"
     results = analyse(FOLDER / "simulated_people.csv", options, "--contrast", "rest=a:-1,b:0.5,c:0.5")
     contrast, equivalence, *_ = (each["result"] for each in results["outcomes"][0]["planned_tests"])
-    assert [*contrast["interval"].values(), contrast["test"]["p"]] == from_r("ancova contrast")
-    assert [equivalence["equivalence"]["p"]] == from_r("ancova equivalence")
+    assert [contrast["interval"]["estimate"], contrast["test"]["statistic"]] == from_r("ancova contrast")
+    bounds = equivalence["equivalence"]
+    error = (bounds["high90"] - bounds["estimate"]) / t.ppf(0.95, equivalence["test"]["df1"])
+    assert [bounds["estimate"], error] == from_r("ancova equivalence")
 
 
 def test_the_published_table_of_the_fairness_study(analyse, reference):

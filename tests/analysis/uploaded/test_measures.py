@@ -5,6 +5,7 @@ from statistics import fmean
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from scipy.stats import chi2_contingency
 
 from analysis.models import TableAnalysis
 from analysis.uploaded.prepared import Prepared
@@ -113,6 +114,26 @@ def test_the_admin_takes_a_range_for_each_scale_and_keeps_a_namesake(admin_clien
     outcomes = json.loads(admin_client.get(f"{page}files/results.json").getvalue())["outcomes"]
     means = {each["name"]: each["comparison"]["overall"]["centre"]["estimate"] for each in outcomes}
     assert means == pytest.approx({"short (column)": 3.5, "long": 25 / 6, "short": 19 / 6})
+
+
+@pytest.mark.slow
+@pytest.mark.django_db
+def test_a_choice_is_tested_as_a_whole_and_shares_the_correction(analyse):
+    counts = [[20, 6, 8], [7, 18, 9]]
+    picks = [
+        name
+        for row in counts
+        for name, count in zip(("blue", "green", "red"), row, strict=True)
+        for _ in range(count)
+    ]
+    columns = {"arm": ["a"] * 34 + ["b"] * 34, "pick": picks, "y": [1.5, 2.5] * 34}
+    results = analyse(table(columns), "--between arm --outcome pick --outcome y")
+    [choice] = results["choices"]
+    assert choice["p_holm"]["arm"] == pytest.approx(2 * chi2_contingency(counts).pvalue)
+    assert choice["answers"][0]["counts"][1:] == counts
+    assert "“green” was chosen more often with “b” than with “a”" in analyse.page.text
+    coded = {"pick": [1, 2, 3, 3, 3, 3]}
+    assert analyse(table(coded), "--outcome pick:choice")["choices"][0]["answers"][0]["counts"] == [[1, 1, 4]]
 
 
 TIMES = {"id": [1, 1, 2, 2], "arm": list("abab"), "time": [30, 2, 60, ""], "done": [1, 0, 1, 0]}
