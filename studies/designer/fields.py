@@ -22,15 +22,20 @@ class FormContext(NamedTuple):
     data: QueryDict | None
 
 
+def as_text(value: Any) -> str:
+    """Return a single value of the document as it is written in a form."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
 class _Text(forms.CharField):
     """A field that converts between a value of the document and the text in its widget."""
 
     def to_text(self, value: Any) -> Any:
-        if isinstance(value, bool):
-            return str(value).lower()
-        if isinstance(value, float):
-            return f"{value:.15g}"
-        return "" if value is None else str(value)
+        return as_text(value)
 
     def read(self, text: str) -> Any:
         return text
@@ -116,10 +121,10 @@ def build(
     elif field.annotation is bool and not variables and isinstance(value, bool):
         form_field = forms.BooleanField()
     elif options is not None:
-        has_blank = pick or (field.is_required() and field.annotation is not bool)
+        has_blank = pick or value is None or (field.is_required() and field.annotation is not bool)
         choices = {"": "—"} if has_blank else {}
         choices |= options | {variable: f"{variable} (set by the condition)" for variable in variables}
-        choices.setdefault(_Text().to_text(value), f"{value} (not found)")
+        choices.setdefault(as_text(value), f"{value} (not found)")
         form_field = _Text(widget=forms.Select(choices=list(choices.items())))
     elif is_list:
         form_field = _Lines(widget=forms.Textarea({"rows": 6 if marker(field, Paragraphs) else 2}))

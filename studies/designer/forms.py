@@ -109,11 +109,13 @@ class _LevelForm(_SpecForm):
         others = {"set": {name: text for name, text in variables.items() if name not in settings.fields}}
         super().__init__(Level, value | others if value else {}, context, prefix)
         self.fields["set"].label = "Other variables"
+        self._left_empty: dict[str, str] = {}
         for name, (label, field) in settings.fields.items():
-            initial = variables.get(name, _default(field))
-            if isinstance(initial, bool):
-                initial = str(initial).lower()
-            form_field = fields.build(name, field, initial, context, offer_variables=False)
+            text = variables.get(name, fields.as_text(_default(field)))
+            # A new row starts empty, so that choosing a setting's default shows that the row is wanted.
+            form_field = fields.build(name, field, text if value else None, context, offer_variables=False)
+            if not value:
+                self._left_empty[name] = form_field.widget.attrs["placeholder"] = text
             form_field.label, form_field.help_text = label.partition(" ($")[0], ""
             form_field.widget.attrs["data-variable"] = name
             self.fields[_VARIABLE_PREFIX + name] = form_field
@@ -123,7 +125,10 @@ class _LevelForm(_SpecForm):
 
     def part(self) -> dict[str, Any]:
         part = super().part()
-        variables = {name: self.cleaned_data.get(_VARIABLE_PREFIX + name, "") for name in self._varied}
+        variables = {
+            name: self.cleaned_data.get(_VARIABLE_PREFIX + name) or self._left_empty.get(name, "")
+            for name in self._varied
+        }
         return part | {"set": variables | part.get("set", {})}
 
 
@@ -141,12 +146,29 @@ class _Rows:
     def is_folded(self) -> bool:
         return self.is_advanced and not any(form.is_filled_in for form in self.forms)
 
+    @property
+    def may_gain_control(self) -> bool:
+        """Whether an empty row can stand for the control, as it can while a factor has no levels yet."""
+        return self.forms[0].kind is Level and not any(form.value for form in self.forms)
+
+    def kept(self) -> list[_SpecForm]:
+        """Return the rows to save, in their order. The forms must be cleaned first."""
+        rows = [form for form in self.forms if not form.cleaned_data.get("remove")]
+        filled = [form for form in rows if form.is_filled_in]
+        control = next((form for form in rows if not form.is_filled_in), None)
+        if control and filled and self.may_gain_control:
+            is_wanted = len(filled) == 1 or rows.index(control) < rows.index(filled[-1])
+            return [form for form in rows if form.is_filled_in or (is_wanted and form is control)]
+        return filled
+
 
 def _with_keys(entries: list[dict[str, Any]], kind: type[Spec]) -> list[dict[str, Any]]:
     """Return the rows, after giving each that lacks a key one made from its wording."""
     taken = {each["key"] for each in entries if "key" in each}
     for entry in (each for each in entries if "key" in kind.model_fields and "key" not in each):
         words = entry.get("text") or entry.get("title") or next(iter(entry.get("set", {}).values()), "")
+        if not words and kind is Level:
+            words = "control"
         stem = slugify(words).replace("-", "_")[:30].strip("_")
         entry["key"] = free_key(stem if stem[:1].isalpha() else f"{slugify(kind.label)[:1]}{stem}", taken)
         taken.add(entry["key"])
@@ -211,10 +233,7 @@ class PartEditor:
         for form in all_forms:
             form.full_clean()
         part = self.form.part()
-        kept = {
-            rows.name: [row for row in rows.forms if row.is_filled_in and not row.cleaned_data.get("remove")]
-            for rows in self.rows
-        }
+        kept = {rows.name: rows.kept() for rows in self.rows}
         for name, _, entry in outline.row_fields(self.form.kind):
             part[name] = _with_keys([form.part() for form in kept[name]], entry)
         try:
