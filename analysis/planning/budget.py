@@ -1,37 +1,25 @@
 """From an effect size to the number of testers and their cost. It needs no Django."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, replace
-from typing import Any
 
-from analysis.planning import power
+from scipy import optimize
+
+from analysis.planning import layout, method_power, power
 from analysis.planning.power import PowerTest
 from core.errors import InputError
 
 _MOST_TESTERS = 10_000_000
 _CURVE_POINTS = 24
-_TEXTBOOK_TESTS: dict[str, PowerTest] = {"welch_anova": "anova", "fisher": "proportions"}
-_TESTS: dict[PowerTest, str] = {
-    "t": "a t test, or the F test of a factor with two levels",
-    "welch_anova": "Welch ANOVA",
-    "anova": "ANOVA",
-    "paired": "a paired t test",
-    "repeated": "repeated-measures ANOVA",
-    "fisher": "Fisher's exact test",
-}
+_LARGEST_EFFECT = 50.0
 
 
-@dataclass(frozen=True)
-class Assumptions:
+@dataclass(frozen=True, kw_only=True)
+class Assumptions(layout.Layout):
     """What a plan assumes. Shares run from 0 to 1, and money is in any one currency."""
 
     effect: float
-    design: str = "between"
-    levels: int = 2
-    groups: int = 1
-    baseline: float | None = None
-    """Given for a yes-or-no outcome."""
     power: float = 0.8
     alpha: float = 0.05
     tests: int = 1
@@ -46,50 +34,55 @@ class Assumptions:
     budget: float | None = None
 
     @property
-    def test(self) -> PowerTest:
-        """The test that the report will use."""
-        if self.baseline is not None:
-            return "fisher"
-        if self.design == "within":
-            return "paired" if self.levels == 2 else "repeated"
-        if self.levels == 2:
-            return "t"
-        return "welch_anova" if self.groups == 1 else "anova"
-
-    @property
     def effect_name(self) -> str:
         if self.baseline is not None:
             return "difference in the share"
         if self.levels > 2:
             return "Cohen f"
-        return "Cohen d" if self.design == "between" else "Cohen dz"
-
-    @property
-    def cells(self) -> int:
-        """How many between conditions there are."""
-        return self.groups * (self.levels if self.design == "between" else 1)
-
-    @property
-    def _options(self) -> dict[str, Any]:
-        # Under Holm's correction, the smallest p of a family has to pass alpha over its size.
-        options = {"levels": self.levels, "crossed": self.groups, "alpha": self.alpha / self.tests}
-        return options | ({} if self.baseline is None else {"baseline": self.baseline})
+        return "Cohen dz" if self.is_within else "Cohen d"
 
     def power_at(self, testers: float) -> float:
-        return power.power(self.test, self.effect, testers * self.groups / self.cells, **self._options)
+        # Under Holm's correction, the smallest p of a family has to pass alpha over its size.
+        return method_power.power(self, self.effect, testers, self.alpha / self.tests)
 
-    def needed(self, test: PowerTest | None = None) -> int | None:
-        """Return how many usable testers reach the power, in equal conditions, or None if it is too many."""
-        exact = power.sample_size(test or self.test, self.effect, self.power, **self._options)
-        return _round_up(exact / self.groups) * self.cells if exact < _MOST_TESTERS else None
+    def needed(self) -> int | None:
+        """Return how many usable testers reach the power, or None if it is too many."""
+        sizes = self.sizes(_MOST_TESTERS)
+        place = bisect_left(sizes, self.power, key=self.power_at)
+        return sizes[place] if place < len(sizes) else None
 
-    def detectable(self, testers: int) -> float | None:
-        """Return the smallest detectable effect. A fall in a share is a rise in its complement."""
-        options, sign = self._options, 1
-        if self.baseline and self.effect < 0:
-            options["baseline"], sign = 1 - self.baseline, -1
-        size = power.detectable_effect(self.test, testers * self.groups / self.cells, self.power, **options)
-        return size and sign * size
+    def classical(self) -> int | None:
+        """Return how many testers the textbook's test would need, if there is a formula for the design."""
+        test: PowerTest
+        if not self.is_balanced:
+            return None
+        if self.method == layout.FISHER and self.baseline is not None:
+            test = "proportions"
+        elif self.is_binary:
+            return None
+        elif self.is_within:
+            test = "paired" if self.levels == 2 else "repeated"
+        else:
+            test = "t" if self.levels == 2 else "anova"
+        exact = power.sample_size(
+            test,
+            self.effect,
+            self.power,
+            levels=self.levels,
+            crossed=self.groups,
+            baseline=self.baseline or 0.5,
+            alpha=self.alpha / self.tests,
+        )
+        return _round_up(exact / self.groups) * self.cells
+
+    def detectable(self, testers: float) -> float | None:
+        """Return the smallest detectable effect. For a share, it lies in the direction of the assumed one."""
+
+        def shortfall(effect: float) -> float:
+            return replace(self, effect=effect).power_at(testers) - self.power
+
+        largest = _LARGEST_EFFECT if self.baseline is None else (1 if self.effect > 0 else 0) - self.baseline
+        return float(optimize.brentq(shortfall, 0, largest, xtol=1e-10)) if shortfall(largest) > 0 else None
 
 
 @dataclass(frozen=True)
@@ -98,6 +91,7 @@ class Size:
 
     analysed: int
     per_condition: int
+    """In the smallest condition."""
     completed: int
     admitted: int
     started: int
@@ -128,7 +122,7 @@ class Plan:
     effect_name: str
     needed: Size
     classical: int | None
-    """Usable testers by the textbook formula, where that is for another test than the report's."""
+    """Usable testers by the textbook's formula for the classical test, where there is one."""
     available: Size | None
     """What the testers or the budget at hand give."""
     detectable_effect: float | None
@@ -148,7 +142,8 @@ def _size(assumed: Assumptions, analysed: int) -> Size:
     started = _round_up(admitted / (1 - assumed.screen_out))
     pay = completed * assumed.pay + (admitted - completed) * assumed.dropout_pay
     cost = round((pay + (started - admitted) * assumed.screen_out_pay) * (1 + assumed.fee), 2)
-    per_condition, achieved = analysed // assumed.cells, assumed.power_at(analysed)
+    per_condition = math.floor(analysed * min(map(min, assumed.shares)) + 1e-6)
+    achieved = assumed.power_at(analysed)
     return Size(analysed, per_condition, completed, admitted, started, cost, achieved)
 
 
@@ -161,7 +156,7 @@ def _available(assumed: Assumptions) -> Size | None:
     if assumed.testers is None and assumed.budget is None:
         return None
     usable = math.floor((assumed.testers or _MOST_TESTERS) * (1 - assumed.careless) + 1e-9)
-    sizes = range(2 * assumed.cells, usable + 1, assumed.cells)
+    sizes = assumed.sizes(usable)
     if assumed.budget is not None:
         sizes = sizes[: bisect_right(sizes, assumed.budget, key=lambda size: _size(assumed, size).cost)]
     if not sizes:
@@ -175,17 +170,17 @@ def plan(assumed: Assumptions) -> Plan:
     if (needed := _needed(assumed)) is None:
         raise InputError(f"An effect of {assumed.effect:g} would need more than {_MOST_TESTERS:,} testers.")
     available = _available(assumed)
-    top = max(2 * needed.per_condition, available.per_condition if available else 0, 12)
-    sizes = sorted({max(2, round(top * step / _CURVE_POINTS)) for step in range(_CURVE_POINTS + 1)})
+    sizes = assumed.sizes(max(2 * needed.analysed, (available or needed).analysed, 12 * assumed.cells))
+    places = sorted({round((len(sizes) - 1) * step / _CURVE_POINTS) for step in range(_CURVE_POINTS + 1)})
     return Plan(
         assumed,
-        _TESTS[assumed.test],
+        assumed.method,
         assumed.effect_name,
         needed,
-        assumed.needed(_TEXTBOOK_TESTS[assumed.test]) if assumed.test in _TEXTBOOK_TESTS else None,
+        assumed.classical(),
         available,
         assumed.detectable((available or needed).analysed),
-        [_size(assumed, size * assumed.cells) for size in sizes],
+        [_size(assumed, sizes[place]) for place in places],
         [
             SignificanceScenario(alpha, wanted, _needed(replace(assumed, alpha=alpha, power=wanted)))
             for alpha in sorted({0.05, 0.01, assumed.alpha}, reverse=True)

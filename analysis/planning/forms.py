@@ -1,12 +1,16 @@
 """The planner's inputs. The page and the command both check them here."""
 
+import re
 from typing import Any
 
 from django import forms
 
 from analysis.planning.budget import Assumptions
+from analysis.planning.layout import KINDS
 from core.errors import InputError
 from core.tables import cells
+
+_DETAILS = (("levels", "weights"), ("design", "weights"), ("groups", "group_weights"), ("kind", "baseline"))
 
 
 class _Number(forms.FloatField):
@@ -32,6 +36,17 @@ class _Share(_Number):
         return number / 100 if number and (text.endswith("%") or number >= 1) else number
 
 
+class _Weights(forms.CharField):
+    """Positive numbers, such as 1:3."""
+
+    def clean(self, value: Any) -> tuple[float, ...] | None:
+        parts = re.findall(r"[^\s,:]+", super().clean(value))
+        weights = tuple(cells.number(part) or 0 for part in parts)
+        if not all(0.001 <= weight <= 1_000 for weight in weights):
+            raise forms.ValidationError("Give a number from 0.001 to 1,000 for each level, such as 1:3.")
+        return weights or None
+
+
 def _count(label: str, hint: str, low: int, high: int) -> forms.IntegerField:
     return forms.IntegerField(label=label, help_text=hint, required=False, min_value=low, max_value=high)
 
@@ -51,10 +66,29 @@ class PlanForm(forms.Form):
         help_text="Between, if left empty.",
     )
     levels = _count("Its levels", "2, if left empty.", 2, 50)
+    weights = _Weights(
+        required=False, label="Their weights", help_text="Between testers, such as 1:3. Equal, if left empty."
+    )
     groups = _count(
         "Other groups", "The conditions that other between factors make; 1 if there are none.", 1, 256
     )
+    repeats = _count(
+        "Other repeats", "The conditions that other within factors make; 1 if there are none.", 1, 256
+    )
+    covariates = _count("Covariates", "How many the test is adjusted for; none, if left empty.", 0, 20)
+    kind = forms.ChoiceField(
+        choices={"": "—", **KINDS},
+        required=False,
+        label="The kind of outcome",
+        help_text="With the design, it decides the method. A number, if left empty.",
+    )
     baseline = _Share("For yes or no: the share at the first level", "", 0.001, 0.999)
+    correlation = _Number(
+        "For yes or no within testers: the correlation",
+        "Of one tester’s outcomes; 0, if left empty.",
+        -1,
+        0.99,
+    )
     power = _Share("Power", "80%, if left empty.", 0.5, 0.999)
     alpha = _Share("Significance level", "0.05, if left empty.", 0.000001, 0.25)
     tests = _count("Planned tests", "Each primary outcome times each factor; 1, if left empty.", 1, 1000)
@@ -75,6 +109,16 @@ class PlanForm(forms.Form):
         typed = {name: self.cleaned_data[name] for name in PlanForm.base_fields}
         if typed["budget"]:
             known = known | {"testers": None}
+        if typed["kind"] not in ("", "binary") and typed["baseline"]:
+            raise InputError("A share at the first level is only for an outcome of yes or no.")
+        if typed["baseline"]:
+            typed["kind"] = "binary"
+        # What a source says of its levels and its outcome does not hold for others.
+        for name, detail in _DETAILS:
+            if typed[name] and typed[name] != known.get(name):
+                known = {key: value for key, value in known.items() if key != detail}
+        if typed["weights"]:
+            typed["levels"] = typed["levels"] or known.get("levels", max(len(typed["weights"]), 2))
         values = known | {name: value for name, value in typed.items() if value not in (None, "")}
         if not values.get("effect"):
             raise InputError("Give the effect to plan for, or a pilot that shows one.")
@@ -85,9 +129,9 @@ class PlanForm(forms.Form):
                 "design, give the effect."
             )
         assumed = Assumptions(**values)
-        if assumed.baseline is not None and (assumed.design, assumed.levels) != ("between", 2):
+        if assumed.weights and (assumed.is_within or len(assumed.weights) != assumed.levels):
             raise InputError(
-                "Yes or no can be planned for two groups. For other designs, give d or f and no share."
+                f"Weights are for a between factor: give one for each of its {assumed.levels} levels."
             )
         if assumed.baseline is not None and not 0 <= assumed.baseline + assumed.effect <= 1:
             raise InputError("For yes or no, the first share plus the effect must lie between 0 and 1.")

@@ -48,7 +48,15 @@ def power(
     if test == "welch_anova" and k > 2:
         # Estimating each group's variance costs degrees of freedom, here taken at equal sizes and spreads.
         df = k * (k + 1) * (n - 1) / (3 * (k - 1))
-    miss = special.ncfdtr(k - 1, df, min(noncentrality, 1e5), special.fdtri(k - 1, df, 1 - alpha))
+    return f_power(k - 1, df, noncentrality, alpha)
+
+
+def f_power(
+    df1: float, df2: float, noncentrality: float, alpha: float, critical_df: tuple[float, float] | None = None
+) -> float:
+    """Return the chance that a noncentral F exceeds the critical value, which may have other df."""
+    critical = special.fdtri(*(critical_df or (df1, df2)), 1 - alpha)
+    miss = special.ncfdtr(df1, df2, min(noncentrality, 1e5), critical)
     return 1.0 if math.isnan(miss) else float(1 - miss)  # SciPy gives NaN only far out in the tail
 
 

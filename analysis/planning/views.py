@@ -14,7 +14,8 @@ from studies.models import Study
 
 _WIDTH, _HEIGHT = 560, 200
 _GROUPS = {
-    "What you want to detect": ("effect", "design", "levels", "groups", "baseline"),
+    "What you want to detect": ("effect", "kind", "baseline", "correlation"),
+    "Your design": ("design", "levels", "weights", "groups", "repeats", "covariates"),
     "Or take it from": ("study", "pilot", "outcome", "factor"),
     "How sure you want to be": ("power", "alpha", "tests"),
     "Whom you will lose": ("screen_out", "dropout", "careless"),
@@ -64,7 +65,10 @@ def planner(request: HttpRequest, user: User) -> HttpResponse:
         chosen, read = form.cleaned_data, []
         try:
             if study := studies.get(chosen["study"]):
-                read.append(sources.of_study(study.draft_protocol().with_library(), chosen["factor"]))
+                protocol = study.draft_protocol().with_library()
+                read.append(
+                    sources.of_study(protocol, chosen["factor"], chosen["outcome"], bool(chosen["pilot"]))
+                )
             if chosen["pilot"]:
                 title, path = pilots[chosen["pilot"]]
                 with default_storage.open(path) as file:

@@ -14,12 +14,19 @@ class Table(NamedTuple):
 def sentences(plan: Plan) -> list[str]:
     assumed, needed = plan.assumptions, plan.needed
     each = f", {needed.per_condition:,} in each of {assumed.cells} conditions" if assumed.cells > 1 else ""
-    shared = f" shared among {assumed.tests} planned tests" if assumed.tests > 1 else ""
+    if not assumed.is_balanced:
+        each = f", of whom {needed.per_condition:,} are in the smallest of {assumed.cells} conditions"
+    holm = f", with Holm’s correction for {assumed.tests} planned tests" if assumed.tests > 1 else ""
     lines = [
         f"You need {needed.analysed:,} usable testers{each}. That gives {needed.power:.1%} power "
-        f"for an effect of {assumed.effect:.3g} ({plan.effect_name}) with {plan.test}, "
-        f"two-sided at {assumed.alpha:g}{shared}."
+        f"for an effect of {assumed.effect:.3g} ({plan.effect_name}).",
+        f"This assumes the report’s method for such a design: {plan.test}, "
+        f"two-sided at {assumed.alpha:g}{holm}.",
     ]
+    if assumed.is_binary and assumed.baseline is None:
+        lines.append(
+            "The shares of yes are taken to lie around a half. Give the first share to plan for others."
+        )
     if needed.started > needed.analysed:
         lines.append(
             f"Set the target to {needed.completed:,}. About {needed.admitted:,} must get a place, "

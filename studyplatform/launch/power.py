@@ -14,42 +14,49 @@ from studies.protocol.document import Protocol
 def _row(name: str, assumptions: Assumptions, target: int, share: float = 1) -> dict[str, Any]:
     """Return one test's power, and the target that it needs. `share` of the testers take part in it."""
     needed, usable = assumptions.needed(), target * share
-    power = assumptions.power_at(usable) if usable >= 2 * assumptions.cells else 0
-    return {"name": name, "power": power, "needed": needed and math.ceil(needed / share)}
+    has_enough = usable * min(map(min, assumptions.shares)) > 2 - 1e-9
+    detectable = assumptions.detectable(usable) if has_enough else None
+    return {
+        "name": name,
+        "method": assumptions.method,
+        "power": assumptions.power_at(usable) if has_enough else 0,
+        "needed": needed and math.ceil(needed / share - 1e-9),
+        "detectable": detectable and detectable / assumptions.effect_of(1),
+    }
 
 
 def rows(protocol: Protocol) -> Iterator[dict[str, Any]]:
-    """Yield the power for each factor and each comparison of lists that a primary outcome is tested on.
+    """Yield the power for each primary outcome, by each factor or for each pair of lists side by side.
 
-    Two levels differ by the smallest effect, others lie midway, and a person's values correlate at 0.5.
+    Two levels differ by the smallest effect, others lie midway, and a person's values correlate at 0.5,
+    which makes d_z equal to d.
     """
     plan, target, outcomes = protocol.analysis, protocol.recruitment.target, plan_names.compared(protocol)
-    base = Assumptions(plan.smallest_effect, power=plan.power, tests=sources.planned_tests(protocol))
-    tested_factors: dict[str, list[str]] = {}
-    for name in plan.primary:
-        if name in outcomes:
-            tested_factors |= plan_names.factors_of(protocol, outcomes[name])
-    between = {factor.key: len(factor.levels) for factor in protocol.factors_of("between")}
-    for key, levels in tested_factors.items():
-        if (count := len(levels)) > 1:
-            # With more than two levels, the effect size is Cohen's f instead of d.
-            spread = 1 if count == 2 else math.sqrt(1 / (2 * count) if key in between else 1 / (count - 1))
-            groups = math.prod(size for other, size in between.items() if other != key)
-            design = "between" if key in between else "within"
-            test = replace(base, effect=base.effect * spread, design=design, levels=count, groups=groups)
-            yield _row(key, test, target)
+    tests = sources.planned_tests(protocol)
+    base = Assumptions(effect=plan.smallest_effect, power=plan.power, tests=tests, correlation=0.5)
+    for measure in dict.fromkeys(outcomes[name] for name in plan.primary if name in outcomes):
+        factors = sources.tested_factors(protocol, measure)
+        for key in factors:
+            test = replace(base, **sources.layout_of(protocol, factors, key, measure))
+            test = replace(test, effect=test.effect_of(plan.smallest_effect))
+            yield _row(f"{measure.full_name} by {key}", test, target)
     steps = {placed.step.key: placed.step for placed in protocol.placed_steps()}
     preferences = plan_names.preferences(protocol)
-    for key in dict.fromkeys(preferences[name].step for name in plan.primary if name in preferences):
-        shown, offered = getattr(steps[key], "lists", 2), len(steps[key].recommenders())
-        share = math.comb(shown, 2) / math.comb(offered, 2)
-        yield _row(f"each pair in {key}", replace(base, design="within"), target, share)
+    for measure in dict.fromkeys(preferences[name] for name in plan.primary if name in preferences):
+        step, test = steps[measure.step], replace(base, design="within")
+        if measure.table == "tasks":
+            # To pick one list of a pair is not to pick the other.
+            test = replace(test, kind="binary", correlation=-1)
+        share = math.comb(getattr(step, "lists", 2), 2) / math.comb(len(step.recommenders()), 2)
+        yield _row(f"{measure.full_name} for each pair of lists", test, target, share)
 
 
 def verdicts(protocol: Protocol, powers: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     wanted, target = protocol.analysis.power, protocol.recruitment.target
     if not powers:
-        yield "warning", "No primary outcome is compared between conditions, so power cannot be worked out."
+        compares = protocol.factors or plan_names.preferences(protocol) or protocol.analysis.primary
+        level = "warning" if compares else "note"
+        yield level, "No primary outcome is compared between conditions, so power cannot be worked out."
     for row in powers:
         if row["power"] < wanted:
             fact = f"For {row['name']}, {target:,} testers give {row['power']:.0%} power, not {wanted:.0%}."

@@ -6,6 +6,7 @@ import json
 import pytest
 from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
+from scipy import stats
 
 from analysis import outputs
 from core.background import jobs
@@ -23,6 +24,16 @@ def plan(options):
     return json.loads(printed.getvalue())
 
 
+def exact_welch_power(d, n):
+    """With equal groups, t is Student's, and its df depend only on one group's share of the variance."""
+
+    def given(share):
+        critical = stats.t.isf(0.025, (n - 1) / (share**2 + (1 - share) ** 2))
+        return stats.ncf.sf(critical**2, 1, 2 * n - 2, d**2 * n / 2)
+
+    return stats.beta((n - 1) / 2, (n - 1) / 2).expect(given)
+
+
 def test_losses_and_pay_turn_a_sample_size_into_a_cost():
     losses = (
         "--careless 0.2 --dropout 20% --screen-out 50 --pay 3 --dropout-pay 1 --screen-out-pay 0,1 --fee 25%"
@@ -31,7 +42,9 @@ def test_losses_and_pay_turn_a_sample_size_into_a_cost():
     needed = result["needed"]
     assert [needed[key] for key in ("analysed", "completed", "admitted", "started")] == [128, 160, 200, 400]
     assert needed["cost"] == (160 * 3 + 40 * 1 + 200 * 0.1) * 1.25
-    assert (needed["power"], result["detectable_effect"]) == pytest.approx((0.8015, 0.4991), abs=1e-4)
+    # Welch's test has a little less power than the 0.8015 that pwr gives for Student's.
+    assert needed["power"] == pytest.approx(exact_welch_power(0.5, 64), abs=1e-5)
+    assert exact_welch_power(result["detectable_effect"], 64) == pytest.approx(0.8, abs=1e-5)
     at_hand = plan(f"--effect 0.5 {losses} --budget {needed['cost']}")["available"]
     assert at_hand == needed
 
@@ -45,6 +58,8 @@ def test_losses_and_pay_turn_a_sample_size_into_a_cost():
         ("--effect 0.5 --tests 5", "needed", 192),
         ("--effect 0.25 --levels 4", "classical", 180),
         ("--effect 0.2 --baseline 0.3", "classical", 186),
+        # By hand: the smaller group needs 2.8016² (1 + 1.92 / df) / (0.75 d²) = 66.5, with Welch's 112 df.
+        ("--effect 0.4 --weights 1:3", "needed", 4 * 67),
     ],
 )
 def test_each_design_s_sample_size(options, key, expected):
@@ -60,6 +75,10 @@ def test_each_design_s_sample_size(options, key, expected):
         ("--effect 0.5 --dropout 100%", "--dropout"),
         ("--effect 0.00001", "more than 10,000,000"),
         ("--effect 0.5 --baseline 0.8", "between 0 and 1"),
+        ("--effect 0.5 --weights 1:0", "--weights: Give a number"),
+        ("--effect 0.5 --weights 1:2 --levels 3", "one for each of its 3 levels"),
+        ("--effect 0.5 --weights 1:2 --design within", "for a between factor"),
+        ("--effect 0.1 --baseline 0.3 --kind ordinal", "only for an outcome of yes or no"),
         ("--effect 0.5 --pay 5 --budget 9", "fewer than two"),
         (f"--pilot {__file__}", "is not the results.json"),
     ],
@@ -75,6 +94,24 @@ def test_a_study_gives_its_design_and_number_of_tests(films):
     assert [assumed[key] for key in ("design", "levels", "tests", "testers")] == ["between", 2, 4, 100]
     within = plan("--study trial --factor explanation --effect 0.5 --pay 1 --budget 500")
     assert (within["assumptions"]["design"], within["available"]["analysed"]) == ("within", 500)
+
+
+@pytest.mark.parametrize(
+    ("options", "method", "smallest_share"),
+    [
+        ("", "Robust ANOVA-type F test", 1 / 4),
+        ("--outcome easy", "Robust ANOVA-type F test of ranks", 1 / 4),
+        ("--outcome pick.completed", "Logistic GEE (bias-reduced)", 1 / 4),
+        ("--levels 3 --repeats 1", "Welch ANOVA", 1 / 3),
+    ],
+)
+def test_a_study_gives_its_weights_and_its_outcome_s_method(films, options, method, smallest_share):
+    document = mixed_design(analysis={"primary": ["ease"]})
+    document["factors"][0]["levels"][1]["weight"] = 3
+    publish(document)
+    result = plan(f"--study trial --effect 0.5 {options}")
+    assert result["test"] == method
+    assert result["needed"]["per_condition"] == pytest.approx(result["needed"]["analysed"] * smallest_share)
 
 
 @pytest.mark.slow

@@ -8,9 +8,12 @@ from django.core.management import CommandParser
 
 from analysis.planning import budget, sources, wording
 from analysis.planning.forms import PlanForm
+from analysis.planning.layout import KINDS
 from core import commands
 from core.errors import InputError
 from studies.models import Study
+
+_METAVARS = {"design": "between|within", "kind": "|".join(KINDS), "weights": "A:B"}
 
 
 def _flag(name: str) -> str:
@@ -23,7 +26,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         for name, field in PlanForm.base_fields.items():
             text = f"{field.label}. {field.help_text}".replace("%", "%%")
-            parser.add_argument(_flag(name), metavar="between|within" if name == "design" else "N", help=text)
+            parser.add_argument(_flag(name), metavar=_METAVARS.get(name, "N"), help=text)
         parser.add_argument("--study", metavar="SLUG", help="Take the design and the target from its draft.")
         parser.add_argument(
             "--pilot",
@@ -31,7 +34,9 @@ class Command(commands.Command):
             metavar="PATH",
             help="A results.json, or its folder. It gives the effect and the losses.",
         )
-        parser.add_argument("--outcome", default="", help="The pilot's outcome; by default its first.")
+        parser.add_argument(
+            "--outcome", default="", help="The study's or the pilot's outcome; by default its first."
+        )
         parser.add_argument("--factor", default="", help="The study's or the pilot's factor to plan for.")
         parser.add_argument("--json", action="store_true")
 
@@ -45,11 +50,8 @@ class Command(commands.Command):
                 sources.of_pilot(file.read_bytes(), str(file), options["outcome"], options["factor"])
             )
         if options["study"]:
-            inputs.append(
-                sources.of_study(
-                    Study.objects.named(options["study"]).draft_protocol().with_library(), options["factor"]
-                )
-            )
+            protocol = Study.objects.named(options["study"]).draft_protocol().with_library()
+            inputs.append(sources.of_study(protocol, options["factor"], options["outcome"], bool(pilot)))
         known, notes = sources.merged(inputs)
         try:
             plan = budget.plan(form.assumptions(known))
