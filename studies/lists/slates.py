@@ -2,10 +2,10 @@
 
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -71,23 +71,47 @@ def _earlier(participant_id: int, position: int) -> QuerySet[Impression, Any]:
     )
 
 
+class Encounter(NamedTuple):
+    """An item on an earlier page, with one judgement of it if the tester made any."""
+
+    item: int
+    recommender: str
+    """Empty if the item was only offered for rating."""
+    is_practice: bool
+    correct: bool | None
+    outcome: str
+    kind: str | None
+    value: float | None
+
+
 @dataclass
 class History:
     """What a participant was shown and did on earlier pages. Items are catalogue indices."""
 
     shown: set[int] = field(default_factory=set)
     ratings: dict[int, float] = field(default_factory=dict)
+    recommended: set[int] = field(default_factory=set)
+
+    @property
+    def used_up(self) -> set[int]:
+        """The items that later lists leave out. One that was offered for rating but not rated may come."""
+        return self.recommended | self.ratings.keys()
 
     @classmethod
     def before(cls, visit: Visit, with_feedback: bool = False) -> "History":
-        """Read the history before this visit. With feedback, judgements in tasks count as ratings too."""
+        """Read the history before this visit."""
+        return cls.of(_earlier(visit.participant.pk, visit.position), with_feedback)
+
+    @classmethod
+    def of(cls, encounters: Iterable[Encounter], with_feedback: bool) -> "History":
+        """Sum up earlier pages. With feedback, judgements in tasks count as ratings too."""
         history = cls()
-        for item, recommender, is_practice, correct, outcome, kind, value in _earlier(
-            visit.participant.pk, visit.position
-        ):
+        for item, recommender, is_practice, correct, outcome, kind, value in encounters:
             history.shown.add(item)
-            if recommender and (is_practice or not with_feedback):
-                continue
+            if recommender:
+                history.recommended.add(item)
+                if is_practice or not with_feedback:
+                    continue
             if kind == Judgement.Kind.RATING and value:
                 history.ratings[item] = value
             # A choice against an answer key follows the task, not the tester's taste.
@@ -198,7 +222,7 @@ class SlateBuilder:
         seed = random_for(visit, key if len(spec.recommenders()) > 1 else 1).getrandbits(64)
         return Query(
             self._history.ratings,
-            set() if spec.allow_repeats else self._history.shown,
+            set() if spec.allow_repeats else self._history.used_up,
             length,
             seed,
             version.candidates(spec.only, spec.among_most_rated),

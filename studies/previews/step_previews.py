@@ -77,14 +77,14 @@ def page(
     for position, planned in enumerate(sample.plan):
         if planned["step"] == key and _agrees(planned["levels"], wanted):
             with translation.override():
-                step, _ = sample.step(position)
+                step = sample.step(position)
                 translation.activate(step.version.translator)
                 return middleware.allow_framing(
                     step_page.page(request, step, step.form(None), mode="preview")
                 )
         # Earlier steps with recommenders are skipped, because their lists could be slow.
         if not version.step(planned["step"], planned["levels"]).recommenders():
-            sample.take(position)
+            sample.take(planned)
     return notice(request, "Testers in this condition do not get this step.")
 
 

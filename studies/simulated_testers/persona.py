@@ -5,9 +5,14 @@ import random
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import TypeVar
 
 from catalogues.models import Item
 from studies.simulated_testers.effects import Effect
+
+T = TypeVar("T")
+
+_SHARE_OF_ITEMS_KNOWN = 0.45
 
 
 class Persona:
@@ -33,6 +38,11 @@ class Persona:
         tags = tags_of(item)
         taste = fmean(self._traits[f"tag {tag}"] for tag in tags) if tags else 0
         return taste + 0.5 * self._traits[f"item {item.key}"]
+
+    def known_among(self, offered: Sequence[T], fewest: int) -> list[T]:
+        """Draw those of the offered items that the tester knows well enough to rate."""
+        known = sum(self.rng.random() < _SHARE_OF_ITEMS_KNOWN for _ in offered)
+        return self.rng.sample(offered, max(min(fewest, len(offered)), known))
 
     def seconds(self, typical: float, tendency: float | None = None) -> float:
         """Draw a log-normal time around `typical`."""

@@ -8,22 +8,23 @@ from studies.versioning import publish_checks, publishing
 
 
 def run(progress: jobs.Progress, study_id: int) -> str:
-    from studyplatform.launch import lists, power  # SciPy is loaded only in the worker
+    from studyplatform.launch import contrasts, lists, power  # SciPy is loaded only in the worker
 
     study = Study.objects.get(pk=study_id)
     protocol, catalogue = publish_checks.checked_draft(study)
     models = publishing.fit_all(protocol, catalogue, jobs.part_of(progress, 0, 0.4))
     version = draft_version(protocol, catalogue, models)
     trial = lists.Trial(study, version, jobs.part_of(progress, 0.4, 1))
-    rows, overlaps, powers = list(trial.rows()), list(trial.overlaps()), list(power.rows(version.protocol))
-    verdicts = [*lists.verdicts(rows, overlaps), *power.verdicts(version.protocol, powers)]
+    rows, overlaps, powers = list(trial.rows()), contrasts.overlaps(trial), list(power.rows(version.protocol))
+    verdicts = [
+        *contrasts.verdicts(trial, overlaps),
+        *lists.verdicts(rows),
+        *power.verdicts(version.protocol, powers),
+    ]
     verdicts.sort(key=lambda verdict: verdict[0] != "problem")
     specs = protocol.recommenders_by_key()
-    if (
-        rows
-        and catalogue.has_simulated_ratings
-        and any(lineup.learns_from_ratings(specs, key) for key in specs)
-    ):
+    uses_ratings = any(lineup.learns_from_ratings(specs, row["recommender"]) for row in rows)
+    if uses_ratings and catalogue.has_simulated_ratings:
         note = "This catalogue’s ratings are simulated, so its lists say little about real ones."
         verdicts.append(("note", note))
     result = {

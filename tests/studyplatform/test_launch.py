@@ -39,6 +39,7 @@ def checked(client, user, other, **pick):
 def test_a_sound_design_passes_and_its_power_is_that_of_a_t_test(admin_client, admin_user):
     page, result = checked(admin_client, admin_user, {"type": "random"})
     assert "Nothing to mend" in page
+    assert "opinion.ease by algorithm Welch t test 80% 128 0.50" in page
     assert result["power"][0]["power"] == pytest.approx(TTestIndPower().power(0.5, 64, 0.05), abs=1e-3)
     popular, random = result["lists"]
     assert popular["popularity"] > random["popularity"]

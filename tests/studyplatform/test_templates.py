@@ -7,7 +7,7 @@ import pytest
 from analysis.study_report import files
 from catalogues import storage
 from core.background.jobs import no_progress
-from studies.models import Study
+from studies.models import LaunchCheck, Study
 from studies.study_templates.templates import TEMPLATES
 from studies.versioning import publish_checks, publishing
 from studyplatform.simulation.run import simulate
@@ -52,6 +52,18 @@ def test_a_template_is_published_taken_and_reported(admin_client, request, tmp_p
     for placed in protocol.placed_steps() if catalogue == "films" else ():
         shown = admin_client.get(f"/admin/studies/trial/preview/{placed.step.key}/?frame")
         assert "<title>No preview" not in shown.text or "do not get this step" in shown.text, text_of(shown)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("catalogue", ["films", "movielens"])
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_an_untouched_template_passes_its_launch_check(admin_client, request, name, catalogue):
+    if catalogue == "movielens":
+        storage.save(catalogue, request.getfixturevalue("movielens"))
+    admin_client.post(f"/admin/new-study/?template={name}", {"title": "Trial", "catalogue": catalogue})
+    page = text_of(through_job(admin_client, "/admin/studies/trial/launch-check/"))
+    assert [text for level, text in LaunchCheck.objects.get().result["verdicts"] if level != "note"] == []
+    assert "Nothing to mend" in page
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from core.schema.specs import Keyed, Location, Pick, Problem, Spec, marker, sugg
 from studies.protocol import conditions, wording
 from studies.protocol.checks import (
     compatibility,
+    condition_checks,
     fieldwork_checks,
     logic_checks,
     plan_checks,
@@ -20,7 +21,7 @@ from studies.protocol.checks import (
 )
 from studies.protocol.document import Placed, Protocol
 from studies.protocol.references import Installation, References
-from studies.protocol.rules import AnswerRule, ShowRule
+from studies.protocol.rules import AnswerRule
 from studies.protocol.steps.base import VARIABLE_PATTERN, StepSpec, Variable
 from studies.protocol.steps.text import ConsentSpec, TextSpec
 
@@ -53,13 +54,7 @@ def blocking(
 
 def advice(protocol: Protocol) -> list[Problem]:
     """Return what is allowed but probably a mistake. Call it only when nothing blocks publishing."""
-    problems, has_ratings, has_shown = [], False, False
-    used = {name for placed in protocol.placed_steps() for name in placed.step.variables().values()}
-    in_rules = {part.factor for _, part in protocol.parts() if isinstance(part, ShowRule)}
-    for index, factor in enumerate(protocol.factors):
-        if not used.intersection(factor.variable_names()) and factor.key not in in_rules:
-            message = f"no step uses a variable of {factor.key!r}, so its levels look the same to testers"
-            problems.append(Problem(("factors", index), message))
+    problems, has_ratings, has_shown = list(condition_checks.advice(protocol)), False, False
     for placed in protocol.placed_steps():
         for step in map(placed.step.resolved, _possible_values(protocol, placed)):
             problems += recommender_checks.advice(protocol, placed.location, step, has_ratings, has_shown)

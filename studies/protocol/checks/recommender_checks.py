@@ -71,5 +71,5 @@ def advice(
             message = f"{key!r} does not use the tester's ratings, so their sliders change nothing"
             yield Problem(location, message)
         if specs[key].named_items() and has_shown and not getattr(step, "allow_repeats", True):
-            message = f"items of {key!r} that a tester was shown before are left out; see allow_repeats"
+            message = f"items of {key!r} that a tester rated or got before are left out; see allow_repeats"
             yield Problem(location, message)

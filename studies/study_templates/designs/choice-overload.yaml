@@ -11,7 +11,7 @@ factors:
     levels:
       - {key: top_5, title: Top 5, set: {ranks: 1-5}}
       - {key: top_20, title: Top 20, set: {ranks: 1-20}}
-      - {key: spread_20, title: Spread 20, set: {ranks: "1-5, 15-225/15"}}
+      - {key: spread_20, title: Spread 20, set: {ranks: "1-5, 8-120/8"}}
 
 recruitment:
   target: 300

@@ -8,7 +8,7 @@ recommenders:
   - {key: implicit_mf, type: implicit_mf}
 
 recruitment:
-  target: 180
+  target: 198
   eligibility: [{question: age, min: 18}]
 
 questionnaires:

@@ -115,6 +115,14 @@ def test_a_key_keeps_its_meaning_across_versions_but_its_wording_may_change():
     assert "the key 'ease' was published with type 'construct'" in message
 
 
+def test_advice_names_a_single_level_and_conditions_that_resolve_to_the_same_pages():
+    factors = [factor("size", "between", "a", "b", "c", length=["5", "8", "05"]), factor("f", "between", "x")]
+    document = design(factors=factors, steps=[CONSENT, {**PICK, "length": "$length"}])
+    single, same = (problem.message for problem in draft_checks.advice(parsing.parse(document)))
+    assert "'f' has only one level" in single
+    assert "the conditions “a” and “c” look the same" in same
+
+
 def test_advice_covers_a_factor_that_changes_nothing_and_a_recommender_without_ratings():
     document = design(
         factors=[factor("f", "between", "a", "b")], steps=[CONSENT, {**PICK, "recommender": "zz_near"}]

@@ -150,8 +150,19 @@ def test_what_is_shown_is_stored_and_no_name_of_a_condition_reaches_the_page():
     assert near.model is not None
     assert near.impressions.get(rank=1).explanation.startswith("Because you liked")
     for person in Participant.objects.all():
-        items = Impression.objects.filter(slate__visit__participant=person).values_list("item", flat=True)
-        assert len(items) == len(set(items)) == 16
+        shown = Impression.objects.filter(slate__visit__participant=person)
+        used_up = shown.exclude(slate__recommender="", judgements=None).values_list("item", flat=True)
+        assert shown.count() == 16
+        assert len(used_up) == len(set(used_up)) == 13
+
+
+def test_an_item_that_was_offered_but_not_rated_can_be_recommended():
+    publish(design(steps=[CONSENT, {**TASTES, "strategy": "most_rated"}, PICK]))
+    visitor = Visitor().submit()
+    offered = [name.removeprefix("rating_") for name in visitor.rating_fields]
+    listed = visitor.submit(**{f"rating_{offered[3]}": "unseen"}).items
+    assert listed[:3] == offered[3:]
+    assert not set(listed) & set(offered[:3])
 
 
 def test_allow_repeats_lets_items_come_again():
