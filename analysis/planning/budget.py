@@ -58,7 +58,7 @@ class Assumptions(layout.Layout):
             return None
         if self.method == layout.FISHER and self.baseline is not None:
             test = "proportions"
-        elif self.is_binary:
+        elif self.is_binary or self.is_choice:
             return None
         elif self.is_within:
             test = "paired" if self.levels == 2 else "repeated"

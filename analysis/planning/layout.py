@@ -21,6 +21,7 @@ CHI_SQUARE = "Pearson chi-square test"
 MCNEMAR = "Exact McNemar test"
 COCHRAN = "Cochran Q test"
 GEE = "Logistic GEE (bias-reduced)"
+PERMUTATION = "Permutation test"
 
 KINDS = {
     "number": "A score, number or time",
@@ -49,6 +50,8 @@ class Layout:
     covariates: int = 0
     adjusts_for_order: bool = False
     kind: str = "number"
+    options: int = 2
+    """How many there are, if the kind is a study's `category`, `several` or `ranking`."""
     baseline: float | None = None
     """For yes or no, the share at the first level. Without it, the shares lie around a half."""
     correlation: float = 0
@@ -61,6 +64,10 @@ class Layout:
     @property
     def is_binary(self) -> bool:
         return self.kind == "binary" or self.baseline is not None
+
+    @property
+    def is_choice(self) -> bool:
+        return self.kind in ("category", "several", "ranking")
 
     @property
     def cells(self) -> int:
@@ -96,6 +103,8 @@ class Layout:
         is_simple = self.groups == self.repeats == 1 and not (self.covariates or self.adjusts_for_order)
         if self.kind == "items":
             return SHARED_ITEMS
+        if self.is_choice:
+            return CHI_SQUARE if is_simple and self.kind == "category" and not self.is_within else PERMUTATION
         if self.is_binary:
             between, within = (FISHER, MCNEMAR) if self.levels == 2 else (CHI_SQUARE, COCHRAN)
             return (within if self.is_within else between) if is_simple else GEE

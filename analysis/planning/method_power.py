@@ -27,6 +27,8 @@ def power(layout: Layout, effect: float, testers: float, alpha: float) -> float:
     """Return the chance of a significant main effect with this many usable testers in all."""
     counts, method = testers * np.array(layout.shares), layout.method
     pattern = _pattern(layout, counts)
+    if layout.is_choice:
+        return _of_choices(layout, pattern * effect / layout.effect_of(1), counts, alpha)
     if layout.is_binary and method != methods.SHARED_ITEMS:
         return _of_shares(layout, _shares(layout, effect, pattern), counts, alpha)
     means = pattern * effect / layout.effect_of(1) * math.sqrt(EFFICIENCY.get(method, 1))
@@ -102,6 +104,16 @@ def _welch_anova(means: Floats, counts: Floats, alpha: float) -> float:
     levels = len(counts)
     df = (levels**2 - 1) / (3 * ((1 - counts / counts.sum()) ** 2 / (counts - 1)).sum())
     return f_power(levels - 1, df, _noncentrality(means, counts), alpha)
+
+
+def _of_choices(layout: Layout, means: Floats, counts: Floats, alpha: float) -> float:
+    """Return the power of one test of all the options, if the levels differ in one contrast of them."""
+    # The test takes the spread of all the answers together, which the difference itself widens.
+    precisions = 1 / _variances(counts) / (1 + means.var())
+    if layout.is_within:
+        precisions = np.repeat(2 / _variances(counts) / (1 + 2 * means.var(ddof=1)), layout.levels)
+    contrasts = layout.options if layout.kind == "several" else max(layout.options - 1, 1)
+    return f_power((layout.levels - 1) * contrasts, _MANY, _noncentrality(means, precisions), alpha)
 
 
 def _shares(layout: Layout, effect: float, pattern: Floats) -> Floats:

@@ -37,6 +37,11 @@ def merged(sources: list[Known]) -> Known:
     return known, [note for _, notes in sources for note in notes]
 
 
+def tested_outcomes(protocol: Protocol) -> dict[str, Measure]:
+    """Return the outcomes that are compared between conditions or waves, choices among them."""
+    return plan_names.choices(protocol) | plan_names.compared(protocol)
+
+
 def tested_factors(protocol: Protocol, measure: Measure) -> dict[str, int]:
     """Return the number of levels of each factor that an outcome is tested on."""
     factors = plan_names.factors_of(protocol, measure)
@@ -45,7 +50,7 @@ def tested_factors(protocol: Protocol, measure: Measure) -> dict[str, int]:
 
 def planned_tests(protocol: Protocol) -> int:
     """Return how many tests share Holm's correction."""
-    outcomes = plan_names.compared(protocol)
+    outcomes = tested_outcomes(protocol)
     primary = {outcomes[name] for name in protocol.analysis.primary if name in outcomes}
     counts = [len(tested_factors(protocol, measure)) for measure in primary]
     tests = sum(2**count - 1 if protocol.analysis.interactions else count for count in counts)
@@ -67,7 +72,7 @@ def layout_of(
     usable = plan_names.covariates(protocol)
     covariates = {usable[name] for name in protocol.analysis.covariates if name in usable} - {measure}
     has_block = any(factor.key in factors for factor in protocol.factors_of("within"))
-    return {
+    fields: dict[str, Any] = {
         "design": "between" if key in between else "within",
         "levels": factors[key],
         "weights": tuple(level.weight for level in between[key].levels) if key in between else (),
@@ -80,9 +85,22 @@ def layout_of(
         "adjusts_for_order": protocol.analysis.adjust_for_order and has_block,
         "kind": _kind_of(protocol, measure) if measure else "number",
     }
+    if measure and measure.is_categorical:
+        fields["options"] = len(measure.options)
+        # A single choice between two options is a yes or no, and gets its exact test where there is one.
+        as_binary = layout.Layout(**fields | {"kind": "binary"})
+        if (
+            measure.kind == "category"
+            and as_binary.options == 2
+            and as_binary.method in (layout.FISHER, layout.MCNEMAR)
+        ):
+            fields["kind"] = "binary"
+    return fields
 
 
 def _kind_of(protocol: Protocol, measure: Measure) -> str:
+    if measure.is_categorical:
+        return measure.kind
     if series := plan_names.series(protocol).get(measure.full_name):
         measure = next(iter(series.by_wave.values()))
     step = next(placed.step for placed in protocol.placed_steps() if placed.step.key == measure.step)
@@ -101,7 +119,7 @@ def of_study(protocol: Protocol, wanted: str = "", outcome: str = "", has_pilot:
 
     With a pilot, `outcome` is the pilot's, and need not be in the study.
     """
-    outcomes, known = plan_names.compared(protocol), dict[str, Any](testers=protocol.recruitment.target)
+    outcomes, known = tested_outcomes(protocol), dict[str, Any](testers=protocol.recruitment.target)
     if outcome and outcome not in outcomes and not has_pilot:
         raise InputError(f"The study compares no outcome called {outcome!r}; {suggestion(outcome, outcomes)}")
     factors = {factor.key: len(factor.levels) for factor in protocol.factors if len(factor.levels) > 1}

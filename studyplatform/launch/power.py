@@ -31,7 +31,7 @@ def rows(protocol: Protocol) -> Iterator[dict[str, Any]]:
     Two levels differ by the smallest effect, others lie midway, and a person's values correlate at 0.5,
     which makes d_z equal to d.
     """
-    plan, target, outcomes = protocol.analysis, protocol.recruitment.target, plan_names.compared(protocol)
+    plan, target, outcomes = protocol.analysis, protocol.recruitment.target, sources.tested_outcomes(protocol)
     tests = sources.planned_tests(protocol)
     base = Assumptions(effect=plan.smallest_effect, power=plan.power, tests=tests, correlation=0.5)
     for measure in dict.fromkeys(outcomes[name] for name in plan.primary if name in outcomes):

@@ -114,6 +114,23 @@ def test_a_study_gives_its_weights_and_its_outcome_s_method(films, options, meth
     assert result["needed"]["per_condition"] == pytest.approx(result["needed"]["analysed"] * smallest_share)
 
 
+def test_a_primary_choice_is_planned_as_a_chi_square_test_and_shares_the_correction(films):
+    intro = {"key": "intro", "type": "text", "text": "$words"}
+    steps = [CONSENT, intro, {"key": "about", "type": "survey", "questionnaire": "about"}, OPINION]
+    factors = [factor("g", "between", "a", "b", words=["One", "Two"])]
+    document = design(factors=factors, steps=steps, analysis={"primary": ["favourite", "ease"]})
+    options = [{"key": key, "text": key} for key in ("list", "grid", "carousel")]
+    document["questionnaires"][0]["questions"] = [
+        {"key": "favourite", "type": "choice", "text": "Which layout?", "options": options}
+    ]
+    publish(document)
+    result = plan("--study trial --effect 0.5 --testers 200")
+    assert (result["test"], result["assumptions"]["tests"]) == ("Pearson chi-square test", 2)
+    # Cohen's w² is d² / (4 + d²), and three options in two groups give two degrees of freedom.
+    expected = stats.ncx2.sf(stats.chi2.isf(0.025, 2), 2, 200 * 0.25 / 4.25)
+    assert result["available"]["power"] == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.slow
 def test_the_page_plans_from_a_pilot_that_one_may_see(films, admin_client, client, time):
     study = publish(design(factors=[factor("g", "between", "a", "b")], steps=[CONSENT, OPINION]))
