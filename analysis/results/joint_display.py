@@ -147,10 +147,18 @@ def _priority(outcome: Outcome) -> tuple[bool, bool]:
 
 
 def _correct(themes: list[ThemeFigures]) -> None:
-    """Fill in Holm's p values: one family for conditions and one for outcomes, over all these themes."""
+    """Fill in Holm's p values: one family for conditions and one for outcomes, over all these themes.
+
+    An undecided theme keeps its places in both, so that finishing only the promising ones flatters none.
+    """
+    waiting = sum(bool(each.undecided) for each in themes)
+    of_conditions = max((sum(len(spread.effects) for spread in each.spreads) for each in themes), default=0)
+    of_outcomes = max((len(each.versus) for each in themes), default=0)
     effects = [(spread, effect) for each in themes for spread in each.spreads for effect in spread.effects]
-    adjusted = holm_of([getattr(effect.test, "p", None) for _, effect in effects])
-    for (spread, effect), p_holm in zip(effects, adjusted, strict=True):
+    adjusted = holm_of(
+        [getattr(effect.test, "p", None) for _, effect in effects] + [None] * (waiting * of_conditions)
+    )
+    for (spread, effect), p_holm in zip(effects, adjusted, strict=False):
         if p_holm is not None:
             spread.p_holm[effect.factors[0]] = p_holm
     # A test's far tail, which a correction leans on, cannot be trusted with a handful of people.
@@ -160,8 +168,10 @@ def _correct(themes: list[ThemeFigures]) -> None:
         for v in each.versus
         if min(c.summary.n for c in v.comparison.cells) >= _FEWEST_TO_LINK
     ]
-    adjusted = holm_of([versus.pair.p if versus.pair else None for versus in compared])
-    for versus, p_holm in zip(compared, adjusted, strict=True):
+    adjusted = holm_of(
+        [versus.pair.p if versus.pair else None for versus in compared] + [None] * (waiting * of_outcomes)
+    )
+    for versus, p_holm in zip(compared, adjusted, strict=False):
         versus.p_holm = p_holm
 
 

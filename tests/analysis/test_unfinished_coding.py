@@ -70,6 +70,10 @@ def test_a_theme_has_no_share_or_test_until_every_comment_is_judged(report):
     assert spread["p_holm"]["group"] == pytest.approx(stats.fisher_exact([[5, 1], [0, 6]]).pvalue)
     assert ("5 (83%)" in page.text, "not finished" in page.text) == (True, False)
 
+    one.code("R0", "Late")
+    lost, late = report(study)[1]["joint_display"]["themes"]
+    assert (lost["spreads"][0]["p_holm"], late["undecided"]) == ({"group": 2 * spread["p_holm"]["group"]}, 11)
+
 
 @pytest.mark.slow
 def test_a_tester_with_two_comments_is_known_once_one_raises_the_theme_or_both_are_judged(report):
