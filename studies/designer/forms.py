@@ -115,7 +115,7 @@ class _LevelForm(_SpecForm):
             # A new row starts empty, so that choosing a setting's default shows that the row is wanted.
             form_field = fields.build(name, field, text if value else None, context, offer_variables=False)
             if not value:
-                self._left_empty[name] = form_field.widget.attrs["placeholder"] = text
+                self._left_empty[name] = text
             form_field.label, form_field.help_text = label.partition(" ($")[0], ""
             form_field.widget.attrs["data-variable"] = name
             self.fields[_VARIABLE_PREFIX + name] = form_field
