@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -88,7 +89,7 @@ def layout_of(
     if measure and measure.is_categorical:
         fields["options"] = len(measure.options)
         # A single choice between two options is a yes or no, and gets its exact test where there is one.
-        as_binary = layout.Layout(**fields | {"kind": "binary"})
+        as_binary = replace(layout.Layout(**fields), kind="binary")
         if (
             measure.kind == "category"
             and as_binary.options == 2

@@ -41,7 +41,8 @@ def advice(protocol: Protocol) -> Iterator[Problem]:
     outcomes, covariates = plan_names.compared(protocol), plan_names.covariates(protocol)
     for name in protocol.analysis.primary:
         if protocol.factors and name in outcomes and not plan_names.factors_of(protocol, outcomes[name]):
-            message = f"{name!r} is measured outside every block, so no factor can be tested on it"
+            cause = f"{name!r} is measured outside every block or before any factor acts"
+            message = f"{cause}, so no factor can be tested on it"
             yield Problem(("analysis", "primary"), message)
     unaffected = protocol.screening_steps()
     for placed in protocol.placed_steps():
