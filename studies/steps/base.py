@@ -1,6 +1,6 @@
 """What every type of step has."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -203,9 +203,3 @@ class StepType(Generic[S]):
     def simulate(cls, spec: S, scene: Scene) -> Move:
         """Return what a simulated tester sends from the page."""
         raise NotImplementedError(f"Simulated testers cannot do {spec.type} steps.")
-
-    def extend_sample_history(
-        self, history: History, sample_number: int, tastes: Mapping[str, float]
-    ) -> None:
-        """Add what a preview's sample tester would see and rate here. `tastes` is a liking for each tag."""
-        history.shown |= {shown.item.index for shown in self.impressions}

@@ -1,9 +1,7 @@
 """The step in which a tester rates items that they know, so that lists can be made for them."""
 
-import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 from django import forms
@@ -14,14 +12,13 @@ from core.translation import translate
 from studies.lists import slates
 from studies.models import Impression, Judgement, Slate, Visit
 from studies.protocol.steps.elicit import ElicitSpec
-from studies.simulated_testers.persona import stars_for, tags_of
+from studies.simulated_testers.persona import stars_for
 from studies.simulated_testers.scene import Move, Scene
 from studies.steps.task import MAX_LISTS, ItemStep, rating_field, stars_in
 
 _SEARCH = "_search"
 _UNSEEN = "unseen"
 _SEARCH_RESULTS = 8
-_SHARE_OF_ITEMS_KNOWN = 0.45
 
 
 def _field_name(impression: Impression) -> str:
@@ -70,7 +67,7 @@ class ElicitStep(ItemStep[ElicitSpec]):
         )
 
     def _sample(self, length: int, number: int, on_page: set[int]) -> slates.UnsavedSlate:
-        spec, shown = self.spec, slates.History.before(self.visit).shown | on_page
+        spec, shown = self.spec, (self.history or slates.History.before(self.visit)).shown | on_page
         data, rng = self.version.catalogue.data, slates.random_for(self.visit, number)
         items = sampling.sample(
             data, spec.strategy, length, spec.pool, shown, self.version.candidates(spec.only), rng
@@ -168,25 +165,8 @@ class ElicitStep(ItemStep[ElicitSpec]):
     @classmethod
     def simulate(cls, spec: ElicitSpec, scene: Scene) -> Move:
         persona, names = scene.persona, list(scene.page.options)
-        known = sum(persona.rng.random() < _SHARE_OF_ITEMS_KNOWN for _ in names)
         ratings = {
             name: str(stars_for(persona.liking(scene.items[name.removeprefix("rating_")]), spec.scale))
-            for name in persona.rng.sample(names, max(min(spec.min_items, len(names)), known))
+            for name in persona.known_among(names, spec.min_items)
         }
         return Move(persona.seconds(3 * len(names)), ratings)
-
-    def extend_sample_history(
-        self, history: slates.History, sample_number: int, tastes: Mapping[str, float]
-    ) -> None:
-        # It draws items of its own, so that the ratings do not depend on the page's position in the plan.
-        spec, catalogue = self.spec, self.version.catalogue
-        rng, count = random.Random(f"{sample_number} {spec.key}"), max(spec.length, spec.min_items)
-        candidates = self.version.candidates(spec.only)
-        offered = sampling.sample(
-            catalogue.data, spec.strategy, count, spec.pool, history.shown, candidates, rng
-        )
-        history.shown |= set(offered)
-        for index in rng.sample(offered, min(len(offered), max(spec.min_items, count // 3))):
-            tags = tags_of(catalogue.rows[index])
-            liking = (fmean(tastes[tag] for tag in tags) if tags else 0) + 0.5 * rng.gauss()
-            history.ratings[index] = stars_for(liking, spec.scale)

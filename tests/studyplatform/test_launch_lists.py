@@ -89,7 +89,7 @@ class Replay(SampleTester):
 def test_a_sample_tester_who_judges_as_a_real_one_gets_exactly_their_lists():
     reveal = {"key": "judge", "type": "reveal", "recommender": "near", "length": 3, "replace_seen": False}
     pick = {**PICK, "recommender": "$source", "length": 6, "feedback": True}
-    steps = [RATE_SOME, reveal, block("algorithm", pick)]
+    steps = [RATE_SOME, {**TASTES, "key": "more"}, reveal, block("algorithm", pick)]
     study, _ = checked(sources("within", "crowd", "near", "chance"), *steps)
     assert simulate(study, 6, dropout=0)["completed"] >= 4
     for person in Participant.objects.filter(state="completed"):

@@ -76,7 +76,7 @@ class TaskSpec(StepSpec):
     only: Filter = []
     allow_repeats: Annotated[bool, Bindable(), Advanced()] = Field(
         False,
-        title="Allow items that the tester has rated or been shown",
+        title="Allow items that the tester has rated or been recommended",
         description="Otherwise those of earlier pages are left out.",
     )
     feedback: Annotated[bool, Bindable(), Advanced()] = Field(
