@@ -1,17 +1,15 @@
-"""The list of studies, and the views that export and publish a study."""
+"""The list of studies, and the view that exports one."""
 
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from django.shortcuts import get_object_or_404
 
 from core.admin_pages.admin_site import admin_page, render_page
 from core.files.downloads import attachment
 from core.models import User
 from studies.models import Mode, State, Study
 from studies.protocol import yaml_format
-from studies.versioning import publishing
-from studies.workspace import owners_page, posted_revision, study_page
+from studies.workspace import study_page
 
 
 @admin_page
@@ -32,9 +30,3 @@ def export(request: HttpRequest, user: User, study: Study, number: int | None = 
         protocol = get_object_or_404(study.versions, number=number).protocol
         name = f"{study.slug}-v{number}.yaml"
     return attachment(name, yaml_format.dump(protocol), "application/yaml")
-
-
-@owners_page
-@require_POST
-def publish(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    return redirect("job", publishing.start_job(study, posted_revision(request), user).pk)

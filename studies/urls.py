@@ -3,7 +3,15 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from studies import admin_views
-from studies.designer import arranging, history_views, language_views, list_views, part_views, printing
+from studies.designer import (
+    arranging,
+    change_views,
+    history_views,
+    language_views,
+    list_views,
+    part_views,
+    printing,
+)
 from studies.designer import views as designer
 from studies.monitoring import tester_views
 from studies.monitoring import views as monitoring
@@ -35,6 +43,8 @@ _workspace = [
     path("history/", history_views.history, name="history"),
     path("history/restore/", history_views.restore, name="restore"),
     path("compare/", history_views.compare, name="compare"),
+    path("changes/", change_views.changes, name="changes"),
+    path("changes/harmless/", change_views.judge, name="judge-change"),
     path("protocol/", printing.printable, name="printable"),
     path("protocol/<int:number>/", printing.printable, name="printable-version"),
     path("preview/<slug:key>/", previews.preview, name="preview-step"),
@@ -46,7 +56,7 @@ _workspace = [
     path("import/", study_templates.import_draft, name="import-draft"),
     path("draft.yaml", admin_views.export, name="export-draft"),
     path("versions/<int:number>.yaml", admin_views.export, name="export-version"),
-    path("publish/", admin_views.publish, name="publish"),
+    path("publish/", change_views.publish, name="publish"),
     path("quotas/", quota_views.check, name="quota-check"),
     path("quotas/population/", quota_views.from_population, name="population"),
     path("recruit/", recruitment.recruit, name="recruit"),

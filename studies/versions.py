@@ -5,22 +5,32 @@ from copy import copy
 from datetime import timedelta
 from functools import cached_property, lru_cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from catalogues import fitting, storage
+from catalogues import fitting, lineup, storage
 from catalogues.data import Array
 from catalogues.models import FittedModel
 from catalogues.recommenders.base import Recommender
 from core.translation import Translator
+from studies import lineage
 from studies.models import Participant, ProtocolVersion
 from studies.protocol import conditions
 from studies.protocol.fieldwork.sources import ExitRoute
+from studies.protocol.fixed_lists import FixedList
 from studies.protocol.languages import translated
 from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.rules import ItemRule, all_hold
 from studies.protocol.steps.base import StepSpec
+
+
+class Uploads(NamedTuple):
+    """What a version has for one fixed recommender."""
+
+    lists: list[FixedList]
+    edition: int
+    """Which edition of the lists for single people it serves."""
 
 
 class PublishedVersion:
@@ -51,6 +61,14 @@ class PublishedVersion:
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
         self._candidates: dict[str, Array] = {}
+        self._carried = {self.id: lineage.Carried.unchanged(self.protocol)}
+
+    def carried(self, version_id: int) -> lineage.Carried:
+        """Return this version, or an earlier one of its study, under this version's keys."""
+        if version_id not in self._carried:
+            rows = ProtocolVersion.objects.filter(study=self._row.study_id, number__lte=self.number)
+            self._carried |= {row.pk: each for row, each in lineage.carried(list(rows)).items()}
+        return self._carried[version_id]
 
     def in_language(self, code: str) -> "PublishedVersion":
         """Return this version with its texts translated, as far as they are. Call it on the original."""
@@ -128,10 +146,17 @@ class PublishedVersion:
             self._candidates[name] = passes
         return self._candidates[name]
 
-    def taking_uploads(self, key: str) -> set[str]:
-        """Return the keys that take uploaded lists, of a recommender and those that it builds on."""
-        spec = self.protocol.recommenders_by_key()[key]
-        return {key} if spec.takes_uploads else set().union(*map(self.taking_uploads, spec.builds_on()))
+    def taking_uploads(self, key: str) -> dict[str, Uploads]:
+        """Return the lists of the fixed recommenders, among a recommender and those that it builds on."""
+        protocol = self.protocol
+        return {
+            spec.key: Uploads(
+                [each for each in protocol.lists if each.recommender == spec.key],
+                protocol.personal_lists.get(spec.key, 1),
+            )
+            for spec in lineup.family(protocol.recommenders_by_key(), key)
+            if spec.takes_uploads
+        }
 
     def model_behind(self, key: str) -> FittedModel | None:
         """Return the recommender's fitted model, or else that of one that it builds on."""
@@ -154,3 +179,16 @@ def load(version_id: int) -> PublishedVersion:
 def of(participant: Participant) -> PublishedVersion:
     """Return the participant's version, in their language."""
     return load(participant.version_id).in_language(participant.language)
+
+
+def under_newest_keys(participant: Participant) -> lineage.Carried:
+    """Return the participant's version under the keys of their study's newest one."""
+    # A version may have been published since the study was read.
+    newest_id = max(participant.version_id, participant.study.version_id or 0)
+    return load(newest_id).carried(participant.version_id)
+
+
+def condition_of(participant: Participant) -> str:
+    """Return the key of the participant's condition, as the study's newest version calls it."""
+    carried = under_newest_keys(participant)
+    return carried.protocol.condition(carried.keys.levels(participant.levels))

@@ -14,6 +14,7 @@ from django.template.loader import render_to_string
 
 from analysis.bundle import r_script
 from analysis.data import report_input, shareable_columns, shareable_fields
+from analysis.data.design import Side
 from analysis.data.report_input import ReportInput, Version
 from analysis.results import list_measures
 from analysis.results.results_file import as_json
@@ -41,7 +42,7 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
         "format": _FORMAT,
         **{
             name: getattr(shared, name)
-            for name in ("study", "mode", "cautions", "planted_effects", "offline")
+            for name in ("study", "mode", "cautions", "planted_effects", "offline", "changes")
         },
         "made_at": shared.made_at.isoformat(timespec="seconds"),
         "data_hash": computed.results.data_hash,
@@ -49,6 +50,7 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
             {f.name: getattr(v, f.name) for f in fields(v)} | {"protocol": v.protocol.model_dump()}
             for v in shared.versions
         ],
+        "sides": {name: vars(side) for name, side in shared.sides.items()},
         "plan": shared.plan.model_dump(),
         "quality": shared.quality.model_dump(),
     }
@@ -60,7 +62,9 @@ def write(inputs: ReportInput, path: Path, progress: Progress) -> Path:
             "README.md", render_to_string("analysis/bundle_readme.md", {"results": computed.results})
         )
         archive.writestr("bundle.json", json.dumps(manifest, indent=1, ensure_ascii=False))
-        archive.writestr("results.json", as_json(computed.results, joint_display=None))
+        archive.writestr(
+            "results.json", as_json(computed.results, joint_display=None, **shared.of_versions())
+        )
         archive.writestr("analysis.R", script)
         for version in shared.versions:
             archive.writestr(f"protocol-{version.number}.yaml", yaml_format.dump(version.protocol))
@@ -102,6 +106,8 @@ def read(path: Path) -> tuple[ReportInput, dict[str, Any]]:
             quality=Quality.model_validate(manifest["quality"]),
             tables={},
             offline=manifest.get("offline"),
+            sides={name: Side(**side) for name, side in manifest.get("sides", {}).items()},
+            changes=manifest.get("changes", []),
         )
         stored, names = {}, report_input.column_names(inputs.design)
         for table in names:

@@ -1,17 +1,19 @@
 """A study's observations as tidy rows. Exports and reports both read these, so they cannot disagree."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from django.db.models import Q
 
+from analysis.data import pooling
 from analysis.data.browser_measures import Observed
-from analysis.data.design import Design, level_column, options_by_version
+from analysis.data.design import Design, level_column
 from analysis.data.task_values import TaskVisit
 from core import clock
 from studies import versions
@@ -19,7 +21,7 @@ from studies.enrolment import waves
 from studies.lists import shown_lists
 from studies.models import (
     Event,
-    ProtocolVersion,
+    Participant,
     Sitting,
     State,
     Study,
@@ -29,6 +31,7 @@ from studies.models import (
 from studies.protocol.steps.base import StepSpec
 from studies.quality import verdicts
 from studies.rights import records
+from studies.versioning.history import History
 from surveys import scoring
 from surveys.models import Answer
 
@@ -62,18 +65,25 @@ class _VisitInfo:
         return TaskVisit(self.spec, lists, self.version.catalogue.data, _completed(self.visit))
 
 
-class Dataset:
-    """A snapshot of a study's participants and visits. Later arrivals are left out of every table."""
+def _under_common_keys(table: Callable[["Dataset"], Iterator[Row]]) -> Callable[["Dataset"], Iterator[Row]]:
+    """Decorate a table whose rows are made with the keys of each tester's own version."""
+    return wraps(table)(lambda dataset: map(dataset.pool.row, table(dataset)))
 
-    def __init__(self, study: Study, mode: str, only: Sequence[ProtocolVersion] = ()) -> None:
+
+class Dataset:
+    """A snapshot of a study's participants and visits. Later arrivals are left out of every table.
+
+    Every part has its newest key. In `separated`, a key whose meaning changed has become several.
+    """
+
+    def __init__(self, study: Study, mode: str) -> None:
         self.study, self.mode, self.made_at = study, mode, clock.now()
         people = study.participants.filter(mode=mode)
-        if only:
-            people = people.filter(version__in=only)
         self._people = {p.pk: p for p in people.as_of(self.made_at).defer("plan", "traits").order_by("pk")}
         used = {person.version_id for person in self._people.values()} or {study.published().pk}
-        self.versions = list(study.versions.filter(pk__in=used).select_related("catalogue"))
-        self.design = Design([version.protocol for version in self.versions])
+        self.history = History(study)
+        self.versions = [row for row in self.history.rows.values() if row.pk in used]
+        self.pool = pooling.renamed(self.history, [version.number for version in self.versions])
         self._of_participants = Q(visit__participant__in=people)
         self._everybody = people
         self._transitions = Transition.objects.filter(participant__in=people)
@@ -90,15 +100,24 @@ class Dataset:
             v.pk: self._describe(v) for v in visits.iterator() if v.participant_id in self._people
         }
 
-    def planted_effects(self) -> list[str]:
-        return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
+    @property
+    def design(self) -> Design:
+        return self.pool.design
 
     @cached_property
-    def _options(self) -> dict[tuple[int, str], set[str]]:
-        return options_by_version({version.number: version.protocol for version in self.versions})
+    def separated(self) -> "Dataset":
+        """The same snapshot, under keys of which each has one meaning."""
+        dataset = copy(self)
+        dataset.pool = pooling.separated(self.history, self.pool.protocols)
+        return dataset
 
-    def options_offered(self, version: int, full_name: str) -> set[str]:
-        return self._options.get((version, full_name), set())
+    def full_name(self, participant_id: int, stored: str) -> str:
+        """Return what a participant's STEP.QUESTION is called in this snapshot."""
+        person = self._people.get(participant_id)
+        return self.pool.full_name(versions.load(person.version_id).number, stored) if person else stored
+
+    def planted_effects(self) -> list[str]:
+        return list(dict.fromkeys(effect for person in self._people.values() for effect in person.planted))
 
     def _identity(self, participant_id: int) -> Row:
         return {
@@ -124,6 +143,7 @@ class Dataset:
         }
         return _VisitInfo(visit, version.step(visit.step, visit.levels, visit.variant), version, columns)
 
+    @_under_common_keys
     def participants(self) -> Iterator[Row]:
         quotas = dict(self.study.segments.values_list("pk", "quotas"))
         seconds = defaultdict[int, float](float)
@@ -150,7 +170,7 @@ class Dataset:
                 "erased": person.is_erased,
                 "reason": reason,
                 "condition": self.design.condition(person.levels),
-                "order_of_levels": person.order_of_levels,
+                "order_of_levels": self._order_of_levels(person),
                 "quotas": " ".join(quotas[person.segment_id] if person.segment_id else ()),
                 "last_step": last_steps.get(person.pk),
                 "started_at": person.started_at,
@@ -159,11 +179,19 @@ class Dataset:
                 "seconds_on_pages": None if person.is_erased else round(seconds[person.pk], 6),
             }
 
+    def _order_of_levels(self, person: Participant) -> str:
+        version = versions.load(person.version_id)
+        carried = self.history.carried[version.number]
+        if not (carried.keys and person.order in version.orders):
+            return person.order_of_levels
+        return carried.orders_in_words[person.order]
+
     def _participant_columns(self, participant_id: int) -> Row:
         person = self._people[participant_id]
         number = versions.load(person.version_id).number
         return {**self._identity(participant_id), "version": number, **_level_columns(person.levels)}
 
+    @_under_common_keys
     def flags(self) -> Iterator[Row]:
         for person_id in self._people:
             for flag in self._verdicts[person_id].flags:
@@ -174,12 +202,14 @@ class Dataset:
                     "detail": flag.detail,
                 }
 
+    @_under_common_keys
     def waves(self) -> Iterator[Row]:
         for sitting in self._sittings.order_by("participant", "wave").iterator():
             if person := self._people.get(sitting.participant_id):
                 status = waves.status_of(sitting, person, self.made_at)
                 yield {**vars(sitting), **self._participant_columns(person.pk), "status": status}
 
+    @_under_common_keys
     def consents(self) -> Iterator[Row]:
         for visit in self._consents.order_by("participant", "position").iterator():
             info = self._visits.get(visit.pk)
@@ -233,8 +263,9 @@ class Dataset:
 
     def counted_lists(self) -> list[Row]:
         """Return the lists that reports use. Rows also hold `items`, `catalogue_items` and `completed`."""
-        return self._list_measures[1]
+        return list(map(self.pool.row, self._list_measures[1]))
 
+    @_under_common_keys
     def tasks(self) -> Iterator[Row]:
         observed = self._observations()
         for visit_id, info in self._visits.items():
@@ -260,6 +291,7 @@ class Dataset:
                 "submitted_at": visit.submitted_at,
             }
 
+    @_under_common_keys
     def lists(self) -> Iterator[Row]:
         for _, info, lists in self._lists():
             if info.spec.is_task():
@@ -270,6 +302,7 @@ class Dataset:
                     columns = {"list": each.number, "list_length": len(each.items), "shown_at": each.shown_at}
                     yield {**info.columns, **columns, "search": each.settings.get("search")}
 
+    @_under_common_keys
     def impressions(self) -> Iterator[Row]:
         observations = self._observations()
         for visit_id, info, lists in self._lists():
@@ -293,6 +326,7 @@ class Dataset:
         rows: Iterator[Any] = ordered.values("visit", "item__key", *fields).iterator()
         return (row for row in rows if row["visit"] in self._visits)
 
+    @_under_common_keys
     def answers(self) -> Iterator[Row]:
         for row in self._answers():
             info = self._visits[row["visit"]]
@@ -305,12 +339,17 @@ class Dataset:
 
     def _decoded(self, info: _VisitInfo, name: str, value: Any) -> Row:
         """Return which recommender an answer or a score on an A-versus-B scale favours, and by how much."""
-        measure = self.design.measures.get(f"{info.visit.step}.{name}") if info.visit.sides else None
+        if not info.visit.sides:
+            return {}
+        measure = self.design.measures.get(
+            self.pool.full_name(info.version.number, f"{info.visit.step}.{name}")
+        )
         if measure is None or measure.kind != "versus" or value is None:
             return {}
         (a, b), lean = info.visit.sides.split(), value - sum(measure.bounds or ()) / 2
         return {"sides": f"{a} {b}", "favours": b if lean > 0 else a if lean else None, "margin": abs(lean)}
 
+    @_under_common_keys
     def scores(self) -> Iterator[Row]:
         """Yield the scores. Rows also hold `points`, the scored answers, which files leave out."""
         for (visit_id, item), rows in groupby(self._answers(), itemgetter("visit", "item__key")):
@@ -343,6 +382,7 @@ class Dataset:
             event for event in ordered.values("visit", *fields).iterator() if event["visit"] in self._visits
         )
 
+    @_under_common_keys
     def events(self) -> Iterator[Row]:
         for visit_id, of_visit in groupby(self._events(), itemgetter("visit")):
             columns = self._visits[visit_id].columns

@@ -1,54 +1,100 @@
-"""Which versions of a study one report can analyse together."""
+"""The keys under which each version's data is analysed: renames are followed, and meanings kept apart."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from django.db.models import Count, Q
-
-from studies.models import ProtocolVersion, State, Study
-from studies.protocol.checks.compatibility import incomparable_difference
+from analysis.data.design import Design, Side, level_column, measures_of
 from studies.protocol.document import Protocol
+from studies.protocol.evolution import rekeying
+from studies.protocol.evolution.pooling import Change
+from studies.protocol.renames import Keys
+from studies.versioning.history import History
+
+_FACTOR_PREFIX = level_column("")
+_NAME_A_RECOMMENDER = ("recommender", "favours", "a_recommender", "b_recommender", "c_recommender")
 
 
 @dataclass(frozen=True)
 class Pool:
-    versions: list[ProtocolVersion]
-    plan: Protocol
-    """The newest version of the same experiment, which gives the primary outcomes and the targets."""
-    left_out: list[str]
-    """A sentence on each version whose testers are not in the report."""
+    """Some versions of a study under common keys, each by its number."""
+
+    protocols: dict[int, Protocol]
+    keys: dict[int, Keys]
+    """What turns the keys of a version's stored rows into these."""
+    sides: dict[str, Side]
+    changes: list[Change]
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(list(self.protocols.values()), self.sides)
+
+    def full_name(self, number: int, stored: str) -> str:
+        """Return what a version's STEP.QUESTION is called here."""
+        step, dot, question = stored.partition(".")
+        return self.keys[number].key("step", step) + dot + self.keys[number].key("question", question)
+
+    def row(self, row: dict[str, Any]) -> dict[str, Any]:
+        """Return a tidy row under these keys."""
+        if not (keys := self.keys[row["version"]]):
+            return row
+        levels, new = {}, {}
+        for column, value in row.items():
+            if column.startswith(_FACTOR_PREFIX):
+                levels[column.removeprefix(_FACTOR_PREFIX)] = value
+            else:
+                new[keys.task_measure(row.get("step", ""), column)] = _cell(keys, row, column, value)
+        levels = keys.levels(levels)
+        if "condition" in row:
+            new["condition"] = self.design.condition(levels)
+        return new | {level_column(factor): level for factor, level in levels.items()}
 
 
-def largest(study: Study, mode: str) -> Pool:
-    """Return the compatible versions that most testers completed. On a tie, the newest win."""
-    in_mode = Q(participants__mode=mode)
-    done = Count("participants", filter=in_mode & Q(participants__state=State.COMPLETED))
-    newest_first = list(
-        study.versions.annotate(started=Count("participants", filter=in_mode), done=done).order_by("-number")
-    )
-    used = [version for version in newest_first if version.started] or newest_first[:1]
+def _cell(keys: Keys, row: dict[str, Any], column: str, value: Any) -> Any:
+    if not value:
+        return value
+    match column:
+        case "step" | "last_step":
+            return keys.key("step", value)
+        case "variant":
+            return keys.key("variant", value, row["step"])
+        case "question" | "construct" if "visit" in row:  # A consent's question is a text.
+            return keys.key("question", value)
+        case "value" | "option_order" if "question" in row:
+            return keys.answer(row["question"], value)
+        case "points":
+            return {keys.key("question", key): points for key, points in value.items()}
+        case "sides":
+            return " ".join(keys.key("recommender", key) for key in value.split())
+    return keys.key("recommender", value) if column in _NAME_A_RECOMMENDER else value
 
-    def difference(version: ProtocolVersion, pool: list[ProtocolVersion]) -> str | None:
-        return next(
-            filter(None, (incomparable_difference(version.protocol, each.protocol) for each in pool)), None
-        )
 
-    def pool_with(anchor: ProtocolVersion) -> list[ProtocolVersion]:
-        pool = [anchor]
-        for version in used:
-            if version != anchor and not difference(version, pool):
-                pool.append(version)
-        return pool
+def renamed(history: History, numbers: Collection[int]) -> Pool:
+    """Return these versions under the newest keys, whatever those mean in each."""
+    carried = {number: history.carried[number] for number in sorted(numbers)}
+    protocols = {number: each.protocol for number, each in carried.items()}
+    return Pool(protocols, {number: each.keys for number, each in carried.items()}, {}, [])
 
-    chosen = max(
-        map(pool_with, used), key=lambda pool: sum(version.done for version in used if version in pool)
-    )
-    return Pool(
-        chosen,
-        next(version.protocol for version in newest_first if not difference(version, chosen)),
-        [
-            f"Version {version.number} is a different experiment: {difference(version, chosen)} differs. Its "
-            f"{version.started} tester(s), of whom {version.done} completed, are in the export but not here."
-            for version in used
-            if version not in chosen
-        ],
-    )
+
+def separated(history: History, numbers: Collection[int]) -> Pool:
+    """Return these versions under keys of which each has one meaning."""
+    plain = renamed(history, numbers)
+    if len(numbers) < 2:
+        return plain
+    pooling = history.pooling(numbers)
+    moves = pooling.separating_keys(numbers)
+    protocols = {number: rekeying.rekeyed(each, moves[number]) for number, each in plain.protocols.items()}
+    versions = defaultdict[str, defaultdict[str, list[int]]](lambda: defaultdict(list))
+    for number, protocol in protocols.items():
+        for old, new in zip(measures_of(plain.protocols[number]), measures_of(protocol), strict=True):
+            versions[old.full_name][new.full_name].append(number)
+    sides = {
+        name: Side(shared, of_side)
+        for shared, by_name in versions.items()
+        for name, of_side in by_name.items()
+        if list(by_name) != [shared]
+    }
+    keys = {number: plain.keys[number].then(moves[number]) for number in protocols}
+    return Pool(protocols, keys, sides, list(pooling.changes(numbers)))

@@ -1,6 +1,6 @@
 """The input of a study's report, which its database and its replication bundle both give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -10,12 +10,13 @@ from typing import Any, cast
 import pandas as pd
 from pydantic import TypeAdapter
 
-from analysis.data import columns, known_ids, pooling, shareable_columns, shareable_fields
+from analysis.data import columns, known_ids, shareable_columns, shareable_fields
 from analysis.data.dataset import Dataset
-from analysis.data.design import Design
+from analysis.data.design import Design, Side
+from analysis.data.pooling import Pool
 from analysis.models import Evaluation
 from catalogues import lineup
-from studies import versions
+from studies import lineage, versions
 from studies.models import ProtocolVersion, State, Study
 from studies.monitoring import interim_analyses
 from studies.protocol import exposure
@@ -43,10 +44,10 @@ class ReportInput:
     made_at: datetime
     versions: list[Version]
     plan: Protocol
-    """The newest version of the same experiment, which gives the targets."""
+    """The newest version, which gives the targets."""
     quality: Quality
     cautions: list[str]
-    """The cautions that the tables cannot give: versions that are left out, and early looks."""
+    """The cautions that the tables cannot give: changes between versions, and early looks."""
     planted_effects: list[str]
     tables: dict[str, pd.DataFrame]
     """In the order of participants' random ids. Only those who completed or dropped out have observations."""
@@ -54,10 +55,18 @@ class ReportInput:
     """Figures of the evaluation that the study was made from."""
     data_hash: str = ""
     """The hash of the tables that may leave. Empty while this input holds more than those."""
+    sides: dict[str, Side] = field(default_factory=dict)
+    """The measures that are analysed apart, by the full names that they have in the protocols and tables."""
+    changes: list[str] = field(default_factory=list)
+    """What changed in meaning between the versions, with the reason for each that was declared harmless."""
 
     @cached_property
     def design(self) -> Design:
-        return Design([version.protocol for version in self.versions])
+        return Design([version.protocol for version in self.versions], self.sides)
+
+    def of_versions(self) -> dict[str, object]:
+        """Return what results.json says of the changes between versions."""
+        return {"changes": self.changes, "sides": self.design.sides}
 
     def shareable(self) -> "ReportInput":
         """Return what may leave the team. Each field is named, so that one which is added later stays in."""
@@ -86,6 +95,8 @@ class ReportInput:
             tables=tables,
             offline=self.offline,
             data_hash=shareable_columns.data_hash(tables),
+            sides=self.sides,
+            changes=self.changes,
         )
 
 
@@ -100,9 +111,12 @@ def column_names(design: Design) -> dict[str, list[str]]:
 
 
 def of_study(study: Study, mode: str) -> ReportInput:
-    """Read the testers of one mode, from the largest set of versions that can be pooled."""
-    pool = pooling.largest(study, mode)
-    dataset = Dataset(study, mode, pool.versions)
+    """Read the testers of one mode, of every version."""
+    return of_dataset(Dataset(study, mode).separated)
+
+
+def of_dataset(dataset: Dataset) -> ReportInput:
+    study, mode, pool, history = dataset.study, dataset.mode, dataset.pool, dataset.history
     wanted = {
         p["participant"] for p in dataset.participants() if p["state"] in (State.COMPLETED, State.EXPIRED)
     }
@@ -131,7 +145,7 @@ def of_study(study: Study, mode: str) -> ReportInput:
             Version(
                 each.number,
                 each.hash,
-                each.protocol,
+                pool.protocols[each.number],
                 each.catalogue_id,
                 each.catalogue.credit,
                 versions.load(each.pk).catalogue.data.distance_basis,
@@ -139,13 +153,28 @@ def of_study(study: Study, mode: str) -> ReportInput:
             )
             for each in dataset.versions
         ],
-        pool.plan,
+        history.carried[history.newest].protocol,
         dataset.quality,
-        [*pool.left_out, *interim_analyses.cautions(study, mode)],
+        [*_cautions(pool), *interim_analyses.cautions(study, mode)],
         sorted(dataset.planted_effects()),
         tables,
         offline_figures(study, dataset.versions),
+        sides=pool.sides,
+        changes=[mask(change.sentence) for change in pool.changes],
     )
+
+
+def _cautions(pool: Pool) -> Iterator[str]:
+    if pool.sides:
+        yield (
+            "The design changed while the study ran. The measures that rest on a change are analysed apart, "
+            "with their versions in square brackets: see “Changes between versions”."
+        )
+    if harmless := sum(bool(change.reasons) for change in pool.changes):
+        yield (
+            f"Data is pooled across {harmless} change(s) that a researcher declared harmless. "
+            "The reasons are under “Changes between versions”."
+        )
 
 
 def offline_figures(study: Study, published: Sequence[ProtocolVersion]) -> dict[str, Any] | None:
@@ -160,7 +189,8 @@ def offline_figures(study: Study, published: Sequence[ProtocolVersion]) -> dict[
         evaluation.settings["recommenders"]
     )
     evaluated = {spec.key: spec for spec in recommenders}
-    used = [version.protocol.recommenders_by_key() for version in published]
+    carried = lineage.carried(list(study.versions.all()))
+    used = [carried[version].protocol.recommenders_by_key() for version in published]
     entries, names, cautions = {entry["key"]: entry for entry in results["leaderboard"]}, dict[str, str](), []
     for key in sorted({key for specs in used for key in specs}):
         identities = [lineup.identity(specs, key) for specs in used if key in specs]

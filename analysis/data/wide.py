@@ -8,7 +8,7 @@ from typing import Any
 
 from analysis.data import task_times
 from analysis.data.dataset import Dataset, Row
-from analysis.data.design import Design
+from analysis.data.design import Design, options_by_version
 from studies.protocol import conditions
 from studies.protocol.measures import Measure
 
@@ -36,9 +36,10 @@ def _per_option(measure: Measure) -> dict[str, Measure]:
 
 def measure_columns(dataset: Dataset) -> dict[str, Measure]:
     """Return the measure in each column of the wide table, by the column's name."""
+    dataset = dataset.separated
     return {
         _column(dataset.design, part, levels): part
-        for design in (Design([version.protocol]) for version in dataset.versions)
+        for design in (Design([protocol]) for protocol in dataset.pool.protocols.values())
         for measure in (dataset.design.measures[name] for name in design.measures)
         for part in (measure, *_per_option(measure).values())
         for levels in conditions.cross(design.within(measure.step))
@@ -55,7 +56,8 @@ def _together(values: list[Any]) -> object:
 
 
 def rows(dataset: Dataset) -> Iterator[Row]:
-    design = dataset.design
+    dataset = dataset.separated
+    design, offered = dataset.design, options_by_version(dataset.pool.protocols)
     values = defaultdict[str, defaultdict[str, list[Any]]](lambda: defaultdict(list))
 
     def put(row: Row, name: str, value: Any, table: str) -> None:
@@ -65,7 +67,7 @@ def rows(dataset: Dataset) -> Iterator[Row]:
         of_person, levels = values[row["participant"]], design.levels_in(row)
         of_person[_column(design, measure, levels)].append(value)
         for key, part in _per_option(measure).items():
-            if key in dataset.options_offered(row["version"], measure.full_name):
+            if key in offered.get((row["version"], measure.full_name), ()):
                 of_person[_column(design, part, levels)].append(
                     value.index(key) + 1 if measure.kind == "ranking" else key in value
                 )
@@ -80,3 +82,15 @@ def rows(dataset: Dataset) -> Iterator[Row]:
         put(row, row["construct"], row["value"], "scores")
     for person in dataset.participants():
         yield person | {column: _together(cell) for column, cell in values[person["participant"]].items()}
+
+
+def described(dataset: Dataset) -> Iterator[tuple[str, str, Measure]]:
+    """Yield the table, name and measure of each question, score and wide column, for the codebook.
+
+    A question whose meaning changed comes once for each meaning. The long tables tell them by `version`.
+    """
+    design = dataset.separated.design
+    for measure in (each for each in design.measures.values() if each.table != "tasks"):
+        step, _, name = design.shared_name(measure.full_name).partition(".")
+        yield measure.table, name, replace(measure, step=step)
+    yield from (("wide", name, measure) for name, measure in measure_columns(dataset).items())

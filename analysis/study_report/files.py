@@ -4,26 +4,24 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from analysis.coding import for_report
 from analysis.data import frames as framing
 from analysis.data import report_input, shareable_columns
-from analysis.data.design import Design
-from analysis.data.frames import Frames
+from analysis.data.dataset import Dataset
 from analysis.data.report_input import ReportInput
 from analysis.document import outline, phrases
 from analysis.document.files import write_report
 from analysis.document.model import Document, Section
-from analysis.results import joint_display
 from analysis.results.result_types import Results
 from analysis.results.results_file import as_json
 from analysis.sharing import edition, words
-from analysis.study_report import descriptives, sections
+from analysis.study_report import comment_groups, descriptives, sections
+from analysis.study_report.comment_groups import CommentGroup
 from analysis.study_report.compute import Computation
 from analysis.study_report.report import MARKS, StudyReport
+from analysis.study_report.sections import words as word_sections
 from core.background.jobs import Progress, part_of
 from studies.models import Study
-from studies.protocol import conditions
-from studies.protocol.conditions import Levels
+from studies.protocol.evolution.pooling import versions_in_words
 
 
 def write(
@@ -38,34 +36,66 @@ def write(
 
     The figures are computed and drawn once, from what may leave. The team's report then adds the rest.
     """
-    whole = report_input.of_study(study, mode)
+    dataset = Dataset(study, mode).separated
+    whole, pool = report_input.of_dataset(dataset), dataset.pool
+    del dataset  # It holds every visit.
     inputs, frames = whole.shareable(), framing.read(whole.tables)
     design, ids = inputs.design, shareable_columns.new_ids(frames.participants["participant"])
-    progress(0.1, "Reading the comments")
-    comment_set = for_report.comment_set(
-        study, mode, {person: ids[person] for person in frames.analysed["participant"]}
-    )
-    computed = Computation(inputs, part_of(progress, 0.15, 0.5))
-    display = joint_display.make(design, comment_set, _places(design, computed.frames), computed.measured)
+    computed = Computation(inputs, part_of(progress, 0.1, 0.45))
+    progress(0.5, "Reading the comments")
+    groups = list(comment_groups.read(study, mode, pool, design, computed, ids))
     parts = outline.parts_in(sections)
     built = outline.build_parts(parts, StudyReport(inputs, computed.results), part_of(progress, 0.55, 0.85))
     progress(0.85, "Writing the files")
     if edition_folder:
-        offer = words.offer(design, comment_set, display, computed.results.outcomes)
-        edition.write(edition_folder, _document(computed.results, outline.join_parts(built)), offer, formats)
-    comments = descriptives.comments(design, frames, comment_set.mask)
+        _write_edition(edition_folder, computed.results, outline.join_parts(built), groups, formats)
+    comments = descriptives.comments(design, frames, groups[0].comment_set.mask)
     results = replace(computed.for_team(whole, frames), comments=comments)
+    display, apart = (groups[0].display, []) if len(groups) == 1 else (None, groups)
     for_team = StudyReport(_with_recommender_settings(inputs, whole), results, display)
     built |= outline.build_parts([part for part in parts if part.has_team_version], for_team)
+    if apart:
+        built[word_sections.words] = [_words_of(group, for_team) for group in apart]
+    by_version = [{"versions": group.versions, "joint_display": group.display} for group in apart]
+    more = inputs.of_versions() | ({"joint_displays": by_version} if apart else {})
     document = _document(results, outline.join_parts(built))
-    return write_report(folder, document, as_json(results, joint_display=display), formats)
+    return write_report(folder, document, as_json(results, joint_display=display, **more), formats)
+
+
+def _words_of(group: CommentGroup, report: StudyReport) -> Section:
+    """Return what the testers of some versions said, as a report on them alone would have it."""
+    versions = [each for each in report.inputs.versions if each.number in group.versions]
+    inputs, results = (
+        replace(report.inputs, versions=versions),
+        replace(report.results, analysed=group.testers),
+    )
+    blocks = word_sections.words.build(StudyReport(inputs, results, group.display))
+    return Section(f"In {versions_in_words(group.versions)}", list(blocks))
+
+
+def _write_edition(
+    folder: Path,
+    results: Results,
+    content: list[Section],
+    groups: list[CommentGroup],
+    formats: Collection[str],
+) -> None:
+    """Write the shared edition. It offers the words of one group of versions: that with the most comments."""
+    group = max(reversed(groups), key=lambda each: len(each.comment_set.remarks))
+    if len(groups) > 1:
+        title = f"{word_sections.words.title} in {versions_in_words(group.versions)}"
+        content = [replace(each, title=title) if each.anchor == "words" else each for each in content]
+    offer = words.offer(group.design, group.comment_set, group.display, results.outcomes)
+    edition.write(folder, _document(results, content), offer, formats)
 
 
 def rebuild(inputs: ReportInput, folder: Path, progress: Progress, formats: Collection[str]) -> list[Path]:
     """Write the report of a bundle, which has no words of testers."""
     results = Computation(inputs, progress).results
     document = _document(results, outline.build(sections, StudyReport(inputs, results, is_rebuilt=True)))
-    return write_report(folder, document, as_json(results, joint_display=None), formats)
+    return write_report(
+        folder, document, as_json(results, joint_display=None, **inputs.of_versions()), formats
+    )
 
 
 def _document(results: Results, content: list[Section]) -> Document:
@@ -78,12 +108,3 @@ def _with_recommender_settings(inputs: ReportInput, whole: ReportInput) -> Repor
     *earlier, newest = inputs.versions
     protocol = newest.protocol.model_copy(update={"recommenders": whole.versions[-1].protocol.recommenders})
     return replace(inputs, versions=[*earlier, replace(newest, protocol=protocol)])
-
-
-def _places(design: Design, frames: Frames) -> list[tuple[str, Levels]]:
-    """Return each tester in the results under each of their conditions."""
-    people = frames.analysed.to_dict("records")
-    within = conditions.cross([factor for factor in design.factors if factor.design == "within"])
-    return [
-        (person["participant"], design.levels_in(person) | levels) for person in people for levels in within
-    ]

@@ -1,15 +1,17 @@
 """The analysis plan that counts, and what was changed after live data began."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from analysis import stats
+from analysis.data.design import Design
 from analysis.data.report_input import ReportInput
 from analysis.results.variables import Questions
 from studies.models import Mode
 from studies.protocol import plan_names
 from studies.protocol.analysis_plan import Analysis
 from studies.protocol.document import Protocol
+from studies.protocol.measures import Measure
 
 
 @dataclass(frozen=True)
@@ -65,28 +67,29 @@ def read(inputs: ReportInput) -> Plans:
         min(people["version"][people["admitted_at"].notna()], default=0) if inputs.mode == Mode.LIVE else 0
     )
     registered = next((version.protocol for version in inputs.versions if version.number == first), newest)
-    return Plans(first, _in_full(registered), _in_full(newest))
+    return Plans(first, _in_full(registered, inputs.design), _in_full(newest, inputs.design))
 
 
-def _in_full(protocol: Protocol) -> Analysis:
-    """Return the protocol's plan with each outcome and covariate under its full name."""
+def _in_full(protocol: Protocol, design: Design) -> Analysis:
+    """Return the protocol's plan under full names. It names each side of a measure analysed apart."""
     plan, known, traits = protocol.analysis, plan_names.outcomes(protocol), plan_names.covariates(protocol)
 
-    def full(names: list[str]) -> list[str]:
-        return list(dict.fromkeys(known[name].full_name for name in names))
+    def sides(names: list[str], measures: Mapping[str, Measure]) -> list[list[str]]:
+        return design.alongside(list(dict.fromkeys(design.shared_name(measures[n].full_name) for n in names)))
+
+    def every_side(names: list[str], measures: Mapping[str, Measure]) -> list[str]:
+        return list(dict.fromkeys(side for name in names for [side] in sides([name], measures)))
 
     update: dict[str, object] = {
         field: [
-            part.model_copy(
-                update={"outcome": known[part.outcome].full_name}
-                | ({"through": full(part.through)} if field == "mediation" else {})
-            )
+            part.model_copy(update={"outcome": outcome} | ({"through": through} if through else {}))
             for part in getattr(plan, field)
+            for outcome, *through in sides([part.outcome, *getattr(part, "through", ())], known)
         ]
         for field in ("contrasts", "equivalence", "mediation")
     }
-    covariates = list(dict.fromkeys(traits[name].full_name for name in plan.covariates))
-    return plan.model_copy(update={**update, "primary": full(plan.primary), "covariates": covariates})
+    update |= {"primary": every_side(plan.primary, known), "covariates": every_side(plan.covariates, traits)}
+    return plan.model_copy(update=update)
 
 
 def _questions(plan: Analysis, outcome: str) -> Questions:

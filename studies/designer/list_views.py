@@ -8,9 +8,9 @@ from django.shortcuts import redirect
 from core.errors import InputError
 from core.models import User
 from core.tables.uploads import TableForm
-from studies.lists import uploaded_lists
 from studies.models import Study
-from studies.workspace import owners_page, render_tab
+from studies.versioning import list_uploads
+from studies.workspace import owners_page, render_tab, showing_errors_in
 
 
 class _ListsForm(TableForm):
@@ -20,20 +20,28 @@ class _ListsForm(TableForm):
 
 @owners_page
 def lists(request: HttpRequest, user: User, study: Study) -> HttpResponse:
-    form, keys = _ListsForm(request.POST or None, request.FILES or None), uploaded_lists.takers(study)
+    if "remove" in request.POST:
+        return _remove(request, study)
+    form, keys = _ListsForm(request.POST or None, request.FILES or None), list_uploads.takers(study)
     form.fields["recommender"].choices = [(key, key) for key in keys]  # type: ignore[attr-defined]
     if form.is_valid():
-        try:
-            summary, *warnings = uploaded_lists.replace(
-                study, form.cleaned_data["recommender"], form.upload()
+        with showing_errors_in(form):
+            summary, *notes = list_uploads.replace(
+                study, form.cleaned_data["recommender"], form.upload(), publish=False
             )
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, summary)
-            for warning in warnings:
-                messages.warning(request, warning)
+            for note in notes:
+                messages.warning(request, note)
             return redirect("uploaded-lists", study.slug)
-    counts = {key: study.uploaded_lists.filter(recommender=key).count() for key in keys}
-    status = 422 if form.errors else 200
-    return render_tab(request, study, "design", "lists", status, form=form, counts=counts)
+    context = {"form": form, "counts": list_uploads.counts(study), "takers": keys}
+    return render_tab(request, study, "design", "lists", 422 if form.errors else 200, **context)
+
+
+def _remove(request: HttpRequest, study: Study) -> HttpResponse:
+    try:
+        list_uploads.remove(study, request.POST["remove"])
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, "The lists are removed from the draft.")
+    return redirect("uploaded-lists", study.slug)

@@ -9,11 +9,12 @@ from pydantic.fields import FieldInfo
 
 from core.schema.specs import Advanced, Location, Spec, Typed, marker
 from studies.protocol.document import Protocol
+from studies.protocol.fixed_lists import FixedList
 
 ROOT_PATH = "basics"
 
-# The slug is in testers' links, a part's type decides its form, and translations have a page of their own.
-_NOT_IN_FORMS = ("schema", "slug", "type", "texts")
+# The slug is in testers' links, and a part's type decides its form. Translations and lists have other pages.
+_NOT_IN_FORMS = ("schema", "slug", "type", "texts", "personal_lists")
 
 
 def _spec_in(annotation: Any) -> type[Spec] | None:
@@ -37,7 +38,8 @@ def plain_fields(kind: type[Spec]) -> dict[str, FieldInfo]:
 
 def _list_fields(kind: type[Spec]) -> Iterator[tuple[str, FieldInfo, type[Spec]]]:
     for name, field in kind.document_fields().items():
-        if get_origin(field.annotation) is list and (entry := _spec_in(field.annotation)):
+        entry = _spec_in(field.annotation)
+        if get_origin(field.annotation) is list and entry and entry is not FixedList:
             yield name, field, entry
 
 

@@ -175,14 +175,23 @@ class _PartPage:
         if not self._location:
             return part
         document, last = self._protocol.model_dump(), self._location[-1]
-        if not self._is_new and part.get("key") != self._value.get("key"):
-            renaming.follow(self._protocol, document, self._location, part["key"])
         parent = renaming.value_at(document, self._location[:-1])
         if isinstance(last, int):
             parent[last : last + 1] = [part]
         else:
             parent[last] = part
-        return document
+        new_keys = {} if self._is_new else self._new_keys(part)
+        return renaming.follow(self._study, self._protocol, new_keys, parsing.parse(document))
+
+    def _new_keys(self, part: dict[str, Any]) -> dict[Location, str]:
+        """Return the keys that the form changed, of the part and of its rows, by their old locations."""
+        new_keys = {self._location: part["key"]} if part.get("key") != self._value.get("key") else {}
+        for rows in self._editor.rows:
+            for form in (form for form in rows.forms if form.value and not form.cleaned_data.get("remove")):
+                if (key := form.cleaned_data.get("key")) and key != form.value["key"]:
+                    index = int(str(form.prefix).rpartition("-")[2])
+                    new_keys[(*self._location, rows.name, index)] = key
+        return new_keys
 
     def _save(self) -> HttpResponse:
         study, location, document = self._study, self._location, self._document()

@@ -1,91 +1,86 @@
 """Renames and duplicates the parts of a draft, and updates the references to them."""
 
-import re
-from collections.abc import Collection
-from functools import reduce
-from itertools import chain, count
-from operator import getitem
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from catalogues.specs import RecommenderSpec
-from core.schema.specs import Location, Pick, Spec, marker
-from studies.protocol.document import Factor, Protocol
-from studies.protocol.questions.base import QuestionSpec
-from studies.protocol.questions.questionnaires import Questionnaire
-from studies.protocol.steps.base import StepSpec
+from core.schema.specs import Location, Spec
+from studies import lineage
+from studies.models import Study
+from studies.protocol.document import Protocol
+from studies.protocol.evolution import rekeying
+from studies.protocol.evolution.rekeying import free_key, keys_in, value_at
+from studies.protocol.questions.instruments import Instrument
+from studies.protocol.renames import OWNERS, Keys, Rename
 
-_MEASURE_PICKS = ("outcome", "compared outcome", "mediator", "covariate")
-_PICK_KINDS: dict[type[Spec], tuple[str, ...]] = {
-    RecommenderSpec: ("recommender",),
-    Questionnaire: ("questionnaire",),
-    Factor: ("factor", "within factor", "tested factor"),
-    StepSpec: ("step with items", *_MEASURE_PICKS),
-    QuestionSpec: ("question", "screener question", "question or construct", *_MEASURE_PICKS),
-}
+__all__ = ["duplicate", "follow", "free_key", "keys_in", "value_at"]
+
 _WITH_STUDY_WIDE_KEYS = ("steps", "questions", "derived")
 
 
-def value_at(document: Any, location: Location) -> Any:
-    return reduce(getitem, location, document)
+def _rename(kind: str, old: str, new: str, of: str = "") -> Rename:
+    return Rename.model_validate({"kind": kind, "of": of if kind in OWNERS else "", "old": old, "new": new})
 
 
-def free_key(stem: str, taken: Collection[str]) -> str:
-    """Return `stem`, with a number added if it is taken."""
-    stem = stem[:58]
-    candidates = chain([stem], (f"{stem}_{number}" for number in count(2)))
-    return next(key for key in candidates if key not in taken)
+def _wanted(protocol: Protocol, new_keys: Mapping[Location, str]) -> Iterator[Rename]:
+    """Yield the renames that give these parts these keys, each under its owner's old key."""
+    parts = dict(protocol.parts())
+    for location, new in new_keys.items():
+        part, owner = parts[location], getattr(parts.get(location[:-2]), "key", "")
+        if isinstance(part, Instrument):  # Its key begins those of its questions and scores.
+            written = part.expanded()
+            for key in (each["key"] for each in (*written["questions"], *written["constructs"])):
+                yield _rename("question", key, new[:50] + key.removeprefix(part.key))
+        elif kind := rekeying.kind_of(part):
+            yield _rename(kind, vars(part)["key"], new, owner)
 
 
-def keys_in(protocol: Protocol) -> set[str]:
-    return {key for _, part in protocol.with_library().parts() if (key := getattr(part, "key", ""))}
+def _in_order(protocol: Protocol, wanted: list[Rename]) -> list[Rename]:
+    """Return the renames as a sequence, without those whose key is ambiguous. Keys may be swapped."""
+    wanted = [each for each in wanted if each.old != each.new and rekeying.uses(protocol, each)[0] == 1]
+    freed, taken = {(each.family, each.of, each.old) for each in wanted}, keys_in(protocol)
+    first, last = [], []
+    for each in sorted(wanted, key=lambda each: not each.of):  # A level goes before its factor.
+        if (each.family, each.of, each.new) in freed:
+            taken.add(aside := free_key(each.old, taken))
+            first.append(each.model_copy(update={"new": aside}))
+            owner = Keys(other for other in wanted if not other.of).key(OWNERS.get(each.kind, ""), each.of)
+            last.append(each.model_copy(update={"old": aside, "of": owner}))
+        elif not rekeying.uses(protocol, each)[1]:
+            first.append(each)
+    return first + last
 
 
-def follow(protocol: Protocol, document: dict[str, Any], location: Location, new: str) -> None:
-    """Update `document`'s references to the part at `location`, whose key is about to become `new`."""
-    renamed = dict(protocol.parts())[location]
-    old, family = getattr(renamed, "key", new), _family(renamed)
-    keys = [getattr(part, "key", "") for _, part in protocol.parts() if isinstance(part, family)]
-    if old == new or keys.count(old) > 1:
-        return
-    variables = _rename(protocol, document, family, old, new)
-    for level in (level for factor in document["factors"] for level in factor["levels"]):
-        level["set"] |= {name: new for name in variables if level["set"].get(name) == old}
+def follow(
+    study: Study, protocol: Protocol, new_keys: Mapping[Location, str], edited: Protocol
+) -> dict[str, Any]:
+    """Return the edited draft's document, in which the references follow the changed keys.
+
+    `new_keys` has the keys that parts of `protocol` got in the edit. The renames that stored data needs are
+    recorded in the document.
+    """
+    renames = _in_order(protocol, list(_wanted(protocol, new_keys)))
+    if not renames:
+        return edited.model_dump()
+    document = rekeying.with_new_references(edited, Keys(renames))
+    if not study.uploaded_lists.exists():
+        longer = protocol.model_copy(update={"renamed": [*protocol.renamed, *renames]})
+        carried = lineage.carried(list(study.versions.all()), longer).values()
+        renames = [rename for rename in renames if any(rename in each.keys.renames for each in carried)]
+    document["renamed"] += [rename.model_dump() for rename in renames]
+    return document
 
 
 def duplicate(protocol: Protocol, original: Spec) -> dict[str, Any]:
     """Return a copy with new keys. Its steps or questions refer to each other, and not to the original's."""
-    copy, taken = original.model_dump(), keys_in(protocol)
+    taken, new_keys, renames = keys_in(protocol), {}, []
     for location, part in original.parts():
         if not location or (len(location) == 2 and location[0] in _WITH_STUDY_WIDE_KEYS):
-            fields = value_at(copy, location)
-            old, fields["key"] = fields["key"], free_key(fields["key"], taken)
-            taken.add(fields["key"])
+            old = vars(part)["key"]
+            taken.add(new := free_key(old, taken))
+            new_keys[location] = new
             if location:
-                _rename(original, copy, _family(part), old, fields["key"])
+                renames.append(_rename(rekeying.kind_of(part), old, new))
+    copy = rekeying.with_new_references(original, Keys(renames))
+    for location, key in new_keys.items():
+        value_at(copy, location)["key"] = key
     return copy
-
-
-def _family(part: Spec) -> type[Spec]:
-    return next((kind for kind in _PICK_KINDS if isinstance(part, kind)), Spec)
-
-
-def _rename(scope: Spec, document: dict[str, Any], family: type[Spec], old: str, new: str) -> set[str]:
-    """Change the references in `scope`'s document, and return the variables that stand in for one."""
-    kinds, name, variables = _PICK_KINDS.get(family, ()), re.escape(old), set()
-    in_measure = rf"^{name}(?=\.)" if family is StepSpec else rf"(?:^|(?<=\.)){name}$"
-    insertion = {StepSpec: "chosen", QuestionSpec: "answer"}.get(family)
-    for place, part in scope.parts():
-        values = value_at(document, place)
-        for field, info in type(part).document_fields().items():
-            pick, value = marker(info, Pick), values[field]
-            if pick and pick.kind in kinds:
-                pattern = re.compile(in_measure if pick.kind in _MEASURE_PICKS else f"^{name}$")
-                if isinstance(value, list):
-                    values[field] = [pattern.sub(new, each) for each in value]
-                elif value.startswith("$"):
-                    variables.add(value[1:])
-                else:
-                    values[field] = pattern.sub(new, value)
-            elif insertion and field in part.shown_texts and isinstance(value, str):
-                values[field] = re.sub(rf"(?<=\{{{insertion}:){name}(?=[|}}])", new, value)
-    return variables

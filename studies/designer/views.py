@@ -31,6 +31,6 @@ def design(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         findings=[text for level, text in check.result["verdicts"] if level != "note"] if check else [],
         can_undo=drafts.undo_target(study) is not None,
         languages=[(each.key, languages.name_of(each)) for each in protocol.languages],
-        takes_lists=any(spec.takes_uploads for spec in protocol.recommenders),
+        takes_lists=bool(protocol.lists) or any(spec.takes_uploads for spec in protocol.recommenders),
         versions=study.versions.defer("text").select_related("catalogue", "published_by").reverse(),
     )

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from core.database import prepared
-from studies import versions
+from studies import lineage, versions
 from studies.enrolment import places
 from studies.enrolment.places import Places, places_taken
 from studies.models import Mode, Participant, Segment, State, Study, Transition
@@ -112,24 +112,29 @@ def admit(participant: Participant, now: datetime) -> str | None:
 def _assign(participant: Participant, taken: Places, latest: versions.PublishedVersion) -> None:
     """Assign the emptiest condition and order of the participant's version, by the latest one's targets."""
     version, recruitment = versions.load(participant.version_id), latest.recruitment
-    ties, counts = random.Random(participant.seed), taken.by_cell()
-    weights = {cell: latest.weights.get(cell, weight) for cell, weight in version.weights.items()}
+    ties, counts, carried = random.Random(participant.seed), taken.by_cell(), latest.carried(version.id)
+    # Places are counted under the latest keys, while the participant keeps those of their version.
+    cells = {carried.cell(cell): cell for cell in version.cells}
+    orders = {carried.order(order): order for order in version.orders}
+    weights = {cell: latest.weights.get(cell, version.weights[cells[cell]]) for cell in cells}
     if participant.mode == Mode.PILOT and ASKED_CELL in participant.traits:
-        cell = participant.traits[ASKED_CELL]
+        cell = carried.cell(participant.traits[ASKED_CELL])
     elif recruitment.stratify_by:
-        in_stratum = taken.by_cell(recruitment.stratum(participant.traits))
+        in_stratum = taken.by_cell(recruitment.stratum(carried.keys.answers(participant.traits)))
         cell = assignment.emptiest(weights, [in_stratum, counts], ties)
     else:
         with_room = [
             cell for cell in weights if assignment.has_room(cell, counts, weights, recruitment.target)
         ]
         cell = assignment.emptiest({cell: weights[cell] for cell in with_room} or weights, [counts], ties)
-    order = assignment.emptiest_order(version.order_parts, [taken.by_order(cell), taken.by_order()], ties)
+    parts = {order: version.order_parts[orders[order]] for order in orders}
+    order = orders[assignment.emptiest_order(parts, [taken.by_order(cell), taken.by_order()], ties)]
+    cell = cells[cell]
     participant.cell, participant.order, participant.levels = cell, order, version.cells[cell]
     participant.order_of_levels = conditions.order_in_words(version.protocol, version.orders[order])
     participant.plan = conditions.full_plan(version.protocol, version.cells[cell], version.orders[order])
     segments = [segment for segment, _ in taken.counts]
-    participant.segment = _segment(participant, recruitment, version.protocol, segments)
+    participant.segment = _segment(participant, recruitment, carried, segments)
 
 
 def reason_full(participant: Participant, taken: Places, latest: versions.PublishedVersion) -> str | None:
@@ -137,36 +142,39 @@ def reason_full(participant: Participant, taken: Places, latest: versions.Publis
     version, recruitment = versions.load(participant.version_id), latest.recruitment
     if taken.total >= recruitment.target:
         return "the study is full"
-    claimed = taken.by_quota()
-    keys = _matching_quotas(participant, recruitment, version.protocol)
+    claimed, carried = taken.by_quota(), latest.carried(version.id)
+    traits, cell = carried.keys.answers(participant.traits), carried.cell(participant.cell)
+    keys = _matching_quotas(traits, recruitment, carried.protocol)
     if full := [key for key in keys if claimed[key] >= latest.caps[key]]:
         return f"quota full: {', '.join(full)}"
     if not participant.admitted_at:
         return None
-    weights = latest.weights if participant.cell in latest.weights else version.weights
+    weights = latest.weights
+    if cell not in weights:
+        weights = {carried.cell(each): weight for each, weight in version.weights.items()}
     counts, limit = taken.by_cell(), recruitment.target
     if recruitment.stratify_by:
         # Their stratum can grow only until the total or one of its quotas is full.
-        counts = taken.by_cell(recruitment.stratum(participant.traits))
+        counts = taken.by_cell(recruitment.stratum(traits))
         free = [recruitment.target - taken.total, *(latest.caps[key] - claimed[key] for key in keys)]
         limit = counts.total() + min(free)
-    has_room = assignment.has_room(participant.cell, counts, weights, limit)
+    has_room = assignment.has_room(cell, counts, weights, limit)
     return None if has_room else "their condition is full"
 
 
-def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
-    """Count everybody admitted so far towards a new version's quotas and strata. Call it inside `locked`."""
+def recount(study: Study, old: Protocol, new: Protocol) -> None:
+    """Count everybody admitted so far by a new version's keys, quotas and strata. Call it inside `locked`."""
 
     def grouping(recruitment: Recruitment) -> object:
         return [(quota.key, quota.when) for quota in recruitment.quotas], recruitment.stratify_by
 
-    if grouping(old) == grouping(new):
+    if grouping(old.recruitment) == grouping(new.recruitment) and old.renamed == new.renamed:
         return
-    protocols = {version.pk: version.protocol for version in study.versions.all()}
+    carried = {row.pk: each for row, each in lineage.carried(list(study.versions.all())).items()}
     segments, members = list(study.segments.all()), defaultdict[int, list[int]](list)
     admitted = study.participants.exclude(segment=None)
     for person in admitted.only("traits", "study", "version", "mode", "cell", "order"):
-        members[_segment(person, new, protocols[person.version_id], segments).pk].append(person.pk)
+        members[_segment(person, new.recruitment, carried[person.version_id], segments).pk].append(person.pk)
     for segment_id, ids in members.items():
         for start in range(0, len(ids), _BATCH_SIZE):
             Participant.objects.filter(pk__in=ids[start : start + _BATCH_SIZE]).update(segment=segment_id)
@@ -174,15 +182,16 @@ def recount(study: Study, old: Recruitment, new: Recruitment) -> None:
 
 
 def _segment(
-    participant: Participant, latest: Recruitment, protocol: Protocol, segments: list[Segment]
+    participant: Participant, latest: Recruitment, carried: lineage.Carried, segments: list[Segment]
 ) -> Segment:
     """Return the participant's segment from `segments`, creating and appending it if it is new."""
+    traits = carried.keys.answers(participant.traits)
     fields = {
         "mode": participant.mode,
-        "cell": participant.cell,
-        "order": participant.order,
-        "quotas": sorted(_matching_quotas(participant, latest, protocol)),
-        "stratum": latest.stratum(participant.traits),
+        "cell": carried.cell(participant.cell),
+        "order": carried.order(participant.order),
+        "quotas": sorted(_matching_quotas(traits, latest, carried.protocol)),
+        "stratum": latest.stratum(traits),
     }
     for segment in segments:
         if all(getattr(segment, name) == value for name, value in fields.items()):
@@ -191,17 +200,17 @@ def _segment(
     return segments[-1]
 
 
-def _matching_quotas(participant: Participant, latest: Recruitment, protocol: Protocol) -> list[str]:
-    """Return the keys of the latest quotas that the participant, who follows `protocol`, counts towards.
+def _matching_quotas(traits: dict[str, Any], latest: Recruitment, protocol: Protocol) -> list[str]:
+    """Return the keys of the latest quotas that a tester of `protocol` with these traits counts towards.
 
-    If a question or option was renamed since their version, its quota of the same key decides.
+    If their version lacks a question or option that a quota names, its quota of the same key decides.
     """
     old_rules = {quota.key: quota.when for quota in protocol.recruitment.quotas}
 
     def matches(quota: Quota) -> bool:
-        if all_hold(quota.when, participant.traits):
+        if all_hold(quota.when, traits):
             return True
-        matched_before = quota.key in old_rules and all_hold(old_rules[quota.key], participant.traits)
+        matched_before = quota.key in old_rules and all_hold(old_rules[quota.key], traits)
         return matched_before and not compatibility.can_test(protocol, quota.when)
 
     return [quota.key for quota in latest.quotas if matches(quota)]

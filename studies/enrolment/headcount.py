@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Count, Q, QuerySet
 
 from core import clock
+from studies import lineage
 from studies.models import Sitting, State, Study
 from studies.protocol import conditions
 from studies.protocol.checks import feasibility
@@ -69,19 +70,25 @@ def count(study: Study, mode: str) -> Headcount:
     """Count the testers against the targets of the newest version, or of the draft until there is one."""
     protocol, now = study.version.protocol if study.version else study.draft_protocol(), clock.now()
     people: QuerySet[Any] = study.participants.filter(mode=mode).as_of(now)
-    rows = list(people.values_list("state_now", "is_released", "segment", "cell").annotate(number=Count("*")))
+    groups = people.values_list("state_now", "is_released", "segment", "version", "cell")
+    rows = list(groups.annotate(number=Count("*")))
+    carried = {row.pk: each for row, each in lineage.carried(list(study.versions.all())).items()}
     segments = study.segments.in_bulk()
     states, places = Counter[str](), Counter[str]()
     by_quota, by_cell = defaultdict[str, Counter[str]](Counter), defaultdict[str, Counter[str]](Counter)
-    for state, is_released, segment, cell, number in rows:
+    for state, is_released, segment, version_id, cell, number in rows:
         states[state] += number
         quota_keys = segments[segment].quotas if segment else []
-        for tally in (places, by_cell[cell], *(by_quota[key] for key in quota_keys)):
+        for tally in (
+            places,
+            by_cell[carried[version_id].cell(cell)],
+            *(by_quota[key] for key in quota_keys),
+        ):
             tally["released" if is_released else state] += number
     names: dict[str, str] = {}
-    for version in study.versions.reverse():
+    for version_id, version in reversed(carried.items()):
         for cell, levels in conditions.cells(version.protocol).items():
-            if cell in by_cell or version == study.version:
+            if cell in by_cell or version_id == study.version_id:
                 names.setdefault(cell, version.protocol.condition(levels))
     caps, completed, held = protocol.recruitment.caps(), State.COMPLETED, State.ACTIVE
     return Headcount(

@@ -1,19 +1,18 @@
-"""Lists made elsewhere, for a study's fixed recommenders. They may be replaced while it runs."""
+"""Lists made elsewhere for a study's fixed recommenders: reading their table, and finding a tester's."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-
-from django.db import transaction
 
 from catalogues import storage
 from catalogues.models import Catalogue
 from catalogues.recommenders.base import LONGEST_EXPLANATION
 from core.errors import InputError
 from core.models import secret_digest
-from core.schema.specs import suggestion
 from core.tables import Table, identifier
 from core.tables.uploads import Upload
+from studies import versions
 from studies.models import Contact, Participant, Study, UploadedList, Visit
+from studies.protocol.fixed_lists import FixedList, served
 
 _COLUMNS = {
     "item": ["item", "item id", "movie id", "book id", "product id"],
@@ -35,30 +34,26 @@ def _names_of(participant: Participant) -> list[str]:
     return [_digest(participant.study_id, name) for name in (participant.public_id, *(contact or ())) if name]
 
 
-def for_visit(visit: Visit, recommenders: Collection[str]) -> dict[str, list[tuple[str, str]]]:
+def for_visit(visit: Visit, uploads: Mapping[str, versions.Uploads]) -> dict[str, list[tuple[str, str]]]:
     """Return each recommender's list for this visit: the person's, else the condition's, else everybody's."""
-    if not recommenders:
+    if not uploads:
         return {}
-    rows = UploadedList.objects.filter(
-        study=visit.participant.study_id,
-        recommender__in=recommenders,
-        person__in=["", *_names_of(visit.participant)],
-    )
-    fitting = [row for row in rows.order_by("pk") if row.levels.items() <= visit.levels.items()]
-    fitting.sort(key=lambda row: (bool(row.person), len(row.levels)))
-    return {row.recommender: [(item, text) for item, text in row.entries] for row in fitting}
+    shared = {key: served(each.lists, visit.levels) for key, each in uploads.items()}
+    lists = {key: each.entries() for key, each in shared.items() if each}
+    person = visit.participant
+    rows = UploadedList.objects.filter(study=person.study_id, person__in=_names_of(person))
+    personal = sorted(rows.select_related("study").defer("study__draft"), key=lambda r: (len(r.levels), r.pk))
+    for row in personal:
+        keys = versions.load(row.study.published().pk).carried(person.version_id).keys
+        for key, each in uploads.items():
+            is_served = (row.recommender, row.edition) == (keys.key("recommender", key), each.edition)
+            if is_served and row.levels.items() <= keys.levels(visit.levels).items():
+                lists[key] = [(item, text) for item, text in row.entries]
+    return lists
 
 
 def erase(participant: Participant) -> None:
     UploadedList.objects.filter(study=participant.study_id, person__in=_names_of(participant)).delete()
-
-
-def takers(study: Study) -> list[str]:
-    """Return the keys of the recommenders that take uploaded lists, in the draft or the newest version."""
-    protocols = [study.draft_protocol(), *([study.version.protocol] if study.version else [])]
-    return list(
-        dict.fromkeys(spec.key for each in protocols for spec in each.recommenders if spec.takes_uploads)
-    )
 
 
 @dataclass
@@ -67,29 +62,32 @@ class _Rows:
     entries: list[tuple[float, str, str]] = field(default_factory=list)
 
 
-def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
-    """Replace the recommender's lists with those in the upload. Return a summary, and then any warnings."""
-    if recommender not in (known := takers(study)):
-        raise InputError(
-            f"The study has no fixed recommender called {recommender!r}; {suggestion(recommender, known)}"
-        )
+@dataclass(frozen=True)
+class UploadedTable:
+    """One recommender's lists, under the draft's keys. Nothing of it is stored yet."""
+
+    shared: list[FixedList]
+    personal: list[UploadedList]
+    notes: list[str]
+    """A summary, and then any warnings."""
+
+
+def read(study: Study, recommender: str, upload: Upload) -> UploadedTable:
     table = Table(*upload, _COLUMNS, optional=list(_COLUMNS)[1:])
-    lists = _read(study, table)
-    rows = [
-        UploadedList(
-            study=study,
-            recommender=recommender,
-            person=person,
-            levels=dict(levels),
-            entries=[[item, text] for _, item, text in sorted(listed.entries, key=lambda entry: entry[0])],
-        )
-        for (person, levels), listed in lists.items()
-    ]
-    with transaction.atomic():
-        study.uploaded_lists.filter(recommender=recommender).delete()
-        UploadedList.objects.bulk_create(rows, batch_size=500)
+    lists, shared, personal = _read(study, table), [], []
+    for (person, levels), listed in lists.items():
+        texts = {item: text for _, item, text in sorted(listed.entries, key=lambda entry: entry[0])}
+        fields = {"recommender": recommender, "levels": dict(levels)}
+        if person:
+            entries = list(map(list, texts.items()))
+            personal.append(UploadedList(study=study, person=person, entries=entries, **fields))
+        else:
+            explained = {item: text for item, text in texts.items() if text}
+            shared.append(
+                FixedList.model_validate({"items": list(texts), "explanations": explained, **fields})
+            )
     people = {person for person, _ in lists if person}
-    summary = f"The recommender {recommender} now has {len(rows):,} list(s)."
+    summary = f"The recommender {recommender} now has {len(lists):,} list(s)."
     if people:
         summary += (
             f" They name {len(people):,} people, of whom "
@@ -98,7 +96,7 @@ def replace(study: Study, recommender: str, upload: Upload) -> list[str]:
     used = table.positions.values()
     unused = [heading for place, heading in enumerate(table.headings) if heading and place not in used]
     left_out = [f"The column(s) {', '.join(unused)} were left out."] if unused else []
-    return [summary, *table.warnings, *left_out]
+    return UploadedTable(shared, personal, [summary, *table.warnings, *left_out])
 
 
 def _known_people(study: Study) -> Iterator[str]:

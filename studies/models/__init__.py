@@ -14,7 +14,7 @@ from studies.models.participants import (
     State,
     Transition,
 )
-from studies.models.records import AuditEntry, DraftRevision, LaunchCheck, TeamInvitation
+from studies.models.records import AuditEntry, DraftRevision, HarmlessChange, LaunchCheck, TeamInvitation
 from studies.models.studies import Membership, PinnedModel, ProtocolVersion, Study, UploadedList
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "DraftRevision",
     "Event",
     "Exclusion",
+    "HarmlessChange",
     "Impression",
     "Invitation",
     "Judgement",

@@ -4,7 +4,7 @@ from django.db import models
 
 from core.models import User
 from studies.models.participants import Participant
-from studies.models.studies import Membership, Study
+from studies.models.studies import Membership, ProtocolVersion, Study
 
 
 class DraftRevision(models.Model):
@@ -33,6 +33,8 @@ class AuditEntry(models.Model):
         WITHDREW = "withdrew", "Withdrew a tester"
         ERASED = "erased", "Erased a tester"
         TEAM = "team", "Changed the team"
+        LISTS = "lists", "Replaced fixed lists"
+        HARMLESS = "harmless", "Judged a change between versions"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="audit")
     action = models.CharField(max_length=16, choices=Action)
@@ -49,6 +51,19 @@ class AuditEntry(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+
+class HarmlessChange(models.Model):
+    """A researcher's word that a part means the same in two versions, so that their data is pooled."""
+
+    earlier = models.ForeignKey(ProtocolVersion, on_delete=models.CASCADE, related_name="+")
+    later = models.ForeignKey(ProtocolVersion, on_delete=models.CASCADE, related_name="harmless_changes")
+    part = models.CharField(max_length=100, help_text="Such as question:easy, by the later version's keys.")
+    reason = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["later", "earlier", "part"], name="one_declaration")]
 
 
 class TeamInvitation(models.Model):

@@ -13,6 +13,7 @@ from core.models import User
 from core.schema.specs import suggestion
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
+from studies.protocol.fixed_lists import FixedList
 
 
 def new_pilot_key() -> str:
@@ -119,6 +120,9 @@ class ProtocolVersion(models.Model):
     catalogue = models.ForeignKey(Catalogue, on_delete=models.PROTECT, related_name="+")
     published_at = models.DateTimeField(default=timezone.now)
     published_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+")
+    unhashed_lists = models.JSONField(
+        default=list, help_text="Its fixed lists, if it was published before they were part of its text."
+    )
 
     class Meta:
         ordering = ["number"]
@@ -131,7 +135,9 @@ class ProtocolVersion(models.Model):
 
     @property
     def protocol(self) -> Protocol:
-        return parsing.thaw(self.text)
+        protocol = parsing.thaw(self.text)
+        lists = [FixedList.model_validate(each) for each in self.unhashed_lists]
+        return protocol.model_copy(update={"lists": lists}) if lists else protocol
 
 
 class PinnedModel(models.Model):
@@ -141,11 +147,15 @@ class PinnedModel(models.Model):
 
 
 class UploadedList(models.Model):
-    """A list for a fixed recommender. Unlike a version it may be replaced: what was shown is stored apart."""
+    """One person's list for a fixed recommender, under the keys of the study's newest version.
+
+    A version names only the edition of these lists, because a person's list must be erasable.
+    """
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="uploaded_lists", db_index=False)
     recommender = models.CharField(max_length=64)
-    person = models.CharField(max_length=64, blank=True, help_text="A digest of their id; empty for anybody.")
+    person = models.CharField(max_length=64, help_text="A digest of their id.")
+    edition = models.PositiveIntegerField(default=1)
     levels = models.JSONField(default=dict, help_text="The levels that a visit must have.")
     entries = models.JSONField(help_text="The [item key, explanation] pairs, best first.")
 

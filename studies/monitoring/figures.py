@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Count, Max, OuterRef, Q, Subquery
 
 from core import clock
+from studies import versions
 from studies.enrolment.headcount import Headcount
 from studies.models import Slate, State, Study, Visit
 from studies.protocol.fieldwork.safeguards import FLAG_TITLES
@@ -40,18 +41,32 @@ def funnel(study: Study, mode: str, counts: Headcount) -> dict[str, int]:
     }
 
 
+def _key(study: Study, version_id: int, family: str, key: str) -> str:
+    """Return the present key of a part of one of the study's versions."""
+    # A version may have been published since the study was read.
+    newest = versions.load(max(version_id, study.published().pk))
+    return newest.carried(version_id).keys.key(family, key)
+
+
 def steps(study: Study, mode: str) -> list[StepFigures]:
     """Return for each step how many reached it, how many left there, and how long it lately took."""
     people: Any = study.participants.filter(mode=mode)
     visits = Visit.objects.filter(participant__in=people).exclude(outcome=Visit.Outcome.NOT_SHOWN)
-    reached = dict(visits.values_list("step").annotate(Count("participant", distinct=True)))
+    reached = Counter[str]()
+    by_step = visits.values_list("participant__version", "step").annotate(Count("participant", distinct=True))
+    for version_id, step, number in by_step:
+        reached[_key(study, version_id, "step", step)] += number
     last = Subquery(Visit.objects.filter(participant=OuterRef("pk")).order_by("-position").values("step")[:1])
     gone = people.as_of(clock.now()).filter(state_now__in=(State.ABANDONED, State.EXPIRED))
-    left = Counter(gone.annotate(last=last).values_list("last", flat=True))
+    left = Counter(
+        _key(study, version_id, "step", step)
+        for version_id, step in gone.annotate(last=last).values_list("version", "last")
+    )
     times = defaultdict[str, list[float]](list)
     submitted: Any = visits.exclude(submitted_at=None).order_by("-pk")[:_PAGES_TIMED]
-    for step, shown_at, submitted_at in submitted.values_list("step", "shown_at", "submitted_at"):
-        times[step].append((submitted_at - shown_at).total_seconds())
+    timed = submitted.values_list("participant__version", "step", "shown_at", "submitted_at")
+    for version_id, step, shown_at, submitted_at in timed:
+        times[_key(study, version_id, "step", step)].append((submitted_at - shown_at).total_seconds())
     current_keys = [placed.step.key for placed in study.published().protocol.placed_steps()]
     return [
         StepFigures(
@@ -75,9 +90,20 @@ def flags(study: Study, mode: str) -> list[tuple[str, int]]:
 
 def recommenders(study: Study, mode: str) -> list[dict[str, Any]]:
     slates = Slate.objects.filter(visit__participant__in=study.participants.filter(mode=mode))
-    rows = slates.exclude(recommender="").values("recommender").order_by("recommender")
+    rows = slates.exclude(recommender="").values("recommender", "visit__participant__version")
     failures = {"failures": Count("pk", ~Q(failure="")), "cause": Max("failure")}
-    return list(rows.annotate(lists=Count("pk"), slowest=Max("latency_ms"), **failures))
+    by_key = defaultdict[str, list[Any]](list)
+    for row in rows.annotate(lists=Count("pk"), slowest=Max("latency_ms"), **failures):
+        by_key[_key(study, row["visit__participant__version"], "recommender", row["recommender"])].append(row)
+    return [
+        {
+            "recommender": key,
+            **{name: sum(row[name] for row in group) for name in ("lists", "failures")},
+            "slowest": max(row["slowest"] or 0 for row in group),
+            "cause": max(row["cause"] for row in group),
+        }
+        for key, group in sorted(by_key.items())
+    ]
 
 
 def expected_finish(study: Study, mode: str, counts: Headcount) -> datetime | None:

@@ -53,7 +53,7 @@ def _describe(person: Participant, verdict: verdicts.Verdict) -> dict[str, Any]:
     return {
         "person": person,
         "state": State(person.state_now).label,  # type: ignore[attr-defined]
-        "condition": versions.load(person.version_id).protocol.condition(person.levels),
+        "condition": versions.condition_of(person),
         "verdict": verdict,
         "flag_titles": [FLAG_TITLES[kind] for kind in verdict.kinds],
     }

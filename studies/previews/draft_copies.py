@@ -4,7 +4,7 @@ import secrets
 
 from core.background.jobs import Progress
 from studies.enrolment import admission
-from studies.models import Study, UploadedList
+from studies.models import Study
 from studies.versioning import publish_checks, publishing
 
 
@@ -32,7 +32,4 @@ def prepare(study: Study, progress: Progress) -> Study:
             copy.participants.all().delete()
             publishing.add_version(copy, copy.draft_protocol(), catalogue, models, None)
         Study.objects.filter(pk=copy.pk).update(draft=copy.draft, status=Study.Status.CLOSED)
-        copy.uploaded_lists.all().delete()
-        lists = study.uploaded_lists.filter(person="").values("recommender", "levels", "entries")
-        UploadedList.objects.bulk_create(UploadedList(study=copy, **fields) for fields in lists)
     return copy

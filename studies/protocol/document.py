@@ -9,15 +9,29 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
 from catalogues.specs import RecommenderSpec
-from core.schema.specs import Key, Keyed, Line, Location, Markdown, Number, Pick, Problem, Spec, suggestion
+from core.schema.specs import (
+    Advanced,
+    Key,
+    Keyed,
+    Line,
+    Location,
+    Markdown,
+    Number,
+    Pick,
+    Problem,
+    Spec,
+    suggestion,
+)
 from core.translation import gettext_noop
 from studies.protocol.analysis_plan import Analysis
 from studies.protocol.fieldwork.recruitment import Recruitment
 from studies.protocol.fieldwork.safeguards import Privacy, Quality
+from studies.protocol.fixed_lists import FixedList
 from studies.protocol.languages import Language
 from studies.protocol.measures import Measure
 from studies.protocol.questions.base import QuestionSpec
 from studies.protocol.questions.questionnaires import Questionnaire
+from studies.protocol.renames import Rename
 from studies.protocol.steps.base import MARKDOWN_HELP, VARIABLE_PATTERN, Step, StepSpec
 from studies.protocol.steps.block import BlockSpec
 from studies.protocol.steps.wave import WaveSpec
@@ -179,6 +193,20 @@ class Protocol(Spec):
         Privacy(), description="Whom testers can write to, and how long their ids are kept."
     )
     analysis: Analysis = Field(Analysis(), description="What the study sets out to test.")
+    lists: list[FixedList] = Field(
+        [], description="What fixed recommenders serve. A file without this field keeps the draft's lists."
+    )
+    personal_lists: dict[Key, Annotated[int, Field(ge=1, le=10**6)]] = Field(
+        {},
+        description="By recommender, which edition of the lists for single people is served, if not the "
+        "first. Uploads set it.",
+    )
+    renamed: Annotated[list[Rename], Advanced()] = Field(
+        [],
+        title="Renamed parts",
+        max_length=500,
+        description="The keys that changed, in order, so that earlier data and lists follow them.",
+    )
 
     def with_library(self) -> Self:
         """Return the protocol with library entries and instruments copied into its questionnaires."""

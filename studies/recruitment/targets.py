@@ -5,6 +5,7 @@ from typing import Any
 
 from core import clock
 from core.errors import InputError
+from studies import lineage
 from studies.enrolment import admission
 from studies.enrolment.places import places_taken
 from studies.models import Mode, ProtocolVersion, Study
@@ -49,10 +50,11 @@ def change(
         if uncapped := [quota.key for quota in new.quotas if quota.target is None and quota.percent is None]:
             raise InputError(f"The quota {uncapped[0]} has no percent, so it needs a cap.")
         _check_places_fit(study, old, new)
-        models = {pin.recommender: pin.model for pin in version.pinned_models.select_related("model")}
-        draft = _with_targets(study.draft_protocol().model_dump(), target, caps)
+        keys = lineage.pending(study)
+        in_draft = {keys.key("quota", key): cap for key, cap in caps.items()}
+        draft = _with_targets(study.draft_protocol().model_dump(), target, in_draft)
         drafts.save_draft(study, draft, study.revision)
-        return publishing.add_version(study, protocol, version.catalogue, models, user_id)
+        return publishing.amend(study, protocol, user_id)
 
 
 def _check_places_fit(study: Study, old: Recruitment, new: Recruitment) -> None:

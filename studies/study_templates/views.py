@@ -55,6 +55,7 @@ def clone(request: HttpRequest, user: User, study: Study) -> HttpResponse:
     if form.is_valid():
         document = study.draft_protocol().model_dump()
         document |= {name: _without_run_fields(document[name]) for name in ("recruitment", "steps")}
+        document |= {"personal_lists": {}, "renamed": []}
         try:
             copy = drafts.create_study(parsing.parse(document | form.name()), user)
         except DocumentError as error:
@@ -62,7 +63,7 @@ def clone(request: HttpRequest, user: User, study: Study) -> HttpResponse:
         else:
             messages.success(
                 request,
-                "This is a copy of the draft, without its data, team, uploaded lists, dates, codes "
+                "This is a copy of the draft, without its data, team, lists for people, dates, codes "
                 "and panel addresses.",
             )
             return redirect("design", copy.slug)
@@ -90,7 +91,7 @@ def import_draft(request: HttpRequest, user: User, study: Study) -> HttpResponse
     if form.is_valid():
         file = form.cleaned_data["file"]
         try:
-            document = file.protocol.model_dump() | {"slug": study.slug}
+            document = drafts.as_written(file.protocol) | {"slug": study.slug}
             drafts.save_draft(study, document, posted_revision(request))
         except InputError as error:
             form.add_error("file", str(error))

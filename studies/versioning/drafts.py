@@ -13,8 +13,12 @@ from core.schema.specs import Problem
 from studies.models import DraftRevision, Membership, Study
 from studies.protocol import parsing
 from studies.protocol.document import Protocol
+from studies.protocol.evolution import rekeying
+from studies.protocol.renames import Keys
 
 KEPT_REVISIONS = 200
+
+_UPLOADED = ("lists", "personal_lists")
 
 
 class StaleRevisionError(ConflictError):
@@ -22,7 +26,23 @@ class StaleRevisionError(ConflictError):
         super().__init__("The draft was changed elsewhere after you opened it, so nothing was saved.")
 
 
+def as_written(protocol: Protocol) -> dict[str, Any]:
+    """Return a study file's document, without the lists if the file says nothing of them."""
+    return protocol.model_dump(exclude=set(_UPLOADED) - protocol.model_fields_set)
+
+
+def completed(document: Any, study: Study | None) -> Protocol:
+    """Parse a study's next draft. It keeps the lists unless it has its own, and its renames are followed."""
+    protocol = parsing.parse(document)
+    if study and (missing := set(_UPLOADED) - protocol.model_fields_set):
+        current = study.draft_protocol()
+        renamed = rekeying.with_new_references(current, Keys(rekeying.since(current, protocol)))
+        protocol = parsing.parse(protocol.model_dump() | {name: renamed[name] for name in missing})
+    return rekeying.followed(protocol)
+
+
 def create_study(protocol: Protocol, owner: User | None) -> Study:
+    protocol = rekeying.followed(protocol)
     try:
         with transaction.atomic():
             study = Study.objects.create(
@@ -41,7 +61,7 @@ def save_draft(study: Study, document: Any, revision: int, undoes_to: int | None
 
     By default, Undo then goes back to that revision.
     """
-    protocol = parsing.parse(document)
+    protocol = completed(document, study)
     if protocol.slug != study.slug:
         raise DocumentError([Problem(("slug",), f"this study's slug is {study.slug!r}")])
     changes = {"draft": protocol.model_dump(), "title": protocol.title, "revision": revision + 1}

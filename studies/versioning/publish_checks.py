@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from django.db.models import Exists, OuterRef
-
 from catalogues import storage
 from catalogues.models import Catalogue
 from core.schema.problems import DocumentError
 from core.schema.specs import Problem
 from core.web import outbound
+from studies import lineage
 from studies.enrolment import headcount
-from studies.models import Membership, Mode, Participant, ProtocolVersion, Study, UploadedList
-from studies.protocol.checks import compatibility, draft_checks
+from studies.models import Membership, Mode, ProtocolVersion, Study, UploadedList
+from studies.protocol.checks import draft_checks, list_checks
+from studies.protocol.conditions import Levels
 from studies.protocol.document import Protocol
-from studies.protocol.references import Installation
+from studies.protocol.evolution import rekeying
+from studies.protocol.references import Installation, References
+from studies.protocol.renames import Keys, Rename
 
 
 def _item_facts(catalogue_id: int) -> list[dict[str, Any]]:
@@ -39,8 +41,35 @@ def installation(slug: str) -> Installation:
 
 def problems(protocol: Protocol) -> list[Problem]:
     """Return what stops this draft from being its study's next version."""
-    earlier = [version.protocol for version in ProtocolVersion.objects.filter(study__slug=protocol.slug)]
-    return draft_checks.blocking(protocol, installation(protocol.slug), earlier)
+    rows, site = list(ProtocolVersion.objects.filter(study__slug=protocol.slug)), installation(protocol.slug)
+    earlier = [each.protocol for each in lineage.carried(rows, protocol).values()]
+    renames = rekeying.since(rows[-1].protocol if rows else None, protocol)
+    if blocking := [*draft_checks.blocking(protocol, site, earlier), *_unmade(protocol, renames)]:
+        return blocking
+    return list(dict.fromkeys(list_checks.blocking(References(protocol, site), _personal(protocol, renames))))
+
+
+def _unmade(protocol: Protocol, renames: list[Rename]) -> Iterator[Problem]:
+    """Find the renames that are stated, while the part still has its old key."""
+    for place, rename in enumerate(renames):
+        has_old, has_new = rekeying.uses(protocol, rename)
+        is_overtaken = any(
+            later.family == rename.family and later.old == rename.new for later in renames[place:]
+        )
+        if has_old and not has_new and not is_overtaken:
+            message = f"the {rename}, but it still has its old key; change the key, or remove the rename"
+            yield Problem(("renamed",), message)
+
+
+def _personal(protocol: Protocol, renames: list[Rename]) -> list[tuple[str, Levels]]:
+    """Return each recommender and condition that the draft has lists for single people in."""
+    keys, rows = Keys(renames), UploadedList.objects.filter(study__slug=protocol.slug)
+    return [
+        (key, keys.levels(levels))
+        for old, edition, levels in rows.values_list("recommender", "edition", "levels").distinct()
+        if (key := keys.key("recommender", old)) in protocol.recommenders_by_key()
+        and edition == protocol.personal_lists.get(key, 1)
+    ]
 
 
 def problems_alone(protocol: Protocol) -> list[Problem]:
@@ -74,26 +103,39 @@ def advice(protocol: Protocol) -> list[Problem]:
         )
         warnings.append(Problem(("catalogue",), message))
     warnings += _missing_lists(protocol)
-    live = Participant.objects.filter(version=OuterRef("pk"), mode=Mode.LIVE, admitted_at__isnull=False)
-    for version in earlier.filter(Exists(live)):
-        if difference := compatibility.incomparable_difference(version.protocol, protocol):
-            message = (
-                f"{difference} differs from version {version.number}, which has live testers. That makes "
-                "this another experiment: a report will cover only the one that more testers complete"
-            )
-            warnings.append(Problem((), message))
     if newest:
         warnings += _overfilled(protocol, newest.study)
+        warnings += _doubtful_renames(protocol, list(earlier))
     return warnings
 
 
 def _missing_lists(protocol: Protocol) -> Iterator[Problem]:
-    lists = UploadedList.objects.filter(study__slug=protocol.slug)
-    uploaded = set(lists.values_list("recommender", flat=True))
+    listed = {each.recommender for each in protocol.lists}
+    listed |= set(
+        UploadedList.objects.filter(study__slug=protocol.slug).values_list("recommender", flat=True)
+    )
+    used = {key for key, _, _ in list_checks.demands(protocol)}
     for index, spec in enumerate(protocol.recommenders):
-        if spec.takes_uploads and not spec.named_items() and spec.key not in uploaded:
-            text = f"{spec.key!r} has no items and no uploaded lists, so its testers get the most rated items"
+        if spec.key in used - listed and not spec.named_items():
+            text = f"{spec.key!r} has no lists yet; upload one for each person before its wave opens"
             yield Problem(("recommenders", index), text)
+
+
+def _doubtful_renames(protocol: Protocol, rows: list[ProtocolVersion]) -> Iterator[Problem]:
+    """Find the renames of keys that no version has, and the new keys that look like an unstated rename."""
+    carried = lineage.carried(rows, protocol)
+    applied = [rename for each in carried.values() for rename in each.keys.renames]
+    for rename in rekeying.since(rows[-1].protocol, protocol):
+        if rename not in applied:
+            yield Problem(("renamed",), f"no published version has the {rename.kind} {rename.old!r}")
+    for rename in rekeying.look_renamed(carried[rows[-1]].protocol, protocol.with_library()):
+        owner = f"of: {rename.of}, " if rename.of else ""
+        message = (
+            f"the {rename.kind} {rename.old!r} is gone and {rename.new!r} is new, so they are not pooled. "
+            f"If it is the same one, state the rename: {{kind: {rename.kind}, {owner}old: {rename.old}, "
+            f"new: {rename.new}}}"
+        )
+        yield Problem(("renamed",), message)
 
 
 def _overfilled(protocol: Protocol, study: Study) -> Iterator[Problem]:

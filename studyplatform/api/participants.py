@@ -49,7 +49,7 @@ def _view(participant: Any, verdict: verdicts.Verdict) -> ParticipantView:
         "id": participant.public_id,
         "state": participant.state_now,
         "version": version.number,
-        "condition": version.protocol.condition(participant.levels),
+        "condition": versions.condition_of(participant),
         "flags": verdict.kinds,
         "excluded_by": verdict.excluded_by,
         "exclusion_reason": verdict.reason,

@@ -17,7 +17,6 @@ from core.schema.request_bodies import Body
 from core.schema.specs import KEY_PATTERN
 from core.tables import uploads
 from studies.enrolment import headcount
-from studies.lists import uploaded_lists
 from studies.models import Membership, Mode, Study
 from studies.protocol import parsing, yaml_format
 from studies.protocol.document import Protocol
@@ -25,7 +24,8 @@ from studies.protocol.fieldwork.recruitment import MAX_TARGET
 from studies.recruitment import targets
 from studies.simulated_testers import effects
 from studies.study_templates import templates
-from studies.versioning import drafts, publish_checks, publishing
+from studies.versioning import drafts, harmless, history, list_uploads, publish_checks, publishing
+from studies.versioning.harmless import Claim
 from studies.workspace import role_of
 from studyplatform.api import errors
 from studyplatform.api.base import Endpoint, File, Paging, Reply, operation, sent_fields
@@ -80,7 +80,7 @@ class _DesignSource(Body):
             raise InputError(_ONE_WAY)
         document = self.document or {}
         if self.yaml is not None:
-            document = yaml_format.load(self.yaml.encode(), "yaml").protocol.model_dump()
+            document = drafts.as_written(yaml_format.load(self.yaml.encode(), "yaml").protocol)
         return parsing.parse(document | changes)
 
 
@@ -139,6 +139,9 @@ class DraftView(Reply):
     document: dict[str, Any]
     problems: list[errors.FieldError] = Field(description="What stops it from being published.")
     advice: list[errors.FieldError]
+    changes: list[history.ChangeView] = Field(
+        description="What publishing it would change in meaning, against the versions that have testers."
+    )
 
 
 def _draft_view(study: Study) -> DraftView:
@@ -150,6 +153,7 @@ def _draft_view(study: Study) -> DraftView:
         document=protocol.model_dump(),
         problems=errors.field_errors(problems),
         advice=errors.field_errors(advice),
+        changes=[] if problems else list(map(history.ChangeView.of, publishing.changes_of_draft(study))),
     )
 
 
@@ -167,7 +171,7 @@ class Draft(StudyEndpoint):
     @operation("save_draft", DraftView, body=DraftChange)
     def put(self, slug: str, body: DraftChange) -> DraftView:
         study = self.study(slug, Role.EDITOR)
-        drafts.save_draft(study, body.protocol(slug=slug).model_dump(), body.revision)
+        drafts.save_draft(study, drafts.as_written(body.protocol(slug=slug)), body.revision)
         return _draft_view(study)
 
 
@@ -184,6 +188,13 @@ class VersionView(VersionSummary):
 
 class Publication(Body):
     revision: int | None = Field(None, description="To publish only if the draft is still this one.")
+    harmless: list[Claim] = Field([], max_length=200, description="The changes to pool the data across.")
+
+
+class PublishingJob(JobView):
+    changes: list[history.ChangeView] = Field(
+        description="The changes of meaning against the versions that have testers, before your declarations."
+    )
 
 
 class Versions(StudyEndpoint):
@@ -191,14 +202,47 @@ class Versions(StudyEndpoint):
     def get(self, slug: str) -> object:
         return self.paginate(self.study(slug).versions.defer("text"), VersionSummary.model_validate)
 
-    @operation("publish", JobView, 202, Publication)
-    def post(self, slug: str, body: Publication) -> JobView:
+    @operation("publish", PublishingJob, 202, Publication)
+    def post(self, slug: str, body: Publication) -> PublishingJob:
         """Fit the draft's recommenders and freeze it. A first version opens the study."""
         study = self.study(slug, Role.OWNER)
         publish_checks.checked_draft(study)
         if body.revision not in (None, study.revision):
             raise drafts.StaleRevisionError
-        return job_view(self, publishing.start_job(study, study.revision, self.user))
+        changes = publishing.changes_of_draft(study)
+        for claim in body.harmless:
+            harmless.meant_by(study, claim, changes)
+        job = job_view(self, publishing.start_job(study, study.revision, self.user, body.harmless))
+        return PublishingJob(**dict(job), changes=list(map(history.ChangeView.of, changes)))
+
+
+class Judgement(Claim):
+    version: int | None = Field(
+        None, ge=1, le=10**6, description="The one that made the change, if several did."
+    )
+    withdraw: bool = Field(False, description="To take a declaration back, and keep the data apart again.")
+
+
+class ChangeList(Reply):
+    changes: list[history.ChangeView]
+
+
+def _change_list(study: Study) -> ChangeList:
+    return ChangeList(changes=list(map(history.ChangeView.of, history.History(study).changes())))
+
+
+class Changes(StudyEndpoint):
+    @operation("list_changes", ChangeList)
+    def get(self, slug: str) -> ChangeList:
+        """List the changes of meaning between the versions that have testers."""
+        return _change_list(self.study(slug))
+
+    @operation("declare_harmless", ChangeList, body=Judgement)
+    def post(self, slug: str, body: Judgement) -> ChangeList:
+        """Declare a published change harmless, so that the data from before and after it is pooled."""
+        study = self.study(slug, Role.OWNER)
+        (harmless.withdraw if body.withdraw else harmless.declare)(study, body, body.version)
+        return _change_list(study)
 
 
 class OneVersion(StudyEndpoint):
@@ -251,6 +295,7 @@ class Rehearse(StudyEndpoint):
 class ListsUpload(Body):
     recommender: str
     file: File
+    publish: bool = Field(True, description="Whether a published study gets a new version with them at once.")
 
 
 class Notes(Reply):
@@ -263,7 +308,7 @@ class Lists(StudyEndpoint):
         """Replace a fixed recommender's lists."""
         study = self.study(slug, Role.OWNER)
         upload = uploads.from_file(body.file, str(body.file.name))
-        return Notes(notes=uploaded_lists.replace(study, body.recommender, upload))
+        return Notes(notes=list_uploads.replace(study, body.recommender, upload, body.publish))
 
 
 class TemplateView(Reply):

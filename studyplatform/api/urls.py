@@ -59,6 +59,7 @@ urlpatterns = [
         ("draft/", studies.Draft, "draft"),
         ("versions/", studies.Versions, "versions"),
         ("versions/<int:number>/", studies.OneVersion, "version"),
+        ("changes/", studies.Changes, "changes"),
         ("targets/", studies.Targets, "targets"),
         ("rehearse/", studies.Rehearse, "rehearse"),
         ("lists/", studies.Lists, "lists"),

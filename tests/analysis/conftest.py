@@ -32,6 +32,6 @@ def results_of():
 
     def compute(study):
         inputs = report_input.of_study(study, "live").shareable()
-        return _parsed(as_json(Computation(inputs, no_progress).results))
+        return _parsed(as_json(Computation(inputs, no_progress).results, **inputs.of_versions()))
 
     return compute

@@ -1,4 +1,4 @@
-"""Checks what may differ between versions. Data is pooled by key, so a key has to keep its meaning."""
+"""Refuses the changes after which a key's values would no longer be of one type, or on one scale."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -65,45 +65,6 @@ def changed_meanings(protocol: Protocol, earlier: Iterable[Protocol]) -> Iterato
                 advice = "data is pooled by key, so give the changed one a new key"
                 yield Problem(location, f"the {name} {where} with {field} {before!r}; {advice}")
                 break
-
-
-def _experiment(protocol: Protocol) -> dict[str, Any]:
-    """Return everything that defines the conditions, each under the words that a message calls it by."""
-    facts: dict[str, Any] = {"the set of factors": {factor.key for factor in protocol.factors}}
-    for factor in protocol.factors:
-        for level in factor.levels:
-            facts[f"what the level {level.key!r} of {factor.key!r} sets"] = level.set
-    for spec in protocol.recommenders:
-        facts[f"a setting of the recommender {spec.key!r}"] = spec
-    screening = protocol.screening_steps()
-    for placed in protocol.placed_steps():
-        key = placed.step.key
-        facts[f"which conditions the step {key!r} is seen under"] = set(placed.within), key in screening
-    return facts
-
-
-def incomparable_difference(one: Protocol, other: Protocol) -> str | None:
-    """Return the first difference that makes two versions' conditions incomparable, if there is one."""
-    ours, theirs = _experiment(one), _experiment(other)
-    return next((what for what in ours if what in theirs and ours[what] != theirs[what]), None)
-
-
-def changed_parts(old: Protocol, new: Protocol) -> list[str]:
-    """Return the names of the parts that testers meet which were added, removed or edited."""
-
-    def parts(protocol: Protocol) -> dict[str, object]:
-        weights = {(f.key, level.key): level.weight for f in protocol.factors for level in f.levels}
-        return {
-            **{f"the step {placed.step.key}": placed.step for placed in protocol.placed_steps()},
-            **{f"the questionnaire {page.key}": page for page in protocol.questionnaires},
-            "the sequence of steps": [placed.step.key for placed in protocol.placed_steps()],
-            "recruitment": protocol.recruitment,
-            "the translations": protocol.languages,
-            "the weights of the levels": {level: weight for level, weight in weights.items() if weight != 1},
-        }
-
-    before, after = parts(old), parts(new)
-    return [name for name in before | after if before.get(name) != after.get(name)]
 
 
 def can_test(protocol: Protocol, rules: Iterable[AnswerRule]) -> bool:

@@ -296,11 +296,10 @@ def test_changing_a_live_study_shows_the_difference_and_what_it_does(admin_clien
     assert "are pooled with the new ones" in admin_client.get(HOME).text
     save(admin_client, "edit/factors/0/", **{"levels-0-key": "renamed"})
     save(admin_client, "edit/steps/3/steps/1/", key="view")
-    assert all(
-        part in admin_client.get(HOME).text for part in ("level zz_a of algorithm", "primary outcome ease is")
-    )
-    save(admin_client, "edit/analysis/", primary=["pick.seconds"])
-    assert "The analysis plan of version 1 still counts" in admin_client.get(HOME).text
+    assert "are pooled with the new ones" in admin_client.get(HOME).text
+    assert [rename["new"] for rename in draft()["renamed"]] == ["renamed", "view"]
+    save(admin_client, "edit/steps/3/steps/0/", length="7")
+    assert "analysed apart for: pick, view." in admin_client.get(HOME).text
 
 
 def test_a_clone_has_the_design_without_the_run_s_codes(admin_client, films, admin_user):

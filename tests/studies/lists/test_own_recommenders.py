@@ -12,10 +12,9 @@ from catalogues import builtin, recommenders
 from catalogues.specs import RecommenderSpec
 from core.errors import InputError
 from core.tables.uploads import Upload
-from studies.lists import uploaded_lists
-from studies.models import Impression, Participant, Slate, UploadedList
+from studies.models import Impression, Participant, Slate, Study, UploadedList
 from studies.rights import erasure
-from studies.versioning import publish_checks
+from studies.versioning import list_uploads, publish_checks, publishing
 from tests.support.designs import CONSENT, EXAMPLES, PICK, PROLIFIC, TASTES, design, factor, publish
 from tests.support.services import free_port, is_listening, wait_for
 from tests.support.visitor import Visitor
@@ -122,13 +121,13 @@ def test_a_person_s_list_comes_before_a_condition_s_and_that_before_everybody_s(
         recruitment={"target": 9, "source": PROLIFIC},
     )
     ids = [letter * 24 for letter in "abcd"]
+    list_uploads.replace(study, "own", Upload(f"condition,item\nx,{keys[5]}".encode(), "f.csv"))
     visitors = [Visitor(PROLIFIC_PID=each).submit() for each in ids]
     people = list(Participant.objects.order_by("pk"))
-    group = people[2].levels["group"]
     table = (
         f"Participant;Condition;Rank;Item ID;Explanation\n"
         f"{ids[0].upper()};;2;{keys[2]};\n{ids[0]};;1;{keys[3]};For you\n"
-        f"{people[1].public_id};;1;{keys[4]};\n;{group};1;{keys[5]};\n"
+        f"{people[1].public_id};;1;{keys[4]};\n;x;1;{keys[5]};\n"
     )
     form = {"recommender": "own", "file": SimpleUploadedFile("lists.csv", table.encode())}
     done = admin_client.post("/admin/studies/trial/lists/", form, follow=True)
@@ -136,26 +135,30 @@ def test_a_person_s_list_comes_before_a_condition_s_and_that_before_everybody_s(
     assert [visitor.submit().items for visitor in visitors] == [
         [keys[3], keys[2]],
         [keys[4]],
-        [keys[5]],
-        keys[:2],
+        *([keys[5]] if person.levels["group"] == "x" else keys[:2] for person in people[2:]),
     ]
+    assert people[2].levels != people[3].levels
     assert "For you" in visitors[0].text
     assert ids[0] not in str(list(UploadedList.objects.values()))
 
     erasure.erase(people[0])
-    assert UploadedList.objects.count() == 2
+    assert UploadedList.objects.count() == 1
     for rows, message in {
         "item\nnope": "line 2: the catalogue films has no item with the id 'nope'",
         f"item,condition\n{keys[0]},z": "line 2: there is no level called 'z'",
         f"item\n{keys[0]}\n{keys[0]}": "line 3: this list already has the item",
     }.items():
         with pytest.raises(InputError, match=message):
-            uploaded_lists.replace(study, "own", Upload(rows.encode(), "f.csv"))
-    assert UploadedList.objects.count() == 2
+            list_uploads.replace(study, "own", Upload(rows.encode(), "f.csv"))
+    assert UploadedList.objects.count() == 1
 
 
-def test_without_any_list_a_fixed_recommender_falls_back_and_says_why():
-    study_with({"type": "fixed"})
+def test_without_a_list_for_a_person_a_fixed_recommender_falls_back_and_says_why(keys):
+    with pytest.raises(InputError, match="'own' has no list for its testers"):
+        study_with({"type": "fixed"})
+    study = Study.objects.get()
+    list_uploads.replace(study, "own", Upload(f"person,item\nsomebody,{keys[0]}".encode(), "f.csv"))
+    publishing.publish(study)
     assert len(Visitor().submit().items) == 3
     assert Slate.objects.get().failure == "no list was uploaded for this tester"
 
