@@ -66,13 +66,13 @@ def _leading_columns(dataset: Dataset, comment_key: str) -> Row:
 def _comments(dataset: Dataset) -> Iterator[Row]:
     of_mode = comments.of_mode(dataset.study, dataset.mode)
     consensus, codes = Consensus(of_mode), list(dataset.study.codes.all())
-    fields = ("pk", "key", "question", "text", "is_starred", "visit__position")
+    fields = ("pk", "key", "question", "text", "is_starred", "visit__position", "participant")
     rows = of_mode.order_by("key").values_list(*fields)
-    for pk, key, question, text, is_starred, position in rows.iterator():
+    for pk, key, question, text, is_starred, position, person in rows.iterator():
         leading = _leading_columns(dataset, key)
         yield leading | {
             "comment": key,
-            "question": question,
+            "question": dataset.full_name(person, question),
             "text": text,
             "visit": None if position is None else f"{leading['participant']}-{position + 1}",
             "starred": is_starred,
@@ -93,12 +93,6 @@ def _codebook(dataset: Dataset) -> Iterator[Row]:
     for table, described in (columns.of_tables(dataset.design) | columns.OF_CODING).items():
         for name, heading in columns.headings(described).items():
             yield {"table": table, "variable": heading, "description": described[name]}
-    measures = [
-        (str(measure.table), measure.name, measure)
-        for measure in dataset.design.measures.values()
-        if measure.table != "tasks"
-    ]
-    measures += [("wide", name, measure) for name, measure in wide.measure_columns(dataset).items()]
-    for table, name, measure in measures:
+    for table, name, measure in wide.described(dataset):
         described_as = {"description": measure.title, "type": measure.kind, "coding": measure.coding}
         yield {"table": table, "step": measure.step, "variable": name, **described_as}

@@ -38,7 +38,8 @@ def structures(design: Design, frames: Frames) -> list[Structure]:
         if not design.constructs[measure.name].includes:
             within = tuple(factor.key for factor in design.within(measure.step))
             together[design.waves[measure.step], within, measure.kind].append(measure)
-    for measures in (group for group in together.values() if len(group) > 1):
+    groups = (group for alike in together.values() for group in design.by_version(alike))
+    for measures in (group for group in groups if len(group) > 1):
         factors, wave = design.within(measures[0].step), design.waves[measures[0].step]
         split = [by_condition(frames.rows(each), factors, conditions.cross(factors)) for each in measures]
         for parts in zip(*split, strict=False):

@@ -1,8 +1,6 @@
 """Computing a study's quantitative results and their cautions."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 from analysis.data import frames as framing
 from analysis.data.frames import Frames
@@ -24,8 +22,6 @@ from analysis.study_report import (
 from analysis.study_report.study_variables import Variables
 from catalogues import lineup
 from core.background.jobs import Progress
-from studies.protocol.checks.compatibility import changed_parts
-from studies.protocol.document import Protocol
 
 _FEW_PER_CONDITION = 10
 
@@ -116,18 +112,6 @@ def _every_caution(
     return cautions
 
 
-def _version_cautions(protocols: list[Protocol]) -> Iterator[str]:
-    changed = dict.fromkeys(part for pair in pairwise(protocols) for part in changed_parts(*pair))
-    what = f" They differ in: {', '.join(changed)}." if changed else ""
-    yield f"Testers took different versions of the study, whose data is pooled.{what}"
-    levels = [{f"{level.key} of {f.key}" for f in each.factors for level in f.levels} for each in protocols]
-    if partial := sorted(set.union(*levels) - set.intersection(*levels)):
-        yield (
-            f"Not every version had the level(s) {', '.join(partial)}. A difference from such a level may be "
-            "due to when it ran, or to other changes between the versions."
-        )
-
-
 def _rests_on_simulated_ratings(version: Version, frames: Frames) -> bool:
     """Return whether a tester in the results got a list from a recommender that learnt from such ratings."""
     specs = version.protocol.recommenders_by_key()
@@ -148,14 +132,10 @@ def _cautions(inputs: ReportInput, frames: Frames, results: Results) -> list[str
         and min(cell.completed - cell.excluded for cell in recruitment.conditions) < _FEW_PER_CONDITION
     ):
         cautions.append(f"A condition has fewer than {_FEW_PER_CONDITION} testers, so estimates are rough.")
-    if sum(version.completed > 0 for version in results.versions) > 1:
-        cautions.extend(_version_cautions([version.protocol for version in inputs.versions]))
     spoken = frames.analysed["language"].value_counts()
     if len(spoken) > 1:
         counts = ", ".join(f"{code or 'en'}: {count}" for code, count in spoken.items())
         cautions.append(f"Testers took the study in several languages ({counts}), whose answers are pooled.")
-    if len({version.catalogue_id for version in inputs.versions}) > 1:
-        cautions.append("The versions drew their lists from different catalogues.")
     shown = frames.lists
     has_failed = shown["failure"].astype(bool)
     if has_failed.any():

@@ -56,7 +56,7 @@ def tallies(design: Design, frames: Frames, versions: list[Version]) -> list[res
         offered = {
             key: [sum(key in keys for keys in group) for group in shown]
             for key, _ in measure.options
-            if measure.kind == "several"
+            if measure.kind != "ranking"
         }
         conditions = [levels for levels, _ in groups]
         counted.append(

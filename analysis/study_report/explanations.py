@@ -56,9 +56,13 @@ def _is_beside(data: Variables, one: Measure, other: Measure) -> bool:
     """Return whether two measures were taken in the same wave and under the same conditions."""
     design = data.design
     steps = (one.step, other.step)
-    return design.screening_steps.isdisjoint(steps) and (
-        design.waves[one.step] == design.waves[other.step]
-        and design.within(one.step) == design.within(other.step)
+    return (
+        design.screening_steps.isdisjoint(steps)
+        and design.covers(one, other)
+        and (
+            design.waves[one.step] == design.waves[other.step]
+            and design.within(one.step) == design.within(other.step)
+        )
     )
 
 

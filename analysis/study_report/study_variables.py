@@ -73,7 +73,8 @@ class Variables:
     def unaffected_by(self, measure: Measure) -> list[Factor]:
         """Return the factors whose levels can differ in one step's measure only by chance or by dropout."""
         acting = self.factors_of(measure)
-        factors = [*self.design.between, *self.design.within(measure.step)]
+        between = [each for each in self.design.factors_for(measure.step) if each.design == "between"]
+        factors = [*between, *self.design.within(measure.step)]
         return [factor for factor in factors if factor not in acting and len(factor.levels) > 1]
 
     def describes_sample(self, measure: Measure) -> bool:
@@ -154,7 +155,9 @@ class Variables:
                 columns["value"] = _censored(rows)
         if between or within:
             traits = {
-                name: values for name, values in self._traits.items() if not self._overlaps(name, measure)
+                name: values
+                for name, values in self._traits.items()
+                if self.design.meet(self.design.measures[name], measure) and not self._overlaps(name, measure)
             }
             columns |= {name: rows["participant"].map(values) for name, values in traits.items()}
             if traits:

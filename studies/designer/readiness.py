@@ -7,10 +7,10 @@ from django.db.models import Count
 from django.urls import reverse
 
 from core.schema.specs import Problem
+from studies import lineage
 from studies.designer import changes
 from studies.designer.outline import Outline, path_of, row_fields
 from studies.models import Mode, Study
-from studies.protocol.checks import compatibility
 from studies.protocol.document import Protocol
 from studies.versioning import publish_checks, publishing
 
@@ -36,6 +36,8 @@ def _linked(study: Study, protocol: Protocol, problems: list[Problem]) -> list[t
         if location[:1] == ("languages",) and location[1:] and location[-1] != "key":
             name = protocol.languages[int(location[1])].key
             url = reverse("translate", args=[study.slug, name])
+        elif location[:1] == ("lists",):
+            name, url = "Fixed lists", reverse("uploaded-lists", args=[study.slug])
         elif collection := outline.collections.get(path_of(location)):
             name, url = collection.title, f"{reverse('design', args=[study.slug])}#{collection.path}"
         else:
@@ -51,23 +53,18 @@ def _linked(study: Study, protocol: Protocol, problems: list[Problem]) -> list[t
 
 def _consequences(study: Study, draft: Protocol) -> Iterator[str]:
     """Yield what publishing would do to the analysis of the live testers so far."""
+    apart = [each for each in publishing.changes_of_draft(study) if not each.reasons]
+    yield from (change.sentence for change in apart)
     admitted = study.participants.filter(mode=Mode.LIVE, admitted_at__isnull=False)
     counts = dict(admitted.values_list("version").annotate(Count("pk")))
     versions, new = list(study.versions.filter(pk__in=counts)), draft.with_library()
     if not versions:
         return
     for version in versions:
-        who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
-        if difference := compatibility.incomparable_difference(version.protocol, new):
-            yield (
-                f"{who} cannot be analysed with the new ones, because {difference} differs. "
-                "A report covers only the larger group."
-            )
-        else:
-            parts = compatibility.changed_parts(version.protocol, new)
-            differences = f", and the report names the differences: {', '.join(parts)}" if parts else ""
-            yield f"{who} are pooled with the new ones{differences}."
-    first = versions[0].protocol
+        if not any(version.number in change.earlier for change in apart):
+            who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
+            yield f"{who} are pooled with the new ones, since no key changes its meaning."
+    first = lineage.carried(list(study.versions.all()), draft)[versions[0]].protocol
     if any(change.what not in _HARMLESS_IN_A_PLAN for change in changes.in_plan(first, new)):
         yield (
             f"The analysis plan of version {versions[0].number} still counts. "
@@ -87,15 +84,11 @@ def _losses(old: Protocol, new: Protocol) -> Iterator[str]:
     planned = (name for name in old.analysis.primary if name in before)
     if primary := [name for name in planned if before[name].full_name not in after]:
         yield (
-            f"The primary outcome {', '.join(primary)} is among them. Data is pooled by key: "
-            "if you only renamed a step or question, give it its old key back, "
-            "or no new tester counts towards the planned test."
+            f"The primary outcome {', '.join(primary)} is among them, so no new tester counts towards its "
+            "planned test."
         )
     if gone := sorted(_levels(old) - _levels(new)):
-        yield (
-            f"Nobody new gets the level {', '.join(gone)}, and it stays a condition of its own. If you only "
-            "renamed it, give it its old key back and change its title, or one condition is split in two."
-        )
+        yield f"Nobody new gets the level {', '.join(gone)}."
 
 
 def _levels(protocol: Protocol) -> set[str]:

@@ -47,7 +47,7 @@ OF_A_STUDY = {
     "analyst": routes(
         "design export-draft export-version recruit monitor reports output-progress download "
         "view-report quota-check "
-        "testers tester notes history compare printable printable-version preview-step "
+        "testers tester notes history changes compare printable printable-version preview-step "
         "enter-pilot clone "
         "audit launch-check",
         "request-output subscribe pilot-run",
@@ -59,7 +59,7 @@ OF_A_STUDY = {
     "owner": routes(
         "change-targets invitations payments uploaded-lists download-invitations download-contacts",
         "publish set-status change-member retry-deliveries release-places remove-tester share-report "
-        "make-experiment",
+        "make-experiment judge-change",
     ),
 }
 OF_THE_SITE = {
@@ -311,7 +311,7 @@ OF_THE_API = {
         create_coding
     """,
     "analyst": """
-        get_study get_draft list_versions get_version list_audit_entries list_participants
+        get_study get_draft list_changes list_versions get_version list_audit_entries list_participants
         get_participant decide_on_exclusion request_report get_report download_report request_export
         get_export download_export get_experiment list_experiment_members list_experiment_reports
         request_experiment_report get_experiment_report download_experiment_report
@@ -321,6 +321,7 @@ OF_THE_API = {
     """,
     "owner": """
         delete_coding
+        declare_harmless
         set_study_status publish change_targets upload_lists make_experiment_from_study set_role
         withdraw_participant download_contacts list_invitations invite share_report start_experiment
         raise_traffic stop_experiment list_site_keys create_site_key revoke_site_key set_experiment_role
@@ -337,6 +338,7 @@ BODIES = {
     **{name: {"study": "trial"} for name in ("request_report", "request_export")},
     "save_draft": {"revision": 9, "yaml": ""},
     "rehearse": {"testers": 1},
+    "declare_harmless": {"part": "question:easy", "reason": "A typo"},
     "change_experiment": {"design": {}},
     "set_study_status": {"status": "paused"},
     **{name: {"username": "nobody", "role": None} for name in ("set_role", "set_experiment_role")},

@@ -7,8 +7,7 @@ from scipy import stats
 from analysis import stats as analysis_stats
 from analysis.document import numbers
 from studies.models import Participant
-from studies.protocol import parsing
-from studies.versioning import publish_checks
+from studies.versioning import harmless
 from studyplatform.simulation.run import simulate
 from tests.support.designs import (
     CONSENT,
@@ -162,13 +161,15 @@ def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report, fil
     assert [cell.text for cell in row.select("td")][:6] == ["5", "5 (100%)", "0", "0", "2 (100%)", "2 (100%)"]
 
 
-def test_a_report_warns_of_levels_that_never_ran_together(report):
+def test_levels_that_never_ran_together_are_not_compared(report):
     steps = [CONSENT, {**PICK, "allow_give_up": True}]
     complete(design(factors=[factor("group", "between", "a")], steps=steps), 1)
     study = publish(design(factors=[factor("group", "between", "b")], steps=steps))
     Visitor().submit().submit("give_up")
-    page, _ = report(study)
-    assert "Not every version had the level(s) a of group, b of group" in page.text
+    page, results = report(study)
+    assert "The factor group changed (Levels) in version 2" in page.text
+    compared = [results["outcomes"][f"{step}.seconds"]["comparison"] for step in ("pick-v1", "pick")]
+    assert [(each["n"], each["effects"]) for each in compared] == [(1, []), (1, [])]
 
 
 def test_giving_up_quickly_is_never_being_faster(report, time):
@@ -183,7 +184,8 @@ def test_giving_up_quickly_is_never_being_faster(report, time):
 
 
 def _two_sources(*sources):
-    return design(factors=[factor("group", "between", "a", "b", source=sources)])
+    steps = [CONSENT, {**PICK, "recommender": "$source"}, OPINION]
+    return design(factors=[factor("group", "between", "a", "b", source=sources)], steps=steps)
 
 
 @pytest.mark.parametrize(
@@ -192,29 +194,32 @@ def _two_sources(*sources):
         (
             design(factors=[factor("grp", "between", "a", "b")]),
             design(factors=TWO_GROUPS),
-            "the set of factors",
+            "The factor group was added",
         ),
-        (design(steps=[CONSENT, OPINION, SCREENER]), design(), "the step 'opinion' is seen under"),
+        (
+            design(steps=[CONSENT, OPINION, SCREENER]),
+            design(),
+            "The step opinion changed (Place in the design)",
+        ),
         (
             _two_sources("zz_crowd", "zz_near"),
             _two_sources("zz_near", "zz_crowd"),
-            "the level 'a' of 'group'",
+            "The step pick changed (Recommender)",
         ),
         (
             design(factors=[factor("w", "within", "x", "y")], steps=[CONSENT, block("w", PICK, OPINION)]),
             design(factors=[factor("w", "within", "x", "y")], steps=[CONSENT, block("w", PICK), OPINION]),
-            "the step 'opinion' is seen under",
+            "The step opinion changed (Place in the design)",
         ),
     ],
 )
 def test_different_experiments_are_never_pooled(results_of, first, second, difference):
     complete(first, 2)
-    assert difference in publish_checks.advice(parsing.parse(second))[-1].message
-    for more, analysed, left_out in ((1, 2, 2), (2, 3, 1)):
-        results = results_of(complete(second, more))
-        assert results["analysed"] == results["outcomes"]["opinion.ease"]["comparison"]["n"] == analysed
-        assert f"Version {left_out} is a different experiment" in results["cautions"][0]
-        assert difference in results["cautions"][0]
+    results = results_of(complete(second, 3))
+    assert results["analysed"] == 5
+    sides = [results["outcomes"][f"{step}.ease"]["comparison"]["n"] for step in ("opinion-v1", "opinion")]
+    assert sides == [2, 3]
+    assert difference in " ".join(results["changes"])
 
 
 def test_a_construct_from_before_assignment_is_scored_but_not_compared(report):
@@ -242,6 +247,8 @@ def test_an_added_option_s_share_is_of_those_who_were_offered_it(report):
     study = publish(pager("radio", "books", "podcasts"))
     for chosen in (["podcasts"], ["radio", "podcasts"]):
         Visitor().finish(uses=chosen)
+    assert [tally["answered"] for tally in report(study)[1]["tallies"]] == [[3], [2]]
+    harmless.declare(study, harmless.claim("question:uses", "The options are independent."))
     rows = report(study)[0].find("caption", string="Which do you use?").find_next("tbody").select("tr")
     assert {row.th.text: row.td.text for row in rows} == {
         "Radio": "3 (60%)",
