@@ -154,6 +154,7 @@ def every_kind(kind):
         "outcome": "declined",
         "flag": "attention",
         "bound": 1,
+        "kind": "step",
     }
     part = {}
     for name, field in kind.document_fields().items():
@@ -192,6 +193,9 @@ def test_every_setting_outside_the_source_is_listed():
     assert {name for name in unlisted if not name.startswith("End.")} == {
         *("step.title", "step.text", "step.url", "step.completion_code", "step.completion_url"),
         *("recommender.url", "Privacy.contact", "Protocol.end", "Level.set", "Language.texts"),
+        *("Protocol.lists", "Protocol.personal_lists", "Protocol.renamed"),
+        *("FixedList.recommender", "FixedList.levels", "FixedList.items", "FixedList.explanations"),
+        *("Rename.kind", "Rename.of", "Rename.old", "Rename.new"),
     }
 
 
