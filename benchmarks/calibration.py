@@ -23,7 +23,7 @@ from analysis import stats
 from analysis.stats.data.reading import Roles, read_sample
 from analysis.stats.data.sample import Sample
 from analysis.stats.inference.findings import Findings
-from analysis.stats.regression import linear, mixed, ordinal, sandwich
+from analysis.stats.regression import linear, mixed, ordinal
 from analysis.stats.results import NotEstimableError
 from benchmarks.calibration_data import (
     DESIGNS,
@@ -99,8 +99,6 @@ def _classical(design: Design) -> Callable[[Sample], Findings] | None:
     """Return the method that pools variances, or None if the default is itself the classical one."""
     if set(design.extras) & {"cut off", "weights", "mediation", "correlation", "contrast", "equivalence"}:
         return None
-    if design.kind == "binary":  # Wald's test, without the corrections for small samples
-        return lambda sample: sandwich.logistic(sample, sample.rows, "", bias_reduced=False)
     if "items" in design.extras or "recurring items" in design.extras:
         return mixed.trials_model
     if design.conditions > 1:

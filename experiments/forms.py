@@ -30,6 +30,11 @@ class _ArmForm(forms.Form):
     recommender = forms.CharField(max_length=64, required=False)
     is_control = forms.BooleanField(required=False, label="Control")
 
+    def clean(self) -> None:
+        # Emptying a stored arm's key is the way to remove it.
+        if not self.initial and not self.cleaned_data.get("key") and any(self.cleaned_data.values()):
+            self.add_error("key", "Give the arm a key, or empty the row.")
+
 
 class _GuardrailForm(forms.Form):
     metric = forms.ChoiceField(required=False)

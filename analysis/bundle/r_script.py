@@ -11,12 +11,14 @@ from django.template.loader import render_to_string
 from analysis import stats
 from analysis.results.result_types import Outcome, Pair
 from analysis.results.variables import Variable, term_name
+from analysis.stats.one_factor.rates import RATES
 from analysis.stats.regression.robust import ROBUST, ROBUST_RANKS
 from analysis.stats.regression.shared_items import SHARED_ITEMS
 
 _MOST_PERIODS = 12
 # By the start of the method's name. They run on the table `d`.
 _CALLS = {
+    RATES: "max(sapply(c(FALSE, TRUE), function(x) oneway.test(value ~ {terms}, d, var.equal = x)$p.value))",
     "Welch t": "t.test(value ~ {terms}, d)$p.value",
     "Welch ANOVA": "oneway.test(value ~ {terms}, d)$p.value",
     "Paired t": "t.test(wide(d, d${terms}) %*% c(-1, 1))$p.value",

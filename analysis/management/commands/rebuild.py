@@ -33,13 +33,19 @@ class Command(commands.Command):
                 "--out must not be the bundle's own folder, whose results.json it would replace."
             )
         paths = files.rebuild(inputs, folder, no_progress, options["format"])
-        places = archive.differences(expected, json.loads((folder / "results.json").read_bytes()))
+        results = json.loads((folder / "results.json").read_bytes())
+        places = archive.differences(expected, results)
+        made_by, ours = (each.get("software", {}).get("studyplatform") for each in (expected, results))
+        verdict = "Every figure is the same as the bundle's."
         if places:
-            cause = "The data is not that of its hash. " if "data_hash" in places else ""
-            raise InputError(
-                f"{cause}{len(places)} figure(s) in {folder} differ from the bundle's, such as {places[0]}."
+            verdict = f"{len(places)} figure(s) in {folder} differ from the bundle's, such as {places[0]}."
+            if "data_hash" in places:
+                raise InputError(f"The data is not that of its hash. {verdict}")
+            if made_by == ours:
+                raise InputError(verdict)
+            verdict = (
+                f"The data is whole. {verdict} The bundle is from studyplatform {made_by}, and this is "
+                f"{ours}. Its changelog lists the methods that were corrected."
             )
         names = list(map(str, paths))
-        self.answer(
-            options, {"files": names}, "\n".join([*names, "Every figure is the same as the bundle's."])
-        )
+        self.answer(options, {"files": names, "differences": places}, "\n".join([*names, verdict]))

@@ -8,7 +8,7 @@ import numpy as np
 from analysis.stats.data.sample import Sample
 from analysis.stats.data.scales import is_constant, is_zero_or_one
 from analysis.stats.inference.findings import Findings
-from analysis.stats.one_factor import means, proportions
+from analysis.stats.one_factor import means, proportions, rates
 from analysis.stats.one_factor.freeman_halton import FREEMAN_HALTON
 from analysis.stats.regression import robust, sandwich, survival
 from analysis.stats.regression.shared_items import SHARED_ITEMS, shared_items
@@ -144,7 +144,7 @@ def _for_binary(sample: Sample) -> Method:
         if sample.between and not has_two and any(is_constant(group) for group in sample.by_group()):
             obstacle = "Everyone in one group has the same rate, which Welch ANOVA cannot weigh"
             return _linear_fallback(obstacle, sample)
-        return _for_means(sample)
+        return Method(rates.RATES, rates.independent_rates) if sample.between else _for_means(sample)
     if sample.within:
         return Method(proportions.MCNEMAR if has_two else proportions.COCHRAN, proportions.paired_proportions)
     omnibus = FREEMAN_HALTON if proportions.is_sparse(sample) else proportions.CHI_SQUARE

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from analysis.stats.comparison.choice import (
@@ -30,6 +31,7 @@ from analysis.stats.inference.findings import (
     terms_of,
 )
 from analysis.stats.inference.hypotheses import pair_weights
+from analysis.stats.inference.intervals import agreeing, mover
 from analysis.stats.inference.multiplicity import holm
 from analysis.stats.one_factor.means import PAIRED_T, WELCH_T
 from analysis.stats.one_factor.proportion_equivalence import score_equivalence
@@ -41,6 +43,7 @@ from analysis.stats.results import (
     Contrast,
     Effect,
     Equivalence,
+    Interval,
     Kind,
     NotEstimable,
     NotEstimableError,
@@ -219,6 +222,21 @@ class _Analysis:
         contrasts = list(self._contrasts(factor, finding.differences)) if finding.differences else []
         return Effect([factor], finding.test, finding.effect_size, levels, contrasts)
 
+    def _of_rates(self, factor: str, pair: Pair, difference: Difference) -> Interval | None:
+        """Return the interval of a difference in rates, for which a t interval is too narrow near 0 or 1."""
+        if self.kind != "binary" or self.is_counted or self.tested.rows.items is not None:
+            return None
+        if isinstance(fit := self.fit, NotEstimable):
+            return None
+        weights = pair_weights(self.tested.factors, factor, pair)
+        sides = np.zeros((2, len(fit.estimates)))
+        sides[:, : len(weights)] = -weights.clip(max=0), weights.clip(min=0)
+        people = [self.tested.people_at(factor, [self.tested.factors[factor][at]]) for at in pair]
+        interval = mover(
+            sides @ fit.estimates, sides @ fit.covariance @ sides.T, fit.df(sides[1] - sides[0]), people
+        )
+        return agreeing(interval, difference.test.p)
+
     def _contrasts(self, factor: str, differences: dict[Pair, Difference]) -> Iterator[Contrast]:
         levels, fit = self.tested.factors[factor], self.findings.fit
         pairs = pairs_of(levels)
@@ -227,9 +245,8 @@ class _Analysis:
         for pair, p_holm in zip(pairs, adjusted, strict=True):
             if difference := differences.get(pair):
                 earlier, later = levels[pair[0]], levels[pair[1]]
-                scale, interval = as_reported(
-                    difference.interval, fit.scale if fit else "difference", self.kind
-                )
+                interval = self._of_rates(factor, pair, difference) or difference.interval
+                scale, interval = as_reported(interval, fit.scale if fit else "difference", self.kind)
                 size, test = difference.effect_size, difference.test
                 n = self.tested.people_at(factor, [earlier, later])
                 equivalence = self._equivalence(factor, pair) if factor in self.bounds else None

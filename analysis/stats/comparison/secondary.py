@@ -9,7 +9,7 @@ from analysis.stats.comparison.choice import Method, for_numbers
 from analysis.stats.data.sample import Sample
 from analysis.stats.data.scales import LARGEST_EXPONENT, is_zero_or_one
 from analysis.stats.inference.findings import Finding, Findings
-from analysis.stats.one_factor import means, proportions, ranks
+from analysis.stats.one_factor import means, proportions, ranks, rates
 from analysis.stats.regression import linear, mixed, ordinal, robust, sandwich
 from analysis.stats.regression.shared_items import SHARED_ITEMS
 from analysis.stats.results import Check, Kind, Model, NotEstimable, NotEstimableError
@@ -43,6 +43,9 @@ def _applicable(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str,
     if main.name == robust.ROBUST_RANKS and sample.is_plain:
         yield as_model(ordinal.PROPORTIONAL_ODDS, ordinal.proportional_odds)
         yield ordinal.LIKELIHOOD_RATIO, ordinal.likelihood_ratios
+    if main.name == rates.RATES:
+        yield as_checks(for_numbers(sample).name, for_numbers(sample).run)
+        yield as_checks(linear.ANOVA, linear.anova)
     if main.name == means.WELCH_T:
         yield means.STUDENT_T, means.student_t
     if main.replaces_means:

@@ -51,6 +51,13 @@ class Finding:
         return cls(difference.test, difference.effect_size, {(0, 1): difference})
 
 
+def more_cautious_finding(one: Finding, other: Finding) -> Finding:
+    """Return the finding with the larger p, and likewise for each of its pairs."""
+    is_other = isinstance(one.test, Test) and isinstance(other.test, Test) and other.test.p > one.test.p
+    pairs = {pair: more_cautious(each, other.differences.get(pair)) for pair, each in one.differences.items()}
+    return replace(other if is_other else one, differences=pairs)
+
+
 Sizer = Callable[[str, Floats, float, float, float], EffectSize | None]
 """Takes a factor, weights on the cells, and their sum's estimate, standard error and df."""
 

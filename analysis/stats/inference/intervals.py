@@ -5,7 +5,9 @@ is for independent groups only.
 """
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
 from scipy import special
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
@@ -37,6 +39,38 @@ def agreeing(interval: Interval, p: float) -> Interval:
     return Interval(estimate, limit, high) if estimate > 0 else Interval(estimate, low, limit)
 
 
+def mover(shares: Floats, covariance: Floats, df: float, people: Sequence[int]) -> Interval:
+    """Return the second share minus the first, with Zou and Donner's (2008) generalisation of Newcombe's.
+
+    Each share gets a Wilson interval for the sample size that its variance implies. For a share of 0 or 1,
+    that is the number of its `people`.
+    """
+    shares, variances = shares.clip(0, 1), np.diag(covariance)
+    is_known = (shares * (1 - shares) > 1e-9) & (variances > 1e-18)
+    variances = np.where(is_known, variances, 1)
+    sizes = np.where(is_known, shares * (1 - shares) / variances, people)
+    correlation = covariance[0, 1] / math.sqrt(variances.prod()) if is_known.all() else 0.0
+    shrinking = special.stdtrit(df, 1 - TAIL) ** 2 / sizes
+    centres = (shares + shrinking / 2) / (1 + shrinking)
+    margins = np.sqrt(shrinking * (shares * (1 - shares) + shrinking / 4)) / (1 + shrinking)
+    return _from_limits(shares, centres - margins, centres + margins, correlation)
+
+
+def _from_limits(shares: Floats, lows: Floats, highs: Floats, correlation: float) -> Interval:
+    """Return the second share minus the first, with limits that lie sqrt(a² - 2 r a b + b²) from it.
+
+    Here a and b are the distances to the shares' own limits that push the difference that way.
+    """
+
+    def combine(a: float, b: float) -> float:
+        return math.sqrt(max(a * a - 2 * correlation * a * b + b * b, 0))
+
+    difference, below, above = float(shares[1] - shares[0]), shares - lows, highs - shares
+    return Interval(
+        difference, difference - combine(below[1], above[0]), difference + combine(above[1], below[0])
+    )
+
+
 def wilson(outcomes: Floats) -> Interval:
     """Return the share of ones with Wilson's interval, which unlike Wald's has a width at 0% and 100%."""
     return Interval(float(outcomes.mean()), *_wilson_limits(outcomes))
@@ -51,25 +85,9 @@ def newcombe(earlier: Floats, later: Floats) -> Interval:
 
 
 def paired_newcombe(earlier: Floats, later: Floats) -> Interval:
-    """Return the same for two outcomes of the same people.
-
-    Each limit lies sqrt(a² - 2 r a b + b²) from the estimate, where a and b are the distances to the
-    Wilson limits that push the difference that way, and r is the outcomes' correlation.
-    """
-    correlation = _corrected_phi(earlier, later)
-
-    def combine(a: float, b: float) -> float:
-        return math.sqrt(max(a * a - 2 * correlation * a * b + b * b, 0))
-
-    first, second = float(earlier.mean()), float(later.mean())
-    first_low, first_high = _wilson_limits(earlier)
-    second_low, second_high = _wilson_limits(later)
-    difference = second - first
-    return Interval(
-        difference,
-        difference - combine(second - second_low, first_high - first),
-        difference + combine(second_high - second, first - first_low),
-    )
+    """Return the same for two outcomes of the same people, which may correlate."""
+    lows, highs = np.transpose([_wilson_limits(earlier), _wilson_limits(later)])
+    return _from_limits(np.array([earlier.mean(), later.mean()]), lows, highs, _corrected_phi(earlier, later))
 
 
 def _corrected_phi(earlier: Floats, later: Floats) -> float:

@@ -13,15 +13,13 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse, special
 
-from analysis.stats.data.sample import Rows, Sample, size_of
+from analysis.stats.data.sample import Rows, Sample
 from analysis.stats.data.scales import Floats
 from analysis.stats.inference.findings import TOO_FEW_PEOPLE, Findings, Fit
-from analysis.stats.inference.hypotheses import pair_weights
-from analysis.stats.inference.intervals import agreeing, t_interval
 from analysis.stats.regression.design import DesignMatrix, design_matrix, require_room
 from analysis.stats.regression.linear import least_squares
-from analysis.stats.regression.wald import findings_of, weighted_sum
-from analysis.stats.results import Interval, NotEstimableError
+from analysis.stats.regression.wald import findings_of
+from analysis.stats.results import NotEstimableError
 
 GEE = "Logistic GEE (bias-reduced)"
 HC3 = "Type III test with HC3 errors"
@@ -39,21 +37,21 @@ def has_extreme_cell(sample: Sample) -> bool:
 
 
 def rates_model(sample: Sample) -> Findings:
-    """Model each person's rates. Tests and odds ratios are on log odds, and intervals on proportions."""
-    findings, cells = logistic(sample, sample.rows.averaged(), GEE), size_of(sample.factors)
-    logits = findings.fit
+    """Model each person's rates. Tests and odds ratios are on log odds, and the fit is of proportions.
+
+    A cell's proportion is the mean of what the model predicts there for everybody. That of an average person
+    would be more extreme.
+    """
+    rows = sample.rows.averaged()
+    findings, matrix = logistic(sample, rows, GEE), design_matrix(sample, rows)
+    logits, cells = findings.fit, matrix.cell_count
     assert logits is not None
-    means = special.expit(logits.estimates[:cells])
-    slopes = means * (1 - means)
-    covariance = logits.covariance[:cells, :cells] * np.outer(slopes, slopes)
-    rates = Fit(GEE, means, covariance, logits.df, is_sandwich=True)
-    for factor in sample.factors:
-        differences = findings.terms[(factor,)].differences
-        for pair, difference in differences.items():
-            total = weighted_sum(rates, pair_weights(sample.factors, factor, pair))
-            interval = t_interval(*total) if total else Interval(0.0, None, None)
-            differences[pair] = replace(difference, interval=agreeing(interval, difference.test.p))
-    return replace(findings, fit=rates)
+    adjustments = matrix.x[:, cells:]
+    chances = special.expit(np.add.outer(logits.estimates[:cells], adjustments @ logits.estimates[cells:]))
+    slopes = chances * (1 - chances) / len(adjustments)
+    gradient = np.hstack([np.diag(slopes.sum(axis=1)), slopes @ adjustments])
+    covariance = gradient @ logits.covariance @ gradient.T
+    return replace(findings, fit=Fit(GEE, chances.mean(axis=1), covariance, logits.df, is_sandwich=True))
 
 
 def logistic(

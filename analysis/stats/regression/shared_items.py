@@ -7,9 +7,9 @@ alone finds too many effects where its assumption fails, so the more cautious of
 from dataclasses import replace
 
 from analysis.stats.data.sample import Sample
-from analysis.stats.inference.findings import Finding, Findings, more_cautious
+from analysis.stats.inference.findings import Findings, more_cautious_finding
 from analysis.stats.regression import mixed, robust
-from analysis.stats.results import NotEstimableError, Test
+from analysis.stats.results import NotEstimableError
 
 SHARED_ITEMS = "Mixed model with items or robust test, whichever has the larger p"
 
@@ -26,13 +26,7 @@ def shared_items(sample: Sample) -> Findings:
     assert model.fit is not None
     return replace(
         model,
-        terms={term: _more_cautious(each, people.terms[term]) for term, each in model.terms.items()},
+        terms={term: more_cautious_finding(each, people.terms[term]) for term, each in model.terms.items()},
         fit=replace(model.fit, rival=people.fit),
         warnings=[warning for warning in model.warnings if warning != mixed.SINGULAR],
     )
-
-
-def _more_cautious(one: Finding, other: Finding) -> Finding:
-    is_other = isinstance(one.test, Test) and isinstance(other.test, Test) and other.test.p > one.test.p
-    pairs = {pair: more_cautious(each, other.differences.get(pair)) for pair, each in one.differences.items()}
-    return replace(other if is_other else one, differences=pairs)

@@ -7,8 +7,8 @@ from analysis.document import numbers
 from analysis.document.model import Block, Row, Section, Table
 from analysis.document.outline import section
 from analysis.results.result_types import Choice, Tally
+from analysis.sections.choices import choice_section
 from analysis.study_report.report import StudyReport
-from analysis.study_report.sections.choices import choice_section
 from surveys.models import Answer
 
 

@@ -110,6 +110,7 @@ def test_r_agrees_on_every_method(tmp_path):
         (whole, "yes", "binary", {}, two, {}),
         (whole, "yes", "binary", {}, ROUNDS, {}),
         (TRIALS, "yes", "binary", THREE, ROUNDS, {}),
+        (TRIALS, "yes", "binary", THREE, {}, {}),
         (TRIALS, "score", "number", THREE, ROUNDS, {"waves": "round"}),
         (TRIALS, "score", "number", {}, ROUNDS, {"item": "item", "period": "period"}),
         (TRIALS, "score", "number", THREE, ROUNDS, {"period": "period", "covariates": ["age"]}),
@@ -144,7 +145,7 @@ def test_r_agrees_on_every_method(tmp_path):
     result = in_r(tmp_path)
     count = sum(len(outcome.comparison.effects) for outcome, _ in measured)
     assert f"{count} of {count} checked tests agree" in result.stdout, result.stdout + result.stderr
-    assert len({outcome.comparison.method for outcome, _ in measured}) == 14
+    assert len({outcome.comparison.method for outcome, _ in measured}) == 15
 
 
 def test_codes_in_prose_are_withheld_and_no_column_is_lost_to_its_name(films, report, tmp_path):

@@ -366,7 +366,17 @@ def test_a_plug_in_s_settings_stay_in_and_its_bundle_rebuilds_without_it(monkeyp
 )
 def test_the_bundle_of_an_earlier_release_rebuilds(bundle, tmp_path, capsys):
     call_command("rebuild", bundle, "--out", tmp_path)
-    assert "Every figure is the same" in capsys.readouterr().out
+    assert "The data is whole." in capsys.readouterr().out
+    old = json.loads(zipfile.ZipFile(bundle).read("results.json"))["outcomes"]
+    new = json.loads((tmp_path / "results.json").read_text())
+    compared = {each["name"]: each["comparison"] for each in new["outcomes"]}
+    for name, before in ((each["name"], each["comparison"]) for each in old):
+        after = compared[name]
+        assert archive.differences(before["cells"], after["cells"]) == [], name
+        # What was the main test then is now the main test or a check.
+        p_values = [each["test"].get("p") for each in after["effects"] + after["checks"]]
+        for effect in before["effects"]:
+            assert pytest.approx(effect["test"].get("p"), rel=1e-4) in p_values, name
 
 
 def tables_of(page):

@@ -50,7 +50,7 @@ def test_a_service_gets_the_contract_and_its_words_are_shown_as_text(web_server,
     assert "<i>Ours</i>" in visitor.text
     [request] = map(json.loads, web_server.bodies)
     assert {each["item"]: each["stars"] for each in request.pop("ratings")} == dict.fromkeys(offered[:3], 5)
-    assert (sorted(request.pop("exclude")), type(request.pop("seed"))) == (sorted(offered), int)
+    assert (sorted(request.pop("exclude")), type(request.pop("seed"))) == (sorted(offered[:3]), int)
     assert request == {
         "contract": 1,
         "study": "trial",
