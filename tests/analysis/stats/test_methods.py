@@ -6,6 +6,8 @@ from dataclasses import astuple
 
 import pandas as pd
 import pytest
+from scipy.stats import norm, sem, t, ttest_ind
+from statsmodels.stats.proportion import proportion_confint
 
 from analysis.stats import compare, describe, holm, reliability
 from analysis.stats.inference.effect_sizes import eta_squared
@@ -173,15 +175,28 @@ def test_paired_times():
     assert astuple(effect.effect_size) == close("d_z", 1.46479386, 0.24596289, 2.62603377)
 
 
+def from_wilson_limits(shares, errors, df):
+    """Zou and Donner's interval of two independent shares, on statsmodels' Wilson limits."""
+    alpha = 2 * norm.sf(t.ppf(0.975, df))
+    sizes = [share * (1 - share) / error**2 for share, error in zip(shares, errors, strict=True)]
+    (a, b), limits = (
+        shares,
+        [proportion_confint(p * n, n, alpha, "wilson") for p, n in zip(shares, sizes, strict=True)],
+    )
+    (a_low, a_high), (b_low, b_high) = limits
+    return b - a, b - a - math.hypot(b - b_low, a_high - a), b - a + math.hypot(b_high - b, a - a_low)
+
+
 def test_binary_mixed_design_uses_bias_reduced_gee():
     arm, round_, interaction = run(CLICKS, "binary", ARMS, ROUNDS).effects
     # m <- glm(y ~ arm * round, binomial); V <- clubSandwich::vcovCR(m, p, "CR3"); F = Wald / 2 * 13 / 14
     assert numbers(arm.test) == close(0.26980477, 14, None, 0.79124662)
     assert numbers(round_.test) == close(0.45631228, 2, 13, 0.64338786)
     assert numbers(interaction.test) == close(3.2487152, 2, 13, 0.071742883)
-    # pairs(emmeans(m, "arm", vcov. = V, df = 14), reverse = TRUE), as odds and after regrid()
+    # pairs(emmeans(m, "arm", vcov. = V, df = 14), reverse = TRUE), and the means after regrid()
     assert astuple(arm.effect_size) == close("odds ratio", 1.3228342, 0.14309022, 12.22928)
-    assert astuple(arm.contrasts[0].interval) == close(0.067460317, -0.4350829, 0.57000354)
+    shares, errors = (0.47222222, 0.53968254), (0.16517185, 0.16618970)
+    assert astuple(arm.contrasts[0].interval) == close(*from_wilson_limits(shares, errors, 14))
 
 
 def test_a_cell_at_100_percent_falls_back_to_a_linear_model():
@@ -198,8 +213,12 @@ def test_rates_with_a_group_at_100_percent_are_still_tested():
     [effect] = result.effects
     # m' P m / tr(PV) for P <- diag(3) - 1/3, where the first group's variance in V is the pooled one
     assert numbers(effect.test) == close(7.8359201774, 1.7954962748, 7.4888992526, 0.0159081774)
+    errors = sem([0.5, 0.75, 1, 0.25]), sem([0.5, 0.25, 0, 0.5, 0.25])
+    df = ttest_ind([0.5, 0.75, 1, 0.25], [0.5, 0.25, 0, 0.5, 0.25], equal_var=False).df
     # t.test(c, b): the constant group must not shrink the error between the others
-    assert limits_and_p(effect.contrasts[2]) == close(-0.325, -0.806333843, 0.156333843, 0.142658152)
+    assert limits_and_p(effect.contrasts[2]) == close(
+        *from_wilson_limits((0.625, 0.3), errors, df), 0.142658152
+    )
     assert "same rate" in result.warnings[0]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats as scipy_stats
+from statsmodels.formula.api import logit
 
 from analysis import stats
 from analysis.stats.data.reading import Roles, read_sample
@@ -195,3 +196,25 @@ def test_a_mediation_s_total_effect_is_welch_s_test():
         assert path.test.p == pytest.approx(
             scipy_stats.ttest_ind(values[:8, 0], values[8:, 0], equal_var=is_pooled).pvalue
         )
+
+
+def test_a_small_group_that_happens_to_be_near_100_percent_is_no_finding():
+    """Welch's test alone finds it, because such a group also seems to vary little."""
+    rates = [1] * 11 + [0.75] + [1] * 22 + [0.75] * 9 + [0.5] * 4 + [0.25]
+    [effect] = stats.compare(table_of(rates, "a" * 12 + "b" * 36), kind="binary", between=TWO).effects
+    welch, pooled = (
+        scipy_stats.ttest_ind(rates[:12], rates[12:], equal_var=each).pvalue for each in (False, True)
+    )
+    assert welch < 0.01 < 0.04 < effect.test.p == pytest.approx(pooled)
+
+
+def test_an_adjusted_difference_in_proportions_is_that_of_everybody():
+    rng = np.random.default_rng(2)
+    age = rng.standard_normal(200)
+    table = table_of(
+        2 * age + np.repeat([0, 1], 100) + rng.logistic(size=200) > 0, "a" * 100 + "b" * 100
+    ).assign(age=age)
+    [pair] = stats.compare(table, kind="binary", between=TWO, covariates=["age"]).effects[0].contrasts
+    model = logit("value ~ arm + age", table).fit(disp=False)
+    first, second = (model.predict(table.assign(arm=arm)).mean() for arm in "ab")
+    assert pair.interval.estimate == pytest.approx(second - first)
