@@ -12,8 +12,8 @@ from analysis import stats
 from analysis.results.result_types import Outcome, Pair
 from analysis.results.variables import Variable, term_name
 from analysis.stats.one_factor.rates import RATES
+from analysis.stats.regression.cautious import SHARED_ITEMS
 from analysis.stats.regression.robust import ROBUST, ROBUST_RANKS
-from analysis.stats.regression.shared_items import SHARED_ITEMS
 
 _MOST_PERIODS = 12
 # By the start of the method's name. They run on the table `d`.

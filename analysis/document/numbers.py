@@ -77,7 +77,7 @@ def effect_size(size: stats.EffectSize | None) -> str:
 def statistic(test: stats.Test) -> str:
     """Return a test statistic, as in "t(17.5) = 2.10"."""
     if test.statistic is None:
-        return "exact"
+        return "by random draws" if "Permutation" in test.method or "random" in test.method else "exact"
     dfs = ", ".join(number(df, 1).removesuffix(".0") for df in (test.df1, test.df2) if df is not None)
     name = f"{test.statistic_name}({dfs})" if dfs else test.statistic_name
     return f"{name} = {number(test.statistic)}"

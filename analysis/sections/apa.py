@@ -6,6 +6,7 @@ from analysis.document import numbers
 from analysis.document.model import Block, Inline, Paragraph, Section, italic
 from analysis.results.result_types import ALPHA, Outcome
 from analysis.results.variables import factor_names, term_name
+from analysis.sections.findings import adjusted_for
 
 _SYMBOLS = {
     "Hedges g": "g",
@@ -55,6 +56,8 @@ def _level(design: Layout, cell: stats.Cell, kind: stats.Kind) -> list[Inline]:
     figures: list[Inline] = [italic("M"), f" = {centre}, ", italic("SD"), f" = {sd}"]
     if kind in ("binary", "time"):
         figures = [centre if kind == "binary" else f"geometric mean {centre}"]
+    if cell.adjusted is not None:
+        figures.append(f", adjusted {numbers.estimate(stats.Interval(cell.adjusted, None, None), kind)}")
     return [f"{design.label(cell.levels)} (", *figures, ", ", italic("n"), f" = {cell.summary.n})"]
 
 
@@ -82,7 +85,10 @@ def results(design: Layout, outcomes: list[Outcome]) -> list[Block]:
     paragraphs: list[Block] = []
     for outcome in outcomes:
         if outcome.is_primary and outcome.comparison.effects and outcome.comparison.n:
-            text: list[Inline] = [f"{outcome.title}: {outcome.comparison.method}."]
+            method = outcome.comparison.method
+            if outcome.comparison.adjustments:
+                method += f", adjusted for {adjusted_for(outcome.comparison)}"
+            text: list[Inline] = [f"{outcome.title}: {method}."]
             for effect in outcome.comparison.effects:
                 text += [" ", *_sentence(design, outcome, effect)]
             paragraphs.append(Paragraph(text))

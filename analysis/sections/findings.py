@@ -1,10 +1,11 @@
 """A report's findings as sentences, which claim no more than the tests do."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from analysis import stats
 from analysis.data.design import Layout
+from analysis.data.frames import is_time_to_finish
 from analysis.document import numbers
 from analysis.document.model import Block, Bullets, Paragraph, bold
 from analysis.results.result_types import ALPHA, OPTION_FACTOR, Choice, Outcome, Pair, PlannedTest
@@ -72,9 +73,28 @@ def main_effect(design: Layout, outcome: Outcome, effect: stats.Effect) -> Findi
             f"With “{design.label(curve.levels)}”, {curve.events} of {curve.n} finished."
             for curve in outcome.comparison.survival
         ]
-    return Finding(
-        _headline(design, outcome, effect, evidence), details or ["No single pair differs clearly."], True
-    )
+    details = [*(details or ["No single pair differs clearly."]), *_basis(design, outcome, effect)]
+    return Finding(_headline(design, outcome, effect, evidence), details, True)
+
+
+def _basis(design: Layout, outcome: Outcome, effect: stats.Effect) -> Iterator[str]:
+    """Yield a sentence on each way in which the figures differ from plain means."""
+    comparison = outcome.comparison
+    if comparison.adjustments:
+        yield f"The figures are adjusted for {adjusted_for(comparison)}."
+    is_duration = is_time_to_finish(outcome.measure) or not outcome.measure.step
+    if is_duration and outcome.finishes and not comparison.survival:
+        factor, shares = effect.factors[0], []
+        for level in effect.levels:
+            cells = [each for each in outcome.finishes if each.levels.get(factor) == level.levels[factor]]
+            if attempts := sum(each.attempts for each in cells):
+                finished = sum(each.finished for each in cells)
+                shares.append(f"{finished / attempts:.0%} with “{design.label(level.levels)}”")
+        yield f"Unfinished attempts count as the slowest. Testers finished {', '.join(shares)}."
+
+
+def adjusted_for(comparison: stats.Comparison) -> str:
+    return " and ".join(check.factors[0] for check in comparison.adjustments)
 
 
 def _headline(design: Layout, outcome: Outcome, effect: stats.Effect, evidence: str) -> str:
@@ -137,15 +157,20 @@ def _contrast(design: Layout, factor: str, contrast: stats.Contrast, outcome: Ou
 def _ranked(factor: str, contrast: stats.Contrast, outcome: Outcome, later: str) -> str:
     """Word a difference in ranks, after the mean answers, which are easier to picture."""
     [effect] = (each for each in outcome.comparison.effects if each.factors == [factor])
-    means = {cell.levels[factor]: numbers.estimate(cell.summary.centre, "ordinal") for cell in effect.levels}
+    means = {
+        cell.levels[factor]: numbers.number(
+            cell.summary.centre.estimate if cell.adjusted is None else cell.adjusted
+        )
+        for cell in effect.levels
+        if cell.summary.centre
+    }
     text = f"mean answers of {means[contrast.later]} and {means[contrast.earlier]}"
     if bounds := outcome.measure.bounds:
         text += f" on a scale from {bounds[0]:g} to {bounds[1]:g}"
     if (size := contrast.effect_size) and size.name == stats.CHANCE_OF_HIGHER:
+        pair = "If one answer is drawn at random from each condition"
         chance = numbers.interval(size, "%", 100, 0)
-        return (
-            f"{text}. An answer with {later} is the higher one {chance} of the time, with ties counting half"
-        )
+        return f"{text}. {pair}, that with {later} is higher {chance} of the time, with ties counting half"
     return f"{text}. On ranks from 0 to 1, the difference is {numbers.interval(contrast.interval)}"
 
 

@@ -6,7 +6,7 @@ from analysis.document import numbers
 from analysis.document.model import Row, Table
 from analysis.results.result_types import Outcome, PlannedTest, ScaleReliability
 from analysis.results.variables import factor_names, term_name
-from analysis.sections.findings import planned_name
+from analysis.sections.findings import adjusted_for, planned_name
 from analysis.sections.rows import condition_row, not_estimable
 
 _CENTRES = {"number": "Mean", "ordinal": "Mean", "time": "Geometric mean", "binary": "Rate"}
@@ -27,6 +27,34 @@ def summaries(design: Layout, comparison: stats.Comparison, caption: str) -> Tab
         for cell in comparison.cells or [stats.Cell({}, comparison.overall, [])]
     ]
     return Table(caption, ["Condition", "Testers", f"{_CENTRES[kind]} [95% CI]", *extras], rows)
+
+
+def adjusted(design: Layout, comparison: stats.Comparison) -> Table:
+    rows = [
+        condition_row(
+            design, cell.levels, numbers.estimate(stats.Interval(cell.adjusted, None, None), comparison.kind)
+        )
+        for effect in comparison.effects
+        for cell in effect.levels
+        if cell.adjusted is not None
+    ]
+    return Table(f"Adjusted for {adjusted_for(comparison)}", ["Level", _CENTRES[comparison.kind]], rows)
+
+
+def finishes(design: Layout, outcome: Outcome) -> Table:
+    rows = [
+        condition_row(
+            design,
+            cell.levels,
+            cell.attempts,
+            numbers.share(cell.finished, cell.attempts),
+            numbers.centre(cell.times.centre, "time"),
+        )
+        for cell in outcome.finishes
+    ]
+    caption = "Completion, and the times of those who finished"
+    header = ["Condition", "Attempts", "Finished", "Geometric mean of finishes [95% CI]"]
+    return Table(f"{caption}, in seconds" if outcome.measure.step else caption, header, rows)
 
 
 def survival(design: Layout, comparison: stats.Comparison) -> Table:

@@ -6,7 +6,8 @@ from analysis import stats
 from analysis.charts import forest
 from analysis.charts import outcomes as charts
 from analysis.data.design import Layout
-from analysis.document.model import Block, Bullets, Details, Figure, Section, Table, caution, quiet, tagged
+from analysis.data.frames import is_time_to_finish
+from analysis.document.model import Block, Bullets, Details, Figure, Section, caution, quiet, tagged
 from analysis.document.phrases import rounded, sentences
 from analysis.results.result_types import Outcome, ScaleReliability
 from analysis.sections import outcome_tables as tables
@@ -70,13 +71,16 @@ def _figures(design: Layout, outcome: Outcome, mark: str, is_reversed: bool) -> 
         yield Figure(charts.by_condition(design, outcome, mark), caption, alt)
     if outcome.answers:
         caption = "Shares of the answers, on either side of the scale’s middle"
+        if not outcome.measure.bounds:
+            points = outcome.answers[0].points
+            caption += f", taking it to run from {points[0]} to {points[-1]}"
         if outcome.reliability:
             caption += ", after reversing" if is_reversed else ", before reversing"
         alt = "The share of answers at each point of the scale. results.json has the counts."
         yield Figure(charts.answer_bars(design, outcome.answers, mark), f"{caption}.", alt)
 
 
-def _tables(design: Layout, outcome: Outcome) -> Iterator[Table]:
+def _tables(design: Layout, outcome: Outcome) -> Iterator[Block]:
     comparison = outcome.comparison
     if comparison.survival:
         yield tables.survival(design, comparison)
@@ -85,6 +89,8 @@ def _tables(design: Layout, outcome: Outcome) -> Iterator[Table]:
         yield tables.summaries(
             design, comparison, "By condition, in seconds" if is_seconds else "By condition"
         )
+    yield from _unfinished(design, outcome)
+    yield tables.adjusted(design, comparison)
     yield tables.tests(design, comparison, outcome.p_holm)
     yield tables.pairs(design, comparison)
     yield tables.planned(design, outcome)
@@ -92,6 +98,22 @@ def _tables(design: Layout, outcome: Outcome) -> Iterator[Table]:
     if outcome.when_solvable:
         yield tables.summaries(design, outcome.when_solvable, "Only tasks that had a correct item on offer")
         yield tables.tests(design, outcome.when_solvable, {})
+
+
+def _unfinished(design: Layout, outcome: Outcome) -> Iterator[Block]:
+    """Yield what stands beside a task's measure if some attempts were given up or timed out."""
+    if not outcome.finishes:
+        return
+    if outcome.measure.step and not is_time_to_finish(outcome.measure):
+        attempts = sum(cell.attempts for cell in outcome.finishes)
+        unfinished = attempts - sum(cell.finished for cell in outcome.finishes)
+        yield quiet(f"{unfinished} of the task’s {attempts} attempts were given up or timed out.")
+        return
+    yield tables.finishes(design, outcome)
+    if not outcome.comparison.survival:
+        yield quiet(
+            "An unfinished attempt is scored at the time limit, or without one at the slowest finish."
+        )
 
 
 def warnings_of(outcome: Outcome) -> list[str]:

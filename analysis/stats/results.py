@@ -44,11 +44,16 @@ class Summary:
 
 @dataclass(frozen=True)
 class Cell:
-    """The people at one combination of levels. `values` has one per person, in the original unit."""
+    """The people at one combination of levels. `values` has one per person, in the original unit.
+
+    `summary` is of the plain values. With covariates or periods, a factor's level also has the `adjusted`
+    mean, on which its contrasts rest.
+    """
 
     levels: dict[str, str]
     summary: Summary
     values: list[float]
+    adjusted: float | None = None
 
 
 @dataclass(frozen=True)

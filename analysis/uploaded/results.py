@@ -16,6 +16,7 @@ from analysis.results.result_types import (
     Choice,
     Comments,
     Explanation,
+    Finishes,
     Outcome,
     ScaleReliability,
     Structure,
@@ -144,6 +145,7 @@ class _Table:
             for levels, answers in (self._answers(measured.questions) if measured.questions else ())
         ]
         outcome.answers = _counted(measured, variable)
+        outcome.finishes = _finishes(variable, outcome.comparison.cells)
         return outcome, variable
 
     def choice(self, measured: Measured) -> Choice:
@@ -220,6 +222,19 @@ class _Table:
         return models
 
 
+def _finishes(variable: Variable, cells: list[stats.Cell]) -> list[Finishes]:
+    """Count the finished attempts in each condition and describe their times, unless all were finished."""
+    if not (event := variable.roles.get("event")):
+        return []
+    rows, counted = variable.rows.dropna(subset=["value", event]), []
+    for levels in [cell.levels for cell in cells] or [{}]:
+        attempts = rows[rows[list(levels)].eq(pd.Series(levels)).all(axis=1)]
+        finished = attempts[attempts[event].eq(1)]
+        times = stats.compare(finished, kind="time").overall
+        counted.append(Finishes(levels, len(attempts), len(finished), times))
+    return counted if any(each.finished < each.attempts for each in counted) else []
+
+
 def _counted(measured: Measured, variable: Variable) -> list[Answers]:
     """Count the answers to a scale's questions. They share a chart, and so one range."""
     is_single = measured.kind == "ordinal"
@@ -227,7 +242,10 @@ def _counted(measured: Measured, variable: Variable) -> list[Answers]:
     answered = [value for values in questions.values() for value in values if value is not None]
     if not answered:
         return []
-    measure = replace(variable.measure, bounds=measured.bounds or (min(answered), max(answered)))
+    # Scales start at 1 or 0, or are symmetric, even if nobody chose the lowest point.
+    end = max(map(abs, answered))
+    usual = (-end, end) if min(answered) < 0 else (min(1, *answered), end)
+    measure = replace(variable.measure, bounds=measured.bounds or usual)
     counts = []
     for name, values in questions.items():
         rows = variable.rows.assign(value=pd.Series(values, dtype=float))

@@ -70,7 +70,8 @@ class Reader:
     def is_choice(self, column: Column) -> bool:
         """Return whether the cells name three or more options, with no number or label among them."""
         texts = {loose(cell) for cell in column.cells if not self.is_missing(cell)}
-        known = {*self._listed, *_YES_OR_NO}
+        # A lone "y" or "n" among other letters is an option's name.
+        known = {*self._listed, *(word for word in _YES_OR_NO if len(word) > 1)}
         is_point = any(
             text[0].isdigit()
             or _number(text) is not None

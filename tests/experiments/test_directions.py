@@ -106,3 +106,12 @@ def test_a_design_stored_without_directions_opens_and_can_change(api, launch):
     assert stored.design.direction("revenue") == 1
     assert api("PATCH", "experiments/shop/", {"design": {"title": "Renamed"}})["design"]["better"] == {}
     assert stored.changes.first().what == "Changed title"
+
+
+def test_a_new_arm_without_a_key_is_refused_and_not_dropped(admin_client):
+    page = admin_client.get(address := "/admin/experiments/new/").context["form"]
+    fields = [field for part in (page, *page.arms, *page.guardrails, page.better) for field in part]
+    data = {field.html_name: field.value() for field in fields if field.value() not in (None, False)}
+    answer = admin_client.post(address, data | {"slug": "shop", "title": "Shop", "arm2-title": "A third arm"})
+    assert "Give the arm a key, or empty the row." in text_of(answer)
+    assert not Experiment.objects.exists()

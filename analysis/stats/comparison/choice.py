@@ -11,7 +11,12 @@ from analysis.stats.inference.findings import Findings
 from analysis.stats.one_factor import means, proportions, rates
 from analysis.stats.one_factor.freeman_halton import FREEMAN_HALTON
 from analysis.stats.regression import robust, sandwich, survival
-from analysis.stats.regression.shared_items import SHARED_ITEMS, shared_items
+from analysis.stats.regression.cautious import (
+    ADJUSTED_PROBABILITY,
+    SHARED_ITEMS,
+    adjusted_probability,
+    shared_items,
+)
 from analysis.stats.regression.unpooled import LINEAR_PROBABILITY, linear_probability
 from analysis.stats.results import Kind
 
@@ -154,7 +159,7 @@ def _for_binary(sample: Sample) -> Method:
 def _linear_fallback(obstacle: str, sample: Sample) -> Method:
     warning = f"{obstacle}. A linear model of each person's values was used instead; its p is approximate."
     if sample.rows.adjustments:
-        warning += f" It is not adjusted for {' or '.join(sample.rows.adjustments)}."
+        return Method(ADJUSTED_PROBABILITY, adjusted_probability, warning, is_model=True)
     return Method(LINEAR_PROBABILITY, linear_probability, warning)
 
 

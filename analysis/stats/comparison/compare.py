@@ -28,9 +28,10 @@ from analysis.stats.inference.findings import (
     Pair,
     Term,
     pairs_of,
+    spanning,
     terms_of,
 )
-from analysis.stats.inference.hypotheses import pair_weights
+from analysis.stats.inference.hypotheses import level_weights, pair_weights
 from analysis.stats.inference.intervals import agreeing, mover
 from analysis.stats.inference.multiplicity import holm
 from analysis.stats.one_factor.means import PAIRED_T, WELCH_T
@@ -206,9 +207,11 @@ class _Analysis:
             return score_equivalence(earlier, later, bool(tested.within), bound)
         return tost(self.fit_of_means, pair_weights(tested.factors, factor, pair), bound, self.kind)
 
-    def cell(self, levels: dict[str, str]) -> Cell:
+    def cell(self, levels: dict[str, str], adjusted: float | None = None) -> Cell:
         scores = self.sample.scores(levels)
-        return Cell(levels, summarise(scores, self.kind), to_original_unit(scores, self.kind).tolist())
+        return Cell(
+            levels, summarise(scores, self.kind), to_original_unit(scores, self.kind).tolist(), adjusted
+        )
 
     def effect(self, term: Term) -> Effect:
         if untested := [factor for factor in term if factor not in self.tested.factors]:
@@ -218,7 +221,9 @@ class _Analysis:
         if len(term) > 1:
             return Effect(list(term), finding.test, finding.effect_size, [], [])
         [factor] = term
-        levels = [self.cell({factor: level}) for level in self.sample.factors[factor]]
+        levels = [
+            self.cell({factor: level}, self._adjusted(factor, level)) for level in self.sample.factors[factor]
+        ]
         contrasts = list(self._contrasts(factor, finding.differences)) if finding.differences else []
         return Effect([factor], finding.test, finding.effect_size, levels, contrasts)
 
@@ -229,13 +234,29 @@ class _Analysis:
         if isinstance(fit := self.fit, NotEstimable):
             return None
         weights = pair_weights(self.tested.factors, factor, pair)
-        sides = np.zeros((2, len(fit.estimates)))
-        sides[:, : len(weights)] = -weights.clip(max=0), weights.clip(min=0)
         people = [self.tested.people_at(factor, [self.tested.factors[factor][at]]) for at in pair]
-        interval = mover(
-            sides @ fit.estimates, sides @ fit.covariance @ sides.T, fit.df(sides[1] - sides[0]), people
-        )
-        return agreeing(interval, difference.test.p)
+        limits = []
+        for each in filter(None, (fit, fit.rival)):
+            sides = np.zeros((2, len(each.estimates)))
+            sides[:, : len(weights)] = -weights.clip(max=0), weights.clip(min=0)
+            if (df := each.df(sides[1] - sides[0])) > 0:
+                limits.append(mover(sides @ each.estimates, sides @ each.covariance @ sides.T, df, people))
+        return agreeing(spanning(limits), difference.test.p) if limits else None
+
+    def _adjusted(self, factor: str, level: str) -> float | None:
+        """Return a level's mean under the model, if that is adjusted for anything."""
+        levels = self.tested.factors.get(factor, [])
+        if (
+            level not in levels
+            or not self.findings.adjustments
+            or (self.sample.is_cut_off and self.tested.is_plain)
+        ):
+            return None
+        if isinstance(fit := self.fit_of_means, NotEstimable):
+            return None
+        weights = level_weights(self.tested.factors, factor, np.eye(len(levels))[levels.index(level)])
+        mean = to_original_unit(weights @ fit.estimates[: len(weights)], self.kind)
+        return float(mean.clip(0, 1) if self.kind == "binary" else mean) if np.isfinite(mean) else None
 
     def _contrasts(self, factor: str, differences: dict[Pair, Difference]) -> Iterator[Contrast]:
         levels, fit = self.tested.factors[factor], self.findings.fit

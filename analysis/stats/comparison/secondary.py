@@ -11,7 +11,7 @@ from analysis.stats.data.scales import LARGEST_EXPONENT, is_zero_or_one
 from analysis.stats.inference.findings import Finding, Findings
 from analysis.stats.one_factor import means, proportions, ranks, rates
 from analysis.stats.regression import linear, mixed, ordinal, robust, sandwich
-from analysis.stats.regression.shared_items import SHARED_ITEMS
+from analysis.stats.regression.cautious import SHARED_ITEMS
 from analysis.stats.results import Check, Kind, Model, NotEstimable, NotEstimableError
 
 _Run = Callable[[Sample], Sequence[Check | Model]]

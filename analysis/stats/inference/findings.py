@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field, replace
 
 from scipy import special
@@ -27,15 +27,20 @@ class Difference:
     test: Test
 
 
+def spanning(intervals: Sequence[Interval]) -> Interval:
+    """Return the first interval, widened to hold the others."""
+    limits = [limit for each in intervals for limit in (each.low, each.high) if limit is not None]
+    if len(limits) < 2 * len(intervals):
+        return Interval(intervals[0].estimate, None, None)
+    return Interval(intervals[0].estimate, min(limits), max(limits))
+
+
 def more_cautious(one: Difference, other: Difference | None) -> Difference:
     """Return the difference with the larger p, with an interval that spans both of theirs."""
     if other is None:
         return one
-    chosen, intervals = max(one, other, key=lambda each: each.test.p), (one.interval, other.interval)
-    limits = [limit for each in intervals for limit in (each.low, each.high) if limit is not None]
-    if len(limits) < 4:
-        return replace(chosen, interval=Interval(chosen.interval.estimate, None, None))
-    return replace(chosen, interval=Interval(chosen.interval.estimate, min(limits), max(limits)))
+    chosen = max(one, other, key=lambda each: each.test.p)
+    return replace(chosen, interval=spanning([chosen.interval, one.interval, other.interval]))
 
 
 @dataclass(frozen=True)

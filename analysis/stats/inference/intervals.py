@@ -45,7 +45,8 @@ def mover(shares: Floats, covariance: Floats, df: float, people: Sequence[int]) 
     Each share gets a Wilson interval for the sample size that its variance implies. For a share of 0 or 1,
     that is the number of its `people`.
     """
-    shares, variances = shares.clip(0, 1), np.diag(covariance)
+    # A linear model's adjusted shares can lie just outside 0 to 1.
+    estimate, shares, variances = float(shares[1] - shares[0]), shares.clip(0, 1), np.diag(covariance)
     is_known = (shares * (1 - shares) > 1e-9) & (variances > 1e-18)
     variances = np.where(is_known, variances, 1)
     sizes = np.where(is_known, shares * (1 - shares) / variances, people)
@@ -53,19 +54,18 @@ def mover(shares: Floats, covariance: Floats, df: float, people: Sequence[int]) 
     shrinking = special.stdtrit(df, 1 - TAIL) ** 2 / sizes
     centres = (shares + shrinking / 2) / (1 + shrinking)
     margins = np.sqrt(shrinking * (shares * (1 - shares) + shrinking / 4)) / (1 + shrinking)
-    return _from_limits(shares, centres - margins, centres + margins, correlation)
+    return _from_limits(estimate, shares - centres + margins, centres + margins - shares, correlation)
 
 
-def _from_limits(shares: Floats, lows: Floats, highs: Floats, correlation: float) -> Interval:
-    """Return the second share minus the first, with limits that lie sqrt(a² - 2 r a b + b²) from it.
+def _from_limits(difference: float, below: Floats, above: Floats, correlation: float) -> Interval:
+    """Return the second share minus the first, given how far each one's limits lie below and above it.
 
-    Here a and b are the distances to the shares' own limits that push the difference that way.
+    Each limit lies sqrt(a² - 2 r a b + b²) away, for the two distances that push the difference that way.
     """
 
     def combine(a: float, b: float) -> float:
         return math.sqrt(max(a * a - 2 * correlation * a * b + b * b, 0))
 
-    difference, below, above = float(shares[1] - shares[0]), shares - lows, highs - shares
     return Interval(
         difference, difference - combine(below[1], above[0]), difference + combine(above[1], below[0])
     )
@@ -87,7 +87,10 @@ def newcombe(earlier: Floats, later: Floats) -> Interval:
 def paired_newcombe(earlier: Floats, later: Floats) -> Interval:
     """Return the same for two outcomes of the same people, which may correlate."""
     lows, highs = np.transpose([_wilson_limits(earlier), _wilson_limits(later)])
-    return _from_limits(np.array([earlier.mean(), later.mean()]), lows, highs, _corrected_phi(earlier, later))
+    shares = np.array([earlier.mean(), later.mean()])
+    return _from_limits(
+        float(shares[1] - shares[0]), shares - lows, highs - shares, _corrected_phi(earlier, later)
+    )
 
 
 def _corrected_phi(earlier: Floats, later: Floats) -> float:

@@ -8,10 +8,19 @@ _TOPICS = (
     "employment|employment status|income|household income|native language|first language|access needs"
 )
 _USUAL = re.compile(rf"(?:(?:what is |what['’]s )?your )?(?:{_TOPICS})(?: in years)?|how old are you")
+_TO_THE_TESTER = {"you", "your"}
 
 
-def is_demographic(*names: str) -> bool:
-    """Return whether a question's key or text is, as a whole, the name of a demographic."""
-    return any(
-        _USUAL.fullmatch(" ".join(re.findall(r"[\w'’]+", name.lower().replace("_", " ")))) for name in names
-    )
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w'’]+", text.lower().replace("_", " "))
+
+
+def is_demographic(key: str, text: str, is_rating: bool) -> bool:
+    """Return whether a question asks for a usual demographic.
+
+    A key alone proves little: `education` may rate how much was learnt, and `age` may guess a film's.
+    """
+    if _USUAL.fullmatch(" ".join(_words(text))):
+        return True
+    is_personal = not is_rating and not _TO_THE_TESTER.isdisjoint(_words(text))
+    return is_personal and bool(_USUAL.fullmatch(" ".join(_words(key))))

@@ -143,7 +143,11 @@ class Questionnaire(Keyed):
         return pages
 
     def measures(self, step: str) -> Iterator[Measure]:
-        background = {q.key for q in self.questions if q.background or is_demographic(q.key, q.text)}
+        background = {
+            each.key
+            for each in self.questions
+            if each.background or is_demographic(each.key, each.text, each.measure(step).is_ordinal)
+        }
         for construct in self.constructs:
             if scale := self.scale(construct.key):
                 if all(question.key in background for question in scale):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats as scipy_stats
-from statsmodels.formula.api import logit
+from statsmodels.formula.api import logit, ols
 
 from analysis import stats
 from analysis.stats.data.reading import Roles, read_sample
@@ -218,3 +218,30 @@ def test_an_adjusted_difference_in_proportions_is_that_of_everybody():
     model = logit("value ~ arm + age", table).fit(disp=False)
     first, second = (model.predict(table.assign(arm=arm)).mean() for arm in "ab")
     assert pair.interval.estimate == pytest.approx(second - first)
+
+
+def test_a_group_at_100_percent_does_not_cost_the_others_their_covariate():
+    """Within each kind of person, a and b succeed equally often. Only b has more experts."""
+    strata = [
+        ("a", 0, 8, 40),
+        ("a", 1, 9, 10),
+        ("b", 0, 2, 10),
+        ("b", 1, 36, 40),
+        ("c", 0, 5, 5),
+        ("c", 1, 5, 5),
+    ]
+    rows = [(arm, expert, at < wins) for arm, expert, wins, n in strata for at in range(n)]
+    table = (
+        pd.DataFrame(rows, columns=["arm", "expert", "value"])
+        .astype({"value": float})
+        .reset_index(names="participant")
+    )
+    [effect] = stats.compare(
+        table, kind="binary", between={"arm": list("abc")}, covariates=["expert"]
+    ).effects
+    model = ols("value ~ arm + expert", table).fit()
+    pair = effect.contrasts[0]
+    assert pair.interval.estimate == pytest.approx(model.params["arm[T.b]"])
+    assert pair.p >= model.pvalues["arm[T.b]"] - 1e-9 > 0.3
+    assert_agrees(pair)
+    assert effect.levels[0].adjusted == pytest.approx(model.predict(table.assign(arm="a")).mean())
