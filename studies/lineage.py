@@ -19,6 +19,8 @@ class Carried:
     original: Protocol
     protocol: Protocol
     keys: Keys
+    round: int = 1
+    """It rises with each version that has other between conditions than the one before it."""
 
     @classmethod
     def unchanged(cls, protocol: Protocol) -> "Carried":
@@ -52,10 +54,13 @@ def carried(rows: Sequence[ProtocolVersion], draft: Protocol | None = None) -> d
     """Return a study's versions, which come oldest first, under the keys of the draft or else the last."""
     protocols = [row.protocol for row in rows]
     steps = [rekeying.since(*pair) for pair in pairwise([*protocols, draft] if draft else protocols)]
-    return {
-        row: Carried(protocol, *rekeying.carried(protocol, chain(*steps[place:]), row.number))
-        for place, (row, protocol) in enumerate(zip(rows, protocols, strict=True))
-    }
+    versions, number, before = {}, 0, None
+    for place, (row, protocol) in enumerate(zip(rows, protocols, strict=True)):
+        renamed, keys = rekeying.carried(protocol, chain(*steps[place:]), row.number)
+        if (cells := set(conditions.cells(renamed))) != before:
+            number, before = number + 1, cells
+        versions[row] = Carried(protocol, renamed, keys, number)
+    return versions
 
 
 def pending(study: Study, draft: Protocol | None = None) -> Keys:

@@ -61,7 +61,8 @@ class PublishedVersion:
         self._steps = {placed.step.key: placed.step for placed in self.protocol.placed_steps()}
         self._resolved: dict[tuple[str, str, str], StepSpec] = {}
         self._candidates: dict[str, Array] = {}
-        self._carried = {self.id: lineage.Carried.unchanged(self.protocol)}
+        has_history = row.pk and row.number > 1
+        self._carried = {} if has_history else {self.id: lineage.Carried.unchanged(self.protocol)}
 
     def carried(self, version_id: int) -> lineage.Carried:
         """Return this version, or an earlier one of its study, under this version's keys."""

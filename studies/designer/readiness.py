@@ -7,12 +7,12 @@ from django.db.models import Count
 from django.urls import reverse
 
 from core.schema.specs import Problem
-from studies import lineage
 from studies.designer import changes
 from studies.designer.outline import Outline, path_of, row_fields
 from studies.models import Mode, Study
 from studies.protocol.document import Protocol
 from studies.versioning import publish_checks, publishing
+from studies.versioning.history import History
 
 # These change no test of the report.
 _HARMLESS_IN_A_PLAN = ("Research question", "Smallest effect that matters", "Power")
@@ -53,26 +53,36 @@ def _linked(study: Study, protocol: Protocol, problems: list[Problem]) -> list[t
 
 def _consequences(study: Study, draft: Protocol) -> Iterator[str]:
     """Yield what publishing would do to the analysis of the live testers so far."""
-    apart = [each for each in publishing.changes_of_draft(study) if not each.reasons]
-    yield from (change.sentence for change in apart)
-    admitted = study.participants.filter(mode=Mode.LIVE, admitted_at__isnull=False)
-    counts = dict(admitted.values_list("version").annotate(Count("pk")))
-    versions, new = list(study.versions.filter(pk__in=counts)), draft.with_library()
-    if not versions:
+    history = History(study, draft)
+    yield from (change.sentence for change in history.changes_in(history.newest) if not change.reasons)
+    counts, new = _live_testers(study), draft.with_library()
+    if not counts:
         return
-    for version in versions:
-        if not any(version.number in change.earlier for change in apart):
-            who = f"The live testers of version {version.number} ({counts[version.pk]} so far)"
-            yield f"{who} are pooled with the new ones, since no key changes its meaning."
-    first = lineage.carried(list(study.versions.all()), draft)[versions[0]].protocol
+    for number in sorted(counts.keys() - history.apart_from_newest()):
+        who = f"The live testers of version {number} ({counts[number]} so far)"
+        yield f"{who} are pooled with the new ones, since no key changes its meaning."
+    first = history.carried[min(counts)].protocol
     if any(change.what not in _HARMLESS_IN_A_PLAN for change in changes.in_plan(first, new)):
         yield (
-            f"The analysis plan of version {versions[0].number} still counts. "
+            f"The analysis plan of version {min(counts)} still counts. "
             "What you add to it is reported as exploratory."
         )
     yield from _losses(first, new)
     if first.quality.exclude != new.quality.exclude:
         yield "The new exclusion rules apply to everybody, and the report says that they were changed."
+
+
+def _live_testers(study: Study) -> dict[int, int]:
+    """Count the live testers who got a place, by the number of their version."""
+    admitted = study.participants.filter(mode=Mode.LIVE, admitted_at__isnull=False)
+    return dict(admitted.values_list("version__number").annotate(Count("pk")))
+
+
+def losses(study: Study, draft: Protocol) -> list[str]:
+    """Return a warning for each sort of thing that the first live testers had and the draft drops."""
+    if not (counts := _live_testers(study)):
+        return []
+    return list(_losses(History(study, draft).carried[min(counts)].protocol, draft.with_library()))
 
 
 def _losses(old: Protocol, new: Protocol) -> Iterator[str]:

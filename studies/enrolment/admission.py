@@ -112,7 +112,10 @@ def admit(participant: Participant, now: datetime) -> str | None:
 def _assign(participant: Participant, taken: Places, latest: versions.PublishedVersion) -> None:
     """Assign the emptiest condition and order of the participant's version, by the latest one's targets."""
     version, recruitment = versions.load(participant.version_id), latest.recruitment
-    ties, counts, carried = random.Random(participant.seed), taken.by_cell(), latest.carried(version.id)
+    ties, carried = random.Random(participant.seed), latest.carried(version.id)
+    # A new condition must not catch up with the old ones, or nobody would be there to compare it with.
+    peers = taken.of_round(carried.round)
+    counts, limit = peers.by_cell(), peers.total + recruitment.target - taken.total
     # Places are counted under the latest keys, while the participant keeps those of their version.
     cells = {carried.cell(cell): cell for cell in version.cells}
     orders = {carried.order(order): order for order in version.orders}
@@ -120,15 +123,13 @@ def _assign(participant: Participant, taken: Places, latest: versions.PublishedV
     if participant.mode == Mode.PILOT and ASKED_CELL in participant.traits:
         cell = carried.cell(participant.traits[ASKED_CELL])
     elif recruitment.stratify_by:
-        in_stratum = taken.by_cell(recruitment.stratum(carried.keys.answers(participant.traits)))
+        in_stratum = peers.by_cell(recruitment.stratum(carried.keys.answers(participant.traits)))
         cell = assignment.emptiest(weights, [in_stratum, counts], ties)
     else:
-        with_room = [
-            cell for cell in weights if assignment.has_room(cell, counts, weights, recruitment.target)
-        ]
+        with_room = [cell for cell in weights if assignment.has_room(cell, counts, weights, limit)]
         cell = assignment.emptiest({cell: weights[cell] for cell in with_room} or weights, [counts], ties)
     parts = {order: version.order_parts[orders[order]] for order in orders}
-    order = orders[assignment.emptiest_order(parts, [taken.by_order(cell), taken.by_order()], ties)]
+    order = orders[assignment.emptiest_order(parts, [peers.by_order(cell), peers.by_order()], ties)]
     cell = cells[cell]
     participant.cell, participant.order, participant.levels = cell, order, version.cells[cell]
     participant.order_of_levels = conditions.order_in_words(version.protocol, version.orders[order])
@@ -150,12 +151,13 @@ def reason_full(participant: Participant, taken: Places, latest: versions.Publis
     if not participant.admitted_at:
         return None
     weights = latest.weights
-    if cell not in weights:
+    if carried.round != latest.carried(latest.id).round:
         weights = {carried.cell(each): weight for each, weight in version.weights.items()}
-    counts, limit = taken.by_cell(), recruitment.target
+    peers = taken.of_round(carried.round)
+    counts, limit = peers.by_cell(), peers.total + recruitment.target - taken.total
     if recruitment.stratify_by:
         # Their stratum can grow only until the total or one of its quotas is full.
-        counts = taken.by_cell(recruitment.stratum(traits))
+        counts = peers.by_cell(recruitment.stratum(traits))
         free = [recruitment.target - taken.total, *(latest.caps[key] - claimed[key] for key in keys)]
         limit = counts.total() + min(free)
     has_room = assignment.has_room(cell, counts, weights, limit)
@@ -191,6 +193,7 @@ def _segment(
         "cell": carried.cell(participant.cell),
         "order": carried.order(participant.order),
         "quotas": sorted(_matching_quotas(traits, latest, carried.protocol)),
+        "round": carried.round,
         "stratum": latest.stratum(traits),
     }
     for segment in segments:

@@ -23,6 +23,9 @@ class Places:
     def total(self) -> int:
         return sum(count for _, count in self.counts)
 
+    def of_round(self, number: int) -> "Places":
+        return Places([(segment, count) for segment, count in self.counts if segment.round == number])
+
     def by_quota(self) -> Counter[str]:
         totals = Counter[str]()
         for segment, count in self.counts:

@@ -40,7 +40,7 @@ def new_public_id() -> str:
 
 
 class Segment(models.Model):
-    """Participants who count towards the same quotas, stratum, condition and order."""
+    """Participants who count towards the same quotas, stratum, condition and order, in one round."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="segments")
     mode = models.CharField(max_length=16, choices=Mode)
@@ -48,6 +48,7 @@ class Segment(models.Model):
     stratum = models.JSONField(default=list)
     cell = models.CharField(max_length=16)
     order = models.CharField(max_length=16)
+    round = models.PositiveIntegerField(default=1, help_text="It rises when the set of conditions changes.")
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):

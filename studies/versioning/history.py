@@ -85,9 +85,18 @@ class History:
         return Pooling({number: self._meanings(number) for number in needed}, declared)
 
     def changes_in(self, number: int) -> list[Change]:
-        """Return what a version changed against the earlier ones that have testers."""
+        """Return what a version changed against the earlier ones that have testers.
+
+        A change that it only inherits is left out, so that nobody declares it harmless by mistake.
+        """
         earlier = [each for each in self._with_testers if each < number]
-        return self.pooling([*earlier, number]).changes_in(number, earlier) if earlier else []
+        return self.pooling([*earlier, number]).new_in(number, earlier) if earlier else []
+
+    def apart_from_newest(self) -> set[int]:
+        """Return the versions with testers that have a measure which is not pooled with the newest one's."""
+        earlier = [each for each in self._with_testers if each < self.newest]
+        changes = self.pooling([*earlier, self.newest]).changes_in(self.newest, earlier)
+        return {number for change in changes if not change.reasons for number in change.earlier}
 
     def changes(self) -> list[Change]:
         """Return the changes among the newest version and those that have testers."""

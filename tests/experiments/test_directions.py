@@ -109,7 +109,7 @@ def test_a_design_stored_without_directions_opens_and_can_change(api, launch):
 
 
 def test_a_new_arm_without_a_key_is_refused_and_not_dropped(admin_client):
-    page = admin_client.get(address := "/admin/experiments/new/").context["form"]
+    page = admin_client.get(address := "/admin/new-experiment/").context["form"]
     fields = [field for part in (page, *page.arms, *page.guardrails, page.better) for field in part]
     data = {field.html_name: field.value() for field in fields if field.value() not in (None, False)}
     answer = admin_client.post(address, data | {"slug": "shop", "title": "Shop", "arm2-title": "A third arm"})

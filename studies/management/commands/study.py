@@ -15,6 +15,7 @@ from core.errors import InputError
 from core.files import downloads
 from core.schema.problems import DocumentError, describe
 from core.tables import uploads
+from studies.designer import readiness
 from studies.designer import translations as translating
 from studies.enrolment import headcount
 from studies.models import Membership, Mode, Study
@@ -98,6 +99,7 @@ class Command(commands.Command):
             raise loaded.error(blocking)
         warnings = [*loaded.warnings, *map(loaded.describe, blocking or publish_checks.advice(protocol))]
         if study:
+            warnings += [] if blocking else readiness.losses(study, protocol)
             drafts.save_draft(study, protocol.model_dump(), study.revision)
             if user:
                 members.set_role(study, user, Membership.Role.OWNER)

@@ -106,14 +106,16 @@ class Pooling:
                 change.earlier.append(number)
         return list(changes.values())
 
+    def new_in(self, later: int, earlier: Collection[int]) -> list[Change]:
+        """Return the changes of one version that the last of the earlier ones did not have already."""
+        changes = self.changes_in(later, earlier)
+        return [change for change in changes if not self._is_alike(max(earlier), later, change.difference)]
+
     def changes(self, numbers: Collection[int]) -> Iterator[Change]:
         """Yield the changes among these versions, each at the first version that has it."""
         ordered = sorted(numbers)
         for place, later in enumerate(ordered[1:], start=1):
-            previous = ordered[place - 1]
-            for change in self.changes_in(later, ordered[:place]):
-                if not self._is_alike(previous, later, change.difference):
-                    yield change
+            yield from self.new_in(later, ordered[:place])
 
     def _standing(self, one: int, other: int) -> list[Difference]:
         return [each for each in self._between(one, other).values() if not self._reasons(one, other, each)]

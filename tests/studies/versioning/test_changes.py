@@ -113,7 +113,8 @@ def test_a_declaration_outlives_a_rename_and_another_layout_cannot_be_declared(c
     with pytest.raises(CommandError, match="still has its old key"):
         command("import", document, "--publish")
     document["questionnaires"][1]["questions"][0]["key"] = "simple"
-    [change] = command("import", document, "--publish")["changes"]
+    command("import", document, "--publish")
+    [change] = command("changes", "trial")["changes"]
     assert (change["part"], change["against"], change["is_harmless"]) == ("question:simple", [1], True)
     command("import", document | {"factors": [factor("f", "between", "a", "b")]}, "--publish")
     with pytest.raises(CommandError, match="cannot be pooled"):
@@ -315,3 +316,34 @@ def test_the_designer_follows_and_records_swapped_levels(admin_client, items):
     assert History(study).changes() == []
     seen = {row["factor:arm"]: row["item"] for row in Dataset(study, "live").impressions()}
     assert seen == {"b": items[0], "a": items[1]}
+
+
+def test_an_added_level_runs_beside_the_old_ones():
+    def version(*levels):
+        factors = [factor("group", "between", *levels)]
+        return publish(design(factors=factors, steps=[CONSENT, OPINION], recruitment={"target": 14}))
+
+    version("a", "b")
+    for _ in range(8):
+        Visitor().submit()
+    version("a", "b", "c")
+    for _ in range(6):
+        Visitor().submit()
+    later = Participant.objects.filter(version__number=2).values_list("levels", flat=True)
+    assert sorted(levels["group"] for levels in later) == list("aabbcc")
+
+
+def test_a_change_that_was_published_before_is_not_listed_or_declared_again(command):
+    document = design(steps=[CONSENT, OPINION], analysis={"primary": ["easy"]})
+    command("import", document, "--publish")
+    Visitor().finish()
+    page = next(each for each in document["questionnaires"] if each["key"] == "opinion")
+    page["questions"][0]["text"] = "It was fun."
+    assert [each["part"] for each in command("import", document, "--publish")["changes"]] == ["question:easy"]
+    Visitor().finish()
+    document["title"] = "Another title"
+    with pytest.raises(CommandError, match="no change of meaning"):
+        command("import", document, "--publish", "--harmless", "question:easy", "--reason", "Only a title")
+    assert command("import", document, "--publish")["changes"] == []
+    dropped = command("import", design(steps=[CONSENT, PICK]))
+    assert any("The primary outcome easy" in warning for warning in dropped["warnings"])
