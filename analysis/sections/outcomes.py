@@ -128,7 +128,7 @@ def scale_warnings(scales: list[ScaleReliability]) -> list[str]:
     warnings = list(dict.fromkeys(warning for result in results for warning in result.warnings))
     if len({frozenset(scale.questions) for scale in scales}) > 1:
         warnings.append(
-            "The versions of the study asked different questions for this score, which is pooled."
+            "The versions asked different questions for this score. A researcher declared that harmless."
         )
     if any(result.alpha.estimate < _WEAK_ALPHA for result in results):
         warnings.append(f"Cronbach’s α is below {_WEAK_ALPHA}: these questions may not measure one thing.")

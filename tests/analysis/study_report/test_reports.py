@@ -142,23 +142,21 @@ def complete(document, testers):
     return study
 
 
-def test_a_report_says_when_versions_are_pooled_and_the_plan_changed(report, films):
+def test_a_report_says_when_versions_differ_and_the_plan_changed(report, films):
     complete(design(analysis={"primary": ["ease"]}), 3)
     best = films.items.order_by("-rater_count", "index").first()
     keyed = {**PICK, "correct": [{"attribute": "id", "one_of": [best.key]}]}
     changed = design(steps=[CONSENT, SCREENER, keyed, OPINION], analysis={"primary": ["pick.correct"]})
     del changed["questionnaires"][1]["questions"][1]
     page, results = report(complete(changed, 2))
-    for caution in (
-        "They differ in: the step pick, the questionnaire opinion.",
-        "primary outcomes were changed",
-        "asked different questions",
-    ):
+    for caution in ("The step pick changed", "primary outcomes were changed"):
         assert caution in page.text
-    assert results["outcomes"]["opinion.ease"]["comparison"]["n"] == 5
+    sizes = [results["outcomes"][name]["comparison"]["n"] for name in ("opinion-v1.ease", "opinion.ease")]
+    assert sizes == [3, 2]
     assert results["outcomes"]["pick.correct"]["when_solvable"] is None
-    row = page.find("caption", string="What happened in each condition").find_next("tbody")
-    assert [cell.text for cell in row.select("td")][:6] == ["5", "5 (100%)", "0", "0", "2 (100%)", "2 (100%)"]
+    tables = page.find_all("caption", string="What happened in each condition")
+    counts = [[cell.text for cell in table.find_next("tbody").select("td")][:2] for table in tables]
+    assert sorted(counts) == [["2", "2 (100%)"], ["3", "3 (100%)"]]
 
 
 def test_levels_that_never_ran_together_are_not_compared(report):
