@@ -10,7 +10,7 @@ import math
 import os
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from typing import Any
 from unittest import mock
@@ -54,6 +54,7 @@ def _arguments(design: Design, table: pd.DataFrame) -> dict[str, Any]:
 
     columns = {"item": "item", "period": "period", "event": "done", "weight": "weight"}
     roles = {role: column for role, column in columns.items() if column in table}
+    roles |= {"waves": "w"} if "waves" in design.extras else {}
     return {
         "between": factors("gh"),
         "within": factors("wv"),
@@ -108,9 +109,11 @@ def _classical(design: Design) -> Callable[[Sample], Findings] | None:
 
 def _classical_finds(design: Design, table: pd.DataFrame, method: Callable[[Sample], Findings]) -> bool:
     arguments = _arguments(design, table)
+    waves = arguments.pop("waves", None)
     sample, _ = read_sample(
         table, design.kind, arguments.pop("between"), arguments.pop("within"), Roles(**arguments)
     )
+    sample = replace(sample, waves=waves)
     try:
         findings = method(sample.with_unfinished_slowest() if sample.is_cut_off else sample)
     except NotEstimableError:

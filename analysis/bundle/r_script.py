@@ -91,6 +91,7 @@ def _block(outcome: Outcome, variable: Variable, file: str) -> tuple[dict[str, o
     between = [names[key] for key in factors if key in variable.between]
     by = ", ".join(map(json.dumps, ["participant", *within]))
     design = f"by = c({by}), between = c({', '.join(map(json.dumps, between))})"
+    design += f", has_waves = {str(roles.get('waves') in factors).upper()}"
     random = (
         _random_effects(comparison, names, within, names.get(roles.get("waves", ""), "")) if is_mixed else ""
     )

@@ -7,7 +7,8 @@ TESTING_RULES = (
     "No main test of means or ranks assumes equal spread or sphericity. The robust ANOVA-type F test is that "
     "of Brunner, Dette and Munk (1997), with type III hypotheses and Welch-type degrees of freedom, on a CR2 "
     "covariance clustered by tester (Bell and McCaffrey, 2002). Repeated measures are first whitened by a "
-    "random-intercept model. The combination is studyplatform’s own, so the classical test stands beside it.",
+    "random-intercept model, or after dropout between waves by an unstructured covariance. "
+    "The combination is studyplatform’s own, so the classical test stands beside it.",
     "Holm’s correction covers every main effect of every primary outcome, and any planned interactions. "
     "Planned contrasts and equivalence tests are corrected together, as a second family. Pairs of levels are "
     "corrected within their factor and count as findings only after a significant main effect. "

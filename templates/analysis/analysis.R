@@ -41,9 +41,24 @@ mixed <- function(formula, d) column(anova(lmerTest::lmer(formula, d, control = 
 
 larger <- function(p, other) pmax(p, other[names(p)], na.rm = TRUE)
 
+# Whitens the columns of `data`, of which the first is the outcome, by an unstructured covariance.
+whiten_freely <- function(data, person, condition) {
+  rows <- order(person, condition)
+  frame <- data.frame(y = data[, 1], x = I(data[, -1]), person, condition)[rows, ]
+  fit <- nlme::gls(
+    y ~ 0 + x, frame, nlme::corSymm(form = ~ condition | person), nlme::varIdent(form = ~ 1 | condition),
+    method = "ML", control = list(apVar = FALSE)
+  )
+  covariance <- nlme::getVarCov(fit, individual = names(which.max(table(person))))
+  for (i in split(rows, person[rows])) {
+    data[i, ] <- solve(t(chol(covariance[condition[i], condition[i]])), data[i, , drop = FALSE])
+  }
+  data
+}
+
 # The ANOVA-type F (Brunner, Dette and Munk 1997) on a CR2 covariance by person (Bell and McCaffrey 2002),
 # with Welch-type degrees of freedom over the groups. It takes one mean for each combination of `by`.
-robust <- function(formula, d, by, between) {
+robust <- function(formula, d, by, between, has_waves) {
   formula <- terms(formula, keep.order = TRUE)
   orthonormal <- function(f) apply(contr.helmert(nlevels(f)), 2, function(x) x / sqrt(sum(x^2)))
   x <- model.matrix(formula, d, lapply(Filter(is.factor, d[all.vars(formula)]), orthonormal))
@@ -54,7 +69,12 @@ robust <- function(formula, d, by, between) {
   data <- data[, c(1, kept + 1)]
   term <- term[kept]
   person <- d$participant[first]
-  if (anyDuplicated(person)) { # whiten by a model with an intercept for each person
+  group <- interaction(cbind(all = 1, d[between]))[match(levels(person), d$participant)]
+  condition <- as.integer(interaction(cbind(all = 1, d[by[-1]]), drop = TRUE))[first]
+  complete <- sum(table(person) == max(condition))
+  if (has_waves && complete < nlevels(person) && complete >= nlevels(group) + max(condition) + 5) {
+    data <- whiten_freely(data, person, condition)
+  } else if (anyDuplicated(person)) { # whiten by a model with an intercept for each person
     ratio <- lme4::getME(lme4::lmer(data[, 1] ~ 0 + data[, -1] + (1 | person), control = control()), "theta")^2
     removed <- 1 - 1 / sqrt(1 + ratio * ave(data[, 1], person, FUN = length))
     data <- data - removed * apply(data, 2, ave, person)
@@ -63,7 +83,6 @@ robust <- function(formula, d, by, between) {
   fit <- lm(data[, 1] ~ 0 + x)
   influences <- t(clubSandwich::vcovCR(fit, person, "CR2", form = "estfun"))
   loads <- rowsum((x %*% solve(crossprod(x)))^2, person)
-  group <- interaction(cbind(all = 1, d[between]))[match(levels(person), d$participant)]
   sapply(setNames(nm = setdiff(term, "")), function(name) {
     u <- influences[, term == name, drop = FALSE]
     w <- rowSums(loads[, term == name, drop = FALSE])

@@ -4,6 +4,7 @@ import contextlib
 import json
 import resource
 import socket
+import sqlite3
 import subprocess
 import threading
 import time
@@ -172,6 +173,9 @@ def small_disk(folder):
     @contextlib.contextmanager
     def full(server):
         processes = [] if is_mounted else server.children(recursive=True)
+        # SQLite reuses its log, which may have room for every write that is still to come.
+        with contextlib.closing(sqlite3.connect(folder / "studyplatform.sqlite3", timeout=30)) as database:
+            wait_for(lambda: not database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0], "the log")
         with contextlib.suppress(OSError), (folder / "ballast").open("wb", buffering=0) as ballast:
             while is_mounted:
                 ballast.write(bytes(4_096))

@@ -10,16 +10,16 @@ import numpy as np
 from scipy.linalg import orth
 from scipy.stats import rankdata
 
-from analysis.stats.data.sample import Rows, Sample, cross
+from analysis.stats.data.sample import Sample, cross
 from analysis.stats.data.scales import Floats, clipped, is_negligible
 from analysis.stats.inference.effect_sizes import standardiser
 from analysis.stats.inference.findings import Finding, Findings, Fit
 from analysis.stats.regression.cr2 import CR2
-from analysis.stats.regression.design import DesignMatrix, design_matrix, require_room
+from analysis.stats.regression.design import design_matrix
 from analysis.stats.regression.linear import explained_variance, least_squares
 from analysis.stats.regression.pooled_sizes import PooledSpread
-from analysis.stats.regression.reml import intercept_ratio
 from analysis.stats.regression.wald import findings_of
+from analysis.stats.regression.whitening import whitened
 from analysis.stats.results import CHANCE_OF_HIGHER, EffectSize, NotEstimable, Scale, Test
 
 ROBUST = "Robust ANOVA-type F test"
@@ -54,7 +54,7 @@ def _findings(sample: Sample, method: str, scale: Scale) -> Findings:
     start, residuals = least_squares(sample, matrix, rows)
     unit = float(residuals.std())
     # Fitting standardised residuals makes every tolerance free of the outcome's unit.
-    x, y = _whitened(sample, matrix, rows, residuals / unit)
+    x, y = whitened(sample, matrix, rows, residuals / unit)
     of_people = (
         None if rows.weights is None else np.bincount(rows.people, rows.weights) / np.bincount(rows.people)
     )
@@ -79,25 +79,6 @@ def _findings(sample: Sample, method: str, scale: Scale) -> Findings:
     findings = findings_of(sample, matrix, fit, pooled.eta_squared)
     findings.warnings.extend(_constant_group_warnings(sample))
     return findings
-
-
-def _whitened(sample: Sample, matrix: DesignMatrix, rows: Rows, y: Floats) -> tuple[Floats, Floats]:
-    """Return x and y by person and condition, without the correlation that a person's own level causes.
-
-    If those with low scores drop out, plain least squares takes the loss for an effect. With complete data
-    and no adjustments, whitening changes nothing and is skipped.
-    """
-    require_room(sample.values.size * matrix.x.shape[1])
-    data = np.column_stack([matrix.x, y])
-    if rows.weights is not None:
-        data *= np.sqrt(rows.weights / rows.weights.mean())[:, None]
-    data = sample.spread_out(rows, data, 0.0)
-    if len(y) > sample.n and (matrix.places or not sample.observed.all()):
-        counts = sample.observed.sum(axis=1)
-        kept = 1 / np.sqrt(1 + counts * intercept_ratio(matrix.x, y, rows.people))
-        removed = ((1 - kept) / counts)[:, None] * data.sum(axis=1)
-        data -= sample.observed[..., None] * removed[:, None]
-    return data[..., :-1], data[..., -1]
 
 
 def _constant_group_warnings(sample: Sample) -> list[str]:

@@ -245,3 +245,26 @@ def test_a_group_at_100_percent_does_not_cost_the_others_their_covariate():
     assert pair.p >= model.pvalues["arm[T.b]"] - 1e-9 > 0.3
     assert_agrees(pair)
     assert effect.levels[0].adjusted == pytest.approx(model.predict(table.assign(arm="a")).mean())
+
+
+def test_dropout_of_low_scorers_is_no_effect_even_if_the_waves_spread_out():
+    """With two waves, the maximum-likelihood mean of the second comes from its regression on the first."""
+    first, noise = np.random.default_rng(3).standard_normal((2, 200))
+    stays = (first > 0) | (np.arange(200) % 2 == 0)
+    second = np.where(stays, 3 * first + noise, np.nan)
+    table = table_of(np.column_stack([first, second]), "a" * 200)
+    [effect] = stats.compare(table, kind="number", within={"round": ["0", "1"]}, waves="round").effects
+    line = scipy_stats.linregress(first[stays], second[stays])
+    expected = line.intercept + (line.slope - 1) * first.mean()
+    assert effect.contrasts[0].interval.estimate == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("repeat", [0, 1])
+def test_a_wave_that_is_constant_or_repeats_another_does_not_stop_the_test(repeat):
+    values, _ = unequal(3)
+    values[:, 0], values[::4, 2] = repeat * values[:, 1], np.nan
+    result = stats.compare(
+        table_of(values, "ab" * 14), kind="number", between=TWO, within=ROUNDS, waves="round", checks=False
+    )
+    assert all(0 < effect.test.p < 1 for effect in result.effects)
