@@ -67,7 +67,7 @@ def contrast(value: stats.Interval | None, kind: stats.Kind, scale: stats.Scale 
 
 
 def size_name(size: stats.EffectSize) -> str:
-    return size.name.replace("d_z", "Cohen dz")
+    return size.name.replace("d_z", "Cohen dz").replace(stats.CHANCE_OF_HIGHER, "chance of higher")
 
 
 def effect_size(size: stats.EffectSize | None) -> str:

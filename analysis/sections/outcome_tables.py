@@ -108,11 +108,15 @@ def pairs(design: Layout, comparison: stats.Comparison) -> Table:
     rows = []
     for factor, pair in every:
         size = [numbers.effect_size(pair.effect_size)] if has_size else []
-        amount = numbers.contrast(pair.interval, comparison.kind, pair.scale)
+        amount = numbers.contrast(pair.interval, comparison.kind, pair.scale).replace(" in mean rank", "")
         rows.append(
             Row(pair_name(design, factor, pair), [pair.n, amount, *size, numbers.p_value(pair.p_holm)])
         )
-    header = ["Pair", "Testers", f"{scale.capitalize() if 'ratio' in scale else 'Difference'} [95% CI]"]
+    header = [
+        "Pair",
+        "Testers",
+        f"{'Difference in mean rank' if scale == 'mean rank' else scale.capitalize()} [95% CI]",
+    ]
     if has_size:
         header.append("Effect size [95% CI]")
     return Table("Pairs of levels", [*header, "p (Holm, per factor)"], rows)

@@ -67,7 +67,8 @@ def _figures(design: Layout, outcome: Outcome, mark: str, is_reversed: bool) -> 
         yield Figure(charts.survival(design, outcome, mark), "The share that had finished by each time.", alt)
     elif any(cell.values for cell in comparison.cells):
         dots = "" if comparison.kind == "binary" else "; each dot is a tester, up to 150 a row"
-        caption = f"Diamonds and bars are estimates with 95% intervals{dots}."
+        means = "unadjusted estimates" if comparison.adjustments else "estimates"
+        caption = f"Diamonds and bars are {means} with 95% intervals{dots}."
         yield Figure(charts.by_condition(design, outcome, mark), caption, alt)
     if outcome.answers:
         caption = "Shares of the answers, on either side of the scale’s middle"

@@ -59,9 +59,10 @@ def _applicable(sample: Sample, kind: Kind, main: Method) -> Iterator[tuple[str,
     if main.name == SHARED_ITEMS:
         yield as_checks(mixed.TRIALS_MODEL if sample.has_trials else mixed.MIXED_MODEL, mixed.trials_model)
         yield as_checks(robust.ROBUST, robust.of_means)
-    if sample.is_simple and kind == "binary" and is_zero_or_one(sample.values):
+    is_unadjusted = sample.is_simple and not sample.rows.adjustments  # these tests cannot adjust
+    if is_unadjusted and kind == "binary" and is_zero_or_one(sample.values):
         yield "Chi-square test", proportions.chi_square_checks
-    elif sample.is_simple and not sample.is_cut_off:
+    elif is_unadjusted and not sample.is_cut_off:
         yield ranks.method_name(sample), ranks.rank_tests
     if kind == "binary" and sample.has_trials:
         logistic = partial(sandwich.logistic, rows=sample.rows)
