@@ -125,7 +125,8 @@ def _truth(rng: Generator, design: Design, strain: Strain, effect: float) -> flo
     """Return what the interval should hold. For answers, it is taken from a study 5,000 times as large."""
     if design.kind in ("binary", "ordinal"):
         table = simulate(rng, design, strain, effect, scale=5_000)
-        values = table["value"].rank(pct=True) if design.kind == "ordinal" else table["value"]
+        is_ranked = design.kind == "ordinal" and design.groups > 1
+        values = table["value"].rank(pct=True) if is_ranked else table["value"]
         means = values.groupby([table[name] for name in "ghwv"]).mean().groupby(design.factor).mean()
         return float(means.iloc[-1] - means.iloc[0])
     if design.kind == "time":

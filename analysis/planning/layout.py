@@ -108,7 +108,7 @@ class Layout:
         if self.is_binary:
             between, within = (FISHER, MCNEMAR) if self.levels == 2 else (CHI_SQUARE, COCHRAN)
             return (within if self.is_within else between) if is_simple else GEE
-        if self.kind == "ordinal":
+        if self.kind == "ordinal" and self.cells > 1:
             return ROBUST_RANKS
         if self.kind == "cut_off" and not self.is_within and self.repeats == 1:
             return LOG_RANK if is_simple else COX

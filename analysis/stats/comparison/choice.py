@@ -54,9 +54,12 @@ def with_usable_items(sample: Sample) -> tuple[Sample, list[str]]:
 
 
 def _is_ranked(sample: Sample, kind: Kind) -> bool:
-    """Return whether each value is one answer on an ordered scale. A mean of several is taken as a number."""
-    rows = sample.rows
-    return kind == "ordinal" and not sample.has_trials and rows.items is None and rows.weights is None
+    """Return whether groups gave single answers on an ordered scale. A mean of several is taken as a number.
+
+    So are the answers of a purely within design, where ranks find too many effects in a small sample.
+    """
+    is_single = not sample.has_trials and sample.rows.items is None and sample.rows.weights is None
+    return kind == "ordinal" and bool(sample.between) and is_single
 
 
 def choose_method(sample: Sample, kind: Kind) -> Method:
@@ -104,7 +107,7 @@ def explain_choice(sample: Sample, kind: Kind, adjusted: list[str]) -> str:
     elif _is_ranked(sample, kind):
         clauses.append("the outcome is one answer on an ordered scale, so ranks are compared")
     elif kind == "ordinal":
-        clauses.append("answers are averaged, weighted or about shared items, so means are compared")
+        clauses.append("ranks need groups that give single, plain answers, so means are compared")
     if rows.items is not None and rows.weights is None:
         clauses.append("participants share items")
     if adjusted:
