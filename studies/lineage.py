@@ -20,7 +20,7 @@ class Carried:
     protocol: Protocol
     keys: Keys
     round: int = 1
-    """It rises with each version that has other between conditions than the one before it."""
+    """It rises with each version that has other between conditions or weights than the one before it."""
 
     @classmethod
     def unchanged(cls, protocol: Protocol) -> "Carried":
@@ -57,8 +57,8 @@ def carried(rows: Sequence[ProtocolVersion], draft: Protocol | None = None) -> d
     versions, number, before = {}, 0, None
     for place, (row, protocol) in enumerate(zip(rows, protocols, strict=True)):
         renamed, keys = rekeying.carried(protocol, chain(*steps[place:]), row.number)
-        if (cells := set(conditions.cells(renamed))) != before:
-            number, before = number + 1, cells
+        if (weights := conditions.weights(renamed)) != before:
+            number, before = number + 1, weights
         versions[row] = Carried(protocol, renamed, keys, number)
     return versions
 

@@ -113,7 +113,7 @@ def _assign(participant: Participant, taken: Places, latest: versions.PublishedV
     """Assign the emptiest condition and order of the participant's version, by the latest one's targets."""
     version, recruitment = versions.load(participant.version_id), latest.recruitment
     ties, carried = random.Random(participant.seed), latest.carried(version.id)
-    # A new condition must not catch up with the old ones, or nobody would be there to compare it with.
+    # A new or heavier condition must not catch up, or nobody would be there to compare it with.
     peers = taken.of_round(carried.round)
     counts, limit = peers.by_cell(), peers.total + recruitment.target - taken.total
     # Places are counted under the latest keys, while the participant keeps those of their version.

@@ -333,6 +333,20 @@ def test_an_added_level_runs_beside_the_old_ones():
     assert sorted(levels["group"] for levels in later) == list("aabbcc")
 
 
+def test_a_heavier_level_does_not_take_every_new_tester():
+    def version(weight):
+        levels = [{"key": "a"}, {"key": "b", "weight": weight}]
+        factors = [{"key": "group", "design": "between", "levels": levels}]
+        publish(design(factors=factors, steps=[CONSENT, OPINION], recruitment={"target": 16}))
+        for _ in range(8):
+            Visitor().submit()
+
+    version(1)
+    version(3)
+    later = Participant.objects.filter(version__number=2).values_list("levels", flat=True)
+    assert sorted(levels["group"] for levels in later) == list("aabbbbbb")
+
+
 def test_a_change_that_was_published_before_is_not_listed_or_declared_again(command):
     document = design(steps=[CONSENT, OPINION], analysis={"primary": ["easy"]})
     command("import", document, "--publish")
